@@ -1,0 +1,1 @@
+"""From GLSL text to the typed tree IR."""

@@ -1,0 +1,1 @@
+"""An optimising GLSL compiler that runs shaders on the CPU."""

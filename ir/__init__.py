@@ -1,0 +1,1 @@
+"""Types, the op table, both intermediate representations and their passes."""

@@ -1,0 +1,94 @@
+"""Places in source text, and the messages and errors that point at them."""
+
+from collections.abc import Iterable
+from enum import StrEnum
+from typing import NamedTuple
+
+
+class Location(NamedTuple):
+    """A span on one line. Lines and columns count from 1; `text` is the whole line."""
+
+    file: str
+    line: int
+    column: int
+    length: int = 1
+    text: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}:{self.column}"
+
+
+NOWHERE = Location("<generated>", 0, 0)
+EXCERPT_WIDTH = 160  # Minified shaders are one long line: show only the part around the caret.
+
+
+class Severity(StrEnum):
+    ERROR = "error"
+    WARNING = "warning"
+    REMARK = "remark"
+
+
+class Diagnostic(NamedTuple):
+    """One message for the author of a shader."""
+
+    location: Location
+    message: str
+    severity: Severity = Severity.ERROR
+    note: str = ""
+
+    @property
+    def file(self) -> str:
+        return self.location.file
+
+    @property
+    def line(self) -> int:
+        return self.location.line
+
+    @property
+    def column(self) -> int:
+        return self.location.column
+
+    def __str__(self) -> str:
+        lines = [f"{self.location}: {self.severity}: {self.message}", *excerpt(self.location)]
+        return "\n".join([*lines, f"note: {self.note}"] if self.note else lines)
+
+
+def excerpt(location: Location) -> list[str]:
+    """The source line and a caret under the span, or nothing if the line is unknown."""
+    if not location.text:
+        return []
+    start = location.column - 1
+    skipped = max(0, start - EXCERPT_WIDTH // 2) if len(location.text) > EXCERPT_WIDTH else 0
+    text = location.text[skipped : skipped + EXCERPT_WIDTH]
+    shown = "".join(c if c.isprintable() or c == "\t" else "?" for c in text)
+    indent = "".join(c if c == "\t" else " " for c in shown[: start - skipped])
+    underline = "^".ljust(min(location.length, len(shown) - len(indent)), "~")
+    number = f"{location.line:5}"
+    return [f"{number} | {shown}", f"{' ' * len(number)} | {indent}{underline}"]
+
+
+class Error(Exception):
+    """The base of every error that glslc raises."""
+
+
+class CompileError(Error):
+    """A shader was refused. `diagnostics` holds every message of the run."""
+
+    def __init__(self, diagnostics: Iterable[Diagnostic]) -> None:
+        self.diagnostics = list(diagnostics)
+        super().__init__(self.diagnostics)
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.diagnostics))
+
+    @classmethod
+    def at(cls, location: Location, message: str, note: str = "") -> "CompileError":
+        return cls([Diagnostic(location, message, note=note)])
+
+
+class UsageError(Error, ValueError):
+    """An option, name, shape or type given to glslc is wrong; the shader is not at fault."""
+
+
+class Timeout(Error, TimeoutError):
+    """A shader ran for longer than its `timeout`."""

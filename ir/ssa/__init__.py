@@ -1,0 +1,1 @@
+"""Scalar SSA with structured control flow."""

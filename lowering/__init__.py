@@ -1,0 +1,1 @@
+"""Translations between representations: tree to SSA, SSA to LLVM IR, SSA to GLSL."""
