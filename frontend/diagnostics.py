@@ -1,0 +1,44 @@
+"""Collects the messages of one compilation, so that a single run reports them all."""
+
+from typing import NoReturn
+
+from glslc.ir.source import CompileError, Diagnostic, Location, Severity
+
+MAX_ERRORS = 50  # Later ones are mostly consequences, and hopeless input should end quickly.
+MAX_WARNINGS = 100
+
+
+class Diagnostics:
+    """Errors and warnings in the order they were found, each reported once."""
+
+    def __init__(self) -> None:
+        self.messages: list[Diagnostic] = []
+        self.error_count = 0
+
+    @property
+    def warnings(self) -> list[Diagnostic]:
+        return [message for message in self.messages if message.severity is Severity.WARNING]
+
+    def warning(self, location: Location, message: str, note: str = "") -> None:
+        warning = Diagnostic(location, message, Severity.WARNING, note)
+        if len(self.messages) - self.error_count < MAX_WARNINGS and warning not in self.messages:
+            self.messages.append(warning)
+
+    def error(self, location: Location, message: str, note: str = "") -> None:
+        """Record an error and carry on, unless there are too many: then raise `CompileError`."""
+        error = Diagnostic(location, message, Severity.ERROR, note)
+        if error in self.messages:
+            return
+        if self.error_count == MAX_ERRORS:
+            self.fatal(location, f"more than {MAX_ERRORS} errors; stopping here")
+        self.messages.append(error)
+        self.error_count += 1
+
+    def fatal(self, location: Location, message: str, note: str = "") -> NoReturn:
+        """Stop at an error after which nothing useful can be said."""
+        raise CompileError([*self.messages, Diagnostic(location, message, Severity.ERROR, note)])
+
+    def raise_errors(self) -> None:
+        """Raise `CompileError` with every message so far, if any of them is an error."""
+        if self.error_count:
+            raise CompileError(self.messages)
