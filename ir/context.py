@@ -1,0 +1,29 @@
+"""What a pass is told besides the code: the target, the switches, and where remarks go."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from glslc.ir.source import Diagnostic, Location, Severity
+from glslc.ir.target import TARGETS, Target
+
+if TYPE_CHECKING:
+    from glslc.ir.ssa.library import Library
+    from glslc.ir.ssa.rules import Rules
+
+
+@dataclass(slots=True)
+class Context:
+    target: Target = TARGETS["cpu"]
+    disabled: frozenset[str] = frozenset()  # Names of passes, and of parts of passes.
+    library: "Library | None" = None
+    rules: "Rules | None" = None  # The algebraic rules, if not the built-in ones alone.
+    remarks: dict[Diagnostic, None] = field(default_factory=dict)  # An ordered set.
+    counts: Counter[str] = field(default_factory=Counter)  # Figures for `stats`.
+
+    def enabled(self, name: str) -> bool:
+        return name not in self.disabled
+
+    def remark(self, location: Location, message: str) -> None:
+        """Tell the shader's author what a pass did here, or why it declined."""
+        self.remarks[Diagnostic(location, message, Severity.REMARK)] = None

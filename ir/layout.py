@@ -1,0 +1,94 @@
+"""Where the scalars of a variable lie in memory (OpenGL 4.6, section 7.6.2.2)."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+from glslc.ir.qualifiers import Qualifiers
+from glslc.ir.types import Array, Numeric, Struct, Type
+
+WORD = 4
+
+
+class Packing(StrEnum):
+    STD140 = "std140"
+    STD430 = "std430"
+    SCALAR = "scalar"  # No padding at all. Everything outside a block is stored this way.
+
+
+class Layout(NamedTuple):
+    """A type placed in memory. Every figure is in bytes."""
+
+    type: Type
+    size: int
+    align: int
+    stride: int = 0  # From one element, column or component to the next.
+    element: "Layout | None" = None
+    members: "tuple[tuple[int, Layout], ...]" = ()  # Each with its offset.
+
+    def offsets(self) -> list[int]:
+        """The offset of each scalar, in the order of the flat value."""
+        if self.element:
+            assert isinstance(self.type, Array | Numeric)
+            inner = self.element.offsets()
+            return [i * self.stride + at for i in range(self.type.length or 0) for at in inner]
+        if self.members:
+            return [start + at for start, member in self.members for at in member.offsets()]
+        return list(range(0, self.size, WORD))
+
+
+def lay_out(type: Type, packing: Packing = Packing.SCALAR, row_major: bool = False) -> Layout:
+    """Place a type. An array of unknown length takes no room."""
+    match type:
+        case Numeric(is_vector=True):
+            align = _vector_align(type.rows, packing)
+            return Layout(type, type.rows * WORD, align, WORD, lay_out(type.element))
+        case Numeric(is_matrix=True):
+            count, width = (type.rows, type.columns) if row_major else (type.columns, type.rows)
+            align = _aggregate_align(_vector_align(width, packing), packing)
+            stride, column = round_up(width * WORD, align), lay_out(type.element, packing)
+            if row_major:
+                return Layout(type, count * stride, align, WORD, column._replace(stride=stride))
+            return Layout(type, count * stride, align, stride, column)
+        case Array():
+            element = lay_out(type.element, packing, row_major)
+            align = _aggregate_align(element.align, packing)
+            stride = round_up(element.size, align)
+            return Layout(type, stride * (type.length or 0), align, stride, element)
+        case Struct():
+            return _lay_out_members(type, packing, row_major)
+    return Layout(type, type.size * WORD, WORD)
+
+
+def lay_out_block(block: Struct, qualifiers: Qualifiers) -> Layout:
+    """Place a uniform or buffer block as its qualifiers ask. `shared` and `packed` are std140."""
+    packing = next((p for p in Packing if p in qualifiers.layout), Packing.STD140)
+    align = qualifiers.layout.get("align") or 1
+    return _lay_out_members(block, packing, "row_major" in qualifiers.layout, align)
+
+
+def _lay_out_members(type: Struct, packing: Packing, row_major: bool, align: int = 1) -> Layout:
+    members, end = [], 0
+    for member in type.members:
+        asked = member.qualifiers.layout
+        by_rows = "row_major" in asked or (row_major and "column_major" not in asked)
+        layout = lay_out(member.type, packing, by_rows)
+        offset = asked.get("offset")
+        start = round_up(end if offset is None else offset, asked.get("align") or align)
+        start = round_up(start, layout.align)
+        members.append((start, layout))
+        end = start + layout.size
+    end = max((start + layout.size for start, layout in members), default=0)
+    whole = _aggregate_align(max((layout.align for _, layout in members), default=WORD), packing)
+    return Layout(type, round_up(end, whole), whole, members=tuple(members))
+
+
+def _vector_align(components: int, packing: Packing) -> int:
+    return WORD if packing is Packing.SCALAR else WORD * (2 if components == 2 else 4)
+
+
+def _aggregate_align(align: int, packing: Packing) -> int:
+    return round_up(align, 4 * WORD) if packing is Packing.STD140 else align
+
+
+def round_up(value: int, multiple: int) -> int:
+    return -(-value // multiple) * multiple

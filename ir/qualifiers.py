@@ -1,0 +1,53 @@
+"""What a declaration says about a variable or a block member, besides its type."""
+
+from collections.abc import Mapping
+from enum import StrEnum
+from types import MappingProxyType
+from typing import NamedTuple
+
+
+class Storage(StrEnum):
+    TEMPORARY = "temporary"  # Locals, parameters and plain globals.
+    CONSTANT = "const"  # Its value is known at compile time.
+    INPUT = "in"
+    OUTPUT = "out"
+    UNIFORM = "uniform"  # Plain uniforms, uniform blocks and push constants.
+    BUFFER = "buffer"
+    SHARED = "shared"
+
+
+class Direction(StrEnum):
+    """How a parameter is passed."""
+
+    IN = "in"
+    OUT = "out"
+    INOUT = "inout"
+
+
+class Interpolation(StrEnum):
+    SMOOTH = "smooth"
+    FLAT = "flat"
+    NOPERSPECTIVE = "noperspective"
+
+
+class Sampling(StrEnum):
+    CENTROID = "centroid"
+    SAMPLE = "sample"
+
+
+class Precision(StrEnum):
+    LOW = "lowp"
+    MEDIUM = "mediump"
+    HIGH = "highp"
+
+
+class Qualifiers(NamedTuple):
+    """None means that the declaration, and any default in force, said nothing."""
+
+    interpolation: Interpolation | None = None
+    sampling: Sampling | None = None
+    precision: Precision | None = None
+    precise: bool = False
+    invariant: bool = False
+    memory: frozenset[str] = frozenset()  # readonly, writeonly, coherent, volatile, restrict
+    layout: Mapping[str, int | None] = MappingProxyType({})  # {"binding": 2, "std430": None}

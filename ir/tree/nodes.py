@@ -1,0 +1,305 @@
+"""The nodes of the tree IR.
+
+The front end has already resolved names and overloads and spelled out conversions, compound
+assignments, `for`, `switch` and `return`, so few kinds of node remain. Operands are evaluated left
+to right. Expressions and statements are immutable and may be shared; they compare by identity.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import TypeAlias
+
+from glslc.ir.ops import Op
+from glslc.ir.qualifiers import Direction, Precision, Qualifiers, Storage
+from glslc.ir.source import NOWHERE, Location
+from glslc.ir.stage import Stage
+from glslc.ir.types import VOID, Struct, Type, innermost
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Variable:
+    """Anything with a name and a value.
+
+    An interface block is one variable whose type is the block, or an array of it; without an
+    instance name its `name` is empty. Defaults in force are written into its qualifiers.
+    """
+
+    name: str
+    type: Type
+    storage: Storage = Storage.TEMPORARY
+    location: Location = NOWHERE
+    qualifiers: Qualifiers = Qualifiers()
+    value: Constant | None = None  # Of a constant, or the initialiser of a uniform.
+    direction: Direction | None = None  # Only a parameter has one.
+    builtin: bool = False
+
+    @property
+    def block(self) -> Struct | None:
+        type = innermost(self.type)
+        return type if isinstance(type, Struct) and type.is_block else None
+
+    @property
+    def interface_name(self) -> str:
+        """The name that the host and the other stage know it by."""
+        return block.name if (block := self.block) else self.name
+
+    def __repr__(self) -> str:
+        return f"<{self.storage} {self.type} {self.name}>"
+
+
+@dataclass(slots=True, eq=False)
+class Label:
+    """Names a Block or a Loop. Copies may share one: an Exit means the nearest around it."""
+
+    name: str
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Function:
+    """`return x` is an assignment to `result` and an Exit from `label`, which names the body."""
+
+    name: str
+    parameters: tuple[Variable, ...]
+    result: Variable  # Its type is the return type, perhaps void.
+    label: Label
+    body: Body | None = None  # None while only a prototype has been seen.
+    location: Location = NOWHERE
+    builtin: bool = False
+    componentwise: bool = False  # Written for scalars; a call applies it to each component.
+    late: bool = False  # A transcendental or a texture op: it expands last of all.
+
+    @property
+    def signature(self) -> str:
+        return f"{self.name}({', '.join(str(p.type) for p in self.parameters)})"
+
+    def __repr__(self) -> str:
+        return f"<{self.result.type} {self.signature}>"
+
+
+node = dataclass(frozen=True, slots=True, eq=False, repr=False)
+
+
+@node
+class Constant:
+    type: Type
+    bits: tuple[int, ...]  # One unsigned word per scalar; a bool is 0 or 1.
+    location: Location = NOWHERE
+
+
+@node
+class Name:
+    variable: Variable
+    location: Location = NOWHERE
+
+    @property
+    def type(self) -> Type:
+        return self.variable.type
+
+
+@node
+class Index:
+    """An element of an array, a column of a matrix or a component of a vector."""
+
+    type: Type
+    base: Expression
+    index: Expression
+    location: Location = NOWHERE
+
+
+@node
+class Field:
+    type: Type
+    base: Expression
+    member: int
+    location: Location = NOWHERE
+
+
+@node
+class Swizzle:
+    """Picks scalars from a flat value of any type: `v.zx`, `vec3(x)`, `mat2(m)`."""
+
+    type: Type
+    base: Expression
+    components: tuple[int, ...]
+    location: Location = NOWHERE
+
+
+@node
+class Construct:
+    """The scalars of the arguments, end to end. They fill the type exactly."""
+
+    type: Type
+    arguments: tuple[Expression, ...]
+    location: Location = NOWHERE
+
+
+@node
+class Operation:
+    """A row of the op table, applied per component. A scalar argument serves every component.
+
+    The first argument of an atomic is the place that it changes, and that of `array_length` the
+    array. `discard` and `barrier` are operations of type void.
+    """
+
+    type: Type
+    op: Op
+    arguments: tuple[Expression, ...]
+    location: Location = NOWHERE
+
+
+@node
+class Equal:
+    """Whether two values of one type are equal in every scalar."""
+
+    type: Type
+    left: Expression
+    right: Expression
+    location: Location = NOWHERE
+
+
+@node
+class Conditional:
+    """`c ? a : b`, and so also `&&` and `||`. Only the chosen side is evaluated."""
+
+    type: Type
+    condition: Expression
+    then: Expression
+    otherwise: Expression
+    location: Location = NOWHERE
+
+
+@node
+class Call:
+    """Arguments have their parameters' types, or for a componentwise function vectors of them.
+
+    The argument for an `out` or `inout` parameter is the Name of a temporary. The front end
+    copies to and from what the author wrote there, in a Sequence around the call.
+    """
+
+    type: Type
+    function: Function
+    arguments: tuple[Expression, ...]
+    location: Location = NOWHERE
+
+
+@node
+class Sequence:
+    """Runs statements, then yields `value`, or nothing. No Exit leads out of it."""
+
+    body: Body
+    value: Expression | None
+    location: Location = NOWHERE
+
+    @property
+    def type(self) -> Type:
+        return self.value.type if self.value else VOID
+
+
+Expression: TypeAlias = (
+    Constant | Name | Index | Field | Swizzle | Construct
+    | Operation | Equal | Conditional | Call | Sequence
+)  # fmt: skip
+
+
+@node
+class Declare:
+    """Starts a temporary's life, again each time it is reached. Without a value it is zero."""
+
+    variable: Variable
+    value: Expression | None = None
+    location: Location = NOWHERE
+
+
+@node
+class Assign:
+    """`target` is a Name under any Index, Field and Swizzle. Its indices are evaluated first."""
+
+    target: Expression
+    value: Expression
+    location: Location = NOWHERE
+
+
+@node
+class Evaluate:
+    value: Expression
+    location: Location = NOWHERE
+
+
+@node
+class If:
+    condition: Expression
+    then: Body
+    otherwise: Body = ()
+    location: Location = NOWHERE
+
+
+class Hint(StrEnum):
+    UNROLL = "unroll"
+    DONT_UNROLL = "dont_unroll"
+
+
+@node
+class Loop:
+    """Repeats until an Exit leaves it. `for (; c; step) body` is
+
+        Loop [If (c) {} else {Exit loop}, Block next [body], step]
+
+    where `continue` is an Exit from `next`.
+    """
+
+    label: Label
+    body: Body
+    hint: Hint | None = None
+    location: Location = NOWHERE
+
+
+@node
+class Block:
+    """Statements that an Exit can cut short: a `switch`, a loop's body, an inlined function."""
+
+    label: Label
+    body: Body
+    location: Location = NOWHERE
+
+
+@node
+class Exit:
+    label: Label
+    location: Location = NOWHERE
+
+
+Statement: TypeAlias = Declare | Assign | Evaluate | If | Loop | Block | Exit
+Body: TypeAlias = tuple[Statement, ...]
+Node: TypeAlias = Expression | Statement
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Module:
+    """One checked stage, or a library of functions if it has no `main`."""
+
+    file: str
+    stage: Stage | None
+    version: int
+    profile: str = ""  # As written after the number: es, core, compatibility or nothing.
+    es: bool = False
+    vulkan: bool = False  # Whether it uses, or was declared to be, Vulkan GLSL.
+    extensions: dict[str, str] = field(default_factory=dict)  # Behaviours, as written.
+    # Every global in the order declared, and the built-in variables that are used or redeclared.
+    variables: list[Variable] = field(default_factory=list)
+    initialisers: Body = ()  # A Declare for each plain global; they run before `main`.
+    functions: list[Function] = field(default_factory=list)
+    # From `layout(...) in;`, such as {"local_size_x": 8, "early_fragment_tests": None}.
+    layout: dict[str, int | None] = field(default_factory=dict)
+    precisions: dict[str, Precision] = field(default_factory=dict)  # Global defaults, by type.
+    includes: list[str] = field(default_factory=list)
+
+    @property
+    def main(self) -> Function | None:
+        return next((f for f in self.functions if f.name == "main" and f.body is not None), None)
+
+    @property
+    def local_size(self) -> tuple[int, int, int]:
+        x, y, z = (self.layout.get(f"local_size_{axis}") or 1 for axis in "xyz")
+        return x, y, z

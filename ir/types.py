@@ -1,0 +1,257 @@
+"""GLSL's types.
+
+Every value is a flat run of 32-bit scalars: `size` of them, matrices column by column. Both IRs
+lean on that, so a constructor is a concatenation and a swizzle a selection.
+"""
+
+import re
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cache, cached_property
+from typing import NamedTuple, TypeAlias
+
+from glslc.ir.qualifiers import Qualifiers
+from glslc.ir.source import NOWHERE, Location
+
+
+class Base(StrEnum):
+    FLOAT = "float"
+    INT = "int"
+    UINT = "uint"
+    BOOL = "bool"
+
+    @property
+    def prefix(self) -> str:
+        """The letter that starts `ivec2` or `usampler2D`."""
+        return "" if self is Base.FLOAT else self[0]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Numeric:
+    """A scalar, vector or matrix. Get one from `numeric`, so that equal ones are identical."""
+
+    base: Base
+    rows: int
+    columns: int
+    size: int
+
+    @property
+    def is_scalar(self) -> bool:
+        return self.size == 1
+
+    @property
+    def is_vector(self) -> bool:
+        return self.rows > 1 and self.columns == 1
+
+    @property
+    def is_matrix(self) -> bool:
+        return self.columns > 1
+
+    @property
+    def length(self) -> int:
+        """The range of an index: a matrix's columns or a vector's components."""
+        return self.columns if self.is_matrix else self.rows
+
+    @property
+    def element(self) -> "Numeric":
+        return numeric(self.base, self.rows if self.is_matrix else 1)
+
+    @property
+    def bases(self) -> tuple[Base, ...]:
+        return (self.base,) * self.size
+
+    def with_base(self, base: Base) -> "Numeric":
+        return numeric(base, self.rows, self.columns)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return numeric, (self.base, self.rows, self.columns)
+
+    def __str__(self) -> str:
+        if self.is_matrix:
+            return f"mat{self.columns}" + (f"x{self.rows}" if self.rows != self.columns else "")
+        return f"{self.base.prefix}vec{self.rows}" if self.rows > 1 else str(self.base)
+
+
+@dataclass(frozen=True, slots=True)
+class Array:
+    """`length` is None while it is unknown, and for good if a buffer's size sets it."""
+
+    element: "Type"
+    length: int | None
+
+    @property
+    def size(self) -> int:
+        return self.element.size * (self.length or 0)
+
+    @property
+    def bases(self) -> tuple[Base, ...]:
+        return self.element.bases * (self.length or 0)
+
+    def __str__(self) -> str:
+        dimensions = ""
+        type: Type = self
+        while isinstance(type, Array):
+            dimensions, type = f"{dimensions}[{type.length or ''}]", type.element
+        return f"{type}{dimensions}"
+
+
+class Member(NamedTuple):
+    name: str
+    type: "Type"
+    qualifiers: Qualifiers = Qualifiers()
+    location: Location = NOWHERE
+
+
+@dataclass(frozen=True, eq=False)
+class Struct:
+    """A structure or an interface block. Each declaration makes a type of its own."""
+
+    name: str
+    members: tuple[Member, ...]
+    is_block: bool = False
+
+    @cached_property
+    def starts(self) -> tuple[int, ...]:
+        """Where each member's scalars begin, and last where they all end."""
+        starts = [0]
+        for member in self.members:
+            starts.append(starts[-1] + member.type.size)
+        return tuple(starts)
+
+    @property
+    def size(self) -> int:
+        return self.starts[-1]
+
+    @property
+    def bases(self) -> tuple[Base, ...]:
+        return tuple([base for member in self.members for base in member.type.bases])
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Resource(StrEnum):
+    COMBINED = "combined"  # sampler2D: a texture with its sampler state.
+    TEXTURE = "texture"  # Vulkan's texture2D.
+    SAMPLER = "sampler"  # Vulkan's sampler and samplerShadow.
+    IMAGE = "image"
+    COUNTER = "counter"
+
+
+class Opaque(NamedTuple):
+    """A sampler, image or atomic counter.
+
+    Its value is a handle of four words that the runtime writes: the texture's unit and state,
+    then the sampler's unit and state. Code is specialised on the two states.
+    """
+
+    name: str
+    resource: Resource
+    base: Base = Base.FLOAT
+    dimension: str = ""  # 1D, 2D, 3D, Cube, 2DRect, Buffer or 2DMS
+    arrayed: bool = False
+    shadow: bool = False
+
+    @property
+    def size(self) -> int:
+        return 4
+
+    @property
+    def bases(self) -> tuple[Base, ...]:
+        return (Base.INT,) * self.size
+
+    def __str__(self) -> str:
+        return self.name
+
+
+HANDLE_STATES = (1, 3)
+
+
+class Void:
+    size = 0
+    bases: tuple[Base, ...] = ()
+
+    def __str__(self) -> str:
+        return "void"
+
+
+Type: TypeAlias = Numeric | Array | Struct | Opaque | Void
+
+_NUMERICS = {
+    (base, rows, columns): Numeric(base, rows, columns, rows * columns)
+    for base in Base
+    for rows in range(1, 5)
+    for columns in range(1, 5)
+}
+
+
+def numeric(base: Base, rows: int = 1, columns: int = 1) -> Numeric:
+    return _NUMERICS[base, rows, columns]
+
+
+VOID = Void()
+FLOAT, INT, UINT, BOOL = (numeric(base) for base in Base)
+
+_NAMED: dict[str, Type] = {
+    "void": VOID,
+    "atomic_uint": Opaque("atomic_uint", Resource.COUNTER, Base.UINT),
+    "sampler": Opaque("sampler", Resource.SAMPLER),
+    "samplerShadow": Opaque("samplerShadow", Resource.SAMPLER, shadow=True),
+    **{str(numeric(base, rows)): numeric(base, rows) for base in Base for rows in range(1, 5)},
+    **{f"mat{n}": numeric(Base.FLOAT, n, n) for n in (2, 3, 4)},
+    **{f"mat{c}x{r}": numeric(Base.FLOAT, r, c) for c in (2, 3, 4) for r in (2, 3, 4)},
+}
+_OPAQUE = r"([iu]?)(sampler|texture|image)(1D|2DRect|2DMS|2D|3D|Cube|Buffer)(Array)?(Shadow)?"
+
+
+@cache
+def named(name: str) -> Type | None:
+    """The built-in type with this name, in any version of the language."""
+    match = None if name in _NAMED else re.fullmatch(_OPAQUE, name)
+    if not match:
+        return _NAMED.get(name)
+    prefix, kind, dimension, arrayed, shadow = match.groups()
+    if arrayed and dimension in ("3D", "2DRect", "Buffer"):
+        return None
+    if shadow and (prefix or kind != "sampler" or dimension in ("3D", "2DMS", "Buffer")):
+        return None
+    base = next(base for base in Base if base.prefix == prefix)
+    resource = Resource.COMBINED if kind == "sampler" else Resource(kind)
+    return Opaque(name, resource, base, dimension, bool(arrayed), bool(shadow))
+
+
+def innermost(type: Type) -> Type:
+    """The type without its array dimensions."""
+    while isinstance(type, Array):
+        type = type.element
+    return type
+
+
+def leaves(type: Type, name: str = "") -> list[tuple[str, Numeric | Opaque]]:
+    """Each part that is no array or structure, in order, named as in `lights[1].color`."""
+    match type:
+        case Array(element, length):
+            return [leaf for i in range(length or 0) for leaf in leaves(element, f"{name}[{i}]")]
+        case Struct():
+            dot = f"{name}." if name else ""
+            return [leaf for m in type.members for leaf in leaves(m.type, dot + m.name)]
+        case Void():
+            return []
+    return [(name, type)]
+
+
+def component_name(type: Type, name: str, index: int) -> str:
+    """What an author would call scalar `index` of a variable: `lights[1].color.x`."""
+    while True:
+        match type:
+            case Struct():
+                member = max(i for i, start in enumerate(type.starts[:-1]) if start <= index)
+                name = f"{name}.{type.members[member].name}".lstrip(".")
+                type, index = type.members[member].type, index - type.starts[member]
+            case Array() | Numeric(is_matrix=True):
+                element, index = divmod(index, type.element.size or 1)
+                type, name = type.element, f"{name}[{element}]"
+            case Numeric(is_vector=True):
+                return f"{name}.{'xyzw'[index]}"
+            case _:
+                return name
