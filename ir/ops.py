@@ -60,6 +60,11 @@ class Op:
         result: Lanes = self.meaning(*operands)
         return result.astype(DTYPES[kind], copy=False)
 
+    @property
+    def any_kinds(self) -> tuple[Kind, ...]:
+        """The types that ANY may stand for: the `i` of `iand` rules floats out."""
+        return (I32, BOOL) if self.name.startswith("i") else (F32, I32, BOOL)
+
     def __reduce__(self) -> tuple[object, ...]:
         return named, (self.name,)
 
@@ -208,6 +213,7 @@ OTHERS = [
     Op("call", None, ANY),  # A built-in, kept whole. With several results it has no type itself.
     Op("result", None, ANY),  # One result of a call.
     Op("discard", (), VOID, effect=True),  # Demotes the lane to a helper.
+    Op("discard_if", (BOOL,), VOID, effect=True),  # The form that it takes in SSA.
     Op("is_helper", (), BOOL, divergence=ALWAYS, effect=True),
     Op("barrier", (), VOID, convergent=True, effect=True),
     Op("clock", (), I32, divergence=NEVER, convergent=True, effect=True),

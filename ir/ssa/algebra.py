@@ -1,0 +1,128 @@
+"""The built-in algebraic rules. Each is exact, and is tested on edge values automatically.
+
+What is missing is missing on purpose: `a * 0.0` may be NaN or -0.0, `a - a` may be NaN, a float
+comparison has no inverse, and float arithmetic does not associate.
+"""
+
+from functools import cache
+
+from glslc.ir.ssa.rules import Rule, Rules, parse
+
+RULES = [
+    "(mov a) -> a",
+    # Floats.
+    "(fadd a -0.0) -> a",  # Not +0.0: that would turn -0.0 into +0.0.
+    "(fadd a (fneg b)) -> (fsub a b)",
+    "(fsub a 0.0) -> a",
+    "(fsub a (fneg b)) -> (fadd a b)",
+    "(fmul a 1.0) -> a",
+    "(fmul a -1.0) -> (fneg a)",
+    "(fmul (fneg a) (fneg b)) -> (fmul a b)",
+    "(fmul (fneg a) #k) -> (fmul a (fneg k))",
+    "(fmul (fabs a) (fabs a)) -> (fmul a a)",
+    "(fmul (b2f a) (b2f b)) -> (b2f (iand a b))",
+    "(fdiv a 1.0) -> a",
+    "(fdiv a -1.0) -> (fneg a)",
+    "(ffma a 1.0 c) -> (fadd a c)",
+    "(ffma a -1.0 c) -> (fsub c a)",
+    "(ffma a b -0.0) -> (fmul a b)",
+    "(fneg (fneg a)) -> a",
+    "(fabs (fneg a)) -> (fabs a)",
+    "(fabs (fabs a)) -> (fabs a)",
+    "(fabs (b2f a)) -> (b2f a)",
+    "(fmin a a) -> a",
+    "(fmax a a) -> a",
+    "(fmin (fmin a b) b) -> (fmin a b)",
+    "(fmax (fmax a b) b) -> (fmax a b)",
+    "(ffloor (ffloor a)) -> (ffloor a)",
+    "(ffloor (i2f a)) -> (i2f a)",
+    # Integers.
+    "(iadd a 0) -> a",
+    "(iadd a (ineg b)) -> (isub a b)",
+    "(iadd (iadd a #j) #k) -> (iadd a (iadd j k))",
+    "(iadd (isub a b) b) -> a",
+    "(isub a 0) -> a",
+    "(isub a a) -> 0",
+    "(isub 0 a) -> (ineg a)",
+    "(isub a (ineg b)) -> (iadd a b)",
+    "(isub (iadd a b) b) -> a",
+    "(isub (iadd a #j) #k) -> (iadd a (isub j k))",
+    "(imul a 0) -> 0",
+    "(imul a 1) -> a",
+    "(imul a -1) -> (ineg a)",
+    "(imul (imul a #j) #k) -> (imul a (imul j k))",
+    "(imul (ineg a) #k) -> (imul a (ineg k))",
+    "(idiv a 1) -> a",
+    "(idiv a -1) -> (ineg a)",
+    "(udiv a 1) -> a",
+    "(irem a 1) -> 0",
+    "(umod a 1) -> 0",
+    "(ineg (ineg a)) -> a",
+    "(iabs (ineg a)) -> (iabs a)",
+    "(iabs (iabs a)) -> (iabs a)",
+    *[f"({op} a a) -> a" for op in ("imin", "imax", "umin", "umax", "iand", "ior")],
+    *[f"({op} a 0) -> a" for op in ("ishl", "ishr", "ushr", "ior", "ixor")],
+    *[f"({op} 0 a) -> 0" for op in ("ishl", "ishr", "ushr", "iand")],
+    # Logic.
+    "(iand a -1) -> a",
+    "(iand a true) -> a",
+    "(iand a false) -> false",
+    "(iand a (inot a)) -> false",
+    "(iand (iand a #j) #k) -> (iand a (iand j k))",
+    "(iand (iand a b) b) -> (iand a b)",
+    "(iand (ior a b) b) -> b",
+    "(ior a -1) -> -1",
+    "(ior a true) -> true",
+    "(ior a false) -> a",
+    "(ior a (inot a)) -> true",
+    "(ior (ior a b) b) -> (ior a b)",
+    "(ior (iand a b) b) -> b",
+    "(ixor a a) -> 0",
+    "(ixor a a) -> false",
+    "(ixor a false) -> a",
+    "(ixor a true) -> (inot a)",
+    "(inot (inot a)) -> a",
+    *[
+        f"(inot ({one} a b)) -> ({other} a b)"
+        for pair in ("ieq ine", "feq fneu", "ilt ige", "igt ile", "ult uge", "ugt ule")
+        for one, other in (pair.split(), pair.split()[::-1])
+    ],
+    # Comparisons.
+    *[f"({op} a a) -> true" for op in ("ieq", "ile", "ige", "ule", "uge")],
+    *[f"({op} a a) -> false" for op in ("ine", "ilt", "igt", "ult", "ugt", "flt", "fgt")],
+    "(ieq a true) -> a",
+    "(ieq a false) -> (inot a)",
+    "(ine a false) -> a",
+    "(ine a true) -> (inot a)",
+    "(ine (b2i a) 0) -> a",
+    "(ieq (b2i a) 0) -> (inot a)",
+    "(fneu (b2f a) 0.0) -> a",
+    "(feq (b2f a) 0.0) -> (inot a)",
+    "(ieq (bcsel c #j #k) #n) -> (bcsel c (ieq j n) (ieq k n))",
+    "(ine (bcsel c #j #k) #n) -> (bcsel c (ine j n) (ine k n))",
+    # Selects.
+    "(bcsel true a b) -> a",
+    "(bcsel false a b) -> b",
+    "(bcsel c a a) -> a",
+    "(bcsel (inot c) a b) -> (bcsel c b a)",
+    "(bcsel c (bcsel c a b) d) -> (bcsel c a d)",
+    "(bcsel c a (bcsel c b d)) -> (bcsel c a d)",
+    "(bcsel c a false) -> (iand c a)",
+    "(bcsel c true a) -> (ior c a)",
+    "(bcsel c false a) -> (iand (inot c) a)",
+    "(bcsel c a true) -> (ior (inot c) a)",
+    "(bcsel c 1.0 0.0) -> (b2f c)",
+    "(bcsel c 1 0) -> (b2i c)",
+    # Conversions.
+    "(f2bits (bits2f a)) -> a",
+    "(bits2f (f2bits a)) -> a",
+    "(i2f (b2i a)) -> (b2f a)",
+    "(f2i (b2f a)) -> (b2i a)",
+    "(f2i (ftrunc a)) -> (f2i a)",
+]
+
+
+@cache
+def rules(first: tuple[Rule, ...] = ()) -> Rules:
+    """The built-in rules, after those of the user."""
+    return Rules([*first, *map(parse, RULES)])

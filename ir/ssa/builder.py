@@ -1,0 +1,159 @@
+"""Makes instructions, and avoids making them: it folds, applies rules and numbers values."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from glslc.ir import ops
+from glslc.ir.context import Context
+from glslc.ir.ops import ALL_BITS, ANY, BOOL, F32, I32, OPS, VOID, Kind, Op
+from glslc.ir.source import NOWHERE
+from glslc.ir.ssa import algebra
+from glslc.ir.ssa.memory import Access
+from glslc.ir.ssa.nodes import CALL, CONST, LOAD, PHI, RESULT, Block, Callee, Code, Node, Value
+from glslc.ir.ssa.rules import Apply, Hole, Term
+
+REWRITES = 32  # For one instruction, so that a user's rule which loops still ends.
+
+
+class Builder:
+    """Appends to `block`, at `location`. What it saves follows the passes that are enabled."""
+
+    def __init__(self, code: Code, context: Context) -> None:
+        self.code = code
+        self.block: Block = code.body
+        self.location = NOWHERE
+        self.folds = context.enabled("constant-fold")
+        self.rules = (context.rules or algebra.rules()) if context.enabled("algebraic") else None
+        self.numbers = context.enabled("value-numbering")
+        self._known: dict[tuple[Any, ...], Value] = {}
+        self._epoch = 0  # Changes wherever the set of active lanes may.
+        self._rewrites = 0
+
+    def constant(self, value: bool | int | float) -> Value:
+        if isinstance(value, float):
+            return self.code.constant(F32, ops.float_bits(value))
+        return self.code.constant(BOOL if isinstance(value, bool) else I32, value & ALL_BITS)
+
+    def emit(self, name: str, *operands: Value | bool | int | float) -> Value:
+        """The value of an op, by name, on values or plain numbers."""
+        values = [x if isinstance(x, Value) else self.constant(x) for x in operands]
+        return self.operate(OPS[name], values)
+
+    def operate(self, op: Op, operands: Sequence[Value]) -> Value:
+        type = op.result
+        if type is ANY:
+            assert op.operands
+            type = operands[op.operands.index(ANY)].type
+        return self.make(op, type, operands)
+
+    def call(self, callee: Callee, operands: Sequence[Value]) -> list[Value]:
+        if len(callee.results) == 1:
+            return [self.make(CALL, callee.results[0], operands, callee)]
+        call = self.make(CALL, VOID, operands, callee)
+        return [self.make(RESULT, type, [call], i) for i, type in enumerate(callee.results)]
+
+    def phi(self, type: Kind, operands: Sequence[Value]) -> Value:
+        return Value(PHI, type, operands, None, self.location)
+
+    def make(self, op: Op, type: Kind, operands: Sequence[Value], detail: Any = None) -> Value:
+        """An instruction with this meaning: a simpler one, an earlier one, or else a new one."""
+        if simpler := self.simplify(op, type, operands, detail):
+            return simpler
+        key = self._key(op, type, operands, detail)
+        value = self._known.get(key) if key else None
+        if value is None:
+            value = Value(op, type, operands, detail, self.location)
+            self._add(key, value)
+        return value
+
+    def keep(self, value: Value) -> Value:
+        """As `make`, for an instruction that exists: it is appended if nothing replaces it."""
+        op, type, operands, detail = value.op, value.type, value.operands, value.detail
+        if simpler := self.simplify(op, type, operands, detail):
+            return simpler
+        key = self._key(op, type, operands, detail)
+        if key and (earlier := self._known.get(key)):
+            return earlier
+        self._add(key, value)
+        return value
+
+    def append(self, node: Node) -> None:
+        """Add an `if`, a loop or a `break`."""
+        self.block.append(node)
+        self._epoch += 1
+
+    @contextmanager
+    def inside(self, block: Block) -> Iterator[None]:
+        """Build in a nested block. Its values are forgotten at its end."""
+        outer, known = self.block, len(self._known)
+        self.block = block
+        self._epoch += 1
+        yield
+        self.block = outer
+        self._epoch += 1
+        for _ in range(len(self._known) - known):
+            self._known.popitem()
+
+    def simplify(self, op: Op, type: Kind, operands: Sequence[Value], detail: Any) -> Value | None:
+        """A simpler value for this instruction, if folding or a rule gives one."""
+        if op.meaning:
+            if self.folds and all([operand.op is CONST for operand in operands]):
+                bits = ops.fold(op, operands[-1].type, *[operand.detail for operand in operands])
+                return self.code.constant(type, bits)
+            if self.rules and self._rewrites < REWRITES:
+                found = self.rules.match(op, type, operands)
+                return self._rewrite(*found) if found else None
+        elif self.folds and isinstance(detail, Access):
+            return self._fold_access(op, type, operands, detail)
+        return None
+
+    def _rewrite(self, replacement: Term, names: dict[str, Value]) -> Value:
+        def build(term: Term) -> Value:
+            if isinstance(term, Apply):
+                return self.operate(term.op, [build(inner) for inner in term.terms])
+            return names[term.name] if isinstance(term, Hole) else self.code.constant(*term)
+
+        outermost = self._rewrites == 0
+        self._rewrites += 1
+        value = build(replacement)
+        if outermost:
+            self._rewrites = 0
+        return value
+
+    def _fold_access(
+        self, op: Op, type: Kind, operands: Sequence[Value], access: Access
+    ) -> Value | None:
+        for position, step in enumerate(access.steps):
+            index = operands[position].bits
+            if index is not None and index >= step.length:
+                return self.code.constant(type, 0)
+            if index is not None:
+                rest = [*operands[:position], *operands[position + 1 :]]
+                return self.make(op, type, rest, access.at(position, index))
+        if access.memory.data and not access.steps:
+            return self.code.constant(type, access.memory.data[access.offset])
+        return None
+
+    def _key(
+        self, op: Op, type: Kind, operands: Sequence[Value], detail: Any
+    ) -> tuple[Any, ...] | None:
+        """What makes two instructions the same value, or None if nothing does."""
+        if not self.numbers:
+            return None
+        if op.meaning:
+            if op.commutative and id(operands[0]) > id(operands[1]):
+                return (op, operands[1], operands[0], *operands[2:])
+            return (op, *operands)
+        traits = detail if op is CALL else op
+        if traits.effect:
+            self._epoch += 1  # A `discard` takes lanes out of subgroup ops.
+            return None
+        if op is LOAD and not detail.memory.readonly:
+            return None
+        return (op, type, detail, self._epoch if traits.convergent else None, *operands)
+
+    def _add(self, key: tuple[Any, ...] | None, value: Value) -> None:
+        self.block.append(value)
+        if key:
+            self._known[key] = value

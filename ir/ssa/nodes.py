@@ -1,0 +1,248 @@
+"""The nodes of SSA.
+
+Code is a list of instructions, ifs and loops, nested as in the source. Scope is lexical: a value
+is visible from its definition to the end of its list, and leaves an `if` or a loop only through a
+phi. So loops are always in closed form, and dominance needs no analysis. The only jump is `break`:
+lowering has turned `continue` and `return` into ifs.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple, TypeAlias
+
+from glslc.ir.ops import OPS, Kind, Op
+from glslc.ir.source import NOWHERE, Location
+from glslc.ir.ssa.memory import Access, Memory
+from glslc.ir.stage import Stage
+from glslc.ir.tree.nodes import Function, Variable
+
+CONST, PHI, PARAMETER = OPS["const"], OPS["phi"], OPS["parameter"]
+CALL, RESULT, LOAD, STORE = OPS["call"], OPS["result"], OPS["load"], OPS["store"]
+
+
+class Callee(NamedTuple):
+    """The built-in of a `call`. Its results are the returned scalars, then its out parameters'."""
+
+    function: Function
+    results: tuple[Kind, ...]
+    convergent: bool
+    effect: bool
+
+
+class User:
+    """Something with operands. Change them through its methods, which keep the use lists."""
+
+    __slots__ = ("location", "operands")
+
+    def __init__(self, operands: Iterable[Value], location: Location) -> None:
+        self.operands = list(operands)
+        self.location = location
+        for operand in self.operands:
+            operand.users[self] = None
+
+    def set_operands(self, operands: Iterable[Value]) -> None:
+        new = list(operands)
+        for operand in self.operands:
+            operand.users.pop(self, None)
+        self.operands = new
+        for operand in new:
+            operand.users[self] = None
+
+
+class Value(User):
+    """An instruction, a phi or a constant, and the scalar that it yields.
+
+    `detail` is a constant's bits, a memory op's Access, a call's Callee or a result's position.
+    `origin` is the variable and component that first held it, and so its name and precision.
+    """
+
+    __slots__ = ("detail", "divergent", "op", "origin", "type", "users")
+
+    def __init__(
+        self,
+        op: Op,
+        type: Kind,
+        operands: Iterable[Value] = (),
+        detail: Any = None,
+        location: Location = NOWHERE,
+    ) -> None:
+        User.__init__(self, operands, location)
+        self.op = op
+        self.type = type
+        self.detail = detail
+        self.users: dict[User, None] = {}  # An ordered set.
+        self.origin: tuple[Variable, int] | None = None
+        self.divergent = op is not CONST  # Until divergence analysis knows better.
+
+    @property
+    def bits(self) -> int | None:
+        """The bits of a constant, else None."""
+        return self.detail if self.op is CONST else None
+
+    @property
+    def access(self) -> Access | None:
+        return self.detail if type(self.detail) is Access else None
+
+    @property
+    def has_effect(self) -> bool:
+        return bool(self.detail.effect) if self.op is CALL else self.op.effect
+
+    @property
+    def is_convergent(self) -> bool:
+        return bool(self.detail.convergent) if self.op is CALL else self.op.convergent
+
+    @property
+    def is_movable(self) -> bool:
+        """Whether it gives the same value, harmlessly, wherever its operands are visible."""
+        if self.op.meaning:
+            return True
+        if self.op is LOAD:
+            return bool(self.detail.memory.readonly)
+        if self.op is RESULT:
+            return self.operands[0].is_movable
+        return not (self.op is PHI or self.has_effect or self.is_convergent)
+
+    def replace_with(self, other: Value) -> None:
+        """Make every user read `other` instead."""
+        for user in self.users:
+            user.operands = [other if operand is self else operand for operand in user.operands]
+        other.users |= self.users
+        self.users = {}
+        if other.origin is None and other.op is not CONST:
+            other.origin = self.origin
+
+    def __repr__(self) -> str:
+        return f"<{self.op.name}.{self.type} at {self.location}>"
+
+
+class If(User):
+    """Each phi has an operand for either arm; that of an arm which ends in `break` is unused."""
+
+    __slots__ = ("otherwise", "phis", "then")
+
+    def __init__(self, condition: Value, location: Location = NOWHERE) -> None:
+        super().__init__([condition], location)
+        self.then: Block = []
+        self.otherwise: Block = []
+        self.phis: list[Value] = []
+
+    @property
+    def condition(self) -> Value:
+        return self.operands[0]
+
+    @property
+    def arms(self) -> tuple[Block, Block]:
+        return self.then, self.otherwise
+
+
+class Loop:
+    """Repeats its body until a `break`.
+
+    Each of `phis` has two operands: its value on entry and at the end of the body. Each of
+    `exits` has one for each of `breaks`, and is visible after the loop.
+    """
+
+    __slots__ = ("body", "breaks", "divergent", "exits", "location", "phis")
+
+    def __init__(self, location: Location = NOWHERE) -> None:
+        self.location = location
+        self.phis: list[Value] = []
+        self.body: Block = []
+        self.breaks: list[Break] = []
+        self.exits: list[Value] = []
+        self.divergent = True  # Whether lanes may leave at different times.
+
+
+class Break:
+    """Leaves the innermost loop. It is always the last node of its block."""
+
+    __slots__ = ("location", "loop")
+
+    def __init__(self, loop: Loop, location: Location = NOWHERE) -> None:
+        self.loop = loop
+        self.location = location
+        loop.breaks.append(self)
+
+
+Node: TypeAlias = Value | If | Loop | Break
+Block: TypeAlias = list[Node]
+
+
+class Code:
+    """One stage with every call inlined, or the body of one built-in."""
+
+    def __init__(self, stage: Stage | None = None) -> None:
+        self.stage = stage
+        self.local_size = (1, 1, 1)
+        self.body: Block = []
+        self.parameters: list[Value] = []  # Only a built-in has parameters and results.
+        self.returns = User((), NOWHERE)
+        self._constants: dict[tuple[Kind, int], Value] = {}
+
+    def constant(self, type: Kind, bits: int) -> Value:
+        """Constants lie in no block, and equal ones are one Value."""
+        value = self._constants.get((type, bits))
+        if value is None:
+            value = self._constants[type, bits] = Value(CONST, type, (), bits)
+        return value
+
+    def instructions(self) -> list[Value]:
+        return [node for node in walk(self.body) if type(node) is Value]
+
+    def memories(self) -> list[Memory]:
+        """The memories in use, in the order of first use."""
+        details = [value.detail for value in self.instructions()]
+        return list({detail.memory: None for detail in details if type(detail) is Access})
+
+
+def walk(block: Block) -> Iterator[Node]:
+    """Every node under `block` in program order, phis aside."""
+    stack = block[::-1]
+    while stack:
+        node = stack.pop()
+        yield node
+        if type(node) is If:
+            stack += node.otherwise[::-1]
+            stack += node.then[::-1]
+        elif type(node) is Loop:
+            stack += node.body[::-1]
+
+
+def defined_by(node: Node) -> list[Value]:
+    """The values that a node defines itself."""
+    match node:
+        case Value():
+            return [node]
+        case If():
+            return node.phis
+        case Loop():
+            return node.phis + node.exits
+    return []
+
+
+def values_in(block: Block) -> list[Value]:
+    """Every instruction and phi under `block`."""
+    return [value for node in walk(block) for value in defined_by(node)]
+
+
+def ends_in_break(block: Block) -> bool:
+    return bool(block) and type(block[-1]) is Break
+
+
+def delete(code: Code, block: Block) -> None:
+    """Unlink nodes that are being dropped. A phi that still names one of them reads zero."""
+    for node in walk(block):
+        if type(node) is If:
+            node.set_operands(())
+        elif type(node) is Break:
+            position = node.loop.breaks.index(node)
+            del node.loop.breaks[position]
+            for phi in node.loop.exits:
+                phi.set_operands(phi.operands[:position] + phi.operands[position + 1 :])
+    values = values_in(block)
+    for value in values:
+        value.set_operands(())
+    for value in values:
+        if value.users:
+            value.replace_with(code.constant(value.type, 0))

@@ -1,0 +1,156 @@
+"""Find the values that are the same in all active lanes of a subgroup.
+
+After Sampaio et al., "Divergence Analysis" (TOPLAS 2013). Everything starts out uniform, and
+divergence spreads from its sources along two kinds of edge:
+
+- Data: to the users of a value, as their rows in the op table say.
+- Control: a divergent condition makes its `if`'s phis divergent, and the exit phis of a loop that
+  it breaks out of, since lanes then leave with the values of different trips. A header phi needs
+  no such rule, because the lanes still in the loop have all made the same number of trips.
+
+A private array is divergent as a whole once a write to it is, by its operands or by control.
+Each node is marked at most once for each reason, so the time is linear.
+"""
+
+from glslc.ir.context import Context
+from glslc.ir.ops import Divergence
+from glslc.ir.qualifiers import Storage
+from glslc.ir.ssa.memory import Memory
+from glslc.ir.ssa.nodes import (
+    CALL,
+    CONST,
+    LOAD,
+    STORE,
+    Block,
+    Break,
+    Code,
+    If,
+    Loop,
+    Node,
+    Value,
+    defined_by,
+    ends_in_break,
+    values_in,
+    walk,
+)
+
+# The built-in inputs that a whole work group, or a whole subgroup, shares.
+UNIFORM_INPUTS = {
+    "gl_WorkGroupID", "gl_NumWorkGroups", "gl_SubgroupID", "gl_NumSubgroups", "gl_SubgroupSize",
+    "gl_SubGroupSizeARB",
+}  # fmt: skip
+
+
+def analyse_divergence(code: Code, context: Context) -> bool:
+    """Set `divergent` on values, loops and private arrays. The code itself does not change."""
+    _Analysis(code).run()
+    return False
+
+
+def source_of(value: Value) -> Value:
+    """Follow a divergent value back to a source of its divergence."""
+    seen, queue = {value}, [value]
+    for value in queue:
+        if _is_source(value):
+            return value
+        operands = [operand for operand in value.operands if operand.divergent]
+        queue += [operand for operand in operands if operand not in seen]
+        seen.update(operands)
+    return queue[-1]
+
+
+def _is_source(value: Value) -> bool:
+    if value.op is LOAD:
+        memory = value.detail.memory
+        return memory.storage is Storage.INPUT and memory.name not in UNIFORM_INPUTS
+    if value.op is CALL:  # Image atomics, and subgroup functions that are still whole.
+        callee = value.detail
+        return bool(callee.effect or (callee.convergent and not callee.function.late))
+    return value.op.divergence is Divergence.ALWAYS
+
+
+class _Analysis:
+    def __init__(self, code: Code) -> None:
+        self.code = code
+        self.work: list[Value] = []
+        self.private_loads: dict[Memory, list[Value]] = {}
+        self.masked: set[Node] = set()  # Ifs and loops whose writes have been seen to.
+        self.split: set[If] = set()  # Ifs whose breaks have.
+
+    def run(self) -> None:
+        sources = []
+        for node in walk(self.code.body):
+            for value in defined_by(node):
+                value.divergent = False
+            if type(node) is Loop:
+                node.divergent = False
+            elif type(node) is Value and not node.op.meaning:
+                sources += [node] if _is_source(node) else []
+                if memory := _private(node):
+                    memory.divergent = False
+                    self.private_loads.setdefault(memory, []).append(node)
+        for value in sources:
+            self.mark(value)
+        while self.work:
+            self.spread(self.work.pop())
+
+    def mark(self, value: Value) -> None:
+        if not value.divergent:
+            value.divergent = True
+            self.work.append(value)
+
+    def spread(self, value: Value) -> None:
+        if value.op is STORE:
+            self.write(value)
+        for user in value.users:
+            if type(user) is If:
+                self.branch(user)
+            elif type(user) is Value and not user.divergent:
+                rule = user.op.divergence
+                last = rule is Divergence.LAST_OPERAND and user.operands[-1] is value
+                if rule is Divergence.OPERANDS or last:
+                    self.mark(user)
+
+    def branch(self, node: If) -> None:
+        if not (ends_in_break(node.then) or ends_in_break(node.otherwise)):
+            for phi in node.phis:
+                if phi.operands[0] is not phi.operands[1]:
+                    self.mark(phi)
+        self.mask([node])
+        nodes: Block = [node]
+        for inner in nodes:
+            if type(inner) is If and inner not in self.split:
+                self.split.add(inner)
+                nodes += inner.then + inner.otherwise
+            elif type(inner) is Break and not inner.loop.divergent:
+                self.loop(inner.loop)
+
+    def loop(self, loop: Loop) -> None:
+        loop.divergent = True
+        varying = set(values_in([loop]))
+        for phi in loop.exits:
+            first = phi.operands[0]
+            if len(set(phi.operands)) > 1 or (first.op is not CONST and first in varying):
+                self.mark(phi)
+        self.mask([loop])
+
+    def mask(self, nodes: Block) -> None:
+        """These nodes run for only some of the lanes."""
+        for node in nodes if self.private_loads else ():
+            if isinstance(node, Value):
+                if node.op is STORE:
+                    self.write(node)
+            elif not isinstance(node, Break) and node not in self.masked:
+                self.masked.add(node)
+                nodes += node.body if isinstance(node, Loop) else node.then + node.otherwise
+
+    def write(self, store: Value) -> None:
+        if (memory := _private(store)) and not memory.divergent:
+            memory.divergent = True
+            for access in self.private_loads[memory]:
+                self.mark(access)
+
+
+def _private(value: Value) -> Memory | None:
+    access = value.access
+    return access.memory if access and access.memory.storage is Storage.TEMPORARY else None

@@ -1,0 +1,40 @@
+"""Put the library's code in place of calls to built-ins.
+
+    %3 = call step(float, float) %1, %2      =>      %4 = flt %2, %1; %3 = bcsel %4, 0.0, 1.0
+
+Transcendentals and texture ops are long, and the latter depend on what is bound, so they wait for
+the second of these passes. Until then each is one instruction to number, hoist or remove.
+"""
+
+from glslc.ir.context import Context
+from glslc.ir.ssa.nodes import CALL, RESULT, Code, Value
+from glslc.ir.ssa.rewrite import Sweep, paste
+
+
+def expand_builtins(code: Code, context: Context) -> bool:
+    return _Expand(code, context, late=False).run()
+
+
+def expand_late_builtins(code: Code, context: Context) -> bool:
+    return _Expand(code, context, late=True).run()
+
+
+class _Expand(Sweep):
+    def __init__(self, code: Code, context: Context, late: bool) -> None:
+        super().__init__(code, context)
+        self.late = late
+        self.results: dict[Value, list[Value]] = {}
+
+    def instruction(self, value: Value) -> None:
+        if value.op is CALL and (self.late or not value.detail.function.late):
+            assert self.context.library
+            body = self.context.library.body(value.detail, [x.bits for x in value.operands])
+            results = self.results[value] = paste(self.builder, body, value.operands, value.location)
+            if len(results) == 1:
+                value.replace_with(results[0])
+            value.set_operands(())
+            self.progress = True
+        elif value.op is RESULT and value.operands[0] in self.results:
+            self.replace(value, self.results[value.operands[0]][value.detail])
+        else:
+            super().instruction(value)

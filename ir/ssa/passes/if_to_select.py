@@ -1,0 +1,48 @@
+"""Run both arms of a small `if` and select the result.
+
+    if %c { %1 = fadd %a, %b }                    %1 = fadd %a, %b
+    %2 = phi %1, %a                       =>      %2 = bcsel %c, %1, %a
+
+Every movable instruction is safe to run for lanes that did not ask for it: none traps, and loads
+check their bounds.
+"""
+
+from glslc.ir.context import Context
+from glslc.ir.ssa.nodes import CALL, LOAD, Code, If, Node, Value
+from glslc.ir.ssa.rewrite import Sweep
+
+BUDGET = 8  # Mesa's limit, in instructions over both arms.
+_COSTLY = {"fdiv": 4, "fsqrt": 4, "idiv": 8, "udiv": 8, "irem": 8, "umod": 8}
+
+
+def if_to_select(code: Code, context: Context) -> bool:
+    return _IfToSelect(code, context).run()
+
+
+class _IfToSelect(Sweep):
+    def instruction(self, value: Value) -> None:
+        self.builder.block.append(value)
+
+    def branch(self, node: If) -> None:
+        self.block(node.then)
+        self.block(node.otherwise)
+        both = node.then + node.otherwise
+        if len(both) > BUDGET or sum(map(_cost, both)) > BUDGET:
+            return self.builder.append(node)
+        self.builder.block += both
+        self.builder.location = node.location
+        for phi in node.phis:
+            self.replace(phi, self.builder.emit("bcsel", node.condition, *phi.operands))
+        node.set_operands(())
+        self.progress = True
+        return None
+
+
+def _cost(node: Node) -> int:
+    if not isinstance(node, Value) or not node.is_movable:
+        return BUDGET + 1
+    if node.op is CALL:
+        return BUDGET + 1 if node.detail.function.late else 4
+    if node.op is LOAD:
+        return 4 if node.operands else 0
+    return _COSTLY.get(node.op.name, 1)

@@ -1,0 +1,143 @@
+"""The two ways to send existing code through a builder: in place, and as a copy."""
+
+from collections.abc import Callable, Sequence
+
+from glslc.ir.context import Context
+from glslc.ir.source import Location
+from glslc.ir.ssa.builder import Builder
+from glslc.ir.ssa.nodes import CONST, PARAMETER, Block, Break, Code, If, Loop, Node, Value
+
+Visitor = Callable[[Builder, Value], Value | None]
+PLAIN = Context(disabled=frozenset({"constant-fold", "algebraic", "value-numbering"}))
+
+
+class Sweep:
+    """Rebuilds every block in program order. A pass overrides the steps that it cares about."""
+
+    def __init__(self, code: Code, context: Context) -> None:
+        self.code = code
+        self.context = context
+        self.builder = Builder(code, context)
+        self.progress = False
+
+    def run(self) -> bool:
+        self.block(self.code.body)
+        return self.progress
+
+    def block(self, block: Block) -> None:
+        old = block[:]
+        block.clear()
+        with self.builder.inside(block):
+            self.nodes(old)
+
+    def nodes(self, nodes: Block) -> None:
+        for node in nodes:
+            self.node(node)
+
+    def node(self, node: Node) -> None:
+        self.builder.location = node.location
+        if type(node) is Value:
+            self.instruction(node)
+        elif type(node) is If:
+            self.branch(node)
+        elif type(node) is Loop:
+            self.loop(node)
+        else:
+            self.builder.append(node)
+
+    def instruction(self, value: Value) -> None:
+        self.replace(value, self.builder.keep(value))
+
+    def branch(self, node: If) -> None:
+        self.block(node.then)
+        self.block(node.otherwise)
+        self.builder.append(node)
+
+    def loop(self, node: Loop) -> None:
+        self.block(node.body)
+        self.builder.append(node)
+
+    def replace(self, old: Value, new: Value) -> None:
+        """Retire an instruction or phi that has not been put back."""
+        if new is not old:
+            old.replace_with(new)
+            old.set_operands(())
+            self.progress = True
+
+
+def rewrite(code: Code, context: Context, visit: Visitor) -> bool:
+    """Offer each instruction to `visit`, which returns None or builds and returns its stand-in."""
+
+    class Rewrite(Sweep):
+        def instruction(self, value: Value) -> None:
+            new = visit(self.builder, value)
+            self.replace(value, self.builder.keep(value) if new in (None, value) else new)
+
+    return Rewrite(code, context).run()
+
+
+def paste(
+    builder: Builder, source: Code, arguments: Sequence[Value], location: Location | None = None
+) -> list[Value]:
+    """Build a copy of `source` on these arguments, all at `location` if given; give its results."""
+    copies = dict(zip(source.parameters, arguments, strict=True))
+    loops: dict[Loop, tuple[Loop, list[list[Value]]]] = {}
+
+    def get(value: Value) -> Value:
+        return builder.code.constant(value.type, value.detail) if value.op is CONST else copies[value]
+
+    def define(old: Value, new: Value) -> Value:
+        if new.origin is None and new.op is not CONST:
+            new.origin = old.origin
+        copies[old] = new
+        return new
+
+    def phi(old: Value, operands: Sequence[Value]) -> Value:
+        builder.location = location or old.location
+        return define(old, builder.phi(old.type, operands))
+
+    def block(nodes: Block) -> None:
+        for node in nodes:
+            builder.location = location or node.location
+            if type(node) is Value:
+                operands = [get(operand) for operand in node.operands]
+                define(node, builder.make(node.op, node.type, operands, node.detail))
+            elif type(node) is If:
+                branch(node)
+            elif type(node) is Loop:
+                loop(node)
+            elif type(node) is Break:
+                copy, leaving = loops[node.loop]
+                position = node.loop.breaks.index(node)
+                leaving.append([get(exit.operands[position]) for exit in node.loop.exits])
+                builder.append(Break(copy, builder.location))
+
+    def branch(node: If) -> None:
+        copy = If(get(node.condition), builder.location)
+        for arm, new in zip(node.arms, copy.arms, strict=True):
+            with builder.inside(new):
+                block(arm)
+        copy.phis = [phi(old, [get(operand) for operand in old.operands]) for old in node.phis]
+        builder.append(copy)
+
+    def loop(node: Loop) -> None:
+        copy, leaving = loops[node] = Loop(builder.location), []
+        copy.phis = [phi(old, [get(old.operands[0])]) for old in node.phis]
+        with builder.inside(copy.body):
+            block(node.body)
+        for old, new in zip(node.phis, copy.phis, strict=True):
+            new.set_operands([get(operand) for operand in old.operands])
+        copy.exits = [phi(old, [row[i] for row in leaving]) for i, old in enumerate(node.exits)]
+        builder.append(copy)
+
+    block(source.body)
+    return [get(result) for result in source.returns.operands]
+
+
+def copy(code: Code) -> Code:
+    """The same code, to be changed on its own. Divergence marks are not carried over."""
+    new = Code(code.stage)
+    new.local_size = code.local_size
+    new.parameters = [Value(PARAMETER, old.type) for old in code.parameters]
+    new.returns.set_operands(paste(Builder(new, PLAIN), code, new.parameters))
+    return new
