@@ -1,0 +1,182 @@
+"""The rasteriser by itself: coverage, clipping, interpolation and the depth test."""
+
+import numpy as np
+import pytest
+
+from glslc.ir.qualifiers import Interpolation
+from glslc.ir.source import UsageError
+from glslc.runtime.rasteriser import coverage, fragments
+from glslc.runtime.rasteriser.assembly import Mode, assemble
+from glslc.runtime.rasteriser.fragments import rasterise
+from glslc.runtime.rasteriser.framebuffer import Framebuffer
+
+SQUARE = [(-1, -1, 0, 1), (1, -1, 0, 1), (-1, 1, 0, 1), (1, 1, 0, 1)]
+
+
+def batches(positions, size, mode=Mode.TRIANGLES, indices=None, **distances):
+    positions = np.array(positions, np.float32)
+    indices = np.arange(len(positions)) if indices is None else np.array(indices).ravel()
+    return list(rasterise(positions, assemble(mode, indices), size, **distances))
+
+
+def hits(positions, size, **options):
+    counts = np.zeros(size[::-1], int)
+    for batch in batches(positions, size, **options):
+        quads = batch.quads
+        np.add.at(counts, (quads.y[quads.covered], quads.x[quads.covered]), 1)
+    return counts
+
+
+def picture(positions, size, value, **options):
+    image = np.full(size[::-1], np.nan)
+    for batch in batches(positions, size, **options):
+        quads = batch.quads
+        image[quads.y[quads.covered], quads.x[quads.covered]] = value(batch)[quads.covered]
+    return image
+
+
+def varying(values, how=Interpolation.SMOOTH):
+    bits = np.array(values, np.float32).view(np.uint32)
+    return lambda batch: batch.interpolate(bits, how).view(np.float32)
+
+
+def random_triangles(rng, count):
+    """Many of them cross the near plane, the far plane and w = 0."""
+    return rng.uniform((-2, -2, -2, -1), (2, 2, 2, 3), (3 * count, 4)).astype(np.float32)
+
+
+@pytest.mark.parametrize(
+    ("mode", "count", "expected"),
+    [
+        (Mode.TRIANGLES, 7, [[0, 1, 2], [3, 4, 5]]),
+        (Mode.STRIP, 5, [[0, 1, 2], [2, 1, 3], [2, 3, 4]]),
+        (Mode.FAN, 5, [[0, 1, 2], [0, 2, 3], [0, 3, 4]]),
+        (Mode.QUADS, 7, [[0, 1, 3], [1, 2, 3]]),
+        (Mode.QUAD_STRIP, 5, [[0, 1, 3], [2, 0, 3]]),
+        (Mode.FAN, 2, []),
+        (Mode.STRIP, 0, []),
+    ],
+)
+def test_assembly_keeps_winding_and_puts_the_provoking_vertex_last(mode, count, expected):
+    assert assemble(mode, np.arange(count)).tolist() == expected
+
+
+@pytest.mark.parametrize("size", [(1, 1), (7, 5), (8, 8), (300, 251)])
+def test_a_full_screen_strip_covers_each_pixel_once(size):
+    assert (hits(SQUARE, size, mode=Mode.STRIP) == 1).all()
+
+
+def test_a_centre_on_an_edge_belongs_to_the_right_and_above():
+    low, high = -1 + 1.5 / 4, -1 + 4.5 / 4
+    corners = [(x, y, 0, 1) for y in (low, high) for x in (low, high)]
+    expected = np.zeros((8, 8), int)
+    expected[1:4, 1:4] = 1
+    assert (hits(corners, (8, 8), mode=Mode.STRIP) == expected).all()
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_mesh_is_watertight_even_where_it_is_clipped(seed, monkeypatch):
+    monkeypatch.setattr(coverage, "BATCH_QUADS", 50)
+    monkeypatch.setattr(fragments, "BATCH_TRIANGLES", 17)
+    rng = np.random.default_rng(seed)
+    lines = np.array([-500, *np.linspace(-1, 1, 7), 500])  # The outer ring leaves the guard band.
+    xy = np.stack(np.meshgrid(lines, lines), axis=-1)
+    xy[2:-2, 2:-2] += rng.uniform(-0.07, 0.07, (5, 5, 2))
+    if seed % 2:
+        xy = np.round(xy * 32) / 32  # Corners and edges through pixel centres.
+    w = 2.0 ** rng.integers(-2, 3, (81, 1))
+    positions = np.hstack([xy.reshape(-1, 2) * w, 0 * w, w])
+    cells = [9 * y + x for y in range(8) for x in range(8)]
+    indices = [(c, c + 1, c + 10, c + 9, c + 10, c) for c in cells]
+    assert (hits(positions, (32, 32), indices=indices) == 1).all()
+
+
+def test_coverage_and_interpolation_agree_with_casting_rays():
+    rng, side, checked = np.random.default_rng(1), 24, 0
+    centres = (np.arange(side) + 0.5) / side * 2 - 1
+    rays = np.stack([*np.meshgrid(centres, centres), np.ones((side, side))], axis=-1)
+    for triangle in random_triangles(rng, 60).reshape(-1, 3, 4).astype(float):
+        over_w = rays @ np.linalg.inv(triangle[:, (0, 1, 3)])
+        z, values = over_w @ triangle[:, 2], np.array([1.0, 2.0, 4.0])
+        inside = (over_w > 0.02).all(axis=-1) & (abs(z) < 0.98)
+        outside = (over_w < -0.02).any(axis=-1) | (abs(z) > 1.02)
+        expectations = [
+            (varying(values), over_w @ values / over_w.sum(axis=-1)),
+            (varying(values, Interpolation.NOPERSPECTIVE), over_w * triangle[:, 3] @ values),
+            (varying(values, Interpolation.FLAT), np.full_like(z, 4)),
+            (lambda batch: batch.depth, z / 2 + 0.5),
+            (lambda batch: batch.inverse_w, over_w.sum(axis=-1)),
+        ]
+        for value, expected in expectations:
+            image = picture(triangle, (side, side), value)
+            assert np.isnan(image[outside]).all()
+            np.testing.assert_allclose(image[inside], expected[inside], atol=0.02, rtol=0.01)
+        checked += inside.sum()
+    assert checked > 1000
+
+
+@pytest.mark.parametrize("how", Interpolation)
+@pytest.mark.parametrize("word", [0x80000000, 0x7F800000, 0xFF800000, 0x7F800001, 1, 0x3DCCCCCD])
+def test_a_value_equal_at_all_three_vertices_keeps_its_bits(word, how):
+    rng = np.random.default_rng(2)
+    bits = rng.random(120, np.float32).view(np.uint32)
+    bits.reshape(-1, 3)[::2] = word
+    (batch,) = batches(random_triangles(rng, 40), (16, 16))
+    even = batch.primitive % 2 == 0
+    assert even.any() and not even.all()
+    assert (batch.interpolate(bits, how)[even] == word).all()
+
+
+def test_fragments_come_in_quads_with_helpers_extrapolated():
+    (batch,) = batches(SQUARE[:3], (4, 4))
+    assert batch.quads.x[:8].tolist() == [0, 1, 0, 1, 2, 3, 2, 3]
+    assert batch.quads.y[:8].tolist() == [0, 0, 1, 1, 0, 0, 1, 1]
+    assert batch.quads.covered[:8].tolist() == [1, 1, 1, 1, 1, 0, 0, 0]
+    assert varying([0, 4, 0])(batch)[:8].tolist() == (batch.quads.x[:8] + 0.5).tolist()
+
+
+def test_anticlockwise_is_the_front():
+    assert batches(SQUARE[:3], (4, 4))[0].front_facing.all()
+    assert not batches(SQUARE[2::-1], (4, 4))[0].front_facing.any()
+
+
+def test_clip_distances_cut_and_cull_distances_drop():
+    x = np.array(SQUARE, np.float32)[:, :1]
+    assert hits(SQUARE, (4, 2), mode=Mode.STRIP, clip_distances=x).tolist() == [[0, 0, 1, 1]] * 2
+    assert hits(SQUARE, (4, 2), mode=Mode.STRIP, cull_distances=x).all()
+    assert not hits(SQUARE, (4, 2), mode=Mode.STRIP, cull_distances=x - 2).any()
+
+
+@pytest.mark.filterwarnings("error")
+def test_extreme_positions_are_harmless():
+    edges = np.array([0, -0.0, 1, -1, 1e-45, 3e38, -3e38, np.inf, -np.inf, np.nan], np.float32)
+    rng = np.random.default_rng(3)
+    positions, distances = rng.choice(edges, (3000, 4)), rng.choice(edges, (3000, 1))
+    assert hits(positions, (9, 9), clip_distances=distances).any()
+    for batch in batches(positions, (9, 9)):
+        assert len(varying(distances[:, 0])(batch)) == len(batch.depth) == len(batch)
+    assert not hits([(np.nan, 0, 0, 1), *SQUARE[1:3]], (9, 9)).any()
+
+
+def test_the_depth_test_acts_as_if_fragments_came_one_by_one():
+    rng, target = np.random.default_rng(4), Framebuffer((3, 2))
+    pixels, depths = rng.integers(0, 6, 200), rng.integers(0, 40, 200).astype(np.float32) / 32
+    nearest, expected = [1.0] * 6, []
+    for pixel, depth in zip(pixels, depths, strict=True):
+        expected.append(depth < nearest[pixel])
+        nearest[pixel] = min(depth, nearest[pixel])
+    passed = [target.test_depth(pixels[part], depths[part]) for part in (slice(9), slice(9, None))]
+    assert np.concatenate(passed).tolist() == expected
+    assert target.depth.ravel().tolist() == nearest
+
+
+def test_the_last_write_to_a_pixel_stays_and_bytes_are_clamped():
+    target = Framebuffer((2, 1), {0: np.zeros((1, 2, 4), np.uint8)})
+    target.write(0, np.array([1, 1]), np.array([[1, 1, 1, 1], [-1, 0.2, 7, np.nan]], np.float32))
+    assert target.color().tolist() == [[[0, 0, 0, 0], [0, 51, 255, 0]]]
+
+
+@pytest.mark.parametrize("size", [(0, 4), (4,), (2.5, 2), (1 << 20, 1), "44"])
+def test_a_wrong_size_is_refused(size):
+    with pytest.raises(UsageError, match="width, height"):
+        Framebuffer(size)
