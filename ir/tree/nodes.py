@@ -34,6 +34,7 @@ class Variable:
     value: Constant | None = None  # Of a constant, or the initialiser of a uniform.
     direction: Direction | None = None  # Only a parameter has one.
     builtin: bool = False
+    implicit_size: bool = False  # Its use sized it, or a member: another source may ask for more.
 
     @property
     def block(self) -> Struct | None:
@@ -294,6 +295,8 @@ class Module:
     layout: dict[str, int | None] = field(default_factory=dict)
     precisions: dict[str, Precision] = field(default_factory=dict)  # Global defaults, by type.
     includes: list[str] = field(default_factory=list)
+    # The built-ins that it redeclares, each with the members that it keeps if it is a block.
+    redeclared: dict[str, tuple[str, ...]] = field(default_factory=dict)
 
     @property
     def main(self) -> Function | None:

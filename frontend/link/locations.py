@@ -1,0 +1,129 @@
+"""Where inputs, outputs, uniforms and counters are placed, and whether any two collide.
+
+GLSL 4.60, sections 4.4.1 to 4.4.3 and 4.4.6.
+"""
+
+from collections.abc import Iterable, Iterator
+from itertools import count
+from typing import NamedTuple, TypeAlias
+
+from glslc.frontend.diagnostics import Diagnostics
+from glslc.frontend.link.agreement import ASPECTS, conflict
+from glslc.ir.layout import WORD
+from glslc.ir.qualifiers import Qualifiers
+from glslc.ir.source import Location
+from glslc.ir.tree.nodes import Variable
+from glslc.ir.types import Array, Base, Numeric, Opaque, Resource, Struct, Type, innermost, leaves
+
+Slot: TypeAlias = tuple[int, int]  # A location and a component.
+
+
+class Port(NamedTuple):
+    """An input or output that is matched as a whole: a variable, or one member of a block."""
+
+    variable: Variable
+    name: str
+    type: Type
+    qualifiers: Qualifiers
+    location: Location
+    word: int  # Where its scalars start in the variable.
+    slots: list[Slot]  # One for each scalar, or none if it is matched by name.
+
+
+def ports(variable: Variable) -> list[Port]:
+    outer, block = variable.qualifiers, variable.block
+    position = outer.layout.get("location")
+    if not block:
+        slots = _slots(variable.type, position, outer)
+        return [Port(variable, variable.name, variable.type, outer, variable.location, 0, slots)]
+    found = []
+    for element, start in enumerate(range(0, variable.type.size, block.size or 1)):
+        prefix = f"{block.name}[{element}]" if variable.type is not block else block.name
+        for (name, type, inner, location), word in zip(block.members, block.starts, strict=False):
+            if element == 0:  # Later elements of an array of blocks follow on.
+                position = inner.layout.get("location", position)
+            slots = _slots(type, position, inner)
+            position = slots[-1][0] + 1 if slots else None
+            both = inner._replace(
+                interpolation=inner.interpolation or outer.interpolation,
+                sampling=inner.sampling or outer.sampling,
+            )
+            found.append(
+                Port(variable, f"{prefix}.{name}", type, both, location, start + word, slots)
+            )
+    return found
+
+
+def _slots(type: Type, location: int | None, qualifiers: Qualifiers) -> list[Slot]:
+    """Each scalar, vector and matrix column takes a location of its own."""
+    if location is None:
+        return []
+    first = qualifiers.layout.get("component") or 0
+    parts = [part for _, part in leaves(type) if isinstance(part, Numeric)]
+    widths = [part.rows for part in parts for _ in range(part.columns)]
+    return [(at, first + i) for at, width in enumerate(widths, location) for i in range(width)]
+
+
+def assign_slots(variables: list[Variable]) -> dict[Variable, list[Slot]]:
+    """The slots of each variable's scalars. One with no location takes the lowest free ones."""
+    slots = {v: [slot for port in ports(v) for slot in port.slots] for v in variables}
+    for variable in variables:
+        taken = {location for others in slots.values() for location, _ in others}
+        candidates = (_slots(variable.type, at, variable.qualifiers) for at in count())
+        slots[variable] = slots[variable] or next(
+            candidate for candidate in candidates if taken.isdisjoint(at for at, _ in candidate)
+        )
+    return slots
+
+
+def check_slots(ports: Iterable[Port], may_alias: bool, report: Diagnostics) -> None:
+    """No component is used twice, and those that share a location are of one kind."""
+    components: dict[tuple[int, Slot], Port] = {}
+    locations: dict[tuple[int, int], tuple[Port, list[object]]] = {}
+    for port in ports:
+        index = port.qualifiers.layout.get("index") or 0
+        for slot, base in zip(port.slots, port.type.bases, strict=False):
+            kind = [
+                base is Base.FLOAT,
+                *(ASPECTS[a](port.qualifiers) for a in ("interpolation", "sampling")),
+            ]
+            owner = components.setdefault((index, slot), port)
+            neighbour, its_kind = locations.setdefault((index, slot[0]), (port, kind))
+            if owner is not port and not may_alias:
+                message = f"'{port.name}' overlaps '{owner.name}' at location {slot[0]}"
+                conflict(report, port.location, owner.location, message)
+                break
+            if owner is port and kind != its_kind:
+                message = (
+                    f"'{port.name}' shares location {slot[0]} with '{neighbour.name}', "
+                    "so they must agree in basic type and interpolation"
+                )
+                conflict(report, port.location, neighbour.location, message)
+                break
+
+
+def check_uniform_places(uniforms: Iterable[Variable], report: Diagnostics) -> None:
+    """No two uniforms share a location, and no two atomic counters share memory."""
+    owners: dict[str, Variable] = {}
+    for variable in uniforms:
+        for place in _places(variable):
+            owner = owners.setdefault(place, variable)
+            if owner.name != variable.name:
+                message = f"'{variable.name}' overlaps '{owner.name}' at {place}"
+                conflict(report, variable.location, owner.location, message)
+                break
+
+
+def _places(uniform: Variable) -> Iterator[str]:
+    layout, element = uniform.qualifiers.layout, innermost(uniform.type)
+    location, offset = layout.get("location"), layout.get("offset")
+    if isinstance(element, Opaque) and element.resource is Resource.COUNTER and offset is not None:
+        for i in range(_leaf_count(uniform.type)):
+            yield f"offset {offset + i * WORD} of binding {layout.get('binding') or 0}"
+    elif location is not None:
+        for i in range(_leaf_count(uniform.type)):
+            yield f"uniform location {location + i}"
+
+
+def _leaf_count(type: Type) -> int:
+    return len(leaves(type)) if isinstance(type, Array | Struct) else 1

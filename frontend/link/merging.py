@@ -1,0 +1,247 @@
+"""Join the sources of one stage into a single module (GLSL 4.60, sections 4.2 and 6.1).
+
+Globals of one name become one variable, and each call goes to the one definition of its function.
+The sources are left as they were: whatever differs in the result is a copy.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from glslc.frontend.diagnostics import Diagnostics
+from glslc.frontend.link.agreement import check_member_names, conflict, differences, global_key
+from glslc.frontend.link.usage import usage
+from glslc.frontend.versions import version_name
+from glslc.ir.limits import deep_recursion
+from glslc.ir.qualifiers import Storage
+from glslc.ir.source import Location, UsageError
+from glslc.ir.tree.nodes import (
+    Call,
+    Constant,
+    Declare,
+    Field,
+    Function,
+    Index,
+    Module,
+    Name,
+    Node,
+    Variable,
+)
+from glslc.ir.tree.walk import rebuild, rebuild_all, walk
+from glslc.ir.types import Array, Struct, Type
+
+# If one source redeclares these, so must every source that uses them, and in the same way.
+_REDECLARED_ALIKE = ("gl_FragCoord", "gl_FragDepth")
+
+
+def merge(modules: Sequence[Module]) -> Module:
+    """One complete module, which is the same object if there is only one. Raises CompileError."""
+    if not modules:
+        raise UsageError("a stage needs at least one source")
+    report = Diagnostics()
+    with deep_recursion():
+        merged = modules[0] if len(modules) == 1 else _join(modules, report)
+        _check_calls(merged, report)
+    report.raise_errors()
+    return merged
+
+
+def start_of(module: Module) -> Location:
+    """The place to blame for something that a module lacks."""
+    return module.main.location if module.main else Location(module.file, 1, 1)
+
+
+def check_dialects(modules: Sequence[Module], report: Diagnostics) -> None:
+    """Desktop versions may be mixed; an ES version goes only with itself."""
+    first = modules[0]
+    for module in modules[1:]:
+        if module.es != first.es or (module.es and module.version != first.version):
+            mine, theirs = (version_name(m.version, m.es) for m in (module, first))
+            message = f"{mine} cannot be linked with {theirs}"
+            report.error(start_of(module), message, f"the other source is {first.file}")
+
+
+def _join(modules: Sequence[Module], report: Diagnostics) -> Module:
+    staged = [module for module in modules if module.stage] or modules[:1]
+    for module in staged:
+        if module.stage is not staged[0].stage:
+            report.fatal(start_of(module), f"a {module.stage} source in a {staged[0].stage} stage")
+    check_dialects(staged, report)
+    _check_redeclarations(modules, report)
+    variables, functions = _unify_globals(modules, report), _unify_functions(modules, report)
+    layout, initialisers = (
+        _unify_layouts(modules, report),
+        _initialisers(modules, variables, report),
+    )
+    report.raise_errors()
+
+    def rename(node: Node) -> Node:
+        match node := rebuild(node, rename):
+            case Name() | Declare() if node.variable in variables:
+                return replace(node, variable=variables[node.variable])
+            case Call() if node.function in functions:
+                return replace(node, function=functions[node.function])
+            case Field() if isinstance(block := node.base.type, Struct):  # It may have grown.
+                return replace(node, type=block.members[node.member].type)
+            case Index() if isinstance(array := node.base.type, Array):
+                return replace(node, type=array.element)
+        return node
+
+    for function in dict.fromkeys(functions.values()):
+        function.body = function.body and rebuild_all(function.body, rename)
+    return replace(
+        max(staged, key=lambda module: module.version),
+        file=next((module.file for module in modules if module.main), modules[0].file),
+        vulkan=any(module.vulkan for module in modules),
+        extensions={name: how for module in modules for name, how in module.extensions.items()},
+        variables=list(dict.fromkeys(variables.values())),
+        initialisers=rebuild_all(initialisers, rename),
+        functions=list(dict.fromkeys(functions.values())),
+        layout=layout,
+        includes=[path for module in modules for path in module.includes],
+    )
+
+
+def _unify_globals(modules: Sequence[Module], report: Diagnostics) -> dict[Variable, Variable]:
+    """Maps each source's globals to the merged module's."""
+    merged: dict[object, Variable] = {}
+    for module in modules:
+        for variable in module.variables:
+            known = merged.setdefault(global_key(variable), replace(variable))
+            _absorb(known, variable, module.es, report)
+    check_member_names(list(merged.values()), report)
+    return {v: merged[global_key(v)] for module in modules for v in module.variables}
+
+
+def _absorb(known: Variable, variable: Variable, es: bool, report: Diagnostics) -> None:
+    """Add to `known` what one more declaration says."""
+    if variable.implicit_size:
+        variable = replace(variable, type=_grown(variable.type, known.type))
+    if known.implicit_size:
+        known.type = _grown(known.type, variable.type)
+    for difference in differences(variable, known, precision=es):
+        message = f"'{variable.interface_name}' {difference}"
+        conflict(report, variable.location, known.location, message)
+    mine, theirs = known.qualifiers, variable.qualifiers
+    known.implicit_size &= variable.implicit_size
+    known.value = known.value or variable.value
+    known.qualifiers = mine._replace(
+        interpolation=mine.interpolation or theirs.interpolation,
+        invariant=mine.invariant or theirs.invariant,
+        precise=mine.precise or theirs.precise,
+        layout={**theirs.layout, **mine.layout},
+    )
+
+
+def _grown(type: Type, other: Type) -> Type:
+    """An implicitly sized array, or a block that holds some, made as long as `other`."""
+    if isinstance(type, Array) and isinstance(other, Array):
+        length = other.length and max(type.length or 0, other.length)
+        is_block = isinstance(type.element, Struct) and type.element.is_block
+        return Array(_grown(type.element, other.element) if is_block else type.element, length)
+    if isinstance(type, Struct) and isinstance(other, Struct) and type.is_block:
+        types = {member.name: member.type for member in other.members}
+        members = [m._replace(type=_grown(m.type, types.get(m.name, m.type))) for m in type.members]
+        return replace(type, members=tuple(members))
+    return type
+
+
+def _check_redeclarations(modules: Sequence[Module], report: Diagnostics) -> None:
+    """Sections 4.4.1.3, 4.4.2.3 and 7.1.7."""
+    for name in _REDECLARED_ALIKE:
+        found = [(v, module) for module in modules for v in module.variables if v.name == name]
+        first = next((v for v, module in found if name in module.redeclared), None)
+        for variable, module in found if first else ():
+            assert first
+            if (
+                name not in module.redeclared
+                or variable.qualifiers.layout != first.qualifiers.layout
+            ):
+                message = f"{name} must be redeclared in the same way in every source that uses it"
+                place = variable.location if name in module.redeclared else start_of(module)
+                conflict(report, place, first.location, message)
+    blocks = [module for module in modules if "gl_PerVertex" in module.redeclared]
+    for module in modules if blocks else ():
+        members = module.redeclared.get("gl_PerVertex")
+        uses = any(v.builtin and v.storage is Storage.OUTPUT for v in usage(module).used)
+        if (members or uses) and members != blocks[0].redeclared["gl_PerVertex"]:
+            message = "gl_PerVertex must be redeclared in the same way in every source that uses it"
+            report.error(start_of(module), message, f"it is redeclared in {blocks[0].file}")
+
+
+def _unify_functions(modules: Sequence[Module], report: Diagnostics) -> dict[Function, Function]:
+    """Maps each prototype and definition to a copy of the definition, if there is one."""
+    functions = [function for module in modules for function in module.functions]
+    merged: dict[str, Function] = {}
+    for function in sorted(functions, key=lambda function: function.body is None):
+        known = merged.get(function.signature)
+        if known is None:
+            merged[function.signature] = replace(function)
+        elif function.body is not None:
+            conflict(report, function.location, known.location, f"'{known.name}' is defined twice")
+        elif _calling_convention(function) != _calling_convention(known):
+            message = f"'{known.signature}' has another return type or other qualifiers elsewhere"
+            conflict(report, function.location, known.location, message)
+    return {function: merged[function.signature] for function in functions}
+
+
+def _calling_convention(function: Function) -> list[object]:
+    parameters = [(p.direction, p.type.bases) for p in function.parameters]
+    return [str(function.result.type), function.result.type.bases, *parameters]
+
+
+def _unify_layouts(modules: Sequence[Module], report: Diagnostics) -> dict[str, int | None]:
+    sized = [m for m in modules if any(name.startswith("local_size") for name in m.layout)]
+    for module in sized:
+        if module.local_size != sized[0].local_size:
+            message = f"the local size is {module.local_size} here but {sized[0].local_size} in "
+            report.error(start_of(module), message + sized[0].file)
+    return {name: value for module in modules for name, value in module.layout.items()}
+
+
+def _initialisers(
+    modules: Sequence[Module], variables: dict[Variable, Variable], report: Diagnostics
+) -> tuple[Declare, ...]:
+    """One Declare for each plain global. Those that depend on nothing come first."""
+    chosen: dict[Variable, Declare] = {}
+    for declare in (statement for module in modules for statement in module.initialisers):
+        assert isinstance(declare, Declare)
+        variable = variables[declare.variable]
+        known = chosen.get(variable)
+        if known is None or known.value is None:
+            chosen.pop(variable, None)
+            chosen[variable] = declare
+        elif declare.value and not (
+            isinstance(declare.value, Constant)
+            and isinstance(known.value, Constant)
+            and declare.value.bits == known.value.bits
+        ):
+            message = f"'{variable.name}' has several initialisers, which must be equal constants"
+            conflict(report, declare.variable.location, known.variable.location, message)
+    return tuple(sorted(chosen.values(), key=lambda d: not isinstance(d.value, Constant | None)))
+
+
+def _check_calls(module: Module, report: Diagnostics) -> None:
+    """There is a `main`, all that it calls is defined, and nothing is recursive."""
+    if not module.main:
+        report.error(start_of(module), "there is no function 'main'")
+    finished: dict[Function, bool] = {}
+
+    def visit(body: Sequence[Node], live: bool) -> None:
+        for call in [n for n in walk(body) if type(n) is Call and not n.function.builtin]:
+            function = call.function
+            if function.body is None:
+                if live:
+                    report.error(call.location, f"'{function.signature}' is never defined")
+            elif function not in finished:
+                finished[function] = False
+                visit(function.body, live)
+                finished[function] = True
+            elif not finished[function]:
+                report.error(
+                    call.location, f"recursion is not allowed: '{function.name}' calls itself"
+                )
+
+    visit((*module.initialisers, *(module.main.body or () if module.main else ())), live=True)
+    for function in module.functions:
+        if function not in finished:
+            visit(function.body or (), live=False)

@@ -1,0 +1,219 @@
+"""The checks on a whole stage, and the matching of a vertex stage with a fragment stage.
+
+GLSL 4.60, sections 4.3.4 to 4.3.9 and 7.1; OpenGL 4.6, section 7.4.1.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from glslc.frontend.diagnostics import Diagnostics
+from glslc.frontend.link.agreement import (
+    ASPECTS,
+    check_member_names,
+    conflict,
+    differences,
+    global_key,
+    members_difference,
+    type_difference,
+)
+from glslc.frontend.link.locations import Port, check_slots, check_uniform_places, ports
+from glslc.frontend.link.merging import check_dialects, start_of
+from glslc.frontend.link.usage import Usage, usage
+from glslc.frontend.versions import NEVER
+from glslc.ir.limits import deep_recursion
+from glslc.ir.qualifiers import Interpolation, Storage
+from glslc.ir.stage import Stage
+from glslc.ir.tree.nodes import Module, Variable
+from glslc.ir.types import Struct
+from glslc.ir.varyings import Varying
+
+MAX_CLIP_AND_CULL_DISTANCES = 8
+
+# The desktop and ES versions from which an output and its input may differ in each aspect.
+_FREE_SINCE = {"interpolation": (440, NEVER), "sampling": (430, 300), "invariance": (420, 300)}
+# The outputs that feed each built-in input. Only the first is routed: two-sided colour is off.
+_BUILTIN_SOURCES = {
+    "gl_Color": ("gl_FrontColor", "gl_BackColor"),
+    "gl_SecondaryColor": ("gl_FrontSecondaryColor", "gl_BackSecondaryColor"),
+    **{
+        name: (name,)
+        for name in ("gl_TexCoord", "gl_FogFragCoord", "gl_ClipDistance", "gl_CullDistance")
+    },
+}
+# GLSL ES 1.00, section 4.6.4: the input may be invariant only if the output is.
+_INVARIANT_SOURCES = {"gl_FragCoord": "gl_Position", "gl_PointCoord": "gl_PointSize"}
+_EXCLUSIVE_OUTPUTS = (
+    ("gl_ClipVertex", "gl_ClipDistance"),
+    ("gl_ClipVertex", "gl_CullDistance"),
+    ("gl_FragColor", "gl_FragData"),
+)
+
+
+class _Side(NamedTuple):
+    """One stage, with what the checks ask about it again and again."""
+
+    module: Module
+    usage: Usage
+
+    def stored(self, *storages: Storage) -> list[Variable]:
+        return [v for v in self.module.variables if v.storage in storages and not v.builtin]
+
+    def ports(self, storage: Storage) -> list[Port]:
+        return [port for variable in self.stored(storage) for port in ports(variable)]
+
+    def builtin(self, name: str) -> Variable | None:
+        return next((v for v in self.module.variables if v.builtin and v.name == name), None)
+
+
+def check_stage(module: Module) -> None:
+    """Raise CompileError unless this merged module may be a program by itself."""
+    report = Diagnostics()
+    with deep_recursion():
+        _check_side(_Side(module, usage(module)), report)
+    report.raise_errors()
+
+
+def match(vertex: Module, fragment: Module) -> list[Varying]:
+    """Check two merged stages and route each scalar between them. Raises CompileError."""
+    report = Diagnostics()
+    for module, stage in (vertex, Stage.VERTEX), (fragment, Stage.FRAGMENT):
+        if module.stage is not stage:
+            report.fatal(start_of(module), f"expected a {stage.name.lower()} shader")
+    with deep_recursion():
+        producer, consumer = _Side(vertex, usage(vertex)), _Side(fragment, usage(fragment))
+        check_dialects([vertex, fragment], report)
+        _check_side(producer, report)
+        _check_side(consumer, report)
+        _match_uniforms(producer, consumer, report)
+        _match_blocks(producer, consumer, report)
+        varyings = [
+            *_route(producer, consumer, report),
+            *_route_builtins(producer, consumer, report),
+        ]
+    report.raise_errors()
+    return varyings
+
+
+def _check_side(side: _Side, report: Diagnostics) -> None:
+    module, start = side.module, start_of(side.module)
+    may_alias = module.stage is Stage.VERTEX and not module.es and not module.vulkan
+    check_slots(side.ports(Storage.INPUT), may_alias, report)
+    check_slots(side.ports(Storage.OUTPUT), False, report)
+    check_uniform_places(side.stored(Storage.UNIFORM), report)
+    for first, second in _EXCLUSIVE_OUTPUTS:
+        if side.usage.writes(first) and side.usage.writes(second):
+            report.error(start, f"a stage cannot write both {first} and {second}")
+    distances = [side.builtin("gl_ClipDistance"), side.builtin("gl_CullDistance")]
+    if sum(v.type.size for v in distances if v) > MAX_CLIP_AND_CULL_DISTANCES:
+        report.error(start, f"more than {MAX_CLIP_AND_CULL_DISTANCES} clip and cull distances")
+    match module.stage:
+        case Stage.VERTEX if not module.es and module.version < 140:
+            if not side.usage.writes("gl_Position"):
+                report.error(start, "before GLSL 1.40 a vertex shader must write gl_Position")
+        case Stage.FRAGMENT if side.usage.writes("gl_FragColor") or side.usage.writes(
+            "gl_FragData"
+        ):
+            for output in side.usage.written.intersection(side.stored(Storage.OUTPUT)):
+                message = f"'{output.name}' is written as well as gl_FragColor or gl_FragData"
+                report.error(output.location, message)
+        case Stage.COMPUTE if not any(name.startswith("local_size") for name in module.layout):
+            note = "add a declaration such as layout(local_size_x = 64) in;"
+            report.error(start, "a compute shader must declare its local size", note)
+
+
+def _match_uniforms(producer: _Side, consumer: _Side, report: Diagnostics) -> None:
+    """Uniforms and buffers belong to the whole program."""
+    first, second = (side.stored(Storage.UNIFORM, Storage.BUFFER) for side in (producer, consumer))
+    known, module = {global_key(variable): variable for variable in first}, consumer.module
+    for variable in second:
+        if other := known.get(global_key(variable)):
+            both_used = variable in consumer.usage.used and other in producer.usage.used
+            precision = module.es and (module.version >= 300 or both_used) and not variable.block
+            for difference in differences(variable, other, precision):
+                message = f"'{variable.interface_name}' {difference}"
+                conflict(report, variable.location, other.location, message)
+    if not (producer.module.vulkan or module.vulkan):
+        check_member_names([*first, *second], report)
+    check_uniform_places([*first, *second], report)
+
+
+def _match_blocks(producer: _Side, consumer: _Side, report: Diagnostics) -> None:
+    """Input and output blocks of one name have the same members, unless locations decide."""
+    outputs = {global_key(v)[1]: v for v in producer.stored(Storage.OUTPUT) if v.block}
+    for input in consumer.stored(Storage.INPUT):
+        output = outputs.get(input.interface_name)
+        by_name = input.block and "location" not in input.qualifiers.layout
+        if by_name and output and (difference := type_difference(input.type, output.type)):
+            message = f"the block '{input.interface_name}' {difference}"
+            conflict(report, input.location, output.location, message)
+
+
+def _route(producer: _Side, consumer: _Side, report: Diagnostics) -> Iterator[Varying]:
+    """An input with a location is matched by it, and any other by its name."""
+    outputs, module = producer.ports(Storage.OUTPUT), consumer.module
+    must_write = not module.es and max(module.version, producer.module.version) <= 120
+    by_name = {port.name: port for port in outputs}
+    by_slot = {port.slots[0]: port for port in outputs if port.slots}
+    for input in consumer.ports(Storage.INPUT):
+        output = by_slot.get(input.slots[0]) if input.slots else by_name.get(input.name)
+        needed = input.variable in consumer.usage.reached
+        if output is None:
+            if needed:
+                where = f" at location {input.slots[0][0]}" if input.slots else ""
+                message = f"the vertex shader has no output{where} for the input '{input.name}'"
+                report.error(input.location, message)
+            continue
+        for difference in _port_differences(input, output, producer.module, module):
+            conflict(report, input.location, output.location, f"'{input.name}' {difference}")
+        if needed and must_write and output.variable not in producer.usage.written:
+            message = f"'{input.name}' is read here but the vertex shader never writes it"
+            conflict(report, input.location, output.location, message)
+        yield from _scalars(output, input)
+
+
+def _port_differences(input: Port, output: Port, vertex: Module, fragment: Module) -> Iterator[str]:
+    if input.slots and (vertex.vulkan or fragment.vulkan):  # An input may take a vector's start.
+        size = input.type.size
+        if (input.slots, input.type.bases) == (output.slots[:size], output.type.bases[:size]):
+            return
+    if isinstance(input.type, Struct) and isinstance(output.type, Struct):
+        difference = members_difference(input.type, output.type)
+    else:
+        difference = type_difference(input.type, output.type)
+    if difference:
+        yield difference
+    for name, aspect in ASPECTS.items():
+        here, there = aspect(input.qualifiers), aspect(output.qualifiers)
+        if here != there and max(vertex.version, fragment.version) < _FREE_SINCE[name][fragment.es]:
+            yield f"is {here} here but {there} in the vertex shader"
+
+
+def _route_builtins(producer: _Side, consumer: _Side, report: Diagnostics) -> Iterator[Varying]:
+    for name, sources in _BUILTIN_SOURCES.items():
+        if not (input := consumer.builtin(name)):
+            continue
+        if output := producer.builtin(sources[0]):
+            yield from _scalars(ports(output)[0], ports(input)[0])
+        for output in filter(None, map(producer.usage.writes, sources)):
+            differ = input.qualifiers.interpolation is not output.qualifiers.interpolation
+            if differ and input in consumer.usage.used and consumer.module.version < 440:
+                message = f"{name} and {output.name} must have the same interpolation qualifier"
+                report.error(start_of(consumer.module), message)
+    for name, source in _INVARIANT_SOURCES.items() if consumer.module.es else ():
+        input, output = consumer.builtin(name), producer.builtin(source)
+        if input and input.qualifiers.invariant and not (output and output.qualifiers.invariant):
+            report.error(start_of(consumer.module), f"{name} may be invariant only if {source} is")
+
+
+def _scalars(output: Port, input: Port) -> Iterator[Varying]:
+    qualifiers = input.qualifiers
+    for i in range(min(output.type.size, input.type.size)):
+        yield Varying(
+            output.variable.interface_name,
+            output.word + i,
+            input.variable.interface_name,
+            input.word + i,
+            qualifiers.interpolation or Interpolation.SMOOTH,
+            qualifiers.sampling,
+            input.variable.builtin,
+        )
