@@ -34,6 +34,10 @@ class Diagnostics:
         self.messages.append(error)
         self.error_count += 1
 
+    def extend(self, messages: list[Diagnostic]) -> None:
+        for location, message, severity, note in messages:
+            (self.error if severity is Severity.ERROR else self.warning)(location, message, note)
+
     def fatal(self, location: Location, message: str, note: str = "") -> NoReturn:
         """Stop at an error after which nothing useful can be said."""
         raise CompileError([*self.messages, Diagnostic(location, message, Severity.ERROR, note)])

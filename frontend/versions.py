@@ -135,10 +135,11 @@ _OFFERED = {
     Availability(140, 310): f"""
         EXT_nonuniform_qualifier EXT_samplerless_texture_functions EXT_scalar_block_layout
         KHR_shader_subgroup_basic {" ".join(_SUBGROUP_EXTENSIONS)}""",
-    Availability(es=100): "EXT_separate_shader_objects OES_EGL_image_external",
+    Availability(es=100): """
+        EXT_separate_shader_objects OES_EGL_image_external OES_standard_derivatives""",
     Availability(es=100, es_until=300): """
         EXT_draw_buffers EXT_frag_depth EXT_shader_texture_lod EXT_shadow_samplers
-        OES_standard_derivatives OES_texture_3D""",
+        OES_texture_3D""",
     Availability(es=300): """
         EXT_clip_cull_distance EXT_conservative_depth EXT_shader_group_vote EXT_texture_query_lod
         NV_shader_noperspective_interpolation OES_EGL_image_external_essl3 OES_sample_variables

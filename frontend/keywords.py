@@ -1,0 +1,162 @@
+"""Which words are keywords, and which are reserved, in each dialect (section 3.6 of each)."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+from glslc.frontend.versions import ALWAYS, NEVER, VULKAN, Availability, Language, TargetEnv
+
+
+class Terminal(StrEnum):
+    """The grammar's classes of token. Any other keyword or symbol stands for itself."""
+
+    NAME = "NAME"
+    TYPE = "TYPE"
+    QUALIFIER = "QUALIFIER"
+    PRECISION = "PRECISION"
+    LITERAL = "LITERAL"
+    RESERVED = "RESERVED"
+    END = "$end"
+
+
+class Keyword(NamedTuple):
+    terminal: str
+    availability: Availability
+
+
+def _words(text: str) -> list[str]:
+    """`*vec2` stands for `vec2`, `ivec2` and `uvec2`."""
+    return [
+        prefix + word.lstrip("*")
+        for word in text.split()
+        for prefix in (("", "i", "u") if word[0] == "*" else ("",))
+    ]
+
+
+_IMAGES = "ARB_shader_image_load_store"
+_BUFFERS = "ARB_shader_storage_buffer_object"
+_GPU_SHADER5 = "ARB_gpu_shader5 EXT_gpu_shader5 OES_gpu_shader5"
+_TEXTURE_BUFFER = "EXT_texture_buffer OES_texture_buffer"
+_CUBE_ARRAY = "EXT_texture_cube_map_array OES_texture_cube_map_array"
+_MULTISAMPLE_ARRAY = "ARB_texture_multisample OES_texture_storage_multisample_2d_array"
+_LAYOUT = f"""
+    AMD_conservative_depth ARB_compute_shader ARB_conservative_depth ARB_enhanced_layouts
+    ARB_explicit_attrib_location ARB_explicit_uniform_location ARB_fragment_coord_conventions
+    ARB_separate_shader_objects ARB_shader_atomic_counters ARB_shading_language_420pack
+    ARB_uniform_buffer_object EXT_separate_shader_objects {_IMAGES} {_BUFFERS}"""
+_DOUBLES = """
+    dvec2 dvec3 dvec4 dmat2 dmat3 dmat4 dmat2x2 dmat2x3 dmat2x4 dmat3x2 dmat3x3 dmat3x4 dmat4x2
+    dmat4x3 dmat4x4 double"""
+
+_DISTINCT = {
+    "break continue discard do else for if return struct void while": ALWAYS,
+    "case default switch": Availability(130, 300),
+    "precision": Availability(130, 100),
+    "layout": Availability(140, 300, _LAYOUT),
+    "subroutine": Availability(400),
+    "nonuniformEXT": Availability(extensions="EXT_nonuniform_qualifier"),
+    "demote": Availability(extensions="EXT_demote_to_helper_invocation"),
+    "terminateInvocation": Availability(extensions="EXT_terminate_invocation"),
+}
+_QUALIFIERS = {
+    "const in inout out uniform": ALWAYS,
+    "attribute varying": Availability(110, 100, es_until=300),
+    "invariant": Availability(120, 100),
+    "centroid": Availability(120, 300),
+    "flat smooth": Availability(130, 300),
+    "noperspective": Availability(130, NEVER, "NV_shader_noperspective_interpolation"),
+    "patch": Availability(400, 320),
+    "precise": Availability(400, 320, _GPU_SHADER5),
+    "sample": Availability(400, 320, "ARB_gpu_shader5 OES_shader_multisample_interpolation"),
+    "coherent readonly restrict volatile writeonly": Availability(
+        420, 310, f"{_IMAGES} {_BUFFERS}"
+    ),
+    "buffer": Availability(430, 310, _BUFFERS),
+    "shared": Availability(430, 310, "ARB_compute_shader"),
+}
+_TYPES = {
+    """bool int float vec2 vec3 vec4 ivec2 ivec3 ivec4 bvec2 bvec3 bvec4 mat2 mat3 mat4
+    sampler2D samplerCube""": ALWAYS,
+    "sampler1D sampler1DShadow": Availability(110),
+    "sampler3D": Availability(110, 300, "OES_texture_3D"),
+    "sampler2DShadow": Availability(110, 300, "EXT_shadow_samplers"),
+    # ARB_texture_rectangle predates `#extension`, so it is always on.
+    "sampler2DRect sampler2DRectShadow": Availability(110),
+    "mat2x2 mat2x3 mat2x4 mat3x2 mat3x3 mat3x4 mat4x2 mat4x3 mat4x4": Availability(120, 300),
+    """uint uvec2 uvec3 uvec4 samplerCubeShadow isampler2D usampler2D isampler3D usampler3D
+    isamplerCube usamplerCube isampler2DArray usampler2DArray""": Availability(130, 300),
+    "isampler1D usampler1D isampler1DArray usampler1DArray": Availability(130),
+    "sampler1DArray sampler1DArrayShadow": Availability(130, NEVER, "EXT_texture_array"),
+    "sampler2DArray sampler2DArrayShadow": Availability(130, 300, "EXT_texture_array"),
+    "isampler2DRect usampler2DRect": Availability(140),
+    "*samplerBuffer": Availability(140, 320, _TEXTURE_BUFFER),
+    "*sampler2DMS": Availability(150, 310, "ARB_texture_multisample"),
+    "*sampler2DMSArray": Availability(150, 320, _MULTISAMPLE_ARRAY),
+    "*samplerCubeArray samplerCubeArrayShadow": Availability(
+        400, 320, f"ARB_texture_cube_map_array {_CUBE_ARRAY}"
+    ),
+    _DOUBLES: Availability(400),
+    "atomic_uint": Availability(420, 310, "ARB_shader_atomic_counters"),
+    "*image2D *image3D *imageCube *image2DArray": Availability(420, 310, _IMAGES),
+    "*image1D *image1DArray *image2DRect *image2DMS *image2DMSArray": Availability(
+        420, NEVER, _IMAGES
+    ),
+    "*imageBuffer": Availability(420, 320, f"{_IMAGES} {_TEXTURE_BUFFER}"),
+    "*imageCubeArray": Availability(420, 320, f"{_IMAGES} {_CUBE_ARRAY}"),
+    "samplerExternalOES": Availability(
+        extensions="OES_EGL_image_external OES_EGL_image_external_essl3"
+    ),
+    """sampler samplerShadow *texture1D *texture1DArray *texture2D *texture2DArray *texture2DRect
+    *texture2DMS *texture2DMSArray *texture3D *textureCube *textureCubeArray *textureBuffer
+    *subpassInput *subpassInputMS""": VULKAN,
+}
+KEYWORDS = {
+    word: Keyword(terminal or word, availability)
+    for terminal, table in [
+        (None, _DISTINCT),
+        (Terminal.QUALIFIER, _QUALIFIERS),
+        (Terminal.TYPE, _TYPES),
+        (Terminal.PRECISION, {"highp lowp mediump": Availability(130, 100)}),
+        (Terminal.LITERAL, {"false true": ALWAYS}),
+    ]
+    for words, availability in table.items()
+    for word in _words(words)
+}
+
+# Where these are not keywords yet, or no longer, they cannot be names either.
+_RESERVED = {
+    """asm cast class default double dvec2 dvec3 dvec4 enum extern external fixed fvec2 fvec3
+    fvec4 goto half hvec2 hvec3 hvec4 inline input interface long namespace noinline output public
+    sampler1D sampler1DShadow sampler2DRect sampler2DRectShadow sampler2DShadow sampler3D
+    sampler3DRect short sizeof static switch template this typedef union unsigned using
+    volatile""": ALWAYS,
+    "packed": Availability(110, 100, core_until=140, es_until=300),
+    "flat": Availability(es=100),
+    "highp lowp mediump precision": Availability(120),
+    "superp": Availability(130, 100),
+    """active attribute common filter noperspective partition varying *image1D *image2D *image3D
+    *imageCube *image1DArray *image2DArray *imageBuffer""": Availability(130, 300),
+    """image1DShadow image2DShadow image1DArrayShadow image2DArrayShadow""": Availability(
+        130, 300, core_until=420, es_until=310
+    ),
+    "row_major": Availability(130, core_until=140),
+    "resource": Availability(420, 300),
+    """atomic_uint coherent patch readonly restrict sample subroutine writeonly sampler1DArray
+    sampler1DArrayShadow isampler1D usampler1D isampler1DArray usampler1DArray isampler2DRect
+    usampler2DRect *samplerBuffer *sampler2DMS *sampler2DMSArray""": Availability(es=300),
+    "*image2DRect *image2DMS *image2DMSArray": Availability(es=310),
+}
+RESERVED = {word: where for words, where in _RESERVED.items() for word in _words(words)}
+
+
+def classify(word: str, language: Language) -> str:
+    """The terminal that a word is in this dialect.
+
+    Vulkan's types stay names unless the target is strictly Vulkan, since OpenGL shaders use
+    `sampler` for variables and `texture2D` for a function.
+    """
+    keyword = KEYWORDS.get(word)
+    if keyword and keyword.availability is VULKAN and language.target_env is not TargetEnv.VULKAN:
+        return Terminal.NAME
+    if keyword and language.has(keyword.availability):
+        return keyword.terminal
+    return Terminal.RESERVED if word in RESERVED and language.has(RESERVED[word]) else Terminal.NAME

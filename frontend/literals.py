@@ -1,0 +1,102 @@
+"""Gives numbers and strings their values (GLSL 4.60, sections 4.1.3 and 4.1.4)."""
+
+import math
+import re
+from array import array
+
+from glslc.frontend.diagnostics import Diagnostics
+from glslc.frontend.lexer import Token
+from glslc.frontend.syntax import Literal, LiteralKind, String
+from glslc.frontend.versions import Availability, Language
+
+_INTEGER = re.compile(r"(?:0x([\da-f]+)|(0[0-7]*)|([1-9]\d*))(u?[ls]?)")
+_FLOAT = re.compile(r"((?:\d+\.\d*|\.\d+)(?:e[-+]?\d+)?|\d+e[-+]?\d+)((?:[lh]?f)?)")
+_INTEGER_SUFFIXES = {
+    "": LiteralKind.INT,
+    "u": LiteralKind.UINT,
+    "s": LiteralKind.INT16,
+    "us": LiteralKind.UINT16,
+    "l": LiteralKind.INT64,
+    "ul": LiteralKind.UINT64,
+}
+_FLOAT_SUFFIXES = {
+    "": LiteralKind.FLOAT,
+    "f": LiteralKind.FLOAT,
+    "lf": LiteralKind.DOUBLE,
+    "hf": LiteralKind.FLOAT16,
+}
+_LATER_SUFFIXES = {
+    "u": Availability(130, 300),
+    "f": Availability(120, 300),
+    "lf": Availability(400),
+}
+_RANGE_IS_CHECKED = Availability(130, 300)
+_MAX_DECIMAL_DIGITS = 40  # Enough to be out of every range; Python refuses to convert thousands.
+_ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
+
+
+def integer(text: str) -> tuple[int, str] | None:
+    """The value and suffix of an integer literal, or None if the text is not one."""
+    match = _INTEGER.fullmatch(text.lower())
+    if not match:
+        return None
+    hexadecimal, octal, decimal, suffix = match.groups()
+    if decimal:
+        return int(decimal[:_MAX_DECIMAL_DIGITS]), suffix
+    return int(octal, 8) if octal else int(hexadecimal, 16), suffix
+
+
+def wrap(value: int, bits: int) -> int:
+    """The signed integer with the same low bits."""
+    half = 1 << (bits - 1)
+    return (value + half) % (2 * half) - half
+
+
+def nearest_float32(text: str) -> float:
+    """Going through a double errs only if that lands midway between two floats: then step off."""
+    value = float(text)
+    exponent = max(math.frexp(value)[1], -125)
+    if math.ldexp(value, 24 - exponent) % 1 == 0.5:
+        from decimal import Decimal  # Rarely needed, and slow to import.
+
+        exact, midway = Decimal(text), Decimal.from_float(value)
+        if exact != midway:
+            value = math.nextafter(value, math.inf if exact > midway else 0)
+    return array("f", [value])[0]
+
+
+def number(token: Token, language: Language, diagnostics: Diagnostics) -> Literal:
+    location = token.location
+    if match := _FLOAT.fullmatch(token.text.lower()):
+        suffix = match[2]
+        literal = Literal(location, _FLOAT_SUFFIXES[suffix], nearest_float32(match[1]))
+        if literal.value == math.inf and literal.kind is LiteralKind.FLOAT:
+            diagnostics.warning(location, "this number is too large for a float: it is infinity")
+    elif parts := integer(token.text):
+        value, suffix = parts
+        kind = _INTEGER_SUFFIXES[suffix]
+        if value >> 32 and kind in (LiteralKind.INT, LiteralKind.UINT):
+            report = diagnostics.error if language.has(_RANGE_IS_CHECKED) else diagnostics.warning
+            report(location, "this integer does not fit in 32 bits")
+        literal = Literal(location, kind, value % 2**32 if "u" in suffix else wrap(value, 32))
+    else:
+        diagnostics.error(location, f"invalid number '{token.text}'", _advice(token.text))
+        return Literal(location, LiteralKind.INT, 1)
+    if (where := _LATER_SUFFIXES.get(suffix)) and not language.has(where):
+        diagnostics.error(location, f"the suffix '{suffix}' {language.lacks(where)}")
+    return literal
+
+
+def _advice(text: str) -> str:
+    if text.isdigit():
+        return "a leading 0 makes an integer octal"
+    if text[:-1].isdigit() and text[-1] in "fF":
+        return f"a float needs a point or an exponent: {text[:-1]}.0"
+    return ""
+
+
+def string(token: Token, diagnostics: Diagnostics) -> String:
+    if not re.fullmatch(r'"(?:[^"\\]|\\.)*+"', token.text):
+        diagnostics.error(token.location, "this string is never closed")
+    value = re.sub(r"\\(.)", lambda match: _ESCAPES.get(match[1], match[1]), token.text[1:-1])
+    return String(token.location, value)

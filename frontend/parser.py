@@ -1,0 +1,126 @@
+"""From source text to a syntax tree: preprocess, classify the tokens, and run the LALR tables."""
+
+from typing import Any
+
+from glslc.frontend import literals, tables
+from glslc.frontend.diagnostics import Diagnostics
+from glslc.frontend.keywords import Terminal, classify
+from glslc.frontend.lexer import Kind, Scanner, Token, check_nesting
+from glslc.frontend.preprocessor import SourceOptions, preprocess
+from glslc.frontend.syntax import Declaration, Literal, LiteralKind, TranslationUnit
+from glslc.frontend.versions import Availability, Language
+from glslc.ir.source import CompileError
+
+_MAX_NAME_LENGTH = 1024
+_NAME_LENGTH_IS_LIMITED = Availability(es=300)
+
+
+def parse(
+    text: str, file: str, options: SourceOptions, diagnostics: Diagnostics
+) -> TranslationUnit:
+    """Parse one file. Raises `CompileError` if it has no tree.
+
+    Errors that do leave a tree, such as a malformed number, stay in `diagnostics`, so that the
+    checker can add its own before they are raised.
+    """
+    source = preprocess(text, file, options, diagnostics)
+    declarations = _parse_tokens(source.tokens, source.language, diagnostics)
+    return TranslationUnit(declarations, source.language, source.included)
+
+
+def parse_snippet(text: str, file: str = "<built-in>") -> list[Declaration]:
+    """Parse declarations in the newest desktop GLSL, with no preprocessor."""
+    diagnostics = Diagnostics()
+    tokens = [token for line in Scanner(text, file, diagnostics) for token in line]
+    declarations = _parse_tokens(tokens, Language(), diagnostics)
+    diagnostics.raise_errors()
+    return declarations
+
+
+def _parse_tokens(
+    tokens: list[Token], language: Language, diagnostics: Diagnostics
+) -> list[Declaration]:
+    check_nesting(tokens, diagnostics)
+    tokens = _without_strays(tokens, diagnostics)
+    terminals, values = _classify(tokens, language, diagnostics)
+    declarations = _run(terminals, values)
+    if declarations is None:
+        from glslc.frontend.recovery import Recovery  # Correct shaders need not load it.
+
+        Recovery(tokens, terminals, language).report(diagnostics)
+        raise CompileError(diagnostics.messages)
+    return declarations
+
+
+def _without_strays(tokens: list[Token], diagnostics: Diagnostics) -> list[Token]:
+    stray = Kind.OTHER
+    for _, character, location, _ in [token for token in tokens if token.kind is stray]:
+        is_plain = character.isascii() and character.isprintable()
+        shown = f"'{character}'" if is_plain else f"U+{ord(character):04X}"
+        note = "a backslash continues a line only as its very last character" * (character == "\\")
+        diagnostics.error(location, f"the character {shown} is not allowed here", note)
+    return [token for token in tokens if token.kind is not stray]
+
+
+def _classify(
+    tokens: list[Token], language: Language, diagnostics: Diagnostics
+) -> tuple[list[str], list[object]]:
+    """Each token's terminal, and its value for the actions: a literal's node, else the token."""
+    terminals: list[str] = []
+    values: list[object] = []
+    known: dict[str, str] = {}
+    literal = Terminal.LITERAL
+    for token in tokens:
+        value: object = token
+        terminal = known.get(token.text)
+        if terminal is None:
+            terminal = known[token.text] = _terminal(token, language, diagnostics)
+        if terminal == literal:
+            value = _literal(token, language, diagnostics)
+        terminals.append(terminal)
+        values.append(value)
+    return [*terminals, Terminal.END], [*values, None]
+
+
+def _terminal(token: Token, language: Language, diagnostics: Diagnostics) -> str:
+    if token.kind is Kind.SYMBOL:
+        return token.text
+    if token.kind in (Kind.NUMBER, Kind.STRING):
+        return str(Terminal.LITERAL)
+    if len(token.text) > _MAX_NAME_LENGTH and language.has(_NAME_LENGTH_IS_LIMITED):
+        diagnostics.error(token.location, f"a name has at most {_MAX_NAME_LENGTH} characters")
+    return str(classify(token.text, language))  # A plain string is a faster key than a member.
+
+
+def _literal(token: Token, language: Language, diagnostics: Diagnostics) -> object:
+    if token.kind is Kind.NUMBER:
+        return literals.number(token, language, diagnostics)
+    if token.kind is Kind.STRING:
+        return literals.string(token, diagnostics)
+    return Literal(token.location, LiteralKind.BOOL, token.text == "true")
+
+
+def _run(terminals: list[str], inputs: list[object]) -> list[Declaration] | None:
+    """The textbook LR loop. Gives None at the first syntax error."""
+    moves, reductions = tables.load()
+    state = 0
+    states = [state]
+    values: list[Any] = []
+    for terminal, value in zip(terminals, inputs, strict=True):
+        while (move := moves[state].get(terminal)) is not None and move < 0:
+            symbol, length, action = reductions[~move]
+            if action:
+                start = len(values) - length
+                values[start:] = [action(*values[start:])]
+                del states[start + 1 :]
+                state = moves[states[-1]][symbol]
+                states.append(state)
+            else:
+                state = states[-1] = moves[states[-2]][symbol]
+        if move is None:
+            return None
+        state = move
+        states.append(state)
+        values.append(value)
+    declarations: list[Declaration] = values[0]
+    return declarations

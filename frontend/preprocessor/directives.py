@@ -1,0 +1,277 @@
+"""Reads files line by line, obeys their directives, and hands the other lines to the macros."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain, pairwise
+
+from glslc.frontend.diagnostics import Diagnostics
+from glslc.frontend.lexer import Kind, Scanner, Token, check_nesting, spelling
+from glslc.frontend.preprocessor import dialect
+from glslc.frontend.preprocessor.arithmetic import Evaluator
+from glslc.frontend.preprocessor.conditionals import CONDITIONALS, Conditionals
+from glslc.frontend.preprocessor.dialect import SourceOptions
+from glslc.frontend.preprocessor.errors import DirectiveError, expect_end
+from glslc.frontend.preprocessor.files import Files
+from glslc.frontend.preprocessor.macros import COMPUTED, Macros, read_macro
+from glslc.frontend.preprocessor.output import Preprocessed
+from glslc.frontend.versions import Availability, Language, Profile, TargetEnv
+from glslc.ir.limits import deep_recursion
+from glslc.ir.source import CompileError, Location, UsageError
+from glslc.ir.stage import Stage
+
+Line = list[Token]
+
+_LINE_NUMBERS_THE_NEXT = Availability(330, 100)  # Before, `#line` gave the number of its own line.
+_ES3 = Availability(es=300)
+
+
+def preprocess(
+    text: str, file: str, options: SourceOptions, diagnostics: Diagnostics
+) -> Preprocessed:
+    """Preprocess one file. Errors that it can carry on from are left in `diagnostics`.
+
+    With no `#version`, the version depends on whether there is a `main`, which only preprocessing
+    can tell. So guess from the text, and start again in the rare case that the guess was wrong.
+    """
+    guess = re.search(r"main\s*\(", text) is not None
+    with deep_recursion():
+        run = _Preprocessor(file, options, has_main=guess)
+        source = run.process(text)
+        main = _find_main(source.tokens)
+        if not run.has_version and guess != bool(main):
+            run = _Preprocessor(file, options, has_main=not guess)
+            source = run.process(text)
+    diagnostics.extend(run.diagnostics.messages)
+    if main and source.language.stage is None:
+        note = "name the file .vert, .frag or .comp, add '#pragma shader_stage' or give the stage"
+        diagnostics.fatal(main.location, "cannot tell which stage this shader is for", note)
+    return source
+
+
+def _find_main(tokens: list[Token]) -> Token | None:
+    return next((a for a, b in pairwise(tokens) if a.text == "main" and b.text == "("), None)
+
+
+class _Preprocessor:
+    """One run over a file. The method for a directive gets its name and the rest of its line."""
+
+    def __init__(self, file: str, options: SourceOptions, has_main: bool) -> None:
+        self.file = file
+        self.options = options
+        self.diagnostics = Diagnostics()
+        self.macros = Macros(self.diagnostics)
+        self.files = Files(options.include_dirs, self.diagnostics)
+        self.has_version = False
+        self.language = Language(110) if has_main or options.target_env else Language()
+        self.tokens: list[Token] = []
+        self.kept: dict[int, list[str]] = {}
+        self.pragmas: list[tuple[int, Token]] = []  # Those that belong outside functions.
+        self.used_extensions: set[str] = set()
+        self.settled = 0  # The number of tokens whose extensions are in `used_extensions`.
+
+    def process(self, text: str) -> Preprocessed:
+        start = Location(self.file, 1, 1)
+        lines: Iterator[Line] = iter(self.files.open(text, self.file, start))
+        first = next(lines, [])
+        self.has_version = [token.text for token in first[:2]] == ["#", "version"]
+        self._choose_version(first[1:] if self.has_version else [], start)
+        self._predefine()
+        if first and not self.has_version:
+            lines = chain([first], lines)
+        self.macros.expand(chain.from_iterable(self._code(lines)), self.tokens)
+        self._settle_extensions()
+        self.language = self.language._replace(
+            stage=self.language.stage or dialect.stage_of_file(self.file),
+            extensions=frozenset(self.used_extensions),
+        )
+        self._check_pragmas()
+        return Preprocessed(self.tokens, self.kept, self.language, list(self.files.included))
+
+    def _choose_version(self, directive: Line, start: Location) -> None:
+        options, language = self.options, self.language
+        if options.std:
+            language = dialect.read_std(options.std)
+        elif directive:
+            language = dialect.read_version(directive[0], directive[1:])
+        if options.std or directive:
+            self.kept[0] = [dialect.version_directive(language)]
+        self.language = language._replace(stage=options.stage, target_env=options.target_env)
+        if options.target_env is TargetEnv.VULKAN and (
+            language.profile is Profile.COMPATIBILITY or (language.es and language.version < 310)
+        ):
+            message = "Vulkan needs the core profile of GLSL 1.40 or later, or ES 3.10 or later"
+            self.diagnostics.fatal(directive[0].location if directive else start, message)
+
+    def _predefine(self) -> None:
+        self.macros.defined |= dialect.predefined_macros(self.language._replace(stage=None))
+        for name, value in self.options.defines.items():
+            text = str(value).lower() if isinstance(value, bool) else "" if value is None else value
+            try:
+                scanner = Scanner(f"{name} {text}", "<command line>", Diagnostics())
+                first, *rest = chain.from_iterable(scanner)
+                if first.kind is not Kind.NAME or first.text != name.partition("(")[0]:
+                    raise ValueError(name)
+                self.macros.defined[first.text] = read_macro(first, rest)
+            except (ValueError, DirectiveError, CompileError):
+                raise UsageError(f"cannot define the macro {name!r} as {value!r}") from None
+
+    def _code(self, lines: Iterable[Line]) -> Iterator[Line]:
+        """The lines of one file, and of its includes, that are neither directives nor skipped."""
+        conditionals = Conditionals(self._test)
+        for line in lines:
+            if line[0].text != "#":
+                if conditionals.active:
+                    yield line
+            elif len(line) > 1:
+                directive, rest = line[1], line[2:]
+                try:
+                    if directive.text in CONDITIONALS:
+                        conditionals.obey(directive, rest)
+                    elif conditionals.active and directive.text == "include":
+                        yield from self._code(self._include(directive, rest))
+                    elif conditionals.active:
+                        _DIRECTIVES.get(directive.text, _unknown)(self, directive, rest)
+                except DirectiveError as error:
+                    self.diagnostics.error(*error.args)
+        for directive, _ in conditionals.groups:
+            self.diagnostics.error(directive.location, f"#{directive.text} without #endif")
+        self.files.close()
+
+    def _expand(self, tokens: Line, in_if: bool = False) -> Line:
+        expanded: Line = []
+        self.macros.expand(tokens, expanded, in_if)
+        check_nesting(expanded, self.diagnostics)
+        return expanded
+
+    def _keep(self, directive: Token, rest: Line) -> None:
+        self.kept.setdefault(len(self.tokens), []).append(f"#{directive.text} {spelling(rest)}")
+
+    def _test(self, directive: Token, rest: Line) -> bool:
+        if directive.text in ("ifdef", "ifndef"):
+            name = _macro_name(directive, rest)
+            expect_end(rest[1:])
+            return (name.text in self.macros.defined) == (directive.text == "ifdef")
+        tokens = self._expand(rest, in_if=True)
+        evaluator = Evaluator(directive, tokens, self.macros.defined, self.language.es)
+        value = evaluator.expression()
+        expect_end(evaluator.rest[::-1])
+        return bool(value)
+
+    def _define(self, directive: Token, rest: Line) -> None:
+        name = self._changeable_name(directive, rest)
+        macro = read_macro(name, rest[1:])
+        if not self.macros.defined.setdefault(name.text, macro).same_as(macro):
+            self.macros.defined[name.text] = macro
+            raise DirectiveError(name, f"macro '{name.text}' is already defined differently")
+
+    def _undef(self, directive: Token, rest: Line) -> None:
+        self.macros.defined.pop(self._changeable_name(directive, rest).text, None)
+        expect_end(rest[1:])
+
+    def _changeable_name(self, directive: Token, rest: Line) -> Token:
+        name = _macro_name(directive, rest)
+        if name.text.startswith("GL_"):
+            raise DirectiveError(name, "macro names that start with 'GL_' are reserved")
+        if name.text in (*COMPUTED, "__VERSION__", "defined"):
+            raise DirectiveError(name, f"cannot #{directive.text} '{name.text}'")
+        return name
+
+    def _error(self, directive: Token, rest: Line) -> None:
+        text = "".join(c if c.isprintable() else "?" for c in spelling([directive, *rest]))
+        raise DirectiveError(directive, f"#{text}")
+
+    def _version(self, directive: Token, rest: Line) -> None:
+        raise DirectiveError(directive, "#version must come before everything except comments")
+
+    def _extension(self, directive: Token, rest: Line) -> None:
+        if self.tokens and (self.language.es or self.language.target_env is TargetEnv.OPENGL):
+            self.diagnostics.error(directive.location, "#extension must come before any code")
+        if len(self.tokens) > self.settled:
+            self._settle_extensions()
+        self.language = dialect.apply_extension(self.language, directive, rest, self.diagnostics)
+        self._keep(directive, rest)
+
+    def _settle_extensions(self) -> None:
+        self.used_extensions |= self.language.extensions
+        self.settled = len(self.tokens)
+
+    def _line(self, directive: Token, rest: Line) -> None:
+        tokens = self._expand(rest)
+        file = tokens.pop() if tokens and tokens[-1].kind is Kind.STRING else None
+        evaluator = Evaluator(directive, tokens, self.macros.defined, strict=True)
+        number = evaluator.expression()
+        source = evaluator.expression() if evaluator.rest and not file else None
+        expect_end(evaluator.rest[::-1])
+        if number < 0 or (source or 0) < 0:
+            raise DirectiveError(directive, "the numbers of #line cannot be negative")
+        self.files.scanner.renumber(number + (not self.language.has(_LINE_NUMBERS_THE_NEXT)))
+        if file:
+            self.files.scanner.file = file.text.strip('"')
+        if source is not None:
+            self.macros.source_number = source
+
+    def _include(self, directive: Token, rest: Line) -> Scanner:
+        tokens = self._expand(rest) if rest and rest[0].kind is Kind.NAME else rest
+        match = re.fullmatch(r'"([^"]+)"|<([^>]+)>', spelling(tokens))
+        if not match:
+            raise DirectiveError(directive, 'expected "FILE" or <FILE> after #include')
+        return self.files.include(match[1] or match[2], bool(match[1]), rest[0].location)
+
+    def _pragma(self, directive: Token, rest: Line) -> None:
+        match [token.text for token in rest]:
+            case ["once"]:
+                self.files.include_only_once()
+                return
+            case ["shader_stage", "(", name, ")"]:
+                self._choose_stage(rest[2], name)
+            case ["shader_stage", *_]:
+                raise DirectiveError(rest[0], "expected '#pragma shader_stage(STAGE)'")
+            case ["STDGL", "invariant", "(", "all", ")"]:
+                self.language = self.language._replace(invariant_all=True)
+                self.pragmas.append((len(self.tokens), rest[1]))
+            case ["optimize" | "debug", "(", "on" | "off", ")"]:
+                self.pragmas.append((len(self.tokens), rest[0]))
+        self._keep(directive, rest)
+
+    def _choose_stage(self, word: Token, name: str) -> None:
+        if self.options.stage:
+            return
+        stage = dialect.stage_named(name, word.location)
+        if stage is None:
+            raise DirectiveError(word, f"unknown stage '{name}': use vertex, fragment or compute")
+        if self.language.stage not in (None, stage):
+            raise DirectiveError(word, "an earlier '#pragma shader_stage' names another stage")
+        self.language = self.language._replace(stage=stage)
+
+    def _check_pragmas(self) -> None:
+        depth = start = 0
+        is_fragment = self.language.stage is Stage.FRAGMENT
+        for end, pragma in self.pragmas:
+            depth += sum((t.text == "{") - (t.text == "}") for t in self.tokens[start:end])
+            start = end
+            if depth > 0:
+                self.diagnostics.error(pragma.location, "this pragma belongs outside functions")
+            elif pragma.text == "invariant" and is_fragment and self.language.has(_ES3):
+                message = f"a fragment shader cannot use this pragma in {self.language}"
+                self.diagnostics.error(pragma.location, message)
+
+
+def _macro_name(directive: Token, rest: Line) -> Token:
+    if not rest or rest[0].kind is not Kind.NAME:
+        raise DirectiveError(directive, f"expected a macro name after #{directive.text}")
+    return rest[0]
+
+
+def _unknown(_: _Preprocessor, directive: Token, rest: Line) -> None:
+    raise DirectiveError(directive, f"unknown directive '#{directive.text}'")
+
+
+_DIRECTIVES = {
+    "define": _Preprocessor._define,
+    "undef": _Preprocessor._undef,
+    "error": _Preprocessor._error,
+    "version": _Preprocessor._version,
+    "extension": _Preprocessor._extension,
+    "line": _Preprocessor._line,
+    "pragma": _Preprocessor._pragma,
+}

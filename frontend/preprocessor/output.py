@@ -1,0 +1,35 @@
+"""What the preprocessor produces, and its text for `-E`."""
+
+from typing import NamedTuple
+
+from glslc.frontend.lexer import Token
+from glslc.frontend.versions import Language
+from glslc.ir.source import NOWHERE
+
+
+class Preprocessed(NamedTuple):
+    """`directives` are those that still matter, by the index of the token that they precede."""
+
+    tokens: list[Token]
+    directives: dict[int, list[str]]
+    language: Language
+    included: list[str]
+
+    def __str__(self) -> str:
+        """GLSL with the same meaning and line breaks, and no macros, includes or comments."""
+        pieces: list[str] = []
+        last = NOWHERE
+        for index, token in enumerate(self.tokens):
+            here = token.location
+            pieces += [f"\n{directive}" for directive in self.directives.get(index, ())]
+            if index in self.directives or (here.file, here.line) != (last.file, last.line):
+                pieces.append("\n" + " " * min(here.column - 1, _MAX_INDENT))
+            elif token.spaced or here.column != last.column + last.length:
+                pieces.append(" ")  # Also keeps apart tokens that only a macro brought together.
+            pieces.append(token.text)
+            last = here
+        pieces += [f"\n{directive}" for directive in self.directives.get(len(self.tokens), ())]
+        return "".join(pieces).removeprefix("\n") + "\n"
+
+
+_MAX_INDENT = 80
