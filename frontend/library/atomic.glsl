@@ -1,0 +1,54 @@
+// 8.10 Atomic counter functions. A counter is the first word of its unit's texels.
+
+#define COUNTER __writable_units[__handle(c).x + 1].words[0]
+
+#section desktop=420 es=310 extensions=ARB_shader_atomic_counters late
+
+uint atomicCounterIncrement(atomic_uint c) { return atomicAdd(COUNTER, 1u); }
+uint atomicCounterDecrement(atomic_uint c) { return atomicAdd(COUNTER, 0xFFFFFFFFu) - 1u; }
+uint atomicCounter(atomic_uint c) { return COUNTER; }
+
+#section desktop=460 late
+
+uint atomicCounterAdd(atomic_uint c, uint data) { return atomicAdd(COUNTER, data); }
+uint atomicCounterSubtract(atomic_uint c, uint data) { return atomicAdd(COUNTER, -data); }
+uint atomicCounterMin(atomic_uint c, uint data) { return atomicMin(COUNTER, data); }
+uint atomicCounterMax(atomic_uint c, uint data) { return atomicMax(COUNTER, data); }
+uint atomicCounterAnd(atomic_uint c, uint data) { return atomicAnd(COUNTER, data); }
+uint atomicCounterOr(atomic_uint c, uint data) { return atomicOr(COUNTER, data); }
+uint atomicCounterXor(atomic_uint c, uint data) { return atomicXor(COUNTER, data); }
+uint atomicCounterExchange(atomic_uint c, uint data) { return atomicExchange(COUNTER, data); }
+uint atomicCounterCompSwap(atomic_uint c, uint compare, uint data) {
+    return atomicCompSwap(COUNTER, compare, data);
+}
+
+#section extensions=ARB_shader_atomic_counter_ops late
+
+uint atomicCounterAddARB(atomic_uint c, uint data) { return atomicCounterAdd(c, data); }
+uint atomicCounterSubtractARB(atomic_uint c, uint data) { return atomicCounterSubtract(c, data); }
+uint atomicCounterMinARB(atomic_uint c, uint data) { return atomicCounterMin(c, data); }
+uint atomicCounterMaxARB(atomic_uint c, uint data) { return atomicCounterMax(c, data); }
+uint atomicCounterAndARB(atomic_uint c, uint data) { return atomicCounterAnd(c, data); }
+uint atomicCounterOrARB(atomic_uint c, uint data) { return atomicCounterOr(c, data); }
+uint atomicCounterXorARB(atomic_uint c, uint data) { return atomicCounterXor(c, data); }
+uint atomicCounterExchangeARB(atomic_uint c, uint data) { return atomicCounterExchange(c, data); }
+uint atomicCounterCompSwapARB(atomic_uint c, uint compare, uint data) {
+    return atomicCounterCompSwap(c, compare, data);
+}
+
+// 8.11 Atomic memory functions.
+
+#section desktop=430 es=310 extensions=ARB_shader_storage_buffer_object,ARB_compute_shader
+
+integer atomicAdd(memory integer mem, integer data) { return __atomic_iadd(mem, data); }
+int atomicMin(memory int mem, int data) { return __atomic_imin(mem, data); }
+uint atomicMin(memory uint mem, uint data) { return __atomic_umin(mem, data); }
+int atomicMax(memory int mem, int data) { return __atomic_imax(mem, data); }
+uint atomicMax(memory uint mem, uint data) { return __atomic_umax(mem, data); }
+integer atomicAnd(memory integer mem, integer data) { return __atomic_iand(mem, data); }
+integer atomicOr(memory integer mem, integer data) { return __atomic_ior(mem, data); }
+integer atomicXor(memory integer mem, integer data) { return __atomic_ixor(mem, data); }
+integer atomicExchange(memory integer mem, integer data) { return __atomic_exchange(mem, data); }
+integer atomicCompSwap(memory integer mem, integer compare, integer data) {
+    return __atomic_comp_swap(mem, compare, data);
+}

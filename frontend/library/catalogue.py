@@ -1,0 +1,148 @@
+"""Indexes the library's GLSL files by function name, without parsing them.
+
+Besides declarations, which start in the first column, a file has two kinds of line:
+
+    #define NAME text
+    #section desktop=130 es=300 extensions=ARB_a,OES_b stage=frag componentwise
+
+A macro holds in every file. A section describes the declarations up to the next one: the fields
+of their `Availability`, their only stage, and their traits. `or` starts another way to have them.
+Names that start with `__` are for the library's own use. A prototype borrows the body that has the
+same signature, or for a componentwise function the same scalar signature.
+"""
+
+import re
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from glslc.frontend.library import descriptor
+from glslc.frontend.library.generics import instances
+from glslc.frontend.library.overload import Demand, Overload, Parameter, Trait
+from glslc.frontend.versions import NEVER, Availability, Language
+from glslc.ir import types
+from glslc.ir.qualifiers import Direction
+from glslc.ir.stage import Stage
+
+_ENTRY = re.compile(
+    r"""\n(?: \#define\ (\w+)\ (.*)
+            | \#section(.*(?:\n\ +.*)*)
+            | (\w+\ ([\w*]+)\([^)]*\)) (?: ; | \ (\{.*\}(?=\n) | \{(?:\n(?!\}).*)*\n\}) )
+          )""",
+    re.VERBOSE,
+)
+_MACRO = re.compile(r"\b[A-Z][A-Z0-9_]+\b")
+_DEMANDS = {demand.value: demand for demand in Demand}
+
+
+class Offer(NamedTuple):
+    """One way to have a function."""
+
+    availability: Availability
+    stage: Stage | None
+
+    def holds(self, language: Language) -> bool:
+        in_stage = self.stage is None or language.stage in (None, self.stage)
+        return in_stage and language.has(self.availability)
+
+
+class Entry(NamedTuple):
+    """A declaration as it is written."""
+
+    section: str
+    signature: str
+    body: str
+
+
+class Group(NamedTuple):
+    """The instances of one declaration."""
+
+    offers: tuple[Offer, ...]
+    overloads: tuple[Overload, ...]
+
+    def is_offered(self, language: Language) -> bool:
+        return any(offer.holds(language) for offer in self.offers)
+
+
+class Index(NamedTuple):
+    entries: dict[str, list[Entry]]
+    macros: dict[str, str]
+
+
+@cache
+def index() -> Index:
+    found = Index({}, descriptor.macros())
+    for path in sorted(Path(__file__).parent.glob("*.glsl")):
+        section = ""
+        for macro, text, heading, signature, name, body in _ENTRY.findall(path.read_text("utf-8")):
+            if macro:
+                found.macros[macro] = text
+            elif name:
+                found.entries.setdefault(name, []).append(Entry(section, signature, body))
+            else:
+                section = heading
+    return found
+
+
+def expand(text: str) -> str:
+    """The text with its macros replaced."""
+    macros = index().macros
+    return _MACRO.sub(lambda name: expand(macros[name[0]]) if name[0] in macros else name[0], text)
+
+
+def offers(name: str) -> list[Offer]:
+    """Every way to have some public function of this name."""
+    return [offer for entry in index().entries.get(name, []) for offer in _offers(name, entry)]
+
+
+def groups(name: str) -> tuple[Group, ...]:
+    # The names of users' functions are asked for too, and must not pile up in the cache.
+    return _groups(name) if name in index().entries else ()
+
+
+@cache
+def _groups(name: str) -> tuple[Group, ...]:
+    found = []
+    for entry in index().entries[name]:
+        traits = frozenset(trait for trait in Trait if trait in entry.section.split())
+        overloads = [
+            Overload(name, *_signature(text), traits, entry.body, bindings)
+            for text, bindings in dict(instances(expand(entry.signature))).items()
+        ]
+        found.append(Group(_offers(name, entry), tuple(overloads)))
+    return tuple(found)
+
+
+def _offers(name: str, entry: Entry) -> tuple[Offer, ...]:
+    return () if name.startswith("__") else tuple(map(_offer, entry.section.split(" or ")))
+
+
+@cache
+def _offer(text: str) -> Offer:
+    fields = dict(re.findall(r"(\w+)=(\S+)", text))
+    desktop, es, core_until, es_until = [
+        int(fields.get(name, NEVER)) for name in ("desktop", "es", "core_until", "es_until")
+    ]
+    extensions = expand(fields.get("extensions", "")).replace(",", " ")
+    stage = Stage(fields["stage"]) if "stage" in fields else None
+    return Offer(Availability(desktop, es, extensions, core_until, es_until), stage)
+
+
+def _signature(text: str) -> tuple[tuple[Parameter, ...], types.Type]:
+    parameters = text[text.index("(") + 1 : -1].split(",")
+    return tuple([_parameter(p) for p in parameters if p]), _type(text[: text.index(" ")])
+
+
+@cache
+def _parameter(text: str) -> Parameter:
+    *qualifiers, type, name = text.split()
+    if qualifiers == [Direction.OUT]:
+        return Parameter(name, _type(type), Direction.OUT)
+    return Parameter(name, _type(type), demand=_DEMANDS[qualifiers[0]] if qualifiers else None)
+
+
+def _type(text: str) -> types.Type:
+    name, _, length = text.rstrip("]").partition("[")
+    type = types.named(name)
+    assert type, text
+    return types.Array(type, int(length)) if length else type

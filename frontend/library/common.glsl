@@ -1,0 +1,111 @@
+// 8.3 Common functions.
+
+#section desktop=110 es=100 componentwise foldable
+
+genFType abs(genFType x) { return __fabs(x); }
+genFType sign(genFType x) { return __bcsel(x < 0.0, -1.0, float(x > 0.0)); }
+genFType floor(genFType x) { return __ffloor(x); }
+genFType ceil(genFType x) { return __fceil(x); }
+genFType fract(genFType x) { return x - floor(x); }
+
+// Not fused: that would make mod(1.0, 0.1) negative.
+genFType mod(genFType x, genFType y) { return x - y * floor(x / y); }
+genFType mod(genFType x, float y);
+
+genFType min(genFType x, genFType y) { return __fmin(x, y); }
+genFType min(genFType x, float y) { return __fmin(x, y); }
+genFType max(genFType x, genFType y) { return __fmax(x, y); }
+genFType max(genFType x, float y) { return __fmax(x, y); }
+genFType clamp(genFType x, genFType minVal, genFType maxVal) { return min(max(x, minVal), maxVal); }
+genFType clamp(genFType x, float minVal, float maxVal);
+
+// Exact at both ends, which x + a * (y - x) is not.
+genFType mix(genFType x, genFType y, genFType a) { return fma(a, y, fma(-a, x, x)); }
+genFType mix(genFType x, genFType y, float a);
+
+genFType step(genFType edge, genFType x) { return __bcsel(x < edge, 0.0, 1.0); }
+genFType step(float edge, genFType x);
+
+genFType smoothstep(genFType edge0, genFType edge1, genFType x) {
+    float t = clamp((x - edge0) / (edge1 - edge0), 0.0, 1.0);
+    return t * t * fma(t, -2.0, 3.0);
+}
+genFType smoothstep(float edge0, float edge1, genFType x);
+
+// `magnitude`, whose own sign must be clear, with the sign of x.
+float __with_sign(float magnitude, float x) {
+    return uintBitsToFloat(floatBitsToUint(magnitude) | (floatBitsToUint(x) & 0x80000000u));
+}
+
+#section desktop=130 es=300 componentwise foldable
+
+genIType abs(genIType x) { return __iabs(x); }
+genIType sign(genIType x) { return clamp(x, -1, 1); }
+genFType trunc(genFType x) { return __ftrunc(x); }
+genFType roundEven(genFType x) { return __fround_even(x); }
+genFType round(genFType x) { return __fround_even(x); }
+
+genFType modf(genFType x, out genFType i) {
+    i = trunc(x);
+    return __with_sign(__bcsel(isinf(x), 0.0, abs(x - i)), x);
+}
+
+genIType min(genIType x, genIType y) { return __imin(x, y); }
+genIType min(genIType x, int y) { return __imin(x, y); }
+genUType min(genUType x, genUType y) { return __umin(x, y); }
+genUType min(genUType x, uint y) { return __umin(x, y); }
+genIType max(genIType x, genIType y) { return __imax(x, y); }
+genIType max(genIType x, int y) { return __imax(x, y); }
+genUType max(genUType x, genUType y) { return __umax(x, y); }
+genUType max(genUType x, uint y) { return __umax(x, y); }
+
+genIntegerType clamp(genIntegerType x, genIntegerType minVal, genIntegerType maxVal) {
+    return min(max(x, minVal), maxVal);
+}
+genIType clamp(genIType x, int minVal, int maxVal);
+genUType clamp(genUType x, uint minVal, uint maxVal);
+
+genFType mix(genFType x, genFType y, genBType a) { return __bcsel(a, y, x); }
+genBType isnan(genFType x) { return __fneu(x, x); }
+genBType isinf(genFType x) { return abs(x) == INFINITY; }
+
+#section desktop=450 es=310 extensions=EXT_shader_integer_mix,ARB_ES3_1_compatibility
+    componentwise foldable
+
+genBitsType mix(genBitsType x, genBitsType y, genBType a) { return __bcsel(a, y, x); }
+
+#section desktop=330 es=300 extensions=ARB_shader_bit_encoding,ARB_gpu_shader5
+    componentwise foldable
+
+genIType floatBitsToInt(genFType value) { return __f2bits(value); }
+genUType floatBitsToUint(genFType value) { return __f2bits(value); }
+genFType intBitsToFloat(genIType value) { return __bits2f(value); }
+genFType uintBitsToFloat(genUType value) { return __bits2f(value); }
+
+#section desktop=400 es=320 extensions=GPU_SHADER5 componentwise foldable
+
+genFType fma(genFType a, genFType b, genFType c) { return __ffma(a, b, c); }
+
+#section desktop=400 es=310 extensions=INTEGER_FUNCTIONS componentwise foldable
+
+// Zero, ∞ and NaN are their own significands, with an exponent of 0.
+genFType frexp(genFType x, out genIType exp) {
+    bool denormal = abs(x) < LEAST_NORMAL, regular = __iand(x != 0.0, abs(x) < INFINITY);
+    uint bits = floatBitsToUint(x * __bcsel(denormal, 8388608.0, 1.0));
+    exp = __bcsel(regular, int((bits >> 23) & 0xFFu) - __bcsel(denormal, 149, 126), 0);
+    return __bcsel(regular, uintBitsToFloat((bits & 0x807FFFFFu) | 0x3F000000u), x);
+}
+
+genFType ldexp(genFType x, genIType exp) {
+    int own;
+    float significand = frexp(x, own);
+    return __scale(significand, clamp(own + clamp(exp, -512, 512), -252, 254) + 254);
+}
+
+#section extensions=AMD_shader_trinary_minmax componentwise foldable
+
+genNumberType min3(genNumberType x, genNumberType y, genNumberType z) { return min(min(x, y), z); }
+genNumberType max3(genNumberType x, genNumberType y, genNumberType z) { return max(max(x, y), z); }
+genNumberType mid3(genNumberType x, genNumberType y, genNumberType z) {
+    return max(min(x, y), min(max(x, y), z));
+}

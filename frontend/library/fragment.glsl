@@ -1,0 +1,40 @@
+// 8.14 Fragment processing functions. The derivative of a constant expression is one too: zero.
+
+#section desktop=110 es=300 extensions=OES_standard_derivatives stage=frag componentwise foldable
+
+genFType dFdx(genFType p) { return __fddx_fine(p); }
+genFType dFdy(genFType p) { return __fddy_fine(p); }
+genFType fwidth(genFType p) { return abs(dFdx(p)) + abs(dFdy(p)); }
+
+#section desktop=450 extensions=ARB_derivative_control stage=frag componentwise foldable
+
+genFType dFdxFine(genFType p) { return __fddx_fine(p); }
+genFType dFdyFine(genFType p) { return __fddy_fine(p); }
+genFType dFdxCoarse(genFType p) { return __fddx_coarse(p); }
+genFType dFdyCoarse(genFType p) { return __fddy_coarse(p); }
+genFType fwidthFine(genFType p) { return abs(dFdxFine(p)) + abs(dFdyFine(p)); }
+genFType fwidthCoarse(genFType p) { return abs(dFdxCoarse(p)) + abs(dFdyCoarse(p)); }
+
+// A pixel has one sample, at its centre.
+
+#section desktop=400 es=320 extensions=ARB_gpu_shader5,OES_shader_multisample_interpolation
+    stage=frag
+
+genFType interpolateAtCentroid(interpolant genFType value) { return value; }
+genFType interpolateAtSample(interpolant genFType value, int index) { return value; }
+genFType interpolateAtOffset(interpolant genFType value, vec2 offset) {
+    return __ffma(dFdyFine(value), offset.y, __ffma(dFdxFine(value), offset.x, value));
+}
+
+#section extensions=EXT_demote_to_helper_invocation stage=frag
+
+bool helperInvocationEXT() { return __is_helper(); }
+
+// 8.15 Noise functions. GLSL 4.40 defines them to return zero.
+
+#section desktop=110
+
+float noise1(genFType x) { return 0.0; }
+vec2 noise2(genFType x) { return vec2(0.0); }
+vec3 noise3(genFType x) { return vec3(0.0); }
+vec4 noise4(genFType x) { return vec4(0.0); }

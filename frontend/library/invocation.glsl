@@ -1,0 +1,56 @@
+// 8.16 Shader invocation control functions.
+
+#section desktop=430 es=310 extensions=ARB_compute_shader stage=comp
+
+void barrier() { __barrier(); }
+
+// 8.17 Shader memory control functions. An invocation's accesses are never reordered, so these
+// have nothing to do.
+
+void memoryBarrierShared() {}
+void groupMemoryBarrier() {}
+
+#section desktop=420 es=310 extensions=ARB_shader_image_load_store,ARB_compute_shader
+
+void memoryBarrier() {}
+
+#section desktop=430 es=310 extensions=ARB_compute_shader
+
+void memoryBarrierAtomicCounter() {}
+void memoryBarrierBuffer() {}
+void memoryBarrierImage() {}
+
+// 8.19 Shader invocation group functions.
+
+#section desktop=460
+
+bool anyInvocation(bool value) { return __vote_any(value); }
+bool allInvocations(bool value) { return subgroupAll(value); }
+bool allInvocationsEqual(bool value) { return subgroupAllEqual(value); }
+
+#section extensions=ARB_shader_group_vote
+
+bool anyInvocationARB(bool value) { return __vote_any(value); }
+bool allInvocationsARB(bool value) { return subgroupAll(value); }
+bool allInvocationsEqualARB(bool value) { return subgroupAllEqual(value); }
+
+#section extensions=EXT_shader_group_vote
+
+bool anyInvocationEXT(bool value) { return __vote_any(value); }
+bool allInvocationsEXT(bool value) { return subgroupAll(value); }
+bool allInvocationsEqualEXT(bool value) { return subgroupAllEqual(value); }
+
+#section extensions=ARB_shader_ballot
+
+genNumberType readInvocationARB(genNumberType value, uint index) { return __shuffle(value, index); }
+genNumberType readFirstInvocationARB(genNumberType value) { return __read_first(value); }
+
+// The clock has 32 bits.
+
+#section extensions=ARB_shader_clock
+
+uvec2 clock2x32ARB() { return uvec2(__clock(), 0u); }
+
+#section extensions=EXT_shader_realtime_clock
+
+uvec2 clockRealtime2x32EXT() { return uvec2(__clock(), 0u); }

@@ -1,0 +1,61 @@
+"""What the checker knows of one built-in function before anything calls it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import NamedTuple
+
+from glslc.ir.qualifiers import Direction
+from glslc.ir.types import Type
+
+
+class Demand(StrEnum):
+    """What an argument must be besides having the right type. The checker enforces it."""
+
+    CONSTANT = "const"  # A constant expression.
+    COMPONENT = "component"  # A constant expression from 0 to 3.
+    CLUSTER = "cluster"  # A constant expression that is a power of two.
+    INTERPOLANT = "interpolant"  # A shader input, or a part of one.
+    MEMORY = "memory"  # A buffer or shared variable. It is passed as the place itself.
+    READ = "reads"  # An image that is not writeonly.
+    WRITE = "writes"  # An image that is not readonly.
+    ATOMIC = "updates"  # An image that is neither, of format r32i, r32ui or r32f.
+
+
+class Parameter(NamedTuple):
+    """An image without a demand may have any memory qualifiers."""
+
+    name: str
+    type: Type
+    direction: Direction = Direction.IN
+    demand: Demand | None = None
+
+
+class Trait(StrEnum):
+    FOLDABLE = "foldable"  # A call with constant arguments is a constant expression.
+    COMPONENTWISE = "componentwise"  # The body is for scalars, and serves each component.
+    LATE = "late"  # A transcendental or a texture op, which expands last of all.
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Overload:
+    """One instance of a declaration. `body` is as written, and `bindings` make it concrete."""
+
+    name: str
+    parameters: tuple[Parameter, ...]
+    result: Type
+    traits: frozenset[Trait]
+    body: str = field(repr=False)
+    bindings: tuple[Mapping[str, str], ...] = field(repr=False)
+
+    @property
+    def foldable(self) -> bool:
+        return Trait.FOLDABLE in self.traits
+
+    @property
+    def types(self) -> tuple[Type, ...]:
+        return tuple([parameter.type for parameter in self.parameters])
+
+    @property
+    def signature(self) -> str:
+        return f"{self.name}({', '.join(map(str, self.types))})"

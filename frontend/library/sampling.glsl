@@ -1,0 +1,246 @@
+// Filtering, as in sections 8.13 to 8.15 and 8.23 of the OpenGL 4.6 specification.
+//
+// A point P holds coordinates and then any layer. The runtime surrounds each face of a cube map
+// with its neighbours' edges, so that filtering across a seam is ordinary filtering.
+
+#define IS_MIPMAPPED (HAS_LEVELS == 1 && MIP_FILTER != NONE)
+#define NEEDS_LOD (IS_MIPMAPPED || MIN_FILTER != MAG_FILTER)
+#define HAS_BORDER (WRAP_S == CLAMP_TO_BORDER || WRAP_T == CLAMP_TO_BORDER || WRAP_R == CLAMP_TO_BORDER)
+
+// Added to a texel's index for an axis on which it lies in the border, to make the sum negative.
+#define OUTSIDE (-0x20000000)
+
+#section
+
+// int(x) for a whole number below 2²², without the cost of saturating.
+int __whole(float x) { return floatBitsToInt(x + ROUNDER) - floatBitsToInt(ROUNDER); }
+
+// Unlike clamp, this turns NaN into `low`.
+float __confine(float x, float low, float high) { return min(max(low, x), high); }
+
+// Cube maps.
+
+int __face(vec3 direction) {
+    vec3 a = abs(direction);
+    ivec3 faces = ivec3(0, 2, 4) + ivec3(lessThan(direction, vec3(0.0)));
+    return __bcsel(a.z >= max(a.x, a.y), faces.z, __bcsel(a.y >= a.x, faces.y, faces.x));
+}
+
+// The components of v along a face's s, t and outward axes.
+vec3 __on_face(int face, vec3 v) {
+    float side = __bcsel((face & 1) == 0, 1.0, -1.0);
+    vec3 x = vec3(-side * v.z, -v.y, side * v.x);
+    vec3 y = vec3(v.x, side * v.z, side * v.y);
+    vec3 z = vec3(side * v.x, -v.y, side * v.z);
+    return __bcsel(face < 2, x, __bcsel(face < 4, y, z));
+}
+
+// How s and t change when a direction does.
+vec3 __face_gradient(vec3 direction, vec3 change) {
+    int face = __face(direction);
+    vec3 p = __on_face(face, direction), d = __on_face(face, change);
+    float scale = 1.0 / p.z;
+    return vec3((d.xy - p.xy * (d.z * scale)) * (0.5 * scale), 0.0);
+}
+
+// Coordinates within a layer, and the layer, of which each face of a cube is one.
+vec3 __place(ivec4 t, vec4 P, out int layer) {
+    layer = 0;
+    if (IS_ARRAYED) {
+        float wanted = floor((IS_CUBE ? P.w : AXES == 1 ? P.y : P.z) + 0.5);
+        layer = __whole(__confine(wanted, 0.0, float(__described(t, LAYERS) - 1)));
+    }
+    if (IS_CUBE) {
+        int face = __face(P.xyz);
+        vec3 p = __on_face(face, P.xyz);
+        P.xy = __ffma(p.xy, 0.5 / p.z, 0.5);
+        layer = 6 * layer + face;
+    }
+    return P.xyz;
+}
+
+// Addressing along one axis.
+
+int __modulo(ivec4 t, int i, int size) {
+    if (POWER_OF_TWO == 1) i &= size - 1;
+    else i -= size * __whole(floor((float(i) + 0.5) * (1.0 / float(size))));
+    return i;
+}
+
+// What position i adds to a texel's index.
+int __wrap(ivec4 t, int mode, int i, int size, int stride) {
+    if (mode == REPEAT) i = __modulo(t, i, size);
+    if (mode == MIRRORED_REPEAT) {
+        i = __modulo(t, i, 2 * size);
+        i = min(i, 2 * size - 1 - i);
+    }
+    if (mode == CLAMP_TO_EDGE) i = clamp(i, 0, size - 1);
+    if (mode == MIRROR_CLAMP_TO_EDGE) i = min(max(i, ~i), size - 1);
+    return __bcsel(mode == CLAMP_TO_BORDER && uint(i) >= uint(size), OUTSIDE, i * stride);
+}
+
+// What the texels on each side of a coordinate add to an index, and the second one's weight.
+ivec2 __span(ivec4 t, int mode, float s, int offset, int size, int stride, bool linear,
+             out float weight) {
+    // Dropping whole periods is exact, and keeps far coordinates within the range of __whole.
+    if (!IS_RECTANGLE && !IS_CUBE) {
+        if (mode == REPEAT) s -= trunc(s);
+        if (mode == MIRRORED_REPEAT) s = fma(trunc(0.5 * s), -2.0, s);
+    }
+    float u = fma(s, IS_RECTANGLE ? 1.0 : float(size), __bcsel(linear, -0.5, 0.0));
+    u = __confine(u, -4.0e6, 4.0e6);
+    weight = u - floor(u);
+    int i = __whole(floor(u)) + offset;
+    return IS_CUBE ? (clamp(i, -int(linear), size - 1) + ivec2(1, 2)) * stride
+                   : ivec2(__wrap(t, mode, i, size, stride), __wrap(t, mode, i + 1, size, stride));
+}
+
+// The texels around P have the indices x[i] + y[j] + z[k]. Returns the weights of x[1], y[1], z[1].
+vec3 __footprint(ivec4 t, vec4 P, ivec3 offset, int level, bool linear,
+                 out ivec2 x, out ivec2 y, out ivec2 z) {
+    int layer;
+    vec3 s = __place(t, P, layer), weights = vec3(0.0);
+    ivec3 size = __level_size(t, level);
+    int margins = IS_CUBE ? 2 : 0, row = size.x + margins, plane = row * (size.y + margins);
+    x = __span(t, WRAP_S, s.x, offset.x, size.x, 1, linear, weights.x);
+    y = AXES < 2 ? ivec2(0) : __span(t, WRAP_T, s.y, offset.y, size.y, row, linear, weights.y);
+    z = AXES < 3 ? ivec2(0) : __span(t, WRAP_R, s.z, offset.z, size.z, plane, linear, weights.z);
+    z += __level_start(t, level) + layer * plane;
+    return weights;
+}
+
+// One texel of a footprint.
+
+vec4 __border(ivec4 t) {
+    ivec4 words = (IS_INTEGER ? INTEGER_BORDER : FLOAT_BORDER) + ivec4(0, 1, 2, 3);
+    vec4 colour = vec4(__setting(t, words.x), __setting(t, words.y),
+                       __setting(t, words.z), __setting(t, words.w));
+    return IS_NORMALISED ? clamp(colour, -float(IS_SIGNED), 1.0) * float(__largest(t)) : colour;
+}
+
+float __compare(ivec4 t, float reference, float depth) {
+    if (ENCODING == UNORM) reference = clamp(reference, 0.0, 1.0);
+    bvec3 passes = bvec3(ivec3(COMPARE) & ivec3(1, 2, 4));
+    return float(any(__iand(passes, bvec3(reference < depth, reference == depth, reference > depth))));
+}
+
+vec4 __tap(ivec4 t, int index, float reference) {
+    vec4 texel = __read(t, index);
+    if (HAS_BORDER) texel = __bcsel(index < 0, __border(t), texel);
+    return IS_SHADOW ? vec4(__compare(t, reference, __colour(t, texel, true).r)) : texel;
+}
+
+// Unit 0 is what an index outside an array of samplers gives.
+vec4 __result(ivec4 t, vec4 taps) {
+    return __bcsel(t.x == 0, vec4(0.0), IS_SHADOW ? taps : __colour(t, taps, true));
+}
+
+// Filtering within a level.
+
+// Unlike mix, this leaves equal texels exactly as they are.
+vec4 __blend(vec4 a, vec4 b, float weight) { return __ffma(b - a, weight, a); }
+
+vec4 __line(ivec4 t, ivec2 x, float weight, float reference) {
+    return __blend(__tap(t, x[0], reference), __tap(t, x[1], reference), weight);
+}
+
+vec4 __square(ivec4 t, ivec2 x, ivec2 y, vec2 weights, float reference) {
+    return __blend(__line(t, x + y[0], weights.x, reference),
+                   __line(t, x + y[1], weights.x, reference), weights.y);
+}
+
+vec4 __filter(ivec4 t, vec4 P, float reference, ivec3 offset, int level, bool linear) {
+    ivec2 x, y, z;
+    vec3 weights = __footprint(t, P, offset, level, linear, x, y, z);
+    return !linear   ? __tap(t, x[0] + (y[0] + z[0]), reference)
+         : AXES == 1 ? __line(t, x + z[0], weights.x, reference)
+         : AXES == 2 ? __square(t, x, y + z[0], weights.xy, reference)
+         : __blend(__square(t, x, y + z[0], weights.xy, reference),
+                   __square(t, x, y + z[1], weights.xy, reference), weights.z);
+}
+
+// Choosing levels.
+
+// log2 of how many texels one pixel covers, given how P changes from pixel to pixel.
+float __gradient_lod(ivec4 t, vec4 P, vec3 dPdx, vec3 dPdy) {
+    if (IS_CUBE) {
+        dPdx = __face_gradient(P.xyz, dPdx);
+        dPdy = __face_gradient(P.xyz, dPdy);
+    }
+    vec3 size = IS_RECTANGLE ? vec3(1.0) : vec3(__level_size(t, 0));
+    vec3 x = dPdx * size, y = dPdy * size;
+    float longest = AXES == 1 ? max(x.x * x.x, y.x * y.x)
+                  : AXES == 2 ? max(dot(x.xy, x.xy), dot(y.xy, y.xy)) : max(dot(x, x), dot(y, y));
+    return 0.5 * __log2_magnitude(longest);
+}
+
+float __implicit_lod(ivec4 t, vec4 P) {
+    vec3 dPdx = vec3(0.0), dPdy = vec3(0.0);
+    // A derivative is never moved or merged, so none is taken of a layer or of padding.
+    if (AXES == 1) dPdx.x = dFdxCoarse(P.x), dPdy.x = dFdyCoarse(P.x);
+    else if (AXES == 2 && !IS_CUBE) dPdx.xy = dFdxCoarse(P.xy), dPdy.xy = dFdyCoarse(P.xy);
+    else dPdx = dFdxCoarse(P.xyz), dPdy = dFdyCoarse(P.xyz);
+    return __gradient_lod(t, P, dPdx, dPdy);
+}
+
+float __limit_lod(ivec4 t, float lod) {
+    return __confine(lod + __setting(t, LOD_BIAS), __setting(t, MIN_LOD), __setting(t, MAX_LOD));
+}
+
+// The level to read. Its fraction is the weight of the next one.
+float __level(ivec4 t, float lod) {
+    float level = __confine(lod, 0.0, float(__described(t, LEVELS) - 1));
+    return !IS_MIPMAPPED ? 0.0 : MIP_FILTER == NEAREST ? ceil(level + 0.5) - 1.0 : level;
+}
+
+// What the texture functions call.
+
+vec4 __sample_lod(ivec4 t, vec4 P, float reference, float lod, ivec3 offset) {
+    if (NEEDS_LOD) lod = __limit_lod(t, lod);
+    int chosen = MIN_FILTER == MAG_FILTER ? MIN_FILTER : __bcsel(lod > 0.0, MIN_FILTER, MAG_FILTER);
+    bool linear = chosen == LINEAR && !IS_INTEGER;
+    float level = IS_MIPMAPPED ? __level(t, lod) : 0.0;
+    int first = __whole(floor(level));
+    vec4 taps = __filter(t, P, reference, offset, first, linear);
+    if (IS_MIPMAPPED && MIP_FILTER == LINEAR && !IS_INTEGER && fract(level) > 0.0) {
+        bool minifies_linearly = MIN_FILTER == LINEAR;
+        vec4 next = __filter(t, P, reference, offset, first + 1, minifies_linearly);
+        taps = __blend(taps, next, fract(level));
+    }
+    return __result(t, taps);
+}
+
+vec4 __sample(ivec4 t, vec4 P, float reference, float bias, ivec3 offset) {
+    return __sample_lod(t, P, reference, NEEDS_LOD ? __implicit_lod(t, P) + bias : 0.0, offset);
+}
+
+vec4 __sample_gradient(ivec4 t, vec4 P, float reference, vec4 dPdx, vec4 dPdy, ivec3 offset) {
+    float lod = NEEDS_LOD ? __gradient_lod(t, P, dPdx.xyz, dPdy.xyz) : 0.0;
+    return __sample_lod(t, P, reference, lod, offset);
+}
+
+vec2 __query_lod(ivec4 t, vec4 P) {
+    float lod = __implicit_lod(t, P);
+    vec2 result = vec2(__level(t, __limit_lod(t, lod)), lod + __setting(t, LOD_BIAS));
+    return __bcsel(t.x == 0, vec2(0.0), result);
+}
+
+float __gathered(ivec4 t, int index, float reference, int component) {
+    vec4 c = __result(t, __tap(t, index, reference));
+    return component == 0 ? c.r : component == 1 ? c.g : component == 2 ? c.b : c.a;
+}
+
+vec4 __gather(ivec4 t, vec4 P, float reference, ivec2 offset, int component) {
+    ivec2 x, y, z;
+    __footprint(t, P, ivec3(offset, 0), 0, true, x, y, z);
+    ivec4 i = x.xyyx + (y.yyxx + z[0]);
+    return vec4(__gathered(t, i.x, reference, component), __gathered(t, i.y, reference, component),
+                __gathered(t, i.z, reference, component), __gathered(t, i.w, reference, component));
+}
+
+vec4 __gather(ivec4 t, vec4 P, float reference, ivec2[4] offsets, int component) {
+    return vec4(__gather(t, P, reference, offsets[0], component).w,
+                __gather(t, P, reference, offsets[1], component).w,
+                __gather(t, P, reference, offsets[2], component).w,
+                __gather(t, P, reference, offsets[3], component).w);
+}

@@ -1,0 +1,219 @@
+"""Turns the value given for a sampler, image or counter into memory and a state word."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+from itertools import accumulate
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from numpy.typing import NDArray
+
+from glslc.frontend.library.descriptor import State, Word
+from glslc.ir.qualifiers import Qualifiers
+from glslc.ir.source import UsageError
+from glslc.ir.types import Base, Opaque, Resource
+from glslc.runtime.texture import formats
+from glslc.runtime.texture.formats import Extent
+from glslc.runtime.texture.levels import next_level, with_seams
+from glslc.runtime.texture.objects import Sampler, Texture, as_array
+
+Words = NDArray[np.uint32]
+
+
+class Bound(NamedTuple):
+    """The memory of two units, and the state to specialise on. The texels may be the user's."""
+
+    descriptor: Words
+    texels: Words
+    state: int
+
+
+_DEFAULT = Sampler()
+_CLAMPING = Sampler(wrap="clamp_to_edge")
+_NOTHING: Words = np.zeros(0, np.uint32)
+_prepared: WeakKeyDictionary[Texture, dict[Opaque, Bound]] = WeakKeyDictionary()
+
+
+def bind_opaque(type: Opaque, value: object, qualifiers: Qualifiers) -> Bound:
+    if type.dimension == "2DMS":
+        raise UsageError(f"not supported: running a shader with a multisample {type}")
+    match type.resource, value:
+        case Resource.COUNTER, _:
+            return _bind_counter(value)
+        case Resource.IMAGE, _:
+            return _bind_image(type, value, qualifiers)
+        case Resource.SAMPLER, Sampler() as sampler:
+            return Bound(_descriptor(sampler, [0]), _NOTHING, _sampler_state(sampler))
+        case (Resource.SAMPLER, _) | (_, Sampler()):
+            wanted = "a glslc.Sampler" if type.resource is Resource.SAMPLER else "texels"
+            raise UsageError(f"{type} expects {wanted}, not {value.__class__.__name__}")
+        case _, Texture() as texture:
+            prepared = _prepared.setdefault(texture, {})
+            if type not in prepared:
+                prepared[type] = _bind_texture(type, texture)
+            return prepared[type]
+    if type.dimension == "Cube":
+        return _bind_texture(type, Texture(as_array(value)))
+    return _bind_array(type, _stored(type, as_array(value)))
+
+
+def default_state(type: Opaque, qualifiers: Qualifiers | None = None) -> int:
+    """The state of a plain array: RGBA8, or 32-bit integers or depths, of any size."""
+    if type.resource is Resource.COUNTER:
+        return 0
+    if type.resource is Resource.SAMPLER:
+        return _sampler_state(_DEFAULT)
+    is_colour = type.base is Base.FLOAT and not type.shadow
+    channels, dtype = 1 if type.shadow else 4, "uint8" if is_colour else formats.widest(type.base)
+    if qualifiers and (declared := formats.image_format(type, qualifiers)):
+        _, channels, dtype = declared
+    return _format_state(type, np.dtype(dtype), channels) | _sampler_state(_plain_sampler(type))
+
+
+def _bind_counter(value: object) -> Bound:
+    if not (isinstance(value, np.ndarray) and value.dtype == np.uint32 and value.size):
+        raise UsageError("atomic_uint expects a uint32 array, whose first element it counts in")
+    _check_in_place("atomic_uint", value)
+    return Bound(_NOTHING, value.reshape(-1), 0)
+
+
+def _bind_image(type: Opaque, value: object, qualifiers: Qualifiers) -> Bound:
+    if isinstance(value, Texture | Sampler):
+        raise UsageError(f"{type} expects a plain array, not a {value.__class__.__name__}")
+    array = _stored(type, as_array(value))
+    bound, channels = _bind_array(type, array), _extent(type, array.shape).channels
+    if declared := formats.image_format(type, qualifiers):
+        dtypes = dict.fromkeys([declared.dtype, formats.widest(type.base)])
+        if channels != declared.channels or array.dtype.name not in dtypes:
+            raise UsageError(
+                f"{declared.name} {type} expects {declared.channels} × {' or '.join(dtypes)} "
+                f"in each texel, not {channels} × {array.dtype}"
+            )
+    if "readonly" not in qualifiers.memory:
+        if array is not value:
+            raise UsageError(f"{type} is written in place, so it expects an array of {array.dtype}")
+        if channels == 3 and array.itemsize < 4:
+            raise UsageError(f"{type} expects 1, 2 or 4 channels of {array.dtype}, not 3")
+        _check_in_place(type.name, array)
+    return bound
+
+
+def _check_in_place(name: str, array: NDArray[Any]) -> None:
+    if not (array.flags.writeable and array.flags.c_contiguous):
+        raise UsageError(f"{name} is written in place, so it expects a writable, contiguous array")
+    if array.nbytes % 4 or array.ctypes.data % 4:
+        raise UsageError(f"{name} is written in place, so it expects whole, aligned 4-byte words")
+
+
+def _bind_array(type: Opaque, array: NDArray[Any]) -> Bound:
+    descriptor, state = _describe_array(type, array.shape, array.dtype)
+    return Bound(descriptor, _words(array), state)
+
+
+@lru_cache(maxsize=256)
+def _describe_array(
+    type: Opaque, shape: tuple[int, ...], dtype: np.dtype[Any]
+) -> tuple[Words, int]:
+    return _describe(type, _extent(type, shape), dtype, [0], _plain_sampler(type))
+
+
+def _bind_texture(type: Opaque, texture: Texture) -> Bound:
+    levels, extents = _levels(type, texture)
+    wanted = slice(texture.base_level, texture.max_level + 1)
+    if not levels[wanted]:
+        raise UsageError(f"base_level is {texture.base_level}, but the last is {len(levels) - 1}")
+    parts = [with_seams(level) if type.dimension == "Cube" else level for level in levels[wanted]]
+    starts = [0, *accumulate(part.size // part.shape[-1] for part in parts[:-1])]
+    texels = np.concatenate(parts, axis=None) if len(parts) > 1 else parts[0]
+    descriptor, state = _describe(type, extents[wanted][0], texels.dtype, starts, texture.sampler)
+    return Bound(descriptor, _words(texels), state)
+
+
+def _levels(type: Opaque, texture: Texture) -> tuple[list[NDArray[Any]], list[Extent]]:
+    """Every level, with the axes that `levels.py` works on."""
+    given = [_stored(type, level) for level in texture.levels]
+    extents = [_extent(type, given[0].shape)]
+    while extents[-1] != extents[-1].halved() and type.dimension not in ("2DRect", "Buffer"):
+        extents.append(extents[-1].halved())
+    if len(given) > len(extents):
+        raise UsageError(f"{type} of shape {given[0].shape} has at most {len(extents)} levels")
+    levels = []
+    for number, (level, extent) in enumerate(zip(given, extents, strict=False)):
+        if _extent(type, level.shape) != extent or level.dtype != given[0].dtype:
+            raise UsageError(
+                f"{type} expects level {number} to be level {number - 1} at half the size, "
+                f"not {level.dtype} of shape {level.shape}"
+            )
+        levels.append(level.reshape(-1, *extent[1:]))
+    while texture.mipmaps and len(levels) < len(extents):
+        levels.append(next_level(levels[-1]))
+    return levels, extents
+
+
+_extent = lru_cache(maxsize=256)(formats.extent)
+_stored_dtype = lru_cache(maxsize=256)(formats.stored_dtype)
+
+
+def _stored(type: Opaque, array: NDArray[Any]) -> NDArray[Any]:
+    """The array itself, or a copy of it in 32 bits."""
+    dtype = _stored_dtype(type, array.dtype)
+    if dtype == array.dtype:
+        return array
+    with np.errstate(over="ignore"):
+        stored = array.astype(dtype)
+    if dtype.kind != "f" and not np.array_equal(stored, array):
+        raise UsageError(f"{type} expects values that fit {dtype}")
+    return stored
+
+
+def _words(array: NDArray[Any]) -> Words:
+    """The array's memory, copied only if it is scattered or is not whole aligned words."""
+    raw = np.ascontiguousarray(array).reshape(-1).view(np.uint8)
+    words = (np.pad(raw, (0, -raw.size % 4)) if raw.size % 4 else raw).view(np.uint32)
+    return words if words.flags.aligned else words.copy()
+
+
+def _plain_sampler(type: Opaque) -> Sampler:
+    return _CLAMPING if type.dimension == "2DRect" else _DEFAULT
+
+
+def _describe(
+    type: Opaque, extent: Extent, dtype: np.dtype[Any], starts: list[int], sampler: Sampler
+) -> tuple[Words, int]:
+    descriptor = _descriptor(sampler, starts)
+    sizes = extent.width, extent.height, extent.depth
+    descriptor[Word.WIDTH : Word.LEVELS + 1] = *sizes, extent.layers, len(starts)
+    state = _format_state(type, dtype, extent.channels) | _sampler_state(sampler)
+    state |= State.HAS_LEVELS.holding(len(starts) > 1)
+    if type.resource is not Resource.IMAGE and type.dimension not in ("Buffer", "Cube"):
+        state |= State.POWER_OF_TWO.holding(all(size.bit_count() == 1 for size in sizes))
+    return descriptor, state
+
+
+def _descriptor(sampler: Sampler, starts: list[int]) -> Words:
+    """A descriptor with everything but the sizes."""
+    descriptor = np.zeros(Word.LEVEL_STARTS + len(starts), np.uint32)
+    floats = [sampler.min_lod, sampler.max_lod, sampler.lod_bias, *sampler.border]
+    with np.errstate(over="ignore"):
+        descriptor.view(np.float32)[Word.MIN_LOD : Word.INTEGER_BORDER] = floats
+    integers = np.clip(sampler.border, -(1 << 31), (1 << 32) - 1).astype(np.int64)
+    descriptor[Word.INTEGER_BORDER : Word.LEVEL_STARTS] = integers
+    descriptor[Word.LEVEL_STARTS :] = starts
+    return descriptor
+
+
+def _format_state(type: Opaque, dtype: np.dtype[Any], channels: int) -> int:
+    fields = State.CHANNELS, State.CHANNEL_BYTES, State.ENCODING
+    return _pack(fields, [channels, dtype.itemsize, formats.ENCODINGS[type.base][dtype.name]])
+
+
+def _sampler_state(sampler: Sampler) -> int:
+    filters = [sampler.min_filter, sampler.mag_filter, sampler.mip_filter]
+    fields = State.MIN_FILTER, State.MAG_FILTER, State.MIP_FILTER
+    wraps = State.WRAP_S, State.WRAP_T, State.WRAP_R
+    return _pack([*fields, *wraps, State.COMPARE], [*filters, *sampler.wrap, sampler.compare])
+
+
+def _pack(fields: Iterable[State], values: Iterable[int]) -> int:
+    return sum(field.holding(value) for field, value in zip(fields, values, strict=True))

@@ -1,0 +1,109 @@
+"""What a user passes for a sampler when a plain array does not say enough."""
+
+import math
+from collections.abc import Sequence
+from enum import IntEnum
+from numbers import Integral, Real
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from glslc.frontend.library.descriptor import Compare, Filter, Wrap
+from glslc.ir.source import UsageError
+
+Option = TypeVar("Option", bound=IntEnum)
+
+
+class Sampler:
+    """How a texture is read. Options have OpenGL's names in lower case, such as "clamp_to_edge".
+
+    `filter` sets both `min_filter` and `mag_filter`. `wrap` is one mode, or one for each axis.
+    `compare` matters only to a shadow sampler, and an integer texture is never filtered.
+    """
+
+    def __init__(
+        self,
+        *,
+        filter: str = "linear",
+        min_filter: str | None = None,
+        mag_filter: str | None = None,
+        mip_filter: str | None = "linear",
+        wrap: str | Sequence[str] = "repeat",
+        border: Sequence[float] = (0, 0, 0, 0),
+        compare: str = "less_equal",
+        min_lod: float = -1000.0,
+        max_lod: float = 1000.0,
+        lod_bias: float = 0.0,
+    ) -> None:
+        within_level = (Filter.NEAREST, Filter.LINEAR)
+        self.min_filter = _option("filter", min_filter or filter, within_level)
+        self.mag_filter = _option("filter", mag_filter or filter, within_level)
+        self.mip_filter = _option("mip_filter", mip_filter or "none", list(Filter))
+        self.compare = _option("compare", compare, list(Compare))
+        wraps = list(wrap) if isinstance(wrap, list | tuple) else [wrap]
+        if not 1 <= len(wraps) <= 3:
+            raise UsageError(f"wrap must be one mode, or one for each of 3 axes, not {wrap!r}")
+        self.wrap = [_option("wrap", mode, list(Wrap)) for mode in [*wraps, *wraps[-1:] * 2][:3]]
+        if np.shape(border) != (4,):
+            raise UsageError(f"border must be four numbers, not {border!r}")
+        self.border = [_number("border", channel) for channel in border]
+        self.min_lod = _number("min_lod", min_lod)
+        self.max_lod = _number("max_lod", max_lod)
+        self.lod_bias = _number("lod_bias", lod_bias)
+
+
+class Texture:
+    """Texels, with the options of a `Sampler`.
+
+    `data` is an array or a list of arrays, one for each level. `mipmaps=True` makes the levels
+    after the last one given. What is derived from `data` is kept, so after changing it make a new
+    Texture.
+    """
+
+    def __init__(
+        self,
+        data: ArrayLike | Sequence[NDArray[Any]],
+        *,
+        mipmaps: bool = False,
+        base_level: int = 0,
+        max_level: int = 1000,
+        **sampling: Any,
+    ) -> None:
+        self.levels = _levels(data)
+        self.mipmaps = mipmaps
+        whole = isinstance(base_level, Integral) and isinstance(max_level, Integral)
+        if not (whole and 0 <= int(base_level) <= int(max_level)):
+            raise UsageError("base_level and max_level must be whole, with 0 ≤ base ≤ max")
+        self.base_level, self.max_level = int(base_level), int(max_level)
+        self.sampler = Sampler(**sampling)
+
+
+def as_array(data: object) -> NDArray[Any]:
+    try:
+        return np.asarray(data)
+    except ValueError as error:
+        raise UsageError(f"texels must form a regular array: {error}") from None
+
+
+def _levels(data: object) -> list[NDArray[Any]]:
+    """Several arrays of one shape are layers or faces, not levels."""
+    if isinstance(data, list | tuple) and all(isinstance(item, np.ndarray) for item in data):
+        shapes = {item.shape for item in data}
+        if len(data) == 1 or len(shapes) > 1:
+            return list(data)
+    return [as_array(data)]
+
+
+def _option(name: str, value: object, choices: Sequence[Option]) -> Option:
+    for choice in choices:
+        if choice.name.lower() == value:
+            return choice
+    spelled = ", ".join(repr(choice.name.lower()) for choice in choices)
+    raise UsageError(f"{name} must be one of {spelled}, not {value!r}")
+
+
+def _number(name: str, value: object) -> float:
+    if not isinstance(value, Real) or math.isnan(value):
+        raise UsageError(f"{name} must be a number, not {value!r}")
+    return float(value)
