@@ -1,0 +1,209 @@
+"""Interface blocks (sections 4.3.9 and 4.4.5)."""
+
+from glslc.frontend import syntax
+from glslc.frontend.check import (
+    features,
+    layouts,
+    places,
+    ports,
+    qualifiers,
+    redeclarations,
+    specifiers,
+    variables,
+)
+from glslc.frontend.check.context import Context, Layout, Rejected
+from glslc.frontend.check.expressions import array_of
+from glslc.frontend.check.qualifiers import Kind, Written
+from glslc.frontend.check.scopes import BlockMember, Marker
+from glslc.frontend.check.sites import Site
+from glslc.frontend.versions import TargetEnv
+from glslc.ir.layout import Packing, lay_out_block
+from glslc.ir.qualifiers import Qualifiers, Storage
+from glslc.ir.source import Location
+from glslc.ir.stage import Stage
+from glslc.ir.tree.nodes import Variable
+from glslc.ir.types import Array, Member, Struct
+
+_KINDS = {
+    Storage.UNIFORM: (features.UNIFORM_BLOCKS, Site.UNIFORM_BLOCK, Site.UNIFORM_MEMBER),
+    Storage.BUFFER: (features.BUFFER_BLOCKS, Site.BUFFER_BLOCK, Site.BUFFER_MEMBER),
+    Storage.INPUT: (features.IO_BLOCKS, Site.IO_BLOCK, Site.IO_MEMBER),
+    Storage.OUTPUT: (features.IO_BLOCKS, Site.IO_BLOCK, Site.IO_MEMBER),
+}
+_PORTS = {
+    Storage.INPUT: (Stage.FRAGMENT, Site.FRAGMENT_INPUT),
+    Storage.OUTPUT: (Stage.VERTEX, Site.VERTEX_OUTPUT),
+}
+
+
+def declare_block(cx: Context, node: syntax.InterfaceBlock) -> None:
+    try:
+        _declare(cx, node)
+    except Rejected:
+        members = [declarator for member in node.members for declarator in member.declarators]
+        for declarator in [node.instance] if node.instance else members:
+            cx.symbols.bind(declarator.name, Marker.BROKEN)
+
+
+def _declare(cx: Context, node: syntax.InterfaceBlock) -> None:
+    written, at = qualifiers.read(cx, node.qualifiers), node.location
+    storage = _storage(cx, written, at)
+    feature, site, _ = _KINDS[storage]
+    cx.require(feature, at)
+    said = qualifiers.resolve(cx, written, site, None, at)
+    members = _members(cx, node, storage, said)
+    if node.name.startswith("gl_"):
+        redeclarations.block(cx, node, storage, members)
+        return
+    block = Struct(node.name, tuple(members), is_block=True)
+    variable = Variable("", block, storage, at, said)
+    if node.instance:
+        cx.require(features.INSTANCE_NAMES, node.instance.location)
+        variable.name = node.instance.name
+        variable.type = array_of(cx, block, node.instance.sizes, node.instance)
+    if site is Site.IO_BLOCK:
+        _check_ports(cx, variable, block)
+    else:
+        variable.qualifiers = said._replace(layout=_layout(cx, storage, dict(said.layout)))
+        _check_memory(cx, variable, block)
+    _note_sizes(cx, variable, block)
+    _bind(cx, variable, block)
+
+
+def _storage(cx: Context, written: Written, at: Location) -> Storage:
+    word = written.word(Kind.STORAGE)
+    if not cx.symbols.is_global:
+        cx.reject(at, "a block cannot be declared inside a function")
+    if word not in _KINDS:
+        cx.reject(at, "a block must be 'uniform', 'buffer', 'in' or 'out'")
+    storage = Storage(word)
+    if storage in _PORTS and cx.language.stage not in (_PORTS[storage][0], None):
+        cx.reject(at, f"this stage cannot have an '{word}' block")
+    return storage
+
+
+def _members(
+    cx: Context, node: syntax.InterfaceBlock, storage: Storage, outer: Qualifiers
+) -> list[Member]:
+    """Each inherits what the block says, apart from its layout."""
+    members: dict[str, Member] = {}
+    for declaration in node.members:
+        written, at = qualifiers.read(cx, declaration.qualifiers), declaration.type.location
+        if declaration.type.members is not None:
+            cx.error(at, "a struct cannot be defined inside a block", "define it first")
+        base = specifiers.specified(cx, declaration.type)
+        if written.word(Kind.STORAGE) not in ("", storage):
+            cx.error(at, f"a member of this block cannot be '{written.word(Kind.STORAGE)}'")
+        if (found := places.opaque_in(base)) and storage not in _PORTS:
+            cx.error(at, f"a block cannot hold the opaque type {found}")
+        own = qualifiers.resolve(cx, written, _KINDS[storage][2], base, at)
+        said = own._replace(
+            interpolation=own.interpolation or outer.interpolation,
+            sampling=own.sampling or outer.sampling,
+            invariant=own.invariant or outer.invariant,
+            memory=own.memory | outer.memory,
+        )
+        for declarator in declaration.declarators:
+            type = specifiers.declared(cx, base, declarator)
+            member = Member(declarator.name, type, said, declarator.location)
+            specifiers.add_member(cx, members, member)
+    return list(members.values())
+
+
+def _layout(cx: Context, storage: Storage, own: Layout) -> Layout:
+    """Adds the defaults in force. OpenGL leaves the default packing to the implementation."""
+    if "push_constant" in own:
+        return layouts.override({"std430": None}, own)
+    defaults: Layout = {}
+    if storage is Storage.BUFFER and not cx.strictly_opengl:
+        defaults = {"std430": None}
+    return layouts.override(layouts.override(defaults, cx.block_layouts.get(storage, {})), own)
+
+
+def _check_ports(cx: Context, variable: Variable, block: Struct) -> None:
+    located = ["location" in member.qualifiers.layout for member in block.members]
+    if "location" not in variable.qualifiers.layout:
+        if any(located) and not all(located):
+            cx.error(variable.location, "give a location to the block, or to all of its members")
+        else:
+            for member in block.members:
+                ports.check_located(cx, member)
+    if any(located) and isinstance(variable.type, Array):
+        cx.error(variable.location, "the members of an array of blocks cannot have locations")
+    for member in block.members:
+        ports.check_port(cx, member, _PORTS[variable.storage][1], in_block=True)
+
+
+def _check_memory(cx: Context, variable: Variable, block: Struct) -> None:
+    layout, at = variable.qualifiers.layout, variable.location
+    if "push_constant" in layout:
+        if layout.keys() & {"binding", "set"} or isinstance(variable.type, Array):
+            cx.error(at, "push constants have no set or binding, and cannot be an array")
+        if any("push_constant" in other.qualifiers.layout for other in cx.module.variables):
+            cx.error(at, "a stage has only one block of push constants")
+    is_fixed = layout.keys() & set(Packing) or not (
+        cx.strictly_opengl or layout.keys() & layouts.PACKINGS
+    )
+    for said, where in [
+        (variable.qualifiers, at),
+        *[(m.qualifiers, m.location) for m in block.members],
+    ]:
+        for name in said.layout.keys() & {"offset", "align"}:
+            if not is_fixed:
+                cx.reject(where, f"'{name}' needs a block that is std140 or std430")
+        align = said.layout.get("align", 1)
+        if not align or align & (align - 1):
+            cx.reject(where, f"an alignment must be a power of two, not {align}")
+    if any("offset" in member.qualifiers.layout for member in block.members):
+        _check_offsets(cx, variable, block)
+
+
+def _check_offsets(cx: Context, variable: Variable, block: Struct) -> None:
+    """Vulkan lets members lie in any order; OpenGL does not."""
+    placed = list(
+        zip(block.members, lay_out_block(block, variable.qualifiers).members, strict=True)
+    )
+    if cx.module.vulkan or cx.language.target_env is TargetEnv.VULKAN:
+        placed.sort(key=lambda pair: pair[1][0])
+    end, previous = 0, ""
+    for member, (start, layout) in placed:
+        offset = member.qualifiers.layout.get("offset")
+        if offset and offset % layout.align:
+            message = f"the offset of '{member.name}' must be a multiple of {layout.align}"
+            cx.error(member.location, message)
+        elif (start if offset is None else offset) < end:
+            message = f"'{member.name}' starts before byte {end}, where '{previous}' ends"
+            cx.error(member.location, message)
+        end, previous = start + layout.size, member.name
+
+
+def _note_sizes(cx: Context, variable: Variable, block: Struct) -> None:
+    if isinstance(variable.type, Array):
+        variables.check_sizes(cx, variable.name, variable.type, variable.location)
+        if variable.type.length is None:
+            cx.extents[variable, None] = 1
+    for position, member in enumerate(block.members):
+        name, type, _, at = member
+        if not isinstance(type, Array) or not places.is_unsized(type):
+            continue
+        if variable.storage is not Storage.BUFFER or places.is_unsized(type.element):
+            variables.check_sizes(cx, name, type, at)
+            cx.extents[variable, position] = 1
+        elif member is not block.members[-1]:
+            cx.error(at, "only the last member of a buffer block may have no size")
+
+
+def _bind(cx: Context, variable: Variable, block: Struct) -> None:
+    """Blocks of different storage may share a name, which nothing else may have."""
+    for other in cx.module.variables:
+        if other.block and (other.interface_name, other.storage) == (block.name, variable.storage):
+            cx.error(variable.location, f"there is already a block named '{block.name}'")
+    cx.declare(block.name, Marker.BLOCK, variable.location)
+    cx.module.variables.append(variable)
+    if variable.name:
+        cx.declare(variable.name, variable, variable.location)
+    for position, member in enumerate(block.members):
+        if variable.name:
+            cx.check_name(member.name, member.location)
+        else:
+            cx.declare(member.name, BlockMember(variable, position), member.location)

@@ -1,0 +1,171 @@
+"""The built-in variables and constants (chapter 7), as data."""
+
+from glslc.frontend.versions import ALWAYS, NEVER, VULKAN, Availability, TargetEnv
+from glslc.ir.qualifiers import Storage
+from glslc.ir.stage import Stage
+
+_VERTEX, _FRAGMENT, _COMPUTE = Stage
+_IN, _OUT, _UNIFORM = Storage.INPUT, Storage.OUTPUT, Storage.UNIFORM
+_OPENGL = TargetEnv.OPENGL
+
+COMPATIBILITY = Availability(110, core_until=140, only=_OPENGL)
+_CLIP = Availability(130, NEVER, "EXT_clip_cull_distance")
+_CULL = Availability(450, NEVER, "ARB_cull_distance EXT_clip_cull_distance")
+_SAMPLES = Availability(400, 320, "ARB_sample_shading OES_sample_variables")
+_DISPATCH = Availability(430, 310, "ARB_compute_shader")
+_SUBGROUP = Availability(extensions="KHR_shader_subgroup_basic")
+_MASKS = " ".join(f"gl_Subgroup{order}Mask" for order in ("Eq", "Ge", "Gt", "Le", "Lt"))
+_MATRICES = " ".join(
+    f"gl_{name}Matrix{variant}{size}"
+    for name, size in [
+        ("ModelView", ""), ("Projection", ""), ("ModelViewProjection", ""), ("Texture", "[8]")
+    ]
+    for variant in ("", "Inverse", "Transpose", "InverseTranspose")
+)  # fmt: skip
+_PLANES = " ".join(f"gl_{space}Plane{axis}[8]" for space in ("Eye", "Object") for axis in "STRQ")
+_COORDINATES = " ".join(f"gl_MultiTexCoord{unit}" for unit in range(8))
+
+# A stage of None is every stage.
+VARIABLES: list[tuple[Stage | None, Storage, Availability, str]] = [
+    (_VERTEX, _IN, Availability(130, 300, only=_OPENGL), "int gl_VertexID"),
+    (_VERTEX, _IN, Availability(140, 300, "ARB_draw_instanced", only=_OPENGL), "int gl_InstanceID"),
+    (_VERTEX, _IN, Availability(extensions="ARB_draw_instanced"), "int gl_InstanceIDARB"),
+    (_VERTEX, _IN, VULKAN, "int gl_VertexIndex gl_InstanceIndex"),
+    (_VERTEX, _IN, Availability(460), "int gl_BaseVertex gl_BaseInstance gl_DrawID"),
+    (_VERTEX, _IN, Availability(extensions="ARB_shader_draw_parameters"),
+        "int gl_BaseVertexARB gl_BaseInstanceARB gl_DrawIDARB"),
+    (_VERTEX, _IN, COMPATIBILITY,
+        f"vec4 gl_Vertex gl_Color gl_SecondaryColor {_COORDINATES}; vec3 gl_Normal;"
+        "float gl_FogCoord"),
+    (_VERTEX, _OUT, ALWAYS, "vec4 gl_Position; float gl_PointSize"),
+    (_VERTEX, _OUT, _CLIP, "float gl_ClipDistance[]"),
+    (_VERTEX, _OUT, _CULL, "float gl_CullDistance[]"),
+    (_VERTEX, _OUT, COMPATIBILITY,
+        "vec4 gl_ClipVertex gl_FrontColor gl_BackColor gl_FrontSecondaryColor"
+        " gl_BackSecondaryColor gl_TexCoord[]; float gl_FogFragCoord"),
+
+    (_FRAGMENT, _IN, ALWAYS, "vec4 gl_FragCoord; bool gl_FrontFacing; vec2 gl_PointCoord"),
+    (_FRAGMENT, _IN, _CLIP, "float gl_ClipDistance[]"),
+    (_FRAGMENT, _IN, _CULL, "float gl_CullDistance[]"),
+    (_FRAGMENT, _IN, Availability(150, 320), "int gl_PrimitiveID"),
+    (_FRAGMENT, _IN, Availability(430, 320, "ARB_fragment_layer_viewport"), "int gl_Layer"),
+    (_FRAGMENT, _IN, Availability(430, NEVER, "ARB_fragment_layer_viewport"),
+        "int gl_ViewportIndex"),
+    (_FRAGMENT, _IN, _SAMPLES, "int gl_SampleID; vec2 gl_SamplePosition"),
+    (_FRAGMENT, _IN, Availability(400, 320, "ARB_gpu_shader5 OES_sample_variables"),
+        "int gl_SampleMaskIn[1]"),
+    (_FRAGMENT, _IN, Availability(450, 310, "ARB_ES3_1_compatibility"), "bool gl_HelperInvocation"),
+    (_FRAGMENT, _IN, COMPATIBILITY,
+        "vec4 gl_Color gl_SecondaryColor gl_TexCoord[]; float gl_FogFragCoord"),
+    (_FRAGMENT, _OUT, Availability(110, 100, core_until=420, es_until=300, only=_OPENGL),
+        "vec4 gl_FragColor gl_FragData[8]"),
+    (_FRAGMENT, _OUT, Availability(110, 300), "float gl_FragDepth"),
+    (_FRAGMENT, _OUT, Availability(extensions="EXT_frag_depth"), "float gl_FragDepthEXT"),
+    (_FRAGMENT, _OUT, _SAMPLES, "int gl_SampleMask[1]"),
+
+    (_COMPUTE, _IN, _DISPATCH,
+        "uvec3 gl_NumWorkGroups gl_WorkGroupID gl_LocalInvocationID gl_GlobalInvocationID;"
+        "uint gl_LocalInvocationIndex"),
+    (_COMPUTE, Storage.CONSTANT, _DISPATCH, "uvec3 gl_WorkGroupSize"),
+    (_COMPUTE, _IN, _SUBGROUP, "uint gl_NumSubgroups gl_SubgroupID"),
+
+    (None, _IN, _SUBGROUP, "uint gl_SubgroupSize gl_SubgroupInvocationID"),
+    (None, _IN, Availability(extensions="KHR_shader_subgroup_ballot"), f"uvec4 {_MASKS}"),
+    (None, _IN, Availability(extensions="ARB_shader_ballot"),
+        "uint gl_SubGroupSizeARB gl_SubGroupInvocationARB"),
+    (None, _UNIFORM, Availability(110, 100, only=_OPENGL), "gl_DepthRangeParameters gl_DepthRange"),
+    (None, _UNIFORM, _SAMPLES._replace(only=_OPENGL), "int gl_NumSamples"),
+    (None, _UNIFORM, COMPATIBILITY,
+        f"mat4 {_MATRICES}; mat3 gl_NormalMatrix; float gl_NormalScale;"
+        f"vec4 gl_ClipPlane[8] gl_TextureEnvColor[8] {_PLANES};"
+        "gl_PointParameters gl_Point; gl_FogParameters gl_Fog;"
+        "gl_MaterialParameters gl_FrontMaterial gl_BackMaterial;"
+        "gl_LightSourceParameters gl_LightSource[8]; gl_LightModelParameters gl_LightModel;"
+        "gl_LightModelProducts gl_FrontLightModelProduct gl_BackLightModelProduct;"
+        "gl_LightProducts gl_FrontLightProduct[8] gl_BackLightProduct[8]"),
+]  # fmt: skip
+
+# Older spellings of the same variable.
+ALIASES = {
+    "gl_InstanceIDARB": "gl_InstanceID",
+    "gl_BaseVertexARB": "gl_BaseVertex",
+    "gl_BaseInstanceARB": "gl_BaseInstance",
+    "gl_DrawIDARB": "gl_DrawID",
+    "gl_FragDepthEXT": "gl_FragDepth",
+    "gl_SubGroupSizeARB": "gl_SubgroupSize",
+    "gl_SubGroupInvocationARB": "gl_SubgroupInvocationID",
+}
+
+STRUCTS = {
+    "gl_DepthRangeParameters": (ALWAYS, "float near far diff"),
+    "gl_PointParameters": (COMPATIBILITY,
+        "float size sizeMin sizeMax fadeThresholdSize distanceConstantAttenuation"
+        " distanceLinearAttenuation distanceQuadraticAttenuation"),
+    "gl_MaterialParameters": (COMPATIBILITY,
+        "vec4 emission ambient diffuse specular; float shininess"),
+    "gl_LightSourceParameters": (COMPATIBILITY,
+        "vec4 ambient diffuse specular position halfVector; vec3 spotDirection;"
+        "float spotExponent spotCutoff spotCosCutoff constantAttenuation linearAttenuation"
+        " quadraticAttenuation"),
+    "gl_LightModelParameters": (COMPATIBILITY, "vec4 ambient"),
+    "gl_LightModelProducts": (COMPATIBILITY, "vec4 sceneColor"),
+    "gl_LightProducts": (COMPATIBILITY, "vec4 ambient diffuse specular"),
+    "gl_FogParameters": (COMPATIBILITY, "vec4 color; float density start end scale"),
+}  # fmt: skip
+
+# Each name lacks its `gl_`. No value is below the minimum that any version asks for.
+LIMITS: list[tuple[Availability, str]] = [
+    (ALWAYS, """MaxVertexAttribs=16 MaxVertexTextureImageUnits=32 MaxTextureImageUnits=32
+        MaxCombinedTextureImageUnits=192 MaxDrawBuffers=8"""),
+    (Availability(110), """MaxVertexUniformComponents=4096 MaxFragmentUniformComponents=4096
+        MaxVaryingFloats=128"""),
+    (COMPATIBILITY, "MaxLights=8 MaxClipPlanes=8 MaxTextureUnits=8 MaxTextureCoords=8"),
+    (Availability(410, 100, "ARB_ES2_compatibility"),
+        "MaxVertexUniformVectors=1024 MaxFragmentUniformVectors=1024"),
+    (Availability(410, 100, "ARB_ES2_compatibility", es_until=300), "MaxVaryingVectors=32"),
+    (Availability(es=300), "MaxVertexOutputVectors=32 MaxFragmentInputVectors=32"),
+    (Availability(130, 300), "MinProgramTexelOffset=-32 MaxProgramTexelOffset=31"),
+    (Availability(130), "MaxVaryingComponents=128"),
+    (_CLIP, "MaxClipDistances=8"),
+    (_CULL, "MaxCullDistances=8 MaxCombinedClipAndCullDistances=8"),
+    (Availability(150), """MaxVertexOutputComponents=128 MaxFragmentInputComponents=128
+        MaxGeometryVaryingComponents=64"""),
+    (Availability(150, 320), """MaxGeometryInputComponents=64 MaxGeometryOutputComponents=128
+        MaxGeometryTextureImageUnits=16 MaxGeometryOutputVertices=256
+        MaxGeometryTotalOutputComponents=1024 MaxGeometryUniformComponents=1024"""),
+    (Availability(400, 320), """MaxTessControlInputComponents=128 MaxTessGenLevel=64
+        MaxTessControlOutputComponents=128 MaxTessControlTextureImageUnits=16 MaxPatchVertices=32
+        MaxTessControlUniformComponents=1024 MaxTessControlTotalOutputComponents=4096
+        MaxTessEvaluationInputComponents=128 MaxTessEvaluationOutputComponents=128
+        MaxTessEvaluationTextureImageUnits=16 MaxTessEvaluationUniformComponents=1024
+        MaxTessPatchComponents=120"""),
+    (Availability(410), "MaxViewports=16"),
+    (Availability(420, 310, "ARB_shader_atomic_counters"), """MaxVertexAtomicCounters=4096
+        MaxFragmentAtomicCounters=4096 MaxCombinedAtomicCounters=4096 MaxAtomicCounterBindings=32
+        MaxGeometryAtomicCounters=0 MaxTessControlAtomicCounters=0
+        MaxTessEvaluationAtomicCounters=0"""),
+    (Availability(420, 310), """MaxVertexAtomicCounterBuffers=32 MaxFragmentAtomicCounterBuffers=32
+        MaxCombinedAtomicCounterBuffers=32 MaxAtomicCounterBufferSize=16384
+        MaxGeometryAtomicCounterBuffers=0 MaxTessControlAtomicCounterBuffers=0
+        MaxTessEvaluationAtomicCounterBuffers=0"""),
+    (Availability(420, 310, "ARB_shader_image_load_store"), """MaxImageUnits=32
+        MaxVertexImageUniforms=32 MaxFragmentImageUniforms=32 MaxCombinedImageUniforms=64
+        MaxGeometryImageUniforms=0 MaxTessControlImageUniforms=0
+        MaxTessEvaluationImageUniforms=0"""),
+    (Availability(420, NEVER, "ARB_shader_image_load_store"),
+        "MaxCombinedImageUnitsAndFragmentOutputs=64 MaxImageSamples=0"),
+    (Availability(430, 310, "ARB_ES3_1_compatibility"), "MaxCombinedShaderOutputResources=64"),
+    (_DISPATCH, """MaxComputeWorkGroupCount=65535,65535,65535 MaxComputeWorkGroupSize=1024,1024,1024
+        MaxComputeUniformComponents=4096 MaxComputeTextureImageUnits=32 MaxComputeImageUniforms=32
+        MaxComputeAtomicCounters=4096 MaxComputeAtomicCounterBuffers=32"""),
+    (Availability(440, NEVER, "ARB_enhanced_layouts"),
+        "MaxTransformFeedbackBuffers=4 MaxTransformFeedbackInterleavedComponents=64"),
+    (Availability(450, 320, "ARB_ES3_1_compatibility OES_sample_variables"), "MaxSamples=4"),
+]  # fmt: skip
+
+# The limit on each array that a shader sizes for itself.
+ARRAY_LIMITS = {
+    "gl_TexCoord": "gl_MaxTextureCoords",
+    "gl_ClipDistance": "gl_MaxClipDistances",
+    "gl_CullDistance": "gl_MaxCullDistances",
+}

@@ -1,0 +1,135 @@
+"""Built-in variables. Each is made on first use, so a module lists only those that it needs."""
+
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+from glslc.frontend import library
+from glslc.frontend.check import builtin_table as table
+from glslc.frontend.check.context import Context
+from glslc.frontend.check.features import Feature
+from glslc.frontend.versions import Availability
+from glslc.ir import types
+from glslc.ir.ops import ALL_BITS
+from glslc.ir.qualifiers import Storage
+from glslc.ir.source import Location
+from glslc.ir.stage import Stage
+from glslc.ir.tree.nodes import Constant, Expression, Name, Variable
+from glslc.ir.types import Array, Base, Member, Struct, Type, numeric
+
+STAGE_NAMES = {Stage.VERTEX: "vertex", Stage.FRAGMENT: "fragment", Stage.COMPUTE: "compute"}
+
+
+class Row(NamedTuple):
+    stage: Stage | None
+    storage: Storage
+    availability: Availability
+    type: Type
+    bits: tuple[int, ...] = ()
+
+
+def _members(text: str) -> Iterator[Member]:
+    """Reads `vec4 a b[2]; float c[]`."""
+    for declaration in text.split(";"):
+        type_name, *declarators = declaration.split()
+        type = types.named(type_name) or struct(type_name)
+        for declarator in declarators:
+            name, bracket, length = declarator.rstrip("]").partition("[")
+            yield Member(name, Array(type, int(length or 0) or None) if bracket else type)
+
+
+@cache
+def struct(name: str) -> Struct:
+    return Struct(name, tuple(_members(table.STRUCTS[name][1])))
+
+
+@cache
+def rows() -> dict[str, list[Row]]:
+    found: dict[str, list[Row]] = {}
+    for stage, storage, availability, text in table.VARIABLES:
+        for member in _members(text):
+            found.setdefault(member.name, []).append(Row(stage, storage, availability, member.type))
+    for availability, text in table.LIMITS:
+        for entry in text.split():
+            name, _, values = entry.partition("=")
+            bits = tuple([int(value) & ALL_BITS for value in values.split(",")])
+            row = Row(None, Storage.CONSTANT, availability, numeric(Base.INT, len(bits)), bits)
+            found[f"gl_{name}"] = [row]
+    return found
+
+
+def limit(name: str, component: int = 0) -> int:
+    return rows()[name][0].bits[component]
+
+
+def largest_length(array: Expression) -> int | None:
+    """How long a built-in array with no size may become."""
+    if isinstance(array, Name) and array.variable.name in table.ARRAY_LIMITS:
+        return limit(table.ARRAY_LIMITS[array.variable.name])
+    return None
+
+
+def visible(cx: Context) -> dict[str, Row]:
+    """Those of this stage and version."""
+    return {
+        name: row
+        for name in rows()
+        if (row := _row_for_stage(cx, name)) and cx.language.has(row.availability)
+    }
+
+
+def _row_for_stage(cx: Context, name: str) -> Row | None:
+    stage = cx.language.stage
+    return next((row for row in rows()[name] if not stage or row.stage in (stage, None)), None)
+
+
+def find(cx: Context, name: str, at: Location) -> Variable | None:
+    """Rejects a built-in of another stage or version."""
+    if name in cx.withdrawn:
+        cx.reject(at, f"'{name}' was left out when its block was redeclared")
+    if name in cx.builtins:
+        return cx.builtins[name]
+    if name not in rows():
+        return None
+    row = _row_for_stage(cx, name)
+    if row is None:
+        stages = " and ".join(STAGE_NAMES[row.stage] for row in rows()[name] if row.stage)
+        cx.reject(at, f"'{name}' exists only in {stages} shaders")
+    if not cx.language.has(row.availability):
+        cx.reject(at, f"'{name}' {cx.language.lacks(row.availability)}", _SUCCESSORS.get(name, ""))
+    cx.require(Feature(name, row.availability), at)
+    canonical = table.ALIASES.get(name, name)
+    if canonical not in cx.builtins:
+        cx.builtins[canonical] = _create(cx, canonical, row, at)
+    return cx.builtins[canonical]
+
+
+_SUCCESSORS = {
+    "gl_FragColor": "declare an output instead, such as 'out vec4 color;'",
+    "gl_FragData": "declare outputs instead, such as 'layout(location = 0) out vec4 color;'",
+    "gl_VertexID": "Vulkan has gl_VertexIndex",
+    "gl_InstanceID": "Vulkan has gl_InstanceIndex",
+}
+
+
+def _create(cx: Context, name: str, row: Row, at: Location) -> Variable:
+    variable = Variable(name, row.type, row.storage, at, builtin=True)
+    if name == "gl_WorkGroupSize":
+        if cx.language.stage and "local_size_x" not in cx.module.layout:
+            cx.reject(at, f"'{name}' is used before 'layout(local_size_x = ...) in;' gives it")
+        variable.value = Constant(row.type, cx.module.local_size, at)
+    elif row.bits:
+        variable.value = Constant(row.type, row.bits, at)
+    else:
+        cx.module.variables.append(variable)
+    return variable
+
+
+def ftransform(cx: Context, at: Location) -> Expression:
+    if cx.language.stage not in (Stage.VERTEX, None):
+        cx.reject(at, "'ftransform' exists only in vertex shaders")
+    if not cx.language.has(table.COMPATIBILITY):
+        cx.reject(at, f"'ftransform' {cx.language.lacks(table.COMPATIBILITY)}")
+    matrix, vertex = find(cx, "gl_ModelViewProjectionMatrix", at), find(cx, "gl_Vertex", at)
+    assert matrix and vertex
+    return library.product(Name(matrix, at), Name(vertex, at), at)

@@ -1,0 +1,170 @@
+"""Calls: finding the function, checking each argument, and copying in and out (section 6.1.1)."""
+
+from collections import abc
+
+from glslc.frontend import library, syntax
+from glslc.frontend.check import builtins, features, places
+from glslc.frontend.check.context import Context, Rejected, suggest
+from glslc.frontend.check.conversions import convert
+from glslc.frontend.check.opaque import ATOMIC_FORMATS
+from glslc.frontend.check.operators import effects
+from glslc.frontend.check.overloads import Candidate, choose
+from glslc.frontend.check.primitives import primitive
+from glslc.frontend.check.selections import integer_value
+from glslc.frontend.library import Demand, Overload
+from glslc.ir.qualifiers import Direction, Storage
+from glslc.ir.source import Location
+from glslc.ir.tree.evaluate import fold
+from glslc.ir.tree.nodes import (
+    Assign,
+    Call,
+    Constant,
+    Expression,
+    Function,
+    Name,
+    Sequence,
+    Statement,
+    Swizzle,
+    Variable,
+)
+from glslc.ir.tree.walk import root
+from glslc.ir.types import VOID, Array, Opaque, Resource, innermost
+
+# The memory qualifiers that an image may not have, for each use of it.
+_FORBIDDEN = {
+    Demand.READ: {"writeonly"},
+    Demand.WRITE: {"readonly"},
+    Demand.ATOMIC: {"readonly", "writeonly"},
+}
+
+
+def call(cx: Context, node: syntax.Call, arguments: list[Expression]) -> Expression:
+    name, at = node.callee.name, node.location
+    if cx.private and (result := primitive(name, arguments, at)):
+        return result
+    if name == "ftransform" and name not in cx.functions and not arguments:
+        return builtins.ftransform(cx, at)
+    callee = choose(cx, _candidates(cx, name, node.callee.location), arguments, at)
+    if not cx.private:
+        for position, argument in enumerate(arguments):
+            _check_argument(cx, callee, position, argument, node.arguments[position])
+    if isinstance(callee, Function) and not cx.symbols.is_global:
+        cx.frame.calls.setdefault(callee, at)
+    if all(parameter.direction is Direction.IN for parameter in callee.parameters):
+        pairs = zip(arguments, callee.parameters, strict=True)
+        return _invoke(callee, [convert(value, parameter.type) for value, parameter in pairs], at)
+    return _invoke_with_copies(callee, arguments, at)
+
+
+def _candidates(cx: Context, name: str, at: Location) -> abc.Sequence[Candidate]:
+    own = cx.functions.get(name, [])
+    if name in cx.functions and not own:
+        raise Rejected  # Its declaration had an error.
+    if own and not cx.has(features.BUILTINS_STAY_VISIBLE):
+        return own
+    built_in = (
+        library.private_overloads(name) if cx.private else library.overloads(name, cx.language)
+    )
+    if own or built_in:
+        return [*own, *built_in]
+    if requirement := library.requirement(name, cx.language):
+        cx.reject(at, f"'{name}' {requirement}")
+    note = suggest(name, [*cx.functions, *library.names(cx.language)])
+    cx.reject(at, f"no function named '{name}' is declared before this call", note)
+
+
+def _invoke(callee: Candidate, arguments: list[Expression], at: Location) -> Expression:
+    if isinstance(callee, Function):
+        return Call(callee.result.type, callee, tuple(arguments), at)
+    result = library.call(callee, arguments, at)
+    if callee.foldable:
+        return fold(result)
+    return Sequence((), result, at) if isinstance(result, Constant) else result
+
+
+def _invoke_with_copies(callee: Candidate, arguments: list[Expression], at: Location) -> Expression:
+    """Pass temporaries for `out` and `inout`, and copy them back after the call."""
+    body: list[Statement] = []
+    copies: list[Statement] = []
+    passed: list[Expression] = []
+    in_order = any(places.has_effects(argument) for argument in arguments)
+    for argument, parameter in zip(arguments, callee.parameters, strict=True):
+        if isinstance(parameter, library.Parameter) and parameter.demand is Demand.MEMORY:
+            passed.append(argument)
+        elif parameter.direction is Direction.IN:
+            value = convert(argument, parameter.type)
+            passed.append(places.hold(value, body) if in_order else value)
+        else:
+            place = places.pin(argument, body)
+            start = place if parameter.direction is Direction.INOUT else None
+            passed.append(places.temporary(parameter.type, start, body, argument.location))
+            copies.append(Assign(place, convert(passed[-1], place.type), argument.location))
+    result = _invoke(callee, passed, at)
+    if not body:
+        return result
+    if result.type is VOID:
+        return Sequence((*body, *effects(result), *copies), None, at)
+    result = places.hold(result, body)
+    return Sequence((*body, *copies), result, at)
+
+
+def _check_argument(
+    cx: Context, callee: Candidate, position: int, value: Expression, written: syntax.Expression
+) -> None:
+    parameter, at = callee.parameters[position], written.location
+    if parameter.direction is not Direction.OUT:
+        places.check_readable(cx, value, at)
+    if parameter.direction is not Direction.IN:
+        places.check_writable(cx, value, written)
+        if isinstance(value.type, Array):
+            cx.require(features.ARRAY_OUT_ARGUMENTS, at)
+    if isinstance(parameter, Variable):
+        _check_image_argument(cx, parameter, value, at)
+    elif parameter.demand:
+        assert isinstance(callee, Overload)
+        if problem := _unmet(cx, parameter, value, written):
+            cx.reject(at, f"argument {position + 1} of '{callee.name}' must {problem}")
+
+
+def _check_image_argument(
+    cx: Context, parameter: Variable, value: Expression, at: Location
+) -> None:
+    """Section 4.10: a function may add memory qualifiers, but drop only `restrict`."""
+    type = innermost(value.type)
+    if isinstance(type, Opaque) and type.resource is Resource.IMAGE:
+        for word in sorted(places.memory_qualifiers(value) - parameter.qualifiers.memory):
+            if word != "restrict":
+                cx.error(at, f"{places.describe(value)} is {word}, so the parameter must be too")
+
+
+def _unmet(
+    cx: Context, parameter: library.Parameter, value: Expression, written: syntax.Expression
+) -> str | None:
+    """What the argument of a built-in must be, if it is not."""
+    variable = root(value)
+    storage = variable.storage if variable else None
+    match parameter.demand:
+        case Demand.CONSTANT | Demand.COMPONENT | Demand.CLUSTER if type(value) is not Constant:
+            return "be a constant expression"
+        case Demand.COMPONENT if isinstance(value, Constant) and value.bits[0] > 3:
+            return "be 0, 1, 2 or 3"
+        case Demand.CLUSTER if isinstance(value, Constant):
+            size = integer_value(value)
+            return "be a power of two" if size < 1 or size & (size - 1) else None
+        case Demand.INTERPOLANT:
+            if storage is not Storage.INPUT or value.type != parameter.type:
+                return "be an input of the shader, or a part of one"
+            if isinstance(value, Swizzle) and not cx.has(features.INTERPOLANT_SWIZZLES):
+                return "not be a swizzle"
+        case Demand.MEMORY:
+            if storage not in (Storage.BUFFER, Storage.SHARED) or value.type != parameter.type:
+                return f"be a buffer or shared variable of type {parameter.type}"
+            places.check_writable(cx, value, written)
+        case Demand.READ | Demand.WRITE | Demand.ATOMIC:
+            if words := places.memory_qualifiers(value) & _FORBIDDEN[parameter.demand]:
+                return f"not be {min(words)}"
+            declared = storage is Storage.UNIFORM and isinstance(value, Name)
+            formats = places.layout_qualifiers(value)
+            if parameter.demand is Demand.ATOMIC and declared and not formats & ATOMIC_FORMATS:
+                return "have the format r32i, r32ui or r32f"
+    return None

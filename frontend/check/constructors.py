@@ -1,0 +1,116 @@
+"""Constructors (section 5.4). Each becomes a concatenation of scalars, or a selection of them."""
+
+from glslc.frontend.check import features, places
+from glslc.frontend.check.context import Context
+from glslc.frontend.check.conversions import coerce, with_base
+from glslc.frontend.check.selections import swizzle
+from glslc.ir.ops import float_bits
+from glslc.ir.source import Location
+from glslc.ir.tree.evaluate import fold
+from glslc.ir.tree.nodes import Constant, Construct, Expression, Swizzle
+from glslc.ir.types import FLOAT, INT, Array, Base, Numeric, Opaque, Resource, Struct, Type, numeric
+
+
+def construct(cx: Context, type: Type, arguments: list[Expression], at: Location) -> Expression:
+    if not arguments:
+        cx.reject(at, f"the constructor {type}() needs arguments")
+    if isinstance(type, Numeric):
+        return _numeric(cx, type, arguments, at)
+    if isinstance(type, Opaque) and type.resource is Resource.COMBINED and len(arguments) == 2:
+        return _combine(cx, type, arguments, at)
+    if not isinstance(type, Array | Struct) or places.opaque_in(type):
+        cx.reject(at, f"a value of type {type} cannot be constructed")
+    if isinstance(type, Array):
+        cx.require(features.ARRAY_VALUES, at)
+    return aggregate(cx, type, arguments, at)
+
+
+def aggregate(
+    cx: Context, type: Array | Struct | Numeric, items: list[Expression], at: Location
+) -> Expression:
+    """A value from exactly one item for each element or member."""
+    if isinstance(type, Array):
+        type = Array(sized_like(type.element, items[0].type), type.length or len(items))
+    check_count(cx, type, len(items), at)
+    if isinstance(type, Struct):
+        slots = [(m.type, f"the member '{m.name}' is {{1}}, not {{0}}") for m in type.members]
+    else:
+        slots = [(type.element, f"each element of {type} is {{1}}, not {{0}}")] * len(items)
+    values = [
+        coerce(cx, item, wanted, item.location, complaint)
+        for item, (wanted, complaint) in zip(items, slots, strict=True)
+    ]
+    return fold(Construct(type, tuple(values), at))
+
+
+def check_count(cx: Context, type: Array | Struct | Numeric, count: int, at: Location) -> None:
+    wanted = len(type.members) if isinstance(type, Struct) else type.length or count
+    if count != wanted:
+        cx.reject(at, f"{type} takes {wanted} value{'s' * (wanted > 1)}, not {count}")
+
+
+def sized_like(type: Type, model: Type) -> Type:
+    """`type`, with each size that it leaves out taken from `model`."""
+    if isinstance(type, Array) and isinstance(model, Array):
+        return Array(sized_like(type.element, model.element), type.length or model.length)
+    return type
+
+
+def _numeric(cx: Context, type: Numeric, arguments: list[Expression], at: Location) -> Expression:
+    first = arguments[0].type
+    if len(arguments) == 1 and isinstance(first, Numeric):
+        if type.is_matrix and (first.is_matrix or first.is_scalar):
+            return _matrix(cx, type, with_base(arguments[0], Base.FLOAT), at)
+        if first.is_scalar:
+            return swizzle(type, with_base(arguments[0], type.base), (0,) * type.size, at)
+    pieces, missing = [], type.size
+    for argument in arguments:
+        given, where = argument.type, argument.location
+        if not isinstance(given, Numeric):
+            cx.reject(where, f"cannot construct {type} from {given}")
+        if given.is_matrix and type.is_matrix:
+            cx.reject(where, f"a matrix in the constructor of {type} must be the only argument")
+        if not missing:
+            cx.reject(where, f"too many arguments: {type} is already full")
+        count = min(given.size, missing)
+        if count < given.size or given.is_matrix:
+            argument = swizzle(numeric(given.base, count), argument, tuple(range(count)), where)
+        pieces.append(with_base(argument, type.base))
+        missing -= count
+    if missing:
+        cx.reject(at, f"{type} needs {type.size} components, but gets {type.size - missing}")
+    if len(pieces) == 1 and pieces[0].type is type:
+        return pieces[0]
+    return fold(Construct(type, tuple(pieces), at))
+
+
+def _matrix(cx: Context, type: Numeric, source: Expression, at: Location) -> Expression:
+    """A scalar fills the diagonal; a matrix is laid over the identity."""
+    given = source.type
+    assert isinstance(given, Numeric)
+    if given.is_matrix:
+        cx.require(features.MATRIX_FROM_MATRIX, at)
+    zero, one = given.size, given.size + 1 if given.is_matrix else 0
+
+    def pick(column: int, row: int) -> int:
+        if column < given.columns and row < given.rows:
+            return column * given.rows + row
+        return one if column == row else zero
+
+    picks = tuple([pick(c, r) for c in range(type.columns) for r in range(type.rows)])
+    if max(picks) >= given.size:
+        padding = Constant(numeric(Base.FLOAT, 2), (0, float_bits(1.0)), at)
+        source = fold(Construct(Array(FLOAT, given.size + 2), (source, padding), at))
+    return swizzle(type, source, picks, at)
+
+
+def _combine(cx: Context, type: Opaque, arguments: list[Expression], at: Location) -> Expression:
+    """Vulkan's `sampler2D(t, s)`: the texture's half of one handle, and the sampler's of another."""
+    cx.require(features.COMBINING, at)
+    texture, sampler = (argument.type for argument in arguments)
+    wanted = type.name.replace("sampler", "texture").removesuffix("Shadow")
+    if str(texture) != wanted or not isinstance(texture, Opaque):
+        cx.reject(arguments[0].location, f"{type} is made from a {wanted}, not from {texture}")
+    if not isinstance(sampler, Opaque) or sampler.resource is not Resource.SAMPLER:
+        cx.reject(arguments[1].location, f"{type} needs a sampler here, not {sampler}")
+    return Swizzle(type, Construct(Array(INT, 8), tuple(arguments), at), (0, 1, 6, 7), at)

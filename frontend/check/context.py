@@ -1,0 +1,136 @@
+"""The state of one run of the checker, and how it reports and recovers from errors.
+
+`error` records a mistake that leaves the meaning clear. `reject` also abandons the construct, up
+to the nearest `recovering()`: a statement or a declarator. No tree is ever built from a wrong
+operand, so one mistake gives one message.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from typing import NoReturn, TypeAlias
+
+from glslc.frontend.check.features import Feature
+from glslc.frontend.check.scopes import BlockMember, Marker, Scopes, Symbol
+from glslc.frontend.diagnostics import Diagnostics
+from glslc.frontend.versions import Language, TargetEnv
+from glslc.ir.qualifiers import Precision, Storage
+from glslc.ir.source import Location
+from glslc.ir.tree.nodes import Constant, Expression, Function, Label, Module, Variable
+from glslc.ir.types import Struct
+
+Layout: TypeAlias = dict[str, int | None]
+Specialisation: TypeAlias = Mapping[int | str, bool | int | float]
+
+
+class Rejected(Exception):
+    """Abandons a construct whose error has been recorded."""
+
+
+def recovering() -> suppress:
+    return suppress(Rejected)
+
+
+@dataclass(slots=True)
+class Frame:
+    """The function being checked, and where its jumps lead."""
+
+    function: Function
+    breaks: list[Label] = field(default_factory=list)
+    continues: list[Label] = field(default_factory=list)
+    exited: set[Label] = field(default_factory=set)
+    calls: dict[Function, Location] = field(default_factory=dict)
+
+
+@dataclass(slots=True)
+class Context:
+    language: Language
+    diagnostics: Diagnostics
+    module: Module
+    constants: Specialisation = field(default_factory=dict)
+    private: bool = False  # Checking the built-in library, which may name primitives.
+
+    symbols: Scopes[Symbol] = field(default_factory=Scopes)
+    precisions: Scopes[Precision] = field(default_factory=Scopes)
+    functions: dict[str, list[Function]] = field(default_factory=dict)
+    frames: list[Frame] = field(default_factory=list)  # One for each definition so far.
+
+    builtins: dict[str, Variable] = field(default_factory=dict)
+    withdrawn: set[str] = field(default_factory=set)  # Left out of a redeclared gl_PerVertex.
+    block_layouts: dict[Storage, Layout] = field(default_factory=dict)
+    local_size: Layout | None = None  # As declared, before any specialisation.
+    counter_offsets: dict[int, int] = field(default_factory=dict)  # The next one, by binding.
+
+    used: set[Variable] = field(default_factory=set)
+    written: dict[Variable, Location] = field(default_factory=dict)
+    read_only: set[Variable] = field(default_factory=set)  # `const`, but not known yet.
+    # For each folded array or struct, where it is in a `const` variable.
+    origins: dict[Constant, Expression] = field(default_factory=dict)
+    # The length that each array with no size needs so far; a block's member by its position.
+    extents: dict[tuple[Variable, int | None], int] = field(default_factory=dict)
+
+    @property
+    def frame(self) -> Frame:
+        return self.frames[-1]
+
+    @property
+    def strictly_opengl(self) -> bool:
+        return self.language.target_env is TargetEnv.OPENGL
+
+    def error(self, location: Location, message: str, note: str = "") -> None:
+        self.diagnostics.error(location, message, note)
+
+    def reject(self, location: Location, message: str, note: str = "") -> NoReturn:
+        self.error(location, message, note)
+        raise Rejected
+
+    def has(self, feature: Feature) -> bool:
+        return self.language.has(feature.availability)
+
+    def lacks(self, feature: Feature) -> str:
+        return f"{feature.name} {self.language.lacks(feature.availability)}"
+
+    def require(self, feature: Feature, location: Location, note: str = "") -> None:
+        if not self.has(feature):
+            self.error(location, self.lacks(feature), note)
+        elif feature.availability.only is TargetEnv.VULKAN:
+            self.module.vulkan = True
+
+    @contextmanager
+    def scope(self) -> Iterator[None]:
+        with self.symbols.nested(), self.precisions.nested():
+            yield
+
+    def check_name(self, name: str, location: Location) -> None:
+        if name.startswith("gl_"):
+            self.error(location, f"'{name}' is reserved: names that start with gl_ are built in")
+
+    def declare(self, name: str, symbol: Symbol, location: Location) -> None:
+        """Give a name its meaning in the innermost scope, unless it has one there."""
+        self.check_name(name, location)
+        earlier = self.symbols.find_innermost(name)
+        if earlier is None or earlier is Marker.BROKEN:
+            self.symbols.bind(name, symbol)
+        elif earlier is not symbol:
+            self.error(location, f"'{name}' is already declared in this scope", _earlier(earlier))
+            self.symbols.bind(name, Marker.BROKEN)
+
+
+def _earlier(symbol: Symbol) -> str:
+    match symbol:
+        case Variable():
+            return f"the first declaration is at {symbol.location}"
+        case BlockMember(block):
+            return f"it is a member of the block {block.interface_name}, at {block.location}"
+        case Struct():
+            return "it is the name of a struct"
+    return f"it is the name of a {symbol.value}"
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """A note that offers the known name which a typo is nearest to, if one is near."""
+    from difflib import get_close_matches  # Slow to import, and needed only after an error.
+
+    by_case = {candidate.lower(): candidate for candidate in known if candidate != name}
+    nearest = get_close_matches(name.lower(), by_case, n=1, cutoff=0.75)
+    return f"did you mean '{by_case[nearest[0]]}'?" if nearest else ""

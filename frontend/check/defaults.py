@@ -1,0 +1,72 @@
+"""Qualifiers with no type: `layout(std140) uniform;`, `layout(local_size_x = 8) in;` and so on."""
+
+from math import prod
+
+from glslc.frontend import syntax
+from glslc.frontend.check import builtins, layouts, qualifiers, redeclarations
+from glslc.frontend.check.context import Context, Layout, recovering
+from glslc.frontend.check.qualifiers import Kind
+from glslc.frontend.check.sites import BLOCK_DEFAULTS, Site
+from glslc.ir.qualifiers import Storage
+from glslc.ir.source import Location
+from glslc.ir.stage import Stage
+from glslc.ir.types import Struct
+
+MAX_GROUP_INVOCATIONS = 1024
+
+_SITES = {"uniform": Site.ALL_UNIFORMS, "buffer": Site.ALL_BUFFERS, "out": Site.ALL_OUTPUTS}
+_INPUT_SITES = {
+    Stage.VERTEX: Site.ALL_VERTEX_INPUTS,
+    Stage.FRAGMENT: Site.ALL_FRAGMENT_INPUTS,
+    Stage.COMPUTE: Site.ALL_COMPUTE_INPUTS,
+}
+_AXES = ("local_size_x", "local_size_y", "local_size_z")
+
+
+def qualification(cx: Context, node: syntax.Qualification) -> None:
+    written, at = qualifiers.read(cx, node.qualifiers), node.location
+    for name in node.names:
+        with recovering():
+            if not isinstance(cx.symbols.find(name.name), Struct):  # `const S;` says nothing.
+                redeclarations.qualify(cx, written, name)
+    if node.names:
+        return
+    word = written.word(Kind.STORAGE)
+    if not cx.symbols.is_global:
+        cx.reject(at, "defaults can be set only outside functions")
+    site = _input_site(cx, written.options) if word == "in" else _SITES.get(word)
+    if site is None:
+        cx.reject(at, "qualifiers alone must include 'uniform', 'buffer', 'in' or 'out'")
+    layout = dict(qualifiers.resolve(cx, written, site, None, at).layout)
+    if site in BLOCK_DEFAULTS:
+        earlier = cx.block_layouts.get(Storage(word), {})
+        cx.block_layouts[Storage(word)] = layouts.override(earlier, layout)
+    elif site is Site.ALL_COMPUTE_INPUTS and layout:
+        _set_local_size(cx, layout, at)
+    else:
+        cx.module.layout |= layout
+
+
+def _input_site(cx: Context, options: tuple[syntax.Option, ...]) -> Site:
+    """A library's stage is whichever the layout is for."""
+    is_compute = any(option.name.startswith("local_size") for option in options)
+    return _INPUT_SITES[cx.language.stage or (Stage.COMPUTE if is_compute else Stage.FRAGMENT)]
+
+
+def _set_local_size(cx: Context, layout: Layout, at: Location) -> None:
+    """Section 4.4.1.4. Vulkan may give the sizes in one declaration and their ids in another."""
+    known = cx.module.layout
+    sizes = {axis: layout.get(axis, 1) for axis in _AXES}
+    if layout.keys() & _AXES:
+        if cx.local_size not in (None, sizes):
+            cx.reject(at, "the local size has already been declared with other values")
+        cx.local_size = sizes
+    known |= layout | (cx.local_size or sizes)
+    for index, axis in enumerate(_AXES):
+        if (identity := known.get(f"{axis}_id")) is not None and identity in cx.constants:
+            known[axis] = int(cx.constants[identity])
+        largest = builtins.limit("gl_MaxComputeWorkGroupSize", index)
+        if not 1 <= (known[axis] or 0) <= largest:
+            cx.reject(at, f"{axis} must be from 1 to {largest}, not {known[axis]}")
+    if prod(cx.module.local_size) > MAX_GROUP_INVOCATIONS:
+        cx.error(at, f"a work group has at most {MAX_GROUP_INVOCATIONS} invocations")

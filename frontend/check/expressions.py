@@ -1,0 +1,203 @@
+"""Expressions: one function for each kind of syntax node.
+
+Constants are folded as the tree is built, and nothing else is, so an expression is a constant
+expression (section 4.3.3) exactly when it comes out as a `Constant`.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from glslc.frontend import syntax
+from glslc.frontend.check import calls, constructors, features, names, operators, places, selections
+from glslc.frontend.check.context import Context, Rejected
+from glslc.frontend.check.scopes import BlockMember, Marker
+from glslc.ir.ops import ALL_BITS, float_bits
+from glslc.ir.tree.nodes import Body, Constant, Expression, Sequence, Statement, Variable
+from glslc.ir.types import BOOL, FLOAT, INT, UINT, Array, Numeric, Struct, Type
+
+_LITERALS = {"bool": BOOL, "int": INT, "uint": UINT, "float": FLOAT}
+_PLACES = (syntax.Name, syntax.Index, syntax.Field)
+
+
+def expression(cx: Context, node: syntax.Expression) -> Expression:
+    """An expression whose value is read."""
+    result = _CHECKERS[type(node)](cx, node)
+    if type(node) in _PLACES:
+        places.check_readable(cx, result, node.location)
+    return result
+
+
+def operand(cx: Context, node: syntax.Expression) -> Expression:
+    """An expression that may be no more than a place to write or to select from."""
+    return _CHECKERS[type(node)](cx, node)
+
+
+def effects(cx: Context, node: syntax.Expression) -> Body:
+    """An expression whose value is not wanted."""
+    later = []
+    while isinstance(node, syntax.Binary) and node.operator == ",":
+        later.append(node.right)
+        node = node.left
+    if later:
+        body: list[Statement] = []
+        for part in (node, *reversed(later)):
+            body += effects(cx, part)
+        return tuple(body)
+    if isinstance(node, syntax.Assignment):
+        return operators.effects(_assignment(cx, node, used=False))
+    if isinstance(node, syntax.Unary):
+        return operators.effects(_unary(cx, node, used=False))
+    return operators.effects(expression(cx, node))
+
+
+def condition(cx: Context, node: syntax.Expression) -> Expression:
+    result = expression(cx, node)
+    if result.type is not BOOL:
+        note = ""
+        if isinstance(node, syntax.Assignment) and node.operator == "=":
+            note = "did you mean '=='?"
+        elif isinstance(result.type, Numeric):
+            note = "compare it with zero" if result.type.is_scalar else "use any() or all()"
+        cx.reject(node.location, f"a condition must be bool, not {result.type}", note)
+    return result
+
+
+def constant_integer(cx: Context, node: syntax.Expression, role: str) -> int:
+    """`role` starts a message: "an array size"."""
+    result = expression(cx, node)
+    if result.type is not INT and result.type is not UINT:
+        cx.reject(node.location, f"{role} must be an integer, not {result.type}")
+    if not isinstance(result, Constant):
+        cx.reject(node.location, f"{role} must be a constant expression")
+    return selections.integer_value(result)
+
+
+def array_of(cx: Context, type: Type, sizes: syntax.ArraySizes, at: syntax.Node) -> Type:
+    for size in reversed(sizes):
+        if isinstance(type, Array):
+            cx.require(features.ARRAYS_OF_ARRAYS, at.location)
+        length = constant_integer(cx, size, "an array size") if size else None
+        if size and length is not None and length < 1:
+            cx.reject(size.location, f"an array size must be positive, not {length}")
+        type = Array(type, length)
+    return type
+
+
+def initializer(cx: Context, node: syntax.Expression, type: Type) -> Expression:
+    """An expression, or a list in braces that builds a value of `type` (section 4.1.11)."""
+    if not isinstance(node, syntax.InitializerList):
+        return expression(cx, node)
+    cx.require(features.INITIALIZER_LISTS, node.location)
+    if not isinstance(type, Array | Struct | Numeric) or type in _LITERALS.values():
+        cx.reject(node.location, f"a list in braces cannot initialize {type}")
+    constructors.check_count(cx, type, len(node.items), node.location)
+    items = [
+        initializer(cx, item, type.members[i].type if isinstance(type, Struct) else type.element)
+        for i, item in enumerate(node.items)
+    ]
+    return constructors.aggregate(cx, type, items, node.location)
+
+
+def _literal(cx: Context, node: syntax.Literal) -> Expression:
+    type = _LITERALS.get(node.kind)
+    if type is None:
+        cx.reject(node.location, f"not supported: {node.kind} literals")
+    bits = float_bits(node.value) if type is FLOAT else int(node.value) & ALL_BITS
+    return Constant(type, (bits,), node.location)
+
+
+def _misplaced(cx: Context, node: syntax.String | syntax.InitializerList) -> Expression:
+    kind = "a string" if isinstance(node, syntax.String) else "a list in braces"
+    cx.reject(node.location, f"{kind} cannot be used here")
+
+
+def _name(cx: Context, node: syntax.Name) -> Expression:
+    return names.value(cx, node.name, node.location)
+
+
+def _unary(cx: Context, node: syntax.Unary, used: bool = True) -> Expression:
+    value = expression(cx, node.operand)
+    if node.operator not in ("++", "--"):
+        return operators.unary(cx, node.operator, value, node.location)
+    places.check_writable(cx, value, node.operand)
+    return operators.step(cx, node.operator, value, node.location, used, node.postfix)
+
+
+def _binary(cx: Context, node: syntax.Binary) -> Expression:
+    left, right = expression(cx, node.left), expression(cx, node.right)
+    return operators.binary(cx, node.operator, left, right, node.location)
+
+
+def _assignment(cx: Context, node: syntax.Assignment, used: bool = True) -> Expression:
+    operator = node.operator.removesuffix("=")
+    target = expression(cx, node.target) if operator else operand(cx, node.target)
+    value = expression(cx, node.value)
+    places.check_writable(cx, target, node.target)
+    return operators.assign(cx, operator, target, value, node.location, used)
+
+
+def _conditional(cx: Context, node: syntax.Conditional) -> Expression:
+    test = condition(cx, node.condition)
+    then, otherwise = expression(cx, node.then), expression(cx, node.otherwise)
+    return operators.select(cx, test, then, otherwise, node.location)
+
+
+def _index(cx: Context, node: syntax.Index) -> Expression:
+    return selections.index(cx, operand(cx, node.base), expression(cx, node.index), node.location)
+
+
+def _field(cx: Context, node: syntax.Field) -> Expression:
+    return selections.field(cx, operand(cx, node.base), node.name, node.location)
+
+
+def _method_call(cx: Context, node: syntax.MethodCall) -> Expression:
+    base = operand(cx, node.base)
+    if node.name != "length":
+        cx.reject(node.location, f"there is no method '{node.name}'", "the only one is length()")
+    if node.arguments:
+        cx.reject(node.location, "length() takes no arguments")
+    return selections.length(cx, base, node.location)
+
+
+def _call(cx: Context, node: syntax.Call) -> Expression:
+    callee, name = node.callee, node.callee.name
+    if callee.members is not None:
+        cx.reject(callee.location, "a struct cannot be defined inside an expression")
+    if name == "nonuniformEXT" and len(node.arguments) == 1 and cx.has(features.NONUNIFORM):
+        return expression(cx, node.arguments[0])
+    if name == "debugPrintfEXT" and cx.has(features.DEBUG_PRINTF):
+        return _debug_printf(cx, node)
+    if callee.sizes or names.is_constructor(cx, name):
+        type = array_of(cx, names.type(cx, name, callee.location), callee.sizes, callee)
+        arguments = [expression(cx, argument) for argument in node.arguments]
+        return constructors.construct(cx, type, arguments, node.location)
+    symbol = cx.symbols.find(name)
+    if symbol is Marker.BROKEN:
+        raise Rejected
+    if isinstance(symbol, Variable | BlockMember) and not names.functions_stand_apart(cx):
+        cx.reject(callee.location, f"'{name}' is a variable here, so it cannot be called")
+    return calls.call(cx, node, [operand(cx, argument) for argument in node.arguments])
+
+
+def _debug_printf(cx: Context, node: syntax.Call) -> Expression:
+    """Prints nothing, as on a driver with no validation layer."""
+    if not node.arguments or not isinstance(node.arguments[0], syntax.String):
+        cx.reject(node.location, "the first argument of debugPrintfEXT must be a string")
+    body = [statement for argument in node.arguments[1:] for statement in effects(cx, argument)]
+    return Sequence(tuple(body), None, node.location)
+
+
+_CHECKERS: dict[type, Callable[[Context, Any], Expression]] = {
+    syntax.Literal: _literal,
+    syntax.String: _misplaced,
+    syntax.InitializerList: _misplaced,
+    syntax.Name: _name,
+    syntax.Unary: _unary,
+    syntax.Binary: _binary,
+    syntax.Assignment: _assignment,
+    syntax.Conditional: _conditional,
+    syntax.Index: _index,
+    syntax.Field: _field,
+    syntax.MethodCall: _method_call,
+    syntax.Call: _call,
+}

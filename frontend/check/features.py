@@ -1,0 +1,102 @@
+"""Which versions and extensions have each feature of the language.
+
+Keywords are the lexer's business, and layout qualifiers and built-ins have tables of their own.
+"""
+
+from typing import NamedTuple
+
+from glslc.frontend.versions import NEVER, VULKAN, Availability, TargetEnv
+
+
+class Feature(NamedTuple):
+    """The name starts a message: "an array constructor requires GLSL 1.20"."""
+
+    name: str
+    availability: Availability
+
+
+def _row(name: str, desktop: int, es: int = NEVER, extensions: str = "", **end: int) -> Feature:
+    lifetime = end.get("core_until", NEVER), end.get("es_until", NEVER)
+    return Feature(name, Availability(desktop, es, extensions, *lifetime))
+
+
+_PACK = "ARB_shading_language_420pack"
+_SHADER5 = "ARB_gpu_shader5 EXT_gpu_shader5 OES_gpu_shader5"
+_CONVERSIONS = "ARB_gpu_shader5 MESA_shader_integer_functions EXT_shader_implicit_conversions"
+_OPENGL = Availability(110, 100, only=TargetEnv.OPENGL)
+
+# Expressions.
+TO_FLOAT = _row("implicit conversion to float", 120, NEVER, "EXT_shader_implicit_conversions")
+TO_UINT = _row("implicit conversion to uint", 400, NEVER, _CONVERSIONS)
+BEST_OVERLOAD = _row("choosing between inexact overloads", 400, NEVER, _CONVERSIONS)
+INTEGER_OPERATORS = _row("this integer operator", 130, 300)
+SCALAR_SWIZZLE = _row("a swizzle of a scalar", 420, NEVER, _PACK)
+MATRIX_FROM_MATRIX = _row("constructing a matrix from a matrix", 120, 100)
+CONSTANT_COMMA = _row("a comma in a constant expression", 110, 100, core_until=430, es_until=300)
+INTERPOLANT_SWIZZLES = _row("interpolating a swizzle", 440)
+NONUNIFORM = _row("nonuniformEXT", NEVER, NEVER, "EXT_nonuniform_qualifier")
+DEBUG_PRINTF = _row("debugPrintfEXT", NEVER, NEVER, "EXT_debug_printf")
+COMBINING = Feature("combining a texture with a sampler", VULKAN)
+
+# Arrays.
+ARRAY_VALUES = _row("using an array as a whole", 120, 300)
+ARRAY_OUT_ARGUMENTS = _row("an array as an out parameter", 120, 100)
+ARRAY_TYPES = _row("an array size after the type", 120, 100)
+ARRAY_LENGTH = _row("length()", 120, 300)
+VECTOR_LENGTH = _row("length() of a vector or matrix", 420, 300, _PACK)
+IMPLICIT_LENGTH = _row(
+    "length() of an array with no size", 430, NEVER, "ARB_shader_storage_buffer_object"
+)
+ARRAYS_OF_ARRAYS = _row("an array of arrays", 430, 310, "ARB_arrays_of_arrays")
+IMPLICIT_SIZES = _row("an array with no size", 110, NEVER, "EXT_nonuniform_qualifier")
+DESCRIPTOR_ARRAYS = _row(
+    "a variable index into resources of no size", NEVER, NEVER, "EXT_nonuniform_qualifier"
+)
+SAMPLER_INDEXING = _row("a variable index into an array of samplers", 400, 320, _SHADER5)
+EARLY_SAMPLER_INDEXING = 130, 300  # The desktop and ES versions that first forbade it.
+IMAGE_INDEXING = _row("a variable index into an array of images", 110)
+UNIFORM_BLOCK_INDEXING = _row("a variable index into uniform blocks", 400, 320, _SHADER5)
+BUFFER_BLOCK_INDEXING = _row("a variable index into buffer blocks", 400, NEVER, "ARB_gpu_shader5")
+OUTPUT_INDEXING = _row("a variable index into fragment outputs", 110, 100, es_until=300)
+
+# Declarations.
+INITIALIZER_LISTS = _row("an initializer list", 420, NEVER, _PACK)
+COMPUTED_CONSTANTS = _row("a const variable with a computed value", 420, NEVER, _PACK)
+COMPUTED_GLOBALS = _row("a global variable with a computed value", 110)
+UNIFORM_INITIALIZERS = _row("an initializer on a uniform", 120)
+PLAIN_UNIFORMS = Feature("a uniform outside a block", _OPENGL)
+ATOMIC_COUNTERS = Feature("atomic_uint", _OPENGL)
+UNFORMATTED_IMAGES = _row(
+    "reading an image with no format", NEVER, NEVER, "EXT_shader_image_load_formatted"
+)
+NESTED_STRUCTS = 110  # The one version in which a struct may be defined inside another.
+ANY_ORDER = _row("this order of qualifiers", 420, 310, _PACK)
+SEVERAL_LAYOUTS = _row("more than one layout(...)", 420, 310, _PACK)
+REPEATED_LAYOUT = _row("repeating a layout qualifier", 420, 300, f"{_PACK} ARB_enhanced_layouts")
+LAYOUT_EXPRESSIONS = _row("an expression in a layout qualifier", 440, NEVER, "ARB_enhanced_layouts")
+
+# Inputs and outputs.
+IN_AND_OUT = _row(
+    "'in' or 'out' on a global variable", 130, 300,
+    "ARB_explicit_attrib_location ARB_separate_shader_objects ARB_fragment_coord_conventions",
+)  # fmt: skip
+INTEGER_INTERFACE = _row("an integer input or output", 130, 300)
+STRUCT_VARYINGS = _row("a struct as an input or output", 150, 300)
+ARRAY_ATTRIBUTES = _row("an array as a vertex input", 150)
+NESTED_VARYINGS = _row("an input or output that nests arrays or structs", 110)
+INVARIANT_INPUTS = _row("'invariant' on an input", 120, 100, core_until=430, es_until=300)
+INVARIANT_COLORS = _row("'invariant' on a fragment output", 130, 100)
+UNIFORM_BLOCKS = _row("a uniform block", 140, 300, "ARB_uniform_buffer_object")
+BUFFER_BLOCKS = _row("a buffer block", 430, 310, "ARB_shader_storage_buffer_object")
+IO_BLOCKS = _row("an input or output block", 150, 320, "EXT_shader_io_blocks OES_shader_io_blocks")
+INSTANCE_NAMES = _row("an instance name on a block", 150, 300)
+
+# Functions and statements.
+LOCAL_PROTOTYPES = 110  # The one version with local prototypes and a name space for functions.
+OVERLOADING_BUILTINS = _row("overloading a built-in function", 110, 100, es_until=300)
+REDEFINING_BUILTINS = _row("redefining a built-in function", 110)
+BUILTINS_STAY_VISIBLE = _row("calling a built-in beside an overload of it", 130, 100)
+REPEATED_PROTOTYPES = _row("repeating a prototype", 110, 300)
+RETURN_CONVERSIONS = _row(
+    "converting a return value", 420, NEVER, f"{_PACK} EXT_shader_implicit_conversions"
+)

@@ -1,0 +1,144 @@
+"""Layout qualifiers (section 4.4): which exist, where, and since when."""
+
+from collections.abc import Sequence, Set
+from typing import NamedTuple
+
+from glslc.frontend import syntax
+from glslc.frontend.check import features, sites
+from glslc.frontend.check.context import Context, Layout, recovering, suggest
+from glslc.frontend.check.expressions import constant_integer
+from glslc.frontend.check.features import Feature
+from glslc.frontend.check.opaque import ES_FORMATS, FORMATS
+from glslc.frontend.check.sites import Site
+from glslc.frontend.versions import NEVER, VULKAN, Availability, TargetEnv
+
+
+class _Row(NamedTuple):
+    names: str  # One that takes a value ends in `=`.
+    sites: Set[Site]
+    availability: Availability
+
+
+PACKINGS = ("shared", "packed", "std140", "std430", "scalar")
+MATRIX_ORDERS = ("row_major", "column_major")
+DEPTHS = ("depth_any", "depth_greater", "depth_less", "depth_unchanged")
+ORIGINS = ("origin_upper_left", "pixel_center_integer")
+_EXCLUSIVE = (PACKINGS, MATRIX_ORDERS, DEPTHS)  # In each, a later one replaces an earlier one.
+
+_BLOCKS = sites.MEMORY_BLOCKS | sites.BLOCK_DEFAULTS
+_BUFFERS = {Site.BUFFER_BLOCK, Site.ALL_BUFFERS}
+_IMAGES = {Site.UNIFORM, Site.PARAMETER, Site.STRUCT_MEMBER}
+_SSBO = "ARB_shader_storage_buffer_object"
+_BLOCK_LAYOUT = Availability(140, 300, f"ARB_uniform_buffer_object {_SSBO}")
+_SEPARATE = Availability(410, 310, "ARB_separate_shader_objects EXT_separate_shader_objects")
+_ENHANCED = Availability(440, NEVER, "ARB_enhanced_layouts")
+_IMAGE_UNITS = Availability(420, 310, "ARB_shader_image_load_store")
+
+_ROWS = [
+    _Row("location=", {Site.VERTEX_INPUT, Site.FRAGMENT_OUTPUT},
+        Availability(330, 300, "ARB_explicit_attrib_location EXT_separate_shader_objects")),
+    _Row("location=", sites.VARYINGS | {Site.IO_BLOCK}, _SEPARATE),
+    _Row("location=", {Site.IO_MEMBER},
+        Availability(440, 320, "ARB_enhanced_layouts EXT_shader_io_blocks OES_shader_io_blocks")),
+    _Row("location=", {Site.UNIFORM}, Availability(430, 310, "ARB_explicit_uniform_location")),
+    _Row("component=", sites.PORTS | {Site.IO_MEMBER}, _ENHANCED),
+    _Row("index=", {Site.FRAGMENT_OUTPUT},
+        Availability(330, NEVER, "ARB_explicit_attrib_location")),
+    _Row("binding=", sites.MEMORY_BLOCKS | {Site.UNIFORM}, Availability(420, 310,
+        f"ARB_shading_language_420pack ARB_shader_atomic_counters {_SSBO}")),
+    _Row("offset=", {Site.UNIFORM}, Availability(420, 310, "ARB_shader_atomic_counters")),
+    _Row("offset=", sites.MEMORY_MEMBERS, _ENHANCED),
+    _Row("align=", sites.MEMORY_BLOCKS | sites.MEMORY_MEMBERS, _ENHANCED),
+    _Row("shared packed", _BLOCKS, _BLOCK_LAYOUT._replace(only=TargetEnv.OPENGL)),
+    _Row("std140", _BLOCKS, _BLOCK_LAYOUT),
+    _Row("std430", _BUFFERS, Availability(430, 310, _SSBO)),
+    _Row("std430 scalar", _BLOCKS, Availability(extensions="EXT_scalar_block_layout")),
+    _Row("row_major column_major", _BLOCKS | sites.MEMORY_MEMBERS, _BLOCK_LAYOUT),
+    _Row(" ".join(ES_FORMATS), _IMAGES, _IMAGE_UNITS),
+    _Row(" ".join(FORMATS), _IMAGES,
+        Availability(420, NEVER, "ARB_shader_image_load_store NV_image_formats")),
+    _Row(" ".join(ORIGINS), {Site.FRAGMENT_INPUT},
+        Availability(150, NEVER, "ARB_fragment_coord_conventions")),
+    _Row(" ".join(DEPTHS), {Site.FRAGMENT_OUTPUT}, Availability(420, NEVER,
+        "ARB_conservative_depth AMD_conservative_depth EXT_conservative_depth")),
+    _Row("early_fragment_tests", {Site.ALL_FRAGMENT_INPUTS}, _IMAGE_UNITS),
+    _Row("local_size_x= local_size_y= local_size_z=", {Site.ALL_COMPUTE_INPUTS},
+        Availability(430, 310, "ARB_compute_shader")),
+    _Row("xfb_buffer= xfb_stride= xfb_offset=",
+        {Site.VERTEX_OUTPUT, Site.IO_BLOCK, Site.IO_MEMBER, Site.ALL_OUTPUTS}, _ENHANCED),
+    # Vulkan.
+    _Row("set=", sites.MEMORY_BLOCKS | {Site.UNIFORM}, VULKAN),
+    _Row("binding=", sites.MEMORY_BLOCKS | {Site.UNIFORM}, VULKAN),
+    _Row("offset= align=", sites.MEMORY_MEMBERS, VULKAN),
+    _Row("push_constant", {Site.UNIFORM_BLOCK}, VULKAN),
+    _Row("constant_id=", {Site.CONSTANT}, VULKAN),
+    _Row("local_size_x_id= local_size_y_id= local_size_z_id=", {Site.ALL_COMPUTE_INPUTS}, VULKAN),
+    _Row("input_attachment_index=", {Site.UNIFORM}, VULKAN),
+]  # fmt: skip
+
+_BY_NAME: dict[str, list[_Row]] = {}
+for _row in _ROWS:
+    for _name in _row.names.split():
+        _BY_NAME.setdefault(_name, []).append(_row)
+
+
+def resolve(cx: Context, options: Sequence[syntax.Option], site: Site) -> Layout:
+    layout: Layout = {}
+    is_push_constant = any(option.name == "push_constant" for option in options)
+    for option in options:
+        name = option.name if cx.language.es else option.name.lower()
+        with recovering():
+            _check_site(
+                cx,
+                option,
+                name,
+                Site.BUFFER_BLOCK if is_push_constant and name == "std430" else site,
+            )
+            value = _value(cx, option.value, name) if option.value else None
+            _check_repeat(cx, option, name, value, layout)
+            layout = override(layout, {name: value})
+    return layout
+
+
+def override(earlier: Layout, later: Layout) -> Layout:
+    replaced = {name for group in _EXCLUSIVE if later.keys() & group for name in group}
+    return {name: value for name, value in earlier.items() if name not in replaced} | later
+
+
+def _check_site(cx: Context, option: syntax.Option, name: str, site: Site) -> None:
+    at = option.location
+    rows = _BY_NAME.get(f"{name}=" if option.value else name)
+    if not rows and option.value and name in _BY_NAME:
+        cx.reject(at, f"the layout qualifier '{name}' takes no value")
+    if not rows and f"{name}=" in _BY_NAME:
+        cx.reject(at, f"the layout qualifier '{name}' needs a value, as in '{name} = 0'")
+    if not rows:
+        known = [known.rstrip("=") for known in _BY_NAME]
+        cx.reject(at, f"there is no layout qualifier '{name}'", suggest(name, known))
+    suited = [row.availability for row in rows if site in row.sites]
+    if not suited:
+        cx.reject(at, f"the layout qualifier '{name}' cannot be used on {site}")
+    availability = next((where for where in suited if cx.language.has(where)), suited[0])
+    cx.require(Feature(f"'{name}' on {site}", availability), at)
+    if name.startswith("xfb_") and cx.language.has(availability):
+        cx.reject(at, "not supported: transform feedback")
+
+
+def _value(cx: Context, node: syntax.Expression, name: str) -> int:
+    value = constant_integer(cx, node, f"the value of '{name}'")
+    if value < 0:
+        cx.reject(node.location, f"the value of '{name}' cannot be negative")
+    if not isinstance(node, syntax.Literal):
+        cx.require(features.LAYOUT_EXPRESSIONS, node.location)
+    return value
+
+
+def _check_repeat(
+    cx: Context, option: syntax.Option, name: str, value: int | None, layout: Layout
+) -> None:
+    if name in FORMATS and layout.keys() & FORMATS:
+        cx.error(option.location, "an image has only one format")
+    elif name.startswith("local_size") and layout.get(name, value) != value:
+        cx.error(option.location, f"'{name}' is given as both {layout[name]} and {value}")
+    elif name in layout and value is not None:
+        cx.require(features.REPEATED_LAYOUT, option.location)

@@ -1,0 +1,96 @@
+"""Looking a name up, as a value or as a type, and explaining why it is neither."""
+
+import re
+
+from glslc.frontend import library
+from glslc.frontend.check import builtin_table, builtins, features
+from glslc.frontend.check.context import Context, Rejected, suggest
+from glslc.frontend.check.features import Feature
+from glslc.frontend.check.scopes import BlockMember, Marker
+from glslc.frontend.keywords import KEYWORDS, Terminal
+from glslc.frontend.versions import VULKAN, TargetEnv
+from glslc.ir import types
+from glslc.ir.qualifiers import Storage
+from glslc.ir.source import Location
+from glslc.ir.tree.nodes import Constant, Expression, Field, Name, Variable
+from glslc.ir.types import Numeric, Struct, Type
+
+_TYPE_ALIASES = {"samplerExternalOES": "sampler2D"}
+# Types from extensions that are outside the subset.
+_SIZED_TYPE = r"(float|u?int)(8|16|32|64)_t|[fiu](8|16|32|64)(vec[234]|mat[234](x[234])?)"
+
+
+def value(cx: Context, name: str, at: Location) -> Expression:
+    symbol = cx.symbols.find(name)
+    if symbol is None:
+        symbol = library.private_variable(name) if cx.private else None
+        symbol = symbol or builtins.find(cx, name, at)
+    if isinstance(symbol, Variable):
+        cx.used.add(symbol)
+        if symbol.storage is not Storage.CONSTANT:
+            return Name(symbol, at)
+        assert symbol.value
+        constant = Constant(symbol.type, symbol.value.bits, at)
+        if not isinstance(symbol.type, Numeric):
+            cx.origins[constant] = Name(symbol, at)
+        return constant
+    if isinstance(symbol, BlockMember):
+        block, position = symbol
+        assert block.block
+        return Field(block.block.members[position].type, Name(block, at), position, at)
+    if symbol is Marker.BROKEN:
+        raise Rejected
+    if symbol is None and name not in cx.functions and not library.overloads(name, cx.language):
+        known = builtins.visible(cx) if name.lower().startswith("gl") else {}
+        cx.error(at, f"'{name}' is not declared", suggest(name, [*cx.symbols.names, *known]))
+        cx.symbols.bind(name, Marker.BROKEN)
+        raise Rejected
+    kind = "struct" if isinstance(symbol, Struct) else (symbol or Marker.FUNCTION).value
+    cx.reject(at, f"'{name}' is the name of a {kind}, not of a variable")
+
+
+def functions_stand_apart(cx: Context) -> bool:
+    """Whether a function and a variable may share a name."""
+    return cx.language.version == features.LOCAL_PROTOTYPES
+
+
+def is_constructor(cx: Context, name: str) -> bool:
+    """Whether `name(...)` builds a value, or would in another version."""
+    symbol = cx.symbols.find(name)
+    if symbol is not None or name in cx.functions:
+        return isinstance(symbol, Struct)
+    keyword = KEYWORDS.get(name)
+    if keyword and keyword.availability is VULKAN:  # `texture2D` is also a function.
+        return cx.language.target_env is TargetEnv.VULKAN
+    return keyword is not None or name in builtin_table.STRUCTS
+
+
+def type(cx: Context, name: str, at: Location) -> Type:
+    symbol, keyword = cx.symbols.find(name), KEYWORDS.get(name)
+    if isinstance(symbol, Struct):
+        return symbol
+    if symbol is Marker.BROKEN:
+        raise Rejected
+    if keyword and (symbol is None or keyword.availability is VULKAN):
+        _require(cx, Feature(f"the type {name}", keyword.availability), at)
+        found = types.named(_TYPE_ALIASES.get(name, name))
+        return found or cx.reject(at, f"not supported: the type {name}")
+    if name in builtin_table.STRUCTS:
+        _require(cx, Feature(f"the type {name}", builtin_table.STRUCTS[name][0]), at)
+        return builtins.struct(name)
+    if symbol is not None:
+        kind = symbol.value if isinstance(symbol, Marker) else "variable"
+        cx.reject(at, f"'{name}' is the name of a {kind}, not of a type")
+    if re.fullmatch(_SIZED_TYPE, name) and cx.language.extensions:
+        cx.reject(at, f"not supported: the type {name}")
+    known = [word for word, keyword in KEYWORDS.items() if keyword.terminal is Terminal.TYPE]
+    known += [word for word in cx.symbols.names if isinstance(cx.symbols.find(word), Struct)]
+    cx.reject(at, f"'{name}' is not a type", suggest(name, known))
+
+
+def _require(cx: Context, feature: Feature, at: Location) -> None:
+    if cx.private:
+        return
+    cx.require(feature, at)
+    if not cx.has(feature):
+        raise Rejected

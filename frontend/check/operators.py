@@ -1,0 +1,233 @@
+"""Operators on values that have been checked (sections 5.8 to 5.10)."""
+
+from typing import NoReturn
+
+from glslc.frontend import library
+from glslc.frontend.check import features, places
+from glslc.frontend.check.context import Context
+from glslc.frontend.check.conversions import (
+    advice,
+    coerce,
+    common_base,
+    convert,
+    converts,
+    operation,
+    with_base,
+)
+from glslc.ir.ops import float_bits
+from glslc.ir.source import Location
+from glslc.ir.tree.evaluate import fold
+from glslc.ir.tree.nodes import (
+    Assign,
+    Body,
+    Conditional,
+    Constant,
+    Equal,
+    Evaluate,
+    Expression,
+    If,
+    Name,
+    Sequence,
+    Statement,
+)
+from glslc.ir.types import BOOL, VOID, Base, Numeric, Type, numeric
+
+
+def _ops(*names: str) -> dict[Base, str]:
+    return {base: name for base, name in zip(Base, names, strict=False) if name}
+
+
+# The op for float, int, uint and bool operands.
+_UNARY = {
+    "+": _ops("mov", "mov", "mov"),
+    "-": _ops("fneg", "ineg", "ineg"),
+    "~": _ops("", "inot", "inot"),
+    "!": _ops("", "", "", "inot"),
+}
+_BINARY = {
+    "+": _ops("fadd", "iadd", "iadd"),
+    "-": _ops("fsub", "isub", "isub"),
+    "*": _ops("fmul", "imul", "imul"),
+    "/": _ops("fdiv", "idiv", "udiv"),
+    "%": _ops("", "irem", "umod"),
+    "&": _ops("", "iand", "iand"),
+    "|": _ops("", "ior", "ior"),
+    "^": _ops("", "ixor", "ixor"),
+    "<<": _ops("", "ishl", "ishl"),
+    ">>": _ops("", "ishr", "ushr"),
+    "<": _ops("flt", "ilt", "ult"),
+    "<=": _ops("fle", "ile", "ule"),
+    ">": _ops("fgt", "igt", "ugt"),
+    ">=": _ops("fge", "ige", "uge"),
+    "==": _ops("feq", "ieq", "ieq", "ieq"),
+    "!=": _ops("fneu", "ine", "ine", "ine"),
+}
+_PER_COMPONENT = {
+    "<": "lessThan",
+    "<=": "lessThanEqual",
+    ">": "greaterThan",
+    ">=": "greaterThanEqual",
+}
+_ON_BOOLEANS = {"&": "&&", "|": "||", "^": "^^"}
+
+
+def unary(cx: Context, operator: str, operand: Expression, at: Location) -> Expression:
+    type = operand.type
+    if not isinstance(type, Numeric) or type.base not in _UNARY[operator]:
+        cx.reject(at, f"cannot apply '{operator}' to {type}")
+    if operator == "!" and type is not BOOL:
+        cx.reject(at, f"cannot apply '!' to {type}", "not(v) negates each component")
+    if operator == "~":
+        cx.require(features.INTEGER_OPERATORS, at)
+    if operator == "+":
+        return operand
+    return operation(type, _UNARY[operator][type.base], at, operand)
+
+
+def binary(
+    cx: Context, operator: str, left: Expression, right: Expression, at: Location
+) -> Expression:
+    if operator in ("==", "!="):
+        return _equality(cx, operator, left, right, at)
+    if operator in _BINARY:
+        return _arithmetic(cx, operator, left, right, at)
+    if operator == ",":
+        constant = isinstance(left, Constant) and cx.has(features.CONSTANT_COMMA)
+        return right if constant else Sequence(effects(left), right, at)
+    if left.type is not BOOL or right.type is not BOOL:
+        _refuse(cx, operator, left, right, at, "both sides must be bool")
+    if operator == "^^":
+        return operation(BOOL, "ixor", at, left, right)
+    if operator == "&&":
+        return fold(Conditional(BOOL, left, right, Constant(BOOL, (0,), at), at))
+    return fold(Conditional(BOOL, left, Constant(BOOL, (1,), at), right, at))
+
+
+def _refuse(
+    cx: Context, operator: str, left: Expression, right: Expression, at: Location, note: str = ""
+) -> NoReturn:
+    cx.reject(at, f"cannot apply '{operator}' to {left.type} and {right.type}", note)
+
+
+def _arithmetic(
+    cx: Context, operator: str, left: Expression, right: Expression, at: Location
+) -> Expression:
+    a, b, ops = left.type, right.type, _BINARY[operator]
+    if not isinstance(a, Numeric) or not isinstance(b, Numeric):
+        _refuse(cx, operator, left, right, at)
+    if a.base not in ops or b.base not in ops:
+        _refuse(cx, operator, left, right, at, _other_operator(operator, a, b))
+    if Base.FLOAT not in ops:
+        cx.require(features.INTEGER_OPERATORS, at)
+    if operator in ("<<", ">>"):
+        if b.size not in (1, a.size):
+            _refuse(cx, operator, left, right, at, "give one count, or one for each component")
+        return operation(a, ops[a.base], at, left, right)
+    base = a.base if a.base is b.base else common_base(cx, a.base, b.base)
+    if base is None:
+        narrow, wide = sorted((a.base, b.base), key=[Base.INT, Base.UINT, Base.FLOAT].index)
+        _refuse(cx, operator, left, right, at, advice(cx, numeric(narrow), numeric(wide)))
+    x, y = with_base(left, base), with_base(right, base)
+    if operator in _PER_COMPONENT:
+        if a.size > 1 or b.size > 1:
+            _refuse(cx, operator, left, right, at, f"{_PER_COMPONENT[operator]}() compares vectors")
+        return operation(BOOL, ops[base], at, x, y)
+    if operator == "*" and (a.is_matrix or b.is_matrix) and a.size > 1 and b.size > 1:
+        if a.length != b.rows:
+            note = f"the left has {a.length} columns, but the right has {b.rows} rows"
+            _refuse(cx, operator, left, right, at, note)
+        return fold(library.product(x, y, at))
+    if a.size > 1 and b.size > 1 and x.type is not y.type:
+        _refuse(cx, operator, left, right, at, "the sizes must agree, or one side be a scalar")
+    return operation(y.type if a.size == 1 else x.type, ops[base], at, x, y)
+
+
+def _other_operator(operator: str, a: Numeric, b: Numeric) -> str:
+    if Base.BOOL not in (a.base, b.base):
+        return "mod(x, y) works on floats" if operator == "%" else "both sides must be integers"
+    if a is BOOL and b is BOOL and operator in _ON_BOOLEANS:
+        return f"the operator for bool is '{_ON_BOOLEANS[operator]}'"
+    return "convert a bool with int(...) or float(...)"
+
+
+def _common_type(cx: Context, a: Type, b: Type) -> Type | None:
+    return b if converts(cx, a, b) else a if converts(cx, b, a) else None
+
+
+def _equality(
+    cx: Context, operator: str, left: Expression, right: Expression, at: Location
+) -> Expression:
+    type = _common_type(cx, left.type, right.type)
+    if type is None:
+        _refuse(cx, operator, left, right, at, advice(cx, right.type, left.type))
+    if type is VOID or places.opaque_in(type):
+        _refuse(cx, operator, left, right, at)
+    places.require_array_values(cx, type, at)
+    left, right = convert(left, type), convert(right, type)
+    if isinstance(type, Numeric) and type.is_scalar:
+        return operation(BOOL, _BINARY[operator][type.base], at, left, right)
+    equal = fold(Equal(BOOL, left, right, at))
+    return equal if operator == "==" else operation(BOOL, "inot", at, equal)
+
+
+def select(
+    cx: Context, condition: Expression, then: Expression, otherwise: Expression, at: Location
+) -> Expression:
+    type = _common_type(cx, then.type, otherwise.type)
+    if type is None:
+        message = f"the results of '?:' have different types, {then.type} and {otherwise.type}"
+        cx.reject(at, message, advice(cx, otherwise.type, then.type))
+    if opaque := places.opaque_in(type):
+        cx.reject(at, f"'?:' cannot choose between values of the opaque type {opaque}")
+    if type is VOID:
+        return Sequence((If(condition, effects(then), effects(otherwise), at),), None, at)
+    places.require_array_values(cx, type, at)
+    return fold(Conditional(type, condition, convert(then, type), convert(otherwise, type), at))
+
+
+def assign(
+    cx: Context, operator: str, target: Expression, value: Expression, at: Location, used: bool
+) -> Expression:
+    """`target = value`, or with an `operator` the compound form. `used` asks for the result."""
+    body: list[Statement] = []
+    if used or (operator and places.has_effects(target)):
+        target = places.pin(target, body)
+    if operator:
+        value = binary(cx, operator, target, value, at)
+    value = coerce(cx, value, target.type, value.location, "cannot assign {0} to {1}")
+    places.require_array_values(cx, target.type, at)
+    result = None
+    if used and isinstance(target, Name):
+        result = Name(target.variable, at)
+    elif used:
+        return Sequence(_store(target, held := places.hold(value, body), body, at), held, at)
+    return Sequence(_store(target, value, body, at), result, at)
+
+
+def _store(target: Expression, value: Expression, before: list[Statement], at: Location) -> Body:
+    return (*before, Assign(target, value, at))
+
+
+def step(
+    cx: Context, operator: str, target: Expression, at: Location, used: bool, postfix: bool
+) -> Expression:
+    """`++` or `--`."""
+    type = target.type
+    if not isinstance(type, Numeric) or type.base is Base.BOOL:
+        cx.reject(at, f"cannot apply '{operator}' to {type}")
+    one = Constant(numeric(type.base), (float_bits(1.0) if type.base is Base.FLOAT else 1,), at)
+    if not (used and postfix):
+        return assign(cx, operator[0], target, one, at, used)
+    body: list[Statement] = []
+    target = places.pin(target, body)
+    old = places.hold(target, body)
+    return Sequence(_store(target, binary(cx, operator[0], old, one, at), body, at), old, at)
+
+
+def effects(value: Expression | None) -> Body:
+    """The statements that evaluate an expression whose result nobody wants."""
+    if isinstance(value, Sequence):
+        return (*value.body, *effects(value.value))
+    if value is None or isinstance(value, Constant | Name):
+        return ()
+    return (Evaluate(value, value.location),)

@@ -1,0 +1,165 @@
+"""Places: the parts of variables that are read, assigned and passed as `out` (section 5.8)."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from glslc.frontend import syntax
+from glslc.frontend.check import features
+from glslc.frontend.check.context import Context
+from glslc.ir.qualifiers import Qualifiers, Storage
+from glslc.ir.source import Location
+from glslc.ir.tree.nodes import (
+    Call,
+    Constant,
+    Declare,
+    Expression,
+    Field,
+    Index,
+    Name,
+    Operation,
+    Sequence,
+    Statement,
+    Swizzle,
+    Variable,
+)
+from glslc.ir.tree.walk import root, walk
+from glslc.ir.types import Array, Numeric, Opaque, Struct, Type
+
+_READ_ONLY = {
+    Storage.CONSTANT: ("is const", ""),
+    Storage.INPUT: ("is an input", "copy it to a local variable and change that"),
+    Storage.UNIFORM: ("is a uniform", "copy it to a local variable and change that"),
+}
+
+
+def parts(type: Type) -> list[Type]:
+    """The type and every type inside it, each once."""
+    found, seen = [type], set()
+    for part in found:
+        if isinstance(part, Array):
+            found.append(part.element)
+        elif isinstance(part, Struct) and part not in seen:
+            seen.add(part)
+            found += [member.type for member in part.members]
+    return found
+
+
+def opaque_in(type: Type) -> Opaque | None:
+    if isinstance(type, Numeric):
+        return None
+    return next((part for part in parts(type) if isinstance(part, Opaque)), None)
+
+
+def is_unsized(type: Type) -> bool:
+    return isinstance(type, Array) and (type.length is None or is_unsized(type.element))
+
+
+def steps(place: Expression) -> Iterator[Expression]:
+    """A place and each larger one around it, ending with the variable's name."""
+    yield place
+    while isinstance(place, Index | Field | Swizzle):
+        place = place.base
+        yield place
+
+
+def _declarations(place: Expression) -> Iterator[tuple[str, Qualifiers]]:
+    for step in steps(place):
+        if isinstance(step, Name):
+            yield step.variable.name, step.variable.qualifiers
+        elif isinstance(step, Field) and isinstance(struct := step.base.type, Struct):
+            yield struct.members[step.member].name, struct.members[step.member].qualifiers
+
+
+def memory_qualifiers(place: Expression) -> set[str]:
+    return {word for _, qualifiers in _declarations(place) for word in qualifiers.memory}
+
+
+def layout_qualifiers(place: Expression) -> set[str]:
+    return {name for _, qualifiers in _declarations(place) for name in qualifiers.layout}
+
+
+def describe(place: Expression) -> str:
+    """A place's name in quotes, without its indices."""
+    name = ".".join(reversed([name for name, _ in _declarations(place) if name]))
+    return f"'{name}'" if name else "this value"
+
+
+def check_whole(cx: Context, value: Expression, location: Location) -> None:
+    """Reject what has elements or members to select, but no value of its own."""
+    type = value.type
+    if isinstance(type, Array) and type.length is None:
+        cx.reject(location, f"{describe(value)} has no size, so it cannot be used as a whole")
+    while isinstance(type, Array):
+        type = type.element
+    if isinstance(type, Struct) and type.is_block:
+        cx.reject(location, f"{describe(value)} is a block, so only its members can be used")
+
+
+def check_readable(cx: Context, value: Expression, location: Location) -> None:
+    if not isinstance(value.type, Numeric):
+        check_whole(cx, value, location)
+    variable = root(value)
+    if variable and variable.storage is Storage.BUFFER and "writeonly" in memory_qualifiers(value):
+        cx.error(location, f"cannot read {describe(value)}, which is writeonly")
+
+
+def check_writable(cx: Context, place: Expression, written: syntax.Expression) -> None:
+    """The syntax matters, since `vec2(v)` and `v.xy` make the same tree."""
+    location = written.location
+    while isinstance(written, syntax.Index | syntax.Field):
+        written = written.base
+    if not isinstance(written, syntax.Name):
+        cx.reject(location, "only a variable, or a part of one, can be changed")
+    variable = root(place)
+    storage = Storage.CONSTANT if not variable or variable in cx.read_only else variable.storage
+    if storage in _READ_ONLY:
+        reason, note = _READ_ONLY[storage]
+        cx.reject(location, f"cannot change '{written.name}', which {reason}", note)
+    assert variable
+    if not isinstance(place.type, Numeric):
+        check_whole(cx, place, location)
+    if opaque := opaque_in(place.type):
+        cx.reject(location, f"cannot change '{written.name}': {opaque} is an opaque type")
+    if storage is Storage.BUFFER and "readonly" in memory_qualifiers(place):
+        cx.error(location, f"cannot change {describe(place)}, which is readonly")
+    for step in steps(place):
+        if isinstance(step, Swizzle) and len(set(step.components)) < len(step.components):
+            cx.error(location, "cannot write through a swizzle that repeats a component")
+    cx.written.setdefault(variable, location)
+
+
+def require_array_values(cx: Context, type: Type, location: Location) -> None:
+    """Early versions copy and compare neither arrays nor the structs that hold them."""
+    if not isinstance(type, Numeric) and any(isinstance(part, Array) for part in parts(type)):
+        cx.require(features.ARRAY_VALUES, location)
+
+
+def has_effects(value: Expression) -> bool:
+    """Whether evaluating it twice might differ from evaluating it once."""
+    return any(
+        isinstance(node, Sequence | Call) or (isinstance(node, Operation) and node.op.effect)
+        for node in walk([value])
+    )
+
+
+def temporary(type: Type, value: Expression | None, body: list[Statement], at: Location) -> Name:
+    """Declare a variable with no name at the end of `body`."""
+    variable = Variable("", type, location=at)
+    body.append(Declare(variable, value, at))
+    return Name(variable, at)
+
+
+def hold(value: Expression, body: list[Statement]) -> Expression:
+    """Evaluate `value` at the end of `body`, for use later."""
+    if isinstance(value, Constant):
+        return value
+    return temporary(value.type, value, body, value.location)
+
+
+def pin(place: Expression, body: list[Statement]) -> Expression:
+    """The same place, with its indices evaluated once, at the end of `body`."""
+    if isinstance(place, Index):
+        return replace(place, base=pin(place.base, body), index=hold(place.index, body))
+    if isinstance(place, Field | Swizzle):
+        return replace(place, base=pin(place.base, body))
+    return place

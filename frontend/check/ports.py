@@ -1,0 +1,81 @@
+"""Rules for the inputs and outputs of a stage (sections 4.3.4, 4.3.6, 4.4.1 and 4.4.2)."""
+
+from glslc.frontend.check import features, layouts, places
+from glslc.frontend.check.context import Context
+from glslc.frontend.check.sites import VARYINGS, Site
+from glslc.frontend.versions import TargetEnv
+from glslc.ir.qualifiers import Interpolation
+from glslc.ir.source import Location
+from glslc.ir.types import Array, Base, Member, Numeric, Struct, innermost
+
+_FLAT_VERTEX_OUTPUTS = 300  # The one version that asks for `flat` on both sides.
+_COMPONENTS = 4
+
+
+def check_port(cx: Context, port: Member, site: Site, in_block: bool = False) -> None:
+    """A user's input or output: a variable, or a member of a block."""
+    _check_type(cx, port, site, in_block)
+    if port.qualifiers.invariant:
+        check_invariant(cx, site, port.location)
+    layout, at = port.qualifiers.layout, port.location
+    for name in layout.keys() & {*layouts.ORIGINS, *layouts.DEPTHS}:
+        owner = "gl_FragDepth" if name in layouts.DEPTHS else "gl_FragCoord"
+        cx.error(at, f"'{name}' is only for redeclaring {owner}")
+    if (layout.get("index") or 0) > 1:
+        cx.error(at, "the index of an output is 0 or 1")
+    if "component" in layout:
+        _check_component(cx, port, layout["component"] or 0)
+    if not in_block:
+        check_located(cx, port)
+
+
+def check_located(cx: Context, port: Member) -> None:
+    layout = port.qualifiers.layout
+    if "location" in layout:
+        return
+    for name in layout.keys() & {"component", "index"}:
+        cx.error(port.location, f"'{name}' needs a location beside it")
+    if cx.language.target_env is TargetEnv.VULKAN:
+        cx.error(port.location, f"in Vulkan, '{port.name}' needs layout(location = ...)")
+
+
+def check_invariant(cx: Context, site: Site, at: Location) -> None:
+    if site is Site.FRAGMENT_INPUT:
+        cx.require(features.INVARIANT_INPUTS, at)
+    elif site is Site.FRAGMENT_OUTPUT:
+        cx.require(features.INVARIANT_COLORS, at)
+
+
+def _check_type(cx: Context, port: Member, site: Site, in_block: bool) -> None:
+    type, at, element = port.type, port.location, innermost(port.type)
+    parts = places.parts(type)
+    bases = {part.base for part in parts if isinstance(part, Numeric)}
+    if (
+        Base.BOOL in bases
+        or places.opaque_in(type)
+        or (isinstance(element, Struct) and site not in VARYINGS)
+        or (isinstance(element, Numeric) and element.is_matrix and site is Site.FRAGMENT_OUTPUT)
+    ):
+        cx.error(at, f"{site} cannot be of type {type}")
+        return
+    if isinstance(element, Struct):
+        cx.require(features.STRUCT_VARYINGS, at)
+    if isinstance(type, Array) and site is Site.VERTEX_INPUT:
+        cx.require(features.ARRAY_ATTRIBUTES, at)
+    if sum(isinstance(part, Array | Struct) for part in parts) > 1 and not in_block:
+        cx.require(features.NESTED_VARYINGS, at)
+    if bases - {Base.FLOAT}:
+        cx.require(features.INTEGER_INTERFACE, at)
+        interpolated = site is Site.FRAGMENT_INPUT and cx.language.stage is not None
+        interpolated |= site is Site.VERTEX_OUTPUT and cx.language.version == _FLAT_VERTEX_OUTPUTS
+        is_flat = port.qualifiers.interpolation is Interpolation.FLAT
+        if interpolated and not is_flat and cx.has(features.INTEGER_INTERFACE):
+            cx.error(at, f"'{port.name}' must be flat, since integers cannot be interpolated")
+
+
+def _check_component(cx: Context, port: Member, first: int) -> None:
+    element = innermost(port.type)
+    if not isinstance(element, Numeric) or element.is_matrix:
+        cx.error(port.location, f"'component' is for scalars and vectors, not for {port.type}")
+    elif first + element.size > _COMPONENTS:
+        cx.error(port.location, f"{element} at component {first} does not fit in a location")

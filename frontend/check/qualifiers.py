@@ -1,0 +1,177 @@
+"""Qualifiers: their order, where each kind may stand, and precision (sections 4.3 to 4.11)."""
+
+from collections.abc import Set
+from dataclasses import dataclass, field
+from enum import IntEnum
+
+from glslc.frontend import syntax
+from glslc.frontend.check import features, layouts, opaque, sites
+from glslc.frontend.check.context import Context
+from glslc.frontend.check.sites import Site
+from glslc.ir.qualifiers import Interpolation, Precision, Qualifiers, Sampling
+from glslc.ir.source import Location
+from glslc.ir.stage import Stage
+from glslc.ir.types import Base, Numeric, Opaque, Resource, Type, innermost
+
+
+class Kind(IntEnum):
+    """Up to PRECISION, in the order that versions before 4.20 insist on."""
+
+    PRECISE = 0
+    INVARIANT = 1
+    INTERPOLATION = 2
+    SAMPLING = 3
+    CONST = 4
+    STORAGE = 5
+    PRECISION = 6
+    MEMORY = 7
+    LAYOUT = 8
+    NONUNIFORM = 9
+    OTHER_STAGES = 10
+
+
+_WORDS = {
+    Kind.PRECISE: "precise",
+    Kind.INVARIANT: "invariant",
+    Kind.INTERPOLATION: "smooth flat noperspective",
+    Kind.SAMPLING: "centroid sample",
+    Kind.CONST: "const",
+    Kind.STORAGE: "in out inout attribute varying uniform buffer shared",
+    Kind.PRECISION: "lowp mediump highp",
+    Kind.MEMORY: "coherent volatile restrict readonly writeonly",
+    Kind.LAYOUT: "layout",
+    Kind.NONUNIFORM: "nonuniformEXT",
+    Kind.OTHER_STAGES: "patch",
+}
+_KINDS = {word: kind for kind, words in _WORDS.items() for word in words.split()}
+
+_ANYWHERE = frozenset(Site)
+_INTERPOLATED = sites.VARYINGS | {Site.IO_BLOCK, Site.IO_MEMBER}
+_SITES: dict[Kind, Set[Site]] = {
+    Kind.PRECISE: _ANYWHERE - {Site.STRUCT_MEMBER},
+    Kind.INVARIANT: _INTERPOLATED | {Site.FRAGMENT_OUTPUT},
+    Kind.INTERPOLATION: _INTERPOLATED,
+    Kind.SAMPLING: _INTERPOLATED,
+    Kind.CONST: {Site.LOCAL, Site.CONSTANT, Site.PARAMETER},
+    Kind.STORAGE: _ANYWHERE - {Site.LOCAL, Site.RESULT, Site.STRUCT_MEMBER},
+    Kind.PRECISION: _ANYWHERE - sites.MEMORY_BLOCKS - sites.BLOCK_DEFAULTS - {Site.IO_BLOCK},
+    Kind.MEMORY: {
+        Site.UNIFORM, Site.PARAMETER, Site.STRUCT_MEMBER, Site.BUFFER_BLOCK, Site.BUFFER_MEMBER
+    },
+    Kind.LAYOUT: _ANYWHERE,
+    Kind.NONUNIFORM: sites.PORTS | {Site.LOCAL, Site.GLOBAL, Site.PARAMETER, Site.RESULT},
+    Kind.OTHER_STAGES: set(),
+}  # fmt: skip
+_NO_QUALIFIERS = Qualifiers()
+
+
+@dataclass(slots=True)
+class Written:
+    """A declaration's qualifiers, sorted by kind but not yet judged."""
+
+    words: dict[Kind, syntax.Qualifier] = field(default_factory=dict)
+    memory: frozenset[str] = frozenset()
+    options: tuple[syntax.Option, ...] = ()
+
+    def word(self, kind: Kind) -> str:
+        return self.words[kind].name if kind in self.words else ""
+
+
+def read(cx: Context, qualifiers: syntax.Qualifiers) -> Written:
+    written = Written()
+    for qualifier in qualifiers:
+        name, at = qualifier.name, qualifier.location
+        if name == "subroutine":
+            cx.reject(at, "not supported: subroutines")
+        kind = _KINDS[name]
+        if kind is Kind.MEMORY:
+            written.memory |= {name}
+        elif kind is Kind.LAYOUT:
+            written.options += qualifier.options
+            if kind in written.words:
+                cx.require(features.SEVERAL_LAYOUTS, at)
+        elif earlier := written.word(kind):
+            clash = "is repeated" if name == earlier else f"cannot be combined with '{earlier}'"
+            cx.error(at, f"'{name}' {clash}", "write 'inout'" * ({name, earlier} == {"in", "out"}))
+        rank = Kind.INTERPOLATION if kind is Kind.LAYOUT else kind
+        for other, word in written.words.items():
+            if rank < other <= Kind.PRECISION:
+                cx.require(features.ANY_ORDER, at, f"put '{name}' before '{word.name}'")
+        written.words.setdefault(kind, qualifier)
+    return written
+
+
+def resolve(
+    cx: Context, written: Written, site: Site, type: Type | None, at: Location
+) -> Qualifiers:
+    """What the qualifiers say of something of this type, or of a block if it is None."""
+    precision = _precision(cx, written, type, at) if type else None
+    if not written.words:
+        return Qualifiers(precision=precision) if precision else _NO_QUALIFIERS
+    for kind, qualifier in written.words.items():
+        if site not in _SITES[kind]:
+            cx.error(qualifier.location, f"'{qualifier.name}' cannot be used on {site}")
+        elif kind is Kind.MEMORY and type and site is not Site.BUFFER_MEMBER:
+            if opaque.resource_of(type) is not Resource.IMAGE:
+                message = f"'{qualifier.name}' is for images and buffers, not for {type}"
+                cx.error(qualifier.location, message)
+    interpolation, sampling = written.word(Kind.INTERPOLATION), written.word(Kind.SAMPLING)
+    qualifiers = Qualifiers(
+        Interpolation(interpolation) if interpolation else None,
+        Sampling(sampling) if sampling else None,
+        precision,
+        Kind.PRECISE in written.words,
+        Kind.INVARIANT in written.words,
+        written.memory,
+        layouts.resolve(cx, written.options, site),
+    )
+    if type:
+        opaque.check_format(cx, type, qualifiers, at)
+    return qualifiers
+
+
+def _precision_key(type: Type) -> str | None:
+    """The name under which a type's default precision is set, if it can have one."""
+    type = innermost(type)
+    if isinstance(type, Numeric):
+        return None if type.base is Base.BOOL else "float" if type.base is Base.FLOAT else "int"
+    return type.name if isinstance(type, Opaque) else None
+
+
+def _precision(cx: Context, written: Written, type: Type, at: Location) -> Precision | None:
+    key = _precision_key(type)
+    if qualifier := written.words.get(Kind.PRECISION):
+        if key is None:
+            cx.error(qualifier.location, f"{type} cannot have a precision")
+        elif key == "atomic_uint" and qualifier.name != Precision.HIGH:
+            cx.error(qualifier.location, "an atomic_uint is always highp")
+        return Precision(qualifier.name)
+    precision = cx.precisions.find(key) if key else None
+    if key and not precision and cx.language.es and cx.language.stage:
+        note = f"add 'precision mediump {key};' at the top of the shader"
+        cx.error(at, f"{key} has no default precision here, so this needs one", note)
+        cx.precisions.bind_outermost(key, Precision.HIGH)
+    return precision
+
+
+def predeclare_precisions(cx: Context) -> None:
+    """GLSL ES 3.20, section 4.7.4."""
+    if not cx.language.es:
+        return
+    defaults = {"sampler2D": Precision.LOW, "samplerCube": Precision.LOW}
+    defaults |= dict.fromkeys(("atomic_uint", "float", "int"), Precision.HIGH)
+    if cx.language.stage is Stage.FRAGMENT:
+        del defaults["float"]
+        defaults["int"] = Precision.MEDIUM
+    for key, precision in defaults.items():
+        cx.precisions.bind(key, precision)
+
+
+def set_default_precision(cx: Context, word: str, type: Type, at: Location) -> None:
+    if _precision_key(type) != str(type):
+        cx.reject(at, f"a default precision is for float, int or an opaque type, not for {type}")
+    if str(type) == "atomic_uint" and word != Precision.HIGH:
+        cx.error(at, "an atomic_uint is always highp")
+    cx.precisions.bind(str(type), Precision(word))
+    if cx.precisions.is_global:
+        cx.module.precisions[str(type)] = Precision(word)

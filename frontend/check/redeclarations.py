@@ -1,0 +1,167 @@
+"""Declaring something again: to size an array, or to qualify a built-in or an output."""
+
+from glslc.frontend import syntax
+from glslc.frontend.check import builtins, layouts, names, ports
+from glslc.frontend.check.context import Context
+from glslc.frontend.check.features import Feature
+from glslc.frontend.check.qualifiers import Kind, Written
+from glslc.frontend.check.sites import Site
+from glslc.frontend.versions import ALWAYS, NEVER, Availability
+from glslc.ir.qualifiers import Storage
+from glslc.ir.source import Location
+from glslc.ir.stage import Stage
+from glslc.ir.tree.nodes import Assign, Body, Expression, Name, Variable
+from glslc.ir.tree.walk import root
+from glslc.ir.types import Array, Member, Type
+
+_COLORS = "Color SecondaryColor FrontColor BackColor FrontSecondaryColor BackSecondaryColor"
+_SEPARATE = Availability(410, 310, "ARB_separate_shader_objects EXT_separate_shader_objects")
+_DEPTH = "ARB_conservative_depth AMD_conservative_depth EXT_conservative_depth"
+_REDECLARABLE = {
+    **dict.fromkeys(("gl_TexCoord", "gl_ClipDistance", "gl_CullDistance"), ALWAYS),
+    **dict.fromkeys(("gl_SampleMask", "gl_SampleMaskIn"), ALWAYS),
+    **{f"gl_{name}": Availability(130) for name in _COLORS.split()},
+    **dict.fromkeys(("gl_Position", "gl_PointSize"), _SEPARATE),
+    "gl_FragCoord": Availability(150, NEVER, "ARB_fragment_coord_conventions"),
+    "gl_FragDepth": Availability(420, NEVER, _DEPTH),
+}
+_OWN_LAYOUTS = {"gl_FragCoord": layouts.ORIGINS, "gl_FragDepth": layouts.DEPTHS}
+
+# The built-in blocks, whose members stay separate variables.
+_BLOCKS = {
+    "gl_PerVertex": (Stage.VERTEX, Storage.OUTPUT),
+    "gl_PerFragment": (Stage.FRAGMENT, Storage.INPUT),
+}
+_PER_FRAGMENT = ("gl_FogFragCoord", "gl_TexCoord", "gl_Color", "gl_SecondaryColor")
+
+
+def array(cx: Context, variable: Variable) -> Variable | None:
+    """The array with no size that this declaration gives a size to, if there is one."""
+    earlier, type = cx.symbols.find_innermost(variable.name), variable.type
+    if not isinstance(earlier, Variable) or not isinstance(type, Array) or type.length is None:
+        return None
+    if earlier.type != Array(type.element, None):
+        return None
+    if earlier.storage is not variable.storage:
+        cx.error(variable.location, f"'{variable.name}' was first declared with other qualifiers")
+    _resize(cx, earlier, type, variable.location)
+    earlier.value = variable.value
+    return earlier
+
+
+def initialize(earlier: Variable, variable: Variable, value: Expression | None) -> Body:
+    at = variable.location
+    if value is None or earlier.storage is not Storage.TEMPORARY:
+        return ()
+    return (Assign(Name(earlier, at), value, at),)
+
+
+def _resize(cx: Context, variable: Variable, type: Type, at: Location) -> None:
+    """`type` is that of the variable, or gives it the size that it lacks."""
+    old = variable.type
+    if isinstance(old, Array) and isinstance(type, Array) and old.element == type.element:
+        if type.length is None and (old.length is None or variable.builtin):
+            return
+        if type.length and old.length is None:
+            needed = cx.extents.pop((variable, None), 0)
+            if type.length < needed:
+                cx.error(at, f"'{variable.name}' is too short: element {needed - 1} has been used")
+            if type.length > (largest := builtins.largest_length(Name(variable)) or type.length):
+                cx.error(at, f"'{variable.name}' has at most {largest} elements")
+            variable.type = type
+    if variable.type != type:
+        cx.error(at, f"'{variable.name}' is of type {old}, not {type}")
+
+
+def builtin(cx: Context, new: Variable) -> bool:
+    """Apply a declaration to the built-in of that name. False if there is none."""
+    name, at = new.name, new.location
+    variable = builtins.find(cx, name, at)
+    if variable is None:
+        return False
+    if name not in _REDECLARABLE or not cx.symbols.is_global:
+        cx.reject(at, f"the built-in '{name}' cannot be redeclared here")
+    cx.require(Feature(f"redeclaring {name}", _REDECLARABLE[name]), at)
+    if new.storage is not variable.storage:
+        cx.reject(at, f"'{name}' can be redeclared only as '{variable.storage}'")
+    if name not in cx.module.redeclared:
+        if variable in cx.used and not isinstance(variable.type, Array):
+            cx.error(at, f"'{name}' must be redeclared before it is used")
+    elif new.qualifiers.layout != variable.qualifiers.layout:
+        cx.error(at, f"'{name}' was redeclared before, with another layout")
+    cx.module.redeclared[name] = ()
+    _requalify(cx, variable, Member(name, new.type, new.qualifiers, at))
+    return True
+
+
+def _requalify(cx: Context, variable: Variable, new: Member) -> None:
+    for name in new.qualifiers.layout.keys() - _OWN_LAYOUTS.get(new.name, ()):
+        cx.error(new.location, f"'{name}' cannot be used on {new.name}")
+    _resize(cx, variable, new.type, new.location)
+    invariant = new.qualifiers.invariant or variable.qualifiers.invariant
+    variable.qualifiers = new.qualifiers._replace(invariant=invariant)
+    variable.location = new.location
+
+
+def block(
+    cx: Context, node: syntax.InterfaceBlock, storage: Storage, members: list[Member]
+) -> None:
+    """`out gl_PerVertex { ... };` keeps only the members that it lists (section 7.1.7)."""
+    name, at = node.name, node.location
+    stage, own_storage = _BLOCKS.get(name, (None, None))
+    if storage is not own_storage or cx.language.stage not in (stage, None):
+        cx.reject(at, f"this stage has no built-in '{storage}' block named {name}")
+    if node.instance:
+        cx.error(node.instance.location, f"{name} has no instance name in this stage")
+    if name in cx.module.redeclared:
+        cx.reject(at, f"{name} can be redeclared only once")
+    own = _PER_FRAGMENT if stage is Stage.FRAGMENT else _vertex_outputs()
+    for variable in cx.builtins.values():
+        if variable.name in own and variable in cx.used:
+            cx.error(at, f"{name} must be redeclared before {variable.name} is used")
+    for member in members:
+        found = builtins.find(cx, member.name, member.location) if member.name in own else None
+        if found is None:
+            cx.reject(member.location, f"'{member.name}' is not a member of {name}")
+        _requalify(cx, found, member)
+    cx.module.redeclared[name] = tuple(member.name for member in members)
+    cx.withdrawn |= set(own) - set(cx.module.redeclared[name])
+
+
+def _vertex_outputs() -> tuple[str, ...]:
+    wanted = _BLOCKS["gl_PerVertex"]
+    return tuple(name for name, rows in builtins.rows().items() if rows[0][:2] == wanted)
+
+
+def qualify(cx: Context, written: Written, node: syntax.Name) -> None:
+    """`invariant gl_Position;` or `precise x;` (sections 4.8 and 4.9)."""
+    name, at = node.name, node.location
+    if written.words.keys() - {Kind.INVARIANT, Kind.PRECISE}:
+        cx.reject(at, f"only 'invariant' and 'precise' can be added to '{name}'")
+    used = set(cx.used)
+    place = names.value(cx, name, at)
+    cx.used, variable = used, root(place)
+    if variable is None:
+        return
+    if variable in used:
+        cx.error(at, f"'{name}' must be qualified before it is used")
+    if Kind.INVARIANT in written.words:
+        _check_invariant(cx, variable, node)
+        variable.qualifiers = variable.qualifiers._replace(invariant=True)
+    if Kind.PRECISE in written.words:
+        if not cx.symbols.is_global and cx.symbols.find_innermost(name) is None:
+            cx.error(at, f"'{name}' can be made precise only in the scope that declares it")
+        variable.qualifiers = variable.qualifiers._replace(precise=True)
+
+
+def _check_invariant(cx: Context, variable: Variable, node: syntax.Name) -> None:
+    is_fragment = cx.language.stage is Stage.FRAGMENT
+    if not cx.symbols.is_global:
+        cx.error(node.location, "'invariant' can be used only outside functions")
+    elif variable.storage is Storage.OUTPUT:
+        site = Site.FRAGMENT_OUTPUT if is_fragment else Site.VERTEX_OUTPUT
+        ports.check_invariant(cx, site, node.location)
+    elif variable.storage is Storage.INPUT and is_fragment and node.name != "gl_FrontFacing":
+        ports.check_invariant(cx, Site.FRAGMENT_INPUT, node.location)
+    else:
+        cx.error(node.location, f"'{node.name}' is not an output, so it cannot be invariant")

@@ -1,0 +1,159 @@
+"""Selecting a part of a value: indices, members, swizzles, and `length()` (5.5 to 5.7)."""
+
+from glslc.frontend.check import builtins, features, places
+from glslc.frontend.check.context import Context, suggest
+from glslc.frontend.check.operators import effects
+from glslc.ir.ops import OPS, bits_signed
+from glslc.ir.qualifiers import Storage
+from glslc.ir.source import Location
+from glslc.ir.tree.evaluate import fold
+from glslc.ir.tree.nodes import (
+    Constant,
+    Expression,
+    Field,
+    Index,
+    Name,
+    Operation,
+    Sequence,
+    Swizzle,
+)
+from glslc.ir.tree.walk import root
+from glslc.ir.types import (
+    INT,
+    UINT,
+    Array,
+    Numeric,
+    Opaque,
+    Resource,
+    Struct,
+    Type,
+    innermost,
+    numeric,
+)
+
+_COMPONENT_SETS = ("xyzw", "rgba", "stpq")
+# The length given to `uniform sampler2D textures[];` when a variable indexes it.
+DESCRIPTOR_ARRAY_LENGTH = 16
+
+
+def integer_value(constant: Constant) -> int:
+    return bits_signed(constant.bits[0]) if constant.type is INT else constant.bits[0]
+
+
+def index(cx: Context, base: Expression, subscript: Expression, at: Location) -> Expression:
+    type = base.type
+    if not isinstance(type, Array | Numeric) or (isinstance(type, Numeric) and type.is_scalar):
+        cx.reject(at, f"cannot index {places.describe(base)}, which is of type {type}")
+    if subscript.type is not INT and subscript.type is not UINT:
+        note = "convert it with int(...)" if isinstance(subscript.type, Numeric) else ""
+        cx.reject(subscript.location, f"an index must be an integer, not {subscript.type}", note)
+    origin = cx.origins.get(base) if isinstance(base, Constant) else None
+    if not isinstance(subscript, Constant):
+        if isinstance(type, Array) and not cx.private:
+            _check_variable_index(cx, base, type, subscript.location)
+        return Index(type.element, origin or base, subscript, at)
+    position = integer_value(subscript)
+    length = type.length or builtins.largest_length(base)
+    if position < 0 or (length is not None and position >= length):
+        note = f"its indices go from 0 to {length - 1}" if length else ""
+        cx.reject(at, f"index {position} is out of range for {type}", note)
+    if type.length is None:
+        _extend(cx, base, position + 1)
+    element = fold(Index(type.element, base, subscript, at))
+    if origin and isinstance(element, Constant) and not isinstance(element.type, Numeric):
+        cx.origins[element] = Index(type.element, origin, subscript, at)
+    return element
+
+
+def _is_runtime_sized(array: Expression) -> bool:
+    variable = root(array)
+    return isinstance(array, Field) and variable is not None and variable.storage is Storage.BUFFER
+
+
+def _extend(cx: Context, array: Expression, length: int) -> None:
+    """Note that an array with no size has at least this many elements."""
+    if (variable := root(array)) and not _is_runtime_sized(array):
+        key = variable, array.member if isinstance(array, Field) else None
+        cx.extents[key] = max(length, cx.extents.get(key, 0))
+
+
+def _check_variable_index(cx: Context, array: Expression, type: Array, at: Location) -> None:
+    variable, element = root(array), innermost(type)
+    storage = variable.storage if variable else None
+    is_block = isinstance(element, Struct) and element.is_block
+    if type.length is None and not _is_runtime_sized(array):
+        if not (is_block or isinstance(element, Opaque)) or not cx.has(features.DESCRIPTOR_ARRAYS):
+            message = f"{places.describe(array)} has no size, so its index must be constant"
+            cx.reject(at, message, "declare it with a size first")
+        _extend(cx, array, DESCRIPTOR_ARRAY_LENGTH)
+    elif isinstance(element, Opaque) and element.resource is Resource.IMAGE:
+        cx.require(features.IMAGE_INDEXING, at)
+    elif isinstance(element, Opaque) and element.resource is not Resource.COUNTER:
+        if cx.language.version >= features.EARLY_SAMPLER_INDEXING[cx.language.es]:
+            cx.require(features.SAMPLER_INDEXING, at)
+    elif is_block and storage is Storage.UNIFORM:
+        cx.require(features.UNIFORM_BLOCK_INDEXING, at)
+    elif is_block and storage is Storage.BUFFER:
+        cx.require(features.BUFFER_BLOCK_INDEXING, at)
+    elif variable and storage is Storage.OUTPUT and cx.language.stage == "frag":
+        if not variable.builtin:
+            cx.require(features.OUTPUT_INDEXING, at)
+
+
+def field(cx: Context, base: Expression, name: str, at: Location) -> Expression:
+    type = base.type
+    if isinstance(type, Struct):
+        return _member(cx, base, type, name, at)
+    if name == "length":
+        cx.reject(at, "length is a method: write .length()")
+    if not isinstance(type, Numeric) or type.is_matrix:
+        note = "pick an element with [...] first" if isinstance(type, Array | Numeric) else ""
+        cx.reject(at, f"{type} has no member '{name}'", note)
+    letters = next((letters for letters in _COMPONENT_SETS if name[0] in letters), "")
+    components = tuple([letters.find(letter) for letter in name])
+    if -1 in components:
+        note = "a swizzle takes all its letters from one of xyzw, rgba and stpq"
+        cx.reject(at, f"{type} has no member '{name}'", note)
+    if max(components) >= type.rows:
+        cx.reject(at, f"{type} has no component '{letters[max(components)]}'")
+    if len(components) > 4:
+        cx.reject(at, f"the swizzle '{name}' has more than four components")
+    if type.is_scalar:
+        cx.require(features.SCALAR_SWIZZLE, at)
+    return swizzle(numeric(type.base, len(components)), base, components, at)
+
+
+def _member(cx: Context, base: Expression, type: Struct, name: str, at: Location) -> Expression:
+    names = [member.name for member in type.members]
+    if name not in names:
+        cx.reject(at, f"{type} has no member '{name}'", suggest(name, names))
+    position = names.index(name)
+    member = fold(Field(type.members[position].type, base, position, at))
+    if isinstance(base, Constant) and base in cx.origins and isinstance(member, Constant):
+        if not isinstance(member.type, Numeric):
+            cx.origins[member] = Field(member.type, cx.origins[base], position, at)
+    return member
+
+
+def swizzle(type: Type, base: Expression, components: tuple[int, ...], at: Location) -> Expression:
+    if isinstance(base, Swizzle):
+        base, components = base.base, tuple([base.components[i] for i in components])
+    if type is base.type and components == tuple(range(type.size)):
+        return base
+    return fold(Swizzle(type, base, components, at))
+
+
+def length(cx: Context, base: Expression, at: Location) -> Expression:
+    type = base.type
+    if not isinstance(type, Array | Numeric) or (isinstance(type, Numeric) and type.is_scalar):
+        cx.reject(at, f"{type} has no length(): it is for arrays, vectors and matrices")
+    cx.require(features.ARRAY_LENGTH if isinstance(type, Array) else features.VECTOR_LENGTH, at)
+    if type.length is None:
+        if not _is_runtime_sized(base):
+            cx.require(features.IMPLICIT_LENGTH, at)
+        return Operation(INT, OPS["array_length"], (base,), at)
+    result = Constant(INT, (type.length,), at)
+    # Section 4.1.9: the array is not evaluated, but its side effects are kept.
+    if isinstance(base, Name) or not places.has_effects(base):
+        return result
+    return Sequence(effects(base), result, at)

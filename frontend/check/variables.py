@@ -1,0 +1,202 @@
+"""Declarations of variables, global and local (sections 4.1 and 4.3)."""
+
+from glslc.frontend import syntax
+from glslc.frontend.check import (
+    features,
+    opaque,
+    places,
+    ports,
+    qualifiers,
+    redeclarations,
+    sites,
+    specifiers,
+)
+from glslc.frontend.check.constructors import sized_like
+from glslc.frontend.check.context import Context, Rejected, recovering
+from glslc.frontend.check.conversions import coerce
+from glslc.frontend.check.expressions import initializer
+from glslc.frontend.check.qualifiers import Kind, Written
+from glslc.frontend.check.scopes import Marker
+from glslc.frontend.check.sites import Site
+from glslc.ir.ops import ALL_BITS, float_bits
+from glslc.ir.qualifiers import Storage
+from glslc.ir.source import Location
+from glslc.ir.stage import Stage
+from glslc.ir.tree.nodes import Body, Constant, Declare, Expression, Statement, Variable
+from glslc.ir.types import BOOL, FLOAT, Array, Member, Numeric, Resource, Type
+
+_VERTEX, _FRAGMENT, _COMPUTE = Stage
+_STAGE_SITES = {
+    "in": {_VERTEX: Site.VERTEX_INPUT, _FRAGMENT: Site.FRAGMENT_INPUT, None: Site.FRAGMENT_INPUT},
+    "out": {_VERTEX: Site.VERTEX_OUTPUT, _FRAGMENT: Site.FRAGMENT_OUTPUT, None: Site.VERTEX_OUTPUT},
+    "varying": {
+        _VERTEX: Site.VERTEX_OUTPUT, _FRAGMENT: Site.FRAGMENT_INPUT, None: Site.FRAGMENT_INPUT
+    },
+    "attribute": {_VERTEX: Site.VERTEX_INPUT, None: Site.VERTEX_INPUT},
+    "shared": {_COMPUTE: Site.SHARED, None: Site.SHARED},
+    "uniform": dict.fromkeys([*Stage, None], Site.UNIFORM),
+}  # fmt: skip
+_STORAGES = {
+    Site.VERTEX_INPUT: Storage.INPUT,
+    Site.FRAGMENT_INPUT: Storage.INPUT,
+    Site.VERTEX_OUTPUT: Storage.OUTPUT,
+    Site.FRAGMENT_OUTPUT: Storage.OUTPUT,
+    Site.UNIFORM: Storage.UNIFORM,
+    Site.SHARED: Storage.SHARED,
+}
+
+
+def declare_variables(cx: Context, node: syntax.Variables) -> Body:
+    """Returns the statements that start the lives of those that are temporaries."""
+    body: list[Statement] = []
+    pending = {declarator.name for declarator in node.declarators}
+    with recovering():
+        written = qualifiers.read(cx, node.qualifiers)
+        base, site = specifiers.specified(cx, node.type), _site(cx, written)
+        if not node.declarators:
+            _declare_nothing(cx, node, written, site, base)
+            return ()
+        said = qualifiers.resolve(cx, written, site, base, node.type.location)
+        for declarator in node.declarators:
+            with recovering():
+                type = specifiers.declared(cx, base, declarator)
+                storage = _STORAGES.get(site, Storage.TEMPORARY)
+                variable = Variable(declarator.name, type, storage, declarator.location, said)
+                body += _declare(cx, variable, declarator, site, Kind.CONST in written.words)
+                pending.discard(declarator.name)
+    for name in pending:
+        if cx.symbols.find_innermost(name) is None and not name.startswith("gl_"):
+            cx.symbols.bind(name, Marker.BROKEN)
+    return tuple(body)
+
+
+def _site(cx: Context, written: Written) -> Site:
+    if not cx.symbols.is_global:
+        return Site.LOCAL
+    if Kind.STORAGE not in written.words:
+        return Site.CONSTANT if Kind.CONST in written.words else Site.GLOBAL
+    word, at = written.word(Kind.STORAGE), written.words[Kind.STORAGE].location
+    if word not in _STAGE_SITES:
+        cx.reject(at, f"'{word}' is only for {'blocks' if word == 'buffer' else 'parameters'}")
+    if word in ("in", "out"):
+        cx.require(features.IN_AND_OUT, at, "the older words are 'attribute' and 'varying'")
+    elif word == "varying" and (interpolation := written.word(Kind.INTERPOLATION)):
+        cx.error(at, f"'{interpolation}' goes with 'in' and 'out', not with 'varying'")
+    site = _STAGE_SITES[word].get(cx.language.stage)
+    return site or cx.reject(at, f"this stage cannot have '{word}' variables")
+
+
+def _declare_nothing(
+    cx: Context, node: syntax.Variables, written: Written, site: Site, type: Type
+) -> None:
+    """A struct's definition, the next offset of a counter binding, or a bare type."""
+    is_counter = site is Site.UNIFORM and opaque.resource_of(type) is Resource.COUNTER
+    if written.words:
+        said = qualifiers.resolve(cx, written, site, type, node.location)
+        if is_counter:
+            opaque.place_counters(cx, said, 0, node.location)
+    if places.is_unsized(type):
+        cx.require(features.IMPLICIT_SIZES, node.location)
+    if node.type.members is None and not is_counter:
+        cx.diagnostics.warning(node.location, "this declaration declares nothing")
+
+
+def _declare(
+    cx: Context, variable: Variable, node: syntax.Declarator, site: Site, is_const: bool
+) -> Body:
+    name, at = variable.name, variable.location
+    if name.startswith("gl_") and not node.initializer and redeclarations.builtin(cx, variable):
+        return ()
+    value = _initial_value(cx, variable, node.initializer, site) if node.initializer else None
+    if is_const and site in (Site.LOCAL, Site.CONSTANT):
+        _make_constant(cx, variable, node, value)
+    elif site is Site.UNIFORM and isinstance(value, Constant):
+        variable.value = value
+    _check_type(cx, variable, site)
+    if earlier := redeclarations.array(cx, variable):
+        return redeclarations.initialize(earlier, variable, value)
+    cx.declare(name, variable, at)
+    if cx.symbols.is_global:
+        cx.module.variables.append(variable)
+    if isinstance(variable.type, Array) and variable.type.length is None:
+        cx.extents[variable, None] = 1
+    return (Declare(variable, value, at),) if variable.storage is Storage.TEMPORARY else ()
+
+
+def _initial_value(
+    cx: Context, variable: Variable, node: syntax.Expression, site: Site
+) -> Expression | None:
+    """Also gives its size to an array that has none. A wrong initialiser counts as none."""
+    try:
+        if site is Site.UNIFORM:
+            cx.require(features.UNIFORM_INITIALIZERS, node.location)
+        elif variable.storage is not Storage.TEMPORARY:
+            cx.reject(node.location, f"{site} cannot have an initializer")
+        if found := places.opaque_in(variable.type):
+            cx.reject(node.location, f"{found} is an opaque type, so it cannot be initialized")
+        value = initializer(cx, node, variable.type)
+        variable.type = sized_like(variable.type, value.type)
+        value = coerce(cx, value, variable.type, node.location, "cannot assign {0} to {1}")
+    except Rejected:
+        if places.is_unsized(variable.type):
+            raise
+        return None
+    places.require_array_values(cx, variable.type, node.location)
+    if not isinstance(value, Constant):
+        if site is Site.GLOBAL:
+            cx.require(features.COMPUTED_GLOBALS, node.location, "assign it in main() instead")
+        elif site is not Site.LOCAL:
+            cx.reject(node.location, f"the value of {site} must be a constant expression")
+    return value
+
+
+def _make_constant(
+    cx: Context, variable: Variable, node: syntax.Declarator, value: Expression | None
+) -> None:
+    if not node.initializer:
+        cx.reject(node.location, f"the const variable '{node.name}' needs a value")
+    if value is None:
+        raise Rejected
+    if isinstance(value, Constant):
+        variable.storage, variable.value = Storage.CONSTANT, _specialised(cx, variable, value)
+    else:
+        cx.require(features.COMPUTED_CONSTANTS, node.initializer.location, "drop the 'const'")
+        cx.read_only.add(variable)
+
+
+def _specialised(cx: Context, variable: Variable, default: Constant) -> Constant:
+    """The value that the caller chose for a specialisation constant, if any."""
+    identity = variable.qualifiers.layout.get("constant_id")
+    if identity is None:
+        return default
+    type = variable.type
+    if not isinstance(type, Numeric) or not type.is_scalar:
+        cx.reject(variable.location, f"a specialization constant must be a scalar, not {type}")
+    chosen = cx.constants.get(variable.name, cx.constants.get(identity))
+    if chosen is None:
+        return default
+    bits = float_bits(chosen) if type is FLOAT else int(bool(chosen) if type is BOOL else chosen)
+    return Constant(type, (bits & ALL_BITS,), default.location)
+
+
+def _check_type(cx: Context, variable: Variable, site: Site) -> None:
+    type, at = variable.type, variable.location
+    if isinstance(type, Array):
+        check_sizes(cx, variable.name, type, at)
+    found = places.opaque_in(type)
+    if site in sites.PORTS:
+        ports.check_port(cx, Member(variable.name, type, variable.qualifiers, at), site)
+    elif site is Site.UNIFORM:
+        opaque.check_uniform(cx, variable)
+        if not found:
+            cx.require(features.PLAIN_UNIFORMS, at)
+    elif found and not cx.private:
+        cx.error(at, f"{site} cannot hold {found}", "opaque types are for uniforms and parameters")
+
+
+def check_sizes(cx: Context, name: str, type: Array, at: Location) -> None:
+    """Only the outermost size may be left to the uses of an array."""
+    if places.is_unsized(type.element):
+        cx.reject(at, f"'{name}' may leave out only its first array size")
+    if type.length is None:
+        cx.require(features.IMPLICIT_SIZES, at)

@@ -1,0 +1,39 @@
+"""The front end in one call: from source text to a checked module."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from types import MappingProxyType
+from typing import NamedTuple
+
+from glslc.frontend.check import check
+from glslc.frontend.diagnostics import Diagnostics
+from glslc.frontend.parser import parse
+from glslc.frontend.preprocessor import SourceOptions
+from glslc.frontend.versions import TargetEnv
+from glslc.ir.limits import deep_recursion
+from glslc.ir.source import Diagnostic
+from glslc.ir.stage import Stage
+from glslc.ir.tree.nodes import Module
+
+
+class Options(NamedTuple):
+    """`std` is as in `-std=310es`. `constants` sets specialisation constants, by id or name."""
+
+    stage: Stage | None = None
+    target_env: TargetEnv | None = None
+    defines: Mapping[str, object] = MappingProxyType({})
+    include_dirs: Sequence[str | Path] = ()
+    std: str | None = None
+    constants: Mapping[int | str, bool | int | float] = MappingProxyType({})
+
+    @property
+    def source(self) -> SourceOptions:
+        return SourceOptions(self.stage, self.target_env, self.defines, self.include_dirs, self.std)
+
+
+def compile_module(text: str, file: str, options: Options) -> tuple[Module, list[Diagnostic]]:
+    """The checked module and its warnings. Raises `CompileError` with every error found."""
+    diagnostics = Diagnostics()
+    with deep_recursion():
+        unit = parse(text, file, options.source, diagnostics)
+        return check(unit, file, diagnostics, options.constants), diagnostics.warnings
