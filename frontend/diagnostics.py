@@ -19,6 +19,10 @@ class Diagnostics:
     def warnings(self) -> list[Diagnostic]:
         return [message for message in self.messages if message.severity is Severity.WARNING]
 
+    def in_source_order(self) -> list[Diagnostic]:
+        files = [message.file for message in self.messages]
+        return sorted(self.messages, key=lambda m: (files.index(m.file), m.line, m.column))
+
     def warning(self, location: Location, message: str, note: str = "") -> None:
         warning = Diagnostic(location, message, Severity.WARNING, note)
         if len(self.messages) - self.error_count < MAX_WARNINGS and warning not in self.messages:
@@ -45,4 +49,4 @@ class Diagnostics:
     def raise_errors(self) -> None:
         """Raise `CompileError` with every message so far, if any of them is an error."""
         if self.error_count:
-            raise CompileError(self.messages)
+            raise CompileError(self.in_source_order())

@@ -39,8 +39,8 @@ _TEXTURE_BUFFER = "EXT_texture_buffer OES_texture_buffer"
 _CUBE_ARRAY = "EXT_texture_cube_map_array OES_texture_cube_map_array"
 _MULTISAMPLE_ARRAY = "ARB_texture_multisample OES_texture_storage_multisample_2d_array"
 _LAYOUT = f"""
-    AMD_conservative_depth ARB_compute_shader ARB_conservative_depth ARB_enhanced_layouts
     ARB_explicit_attrib_location ARB_explicit_uniform_location ARB_fragment_coord_conventions
+    AMD_conservative_depth ARB_compute_shader ARB_conservative_depth ARB_enhanced_layouts
     ARB_separate_shader_objects ARB_shader_atomic_counters ARB_shading_language_420pack
     ARB_uniform_buffer_object EXT_separate_shader_objects {_IMAGES} {_BUFFERS}"""
 _DOUBLES = """
@@ -138,11 +138,13 @@ _RESERVED = {
     """image1DShadow image2DShadow image1DArrayShadow image2DArrayShadow""": Availability(
         130, 300, core_until=420, es_until=310
     ),
+    "samplerBuffer": Availability(130, 300),
     "row_major": Availability(130, core_until=140),
     "resource": Availability(420, 300),
     """atomic_uint coherent patch readonly restrict sample subroutine writeonly sampler1DArray
     sampler1DArrayShadow isampler1D usampler1D isampler1DArray usampler1DArray isampler2DRect
-    usampler2DRect *samplerBuffer *sampler2DMS *sampler2DMSArray""": Availability(es=300),
+    usampler2DRect isamplerBuffer usamplerBuffer *sampler2DMS
+    *sampler2DMSArray""": Availability(es=300),
     "*image2DRect *image2DMS *image2DMSArray": Availability(es=310),
 }
 RESERVED = {word: where for words, where in _RESERVED.items() for word in _words(words)}

@@ -83,7 +83,9 @@ def number(token: Token, language: Language, diagnostics: Diagnostics) -> Litera
         diagnostics.error(location, f"invalid number '{token.text}'", _advice(token.text))
         return Literal(location, LiteralKind.INT, 1)
     if (where := _LATER_SUFFIXES.get(suffix)) and not language.has(where):
-        diagnostics.error(location, f"the suffix '{suffix}' {language.lacks(where)}")
+        # Desktop drivers take `1.0f` in GLSL 1.10, and shaders with no #version rely on it.
+        report = diagnostics.warning if suffix == "f" and not language.es else diagnostics.error
+        report(location, f"the suffix '{suffix}' {language.lacks(where)}")
     return literal
 
 

@@ -48,7 +48,7 @@ def _parse_tokens(
         from glslc.frontend.recovery import Recovery  # Correct shaders need not load it.
 
         Recovery(tokens, terminals, language).report(diagnostics)
-        raise CompileError(diagnostics.messages)
+        raise CompileError(diagnostics.in_source_order())
     return declarations
 
 

@@ -8,16 +8,22 @@ that of a named declaration is its name, and that of a statement its first token
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from enum import StrEnum
 
 from glslc.frontend.versions import Language
 from glslc.ir.source import Location
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Node:
+    """Generating a `__repr__` or a docstring for each class would double the import time."""
+
     location: Location
+
+    def __repr__(self) -> str:
+        parts = [repr(getattr(self, field.name)) for field in fields(self)[1:]]
+        return f"{type(self).__name__}({', '.join(parts)})"
 
 
 # Expressions. Parentheses leave no node.
@@ -38,7 +44,7 @@ class LiteralKind(StrEnum):
     UINT64 = "uint64_t"
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Literal(Node):
     """An `int` is already wrapped to its signed 32 bits and a `float` rounded to float32.
 
@@ -49,19 +55,21 @@ class Literal(Node):
     value: bool | int | float
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class String(Node):
     """The format of `debugPrintfEXT`, without its quotes and with its escapes resolved."""
 
     value: str
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Name(Node):
+    """A name used as a value."""
+
     name: str
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Unary(Node):
     """One of `+ - ! ~ ++ --`; the last two may be `postfix`."""
 
@@ -70,7 +78,7 @@ class Unary(Node):
     postfix: bool = False
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Binary(Node):
     """Any infix operator that does not assign, including `&&`, `||`, `^^` and the comma."""
 
@@ -79,7 +87,7 @@ class Binary(Node):
     right: Expression
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Assignment(Node):
     """The operator is as written: `=`, `+=`, `<<=` and so on."""
 
@@ -88,20 +96,24 @@ class Assignment(Node):
     value: Expression
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Conditional(Node):
+    """`condition ? then : otherwise`"""
+
     condition: Expression
     then: Expression
     otherwise: Expression
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Index(Node):
+    """`base[index]`"""
+
     base: Expression
     index: Expression
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Field(Node):
     """A member or a swizzle."""
 
@@ -109,7 +121,7 @@ class Field(Node):
     name: str
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Call(Node):
     """`f(x)`, `vec3(x)` or `Light[2](a, b)`: only scope tells a function from a constructor."""
 
@@ -117,7 +129,7 @@ class Call(Node):
     arguments: list[Expression]
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class MethodCall(Node):
     """`base.length()`."""
 
@@ -126,7 +138,7 @@ class MethodCall(Node):
     arguments: list[Expression]
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class InitializerList(Node):
     """`{a, b}`: never empty, and only as an initialiser or an item of another list."""
 
@@ -144,7 +156,7 @@ ArraySizes = tuple[Expression | None, ...]  # In written order, outermost first;
 # Types and qualifiers.
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Option(Node):
     """An item of `layout(name, name = value)`, of `[[name(value)]]` or of `subroutine(name)`."""
 
@@ -152,7 +164,7 @@ class Option(Node):
     value: Expression | None = None
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Qualifier(Node):
     """A keyword such as `const`, `flat` or `highp`; `layout` and `subroutine` have options."""
 
@@ -163,7 +175,7 @@ class Qualifier(Node):
 Qualifiers = tuple[Qualifier, ...]  # In written order.
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class TypeSpecifier(Node):
     """A built-in or user's type by name or, given `members`, the definition of a struct.
 
@@ -178,7 +190,7 @@ class TypeSpecifier(Node):
 # Declarations. Each may be a statement too; a function with a body is only found at the top.
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Declarator(Node):
     """`name[2] = initializer`. Its sizes are outside those of the type specifier."""
 
@@ -187,7 +199,7 @@ class Declarator(Node):
     initializer: Expression | None = None
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Variables(Node):
     """`const float a = 1.0, b[2];`, or with no declarators `struct S {…};` or `int;`.
 
@@ -199,7 +211,7 @@ class Variables(Node):
     declarators: list[Declarator]
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class InterfaceBlock(Node):
     """`uniform Name {…} instance[2];`"""
 
@@ -209,7 +221,7 @@ class InterfaceBlock(Node):
     instance: Declarator | None
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Qualification(Node):
     """Qualifiers with no type: `invariant a, b;`, or with no names `layout(std140) uniform;`.
 
@@ -220,7 +232,7 @@ class Qualification(Node):
     names: list[Name]
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Precision(Node):
     """`precision highp float;`"""
 
@@ -228,7 +240,7 @@ class Precision(Node):
     type: TypeSpecifier
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Parameter(Node):
     """The name may be empty. `f(void)` has no parameters; any other `void` is left to check."""
 
@@ -238,7 +250,7 @@ class Parameter(Node):
     sizes: ArraySizes = ()
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Function(Node):
     """A definition or, with no body, a prototype."""
 
@@ -255,27 +267,31 @@ Declaration = Variables | InterfaceBlock | Qualification | Precision | Function
 # Statements.
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Compound(Node):
+    """Statements between braces."""
+
     statements: list[Statement]
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class ExpressionStatement(Node):
     """With no expression, the empty statement."""
 
     expression: Expression | None
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class If(Node):
+    """An `else if` is an `If` in `otherwise`."""
+
     condition: Expression
     then: Statement
     otherwise: Statement | None = None
     attributes: tuple[Option, ...] = ()
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Switch(Node):
     """Labels are statements of the body, as in C."""
 
@@ -284,7 +300,7 @@ class Switch(Node):
     attributes: tuple[Option, ...] = ()
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class CaseLabel(Node):
     """`case value:` or, with no value, `default:`. It parses wherever a statement does."""
 
@@ -297,7 +313,7 @@ class LoopKind(StrEnum):
     DO = "do"
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Loop(Node):
     """A condition may declare one initialised variable: `while (bool more = next())`."""
 
@@ -318,8 +334,10 @@ class JumpKind(StrEnum):
     TERMINATE = "terminateInvocation"
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Jump(Node):
+    """Only `return` may have a value."""
+
     kind: JumpKind
     value: Expression | None = None
 
@@ -327,7 +345,7 @@ class Jump(Node):
 Statement = Declaration | Compound | ExpressionStatement | If | Switch | CaseLabel | Loop | Jump
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class TranslationUnit:
     """One source file with everything that it includes."""
 

@@ -88,7 +88,7 @@ class Language(NamedTuple):
             return f"was removed in {version_name(removed, self.es)}" + " core" * (not self.es)
         ways = [version_name(first, self.es)] if first < NEVER else []
         ways += [f"GL_{name}" for name in feature.extensions.split() if self.offers(name)]
-        return f"requires {' or '.join(ways)}" if ways else f"is not available in {self}"
+        return f"requires {' or '.join(ways[:3])}" if ways else f"is not available in {self}"
 
     def offers(self, extension: str) -> bool:
         """Whether `#extension` may name it in this dialect."""

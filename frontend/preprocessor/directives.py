@@ -22,6 +22,7 @@ from glslc.ir.stage import Stage
 Line = list[Token]
 
 _LINE_NUMBERS_THE_NEXT = Availability(330, 100)  # Before, `#line` gave the number of its own line.
+_NAMED = Availability(extensions="GOOGLE_cpp_style_line_directive ARB_shading_language_include")
 _ES3 = Availability(es=300)
 
 
@@ -205,6 +206,8 @@ class _Preprocessor:
         if number < 0 or (source or 0) < 0:
             raise DirectiveError(directive, "the numbers of #line cannot be negative")
         self.files.scanner.renumber(number + (not self.language.has(_LINE_NUMBERS_THE_NEXT)))
+        if file and self.language.target_env is TargetEnv.OPENGL and not self.language.has(_NAMED):
+            raise DirectiveError(file, f"a file name in #line {self.language.lacks(_NAMED)}")
         if file:
             self.files.scanner.file = file.text.strip('"')
         if source is not None:

@@ -164,7 +164,7 @@ class Macros:
                 continue
             position = parameters.get(token.text)
             if position is None:
-                piece = [Token(token.kind, token.text, name.location)]
+                piece = [Token(token.kind, token.text, name.location, token.spaced)]
             elif pasting or (index + 1 < len(body) and body[index + 1].text == "##"):
                 piece = arguments[position]
             elif position in expanded:

@@ -2,9 +2,11 @@
 
 from typing import NamedTuple
 
-from glslc.frontend.lexer import Token
+from glslc.frontend.lexer import Kind, Token
 from glslc.frontend.versions import Language
 from glslc.ir.source import NOWHERE
+
+_MAX_INDENT = 80
 
 
 class Preprocessed(NamedTuple):
@@ -18,18 +20,21 @@ class Preprocessed(NamedTuple):
     def __str__(self) -> str:
         """GLSL with the same meaning and line breaks, and no macros, includes or comments."""
         pieces: list[str] = []
-        last = NOWHERE
+        previous = Token(Kind.OTHER, "", NOWHERE)
         for index, token in enumerate(self.tokens):
-            here = token.location
+            here, last = token.location, previous.location
             pieces += [f"\n{directive}" for directive in self.directives.get(index, ())]
             if index in self.directives or (here.file, here.line) != (last.file, last.line):
                 pieces.append("\n" + " " * min(here.column - 1, _MAX_INDENT))
-            elif token.spaced or here.column != last.column + last.length:
+            elif not _were_adjacent(previous, token):
                 pieces.append(" ")  # Also keeps apart tokens that only a macro brought together.
             pieces.append(token.text)
-            last = here
+            previous = token
         pieces += [f"\n{directive}" for directive in self.directives.get(len(self.tokens), ())]
         return "".join(pieces).removeprefix("\n") + "\n"
 
 
-_MAX_INDENT = 80
+def _were_adjacent(left: Token, right: Token) -> bool:
+    return left.location.text.startswith(left.text + right.text, left.location.column - 1) and (
+        right.location.column == left.location.column + len(left.text)
+    )
