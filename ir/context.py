@@ -8,6 +8,7 @@ from glslc.ir.source import Diagnostic, Location, Severity
 from glslc.ir.target import TARGETS, Target
 
 if TYPE_CHECKING:
+    from glslc.ir.ssa.launch import Launch
     from glslc.ir.ssa.library import Library
     from glslc.ir.ssa.rules import Rules
 
@@ -18,6 +19,7 @@ class Context:
     disabled: frozenset[str] = frozenset()  # Names of passes, and of parts of passes.
     library: "Library | None" = None
     rules: "Rules | None" = None  # The algebraic rules, if not the built-in ones alone.
+    launch: "Launch | None" = None  # Known only to the passes that make a kernel.
     remarks: dict[Diagnostic, None] = field(default_factory=dict)  # An ordered set.
     counts: Counter[str] = field(default_factory=Counter)  # Figures for `stats`.
 

@@ -1,0 +1,229 @@
+"""Control flow by masks.
+
+Every instruction is computed for all lanes, and the mask decides only what phis and effects keep.
+A value that all lanes share stays an array of one element. Whole work groups run in lock step, so
+a barrier has nothing to do. Tools watch a run by overriding the public methods.
+"""
+
+import time
+from math import inf, prod
+
+import numpy as np
+
+from glslc.ir import ops
+from glslc.ir.arithmetic import Lanes
+from glslc.ir.interpreter import subgroups
+from glslc.ir.interpreter.memory import Memories
+from glslc.ir.ops import DTYPES, VOID, to_lanes, to_words
+from glslc.ir.qualifiers import Storage
+from glslc.ir.source import Error, Timeout
+from glslc.ir.ssa.launch import Launch, Shape, Triple, Units, key_of, needs_quads
+from glslc.ir.ssa.library import Library
+from glslc.ir.ssa.nodes import CONST, Block, Break, Code, If, Loop, Value, values_in
+from glslc.ir.stage import Stage
+
+WORDS_IN_FLIGHT = 1 << 24  # Bounds the memory of one run of lanes.
+MAX_LANES = 1 << 14  # More would only fall out of the cache.
+
+
+class NotUniform(Error):
+    """A value that divergence analysis called uniform differs between active lanes."""
+
+    def __init__(self, value: Value, invocation: int) -> None:
+        super().__init__(f"{value.location}: {value.op.name} is marked uniform, but is not")
+        self.value = value
+        self.invocation = invocation
+
+
+class Interpreter:
+    """Runs code that `bind-launch` has specialised on `launch`."""
+
+    checks_uniformity = False
+
+    def __init__(self, code: Code, launch: Launch, library: Library) -> None:
+        self.code = code
+        self.launch = launch
+        self.library = library
+        self.quads = needs_quads(code)
+        self.batches = launch.batches(code)
+
+    def run(self, units: Units, extent: Triple, threads: int = 1, deadline: float = inf) -> None:
+        grid, per_item = self.launch.grid(extent), self.batches * self.launch.lanes
+        private = [m.size or 0 for m in self.code.memories() if m.storage is Storage.TEMPORARY]
+        words = sum(private) + len(values_in(self.code.body)) + 1
+        step = max(1, min(MAX_LANES, WORDS_IN_FLIGHT // words) // per_item)
+        self.deadline = deadline
+        for first in range(0, prod(grid), step):
+            invocations = np.arange(first * per_item, min(first + step, prod(grid)) * per_item)
+            self.start(units, grid, invocations)
+            with np.errstate(all="ignore"):
+                self.block(self.code.body, np.ones(len(invocations), bool))
+            self.finish(units, extent)
+
+    def start(self, units: Units, grid: Triple, invocations: Lanes) -> None:
+        """Set up for some whole items. Invocations are numbered through all lanes of the launch."""
+        if time.monotonic() > self.deadline:
+            raise Timeout("the shader timed out")
+        self.invocations = invocations
+        batches, self.lane = np.divmod(invocations, self.launch.lanes)
+        items, batch = np.divmod(batches, self.batches)
+        self.coordinates = [*np.unravel_index(items, grid, order="F"), batch]
+        self.memories = Memories(units, invocations, items)
+        self.values: dict[Value, Lanes] = {}
+        self.results: dict[Value, list[Lanes]] = {}
+        self.helper = np.zeros(len(invocations), bool)
+        self.needed = ~self.helper
+
+    def finish(self, units: Units, extent: Triple) -> None:
+        """Put each lane's outputs in its row or pixel."""
+        rows, inside = self.invocations, self.invocations < extent[0]
+        if self.launch.shape is Shape.IMAGE:
+            width, height = self.launch.tile
+            up, across = np.divmod(np.argsort(self.launch.pixel_lanes())[self.lane], width)
+            x, y = self.coordinates[0] * width + across, self.coordinates[1] * height + up
+            rows, inside = y * extent[0] + x, (x < extent[0]) & (y < extent[1])
+        for memory, words in self.memories.outputs.items():
+            for target in units.get(key_of(memory), ()):
+                shape = -1, memory.size or 1
+                target.reshape(shape)[rows[inside]] = words.reshape(shape)[inside]
+
+    def get(self, value: Value) -> Lanes:
+        lanes = self.values.get(value)
+        if lanes is None:  # A constant, or a phi's operand from an arm that no lane took.
+            bits = value.detail if value.op is CONST else 0
+            lanes = self.values[value] = to_lanes(np.array([bits], np.uint32), value.type)
+        return lanes
+
+    def define(self, value: Value, lanes: Lanes, mask: Lanes) -> None:
+        self.values[value] = lanes
+        if self.checks_uniformity and not value.divergent and len(lanes) > 1:
+            active, words = self.by_subgroup(mask & self.needed), self.by_subgroup(to_words(lanes))
+            first = np.take_along_axis(words, active.argmax(axis=1, keepdims=True), axis=1)
+            if (differs := active & (words != first) & self.by_subgroup(lanes == lanes)).any():
+                raise NotUniform(value, int(self.invocations[differs.argmax()]))
+
+    def by_subgroup(self, lanes: Lanes) -> Lanes:
+        return np.broadcast_to(lanes, self.helper.shape).reshape(-1, self.launch.lanes)
+
+    # Control flow. Each returns the lanes that get to its end.
+
+    def block(self, block: Block, mask: Lanes) -> Lanes:
+        for node in block:
+            if type(node) is Value:
+                result = self.execute(node, [self.get(x) for x in node.operands], mask)
+                if result is not None:
+                    self.define(node, result, mask)
+            elif type(node) is Break:
+                return self.leave(node, mask)
+            elif type(node) is Loop:
+                mask = self.loop(node, mask)
+            elif type(node) is If and not (mask := self.branch(node, mask)).any():
+                break
+        return mask
+
+    def branch(self, node: If, mask: Lanes) -> Lanes:
+        condition = self.get(node.condition)
+        then, otherwise = [
+            self.block(arm, taken) if taken.any() else taken
+            for arm, taken in zip(node.arms, (mask & condition, mask & ~condition), strict=True)
+        ]
+        mask = then | otherwise
+        for phi in node.phis:
+            self.define(phi, np.where(condition, *map(self.get, phi.operands)), mask)
+        return mask
+
+    def loop(self, node: Loop, mask: Lanes) -> Lanes:
+        for phi in node.exits:
+            self.values[phi] = np.zeros(1, DTYPES[phi.type])
+        inside, edge = mask, 0
+        while (inside := self.next_trip(node, inside)).any():
+            incoming = [self.get(phi.operands[edge]) for phi in node.phis]
+            for phi, lanes in zip(node.phis, incoming, strict=True):
+                self.define(phi, lanes, inside)
+            inside, edge = self.block(node.body, inside), 1
+        for phi in node.exits:
+            self.define(phi, self.values[phi], mask)
+        return mask
+
+    def next_trip(self, node: Loop, mask: Lanes) -> Lanes:
+        """The lanes that go round. One that nobody needs drops out, as it might never leave."""
+        if time.monotonic() > self.deadline:
+            raise Timeout("the shader timed out")
+        return np.asarray(mask & self.needed)
+
+    def leave(self, node: Break, mask: Lanes) -> Lanes:
+        position = node.loop.breaks.index(node)
+        for phi in node.loop.exits:
+            self.values[phi] = np.where(mask, self.get(phi.operands[position]), self.values[phi])
+        return np.zeros_like(mask)
+
+    # Instructions.
+
+    def execute(self, value: Value, operands: list[Lanes], mask: Lanes) -> Lanes | None:
+        op = value.op
+        if op.meaning:
+            return op.apply(value.type, *operands)
+        if value.access:
+            return self.access(value, operands, mask)
+        match op.name:
+            case "call":
+                self.results[value] = self.call(value, operands, mask)
+                return None if value.type is VOID else self.results[value][0]
+            case "result":
+                return self.results[value.operands[0]][int(value.detail)]
+            case "discard_if":
+                self.demote(mask & operands[0])
+                return None
+            case "barrier":
+                return None
+            case "is_helper":
+                return self.helper
+            case "batch":
+                return self.coordinates[int(operands[0][0])].astype(np.uint32)
+            case "subgroup_invocation":
+                return np.asarray(self.lane, np.uint32)
+            case "subgroup_size":
+                return np.full(1, self.launch.lanes, np.uint32)
+            case "clock":
+                return np.full(1, time.monotonic_ns() & ops.ALL_BITS, np.uint32)
+        return self.across_lanes(value, operands, mask)
+
+    def demote(self, lanes: Lanes) -> None:
+        self.helper = self.helper | lanes
+        self.needed = ~self.helper
+        if self.quads:
+            self.needed = self.needed.reshape(-1, 4).any(axis=1).repeat(4)
+
+    def across_lanes(self, value: Value, operands: list[Lanes], mask: Lanes) -> Lanes:
+        rows = [self.by_subgroup(operand) for operand in operands]
+        if value.op not in ops.DERIVATIVES:
+            result = subgroups.subgroup(value.op, self.by_subgroup(mask & ~self.helper), *rows)
+        elif self.code.stage is Stage.FRAGMENT:
+            result = subgroups.derivative(value.op, self.by_subgroup(mask), *rows)
+        else:
+            return np.zeros(1, np.float32)
+        return np.broadcast_to(result, rows[0].shape).flatten()
+
+    def call(self, value: Value, operands: list[Lanes], mask: Lanes) -> list[Lanes]:
+        body = self.library.body(value.detail, [operand.bits for operand in value.operands])
+        self.values.update(zip(body.parameters, operands, strict=True))
+        self.block(body.body, mask)
+        return [self.get(result) for result in body.returns.operands]
+
+    def access(self, value: Value, operands: list[Lanes], mask: Lanes) -> Lanes | None:
+        access, memories = value.detail, self.memories
+        if value.op.name == "load":
+            return to_lanes(memories.load(access, operands), value.type)
+        if access.memory.storage in (Storage.BUFFER, Storage.SHARED):
+            mask = mask & ~self.helper
+        words = [to_words(operand) for operand in operands]
+        match value.op.name:
+            case "store":
+                memories.store(access, words, words[-1], mask)
+            case "clear":
+                memories.clear(access.memory, mask)
+            case "array_length":
+                return memories.length(access, words, words[-1])
+            case _:
+                return to_lanes(memories.atomic(value.op, access, words, mask), value.type)
+        return None

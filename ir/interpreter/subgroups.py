@@ -1,0 +1,37 @@
+"""The interpreter's ops that read other lanes. Arrays here have a row for each subgroup."""
+
+import numpy as np
+
+from glslc.ir import ops
+from glslc.ir.arithmetic import Lanes
+from glslc.ir.ops import Op
+from glslc.ir.ssa import lanes
+
+
+def derivative(op: Op, active: Lanes, x: Lanes) -> Lanes:
+    high, low = (np.where(active[:, o], x[:, o], x) for o in lanes.derivative(op, x.shape[1]))
+    return np.asarray(high - low)
+
+
+def subgroup(op: Op, active: Lanes, x: Lanes, other: Lanes | None = None) -> Lanes:
+    """The result, for each lane or once for each subgroup."""
+    size, zero = x.shape[1], np.zeros(1, x.dtype)
+    if op.combines:
+        identity = ops.to_lanes(np.array([ops.IDENTITIES[op.combines.name]], np.uint32), op.result)
+        x = np.where(active, x, identity)
+        for left, right in lanes.collective(op, size, None if other is None else int(other[0, 0])):
+            padded = np.concatenate([x, np.broadcast_to(identity, (len(x), 1))], axis=1)
+            x = op.combines.apply(op.result, padded[:, left], x[:, right]) if right else padded[:, left]
+        return x
+    if op.name == "vote_any":
+        return np.asarray((active & x).any(axis=1, keepdims=True))
+    if op.name == "read_first":
+        first = active.argmax(axis=1, keepdims=True)
+        return np.take_along_axis(np.where(active, x, zero), first, axis=1)
+    assert other is not None
+    if op.name == "ballot":
+        bits = (active & x)[:, 32 * int(other[0, 0]) :][:, :32]
+        weights = np.uint32(1) << np.arange(bits.shape[1], dtype=np.uint32)
+        return np.asarray((bits * weights).sum(axis=1, dtype=np.uint32, keepdims=True))
+    picked = np.take_along_axis(np.where(active, x, zero), other & (size - 1), axis=1)
+    return np.where(other < size, picked, zero)

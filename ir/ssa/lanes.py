@@ -1,0 +1,25 @@
+"""The fixed patterns in which lanes read each other. Both engines follow them."""
+
+from glslc.ir.ops import Op
+
+Order = list[int]  # For each lane, the lane that it reads; -1 reads the op's identity.
+
+
+def derivative(op: Op, lanes: int) -> tuple[Order, Order]:
+    """The lanes to subtract from and the lanes to subtract. An inactive one reads as oneself."""
+    bit = 1 if op.name.startswith("fddx") else 2
+    cleared = bit if op.name.endswith("fine") else 3
+    low = [lane & ~cleared for lane in range(lanes)]
+    return [lane | bit for lane in low], low
+
+
+def collective(op: Op, lanes: int, cluster: int | None) -> list[tuple[Order, Order | None]]:
+    """The rounds of a reduction or scan: each combines two orders, or only applies the first."""
+    every = range(lanes)
+    strides = [1 << n for n in range(min(cluster or lanes, lanes).bit_length() - 1)]
+    if op.name.startswith(("reduce", "cluster")):
+        return [([i & ~s for i in every], [i | s for i in every]) for s in strides]
+    rounds: list[tuple[Order, Order | None]] = [
+        ([max(i - s, -1) for i in every], list(every)) for s in strides
+    ]
+    return [([i - 1 for i in every], None), *rounds] if op.name.startswith("exclusive") else rounds

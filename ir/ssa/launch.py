@@ -1,0 +1,98 @@
+"""How invocations are dealt out to lanes. Both engines follow this.
+
+A launch is a three-dimensional grid of *items*, which threads share. An item is one or more
+*batches*, and a batch has one invocation in each lane. The op `batch` gives an item's three
+coordinates and, fourth, the number of the batch in it.
+"""
+
+from enum import StrEnum
+from math import prod
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from glslc.ir.ops import SUBGROUP
+from glslc.ir.qualifiers import Storage
+from glslc.ir.ssa.memory import Memory
+from glslc.ir.ssa.nodes import CALL, Code, Value
+from glslc.ir.stage import Stage
+
+Words: TypeAlias = NDArray[np.uint32]
+Key: TypeAlias = tuple[Storage, str]
+Units: TypeAlias = dict[Key, list[Words]]  # Flat arrays, under the key of their memory.
+Triple: TypeAlias = tuple[int, int, int]
+
+EXTENT = (Storage.UNIFORM, "gl_Extent")  # The rows, the width and height, or the work groups.
+RESOURCES = (Storage.BUFFER, "__units")  # The descriptors and texels that handles number.
+PIXEL = (Storage.OUTPUT, "gl_Pixel")  # The one output of an image: four floats.
+DISCARDED = "gl_Discarded"
+
+
+class Shape(StrEnum):
+    ROWS = "rows"  # An item is consecutive rows of the inputs and outputs.
+    IMAGE = "image"  # An item is a tile of pixels.
+    GROUPS = "groups"  # An item is a work group.
+
+
+class Launch(NamedTuple):
+    """All that a kernel is specialised on. An input that is in neither set takes its default."""
+
+    shape: Shape
+    varying: frozenset[str] = frozenset()  # Inputs with a value for each row or pixel.
+    common: frozenset[str] = frozenset()  # Inputs with one value for all.
+    handles: tuple[tuple[str, int, tuple[int, ...]], ...] = ()  # Uniform, offset, four words.
+    colour: tuple[str, int] = ("", 0)  # The output, and its first word, that an image shows.
+    lanes: int = 0
+
+    @property
+    def tile(self) -> tuple[int, int]:
+        """Width and height. Lanes fill it in Z order, so that each four are a 2×2 quad."""
+        height = 1 << (self.lanes.bit_length() - 1) // 2
+        return self.lanes // height, height
+
+    def pixel_lanes(self) -> list[int]:
+        """The lane of each pixel of a tile, row by row."""
+
+        def spread(n: int) -> int:
+            return n & 1 | (n & 2) << 1 | (n & 4) << 2
+
+        width, height = self.tile
+        return [spread(x) | spread(y) << 1 for y in range(height) for x in range(width)]
+
+    def grid(self, extent: Triple) -> Triple:
+        if self.shape is Shape.GROUPS:
+            return extent
+        width, height = self.tile if self.shape is Shape.IMAGE else (self.lanes, 1)
+        return -(-extent[0] // width), -(-extent[1] // height), 1
+
+    def batches(self, code: Code) -> int:
+        return -(-prod(code.local_size) // self.lanes) if self.shape is Shape.GROUPS else 1
+
+
+def key_of(memory: Memory) -> Key:
+    return RESOURCES if memory.is_unit_table else (memory.storage, memory.name)
+
+
+def input_key(name: str) -> Key:
+    """Where an input lies that the kernel addresses by itself, like a uniform."""
+    return Storage.UNIFORM, f"in {name}"
+
+
+def uses_subgroups(code: Code) -> bool:
+    """If so, a batch must be exactly one subgroup."""
+
+    def uses(value: Value) -> bool:
+        if value.op is CALL:
+            return bool(value.detail.convergent and not value.detail.function.late)
+        if access := value.access:
+            return access.memory.is_builtin and "subgroup" in access.memory.name.lower()
+        return value.op in SUBGROUP
+
+    return any(uses(value) for value in code.instructions() if not value.op.meaning)
+
+
+def needs_quads(code: Code) -> bool:
+    """If so, a helper lane must go on computing for the others in its quad."""
+    convergent = (value.is_convergent for value in code.instructions())
+    return code.stage is Stage.FRAGMENT and any(convergent)

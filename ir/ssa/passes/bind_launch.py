@@ -1,0 +1,237 @@
+"""Specialise a shader on one kind of launch.
+
+    %1 = load gl_FragCoord+0      =>      %1 = fadd (i2f (tile's x + lane's x)), 0.5
+
+Built-in inputs become arithmetic on the batch and the lane, so neither engine knows about them.
+Lanes past the end of the work start out as helpers: they compute, and nothing comes of it.
+Handles become constants, on which the texture code will fold.
+"""
+
+from functools import cached_property
+from math import prod
+
+from glslc.ir.context import Context
+from glslc.ir.ops import BOOL, F32, I32, VOID, Kind
+from glslc.ir.qualifiers import Storage
+from glslc.ir.ssa.launch import DISCARDED, EXTENT, PIXEL, Launch, Shape, input_key
+from glslc.ir.ssa.memory import UNBOUNDED, Access, Memory, Step
+from glslc.ir.ssa.nodes import LOAD, STORE, Block, Code, Value
+from glslc.ir.ssa.rewrite import Sweep
+from glslc.ir.types import HANDLE_STATES, Base, Opaque, innermost
+
+# What an input holds when the host gives nothing. Any other is zero, or (0, 0, 0, 1).
+DEFAULTS: dict[str, tuple[float | int | bool, ...]] = {
+    "gl_Color": (1.0, 1.0, 1.0, 1.0),
+    "gl_Normal": (0.0, 0.0, 1.0),
+    "gl_FragCoord": (0.5, 0.5, 0.5, 1.0),
+    "gl_FrontFacing": (True,),
+    "gl_SamplePosition": (0.5, 0.5),
+    "gl_SampleMaskIn": (1,),
+}
+
+
+def bind_launch(code: Code, context: Context) -> bool:
+    assert context.launch
+    _Bind(code, context, context.launch).run()
+    return True
+
+
+class _Bind(Sweep):
+    def __init__(self, code: Code, context: Context, launch: Launch) -> None:
+        super().__init__(code, context)
+        self.launch = launch
+        self.emit = self.builder.emit
+        self.handles: dict[str, dict[int, int]] = {}
+        for name, offset, words in launch.handles:
+            self.handles.setdefault(name, {}).update(enumerate(words, offset))
+        self.memories: dict[str, Memory] = {}
+        self.pixel = [self.builder.constant(channel) for channel in (0.0, 0.0, 0.0, 1.0)]
+        self.discards = any(value.op.name == "discard_if" for value in code.instructions())
+
+    def nodes(self, nodes: Block) -> None:
+        if self.builder.block is not self.code.body:
+            return super().nodes(nodes)
+        self.lane = self.emit("subgroup_invocation")
+        self.position = self.locate()
+        self.helper = self.emit("is_helper")
+        super().nodes(nodes)
+        if self.launch.shape is Shape.IMAGE:
+            pixel = Memory(PIXEL[1], Storage.OUTPUT, 4)
+            for word, channel in enumerate(self.pixel):
+                self.store(Access(pixel, word), channel)
+        elif self.discards:
+            flag = Access(Memory(DISCARDED, Storage.OUTPUT, 1))
+            self.builder.make(STORE, VOID, [self.discarded], flag)
+        return None
+
+    def locate(self) -> list[Value]:
+        """The row, pixel or local index of each lane. Those that have none become helpers."""
+        emit, launch, lane = self.emit, self.launch, self.lane
+        if launch.shape is Shape.GROUPS:
+            self.first = emit("imul", emit("batch", 3), launch.lanes)
+            position = [emit("iadd", self.first, lane)]
+            if (size := prod(self.code.local_size)) % launch.lanes:
+                emit("discard_if", emit("uge", position[0], size))
+            return position
+        offsets, sizes = [lane], (launch.lanes,) if launch.shape is Shape.ROWS else launch.tile
+        if launch.shape is Shape.IMAGE:
+            offsets = [self.even_bits(lane), self.even_bits(emit("ushr", lane, 1))]
+        position = [
+            emit("iadd", emit("imul", emit("batch", axis), size), offset)
+            for axis, (size, offset) in enumerate(zip(sizes, offsets, strict=True))
+        ]
+        for axis, coordinate in enumerate(position):
+            emit("discard_if", emit("ige", coordinate, self.extent(axis)))
+        if "gl_HelperInvocation" in launch.varying:
+            flag = Access(self.memory(Storage.INPUT, "gl_HelperInvocation", 1))
+            emit("discard_if", self.builder.make(LOAD, BOOL, (), flag))
+        return position
+
+    def even_bits(self, value: Value) -> Value:
+        emit = self.emit
+        bits = [emit("iand", emit("ushr", value, n), 1 << n) for n in range(3)]
+        return emit("ior", emit("ior", bits[0], bits[1]), bits[2])
+
+    def memory(self, storage: Storage, name: str, size: int | None) -> Memory:
+        return self.memories.setdefault(name, Memory(name, storage, size, readonly=True))
+
+    def extent(self, axis: int) -> Value:
+        return self.builder.make(LOAD, I32, (), Access(self.memory(*EXTENT, 3), axis))
+
+    @cached_property
+    def discarded(self) -> Value:
+        return self.emit("is_helper")
+
+    def instruction(self, value: Value) -> None:
+        access, new = value.access, None
+        if access and access.memory.storage is Storage.INPUT:
+            new = self.input(access.memory, access.offset, value.type)
+        elif access and access.memory.storage is Storage.UNIFORM:
+            new = self.handle(access)
+        elif access and access.memory.storage is Storage.OUTPUT:
+            self.output(access, value.operands[0])
+            return value.set_operands(())
+        return self.replace(value, new or self.builder.keep(value))
+
+    def output(self, access: Access, value: Value) -> None:
+        (name, first), variable = self.launch.colour, access.memory.variable
+        if self.launch.shape is not Shape.IMAGE:
+            self.store(access, value)
+        elif variable and access.memory.name == name:
+            colour = innermost(variable.type)
+            if 0 <= access.offset - first < colour.size:
+                convert = {Base.INT: "i2f", Base.UINT: "u2f"}.get(colour.bases[0])
+                self.pixel[access.offset - first] = self.emit(convert, value) if convert else value
+
+    def store(self, access: Access, value: Value) -> None:
+        """A discarded invocation gives zeros."""
+        if self.discards:
+            value = self.emit("bcsel", self.discarded, self.code.constant(value.type, 0), value)
+        self.builder.make(STORE, VOID, [value], access)
+
+    def handle(self, access: Access) -> Value | None:
+        """A word of a handle, or the state that every element of an indexed array has."""
+        words, variable = self.handles.get(access.memory.name, {}), access.memory.variable
+        if not access.steps:
+            return self.builder.constant(words[access.offset]) if access.offset in words else None
+        if variable and isinstance(innermost(variable.type), Opaque):
+            states = {word for at, word in words.items() if at % 4 == access.offset % 4}
+            if access.offset % 4 in HANDLE_STATES and len(states) == 1:
+                return self.builder.constant(states.pop())
+        return None
+
+    def input(self, memory: Memory, word: int, type: Kind) -> Value | None:
+        name, launch = memory.name, self.launch
+        if name == "gl_HelperInvocation":
+            return self.helper
+        if name in launch.common:
+            return self.builder.make(LOAD, type, (), Access(self.given(name, memory.size), word))
+        if name not in launch.varying:
+            computed = self.computed(memory, word, type)
+            return computed or self.default(memory, word, type)
+        if launch.shape is Shape.ROWS:
+            return None
+        (x, y), size = self.position, memory.size or 1
+        pixel = self.emit("iadd", self.emit("imul", y, self.extent(0)), x)
+        access = Access(self.given(name, None), word, (Step(UNBOUNDED // size, size),))
+        return self.builder.make(LOAD, type, [pixel], access)
+
+    def given(self, name: str, size: int | None) -> Memory:
+        return self.memory(*input_key(name), size)
+
+    def default(self, memory: Memory, word: int, type: Kind) -> Value:
+        if word < len(values := DEFAULTS.get(memory.name, ())):
+            return self.builder.constant(values[word])
+        if type is F32 and word % 4 == 3 and (memory.size == 4 or memory.name == "gl_TexCoord"):
+            return self.builder.constant(1.0)
+        return self.code.constant(type, 0)
+
+    def computed(self, memory: Memory, word: int, type: Kind) -> Value | None:
+        name, shape = memory.name, self.launch.shape
+        if name.lower().startswith("gl_subgroup") and name != "gl_SubgroupID":
+            return self.subgroup_input(name.removesuffix("ARB")[len("gl_Subgroup") :], word)
+        if shape is Shape.GROUPS:
+            return self.group_input(name, word)
+        if shape is Shape.ROWS:
+            return self.position[0] if name in ("gl_VertexID", "gl_VertexIndex") else None
+        if name == "gl_FragCoord" and word < 2:
+            layout = memory.variable.qualifiers.layout if memory.variable else {}
+            pixel = self.position[word]
+            if word == 1 and "origin_upper_left" in layout:
+                pixel = self.emit("iadd", self.emit("inot", pixel), self.extent(1))
+            corner = self.emit("i2f", pixel)
+            return corner if "pixel_center_integer" in layout else self.emit("fadd", corner, 0.5)
+        axis = word % 4 if name == "gl_TexCoord" else word
+        if type is F32 and axis < 2 and (name == "gl_TexCoord" or not memory.is_builtin):
+            # As if a rectangle with texture coordinates from 0 to 1 covered the image.
+            centre = self.emit("fadd", self.emit("i2f", self.position[axis]), 0.5)
+            return self.emit("fdiv", centre, self.emit("i2f", self.extent(axis)))
+        return None
+
+    def group_input(self, name: str, axis: int) -> Value | None:
+        emit = self.emit
+        match name:
+            case "gl_NumWorkGroups":
+                return self.extent(axis)
+            case "gl_WorkGroupID":
+                return emit("batch", axis)
+            case "gl_LocalInvocationIndex":
+                return self.position[0]
+            case "gl_LocalInvocationID":
+                return self.local_id(axis)
+            case "gl_GlobalInvocationID":
+                corner = emit("imul", emit("batch", axis), self.code.local_size[axis])
+                return emit("iadd", corner, self.local_id(axis))
+            case "gl_SubgroupID":
+                return emit("batch", 3)
+            case "gl_NumSubgroups":
+                return self.builder.constant(self.launch.batches(self.code))
+        return None
+
+    def local_id(self, axis: int) -> Value:
+        """Written so that later stages see when a batch lies in one row, or in one plane."""
+        emit, lanes = self.emit, self.launch.lanes
+        size, below = self.code.local_size[axis], prod(self.code.local_size[:axis])
+        if size == 1:
+            return self.builder.constant(0)
+        if axis == 0 and size % lanes == 0:
+            return emit("iadd", emit("umod", self.first, size), self.lane)
+        index = self.first if below % lanes == 0 else self.position[0]
+        return emit("umod", emit("udiv", index, below), size)
+
+    def subgroup_input(self, name: str, word: int) -> Value:
+        emit, lane = self.emit, self.lane
+        if not name.endswith("Mask"):
+            return self.builder.constant(self.launch.lanes) if name == "Size" else lane
+
+        def below(limit: Value | int) -> Value:
+            count = emit("imax", emit("isub", limit, 32 * word), 0)
+            return emit("bcsel", emit("ige", count, 32), -1, emit("inot", emit("ishl", -1, count)))
+
+        after, end = emit("iadd", lane, 1), self.launch.lanes
+        spans: dict[str, tuple[Value | int, Value | int]] = {
+            "Lt": (0, lane), "Le": (0, after), "Eq": (lane, after),
+            "Ge": (lane, end), "Gt": (after, end),
+        }  # fmt: skip
+        start, stop = spans[name[:2]]
+        return emit("ixor", below(start), below(stop))

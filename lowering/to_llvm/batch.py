@@ -1,0 +1,326 @@
+"""The code for one batch, shaped by divergence analysis.
+
+A uniform value is a scalar and a uniform condition a real branch. A divergent value is a vector.
+A divergent condition narrows the mask, and both arms run. Arithmetic ignores the mask: it matters
+only to phis, to effects, and to the question of whether any lane is left.
+"""
+
+from dataclasses import dataclass
+
+from glslc.ir import ops
+from glslc.ir.ops import VOID
+from glslc.ir.qualifiers import Storage
+from glslc.ir.ssa.launch import needs_quads
+from glslc.ir.ssa.nodes import CONST, Block, Break, Code, If, Loop, Node, Value, defined_by, ends_in_break
+from glslc.ir.stage import Stage
+from glslc.lowering.to_llvm import subgroups
+from glslc.lowering.to_llvm.alu import operate
+from glslc.lowering.to_llvm.emitter import EVERYWHERE, TYPES, Reg, Slot, constant, integer, zero
+from glslc.lowering.to_llvm.interface import Interface
+from glslc.lowering.to_llvm.memory import lane_numbers
+
+CHEAP = 12  # An arm this short costs less to run than a test for whether any lane wants it.
+SUSPEND = "suspend"  # Where a batch goes at a barrier.
+STOP = "stop"
+
+
+@dataclass(slots=True)
+class _OpenLoop:
+    exit: str
+    exits: list[Slot]
+    remaining: Slot | None  # The lanes that have not left, if they can leave apart.
+    masked: int = 0  # How many divergent ifs of this loop the code is in.
+    departures: int = 0  # How many times so far some lanes may have left.
+
+
+class Batch:
+    def __init__(self, code: Code, interface: Interface, running: Reg) -> None:
+        self.code = code
+        self.interface = interface
+        self.memories = interface.memories
+        self.out = interface.out
+        self.running = running  # Points to the flag that the host clears to stop the kernel.
+        self.regs: dict[Value, Reg] = {}
+        self.mask: Reg | None = None
+        self.loops: list[_OpenLoop] = []
+        self.resumes: list[str] = []  # The label after each barrier.
+        self.quads = needs_quads(code)
+        self.barriers: set[Node] = set()  # The ifs and loops that hold one.
+        self.discards: set[Node] = set()
+        suspends = "barrier" in self.survey(code.body)
+        self.helper = self.out.slot("i1", self.out.lanes, suspends)
+        self.resume = self.out.slot("i32", 0, suspends)
+
+    def survey(self, block: Block) -> set[str]:
+        effects = set()
+        for node in block:
+            if isinstance(node, If | Loop):
+                inner = self.survey(node.body if isinstance(node, Loop) else node.then + node.otherwise)
+                self.barriers.update([node] if "barrier" in inner else [])
+                self.discards.update([node] if "discard_if" in inner else [])
+                effects |= inner
+            elif isinstance(node, Value) and node.op.effect:
+                effects.add(node.op.name)
+        return effects
+
+    def generate(self) -> None:
+        self.helper.clear()
+        for memory in self.code.memories():
+            if memory.storage is Storage.INPUT:
+                self.interface.fetch(memory)
+        self.block(self.code.body)
+        self.interface.flush()
+
+    def get(self, value: Value) -> Reg:
+        if value.op is CONST and value not in self.regs:
+            self.regs[value] = constant(value.type, value.detail)
+        return self.out.reach(self.regs[value])
+
+    def reach(self, mask: Reg | None) -> Reg | None:
+        return mask and self.out.reach(mask)
+
+    def fit(self, reg: Reg, divergent: bool) -> Reg:
+        if divergent:
+            return self.out.splat(reg)
+        return self.out.first_active(reg, self.mask) if reg.width else reg
+
+    def slots(self, node: Node, phis: list[Value]) -> list[Slot]:
+        lanes, lasting = self.out.lanes, node in self.barriers
+        return [self.out.slot(TYPES[phi.type], lanes * phi.divergent, lasting) for phi in phis]
+
+    def send(self, slots: list[Slot], phis: list[Value], edge: int) -> None:
+        for slot, phi in zip(slots, phis, strict=True):
+            slot.store(self.fit(self.get(phi.operands[edge]), phi.divergent))
+
+    def receive(self, slots: list[Slot], phis: list[Value]) -> None:
+        self.regs.update(zip(phis, [slot.load() for slot in slots], strict=True))
+
+    def participants(self) -> Reg:
+        """The active lanes that are not helpers."""
+        return self.out.mask(self.out.both(self.mask, self.out.invert(self.helper.load())))
+
+    def needed(self, mask: Reg | None) -> Reg:
+        """Those of `mask` whose results can still be seen, if only through a derivative."""
+        out, live = self.out, self.out.invert(self.helper.load())
+        for bit in (1, 2) if self.quads else ():
+            live = out.binary("or", live, out.shuffle(live, [i ^ bit for i in range(out.lanes)]))
+        return out.mask(out.both(mask, live))
+
+    # Control flow.
+
+    def block(self, block: Block) -> None:
+        for node in block:
+            if type(node) is Value:
+                self.instruction(node)
+            elif type(node) is If:
+                self.branch(node)
+            elif type(node) is Loop:
+                self.loop(node)
+            elif type(node) is Break:
+                self.leave(node)
+
+    def branch(self, node: If) -> None:
+        loop, entry = self.loops[-1] if self.loops else None, self.mask
+        departures = loop.departures if loop else 0
+        if node.condition.divergent:
+            self.masked_branch(node, loop)
+        else:
+            self.real_branch(node)
+        self.mask = self.reach(entry)
+        if loop and loop.remaining and loop.departures > departures:
+            remaining = loop.remaining.load()
+            self.mask = self.out.both(self.mask, remaining) if loop.masked else remaining
+            if not loop.masked:
+                self.out.unless(self.out.any(remaining), loop.exit)
+
+    def real_branch(self, node: If) -> None:
+        out, entry, slots = self.out, self.mask, self.slots(node, node.phis)
+        labels, end = [out.label("then"), out.label("else")], out.label("endif")
+        out.do(f"br {self.get(node.condition)}, label %{labels[0]}, label %{labels[1]}")
+        for side, arm in enumerate(node.arms):
+            out.start(labels[side])
+            self.mask = self.reach(entry)
+            self.block(arm)
+            self.send(slots, node.phis, side)
+            out.jump(end)
+        out.start(end)
+        self.receive(slots, node.phis)
+
+    def masked_branch(self, node: If, loop: _OpenLoop | None) -> None:
+        out, entry, arms = self.out, self.mask, []
+        if loop:
+            loop.masked += 1
+        for side, arm in enumerate(node.arms):
+            condition = self.get(node.condition)
+            self.mask = out.both(self.reach(entry), out.invert(condition) if side else condition)
+            arms.append(self.masked_arm(node, arm, side))
+        if loop:
+            loop.masked -= 1
+        for phi, then, otherwise in zip(node.phis, *arms, strict=True):
+            if not phi.divergent:  # One arm breaks, or both have the same value.
+                self.regs[phi] = otherwise if ends_in_break(node.then) else then
+            else:
+                condition = self.get(node.condition)
+                self.regs[phi] = out.select(condition, out.reach(then), out.reach(otherwise))
+
+    def masked_arm(self, node: If, arm: Block, side: int) -> list[Reg]:
+        """Run an arm, or skip it if it is costly and no lane is in it. Gives its phi operands."""
+        sources = [phi.operands[side] for phi in node.phis]
+        if len(arm) <= CHEAP and all(map(_is_cheap, arm)):
+            self.block(arm)
+            return [self.get(source) for source in sources]
+        out, end, inside = self.out, self.out.label("skip"), _defined_in(arm)
+        own = list({source: None for source in sources if source in inside})
+        slots = self.slots(node, own)
+        for slot in slots:
+            slot.clear()
+        out.unless(out.any(self.mask), end)
+        self.block(arm)
+        for slot, source in zip(slots, own, strict=True):
+            slot.store(self.get(source))
+        out.enter(end)
+        self.receive(slots, own)
+        return [self.get(source) for source in sources]
+
+    def loop(self, node: Loop) -> None:
+        out, entry, lasting = self.out, self.mask, node in self.barriers
+        remaining = out.slot("i1", out.lanes, lasting) if node.divergent else None
+        loop = _OpenLoop(out.label("endloop"), self.slots(node, node.exits), remaining)
+        header, slots = out.label("loop"), self.slots(node, node.phis)
+        for slot in loop.exits:
+            slot.clear()
+        self.send(slots, node.phis, 0)
+        self.admit(loop)
+        out.enter(header)
+        out.segment += lasting
+        self.mask = remaining.load() if remaining else self.reach(entry)
+        self.receive(slots, node.phis)
+        self.loops.append(loop)
+        self.block(node.body)
+        self.loops.pop()
+        self.send(slots, node.phis, 1)
+        if node in self.discards:
+            self.admit(loop)
+        self.poll()
+        out.jump(header)
+        out.start(loop.exit)
+        self.mask = self.reach(entry)
+        self.receive(loop.exits, node.exits)
+
+    def admit(self, loop: _OpenLoop) -> None:
+        """Go round only for lanes that are needed: the others might never leave."""
+        wanted = self.needed(self.mask)
+        if loop.remaining:
+            loop.remaining.store(wanted)
+        self.out.unless(self.out.any(wanted), loop.exit)
+
+    def poll(self) -> None:
+        flag = self.out.value("i32", 0, f"load atomic i32, {self.running} monotonic, align 4")
+        self.out.unless(self.out.binary("icmp ne", flag, integer(0)), STOP)
+
+    def leave(self, node: Break) -> None:
+        """Each lane keeps the values that it has at its own `break`."""
+        out, loop, position = self.out, self.loops[-1], node.loop.breaks.index(node)
+        for slot, phi in zip(loop.exits, node.loop.exits, strict=True):
+            value = self.fit(self.get(phi.operands[position]), phi.divergent)
+            if loop.remaining and phi.divergent:
+                value = out.select(out.mask(self.mask), value, slot.load())
+            slot.store(value)
+        if loop.remaining and loop.masked:
+            staying = out.invert(out.mask(self.mask))
+            loop.remaining.store(out.binary("and", loop.remaining.load(), staying))
+            loop.departures += 1
+        else:
+            out.jump(loop.exit)
+            out.start(out.label("unreachable"))
+
+    def barrier(self) -> None:
+        out = self.out
+        self.resumes.append(out.label("resume"))
+        self.resume.store(integer(len(self.resumes)))
+        out.jump(SUSPEND)
+        out.start(self.resumes[-1])
+        out.segment += 1
+        self.mask = self.reach(self.mask)
+
+    # Instructions.
+
+    def instruction(self, value: Value) -> None:
+        operands = [self.get(operand) for operand in value.operands]
+        if all([reg.segment == EVERYWHERE for reg in operands]) and _is_invariant(value):
+            with self.out.hoisted():
+                reg = self.compute(value, operands)
+                if reg and (value.divergent or not reg.width):
+                    self.regs[value] = self.fit(reg, value.divergent)
+                    return
+        else:
+            reg = self.compute(value, operands)
+        if reg and value.type is not VOID:
+            self.regs[value] = self.fit(reg, value.divergent)
+
+    def compute(self, value: Value, operands: list[Reg]) -> Reg | None:
+        out, op = self.out, value.op
+        if op.meaning:
+            return operate(out, op.name, *operands)
+        if value.access:
+            return self.access(value, operands)
+        match op.name:
+            case "batch":
+                return self.interface.batch(value.operands[0].detail)
+            case "subgroup_invocation":
+                return lane_numbers(out)
+            case "subgroup_size":
+                return integer(out.lanes)
+            case "is_helper":
+                return self.helper.load()
+            case "discard_if":
+                demoted = out.mask(out.both(self.mask, operands[0]))
+                self.helper.store(out.binary("or", self.helper.load(), demoted))
+            case "barrier":
+                self.barrier()
+            case "clock":
+                return out.cast("trunc", out.call("i64", 0, "readcyclecounter"), "i32")
+            case _ if op not in ops.DERIVATIVES:
+                return subgroups.subgroup(out, op, self.participants(), *operands)
+            case _ if self.code.stage is Stage.FRAGMENT:
+                return subgroups.derivative(out, op, self.mask, *operands)
+            case _:
+                return zero("float", 0)
+        return None
+
+    def access(self, value: Value, operands: list[Reg]) -> Reg | None:
+        access, memories, storage = value.detail, self.memories, value.detail.memory.storage
+        match value.op.name:
+            case "load" if storage is Storage.INPUT:
+                return self.interface.load(value.type, access)
+            case "load":
+                return memories.load(value.type, access, operands)
+            case "store" if storage is Storage.OUTPUT:
+                self.interface.store(access, operands[-1])
+            case "store":
+                mask = self.mask if storage is Storage.TEMPORARY else self.participants()
+                memories.store(access, operands, operands[-1], mask)
+            case "clear":
+                memories.clear(access.memory)
+            case "array_length":
+                return memories.length(access, operands, operands[-1])
+            case _:
+                return memories.atomic(value.op, access, operands, self.participants())
+        return None
+
+
+def _is_invariant(value: Value) -> bool:
+    """Whether it is the same for every batch, given that its operands are."""
+    if access := value.access:
+        return value.is_movable and access.memory.storage is not Storage.INPUT
+    return value.is_movable and value.op.name != "batch"
+
+
+def _is_cheap(node: Node) -> bool:
+    if isinstance(node, Value):
+        return node.op.meaning is not None or not (node.operands or node.op.effect)
+    return isinstance(node, Break)
+
+
+def _defined_in(block: Block) -> set[Value]:
+    return {value for node in block for value in defined_by(node)}

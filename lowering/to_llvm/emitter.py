@@ -1,0 +1,290 @@
+"""Writes the text of one LLVM function. Text is many times quicker to make than llvmlite's objects.
+
+Nothing that an author wrote ever reaches the text: registers and labels are numbered.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from glslc.ir import ops
+from glslc.ir.layout import round_up
+from glslc.ir.ops import Kind
+
+TYPES = {ops.F32: "float", ops.I32: "i32", ops.BOOL: "i1"}
+_MANGLED = {"float": "f32", "double": "f64", "ptr": "p0"}
+EVERYWHERE = -1  # The segment of constants and of the preamble.
+CACHE_LINE = 64
+
+
+class Reg:
+    """An LLVM value: a scalar, or a vector of `width` of them. It prints with its type."""
+
+    __slots__ = ("bits", "element", "line", "linear", "name", "segment", "type", "width")
+
+    def __init__(self, element: str, width: int, name: str, segment: int = EVERYWHERE) -> None:
+        self.element = element
+        self.width = width
+        self.type = type_of(element, width)
+        self.name = name
+        self.segment = segment
+        self.line = 0
+        self.bits: int | None = None  # Of a scalar constant.
+        self.linear: tuple[Reg, int] | None = None  # Lane 0, and the step from lane to lane.
+
+    @property
+    def mangled(self) -> str:
+        return (f"v{self.width}" if self.width else "") + _MANGLED.get(self.element, self.element)
+
+    def __str__(self) -> str:
+        return f"{self.type} {self.name}"
+
+
+def type_of(element: str, width: int) -> str:
+    return f"<{width} x {element}>" if width else element
+
+
+def constant(kind: Kind, bits: int) -> Reg:
+    if kind is not ops.F32:
+        name = str(ops.bits_signed(bits)) if kind is ops.I32 else "true" if bits else "false"
+    elif math.isfinite(number := ops.bits_float(bits)):
+        name = repr(number) if "." in repr(number) else f"{number:.1e}"
+    else:
+        name = f"bitcast (i32 {ops.bits_signed(bits)} to float)"
+    reg = Reg(TYPES[kind], 0, name)
+    reg.bits = bits
+    return reg
+
+
+def integer(value: int) -> Reg:
+    return constant(ops.I32, value & ops.ALL_BITS)
+
+
+def integers(values: Sequence[int]) -> Reg:
+    return Reg("i32", len(values), f"<{', '.join([f'i32 {value}' for value in values])}>")
+
+
+def zero(element: str, width: int) -> Reg:
+    return Reg(element, width, "zeroinitializer")
+
+
+class Emitter:
+    """The function is a preamble, run once by each thread, and a body.
+
+    A barrier suspends a batch, so it ends a *segment* of the body. What is used in a later segment
+    than its own goes through the batch's frame.
+    """
+
+    def __init__(self, lanes: int) -> None:
+        self.lanes = lanes
+        self.globals: dict[str, None] = {}
+        self.allocas: list[str] = []
+        self.preamble: list[str] = []
+        self.lines: list[str] = []
+        self.segment = 0
+        self.frame_bytes = 0
+        self.local: dict[object, tuple[Reg, Reg, Reg | None]] = {}  # Addresses made in this block.
+        self._count = 0
+        self._splats: dict[Reg, Reg] = {}
+        self._spills: dict[Reg, int] = {}
+
+    def value(self, element: str, width: int, text: str) -> Reg:
+        self._count += 1
+        reg = Reg(element, width, f"%v{self._count}", self.segment)
+        reg.line = len(self.lines)
+        self.lines.append(f"  {reg.name} = {text}")
+        return reg
+
+    def do(self, text: str) -> None:
+        self.lines.append(f"  {text}")
+
+    @contextmanager
+    def hoisted(self) -> Iterator[None]:
+        """Write into the preamble."""
+        saved = self.lines, self.segment, self.local
+        self.lines, self.segment, self.local = self.preamble, EVERYWHERE, {}
+        yield
+        self.lines, self.segment, self.local = saved
+
+    # Control flow.
+
+    def label(self, purpose: str) -> str:
+        self._count += 1
+        return f"{purpose}{self._count}"
+
+    def start(self, label: str) -> None:
+        self.lines.append(f"{label}:")
+        self.local = {}
+
+    def jump(self, label: str) -> None:
+        self.do(f"br label %{label}")
+
+    def enter(self, label: str) -> None:
+        """Fall through into a new block."""
+        self.jump(label)
+        self.start(label)
+
+    def unless(self, condition: Reg, label: str) -> None:
+        """Go to `label` unless the condition holds."""
+        onward = self.label("on")
+        self.do(f"br {condition}, label %{onward}, label %{label}")
+        self.start(onward)
+
+    # Variables.
+
+    def alloca(self, element: str, width: int) -> "Slot":
+        self._count += 1
+        self.allocas.append(f"  %s{self._count} = alloca {type_of(element, width)}")
+        return Slot(self, element, width, f"%s{self._count}")
+
+    def slot(self, element: str, width: int, lasting: bool) -> "Slot":
+        """A variable that LLVM will make a phi of, unless it must last across a barrier."""
+        if not lasting:
+            return self.alloca(element, width)
+        return Slot(self, element, width, self.reserve(4 * max(width, 1)))
+
+    def reserve(self, size: int) -> int:
+        """The offset of so many new bytes in the frame."""
+        offset = round_up(self.frame_bytes, CACHE_LINE if size > 4 else 4)
+        self.frame_bytes = offset + size
+        return offset
+
+    def in_frame(self, offset: int) -> Reg:
+        return self.value("ptr", 0, f"getelementptr i8, ptr %frame, i64 {offset}")
+
+    def reach(self, reg: Reg) -> Reg:
+        """The register, or a copy of it if a barrier has come between."""
+        if reg.segment == self.segment or reg.segment == EVERYWHERE:
+            return reg
+        if reg not in self._spills:
+            at = self._spills[reg] = self.reserve(4 * max(reg.width, 1))
+            self.lines[reg.line] += (
+                f"\n  {reg.name}.home = getelementptr i8, ptr %frame, i64 {at}"
+                f"\n  store {reg}, ptr {reg.name}.home, align 4"
+            )
+        copy = Slot(self, reg.element, reg.width, self._spills[reg]).load()
+        copy.linear = reg.linear and (self.reach(reg.linear[0]), reg.linear[1])
+        return copy
+
+    # Instructions.
+
+    def splat(self, reg: Reg, width: int = 0) -> Reg:
+        if reg.width:
+            return reg
+        width = width or self.lanes
+        if not reg.name.startswith("%"):
+            wide = Reg(reg.element, width, f"splat ({reg})")
+        elif reg.segment == EVERYWHERE != self.segment and width == self.lanes:
+            if reg not in self._splats:
+                with self.hoisted():
+                    self._splats[reg] = self.splat(reg)
+            return self._splats[reg]
+        else:
+            type = type_of(reg.element, width)
+            one = self.value(reg.element, width, f"insertelement {type} poison, {reg}, i32 0")
+            text = f"shufflevector {one}, {type} poison, {zero('i32', width)}"
+            wide = self.value(reg.element, width, text)
+        wide.linear = reg, 0
+        return wide
+
+    def alike(self, *regs: Reg) -> Sequence[Reg]:
+        """All vectors if any is."""
+        width = max([reg.width for reg in regs])
+        return [reg if reg.width else self.splat(reg, width) for reg in regs] if width else regs
+
+    def binary(self, name: str, a: Reg, b: Reg) -> Reg:
+        a, b = self.alike(a, b)
+        element = "i1" if "cmp" in name else a.element
+        return self.value(element, a.width, f"{name} {a}, {b.name}")
+
+    def select(self, condition: Reg, a: Reg, b: Reg) -> Reg:
+        a, b = self.alike(condition, a, b)[1:]
+        return self.value(a.element, a.width, f"select {condition}, {a}, {b}")
+
+    def cast(self, name: str, reg: Reg, element: str) -> Reg:
+        return self.value(element, reg.width, f"{name} {reg} to {type_of(element, reg.width)}")
+
+    def shuffle(self, a: Reg, order: Sequence[int], b: Reg | None = None) -> Reg:
+        text = f"shufflevector {a}, {b or f'{a.type} poison'}, {integers(order)}"
+        return self.value(a.element, len(order), text)
+
+    def extract(self, reg: Reg, lane: Reg) -> Reg:
+        return self.value(reg.element, 0, f"extractelement {reg}, {lane}") if reg.width else reg
+
+    def call(self, element: str, width: int, name: str, *arguments: Reg) -> Reg:
+        type, types = type_of(element, width), ", ".join([a.type for a in arguments])
+        self.globals[f"declare {type} @llvm.{name}({types})"] = None
+        text = f"call {type} @llvm.{name}({', '.join(map(str, arguments))})"
+        if element != "void":
+            return self.value(element, width, text)
+        self.do(text)
+        return zero(element, 0)
+
+    def intrinsic(self, name: str, *arguments: Reg) -> Reg:
+        """One whose result has the type of its first argument."""
+        first = arguments[0]
+        return self.call(first.element, first.width, f"{name}.{first.mangled}", *arguments)
+
+    def load(self, element: str, width: int, pointer: Reg) -> Reg:
+        return self.value(element, width, f"load {type_of(element, width)}, {pointer}, align 4")
+
+    def store(self, value: Reg, pointer: Reg) -> None:
+        self.do(f"store {value}, {pointer}, align 4")
+
+    def offset(self, pointer: Reg, words: Reg, element: str = "i32") -> Reg:
+        if words.bits == 0:
+            return pointer
+        text = f"getelementptr {element}, {pointer}, {words}"
+        return self.value("ptr", pointer.width or words.width, text)
+
+    def clear(self, pointer: Reg, size: int) -> None:
+        arguments = pointer, zero("i8", 0), Reg("i64", 0, str(size)), zero("i1", 0)
+        self.call("void", 0, "memset.p0.i64", *arguments)
+
+    # Masks. None stands for all lanes.
+
+    def both(self, a: Reg | None, b: Reg | None) -> Reg | None:
+        return self.binary("and", a, b) if a and b else a or b
+
+    def invert(self, mask: Reg) -> Reg:
+        return self.binary("xor", mask, constant(ops.BOOL, 1))
+
+    def mask(self, mask: Reg | None) -> Reg:
+        return self.splat(mask or constant(ops.BOOL, 1))
+
+    def bits(self, mask: Reg) -> Reg:
+        return self.value(f"i{mask.width}", 0, f"bitcast {mask} to i{mask.width}")
+
+    def any(self, mask: Reg | None) -> Reg:
+        if mask is None or not mask.width:
+            return mask or constant(ops.BOOL, 1)
+        bits = self.bits(mask)
+        return self.binary("icmp ne", bits, zero(bits.element, 0))
+
+    def first_active(self, reg: Reg, mask: Reg | None) -> Reg:
+        """The value of the lowest lane in the mask; of lane 0 if there is none."""
+        if mask is None:
+            return self.extract(reg, integer(0))
+        lane = self.intrinsic("cttz", self.bits(self.mask(mask)), zero("i1", 0))
+        return self.extract(reg, self.binary("and", lane, Reg(lane.element, 0, str(self.lanes - 1))))
+
+
+class Slot:
+    """A variable: an alloca, by name, or a part of the frame, by offset."""
+
+    def __init__(self, out: Emitter, element: str, width: int, home: str | int) -> None:
+        self.out, self.element, self.width, self.home = out, element, width, home
+
+    @property
+    def pointer(self) -> Reg:
+        home = self.home
+        return Reg("ptr", 0, home) if isinstance(home, str) else self.out.in_frame(home)
+
+    def load(self) -> Reg:
+        return self.out.load(self.element, self.width, self.pointer)
+
+    def store(self, value: Reg) -> None:
+        self.out.store(self.out.splat(value) if self.width else value, self.pointer)
+
+    def clear(self) -> None:
+        self.store(zero(self.element, self.width))

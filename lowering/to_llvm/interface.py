@@ -1,0 +1,103 @@
+"""Moves inputs and outputs between the host's rows, which are interleaved, and the lanes."""
+
+from collections.abc import Callable, Sequence
+
+from glslc.ir.ops import Kind
+from glslc.ir.ssa.launch import EXTENT, Launch, Shape, key_of
+from glslc.ir.ssa.memory import Access, Memory
+from glslc.lowering.to_llvm.emitter import Reg, integer, integers, zero
+from glslc.lowering.to_llvm.memory import Memories, from_words, lane_numbers, to_word
+
+NARROW = 4  # Rows of up to this many words move as whole vectors and are shuffled.
+
+
+class Interface:
+    def __init__(self, memories: Memories, launch: Launch, batch: Callable[[int], Reg]) -> None:
+        self.out = memories.out
+        self.memories = memories
+        self.launch = launch
+        self.batch = batch
+        self.inputs: dict[Memory, Reg] = {}
+        self.outputs: dict[Memory, dict[int, Reg]] = {}
+
+    def extent(self, axis: int) -> Reg:
+        with self.out.hoisted():
+            words = self.memories.unit(EXTENT, integer(0))[0]
+            return self.out.load("i32", 0, self.out.offset(words, integer(axis)))
+
+    def row(self, memory: Memory, row: Reg) -> Reg:
+        """A pointer to a row. An array of them may hold more than 2³² bytes."""
+        base = self.memories.unit(key_of(memory), integer(0))[0]
+        return self.out.offset(base, self.out.cast("zext", row, "i64"), f"[{memory.size} x i32]")
+
+    def rows(self, memory: Memory, words: int) -> tuple[Reg, Reg]:
+        """The batch's first row, and which of `words` words from each of its rows exist."""
+        out = self.out
+        first = out.binary("mul", self.batch(0), integer(out.lanes))
+        owners = integers([word // words for word in range(out.lanes * words)])
+        present = out.binary("icmp slt", owners, out.binary("sub", self.extent(0), first))
+        return self.row(memory, first), present
+
+    def strided(self, memory: Memory, word: int) -> tuple[Reg, Reg]:
+        pointer, present = self.rows(memory, 1)
+        offsets = self.out.binary("mul", lane_numbers(self.out), integer(memory.size or 0))
+        return self.out.offset(self.out.offset(pointer, integer(word)), offsets), present
+
+    def fetch(self, memory: Memory) -> None:
+        """Read a narrow input whole, at the start of a batch."""
+        if memory.size and memory.size <= NARROW:
+            self.inputs[memory] = self.memories.load_masked("i32", *self.rows(memory, memory.size))
+
+    def load(self, kind: Kind, access: Access) -> Reg:
+        out, memory = self.out, access.memory
+        if memory.size and memory in self.inputs:
+            order = range(access.offset, out.lanes * memory.size, memory.size)
+            words = out.shuffle(out.reach(self.inputs[memory]), order)
+        else:
+            words = self.memories.gather("i32", *self.strided(memory, access.offset))
+        return from_words(out, words, kind)
+
+    def store(self, access: Access, value: Reg) -> None:
+        words = self.out.splat(to_word(self.out, value))
+        self.outputs.setdefault(access.memory, {})[access.offset] = words
+
+    def flush(self) -> None:
+        """Write the outputs, at the end of a batch."""
+        for memory, words in self.outputs.items():
+            size, nothing = memory.size or 0, zero("i32", self.out.lanes)
+            columns = [words.get(word, nothing) for word in range(size)]
+            if self.launch.shape is Shape.IMAGE:
+                self.write_tile(memory, columns)
+            elif size <= NARROW:
+                mixed = self.interleave(self.join(columns), size, range(self.out.lanes))
+                self.memories.store_masked(mixed, *self.rows(memory, size))
+            else:
+                for word, value in words.items():
+                    self.memories.scatter(value, *self.strided(memory, word))
+
+    def write_tile(self, memory: Memory, columns: list[Reg]) -> None:
+        out, (width, height) = self.out, self.launch.tile
+        left = out.binary("mul", self.batch(0), integer(width))
+        bottom = out.binary("mul", self.batch(1), integer(height))
+        across, up = self.extent(0), self.extent(1)
+        owners = integers([word // len(columns) for word in range(width * len(columns))])
+        present = out.binary("icmp slt", owners, out.binary("sub", across, left))
+        joined, lanes, done = self.join(columns), self.launch.pixel_lanes(), out.label("tiled")
+        for line in range(height):
+            y = out.binary("add", bottom, integer(line))
+            out.unless(out.binary("icmp slt", y, up), done)
+            pixels = self.interleave(joined, len(columns), lanes[line * width :][:width])
+            first = out.binary("add", out.binary("mul", y, across), left)
+            self.memories.store_masked(pixels, self.row(memory, first), present)
+        out.enter(done)
+
+    def join(self, columns: list[Reg]) -> Reg:
+        """The vectors end to end."""
+        while len(columns) > 1:
+            pairs = zip(columns[::2], [*columns[1::2], columns[-1]], strict=False)
+            columns = [self.out.shuffle(a, range(2 * a.width), b) for a, b in pairs]
+        return columns[0]
+
+    def interleave(self, joined: Reg, size: int, lanes: Sequence[int]) -> Reg:
+        order = [word * self.out.lanes + lane for lane in lanes for word in range(size)]
+        return self.out.shuffle(joined, order)

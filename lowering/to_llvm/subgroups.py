@@ -1,0 +1,51 @@
+"""The ops that read other lanes. A batch is one subgroup wherever they occur."""
+
+from glslc.ir import ops
+from glslc.ir.ops import Op
+from glslc.ir.ssa import lanes
+from glslc.lowering.to_llvm.alu import operate
+from glslc.lowering.to_llvm.emitter import Emitter, Reg, constant, integer, zero
+
+
+def derivative(out: Emitter, op: Op, mask: Reg | None, x: Reg) -> Reg:
+    x = out.splat(x)
+
+    def read(order: list[int]) -> Reg:
+        theirs = out.shuffle(x, order)
+        return out.select(out.shuffle(mask, order), theirs, x) if mask else theirs
+
+    high, low = lanes.derivative(op, out.lanes)
+    return out.binary("fsub", read(high), read(low))
+
+
+def subgroup(out: Emitter, op: Op, active: Reg, x: Reg, other: Reg | None = None) -> Reg:
+    if op.combines:
+        identity = out.splat(constant(op.result, ops.IDENTITIES[op.combines.name]))
+        x = out.select(active, x, identity)
+        for left, right in lanes.collective(op, out.lanes, other.bits if other else None):
+            moved = out.shuffle(x, [lane if lane >= 0 else out.lanes for lane in left], identity)
+            x = operate(out, op.combines.name, moved, out.shuffle(x, right)) if right else moved
+        return x
+    nothing = zero(x.element, 0)
+    x = out.select(active, x, nothing)
+    if op.name == "vote_any":
+        return out.any(x)
+    if op.name == "read_first":
+        return out.first_active(x, active)
+    assert other
+    if op.name == "ballot":
+        word = [min(32 * (other.bits or 0) + bit, out.lanes) for bit in range(32)]
+        return out.bits(out.shuffle(x, word, zero("i1", out.lanes)))
+    exists = out.binary("icmp ult", other, integer(out.lanes))
+    return out.select(exists, _permute(out, x, out.binary("and", other, integer(out.lanes - 1))), nothing)
+
+
+def _permute(out: Emitter, x: Reg, order: Reg) -> Reg:
+    """LLVM has no instruction for this, but knows the pattern."""
+    if not order.width:
+        return out.extract(x, order)
+    result = zero(x.element, out.lanes)
+    for lane in map(integer, range(out.lanes)):
+        theirs = out.extract(x, out.extract(order, lane))
+        result = out.value(x.element, out.lanes, f"insertelement {result}, {theirs}, {lane}")
+    return result

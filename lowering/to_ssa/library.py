@@ -1,0 +1,74 @@
+"""The built-in functions as SSA: each is lowered and optimised once, then pasted many times."""
+
+from collections.abc import Sequence
+
+from glslc.ir.context import Context
+from glslc.ir.ops import KINDS
+from glslc.ir.qualifiers import Direction, Storage
+from glslc.ir.ssa.nodes import PARAMETER, Callee, Code, Value
+from glslc.ir.ssa.passes.control_flow import flatten_control_flow
+from glslc.ir.ssa.passes.dead_code import remove_dead_code
+from glslc.ir.ssa.passes.if_to_select import if_to_select
+from glslc.ir.ssa.passes.simplify import simplify
+from glslc.ir.tree.nodes import Function, Name, Operation, Variable
+from glslc.ir.tree.walk import reachable, walk
+from glslc.ir.types import HANDLE_STATES, Opaque
+from glslc.lowering.to_ssa.lowerer import Lowerer, outputs_of
+
+_CLEAN_UPS = (remove_dead_code, flatten_control_flow, if_to_select, simplify)
+
+
+class BuiltinLibrary:
+    def __init__(self) -> None:
+        self._callees: dict[Function, Callee] = {}
+        self._bodies: dict[tuple[Function, tuple[tuple[int, int | None], ...]], Code] = {}
+
+    def callee(self, function: Function) -> Callee:
+        if function not in self._callees:
+            functions = [function, *reachable(function.body or (), builtins=True)]
+            nodes = [node for each in functions for node in walk(each.body or ())]
+            used = [node.op for node in nodes if isinstance(node, Operation)]
+            writable = any(_is_writable(node.variable) for node in nodes if isinstance(node, Name))
+            self._callees[function] = Callee(
+                function,
+                results=tuple(KINDS[base] for v in outputs_of(function) for base in v.type.bases),
+                convergent=any(op.convergent for op in used),
+                effect=writable or any(op.effect for op in used),
+            )
+        return self._callees[function]
+
+    def body(self, callee: Callee, constants: Sequence[int | None]) -> Code:
+        states, start = [], 0
+        for parameter in _inputs_of(callee.function):
+            if isinstance(parameter.type, Opaque):
+                states += [(start + word, constants[start + word]) for word in HANDLE_STATES]
+            start += parameter.type.size
+        key = callee.function, tuple(states)
+        if key not in self._bodies:
+            self._bodies[key] = _lower(callee.function, dict(states))
+        return self._bodies[key]
+
+
+def _lower(function: Function, known: dict[int, int | None]) -> Code:
+    code, context = Code(), Context()
+    bases = [base for parameter in _inputs_of(function) for base in parameter.type.bases]
+    code.parameters = [Value(PARAMETER, KINDS[base]) for base in bases]
+    operands = [
+        parameter if (bits := known.get(position)) is None else code.constant(parameter.type, bits)
+        for position, parameter in enumerate(code.parameters)
+    ]
+    lowerer = Lowerer(code, context, function.body or (), whole_builtins=False)
+    code.returns.set_operands(lowerer.invoke(function, operands))
+    while any([clean_up(code, context) for clean_up in _CLEAN_UPS][1:]):  # Dead code frees nothing.
+        pass
+    for value in code.instructions():
+        value.origin = None  # The author has never heard of the library's variables.
+    return code
+
+
+def _inputs_of(function: Function) -> list[Variable]:
+    return [p for p in function.parameters if p.direction is not Direction.OUT]
+
+
+def _is_writable(variable: Variable) -> bool:
+    return variable.storage is Storage.BUFFER and "readonly" not in variable.qualifiers.memory
