@@ -137,8 +137,8 @@ def _check_ports(cx: Context, variable: Variable, block: Struct) -> None:
 def _check_memory(cx: Context, variable: Variable, block: Struct) -> None:
     layout, at = variable.qualifiers.layout, variable.location
     if "push_constant" in layout:
-        if layout.keys() & {"binding", "set"} or isinstance(variable.type, Array):
-            cx.error(at, "push constants have no set or binding, and cannot be an array")
+        if isinstance(variable.type, Array):
+            cx.error(at, "a block of push constants cannot be an array")
         if any("push_constant" in other.qualifiers.layout for other in cx.module.variables):
             cx.error(at, "a stage has only one block of push constants")
     is_fixed = layout.keys() & set(Packing) or not (
@@ -186,11 +186,10 @@ def _note_sizes(cx: Context, variable: Variable, block: Struct) -> None:
         name, type, _, at = member
         if not isinstance(type, Array) or not places.is_unsized(type):
             continue
-        if variable.storage is not Storage.BUFFER or places.is_unsized(type.element):
+        ends_buffer = variable.storage is Storage.BUFFER and member is block.members[-1]
+        if not ends_buffer or places.is_unsized(type.element):
             variables.check_sizes(cx, name, type, at)
             cx.extents[variable, position] = 1
-        elif member is not block.members[-1]:
-            cx.error(at, "only the last member of a buffer block may have no size")
 
 
 def _bind(cx: Context, variable: Variable, block: Struct) -> None:

@@ -1,9 +1,10 @@
 """Calls: finding the function, checking each argument, and copying in and out (section 6.1.1)."""
 
 from collections import abc
+from typing import NoReturn
 
 from glslc.frontend import library, syntax
-from glslc.frontend.check import builtins, features, places
+from glslc.frontend.check import builtins, features, names, places
 from glslc.frontend.check.context import Context, Rejected, suggest
 from glslc.frontend.check.conversions import convert
 from glslc.frontend.check.opaque import ATOMIC_FORMATS
@@ -20,16 +21,16 @@ from glslc.ir.tree.nodes import (
     Call,
     Constant,
     Expression,
+    Field,
     Function,
-    Name,
     Sequence,
     Statement,
-    Swizzle,
     Variable,
 )
 from glslc.ir.tree.walk import root
 from glslc.ir.types import VOID, Array, Opaque, Resource, innermost
 
+_DERIVATIVES = ("dFdx", "dFdy", "fwidth")
 # The memory qualifiers that an image may not have, for each use of it.
 _FORBIDDEN = {
     Demand.READ: {"writeonly"},
@@ -52,8 +53,9 @@ def call(cx: Context, node: syntax.Call, arguments: list[Expression]) -> Express
         cx.frame.calls.setdefault(callee, at)
     if all(parameter.direction is Direction.IN for parameter in callee.parameters):
         pairs = zip(arguments, callee.parameters, strict=True)
-        return _invoke(callee, [convert(value, parameter.type) for value, parameter in pairs], at)
-    return _invoke_with_copies(callee, arguments, at)
+        values = [convert(value, parameter.type) for value, parameter in pairs]
+        return _invoke(cx, callee, values, at)
+    return _invoke_with_copies(cx, callee, arguments, at)
 
 
 def _candidates(cx: Context, name: str, at: Location) -> abc.Sequence[Candidate]:
@@ -67,22 +69,32 @@ def _candidates(cx: Context, name: str, at: Location) -> abc.Sequence[Candidate]
     )
     if own or built_in:
         return [*own, *built_in]
+    return _reject_unknown(cx, name, at)
+
+
+def _reject_unknown(cx: Context, name: str, at: Location) -> NoReturn:
     if requirement := library.requirement(name, cx.language):
         cx.reject(at, f"'{name}' {requirement}")
-    note = suggest(name, [*cx.functions, *library.names(cx.language)])
+    note = suggest(name, [*cx.functions, *library.names(cx.language), *names.known_types(cx)])
     cx.reject(at, f"no function named '{name}' is declared before this call", note)
 
 
-def _invoke(callee: Candidate, arguments: list[Expression], at: Location) -> Expression:
+def _invoke(
+    cx: Context, callee: Candidate, arguments: list[Expression], at: Location
+) -> Expression:
     if isinstance(callee, Function):
         return Call(callee.result.type, callee, tuple(arguments), at)
+    if callee.name.startswith(_DERIVATIVES) and isinstance(arguments[0], Constant):
+        return Constant(callee.result, (0,) * callee.result.size, at)  # Section 4.3.3.
     result = library.call(callee, arguments, at)
-    if callee.foldable:
+    if callee.foldable and cx.has(features.CONSTANT_CALLS):
         return fold(result)
     return Sequence((), result, at) if isinstance(result, Constant) else result
 
 
-def _invoke_with_copies(callee: Candidate, arguments: list[Expression], at: Location) -> Expression:
+def _invoke_with_copies(
+    cx: Context, callee: Candidate, arguments: list[Expression], at: Location
+) -> Expression:
     """Pass temporaries for `out` and `inout`, and copy them back after the call."""
     body: list[Statement] = []
     copies: list[Statement] = []
@@ -99,7 +111,7 @@ def _invoke_with_copies(callee: Candidate, arguments: list[Expression], at: Loca
             start = place if parameter.direction is Direction.INOUT else None
             passed.append(places.temporary(parameter.type, start, body, argument.location))
             copies.append(Assign(place, convert(passed[-1], place.type), argument.location))
-    result = _invoke(callee, passed, at)
+    result = _invoke(cx, callee, passed, at)
     if not body:
         return result
     if result.type is VOID:
@@ -133,7 +145,9 @@ def _check_image_argument(
     type = innermost(value.type)
     if isinstance(type, Opaque) and type.resource is Resource.IMAGE:
         for word in sorted(places.memory_qualifiers(value) - parameter.qualifiers.memory):
-            if word != "restrict":
+            if word == "restrict":
+                cx.require(features.DROPPING_RESTRICT, at)
+            else:
                 cx.error(at, f"{places.describe(value)} is {word}, so the parameter must be too")
 
 
@@ -154,8 +168,8 @@ def _unmet(
         case Demand.INTERPOLANT:
             if storage is not Storage.INPUT or value.type != parameter.type:
                 return "be an input of the shader, or a part of one"
-            if isinstance(value, Swizzle) and not cx.has(features.INTERPOLANT_SWIZZLES):
-                return "not be a swizzle"
+            if isinstance(written, syntax.Field) and not isinstance(value, Field):
+                cx.require(features.INTERPOLANT_SWIZZLES, written.location)
         case Demand.MEMORY:
             if storage not in (Storage.BUFFER, Storage.SHARED) or value.type != parameter.type:
                 return f"be a buffer or shared variable of type {parameter.type}"
@@ -163,8 +177,7 @@ def _unmet(
         case Demand.READ | Demand.WRITE | Demand.ATOMIC:
             if words := places.memory_qualifiers(value) & _FORBIDDEN[parameter.demand]:
                 return f"not be {min(words)}"
-            declared = storage is Storage.UNIFORM and isinstance(value, Name)
-            formats = places.layout_qualifiers(value)
-            if parameter.demand is Demand.ATOMIC and declared and not formats & ATOMIC_FORMATS:
+            is_atomic = parameter.demand is Demand.ATOMIC and storage is Storage.UNIFORM
+            if is_atomic and not places.layout_qualifiers(value) & ATOMIC_FORMATS:
                 return "have the format r32i, r32ui or r32f"
     return None

@@ -105,7 +105,7 @@ def _matrix(cx: Context, type: Numeric, source: Expression, at: Location) -> Exp
 
 
 def _combine(cx: Context, type: Opaque, arguments: list[Expression], at: Location) -> Expression:
-    """Vulkan's `sampler2D(t, s)`: the texture's half of one handle, and the sampler's of another."""
+    """Vulkan's `sampler2D(t, s)`: the texture's half of a handle and the sampler's of another."""
     cx.require(features.COMBINING, at)
     texture, sampler = (argument.type for argument in arguments)
     wanted = type.name.replace("sampler", "texture").removesuffix("Shadow")

@@ -10,13 +10,13 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import NoReturn, TypeAlias
 
-from glslc.frontend.check.features import Feature
+from glslc.frontend.check.features import LOCAL_PROTOTYPES, Feature
 from glslc.frontend.check.scopes import BlockMember, Marker, Scopes, Symbol
 from glslc.frontend.diagnostics import Diagnostics
 from glslc.frontend.versions import Language, TargetEnv
 from glslc.ir.qualifiers import Precision, Storage
 from glslc.ir.source import Location
-from glslc.ir.tree.nodes import Constant, Expression, Function, Label, Module, Variable
+from glslc.ir.tree.nodes import Expression, Function, Label, Module, Variable
 from glslc.ir.types import Struct
 
 Layout: TypeAlias = dict[str, int | None]
@@ -58,6 +58,7 @@ class Context:
     builtins: dict[str, Variable] = field(default_factory=dict)
     withdrawn: set[str] = field(default_factory=set)  # Left out of a redeclared gl_PerVertex.
     block_layouts: dict[Storage, Layout] = field(default_factory=dict)
+    constant_ids: dict[int, Variable] = field(default_factory=dict)
     local_size: Layout | None = None  # As declared, before any specialisation.
     counter_offsets: dict[int, int] = field(default_factory=dict)  # The next one, by binding.
 
@@ -65,7 +66,7 @@ class Context:
     written: dict[Variable, Location] = field(default_factory=dict)
     read_only: set[Variable] = field(default_factory=set)  # `const`, but not known yet.
     # For each folded array or struct, where it is in a `const` variable.
-    origins: dict[Constant, Expression] = field(default_factory=dict)
+    origins: dict[Expression, Expression] = field(default_factory=dict)
     # The length that each array with no size needs so far; a block's member by its position.
     extents: dict[tuple[Variable, int | None], int] = field(default_factory=dict)
 
@@ -76,6 +77,11 @@ class Context:
     @property
     def strictly_opengl(self) -> bool:
         return self.language.target_env is TargetEnv.OPENGL
+
+    @property
+    def functions_stand_apart(self) -> bool:
+        """Whether a function and a variable may share a name."""
+        return self.language.version == LOCAL_PROTOTYPES
 
     def error(self, location: Location, message: str, note: str = "") -> None:
         self.diagnostics.error(location, message, note)
@@ -111,6 +117,12 @@ class Context:
         earlier = self.symbols.find_innermost(name)
         if earlier is None or earlier is Marker.BROKEN:
             self.symbols.bind(name, symbol)
+        elif (
+            self.functions_stand_apart
+            and Marker.FUNCTION in (earlier, symbol)
+            and (isinstance(earlier, Variable) or isinstance(symbol, Variable))
+        ):
+            self.symbols.bind(name, symbol if earlier is Marker.FUNCTION else earlier)
         elif earlier is not symbol:
             self.error(location, f"'{name}' is already declared in this scope", _earlier(earlier))
             self.symbols.bind(name, Marker.BROKEN)

@@ -76,11 +76,17 @@ def array_of(cx: Context, type: Type, sizes: syntax.ArraySizes, at: syntax.Node)
     for size in reversed(sizes):
         if isinstance(type, Array):
             cx.require(features.ARRAYS_OF_ARRAYS, at.location)
-        length = constant_integer(cx, size, "an array size") if size else None
-        if size and length is not None and length < 1:
-            cx.reject(size.location, f"an array size must be positive, not {length}")
-        type = Array(type, length)
+        type = Array(type, _array_length(cx, size) if size else None)
     return type
+
+
+def _array_length(cx: Context, node: syntax.Expression) -> int:
+    length = constant_integer(cx, node, "an array size")
+    if length < 1:
+        cx.reject(node.location, f"an array size must be positive, not {length}")
+    if isinstance(node, syntax.Binary) and node.operator == ",":
+        cx.require(features.COMMA_IN_SIZES, node.location)
+    return length
 
 
 def initializer(cx: Context, node: syntax.Expression, type: Type) -> Expression:
@@ -174,7 +180,7 @@ def _call(cx: Context, node: syntax.Call) -> Expression:
     symbol = cx.symbols.find(name)
     if symbol is Marker.BROKEN:
         raise Rejected
-    if isinstance(symbol, Variable | BlockMember) and not names.functions_stand_apart(cx):
+    if isinstance(symbol, Variable | BlockMember) and not cx.functions_stand_apart:
         cx.reject(callee.location, f"'{name}' is a variable here, so it cannot be called")
     return calls.call(cx, node, [operand(cx, argument) for argument in node.arguments])
 

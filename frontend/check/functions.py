@@ -1,7 +1,7 @@
 """The signatures of functions, and the rule against recursion (section 6.1)."""
 
 from glslc.frontend import library, syntax
-from glslc.frontend.check import features, names, places, qualifiers, specifiers
+from glslc.frontend.check import features, places, qualifiers, specifiers
 from glslc.frontend.check.context import Context, Rejected
 from glslc.frontend.check.overloads import parameter_types
 from glslc.frontend.check.qualifiers import Kind
@@ -15,12 +15,9 @@ from glslc.ir.types import VOID, Array
 def declare_function(cx: Context, node: syntax.Function) -> Function:
     """Declare a prototype or the head of a definition. Both give the same object."""
     name, at = node.name, node.location
-    if not cx.symbols.is_global and not names.functions_stand_apart(cx):
+    if not cx.symbols.is_global and not cx.functions_stand_apart:
         cx.error(at, "a function cannot be declared inside another")
-    if not names.functions_stand_apart(cx):
-        cx.declare(name, Marker.FUNCTION, at)
-    elif not isinstance(cx.symbols.find_innermost(name), Variable):
-        cx.declare(name, Marker.FUNCTION, at)
+    cx.declare(name, Marker.FUNCTION, at)
     overloads = cx.functions.setdefault(name, [])
     try:
         new = signature(cx, node)
@@ -99,11 +96,15 @@ def _check_name(cx: Context, function: Function) -> None:
 
 def _check_agreement(cx: Context, old: Function, new: Function) -> None:
     def convention(parameter: Variable) -> object:
-        return parameter.direction, parameter in cx.read_only, parameter.qualifiers.memory
+        said = parameter.qualifiers
+        precision = said.precision if cx.language.es else None
+        return parameter.direction, parameter in cx.read_only, said.memory, precision
 
     note = f"the first declaration is at {old.location}"
     if old.result.type != new.result.type:
         cx.error(new.location, f"'{new.signature}' was declared to return {old.result.type}", note)
+    elif convention(old.result) != convention(new.result):
+        cx.error(new.location, f"'{new.signature}' was declared with another precision", note)
     for before, now in zip(old.parameters, new.parameters, strict=True):
         if convention(before) != convention(now):
             cx.error(now.location, "this parameter was declared with other qualifiers", note)

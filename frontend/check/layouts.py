@@ -25,8 +25,7 @@ DEPTHS = ("depth_any", "depth_greater", "depth_less", "depth_unchanged")
 ORIGINS = ("origin_upper_left", "pixel_center_integer")
 _EXCLUSIVE = (PACKINGS, MATRIX_ORDERS, DEPTHS)  # In each, a later one replaces an earlier one.
 
-_BLOCKS = sites.MEMORY_BLOCKS | sites.BLOCK_DEFAULTS
-_BUFFERS = {Site.BUFFER_BLOCK, Site.ALL_BUFFERS}
+_BLOCKS = sites.MEMORY_BLOCKS | sites.BLOCK_DEFAULTS | {Site.PUSH_CONSTANTS}
 _IMAGES = {Site.UNIFORM, Site.PARAMETER, Site.STRUCT_MEMBER}
 _SSBO = "ARB_shader_storage_buffer_object"
 _BLOCK_LAYOUT = Availability(140, 300, f"ARB_uniform_buffer_object {_SSBO}")
@@ -51,7 +50,7 @@ _ROWS = [
     _Row("align=", sites.MEMORY_BLOCKS | sites.MEMORY_MEMBERS, _ENHANCED),
     _Row("shared packed", _BLOCKS, _BLOCK_LAYOUT._replace(only=TargetEnv.OPENGL)),
     _Row("std140", _BLOCKS, _BLOCK_LAYOUT),
-    _Row("std430", _BUFFERS, Availability(430, 310, _SSBO)),
+    _Row("std430", {Site.BUFFER_BLOCK, Site.ALL_BUFFERS}, Availability(430, 310, _SSBO)),
     _Row("std430 scalar", _BLOCKS, Availability(extensions="EXT_scalar_block_layout")),
     _Row("row_major column_major", _BLOCKS | sites.MEMORY_MEMBERS, _BLOCK_LAYOUT),
     _Row(" ".join(ES_FORMATS), _IMAGES, _IMAGE_UNITS),
@@ -70,7 +69,7 @@ _ROWS = [
     _Row("set=", sites.MEMORY_BLOCKS | {Site.UNIFORM}, VULKAN),
     _Row("binding=", sites.MEMORY_BLOCKS | {Site.UNIFORM}, VULKAN),
     _Row("offset= align=", sites.MEMORY_MEMBERS, VULKAN),
-    _Row("push_constant", {Site.UNIFORM_BLOCK}, VULKAN),
+    _Row("push_constant std430", {Site.PUSH_CONSTANTS}, VULKAN),
     _Row("constant_id=", {Site.CONSTANT}, VULKAN),
     _Row("local_size_x_id= local_size_y_id= local_size_z_id=", {Site.ALL_COMPUTE_INPUTS}, VULKAN),
     _Row("input_attachment_index=", {Site.UNIFORM}, VULKAN),
@@ -84,18 +83,14 @@ for _row in _ROWS:
 
 def resolve(cx: Context, options: Sequence[syntax.Option], site: Site) -> Layout:
     layout: Layout = {}
-    is_push_constant = any(option.name == "push_constant" for option in options)
+    if site is Site.UNIFORM_BLOCK and any(option.name == "push_constant" for option in options):
+        site = Site.PUSH_CONSTANTS
     for option in options:
         name = option.name if cx.language.es else option.name.lower()
         with recovering():
-            _check_site(
-                cx,
-                option,
-                name,
-                Site.BUFFER_BLOCK if is_push_constant and name == "std430" else site,
-            )
+            _check_site(cx, option, name, site)
             value = _value(cx, option.value, name) if option.value else None
-            _check_repeat(cx, option, name, value, layout)
+            _check_repeat(cx, option, name, layout)
             layout = override(layout, {name: value})
     return layout
 
@@ -133,12 +128,8 @@ def _value(cx: Context, node: syntax.Expression, name: str) -> int:
     return value
 
 
-def _check_repeat(
-    cx: Context, option: syntax.Option, name: str, value: int | None, layout: Layout
-) -> None:
+def _check_repeat(cx: Context, option: syntax.Option, name: str, layout: Layout) -> None:
     if name in FORMATS and layout.keys() & FORMATS:
         cx.error(option.location, "an image has only one format")
-    elif name.startswith("local_size") and layout.get(name, value) != value:
-        cx.error(option.location, f"'{name}' is given as both {layout[name]} and {value}")
-    elif name in layout and value is not None:
+    elif name in layout and option.value:
         cx.require(features.REPEATED_LAYOUT, option.location)

@@ -1,13 +1,14 @@
 """Looking a name up, as a value or as a type, and explaining why it is neither."""
 
 import re
+from typing import NoReturn
 
 from glslc.frontend import library
-from glslc.frontend.check import builtin_table, builtins, features
+from glslc.frontend.check import builtin_table, builtins
 from glslc.frontend.check.context import Context, Rejected, suggest
 from glslc.frontend.check.features import Feature
-from glslc.frontend.check.scopes import BlockMember, Marker
-from glslc.frontend.keywords import KEYWORDS, Terminal
+from glslc.frontend.check.scopes import BlockMember, Marker, Symbol
+from glslc.frontend.keywords import KEYWORDS, Terminal, classify
 from glslc.frontend.versions import VULKAN, TargetEnv
 from glslc.ir import types
 from glslc.ir.qualifiers import Storage
@@ -16,28 +17,38 @@ from glslc.ir.tree.nodes import Constant, Expression, Field, Name, Variable
 from glslc.ir.types import Numeric, Struct, Type
 
 _TYPE_ALIASES = {"samplerExternalOES": "sampler2D"}
-# Types from extensions that are outside the subset.
 _SIZED_TYPE = r"(float|u?int)(8|16|32|64)_t|[fiu](8|16|32|64)(vec[234]|mat[234](x[234])?)"
 
 
 def value(cx: Context, name: str, at: Location) -> Expression:
-    symbol = cx.symbols.find(name)
-    if symbol is None:
-        symbol = library.private_variable(name) if cx.private else None
-        symbol = symbol or builtins.find(cx, name, at)
-    if isinstance(symbol, Variable):
-        cx.used.add(symbol)
-        if symbol.storage is not Storage.CONSTANT:
-            return Name(symbol, at)
-        assert symbol.value
-        constant = Constant(symbol.type, symbol.value.bits, at)
-        if not isinstance(symbol.type, Numeric):
-            cx.origins[constant] = Name(symbol, at)
-        return constant
+    symbol = variable(cx, name, at)
     if isinstance(symbol, BlockMember):
         block, position = symbol
         assert block.block
         return Field(block.block.members[position].type, Name(block, at), position, at)
+    cx.used.add(symbol)
+    if symbol.storage is not Storage.CONSTANT:
+        return Name(symbol, at)
+    assert symbol.value
+    constant = Constant(symbol.type, symbol.value.bits, at)
+    if not isinstance(symbol.type, Numeric):
+        cx.origins[constant] = Name(symbol, at)
+    return constant
+
+
+def variable(cx: Context, name: str, at: Location) -> Variable | BlockMember:
+    symbol = cx.symbols.find(name)
+    if symbol is None:
+        symbol = library.private_variable(name) if cx.private else None
+        symbol = symbol or builtins.find(cx, name, at)
+    if isinstance(symbol, Variable | BlockMember):
+        return symbol
+    return _reject_variable(cx, name, symbol, at)
+
+
+def _reject_variable(
+    cx: Context, name: str, symbol: Struct | Marker | None, at: Location
+) -> NoReturn:
     if symbol is Marker.BROKEN:
         raise Rejected
     if symbol is None and name not in cx.functions and not library.overloads(name, cx.language):
@@ -49,11 +60,6 @@ def value(cx: Context, name: str, at: Location) -> Expression:
     cx.reject(at, f"'{name}' is the name of a {kind}, not of a variable")
 
 
-def functions_stand_apart(cx: Context) -> bool:
-    """Whether a function and a variable may share a name."""
-    return cx.language.version == features.LOCAL_PROTOTYPES
-
-
 def is_constructor(cx: Context, name: str) -> bool:
     """Whether `name(...)` builds a value, or would in another version."""
     symbol = cx.symbols.find(name)
@@ -62,7 +68,9 @@ def is_constructor(cx: Context, name: str) -> bool:
     keyword = KEYWORDS.get(name)
     if keyword and keyword.availability is VULKAN:  # `texture2D` is also a function.
         return cx.language.target_env is TargetEnv.VULKAN
-    return keyword is not None or name in builtin_table.STRUCTS
+    return (
+        bool(keyword) or name in builtin_table.STRUCTS or _is_from_unsupported_extension(cx, name)
+    )
 
 
 def type(cx: Context, name: str, at: Location) -> Type:
@@ -78,14 +86,29 @@ def type(cx: Context, name: str, at: Location) -> Type:
     if name in builtin_table.STRUCTS:
         _require(cx, Feature(f"the type {name}", builtin_table.STRUCTS[name][0]), at)
         return builtins.struct(name)
+    return _reject_type(cx, name, symbol, at)
+
+
+def _reject_type(cx: Context, name: str, symbol: Symbol | None, at: Location) -> NoReturn:
     if symbol is not None:
         kind = symbol.value if isinstance(symbol, Marker) else "variable"
         cx.reject(at, f"'{name}' is the name of a {kind}, not of a type")
-    if re.fullmatch(_SIZED_TYPE, name) and cx.language.extensions:
+    if _is_from_unsupported_extension(cx, name):
         cx.reject(at, f"not supported: the type {name}")
-    known = [word for word, keyword in KEYWORDS.items() if keyword.terminal is Terminal.TYPE]
-    known += [word for word in cx.symbols.names if isinstance(cx.symbols.find(word), Struct)]
-    cx.reject(at, f"'{name}' is not a type", suggest(name, known))
+    cx.reject(at, f"'{name}' is not a type", suggest(name, known_types(cx)))
+
+
+def _is_from_unsupported_extension(cx: Context, name: str) -> bool:
+    """Enabling such an extension has left a warning, and nothing else."""
+    warned = any(w.message.startswith("not supported:") for w in cx.diagnostics.warnings)
+    return warned and re.fullmatch(_SIZED_TYPE, name) is not None
+
+
+def known_types(cx: Context) -> list[str]:
+    keywords = [word for word in KEYWORDS if classify(word, cx.language) == Terminal.TYPE]
+    return keywords + [
+        word for word in cx.symbols.names if isinstance(cx.symbols.find(word), Struct)
+    ]
 
 
 def _require(cx: Context, feature: Feature, at: Location) -> None:

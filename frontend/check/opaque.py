@@ -9,14 +9,11 @@ from glslc.ir.tree.nodes import Variable
 from glslc.ir.types import Base, Opaque, Resource, Type, innermost
 
 _CHANNELS = ("rgba", "rg", "r")
+_FLOAT_SIZES = ("32f", "16f", "16", "8", "16_snorm", "8_snorm")
 FORMATS = {
-    **{
-        f"{c}{size}": Base.FLOAT
-        for c in _CHANNELS
-        for size in "32f 16f 16 8 16_snorm 8_snorm".split()
-    },
-    **{f"{c}{size}i": Base.INT for c in _CHANNELS for size in (32, 16, 8)},
-    **{f"{c}{size}ui": Base.UINT for c in _CHANNELS for size in (32, 16, 8)},
+    **{f"{channels}{size}": Base.FLOAT for channels in _CHANNELS for size in _FLOAT_SIZES},
+    **{f"{channels}{size}i": Base.INT for channels in _CHANNELS for size in (32, 16, 8)},
+    **{f"{channels}{size}ui": Base.UINT for channels in _CHANNELS for size in (32, 16, 8)},
     "r11f_g11f_b10f": Base.FLOAT,
     "rgb10_a2": Base.FLOAT,
     "rgb10_a2ui": Base.UINT,

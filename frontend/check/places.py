@@ -130,8 +130,10 @@ def check_writable(cx: Context, place: Expression, written: syntax.Expression) -
 
 def require_array_values(cx: Context, type: Type, location: Location) -> None:
     """Early versions copy and compare neither arrays nor the structs that hold them."""
-    if not isinstance(type, Numeric) and any(isinstance(part, Array) for part in parts(type)):
+    if isinstance(type, Array):
         cx.require(features.ARRAY_VALUES, location)
+    elif isinstance(type, Struct) and any(isinstance(part, Array) for part in parts(type)):
+        cx.require(features.STRUCT_ARRAY_VALUES, location)
 
 
 def has_effects(value: Expression) -> bool:

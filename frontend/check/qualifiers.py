@@ -111,10 +111,9 @@ def resolve(
     for kind, qualifier in written.words.items():
         if site not in _SITES[kind]:
             cx.error(qualifier.location, f"'{qualifier.name}' cannot be used on {site}")
-        elif kind is Kind.MEMORY and type and site is not Site.BUFFER_MEMBER:
-            if opaque.resource_of(type) is not Resource.IMAGE:
-                message = f"'{qualifier.name}' is for images and buffers, not for {type}"
-                cx.error(qualifier.location, message)
+        elif kind is Kind.MEMORY and not _is_memory(site, type):
+            message = f"'{qualifier.name}' is for images and buffers, not for {type}"
+            cx.error(qualifier.location, message)
     interpolation, sampling = written.word(Kind.INTERPOLATION), written.word(Kind.SAMPLING)
     qualifiers = Qualifiers(
         Interpolation(interpolation) if interpolation else None,
@@ -128,6 +127,10 @@ def resolve(
     if type:
         opaque.check_format(cx, type, qualifiers, at)
     return qualifiers
+
+
+def _is_memory(site: Site, type: Type | None) -> bool:
+    return not type or site is Site.BUFFER_MEMBER or opaque.resource_of(type) is Resource.IMAGE
 
 
 def _precision_key(type: Type) -> str | None:

@@ -11,7 +11,6 @@ from glslc.ir.qualifiers import Storage
 from glslc.ir.source import Location
 from glslc.ir.stage import Stage
 from glslc.ir.tree.nodes import Assign, Body, Expression, Name, Variable
-from glslc.ir.tree.walk import root
 from glslc.ir.types import Array, Member, Type
 
 _COLORS = "Color SecondaryColor FrontColor BackColor FrontSecondaryColor BackSecondaryColor"
@@ -138,12 +137,10 @@ def qualify(cx: Context, written: Written, node: syntax.Name) -> None:
     name, at = node.name, node.location
     if written.words.keys() - {Kind.INVARIANT, Kind.PRECISE}:
         cx.reject(at, f"only 'invariant' and 'precise' can be added to '{name}'")
-    used = set(cx.used)
-    place = names.value(cx, name, at)
-    cx.used, variable = used, root(place)
-    if variable is None:
-        return
-    if variable in used:
+    variable = names.variable(cx, name, at)
+    if not isinstance(variable, Variable):
+        cx.reject(at, f"'{name}' is a member of a block: qualify it there")
+    if variable in cx.used:
         cx.error(at, f"'{name}' must be qualified before it is used")
     if Kind.INVARIANT in written.words:
         _check_invariant(cx, variable, node)

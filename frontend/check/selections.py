@@ -1,11 +1,14 @@
 """Selecting a part of a value: indices, members, swizzles, and `length()` (5.5 to 5.7)."""
 
+from dataclasses import replace
+
 from glslc.frontend.check import builtins, features, places
 from glslc.frontend.check.context import Context, suggest
 from glslc.frontend.check.operators import effects
 from glslc.ir.ops import OPS, bits_signed
 from glslc.ir.qualifiers import Storage
 from glslc.ir.source import Location
+from glslc.ir.stage import Stage
 from glslc.ir.tree.evaluate import fold
 from glslc.ir.tree.nodes import (
     Constant,
@@ -47,11 +50,10 @@ def index(cx: Context, base: Expression, subscript: Expression, at: Location) ->
     if subscript.type is not INT and subscript.type is not UINT:
         note = "convert it with int(...)" if isinstance(subscript.type, Numeric) else ""
         cx.reject(subscript.location, f"an index must be an integer, not {subscript.type}", note)
-    origin = cx.origins.get(base) if isinstance(base, Constant) else None
     if not isinstance(subscript, Constant):
         if isinstance(type, Array) and not cx.private:
             _check_variable_index(cx, base, type, subscript.location)
-        return Index(type.element, origin or base, subscript, at)
+        return Index(type.element, cx.origins.get(base, base), subscript, at)
     position = integer_value(subscript)
     length = type.length or builtins.largest_length(base)
     if position < 0 or (length is not None and position >= length):
@@ -59,15 +61,15 @@ def index(cx: Context, base: Expression, subscript: Expression, at: Location) ->
         cx.reject(at, f"index {position} is out of range for {type}", note)
     if type.length is None:
         _extend(cx, base, position + 1)
-    element = fold(Index(type.element, base, subscript, at))
-    if origin and isinstance(element, Constant) and not isinstance(element.type, Numeric):
-        cx.origins[element] = Index(type.element, origin, subscript, at)
-    return element
+    return _fold_part(cx, Index(type.element, base, subscript, at))
 
 
 def _is_runtime_sized(array: Expression) -> bool:
+    """Whether an array with no size is the last member of a buffer block."""
     variable = root(array)
-    return isinstance(array, Field) and variable is not None and variable.storage is Storage.BUFFER
+    if not (variable and variable.block and variable.storage is Storage.BUFFER):
+        return False
+    return isinstance(array, Field) and array.member == len(variable.block.members) - 1
 
 
 def _extend(cx: Context, array: Expression, length: int) -> None:
@@ -79,7 +81,7 @@ def _extend(cx: Context, array: Expression, length: int) -> None:
 
 def _check_variable_index(cx: Context, array: Expression, type: Array, at: Location) -> None:
     variable, element = root(array), innermost(type)
-    storage = variable.storage if variable else None
+    storage, is_builtin = (variable.storage, variable.builtin) if variable else (None, False)
     is_block = isinstance(element, Struct) and element.is_block
     if type.length is None and not _is_runtime_sized(array):
         if not (is_block or isinstance(element, Opaque)) or not cx.has(features.DESCRIPTOR_ARRAYS):
@@ -95,9 +97,8 @@ def _check_variable_index(cx: Context, array: Expression, type: Array, at: Locat
         cx.require(features.UNIFORM_BLOCK_INDEXING, at)
     elif is_block and storage is Storage.BUFFER:
         cx.require(features.BUFFER_BLOCK_INDEXING, at)
-    elif variable and storage is Storage.OUTPUT and cx.language.stage == "frag":
-        if not variable.builtin:
-            cx.require(features.OUTPUT_INDEXING, at)
+    elif storage is Storage.OUTPUT and cx.language.stage is Stage.FRAGMENT and not is_builtin:
+        cx.require(features.OUTPUT_INDEXING, at)
 
 
 def field(cx: Context, base: Expression, name: str, at: Location) -> Expression:
@@ -128,11 +129,15 @@ def _member(cx: Context, base: Expression, type: Struct, name: str, at: Location
     if name not in names:
         cx.reject(at, f"{type} has no member '{name}'", suggest(name, names))
     position = names.index(name)
-    member = fold(Field(type.members[position].type, base, position, at))
-    if isinstance(base, Constant) and base in cx.origins and isinstance(member, Constant):
-        if not isinstance(member.type, Numeric):
-            cx.origins[member] = Field(member.type, cx.origins[base], position, at)
-    return member
+    return _fold_part(cx, Field(type.members[position].type, base, position, at))
+
+
+def _fold_part(cx: Context, part: Index | Field) -> Expression:
+    """Remembers where an inner table is, in case a variable index follows."""
+    folded = fold(part)
+    if part.base in cx.origins and not isinstance(part.type, Numeric):
+        cx.origins[folded] = replace(part, base=cx.origins[part.base])
+    return folded
 
 
 def swizzle(type: Type, base: Expression, components: tuple[int, ...], at: Location) -> Expression:

@@ -19,6 +19,7 @@ class Site(StrEnum):
     UNIFORM = "a uniform variable"
     SHARED = "a shared variable"
     UNIFORM_BLOCK = "a uniform block"
+    PUSH_CONSTANTS = "a block of push constants"
     BUFFER_BLOCK = "a buffer block"
     IO_BLOCK = "an input or output block"
     UNIFORM_MEMBER = "a member of a uniform block"

@@ -61,12 +61,14 @@ def define(cx: Context, function: Function, body: syntax.Compound) -> None:
         for parameter in function.parameters:
             if parameter.name:
                 cx.declare(parameter.name, parameter, parameter.location)
+            elif not cx.private:
+                cx.error(
+                    parameter.location, "a parameter needs a name where the function is defined"
+                )
         function.body = statements(cx, body.statements)
     if function.result.type is not VOID and function.label not in cx.frame.exited:
-        cx.error(
-            function.location,
-            f"'{function.name}' must return {function.result.type}, but has no return statement",
-        )
+        message = f"'{function.name}' must return {function.result.type}, but never does"
+        cx.error(function.location, message)
 
 
 def _function(cx: Context, node: syntax.Function) -> None:

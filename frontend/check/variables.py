@@ -80,8 +80,9 @@ def _site(cx: Context, written: Written) -> Site:
         cx.reject(at, f"'{word}' is only for {'blocks' if word == 'buffer' else 'parameters'}")
     if word in ("in", "out"):
         cx.require(features.IN_AND_OUT, at, "the older words are 'attribute' and 'varying'")
-    elif word == "varying" and (interpolation := written.word(Kind.INTERPOLATION)):
-        cx.error(at, f"'{interpolation}' goes with 'in' and 'out', not with 'varying'")
+    modern = written.word(Kind.INTERPOLATION) or written.word(Kind.LAYOUT)
+    if modern and word in ("attribute", "varying"):
+        cx.error(at, f"'{modern}' goes with 'in' and 'out', not with '{word}'")
     site = _STAGE_SITES[word].get(cx.language.stage)
     return site or cx.reject(at, f"this stage cannot have '{word}' variables")
 
@@ -146,8 +147,15 @@ def _initial_value(
         if site is Site.GLOBAL:
             cx.require(features.COMPUTED_GLOBALS, node.location, "assign it in main() instead")
         elif site is not Site.LOCAL:
-            cx.reject(node.location, f"the value of {site} must be a constant expression")
+            _reject_computed(cx, node.location, site)
     return value
+
+
+def _reject_computed(cx: Context, at: Location, subject: str) -> None:
+    note = "" if cx.has(features.CONSTANT_CALLS) else cx.lacks(features.CONSTANT_CALLS)
+    if not note and not cx.symbols.is_global:
+        note = cx.lacks(features.COMPUTED_CONSTANTS)
+    cx.reject(at, f"the value of {subject} must be a constant expression", note)
 
 
 def _make_constant(
@@ -160,7 +168,8 @@ def _make_constant(
     if isinstance(value, Constant):
         variable.storage, variable.value = Storage.CONSTANT, _specialised(cx, variable, value)
     else:
-        cx.require(features.COMPUTED_CONSTANTS, node.initializer.location, "drop the 'const'")
+        if not cx.has(features.COMPUTED_CONSTANTS):
+            _reject_computed(cx, node.initializer.location, "a const variable")
         cx.read_only.add(variable)
 
 
@@ -172,6 +181,8 @@ def _specialised(cx: Context, variable: Variable, default: Constant) -> Constant
     type = variable.type
     if not isinstance(type, Numeric) or not type.is_scalar:
         cx.reject(variable.location, f"a specialization constant must be a scalar, not {type}")
+    if (first := cx.constant_ids.setdefault(identity, variable)) is not variable:
+        cx.error(variable.location, f"constant_id {identity} already belongs to '{first.name}'")
     chosen = cx.constants.get(variable.name, cx.constants.get(identity))
     if chosen is None:
         return default
