@@ -5,6 +5,7 @@ A value that all lanes share stays an array of one element. Whole work groups ru
 a barrier has nothing to do. Tools watch a run by overriding the public methods.
 """
 
+import threading
 import time
 from math import inf, prod
 
@@ -46,8 +47,13 @@ class Interpreter:
         self.library = library
         self.quads = needs_quads(code)
         self.batches = launch.batches(code)
+        self.lock = threading.Lock()
 
     def run(self, units: Units, extent: Triple, threads: int = 1, deadline: float = inf) -> None:
+        with self.lock:  # The state of a run is kept on `self`.
+            self.run_items(units, extent, deadline)
+
+    def run_items(self, units: Units, extent: Triple, deadline: float) -> None:
         grid, per_item = self.launch.grid(extent), self.batches * self.launch.lanes
         private = [m.size or 0 for m in self.code.memories() if m.storage is Storage.TEMPORARY]
         words = sum(private) + len(values_in(self.code.body)) + 1
@@ -168,7 +174,7 @@ class Interpreter:
         match op.name:
             case "call":
                 self.results[value] = self.call(value, operands, mask)
-                return None if value.type is VOID else self.results[value][0]
+                return next(iter(self.results[value]), None)  # Its `result`s need it defined.
             case "result":
                 return self.results[value.operands[0]][int(value.detail)]
             case "discard_if":

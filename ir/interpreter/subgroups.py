@@ -21,7 +21,11 @@ def subgroup(op: Op, active: Lanes, x: Lanes, other: Lanes | None = None) -> Lan
         x = np.where(active, x, identity)
         for left, right in lanes.collective(op, size, None if other is None else int(other[0, 0])):
             padded = np.concatenate([x, np.broadcast_to(identity, (len(x), 1))], axis=1)
-            x = op.combines.apply(op.result, padded[:, left], x[:, right]) if right else padded[:, left]
+            x = (
+                op.combines.apply(op.result, padded[:, left], x[:, right])
+                if right
+                else padded[:, left]
+            )
         return x
     if op.name == "vote_any":
         return np.asarray((active & x).any(axis=1, keepdims=True))

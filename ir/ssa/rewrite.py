@@ -84,7 +84,9 @@ def paste(
     loops: dict[Loop, tuple[Loop, list[list[Value]]]] = {}
 
     def get(value: Value) -> Value:
-        return builder.code.constant(value.type, value.detail) if value.op is CONST else copies[value]
+        return (
+            builder.code.constant(value.type, value.detail) if value.op is CONST else copies[value]
+        )
 
     def define(old: Value, new: Value) -> Value:
         if new.origin is None and new.op is not CONST:

@@ -64,7 +64,10 @@ def _quotient(sign: str) -> Lowering:
         by_zero = out.binary("icmp eq", b, integer(0))
         unsafe = by_zero
         if sign == "s":
-            overflow = out.binary("icmp eq", a, integer(INT_MIN)), out.binary("icmp eq", b, integer(-1))
+            overflow = (
+                out.binary("icmp eq", a, integer(INT_MIN)),
+                out.binary("icmp eq", b, integer(-1)),
+            )
             unsafe = out.binary("or", by_zero, out.binary("and", *overflow))
         # No CPU divides vectors of integers, but doubles hold these quotients exactly enough.
         divisor = out.select(unsafe, integer(1), b)

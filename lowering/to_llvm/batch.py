@@ -11,7 +11,18 @@ from glslc.ir import ops
 from glslc.ir.ops import VOID
 from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.launch import needs_quads
-from glslc.ir.ssa.nodes import CONST, Block, Break, Code, If, Loop, Node, Value, defined_by, ends_in_break
+from glslc.ir.ssa.nodes import (
+    CONST,
+    Block,
+    Break,
+    Code,
+    If,
+    Loop,
+    Node,
+    Value,
+    defined_by,
+    ends_in_break,
+)
 from glslc.ir.stage import Stage
 from glslc.lowering.to_llvm import subgroups
 from glslc.lowering.to_llvm.alu import operate
@@ -55,7 +66,9 @@ class Batch:
         effects = set()
         for node in block:
             if isinstance(node, If | Loop):
-                inner = self.survey(node.body if isinstance(node, Loop) else node.then + node.otherwise)
+                inner = self.survey(
+                    node.body if isinstance(node, Loop) else node.then + node.otherwise
+                )
                 self.barriers.update([node] if "barrier" in inner else [])
                 self.discards.update([node] if "discard_if" in inner else [])
                 effects |= inner

@@ -266,7 +266,9 @@ class Emitter:
         if mask is None:
             return self.extract(reg, integer(0))
         lane = self.intrinsic("cttz", self.bits(self.mask(mask)), zero("i1", 0))
-        return self.extract(reg, self.binary("and", lane, Reg(lane.element, 0, str(self.lanes - 1))))
+        return self.extract(
+            reg, self.binary("and", lane, Reg(lane.element, 0, str(self.lanes - 1)))
+        )
 
 
 class Slot:

@@ -73,7 +73,9 @@ class _Kernel:
         item, end = out.alloca("i32", 0), out.alloca("i32", 0)
         chunk, items = self.setting(Control.CHUNK), self.setting(Control.ITEMS)
         out.enter("chunk")
-        first = out.value("i32", 0, f"atomicrmw add {self.control(Control.NEXT)}, {chunk} monotonic")
+        first = out.value(
+            "i32", 0, f"atomicrmw add {self.control(Control.NEXT)}, {chunk} monotonic"
+        )
         out.unless(out.binary("icmp ult", first, items), STOP)
         item.store(first)
         end.store(out.intrinsic("umin", out.binary("add", first, chunk), items))
@@ -124,7 +126,9 @@ class _Kernel:
 
         size, labels = round_up(out.frame_bytes, CACHE_LINE), ["begin", *batch.resumes]
         cases = " ".join(f"i32 {n}, label %{label}" for n, label in enumerate(labels))
-        out.lines[switch_line] += f"switch {state}, label %following [{cases}]" if batch.resumes else "br label %begin"
+        out.lines[switch_line] += (
+            f"switch {state}, label %following [{cases}]" if batch.resumes else "br label %begin"
+        )
         out.lines[frame_line] += (
             f"%frames = getelementptr i8, ptr %scratch, i64 {self.memories.shared_bytes}\n"
             f"  %frame = getelementptr [{size if batch.resumes else 0} x i8], ptr %frames, {number}"

@@ -77,10 +77,15 @@ class Memories:
         if memory.storage is Storage.TEMPORARY:
             return self.out.reserve(size * (self.out.lanes if memory.divergent else 1))
         if memory.storage is Storage.SHARED:
-            start, self.shared_bytes = self.shared_bytes, self.shared_bytes + round_up(size, CACHE_LINE)
+            start, self.shared_bytes = (
+                self.shared_bytes,
+                self.shared_bytes + round_up(size, CACHE_LINE),
+            )
             return start
         number, words = len(self.out.globals), integers(memory.data).name[1:-1]
-        self.out.globals[f"@table{number} = private constant [{memory.size} x i32] [{words}]"] = None
+        self.out.globals[f"@table{number} = private constant [{memory.size} x i32] [{words}]"] = (
+            None
+        )
         return number
 
     # Addresses.
@@ -116,7 +121,9 @@ class Memories:
                     index = integer(index.bits * stride)
                 elif stride != 1:
                     index = operate(out, "imul", index, integer(stride))
-                moved[side] = operate(out, "iadd", moved[side], index) if moved[side].bits != 0 else index
+                moved[side] = (
+                    operate(out, "iadd", moved[side], index) if moved[side].bits != 0 else index
+                )
             out.local[key] = moved[0], moved[1], valid
         return out.local[key]
 

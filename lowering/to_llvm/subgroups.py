@@ -37,7 +37,9 @@ def subgroup(out: Emitter, op: Op, active: Reg, x: Reg, other: Reg | None = None
         word = [min(32 * (other.bits or 0) + bit, out.lanes) for bit in range(32)]
         return out.bits(out.shuffle(x, word, zero("i1", out.lanes)))
     exists = out.binary("icmp ult", other, integer(out.lanes))
-    return out.select(exists, _permute(out, x, out.binary("and", other, integer(out.lanes - 1))), nothing)
+    return out.select(
+        exists, _permute(out, x, out.binary("and", other, integer(out.lanes - 1))), nothing
+    )
 
 
 def _permute(out: Emitter, x: Reg, order: Reg) -> Reg:

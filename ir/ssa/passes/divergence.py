@@ -33,6 +33,7 @@ from glslc.ir.ssa.nodes import (
     values_in,
     walk,
 )
+from glslc.ir.types import component_name
 
 # The built-in inputs that a whole work group, or a whole subgroup, shares.
 UNIFORM_INPUTS = {
@@ -47,16 +48,30 @@ def analyse_divergence(code: Code, context: Context) -> bool:
     return False
 
 
-def source_of(value: Value) -> Value:
-    """Follow a divergent value back to a source of its divergence."""
-    seen, queue = {value}, [value]
+def remark_on_branches(code: Code, context: Context) -> None:
+    """Say of each branch whether it is divergent, and which input makes it so."""
+    causes: dict[Value, str] = {}
+    queue = [value for value in code.instructions() if value.divergent and _is_source(value)]
+    causes.update({value: _describe(value) for value in queue})
     for value in queue:
-        if _is_source(value):
-            return value
-        operands = [operand for operand in value.operands if operand.divergent]
-        queue += [operand for operand in operands if operand not in seen]
-        seen.update(operands)
-    return queue[-1]
+        for user in value.users:
+            if isinstance(user, Value) and user.divergent and user not in causes:
+                causes[user] = causes[value]
+                queue.append(user)
+    for node in walk(code.body):
+        if isinstance(node, If) and not node.condition.divergent:
+            context.remark(node.location, "branch is uniform, so it needs no mask")
+        elif isinstance(node, If):
+            cause = causes.get(node.condition, "an earlier divergent branch")
+            context.remark(node.location, f"branch is divergent because of {cause}")
+
+
+def _describe(source: Value) -> str:
+    if source.op is LOAD and (variable := source.detail.memory.variable):
+        return f"`{component_name(variable.type, variable.name, source.detail.offset)}`"
+    if source.op is LOAD:
+        return "a varying"
+    return f"`{source.detail.function.name if source.op is CALL else source.op.name}`"
 
 
 def _is_source(value: Value) -> bool:

@@ -29,7 +29,9 @@ class _Expand(Sweep):
         if value.op is CALL and (self.late or not value.detail.function.late):
             assert self.context.library
             body = self.context.library.body(value.detail, [x.bits for x in value.operands])
-            results = self.results[value] = paste(self.builder, body, value.operands, value.location)
+            results = self.results[value] = paste(
+                self.builder, body, value.operands, value.location
+            )
             if len(results) == 1:
                 value.replace_with(results[0])
             value.set_operands(())

@@ -1,0 +1,100 @@
+"""From source text to a Shader."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+from glslc.frontend import driver
+from glslc.frontend.lexer import read_source
+from glslc.frontend.versions import TargetEnv
+from glslc.ir.source import UsageError
+from glslc.ir.stage import Stage
+from glslc.ir.tree.nodes import Module
+from glslc.ir.tree.walk import reachable
+from glslc.options import Options
+from glslc.shader import Shader
+
+E = TypeVar("E")
+STAGES = {name: stage for stage in Stage for name in (stage.value, stage.name.lower())}
+
+
+def compile(
+    text: str,
+    stage: str | None = None,
+    *,
+    file: str = "<string>",
+    opt: int = 2,
+    target: str | Path = "cpu",
+    target_env: str | None = None,
+    defines: Mapping[str, object] | None = None,
+    include_dirs: Iterable[str | Path] = (),
+    std: str | None = None,
+    constants: Mapping[int | str, bool | int | float] | None = None,
+    disable: Iterable[str] = (),
+    rewrites: Iterable[str] = (),
+    subgroup_size: int = 32,
+    validate: bool = False,
+) -> Shader:
+    """Check and optimise GLSL. Machine code is made on first use. Raises `CompileError`."""
+    if not isinstance(text, str):
+        raise UsageError(
+            f"the source must be a string, not {type(text).__name__}; `load` reads files"
+        )
+    options = Options.of(opt, target, disable, rewrites, subgroup_size, validate=validate)
+    source = source_options(stage, target_env, defines, include_dirs, std, constants)
+    return build(text, file, source, options)
+
+
+def load(path: str | Path, stage: str | None = None, **options: Any) -> Shader:
+    """`compile` a file. Its name gives the stage, unless `stage` or a pragma does."""
+    return compile(read(path), stage, file=str(path), **options)
+
+
+def read(path: str | Path) -> str:
+    try:
+        return read_source(path)
+    except (OSError, ValueError) as error:
+        raise UsageError(f"cannot read {path}: {getattr(error, 'strerror', error)}") from error
+
+
+def source_options(
+    stage: str | None = None,
+    target_env: str | None = None,
+    defines: Mapping[str, object] | None = None,
+    include_dirs: Iterable[str | Path] = (),
+    std: str | None = None,
+    constants: Mapping[int | str, bool | int | float] | None = None,
+) -> driver.Options:
+    return driver.Options(
+        _choose("stage", stage, STAGES),
+        _choose("target_env", target_env, {env.value: env for env in TargetEnv}),
+        defines or {},
+        [include_dirs] if isinstance(include_dirs, str | Path) else list(include_dirs),
+        std,
+        constants or {},
+    )
+
+
+def build(
+    text: str, file: str, source: driver.Options, options: Options, optimise: bool = True
+) -> Shader:
+    """A shader that will be linked need not be optimised by itself first."""
+    module, warnings = driver.compile_module(text, file, source)
+    shader = Shader(module, options, warnings)
+    if optimise and _is_whole(module):
+        _ = shader.code
+    return shader
+
+
+def _is_whole(module: Module) -> bool:
+    """One source of several may call functions that only linking will define."""
+    if all(function.body is not None for function in module.functions):
+        return True
+    called = reachable([*module.initialisers, *(module.main and module.main.body or ())])
+    return all(function.body is not None for function in called)
+
+
+def _choose(option: str, name: str | None, choices: Mapping[str, E]) -> E | None:
+    if name is not None and name not in choices:
+        raise UsageError(f"{option} must be one of {', '.join(choices)}, not {name!r}")
+    return None if name is None else choices[name]

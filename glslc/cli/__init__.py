@@ -1,0 +1,36 @@
+"""The command line. Each subcommand is a module with a `main(arguments) -> status`."""
+
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+SUBCOMMANDS = {
+    "run": "run a shader on the CPU",
+    "test": "run piglit-format .shader_test files",
+}
+FAILURE, BAD_USAGE, INTERRUPTED = 1, 2, 130
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    # NumPy's BLAS starts a thread for each core as it is imported, and glslc never calls it.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    from glslc.ir.source import CompileError, Error, UsageError
+
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    name = words.pop(0) if words and words[0] in SUBCOMMANDS else "compile"
+    try:
+        status: int = import_module(f"glslc.cli.{name}").main(words)
+        sys.stdout.flush()
+    except CompileError as error:
+        print(error, file=sys.stderr)
+        return FAILURE
+    except Error as error:
+        print(f"glslc: error: {error}", file=sys.stderr)
+        return BAD_USAGE if isinstance(error, UsageError) else FAILURE
+    except BrokenPipeError:  # As with `| head`. Python would complain again when it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return FAILURE
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    return status

@@ -1,0 +1,165 @@
+"""The flags that every command shares, and compiling files under them."""
+
+import sys
+from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
+from collections.abc import Iterable, Sequence
+
+from glslc import api
+from glslc.frontend import driver
+from glslc.ir.source import CompileError, Diagnostic, Severity, UsageError
+from glslc.options import SUBGROUP_SIZES, Options
+from glslc.shader import Shader
+
+_LEVELS = {"-O0": 0, "-O1": 1, "-O2": 2, "-O": 2, "-Os": 2, "-O3": 2}
+
+
+def new_parser(command: str, description: str | None, epilog: str = "") -> ArgumentParser:
+    """A parser that already takes the compile flags."""
+    parser = ArgumentParser(
+        f"glslc {command}".strip(),
+        description=description,
+        epilog=epilog,
+        formatter_class=RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    add = parser.add_argument_group("source").add_argument
+    add(
+        "-D",
+        dest="defines",
+        action="append",
+        default=[],
+        metavar="NAME[=VALUE]",
+        help="define a macro; without a value it is empty",
+    )
+    add(
+        "-I",
+        dest="include_dirs",
+        action="append",
+        default=[],
+        metavar="DIR",
+        help="look here for includes",
+    )
+    add("-std", metavar="VERSION", help="override #version, as in -std=310es")
+    add("-fshader-stage", dest="stage", metavar="STAGE", help="vert, frag or comp")
+    add("--target-env", metavar="ENV", help="accept only opengl or only vulkan GLSL")
+    add(
+        "--constant",
+        action="append",
+        default=[],
+        metavar="ID=VALUE",
+        help="set a specialisation constant, by id or name",
+    )
+    add("-w", dest="quiet", action="store_true", help="show no warnings")
+    add("-Werror", dest="strict", action="store_true", help="treat warnings as errors")
+    add("-g", action="store_true", help="accepted; source positions are always kept")
+
+    add = parser.add_argument_group("optimisation").add_argument
+    for flag, level in _LEVELS.items():
+        meaning = ("lowering only", "cheap clean-ups", "everything (the default)")[level]
+        add(
+            flag,
+            dest="opt",
+            action="store_const",
+            const=level,
+            default=2,
+            help=meaning if flag == f"-O{level}" else "the same as -O2",
+        )
+    add("--target", default="cpu", help="cpu, i965, maxwell, gles2 or a TOML file")
+    add("--disable", action="append", default=[], metavar="PASS", help="leave out a pass")
+    add("--print-after", action="append", default=[], metavar="PASS", help="dump the IR to stderr")
+    add("--remarks", action="store_true", help="say what the headline passes did, and why")
+    add(
+        "--rewrite",
+        action="append",
+        default=[],
+        metavar="RULE",
+        help="add a rule, such as '(imul a 2) -> (iadd a a)'",
+    )
+    add("--validate", action="store_true", help="check the IR after every pass")
+    add("--subgroup-size", type=int, choices=SUBGROUP_SIZES, default=Options().subgroup_size)
+    return parser
+
+
+def options_of(flags: Namespace) -> Options:
+    def split(names: list[str]) -> list[str]:
+        return [name for each in names for name in each.split(",")]
+
+    return Options.of(
+        flags.opt,
+        flags.target,
+        split(flags.disable),
+        flags.rewrite,
+        flags.subgroup_size,
+        split(flags.print_after),
+        flags.validate,
+    )
+
+
+def source_of(flags: Namespace) -> driver.Options:
+    # shaderc's names have a version at the end, as in vulkan1.2 and opengl4.5.
+    environment = flags.target_env and flags.target_env.removesuffix("_compat").rstrip(
+        "0123456789."
+    )
+    defines = dict(each.partition("=")[::2] for each in flags.defines)
+    constants: dict[int | str, bool | int | float] = {
+        int(name) if name.isdecimal() else name: number(value)
+        for name, value in assignments(flags.constant, "--constant")
+    }
+    return api.source_options(
+        flags.stage, environment, defines, flags.include_dirs, flags.std, constants
+    )
+
+
+def assignments(texts: Iterable[str], flag: str) -> list[tuple[str, str]]:
+    for text in texts:
+        if "=" not in text:
+            raise UsageError(f"{flag} takes NAME=VALUE, not '{text}'")
+    return [text.partition("=")[::2] for text in texts]
+
+
+def number(text: str) -> bool | int | float:
+    if (text := text.strip()) in ("true", "false"):
+        return text == "true"
+    try:
+        is_whole = text.lstrip("+-").isdecimal() and text != "-0"
+        return int(text, 16) if "0x" in text.lower() else int(text) if is_whole else float(text)
+    except ValueError:
+        raise UsageError(f"'{text}' is not a number") from None
+
+
+def read(path: str) -> tuple[str, str]:
+    """The text of a file or of standard input, and its name."""
+    if path == "-":
+        return sys.stdin.buffer.read().decode(errors="replace"), "<stdin>"
+    return api.read(path), path
+
+
+def compile_files(paths: Sequence[str], flags: Namespace, optimise: bool = True) -> list[Shader]:
+    """Compile every file, and raise the errors of them all at once."""
+    source, options = source_of(flags), options_of(flags)
+    shaders, errors = [], []
+    for path in paths:
+        try:
+            shader = api.build(*read(path), source, options, optimise)
+            warn(shader.warnings, flags)
+            shaders.append(shader)
+        except CompileError as error:
+            errors += [
+                d for d in error.diagnostics if d.severity is Severity.ERROR or not flags.quiet
+            ]
+    if errors:
+        raise CompileError(errors)
+    return shaders
+
+
+def warn(warnings: Sequence[Diagnostic], flags: Namespace) -> None:
+    if flags.strict and warnings and not flags.quiet:
+        raise CompileError(warning._replace(severity=Severity.ERROR) for warning in warnings)
+    for warning in [] if flags.quiet else warnings:
+        print(warning, file=sys.stderr)
+
+
+def remark(shaders: Iterable[Shader], flags: Namespace) -> None:
+    for shader in shaders if flags.remarks else ():
+        for each in shader.remarks:
+            print(each, file=sys.stderr)

@@ -1,0 +1,79 @@
+"""A shader in each of the forms that `--emit` offers."""
+
+import json
+from collections.abc import Callable
+
+from glslc.ir.qualifiers import Storage
+from glslc.ir.source import UsageError
+from glslc.ir.ssa.launch import Launch, Shape, uses_subgroups
+from glslc.ir.stage import Stage
+from glslc.ir.types import Array, Numeric, Opaque, innermost, leaves
+from glslc.lowering.to_llvm import generate
+from glslc.pipeline import Pipeline, show
+from glslc.shader import Shader
+
+PORTABLE_LANES = 8  # For IR that is not meant for this CPU in particular.
+
+
+def llvm(shader: Shader, lanes: int = PORTABLE_LANES) -> str:
+    """The kernel behind `run`, or `dispatch`, with every texture in its default state."""
+    code = shader.code
+    memories = code.memories()
+    given = [m.name for m in memories if m.storage is Storage.INPUT]
+    launch = Launch(
+        Shape.GROUPS if shader.stage is Stage.COMPUTE else Shape.ROWS,
+        varying=frozenset(
+            name
+            for name in given
+            if shader.stage is not Stage.COMPUTE and "subgroup" not in name.lower()
+        ),
+        handles=_default_handles(shader),
+        lanes=shader.options.subgroup_size if uses_subgroups(code) else lanes,
+    )
+    return generate(shader.pipeline.kernel(code, launch), launch).text
+
+
+def _default_handles(shader: Shader) -> tuple[tuple[str, int, tuple[int, ...]], ...]:
+    handles: list[tuple[str, int, tuple[int, ...]]] = []
+    for variable in shader.declared(Storage.UNIFORM).values():
+        if variable.block or isinstance(innermost(variable.type), Numeric):
+            continue
+        type, offset = variable.type, 0
+        if isinstance(type, Array) and type.length is None:
+            type = type.element
+        for _, leaf in leaves(type):
+            if isinstance(leaf, Opaque):
+                from glslc.runtime.texture import default_state
+
+                handle = 2 * len(handles) + 2, default_state(leaf, variable.qualifiers)
+                handles.append((variable.name, offset, handle * 2))
+            offset += leaf.size
+    return tuple(handles)
+
+
+def assembly(shader: Shader) -> str:
+    from glslc.runtime import machine_code
+
+    return machine_code.assembly(llvm(shader, machine_code.host().lanes), shader.options.opt)
+
+
+def object_code(shader: Shader) -> bytes:
+    from glslc.runtime import machine_code
+
+    return machine_code.object_code(llvm(shader, machine_code.host().lanes), shader.options.opt)
+
+
+EMITTERS: dict[str, Callable[[Shader], str | bytes]] = {
+    "llvm": llvm,
+    "tree": lambda shader: show(Pipeline(shader.options).tree(shader.module)),
+    "ssa": lambda shader: show(shader.code),
+    "asm": assembly,
+    "obj": object_code,
+    "stats": lambda shader: json.dumps(shader.stats, indent=2) + "\n",
+}
+
+
+def emit(shader: Shader, kind: str) -> str | bytes:
+    if kind not in EMITTERS:
+        raise UsageError(f"cannot emit {kind!r}; the kinds are {', '.join(EMITTERS)}")
+    return EMITTERS[kind](shader)

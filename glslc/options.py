@@ -1,0 +1,62 @@
+"""What the user asks of the optimiser, checked."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from glslc.ir.source import UsageError
+from glslc.ir.ssa.rules import Rule, parse_checked
+from glslc.ir.target import TARGETS, Target
+from glslc.passes import PASSES, Pass
+
+SUBGROUP_SIZES = (8, 16, 32, 64)
+
+
+class Options(NamedTuple):
+    opt: int = 2
+    target: Target = TARGETS["cpu"]
+    disable: frozenset[str] = frozenset()
+    rewrites: tuple[Rule, ...] = ()
+    subgroup_size: int = 32
+    passes: tuple[Pass, ...] = PASSES
+    print_after: frozenset[str] = frozenset()
+    validate: bool = False  # Check the IR after every pass, not only after those of plugins.
+
+    @classmethod
+    def of(
+        cls,
+        opt: int = 2,
+        target: str | Path | Target = "cpu",
+        disable: Iterable[str] = (),
+        rewrites: Iterable[str] = (),
+        subgroup_size: int = 32,
+        print_after: Iterable[str] = (),
+        validate: bool = False,
+    ) -> "Options":
+        if opt not in (0, 1, 2):
+            raise UsageError(f"opt must be 0, 1 or 2, not {opt!r}")
+        if subgroup_size not in SUBGROUP_SIZES:
+            raise UsageError(f"subgroup_size must be 8, 16, 32 or 64, not {subgroup_size!r}")
+        passes = PASSES
+        disable, print_after = _pass_names(disable, passes), _pass_names(print_after, passes)
+        for each in passes:
+            if each.required and each.name in disable:
+                raise UsageError(
+                    f"'{each.name}' cannot be disabled: no code can be made without it"
+                )
+        rules = tuple(parse_checked(text) for text in listed(rewrites))
+        target = target if isinstance(target, Target) else TARGETS[target]
+        return cls(opt, target, disable, rules, subgroup_size, passes, print_after, validate)
+
+
+def listed(names: Iterable[str]) -> list[str]:
+    """A lone string means one name, not its letters."""
+    return [names] if isinstance(names, str) else list(names)
+
+
+def _pass_names(names: Iterable[str], passes: tuple[Pass, ...]) -> frozenset[str]:
+    known = {name: None for each in passes for name in (each.name, *each.parts)}
+    for name in (names := listed(names)):
+        if name not in known:
+            raise UsageError(f"there is no pass {name!r}. The passes are: {', '.join(known)}")
+    return frozenset(names)

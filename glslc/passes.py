@@ -1,0 +1,61 @@
+"""The pipeline, as one table. A pass is a function that reports whether it changed anything."""
+
+import sys
+from collections.abc import Callable
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+from glslc.ir.context import Context
+from glslc.ir.ssa.passes.bind_launch import bind_launch
+from glslc.ir.ssa.passes.control_flow import flatten_control_flow
+from glslc.ir.ssa.passes.dead_code import remove_dead_code
+from glslc.ir.ssa.passes.divergence import analyse_divergence
+from glslc.ir.ssa.passes.expand_builtins import expand_builtins, expand_late_builtins
+from glslc.ir.ssa.passes.if_to_select import if_to_select
+from glslc.ir.ssa.passes.loop_invariants import hoist_invariants
+from glslc.ir.ssa.passes.simplify import simplify
+
+
+class Phase(StrEnum):
+    TREE = "tree"  # On a Module. All later phases work on SSA.
+    EXPAND = "expand"
+    OPTIMISE = "optimise"  # Repeated until nothing changes.
+    LINK = "link"  # On a Linked pair, and followed by OPTIMISE while it makes progress.
+    PACK = "pack"
+    TARGET = "target"  # `stats` and `--emit ssa` show its result.
+    BIND = "bind"  # From here on, once for each kind of launch.
+    KERNEL = "kernel"  # Only for the JIT.
+
+
+class Pass(NamedTuple):
+    name: str
+    phase: Phase
+    level: int  # The lowest -O that runs it.
+    run: Callable[[Any, Context], bool]
+    parts: tuple[str, ...] = ()  # Things that it does which can be disabled by themselves.
+    required: bool = False
+    foreign: bool = False  # From a plugin, so its result is always validated.
+
+    @property
+    def summary(self) -> str:
+        """The first line of the function's docstring, or else of its file's."""
+        text = self.run.__doc__ or getattr(sys.modules.get(self.run.__module__), "__doc__", "")
+        return (text or "").strip().partition("\n")[0]
+
+
+BUILDER_PARTS = ("constant-fold", "algebraic", "value-numbering")
+
+PASSES = (
+    Pass("expand-builtins", Phase.EXPAND, 0, expand_builtins),
+    Pass("simplify", Phase.OPTIMISE, 1, simplify, BUILDER_PARTS),
+    Pass("dead-code", Phase.OPTIMISE, 1, remove_dead_code),
+    Pass("control-flow", Phase.OPTIMISE, 1, flatten_control_flow),
+    Pass("loop-invariants", Phase.OPTIMISE, 2, hoist_invariants),
+    Pass("if-to-select", Phase.OPTIMISE, 1, if_to_select),
+    Pass("divergence", Phase.TARGET, 0, analyse_divergence),
+    Pass("bind-launch", Phase.BIND, 0, bind_launch, required=True),
+    Pass("expand-late-builtins", Phase.KERNEL, 0, expand_late_builtins, required=True),
+    Pass("dead-code", Phase.KERNEL, 1, remove_dead_code),
+    Pass("loop-invariants", Phase.KERNEL, 2, hoist_invariants),
+    Pass("divergence", Phase.KERNEL, 0, analyse_divergence),
+)

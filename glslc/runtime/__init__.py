@@ -1,0 +1,1 @@
+"""What runs a compiled shader: binding arrays to it, the JIT, threads and the rasteriser."""

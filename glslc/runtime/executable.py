@@ -1,0 +1,118 @@
+"""Optimised SSA, and the kernels that have been made of it for each kind of launch."""
+
+import time
+from collections.abc import Callable
+from math import inf, prod
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from glslc.ir.limits import deep_recursion
+from glslc.ir.qualifiers import Storage
+from glslc.ir.source import UsageError
+from glslc.ir.ssa.launch import EXTENT, Key, Launch, Triple, Units, key_of, uses_subgroups
+from glslc.ir.ssa.nodes import Code
+from glslc.ir.types import Opaque, innermost
+from glslc.pipeline import LIBRARY, Pipeline
+from glslc.runtime.bindings import Bound
+from glslc.runtime.threads import cores
+
+MAX_ITEMS = 1 << 30  # The kernel counts them in 32 bits.
+MAX_KERNELS = 64
+
+
+class Kernel(Protocol):
+    def run(self, units: Units, extent: Triple, threads: int, deadline: float) -> None: ...
+
+
+Engine = Callable[["Executable", Launch], Kernel]
+
+
+def jit(executable: "Executable", launch: Launch) -> Kernel:
+    from glslc.runtime.jit import Jit
+    from glslc.runtime.machine_code import host
+
+    launch = launch._replace(lanes=executable.lanes(launch, host().lanes))
+    pipeline = executable.pipeline
+    return Jit(pipeline.kernel(executable.code, launch), launch, pipeline.options.opt)
+
+
+def interpreter(executable: "Executable", launch: Launch) -> Kernel:
+    from glslc.ir.interpreter import Interpreter
+
+    launch = launch._replace(lanes=executable.pipeline.options.subgroup_size)
+    return Interpreter(executable.pipeline.bind(executable.code, launch), launch, LIBRARY)
+
+
+ENGINES: dict[str, Engine] = {"jit": jit, "interpreter": interpreter}
+
+
+class Settings(NamedTuple):
+    """How to run, as against what."""
+
+    engine: Engine = jit
+    threads: int = 1
+    deadline: float = inf
+
+    @classmethod
+    def of(cls, engine: str | Engine, threads: int | None, timeout: float | None) -> "Settings":
+        if not callable(engine) and engine not in ENGINES:
+            raise UsageError(f"engine must be 'jit' or 'interpreter', not {engine!r}")
+        if threads is not None and not (isinstance(threads, int) and threads > 0):
+            raise UsageError(f"threads must be a positive integer, not {threads!r}")
+        if timeout is not None and not (isinstance(timeout, int | float) and timeout > 0):
+            raise UsageError(f"timeout must be a positive number of seconds, not {timeout!r}")
+        deadline = inf if timeout is None else time.monotonic() + timeout
+        return cls(engine if callable(engine) else ENGINES[engine], threads or cores(), deadline)
+
+
+class Executable:
+    def __init__(self, code: Code, pipeline: Pipeline) -> None:
+        self.code = code
+        self.pipeline = pipeline
+        self.kernels: dict[tuple[Engine, Launch], Kernel] = {}
+        instructions, memories = code.instructions(), code.memories()
+        self.inputs = {m.name: m for m in memories if m.storage is Storage.INPUT}
+        self.outputs = {m.name: m for m in memories if m.storage is Storage.OUTPUT}
+        self.discards = any(value.op.name == "discard_if" for value in instructions)
+        self.written = {key_of(v.detail.memory) for v in instructions if v.op.effect and v.access}
+        self.required: dict[Key, str] = {}  # What has no sensible default, and where it is given.
+        for memory in memories:
+            if memory.storage is Storage.BUFFER and not memory.is_unit_table:
+                self.required[key_of(memory)] = "buffers"
+            elif memory.variable and isinstance(innermost(memory.variable.type), Opaque):
+                if memory.storage is Storage.UNIFORM:
+                    self.required[key_of(memory)] = "uniforms"
+
+    def lanes(self, launch: Launch, native: int) -> int:
+        """How many invocations to keep in flight, if a register holds `native` of them."""
+        if uses_subgroups(self.code):
+            return self.pipeline.options.subgroup_size
+        return native
+
+    def launch(self, launch: Launch, extent: Triple, bound: Bound, settings: Settings) -> None:
+        for (storage, name), argument in self.required.items():
+            if (storage, name) not in bound.given:
+                raise UsageError(f"the shader uses '{name}': give it in `{argument}`")
+        for _, name in self.written & bound.read_only:
+            raise UsageError(f"the shader writes '{name}', but its array is read-only")
+        if prod(extent) > MAX_ITEMS:
+            raise UsageError(f"a launch is limited to {MAX_ITEMS:,} rows, pixels or work groups")
+        if not prod(extent):
+            return
+        with deep_recursion():
+            key = settings.engine, launch._replace(handles=tuple(bound.handles))
+            kernel = self.kernels.get(key)
+            if kernel is None:
+                started = time.monotonic()
+                if len(self.kernels) >= MAX_KERNELS:
+                    self.kernels.clear()
+                kernel = self.kernels[key] = settings.engine(self, key[1])
+                settings = settings._replace(
+                    deadline=settings.deadline + time.monotonic() - started
+                )
+            bound.units[EXTENT] = [np.array(extent, np.uint32)]
+            try:
+                kernel.run(bound.units, extent, settings.threads, settings.deadline)
+            finally:
+                bound.copy_back(self.written)

@@ -1,0 +1,65 @@
+"""The engine that runs machine code."""
+
+import ctypes
+from functools import partial
+from math import inf, prod
+
+import numpy as np
+
+from glslc.ir.source import Timeout
+from glslc.ir.ssa.launch import RESOURCES, Launch, Triple, Units
+from glslc.ir.ssa.nodes import Code, Loop, walk
+from glslc.lowering.to_llvm import generate
+from glslc.lowering.to_llvm.emitter import CACHE_LINE
+from glslc.lowering.to_llvm.kernel import Control
+from glslc.runtime.machine_code import Loaded
+from glslc.runtime.threads import run_all
+
+_KERNEL = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_void_p)
+_CONTROL = ctypes.c_uint32 * (Control.NEXT + 1)
+_NOTHING = np.zeros(1, np.uint32)
+_EMPTY_UNIT = [_NOTHING.ctypes.data, 0]
+SMALL_WORK = 100_000  # Vector instructions: about the time that it takes to wake a thread.
+CHUNKS_PER_THREAD = 64  # Enough to even out the load when some items take far longer.
+
+
+class Jit:
+    def __init__(self, code: Code, launch: Launch, effort: int) -> None:
+        source = generate(code, launch)
+        self.launch = launch
+        self.slots, self.scratch_bytes = source.slots, source.scratch_bytes
+        self.loaded = Loaded(source.text, effort)
+        self.function = _KERNEL(self.loaded.address)
+        nodes = list(walk(code.body))
+        loops = any(isinstance(node, Loop) for node in nodes)
+        self.item_work = inf if loops else len(nodes) * launch.batches(code)
+
+    def run(self, units: Units, extent: Triple, threads: int = 1, deadline: float = inf) -> None:
+        entries = _EMPTY_UNIT[:]
+        for key, count in self.slots.items():
+            arrays = units.get(key, ())[:count]
+            for array in arrays:
+                entries += array.__array_interface__["data"][0], len(array)
+            entries += _EMPTY_UNIT * (count - len(arrays))
+        for array in units[RESOURCES]:
+            entries += array.__array_interface__["data"][0], len(array)
+        table = (ctypes.c_uint64 * len(entries))(*entries)
+
+        grid = self.launch.grid(extent)
+        items, control = prod(grid), _CONTROL()
+        threads = min(threads, items)
+        chunk = max(1, items // (threads * CHUNKS_PER_THREAD))
+        control[: Control.ENTRIES + 1] = 1, items, chunk, grid[0], grid[1], len(entries) // 2
+        if items * self.item_work < SMALL_WORK:
+            return self.call(table, control, units)
+        jobs = [partial(self.call, table, control, units)] * threads
+        if not run_all(jobs, partial(control.__setitem__, Control.RUNNING, 0), deadline):
+            raise Timeout("the shader timed out")
+        return None
+
+    def call(self, table: object, control: object, _keep_alive: Units) -> None:
+        if not self.scratch_bytes:
+            return self.function(table, control, None)  # type: ignore[no-any-return]
+        scratch = np.zeros(self.scratch_bytes + CACHE_LINE, np.uint8)
+        self.function(table, control, -(-scratch.ctypes.data // CACHE_LINE) * CACHE_LINE)
+        return None

@@ -1,0 +1,144 @@
+"""The text form of SSA. `parser.py` reads it back.
+
+    stage frag
+    @gain = uniform[4] readonly
+    @color = out[1]
+    %0 = load.f32 @gain+2  ; uniform
+    %1 = flt %0, 0.5  ; uniform
+    if %1 {
+      %2 = fneg %0  ; x, uniform
+    } -> (
+      %3 = phi.f32 %2, %0  ; x, uniform
+    )
+    store @color+0, %3
+
+A loop has `(phis)` before its body and `-> (exits)` after it. An index is written as
+`[%i < length * stride]`, with `units` after a stride that steps through an array of blocks.
+"""
+
+import math
+import re
+
+from glslc.ir import ops
+from glslc.ir.qualifiers import Storage
+from glslc.ir.ssa.memory import Memory
+from glslc.ir.ssa.nodes import CALL, CONST, RESULT, Block, Code, If, Loop, Value
+from glslc.ir.types import component_name
+
+
+def print_code(code: Code) -> str:
+    return _Printer(code).text()
+
+
+def name_of(value: Value) -> str:
+    """What the author calls a value, or nothing."""
+    if value.origin:
+        variable, component = value.origin
+        return component_name(variable.type, variable.name, component)
+    return ""
+
+
+def literal(value: Value) -> str:
+    if value.type is ops.F32:
+        number = ops.bits_float(value.detail)
+        if not math.isfinite(number):
+            return f"f{value.detail:#x}"
+        return shortest(value.detail)
+    return (
+        str(ops.bits_signed(value.detail))
+        if value.type is ops.I32
+        else str(bool(value.detail)).lower()
+    )
+
+
+def shortest(bits: int) -> str:
+    """The fewest digits that read back as this finite float."""
+    number = ops.bits_float(bits)
+    tries = (float(f"{number:.{digits}g}") for digits in range(1, 10))
+    return repr(next(each for each in tries if ops.float_bits(each) == bits))
+
+
+class _Printer:
+    def __init__(self, code: Code) -> None:
+        self.code = code
+        self.lines: list[str] = []
+        self.numbers: dict[Value, int] = {}
+        self.memories: dict[Memory, str] = {}
+
+    def text(self) -> str:
+        code = self.code
+        size = " ".join(map(str, code.local_size)) if code.local_size != (1, 1, 1) else ""
+        self.lines.append(f"stage {code.stage or 'none'} {size}".rstrip())
+        taken: dict[str, int] = {}
+        for memory in code.memories():
+            name = re.sub(r"\W", "_", memory.name)
+            taken[name] = taken.get(name, 0) + 1
+            self.memories[memory] = f"@{name}" + (f".{taken[name]}" if taken[name] > 1 else "")
+            self.lines.append(self.declaration(memory))
+        self.block(code.body, "")
+        return "\n".join(self.lines) + "\n"
+
+    def declaration(self, memory: Memory) -> str:
+        words = [f"{self.memories[memory]} = {memory.storage}[{memory.size or ''}]"]
+        words += ["readonly"] * memory.readonly + [f"units {memory.units}"] * (memory.units != 1)
+        if memory.storage is Storage.CONSTANT:
+            words += ["data", *map(hex, memory.data)]
+        return " ".join(words)
+
+    def name(self, value: Value) -> str:
+        if value.op is CONST:
+            return literal(value)
+        return f"%{self.numbers.setdefault(value, len(self.numbers))}"
+
+    def block(self, block: Block, indent: str) -> None:
+        inner = indent + "  " if len(indent) < 80 else indent  # Or deep nests take quadratic room.
+        for node in block:
+            if isinstance(node, Value):
+                self.lines.append(indent + self.instruction(node))
+            elif isinstance(node, If):
+                self.lines.append(f"{indent}if {self.name(node.condition)} {{")
+                self.block(node.then, inner)
+                if node.otherwise:
+                    self.lines.append(f"{indent}}} else {{")
+                    self.block(node.otherwise, inner)
+                self.close(node.phis, indent, inner)
+            elif isinstance(node, Loop):
+                for phi in node.phis:
+                    self.name(phi)
+                header = len(self.lines)
+                self.lines.append("")
+                self.block(node.body, inner)
+                phis = self.phis(node.phis, indent, inner)
+                self.lines[header] = f"{indent}loop {phis and f'{phis} '}{{"
+                self.close(node.exits, indent, inner)
+            else:
+                self.lines.append(f"{indent}break")
+
+    def close(self, phis: list[Value], indent: str, inner: str) -> None:
+        self.lines.append(f"{indent}}}" + (f" -> {self.phis(phis, indent, inner)}" if phis else ""))
+
+    def phis(self, phis: list[Value], indent: str, inner: str) -> str:
+        lines = "".join(f"{inner}{self.instruction(phi)}\n" for phi in phis)
+        return lines and f"(\n{lines}{indent})"
+
+    def instruction(self, value: Value) -> str:
+        operands, op = [self.name(operand) for operand in value.operands], value.op
+        head = op.name
+        if op.operands is None and op.result is ops.ANY and value.type is not ops.VOID:
+            head += f".{value.type}"
+        if access := value.access:
+            place = self.memories[access.memory] + f"#{access.unit}" * bool(access.unit)
+            place += f"+{access.offset}"
+            for step in access.steps:
+                stride = f"{step.units} units" if step.units else step.words
+                place += f"[{operands.pop(0)} < {step.length} * {stride}]"
+            operands.insert(0, place)
+        elif op is CALL:
+            head += f" <{value.detail.function.signature}>"
+        elif op is RESULT:
+            head += f" <{value.detail}>"
+        text = f"{head} {', '.join(operands)}".rstrip()
+        if value.type is ops.VOID and op is not CALL:
+            return text
+        notes = ", ".join(filter(None, [name_of(value), "" if value.divergent else "uniform"]))
+        return f"{self.name(value)} = {text}" + (f"  ; {notes}" if notes else "")

@@ -1,0 +1,172 @@
+"""Checks every invariant that `nodes.py` states, so that a broken pass is caught at once."""
+
+from collections.abc import Sequence
+
+from glslc.ir.ops import ANY, BOOL, I32, VOID, Kind
+from glslc.ir.qualifiers import Storage
+from glslc.ir.ssa.nodes import (
+    CALL,
+    CONST,
+    LOAD,
+    PARAMETER,
+    PHI,
+    RESULT,
+    Block,
+    Break,
+    Callee,
+    Code,
+    If,
+    Loop,
+    Node,
+    User,
+    Value,
+)
+
+_VALUES = {"load": 0, "atomic_comp_swap": 2, "clear": 0}  # After the indices; otherwise one.
+
+
+class InvalidSSA(ValueError):
+    def __init__(self, node: object, problem: str) -> None:
+        super().__init__(f"{node!r} {problem}")
+
+
+def validate(code: Code) -> None:
+    _Validator(code).run()
+
+
+class _Validator:
+    def __init__(self, code: Code) -> None:
+        self.code = code
+        self.visible: dict[Value, None] = dict.fromkeys(code.parameters)
+        self.placed: set[Node | User] = {code.returns}
+        self.loops: list[tuple[Loop, list[Break]]] = []
+        self.depth = 0
+
+    def run(self) -> None:
+        self.nodes(self.code.body)
+        self.uses(self.code.returns, self.code.returns.operands)
+        for value in self.placed:
+            for user in value.users if isinstance(value, Value) else ():
+                if user not in self.placed or value not in user.operands:
+                    raise InvalidSSA(value, f"lists {user!r} as a user, which it is not")
+
+    def uses(self, user: User, operands: Sequence[Value]) -> None:
+        for operand in operands:
+            if not isinstance(operand, Value):
+                raise InvalidSSA(user, f"has {operand!r} for an operand")
+            if operand.op is not CONST and operand not in self.visible:
+                raise InvalidSSA(user, f"uses {operand!r} where that is not defined")
+            if user not in operand.users:
+                raise InvalidSSA(user, f"is missing from the users of {operand!r}")
+
+    def place(self, node: Node) -> None:
+        if node in self.placed:
+            raise InvalidSSA(node, "appears twice")
+        self.placed.add(node)
+
+    def scope(self, block: Block, phis: list[Value], edge: int) -> None:
+        known = len(self.visible)
+        self.depth += 1
+        self.nodes(block)
+        self.depth -= 1
+        for phi in phis:
+            self.uses(phi, phi.operands[edge : edge + 1])
+        for _ in range(len(self.visible) - known):
+            self.visible.popitem()
+
+    def define(self, phis: list[Value], edges: int) -> None:
+        for phi in phis:
+            self.place(phi)
+            if (
+                phi.op is not PHI
+                or [operand.type for operand in phi.operands] != [phi.type] * edges
+            ):
+                raise InvalidSSA(phi, f"should be a phi with {edges} operands of its own type")
+            self.visible[phi] = None
+
+    def nodes(self, block: Block) -> None:
+        for node in block:
+            if not isinstance(node, Node):
+                raise InvalidSSA(node, "is not a node")
+            self.place(node)
+            if isinstance(node, Value):
+                self.uses(node, node.operands)
+                self.instruction(node)
+                self.visible[node] = None
+            elif isinstance(node, If):
+                self.uses(node, node.operands)
+                _expect(node, [BOOL])
+                self.scope(node.then, node.phis, 0)
+                self.scope(node.otherwise, node.phis, 1)
+                self.define(node.phis, 2)
+            elif isinstance(node, Loop):
+                self.loop(node)
+            else:
+                self.leave(node, block)
+
+    def loop(self, node: Loop) -> None:
+        for phi in node.phis:
+            self.uses(phi, phi.operands[:1])
+        self.define(node.phis, 2)
+        self.loops.append((node, []))
+        self.scope(node.body, node.phis, 1)
+        if len(self.loops.pop()[1]) != len(node.breaks):
+            raise InvalidSSA(node, "lists a break that is not in it")
+        for phi in node.phis:
+            del self.visible[phi]
+        self.define(node.exits, len(node.breaks))
+
+    def leave(self, node: Break, block: Block) -> None:
+        if not self.loops or node.loop is not self.loops[-1][0] or node not in node.loop.breaks:
+            raise InvalidSSA(node, "does not belong to the innermost loop")
+        if node is not block[-1]:
+            raise InvalidSSA(node, "is not last in its block")
+        self.loops[-1][1].append(node)
+        position = node.loop.breaks.index(node)
+        for phi in node.loop.exits:
+            self.uses(phi, phi.operands[position : position + 1])
+
+    def instruction(self, value: Value) -> None:
+        op = value.op
+        if op in (PHI, CONST, PARAMETER):
+            raise InvalidSSA(value, "cannot stand in a block")
+        if value.access:
+            self.access(value)
+        elif op is RESULT:
+            call = value.operands[0] if len(value.operands) == 1 else value
+            if call.op is not CALL or call.detail.results[value.detail :][:1] != (value.type,):
+                raise InvalidSSA(value, "does not match its call")
+        elif op is CALL:
+            if not isinstance(value.detail, Callee):
+                raise InvalidSSA(value, "has no callee")
+        elif op.operands is None:
+            raise InvalidSSA(value, "has no access")
+        else:
+            pairs = zip(op.operands, value.operands, strict=False)
+            free = next((operand.type for kind, operand in pairs if kind is ANY), op.any_kinds[0])
+            result, *wanted = [free if kind is ANY else kind for kind in (op.result, *op.operands)]
+            _expect(value, wanted)
+            if value.type is not result or free not in op.any_kinds:
+                raise InvalidSSA(value, f"cannot have type {value.type}")
+
+    def access(self, value: Value) -> None:
+        memory, steps = value.detail.memory, value.detail.steps
+        values = [operand.type for operand in value.operands[len(steps) :]]
+        if len(values) != _VALUES.get(value.op.name, 1) or VOID in values:
+            raise InvalidSSA(value, "has the wrong operands for its access")
+        _expect(value, [I32] * len(steps) + values)
+        farthest = value.detail.offset + sum((step.length - 1) * step.words for step in steps)
+        if value.detail.offset < 0 or (memory.size is not None and farthest >= memory.size):
+            raise InvalidSSA(value, f"can reach outside {memory!r}")
+        if value.op.effect and memory.readonly:
+            raise InvalidSSA(value, f"writes {memory!r}, which is read-only")
+        if memory.storage in (Storage.INPUT, Storage.OUTPUT) and steps:
+            raise InvalidSSA(value, f"indexes {memory!r}")
+        if memory.storage is Storage.OUTPUT and (self.depth or value.op is LOAD):
+            raise InvalidSSA(value, f"uses {memory!r} other than by a store at the top level")
+
+
+def _expect(user: User, kinds: list[Kind]) -> None:
+    found = [operand.type for operand in user.operands]
+    if found != kinds:
+        raise InvalidSSA(user, f"takes ({', '.join(kinds)}), not ({', '.join(found)})")
