@@ -31,8 +31,8 @@ _UNITS = Array(Struct("__Unit", (Member("words", Array(UINT, None)),), is_block=
 _VARIABLES = {
     name: Variable(name, _UNITS, Storage.BUFFER, qualifiers=qualifiers, builtin=True)
     for name, qualifiers in [
-        ("__units", Qualifiers(memory=frozenset({"readonly"}))),
-        ("__writable_units", Qualifiers()),
+        ("__units", Qualifiers(memory=frozenset({"readonly"}), layout={"std430": None})),
+        ("__writable_units", Qualifiers(layout={"std430": None})),
     ]
 }
 

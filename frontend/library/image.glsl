@@ -13,9 +13,9 @@ int imageSamples(gimage<MULTISAMPLED> s) { return 1; }
 
 #section desktop=420 es=310 extensions=ARB_shader_image_load_store late
 
-gvec4 imageLoad(reads gimage<IMAGES> s, Texel P) { return AS_RESULT(__load(VIEW, __pad(P))); }
+gvec4 imageLoad(reads gimage<IMAGES> s, Texel P) { return AS_RESULT(__load_image(VIEW, __pad(P))); }
 void imageStore(writes gimage<IMAGES> s, Texel P, gvec4 data) {
-    __store(VIEW, __pad(P), AS_BITS(data));
+    __store_image(VIEW, __pad(P), AS_BITS(data));
 }
 
 // No multisample image can be bound, so these are checked but never run.

@@ -31,7 +31,9 @@ genFType __from_half(genUType bits) {
 #section
 
 uint __join(uvec2 v) { return (v.x & 0xFFFFu) | v.y << 16; }
-uint __join(uvec4 v) { return (v.x & 0xFFu) | (v.y & 0xFFu) << 8 | (v.z & 0xFFu) << 16 | v.w << 24; }
+uint __join(uvec4 v) {
+    return (v.x & 0xFFu) | (v.y & 0xFFu) << 8 | (v.z & 0xFFu) << 16 | v.w << 24;
+}
 
 #section desktop=400 es=300 extensions=ARB_shading_language_packing,ARB_gpu_shader5 foldable
 
@@ -50,4 +52,4 @@ vec2 unpackHalf2x16(uint v) { return __from_half(uvec2(v & 0xFFFFu, v >> 16)); }
 uint packUnorm4x8(vec4 v) { return __join(__to_unorm(v, 255.0)); }
 uint packSnorm4x8(vec4 v) { return __join(__to_snorm(v, 127.0)); }
 vec4 unpackUnorm4x8(uint p) { return vec4(ivec4(p, p >> 8, p >> 16, p >> 24) & 0xFF) / 255.0; }
-vec4 unpackSnorm4x8(uint p) { return __from_snorm(ivec4(p << 24, p << 16, p << 8, p) >> 24, 127.0); }
+vec4 unpackSnorm4x8(uint p) { return __from_snorm(ivec4(p) << ivec4(24, 16, 8, 0) >> 24, 127.0); }

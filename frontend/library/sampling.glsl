@@ -5,7 +5,7 @@
 
 #define IS_MIPMAPPED (HAS_LEVELS == 1 && MIP_FILTER != NONE)
 #define NEEDS_LOD (IS_MIPMAPPED || MIN_FILTER != MAG_FILTER)
-#define HAS_BORDER (WRAP_S == CLAMP_TO_BORDER || WRAP_T == CLAMP_TO_BORDER || WRAP_R == CLAMP_TO_BORDER)
+#define HAS_BORDER any(equal(ivec3(WRAP_S, WRAP_T, WRAP_R), ivec3(CLAMP_TO_BORDER)))
 
 // Added to a texel's index for an axis on which it lies in the border, to make the sum negative.
 #define OUTSIDE (-0x20000000)
@@ -121,7 +121,8 @@ vec4 __border(ivec4 t) {
 float __compare(ivec4 t, float reference, float depth) {
     if (ENCODING == UNORM) reference = clamp(reference, 0.0, 1.0);
     bvec3 passes = bvec3(ivec3(COMPARE) & ivec3(1, 2, 4));
-    return float(any(__iand(passes, bvec3(reference < depth, reference == depth, reference > depth))));
+    bvec3 holds = bvec3(reference < depth, reference == depth, reference > depth);
+    return float(any(__iand(passes, holds)));
 }
 
 vec4 __tap(ivec4 t, int index, float reference) {
@@ -131,7 +132,7 @@ vec4 __tap(ivec4 t, int index, float reference) {
 }
 
 // Unit 0 is what an index outside an array of samplers gives.
-vec4 __result(ivec4 t, vec4 taps) {
+vec4 __finish(ivec4 t, vec4 taps) {
     return __bcsel(t.x == 0, vec4(0.0), IS_SHADOW ? taps : __colour(t, taps, true));
 }
 
@@ -207,7 +208,7 @@ vec4 __sample_lod(ivec4 t, vec4 P, float reference, float lod, ivec3 offset) {
         vec4 next = __filter(t, P, reference, offset, first + 1, minifies_linearly);
         taps = __blend(taps, next, fract(level));
     }
-    return __result(t, taps);
+    return __finish(t, taps);
 }
 
 vec4 __sample(ivec4 t, vec4 P, float reference, float bias, ivec3 offset) {
@@ -226,7 +227,7 @@ vec2 __query_lod(ivec4 t, vec4 P) {
 }
 
 float __gathered(ivec4 t, int index, float reference, int component) {
-    vec4 c = __result(t, __tap(t, index, reference));
+    vec4 c = __finish(t, __tap(t, index, reference));
     return component == 0 ? c.r : component == 1 ? c.g : component == 2 ? c.b : c.a;
 }
 

@@ -71,7 +71,7 @@ genType subgroupShuffleDown(genType value, uint delta) { return __shuffle(value,
 
 #section extensions=KHR_shader_subgroup_quad
 
-genType subgroupQuadBroadcast(genType value, uint id) { return __shuffle(value, (LANE & ~3u) + id); }
+genType subgroupQuadBroadcast(genType value, uint id) { return __shuffle(value, LANE & ~3u | id); }
 genType subgroupQuadSwapHorizontal(genType value) { return __shuffle(value, LANE ^ 1u); }
 genType subgroupQuadSwapVertical(genType value) { return __shuffle(value, LANE ^ 2u); }
 genType subgroupQuadSwapDiagonal(genType value) { return __shuffle(value, LANE ^ 3u); }

@@ -113,7 +113,7 @@ vec4 __fetch(ivec4 t, ivec3 P, int level) {
     return __colour(t, __read(t, index), index >= 0);
 }
 
-vec4 __load(ivec4 t, ivec3 P) {
+vec4 __load_image(ivec4 t, ivec3 P) {
     int index = __locate(t, P, 0), i = __first_word(t, index);
     uvec4 words = uvec4(PIXELS[i], PIXELS[i + 1], PIXELS[i + 2], PIXELS[i + 3]);
     return __colour(t, __decode(t, index, words), index >= 0);
@@ -131,7 +131,7 @@ uvec4 __encode(ivec4 t, vec4 colour) {
     return bits;
 }
 
-void __store(ivec4 t, ivec3 P, vec4 colour) {
+void __store_image(ivec4 t, ivec3 P, vec4 colour) {
     uvec4 words = __encode(t, colour);
     if (CHANNEL_BYTES == 1) words.x = __join(words);
     if (CHANNEL_BYTES == 2) words.xy = uvec2(__join(words.xy), __join(words.zw));
