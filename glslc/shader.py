@@ -111,7 +111,18 @@ class Shader:
         """
         if self.stage is Stage.COMPUTE:
             raise UsageError("a compute shader has no rows: use `dispatch`")
-        settings, words = Settings.of(engine, threads, timeout), self._pack(inputs, axes=1)
+        settings, (count, rows) = Settings.of(engine, threads, timeout), self.rows(inputs, count)
+        outputs = self.execute(count, rows, self.bindings.bind(uniforms, buffers), settings)
+        declared = self._outputs
+        return {
+            name: unpack(declared[name].type, each) if name in declared else each[:, 0] != 0
+            for name, each in outputs.items()
+            if name in declared or name == DISCARDED
+        }
+
+    def rows(self, inputs: Inputs | None, count: int | None) -> tuple[int, dict[str, Words]]:
+        """The number of rows and the raw words that `execute` takes."""
+        words = self._pack(inputs, axes=1)
         for name, memory in self.executable.inputs.items():
             if name not in words and memory.variable and not memory.is_builtin:
                 raise UsageError(
@@ -123,14 +134,7 @@ class Shader:
             found = ", ".join(f"{name} has {length}" for name, length in lengths.items())
             raise UsageError(f"the inputs must have the same number of rows: {found}")
         rows = {name: np.atleast_2d(each) for name, each in words.items()}
-        bound = self.bindings.bind(uniforms, buffers)
-        outputs = self.execute(max(lengths.values(), default=1), rows, bound, settings)
-        declared = self._outputs
-        return {
-            name: unpack(declared[name].type, each) if name in declared else each[:, 0] != 0
-            for name, each in outputs.items()
-            if name in declared or name == DISCARDED
-        }
+        return max(lengths.values(), default=1), rows
 
     def execute(
         self, count: int, inputs: Mapping[str, Words], bound: Bound, settings: Settings

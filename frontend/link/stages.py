@@ -184,11 +184,16 @@ def _port_differences(input: Port, output: Port, vertex: Module, fragment: Modul
         yield difference
     for name, aspect in ASPECTS.items():
         here, there = aspect(input.qualifiers), aspect(output.qualifiers)
-        if here != there and max(vertex.version, fragment.version) < _FREE_SINCE[name][fragment.es]:
+        if here != there and _must_agree(name, vertex, fragment):
             yield f"is {here} here but {there} in the vertex shader"
 
 
+def _must_agree(aspect: str, vertex: Module, fragment: Module) -> bool:
+    return max(vertex.version, fragment.version) < _FREE_SINCE[aspect][fragment.es]
+
+
 def _route_builtins(producer: _Side, consumer: _Side, report: Diagnostics) -> Iterator[Varying]:
+    must_agree = _must_agree("interpolation", producer.module, consumer.module)
     for name, sources in _BUILTIN_SOURCES.items():
         if not (input := consumer.builtin(name)):
             continue
@@ -196,7 +201,7 @@ def _route_builtins(producer: _Side, consumer: _Side, report: Diagnostics) -> It
             yield from _scalars(ports(output)[0], ports(input)[0])
         for output in filter(None, map(producer.usage.writes, sources)):
             differ = input.qualifiers.interpolation is not output.qualifiers.interpolation
-            if differ and input in consumer.usage.used and consumer.module.version < 440:
+            if differ and input in consumer.usage.used and must_agree:
                 message = f"{name} and {output.name} must have the same interpolation qualifier"
                 report.error(start_of(consumer.module), message)
     for name, source in _INVARIANT_SOURCES.items() if consumer.module.es else ():

@@ -1,6 +1,6 @@
 """The images that a draw writes, and the depth test (OpenGL 4.6, section 17.3)."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -20,7 +20,7 @@ class Framebuffer:
     """
 
     def __init__(
-        self, size: tuple[int, int], colors: Mapping[int, NDArray[Any]] | None = None
+        self, size: Sequence[int], colors: Mapping[int, NDArray[Any]] | None = None
     ) -> None:
         sides = np.asarray(size)
         if (

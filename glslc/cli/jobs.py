@@ -1,0 +1,66 @@
+"""Do one job for each of many files, so that no file can spoil the others."""
+
+import signal
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+from glslc.ir.source import UsageError
+
+R = TypeVar("R")
+
+
+def files_under(paths: Sequence[str], suffixes: Sequence[str]) -> list[str]:
+    """Each file as it was given, and in place of a folder its files with these suffixes."""
+    files = []
+    for path in paths:
+        if not Path(path).is_dir():
+            files.append(path)
+        elif found := sorted(str(p) for p in Path(path).rglob("*") if p.suffix in suffixes):
+            files += found
+        else:
+            raise UsageError(f"there is no {' or '.join(suffixes)} file in {path}")
+    return files
+
+
+def in_parallel(
+    job: Callable[[str], R], files: Sequence[str], workers: int, crashed: Callable[[str, str], R]
+) -> Iterator[R]:
+    """The results in order. For a fault in glslc itself, `crashed` gets the file and a reason."""
+    guarded = partial(_guarded, job, crashed)
+    if workers == 1 or len(files) == 1:
+        yield from map(guarded, files)
+        return
+    done = 0
+    while done < len(files):
+        for result in _until_a_worker_dies(guarded, files[done:], workers):
+            yield result
+            done += 1
+        for suspect in files[done : done + 1]:  # Another file may be to blame, so try it alone.
+            alone = list(_until_a_worker_dies(guarded, [suspect], 1))
+            yield from alone or [crashed(suspect, "internal error: the process died")]
+            done += 1
+
+
+def _guarded(job: Callable[[str], R], crashed: Callable[[str, str], R], file: str) -> R:
+    try:
+        return job(file)
+    except Exception as error:
+        return crashed(file, f"internal error: {type(error).__name__}: {error}")
+
+
+def _until_a_worker_dies(
+    job: Callable[[str], R], files: Sequence[str], workers: int
+) -> Iterator[R]:
+    from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+
+    # Ctrl-C reaches the whole process group, and ends each worker at once.
+    interruptible = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    pool = ProcessPoolExecutor(min(workers, len(files)), initializer=interruptible)
+    try:
+        yield from pool.map(job, files)
+    except BrokenExecutor:
+        return
+    finally:
+        pool.shutdown(cancel_futures=True)
