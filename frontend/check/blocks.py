@@ -144,10 +144,7 @@ def _check_memory(cx: Context, variable: Variable, block: Struct) -> None:
     is_fixed = layout.keys() & set(Packing) or not (
         cx.strictly_opengl or layout.keys() & layouts.PACKINGS
     )
-    for said, where in [
-        (variable.qualifiers, at),
-        *[(m.qualifiers, m.location) for m in block.members],
-    ]:
+    for _, _, said, where in (Member(block.name, block, variable.qualifiers, at), *block.members):
         for name in said.layout.keys() & {"offset", "align"}:
             if not is_fixed:
                 cx.reject(where, f"'{name}' needs a block that is std140 or std430")

@@ -115,13 +115,10 @@ class Context:
         """Give a name its meaning in the innermost scope, unless it has one there."""
         self.check_name(name, location)
         earlier = self.symbols.find_innermost(name)
+        has_variable = isinstance(earlier, Variable) or isinstance(symbol, Variable)
         if earlier is None or earlier is Marker.BROKEN:
             self.symbols.bind(name, symbol)
-        elif (
-            self.functions_stand_apart
-            and Marker.FUNCTION in (earlier, symbol)
-            and (isinstance(earlier, Variable) or isinstance(symbol, Variable))
-        ):
+        elif has_variable and Marker.FUNCTION in (earlier, symbol) and self.functions_stand_apart:
             self.symbols.bind(name, symbol if earlier is Marker.FUNCTION else earlier)
         elif earlier is not symbol:
             self.error(location, f"'{name}' is already declared in this scope", _earlier(earlier))

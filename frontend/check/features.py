@@ -15,9 +15,15 @@ class Feature(NamedTuple):
     availability: Availability
 
 
-def _row(name: str, desktop: int, es: int = NEVER, extensions: str = "", **end: int) -> Feature:
-    lifetime = end.get("core_until", NEVER), end.get("es_until", NEVER)
-    return Feature(name, Availability(desktop, es, extensions, *lifetime))
+def _row(
+    name: str,
+    desktop: int,
+    es: int = NEVER,
+    extensions: str = "",
+    core_until: int = NEVER,
+    es_until: int = NEVER,
+) -> Feature:
+    return Feature(name, Availability(desktop, es, extensions, core_until, es_until))
 
 
 _PACK = "ARB_shading_language_420pack"
@@ -84,6 +90,7 @@ IN_AND_OUT = _row(
     "'in' or 'out' on a global variable", 130, 300,
     "ARB_explicit_attrib_location ARB_separate_shader_objects ARB_fragment_coord_conventions",
 )  # fmt: skip
+ATTRIBUTE_AND_VARYING = _row("'attribute' or 'varying'", 110, 100, core_until=420)
 INTEGER_INTERFACE = _row("an integer input or output", 130, 300)
 STRUCT_VARYINGS = _row("a struct as an input or output", 150, 300)
 ARRAY_ATTRIBUTES = _row("an array as a vertex input", 150)

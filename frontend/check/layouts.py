@@ -91,6 +91,8 @@ def resolve(cx: Context, options: Sequence[syntax.Option], site: Site) -> Layout
             _check_site(cx, option, name, site)
             value = _value(cx, option.value, name) if option.value else None
             _check_repeat(cx, option, name, layout)
+            if name.startswith("xfb_") and cx.language.has(_ENHANCED):
+                cx.reject(option.location, "not supported: transform feedback")
             layout = override(layout, {name: value})
     return layout
 
@@ -115,8 +117,6 @@ def _check_site(cx: Context, option: syntax.Option, name: str, site: Site) -> No
         cx.reject(at, f"the layout qualifier '{name}' cannot be used on {site}")
     availability = next((where for where in suited if cx.language.has(where)), suited[0])
     cx.require(Feature(f"'{name}' on {site}", availability), at)
-    if name.startswith("xfb_") and cx.language.has(availability):
-        cx.reject(at, "not supported: transform feedback")
 
 
 def _value(cx: Context, node: syntax.Expression, name: str) -> int:

@@ -35,9 +35,9 @@ _PER_FRAGMENT = ("gl_FogFragCoord", "gl_TexCoord", "gl_Color", "gl_SecondaryColo
 
 
 def array(cx: Context, variable: Variable) -> Variable | None:
-    """The array with no size that this declaration gives a size to, if there is one."""
+    """The array with no size that this declaration repeats or gives a size to, if any."""
     earlier, type = cx.symbols.find_innermost(variable.name), variable.type
-    if not isinstance(earlier, Variable) or not isinstance(type, Array) or type.length is None:
+    if not isinstance(earlier, Variable) or not isinstance(type, Array):
         return None
     if earlier.type != Array(type.element, None):
         return None
@@ -137,9 +137,8 @@ def qualify(cx: Context, written: Written, node: syntax.Name) -> None:
     name, at = node.name, node.location
     if written.words.keys() - {Kind.INVARIANT, Kind.PRECISE}:
         cx.reject(at, f"only 'invariant' and 'precise' can be added to '{name}'")
-    variable = names.variable(cx, name, at)
-    if not isinstance(variable, Variable):
-        cx.reject(at, f"'{name}' is a member of a block: qualify it there")
+    symbol = names.variable(cx, name, at)
+    variable = symbol if isinstance(symbol, Variable) else symbol.block
     if variable in cx.used:
         cx.error(at, f"'{name}' must be qualified before it is used")
     if Kind.INVARIANT in written.words:

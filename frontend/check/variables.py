@@ -80,9 +80,10 @@ def _site(cx: Context, written: Written) -> Site:
         cx.reject(at, f"'{word}' is only for {'blocks' if word == 'buffer' else 'parameters'}")
     if word in ("in", "out"):
         cx.require(features.IN_AND_OUT, at, "the older words are 'attribute' and 'varying'")
-    modern = written.word(Kind.INTERPOLATION) or written.word(Kind.LAYOUT)
-    if modern and word in ("attribute", "varying"):
-        cx.error(at, f"'{modern}' goes with 'in' and 'out', not with '{word}'")
+    elif word in ("attribute", "varying"):
+        cx.require(features.ATTRIBUTE_AND_VARYING, at, "the newer words are 'in' and 'out'")
+        if modern := written.word(Kind.INTERPOLATION) or written.word(Kind.LAYOUT):
+            cx.error(at, f"'{modern}' goes with 'in' and 'out', not with '{word}'")
     site = _STAGE_SITES[word].get(cx.language.stage)
     return site or cx.reject(at, f"this stage cannot have '{word}' variables")
 
