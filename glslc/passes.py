@@ -11,8 +11,11 @@ from glslc.ir.ssa.passes.control_flow import flatten_control_flow
 from glslc.ir.ssa.passes.dead_code import remove_dead_code
 from glslc.ir.ssa.passes.divergence import analyse_divergence
 from glslc.ir.ssa.passes.expand_builtins import expand_builtins, expand_late_builtins
+from glslc.ir.ssa.passes.if_condition import propagate_conditions
 from glslc.ir.ssa.passes.if_to_select import if_to_select
+from glslc.ir.ssa.passes.link_varyings import link_varyings
 from glslc.ir.ssa.passes.loop_invariants import hoist_invariants
+from glslc.ir.ssa.passes.pack_varyings import pack_varyings
 from glslc.ir.ssa.passes.simplify import simplify
 
 
@@ -21,8 +24,8 @@ class Phase(StrEnum):
     EXPAND = "expand"
     OPTIMISE = "optimise"  # Repeated until nothing changes.
     LINK = "link"  # On a Linked pair, and followed by OPTIMISE while it makes progress.
-    PACK = "pack"
     TARGET = "target"  # `stats` and `--emit ssa` show its result.
+    PACK = "pack"  # On the copy of a Linked pair that is drawn with. Users' names end here.
     BIND = "bind"  # From here on, once for each kind of launch.
     KERNEL = "kernel"  # Only for the JIT.
 
@@ -50,9 +53,13 @@ PASSES = (
     Pass("simplify", Phase.OPTIMISE, 1, simplify, BUILDER_PARTS),
     Pass("dead-code", Phase.OPTIMISE, 1, remove_dead_code),
     Pass("control-flow", Phase.OPTIMISE, 1, flatten_control_flow),
+    # Before if-to-select, which would take away the arms that it works in.
+    Pass("if-condition", Phase.OPTIMISE, 2, propagate_conditions),
     Pass("loop-invariants", Phase.OPTIMISE, 2, hoist_invariants),
     Pass("if-to-select", Phase.OPTIMISE, 1, if_to_select),
+    Pass("link-varyings", Phase.LINK, 2, link_varyings),
     Pass("divergence", Phase.TARGET, 0, analyse_divergence),
+    Pass("pack-varyings", Phase.PACK, 2, pack_varyings),
     Pass("bind-launch", Phase.BIND, 0, bind_launch, required=True),
     Pass("expand-late-builtins", Phase.KERNEL, 0, expand_late_builtins, required=True),
     Pass("dead-code", Phase.KERNEL, 1, remove_dead_code),

@@ -20,7 +20,7 @@ from glslc.runtime.executable import Engine, Settings
 from glslc.runtime.rasteriser.assembly import Mode, assemble
 from glslc.runtime.rasteriser.fragments import rasterise
 from glslc.runtime.rasteriser.framebuffer import Framebuffer
-from glslc.shader import Inputs, Shader, link_stages
+from glslc.shader import Inputs, Shader, link_stages, pack_stages
 
 
 def link(vertex: Shader | Sequence[Shader], fragment: Shader | Sequence[Shader]) -> "Program":
@@ -59,8 +59,9 @@ class Program:
         return {channel.output: at for at, channels in by_location for channel in channels}
 
     @cached_property
-    def _fragment_stage(self) -> FragmentStage:
-        return FragmentStage(self.fragment, self.varyings)
+    def _stages(self) -> tuple[Shader, FragmentStage]:
+        vertex, fragment, varyings = pack_stages(self.vertex, self.fragment, self.varyings)
+        return vertex, FragmentStage(fragment, varyings)
 
     def draw(
         self,
@@ -101,17 +102,18 @@ class Program:
             self._fetch(inputs, indices, count),
         )
         triangles = assemble(Mode(mode), vertices.order)
+        vertex_stage, fragment_stage = self._stages
         for instance in range(instances if len(triangles) else 0):
             number = np.full((1, 1), instance, np.uint32)
             rows = {"gl_InstanceID": number, "gl_InstanceIndex": number, **vertices.rows}
-            shaded = self.vertex.execute(vertices.total, rows, bound, settings)
+            shaded = vertex_stage.execute(vertices.total, rows, bound, settings)
             positions = _floats(shaded, "gl_Position", np.zeros((vertices.total, 4), np.float32))
             clip, cull = (
                 _clip_distances(shaded, positions, clip_planes),
                 _floats(shaded, "gl_CullDistance", positions[:, :0]),
             )
             for fragments in rasterise(positions, triangles, target.size, clip, cull):
-                self._fragment_stage.shade(fragments, shaded, target, depth_test, bound, settings)
+                fragment_stage.shade(fragments, shaded, target, depth_test, bound, settings)
                 _check_time(settings)
             _check_time(settings)
         image = target.color()

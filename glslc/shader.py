@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +13,7 @@ from glslc.ir.source import Diagnostic, UsageError
 from glslc.ir.ssa.launch import DISCARDED, PIXEL, Launch, Shape, Words, input_key
 from glslc.ir.ssa.linked import Linked
 from glslc.ir.ssa.nodes import Code
+from glslc.ir.ssa.rewrite import copy
 from glslc.ir.stage import Stage
 from glslc.ir.tree.nodes import Module, Variable
 from glslc.ir.types import Numeric, innermost
@@ -24,6 +25,9 @@ from glslc.runtime.bindings import Bindings, Bound, Buffers, Uniforms, unknown
 from glslc.runtime.blocks import Block
 from glslc.runtime.executable import Engine, Executable, Settings
 from glslc.runtime.values import pack, unpack
+
+if TYPE_CHECKING:
+    from glslc.calling import Functions
 
 Inputs = Mapping[str, object]
 
@@ -92,6 +96,33 @@ class Shader:
         return {v.interface_name: v for v in self.module.variables if v.storage is storage}
 
     # Running it.
+
+    def call(
+        self,
+        name: str,
+        /,
+        *arguments: object,
+        inputs: Inputs | None = None,
+        uniforms: Uniforms | None = None,
+        buffers: Buffers | None = None,
+        engine: str | Engine = "jit",
+        threads: int | None = None,
+        timeout: float | None = None,
+    ) -> Any:
+        """Call a GLSL function. The leading axes of the arguments broadcast, as in NumPy.
+
+        Shapes and dtypes choose among overloads, unless `name` is a signature: "f(vec3, float)".
+        An `out` parameter is not passed. It follows the returned value in a tuple, as an `inout`
+        one does; a lone result comes by itself.
+        """
+        entry, settings = self._functions.entry(name, arguments), Settings.of(engine, threads, timeout)
+        return entry.call(arguments, inputs or {}, uniforms, buffers, settings)
+
+    @cached_property
+    def _functions(self) -> "Functions":
+        from glslc.calling import Functions
+
+        return Functions(self)
 
     def run(
         self,
@@ -298,9 +329,22 @@ def link_stages(
         codes = [each.pipeline.optimised(each.module) for each in stages]
         linked = Linked(codes[0], codes[1], list(varyings))
         producer.pipeline.link(linked, consumer.pipeline)
-        producer.pipeline.phase(Phase.PACK, linked)
         bindings = Bindings([*vertex.module.variables, *fragment.module.variables])
         for stage, code in zip(stages, codes, strict=True):
             stage.pipeline.phase(Phase.TARGET, code)
             stage.code, stage.bindings = code, bindings
+    return producer, consumer, linked.varyings
+
+
+def pack_stages(
+    vertex: Shader, fragment: Shader, varyings: Sequence[Varying]
+) -> tuple[Shader, Shader, list[Varying]]:
+    """Copies of linked stages whose varyings lie in numbered slots, for the rasteriser alone."""
+    producer, consumer = [Shader(each.module, each.options) for each in (vertex, fragment)]
+    with deep_recursion():
+        for packed, stage in (producer, vertex), (consumer, fragment):
+            packed.code, packed.bindings = copy(stage.code), stage.bindings
+            packed.pipeline = stage.pipeline
+        linked = Linked(producer.code, consumer.code, list(varyings))
+        vertex.pipeline.phase(Phase.PACK, linked)
     return producer, consumer, linked.varyings

@@ -1,12 +1,15 @@
 """The built-in algebraic rules. Each is exact, and is tested on edge values automatically.
 
-What is missing is missing on purpose: `a * 0.0` may be NaN or -0.0, `a - a` may be NaN, a float
-comparison has no inverse, and float arithmetic does not associate.
+What is missing is missing on purpose: `a * 0.0` may be NaN or -0.0, `a - a` may be NaN, `<` on
+floats has no inverse, and float arithmetic does not associate.
 """
 
 from functools import cache
 
 from glslc.ir.ssa.rules import Rule, Rules, parse
+
+_OPPOSITES = {"ieq": "ine", "feq": "fneu", "ilt": "ige", "igt": "ile", "ult": "uge", "ugt": "ule"}
+INVERSES = _OPPOSITES | {other: one for one, other in _OPPOSITES.items()}
 
 RULES = [
     "(mov a) -> a",
@@ -82,11 +85,7 @@ RULES = [
     "(ixor a false) -> a",
     "(ixor a true) -> (inot a)",
     "(inot (inot a)) -> a",
-    *[
-        f"(inot ({one} a b)) -> ({other} a b)"
-        for pair in ("ieq ine", "feq fneu", "ilt ige", "igt ile", "ult uge", "ugt ule")
-        for one, other in (pair.split(), pair.split()[::-1])
-    ],
+    *[f"(inot ({one} a b)) -> ({other} a b)" for one, other in INVERSES.items()],
     # Comparisons.
     *[f"({op} a a) -> true" for op in ("ieq", "ile", "ige", "ule", "uge")],
     *[f"({op} a a) -> false" for op in ("ine", "ilt", "igt", "ult", "ugt", "flt", "fgt")],

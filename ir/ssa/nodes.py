@@ -135,6 +135,9 @@ class If(User):
     def arms(self) -> tuple[Block, Block]:
         return self.then, self.otherwise
 
+    def __repr__(self) -> str:
+        return f"<if at {self.location}>"
+
 
 class Loop:
     """Repeats its body until a `break`.
@@ -153,6 +156,9 @@ class Loop:
         self.exits: list[Value] = []
         self.divergent = True  # Whether lanes may leave at different times.
 
+    def __repr__(self) -> str:
+        return f"<loop at {self.location}>"
+
 
 class Break:
     """Leaves the innermost loop. It is always the last node of its block."""
@@ -163,6 +169,9 @@ class Break:
         self.loop = loop
         self.location = location
         loop.breaks.append(self)
+
+    def __repr__(self) -> str:
+        return f"<break at {self.location}>"
 
 
 Node: TypeAlias = Value | If | Loop | Break

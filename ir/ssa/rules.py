@@ -61,7 +61,7 @@ def parse(text: str) -> Rule:
     def term() -> Term:
         token = take()
         if token != "(":
-            return _atom(token)
+            return atom(token)
         name, terms = take(), []
         if name not in OPS or not OPS[name].meaning:
             raise ValueError(f"'{name}' is not an arithmetic op")
@@ -92,7 +92,7 @@ def parse_checked(text: str) -> Rule:
     return rule
 
 
-def _atom(token: str) -> Term:
+def atom(token: str) -> Term:
     if token in ("true", "false"):
         return Literal(BOOL, token == "true")
     if re.fullmatch(r"#?[A-Za-z_]\w*", token):

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from glslc.ir.ops import ANY, BOOL, I32, VOID, Kind
 from glslc.ir.qualifiers import Storage
+from glslc.ir.source import NOWHERE, Location
 from glslc.ir.ssa.nodes import (
     CALL,
     CONST,
@@ -28,6 +29,7 @@ _VALUES = {"load": 0, "atomic_comp_swap": 2, "clear": 0}  # After the indices; o
 class InvalidSSA(ValueError):
     def __init__(self, node: object, problem: str) -> None:
         super().__init__(f"{node!r} {problem}")
+        self.location: Location = getattr(node, "location", NOWHERE)
 
 
 def validate(code: Code) -> None:

@@ -1,0 +1,164 @@
+"""Reads the text that `printer.py` writes."""
+
+import re
+from collections.abc import Callable
+
+from glslc.ir import ops
+from glslc.ir.limits import deep_recursion
+from glslc.ir.ops import ANY, OPS, VOID, Kind
+from glslc.ir.qualifiers import Storage
+from glslc.ir.source import CompileError, Location
+from glslc.ir.ssa.memory import Access, Memory, Step
+from glslc.ir.ssa.nodes import CALL, RESULT, Block, Break, Callee, Code, If, Loop, Value
+from glslc.ir.ssa.rules import Literal, atom
+from glslc.ir.ssa.validate import InvalidSSA, validate
+from glslc.ir.stage import Stage
+
+_STAGE = r"stage (vert|frag|comp|none)(?: (\d{1,4}) (\d{1,4}) (\d{1,4}))?"
+_MEMORY = r"(@[\w.]+) = (\w+)\[(\d{0,10})\]( readonly)?(?: units (\d{1,10}))?(?: data (.+))?"
+_INSTRUCTION = r"(?:(%\w+) = )?(\w+)(?:\.(f32|i32|bool))?(?: <([^>]+)>)?(?: (.+))?"
+_STEP = r"\[(\S+) < (\d{1,10}) \* (\d{1,10})( units)?\]"
+_ACCESS = rf"(@[\w.]+)(?:#(\d{{1,10}}))?\+(\d{{1,10}})((?:{_STEP})*)"
+
+
+def parse_code(text: str, callee: Callable[[str], Callee], file: str = "<ssa>") -> Code:
+    """`callee` finds a built-in by its signature. Raises `CompileError`."""
+    parser = _Parser(text, callee, file)
+    try:
+        with deep_recursion():
+            validate(code := parser.code())
+    except InvalidSSA as error:
+        raise CompileError.at(error.location, str(error)) from None
+    except (ValueError, LookupError) as error:
+        problem = f"unknown name {error}" if isinstance(error, LookupError) else str(error)
+        raise CompileError.at(parser.location, problem) from None
+    return code
+
+
+class _Parser:
+    def __init__(self, text: str, callee: Callable[[str], Callee], file: str) -> None:
+        lines = [
+            (n, line, line.partition(";")[0].strip()) for n, line in enumerate(text.splitlines(), 1)
+        ]
+        self.lines = [
+            (Location(file, n, 1, len(line), line), bare) for n, line, bare in lines if bare
+        ]
+        self.lines.reverse()
+        self.location = Location(file, 1, 1)
+        self.callee = callee
+        self.memories: dict[str, Memory] = {}
+        self.values: dict[str, Value] = {}
+        self.loops: list[Loop] = []
+        self.result = Code()
+
+    def accept(self, pattern: str) -> re.Match[str] | None:
+        match = re.fullmatch(pattern, self.lines[-1][1]) if self.lines else None
+        if match:
+            self.location = self.lines.pop()[0]
+        return match
+
+    def expect(self, pattern: str, what: str) -> re.Match[str]:
+        if match := self.accept(pattern):
+            return match
+        self.location = self.lines[-1][0] if self.lines else self.location
+        raise ValueError(f"expected {what}")
+
+    def code(self) -> Code:
+        code, (stage, x, y, z) = self.result, self.expect(_STAGE, "'stage'").groups("1")
+        code.stage, code.local_size = (
+            None if stage == "none" else Stage(stage),
+            (int(x), int(y), int(z)),
+        )
+        while match := self.accept(_MEMORY):
+            name, storage, size, readonly, units, data = match.groups()
+            memory = Memory(
+                name[1:].partition(".")[0], Storage(storage), int(size) if size else None
+            )
+            memory.readonly, memory.units = bool(readonly), int(units or 1)
+            memory.data = tuple(int(word, 16) & ops.ALL_BITS for word in (data or "").split())
+            if len(memory.data) != (memory.size if memory.storage is Storage.CONSTANT else 0):
+                raise ValueError("a constant table, and nothing else, has data for each word")
+            self.memories[name] = memory
+        self.block(code.body)
+        if self.lines:
+            self.expect("", "an instruction")
+        return code
+
+    def block(self, block: Block) -> None:
+        while self.lines and not self.lines[-1][1].startswith("}"):
+            if match := self.accept(r"if (\S+) \{"):
+                block.append(self.branch(If(self.operand(match[1]), self.location)))
+            elif match := self.accept(r"loop (\(|\{)"):
+                block.append(self.loop(has_phis=match[1] == "("))
+            elif self.accept("break"):
+                if not self.loops:
+                    raise ValueError("break outside a loop")
+                block.append(Break(self.loops[-1], self.location))
+            else:
+                value, operands = self.instruction()
+                block.append(self.complete(value, operands))
+
+    def branch(self, node: If) -> If:
+        self.block(node.then)
+        if self.accept(r"\} else \{"):
+            self.block(node.otherwise)
+        node.phis = self.close()
+        return node
+
+    def loop(self, has_phis: bool) -> Loop:
+        self.loops.append(loop := Loop(self.location))
+        header = self.phis(r"\) \{") if has_phis else []
+        self.block(loop.body)
+        self.loops.pop()
+        loop.phis = [self.complete(*each) for each in header]
+        loop.exits = self.close()
+        return loop
+
+    def close(self) -> list[Value]:
+        has_phis = self.expect(r"\}( -> \()?", "'}'")[1]
+        return [self.complete(*each) for each in self.phis(r"\)")] if has_phis else []
+
+    def phis(self, end: str) -> list[tuple[Value, list[str]]]:
+        found = []
+        while not self.accept(end):
+            found.append(self.instruction())
+        return found
+
+    def instruction(self) -> tuple[Value, list[str]]:
+        """A value, and the names of operands that may not be defined yet."""
+        name, op_name, kind, detail, rest = self.expect(_INSTRUCTION, "an instruction").groups()
+        op, operands = OPS[op_name], rest.split(", ") if rest else []
+        value = Value(op, Kind(kind) if kind else op.result, location=self.location)
+        if op is CALL:
+            value.detail, value.type = self.callee(detail or ""), Kind(kind or VOID)
+        elif op is RESULT:
+            value.detail = int(detail or "")
+        elif operands and (place := re.fullmatch(_ACCESS, operands[0])):
+            steps = re.findall(_STEP, place[4])
+            moves = [
+                Step(int(n), 0, int(by)) if units else Step(int(n), int(by))
+                for _, n, by, units in steps
+            ]
+            value.detail = Access(
+                self.memories[place[1]], int(place[3]), tuple(moves), int(place[2] or 0)
+            )
+            operands[:1] = [step[0] for step in steps]
+        if name and self.values.setdefault(name, value) is not value:
+            raise ValueError(f"{name} is defined twice")
+        return value, operands
+
+    def complete(self, value: Value, operands: list[str]) -> Value:
+        value.set_operands(map(self.operand, operands))
+        if value.type is ANY:
+            pairs = zip(value.op.operands or (), value.operands, strict=False)
+            value.type = next((operand.type for kind, operand in pairs if kind is ANY), VOID)
+        return value
+
+    def operand(self, text: str) -> Value:
+        if text.startswith("%"):
+            return self.values[text]
+        if re.fullmatch(r"f0x[0-9a-f]{8}", text):
+            return self.result.constant(ops.F32, int(text[1:], 16))
+        if not isinstance(literal := atom(text), Literal):
+            raise ValueError(f"unexpected '{text}'")
+        return self.result.constant(*literal)

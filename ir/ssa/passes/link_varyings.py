@@ -1,0 +1,138 @@
+"""Send between the stages only what the fragment shader cannot know by itself.
+
+    store @a, 1.0; store @b, %x; store @c, %x      =>      store @b, %x
+    use (load @a), (load @b), (load @c)                    use 1.0, (load @b), (load @b)
+
+A constant or a uniform replaces the consumer's loads, a duplicate reads the first of its kind, and
+what is then unread is no longer stored. Lowering stores each output once, at the end, so that
+store holds the final value whatever assignments, conditions and returns led to it. Forwarding is
+exact because interpolation returns a value unchanged if all three vertices have it.
+"""
+
+from glslc.ir.context import Context
+from glslc.ir.qualifiers import Storage
+from glslc.ir.ssa.builder import Builder
+from glslc.ir.ssa.linked import Linked
+from glslc.ir.ssa.memory import Access, Memory
+from glslc.ir.ssa.nodes import CALL, CONST, LOAD, Code, Value, delete
+from glslc.ir.ssa.rewrite import rewrite
+from glslc.ir.types import component_name
+from glslc.ir.varyings import Varying
+
+Word = tuple[str, int]
+
+
+def link_varyings(linked: Linked, context: Context) -> bool:
+    stores = {word: each[0] for word, each in _accesses(linked.vertex, Storage.OUTPUT).items()}
+    loads = _accesses(linked.fragment, Storage.INPUT)
+    firsts: dict[tuple[object, ...], Value] = {}
+    sources: dict[Word | None, Value] = {}  # What an input is read from instead, in either stage.
+    fates: dict[Word, str] = {}
+    kept = []
+    for varying in linked.varyings:
+        output, input = (varying.output, varying.output_word), (varying.input, varying.input_word)
+        if input in loads and output in stores and _may_replace(varying, loads[input]):
+            source, load = stores[output].operands[0], loads[input][0]
+            if source.op is not CONST and not _is_uniform(source):
+                kind = _type_of(load), varying.interpolation, varying.sampling
+                source = firsts.setdefault((source, *kind), load)
+            if source is not load:
+                sources[input], fates[output] = source, _fate(source)
+        if input in loads and input not in sources:
+            kept.append(varying)
+    if sources:
+        _forward(linked.fragment, sources, context)
+    needed = {(varying.output, varying.output_word) for varying in kept}
+    dead = {
+        store: fates.get(word, "is never read")
+        for word, store in stores.items()
+        if word not in needed and not store.detail.memory.is_builtin
+    }
+    linked.vertex.body[:] = [node for node in linked.vertex.body if node not in dead]
+    _remark(dead, context)
+    delete(linked.vertex, list(dead))
+    linked.varyings = kept
+    return bool(sources or dead)
+
+
+def _forward(consumer: Code, sources: dict[Word | None, Value], context: Context) -> None:
+    # An implicitly sized array may have another size in each stage.
+    own = {(m.storage, m.name, m.size): m for m in consumer.memories()}
+
+    def visit(builder: Builder, value: Value) -> Value | None:
+        source = sources.get(_word(value, Storage.INPUT))
+        if source is None or source.op is CONST:
+            return source and consumer.constant(source.type, source.detail)
+        memory = source.detail.memory
+        memory = own.get((memory.storage, memory.name, memory.size), memory)
+        return builder.make(LOAD, source.type, (), source.detail._replace(memory=memory))
+
+    rewrite(consumer, context, visit)
+
+
+def _fate(source: Value) -> str:
+    if source.op is CONST:
+        return "is a constant"
+    return (
+        f"is the uniform `{_name(source)}`"
+        if _is_uniform(source)
+        else f"duplicates `{_name(source)}`"
+    )
+
+
+def _remark(dead: dict[Value, str], context: Context) -> None:
+    """One remark for a whole vector, if its components all meet the same fate in order."""
+    said: dict[tuple[Memory, str], list[Value]] = {}
+    for store, fate in dead.items():
+        component = "." + _name(store).rpartition(".")[2]
+        said.setdefault((store.detail.memory, fate.replace(f"{component}`", "`")), []).append(store)
+    for (memory, fate), stores in said.items():
+        if len(stores) == memory.size:
+            context.remark(stores[0].location, f"`{memory.name}` {fate}, so it is removed")
+        for store in stores if len(stores) != memory.size else ():
+            context.remark(store.location, f"`{_name(store)}` {dead[store]}, so it is removed")
+
+
+def _word(value: Value, storage: Storage) -> Word | None:
+    access = value.access
+    return (
+        (access.memory.name, access.offset) if access and access.memory.storage is storage else None
+    )
+
+
+def _accesses(code: Code, storage: Storage) -> dict[Word, list[Value]]:
+    found: dict[Word, list[Value]] = {}
+    for value in code.instructions():
+        if word := _word(value, storage):
+            found.setdefault(word, []).append(value)
+    return found
+
+
+def _may_replace(varying: Varying, loads: list[Value]) -> bool:
+    """Fixed functions act on built-in varyings, and `interpolateAt…` must name a real input."""
+    calls = [
+        user for load in loads for user in load.users if isinstance(user, Value) and user.op is CALL
+    ]
+    return not varying.builtin and not any(
+        c.detail.function.name.startswith("interpolateAt") for c in calls
+    )
+
+
+def _is_uniform(value: Value) -> bool:
+    return (
+        value.op is LOAD and value.detail.memory.storage is Storage.UNIFORM and not value.operands
+    )
+
+
+def _type_of(load: Value) -> object:
+    """SSA does not tell int from uint, but the interface does."""
+    variable = load.detail.memory.variable
+    return variable.type.bases[load.detail.offset] if variable else load.type
+
+
+def _name(value: Value) -> str:
+    access: Access = value.detail
+    variable = access.memory.variable
+    if variable is None or (variable.block and access.memory.storage is Storage.UNIFORM):
+        return access.memory.name
+    return component_name(variable.type, variable.name, access.offset)

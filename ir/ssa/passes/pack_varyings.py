@@ -1,0 +1,44 @@
+"""Pack the varyings that survive into as few slots of four components as will hold them.
+
+    out vec3 a; out vec2 b; out vec4 c      (only a.x, b.y and c.zw are read)      =>      one slot
+
+A slot is interpolated as a whole, so only components that are interpolated alike share one.
+"""
+
+from glslc.ir.context import Context
+from glslc.ir.qualifiers import Storage
+from glslc.ir.ssa.linked import Linked
+from glslc.ir.ssa.memory import Access, Memory
+from glslc.ir.ssa.nodes import Code
+from glslc.ir.varyings import Varying
+
+SLOT = 4
+
+
+def pack_varyings(linked: Linked, context: Context) -> bool:
+    kinds: dict[object, list[Varying]] = {}
+    for varying in linked.varyings:
+        if not varying.builtin:
+            kinds.setdefault((varying.interpolation, varying.sampling), []).append(varying)
+    slots = [alike[i : i + SLOT] for alike in kinds.values() for i in range(0, len(alike), SLOT)]
+    outputs: dict[tuple[str, int], Access] = {}
+    inputs: dict[tuple[str, int], Access] = {}
+    packed = [varying for varying in linked.varyings if varying.builtin]
+    for number, slot in enumerate(slots):
+        name = f"slot {number}"  # No variable can have this name.
+        output = Memory(name, Storage.OUTPUT, len(slot))
+        input = Memory(name, Storage.INPUT, len(slot), readonly=True)
+        for word, old in enumerate(slot):
+            sent = outputs.setdefault((old.output, old.output_word), Access(output, word))
+            inputs[old.input, old.input_word] = Access(input, word)
+            packed.append(Varying(sent.memory.name, sent.offset, name, word, *old[4:]))
+    _move(linked.vertex, Storage.OUTPUT, outputs)
+    _move(linked.fragment, Storage.INPUT, inputs)
+    linked.varyings = packed
+    return bool(slots)
+
+
+def _move(code: Code, storage: Storage, places: dict[tuple[str, int], Access]) -> None:
+    for value in code.instructions():
+        if (access := value.access) and access.memory.storage is storage:
+            value.detail = places.get((access.memory.name, access.offset), access)
