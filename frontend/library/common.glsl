@@ -96,10 +96,12 @@ genFType frexp(genFType x, out genIType exp) {
     return __bcsel(regular, uintBitsToFloat((bits & 0x807FFFFFu) | 0x3F000000u), x);
 }
 
+// A product too small to be normal is flushed to zero, as GLSL allows and OpenGL drivers do.
 genFType ldexp(genFType x, genIType exp) {
     int own;
     float significand = frexp(x, own);
-    return __scale(significand, clamp(own + clamp(exp, -512, 512), -252, 254) + 254);
+    int total = own + clamp(exp, -512, 512);
+    return __scale(significand, __bcsel(total < -125, -252, min(total, 254)) + 254);
 }
 
 #section extensions=AMD_shader_trinary_minmax componentwise foldable

@@ -212,7 +212,8 @@ gvec4 textureGather(gsampler<2DShadow,2DArrayShadow,2DRectShadow,CubeShadow,Cube
                     Location P, float refZ) {
     return __gather(VIEW, __pad(P), refZ, ivec2(0), 0);
 }
-gvec4 textureGatherOffset(gsampler<2D,2DArray> s, Location P, const ivec2 offset, component int comp);
+gvec4 textureGatherOffset(gsampler<2D,2DArray> s, Location P, const ivec2 offset,
+                          component int comp);
 gvec4 textureGatherOffset(gsampler<2DShadow,2DArrayShadow> s, Location P, float refZ,
                           const ivec2 offset);
 

@@ -65,7 +65,7 @@ def test_the_default_state_is_that_of_a_plain_array():
         (lambda: bind("sampler", zeros(4, 4)), "expects a glslc.Sampler"),
         (lambda: bind("sampler2DMS", zeros(4, 4)), "not supported"),
         (lambda: bind("sampler2D", Texture([zeros(4, 4), zeros(3, 3)])), "half the size"),
-        (lambda: bind("sampler2D", Texture([zeros(1, 1), zeros(2, 2)])), "at most 1 level"),
+        (lambda: bind("sampler2D", Texture([zeros(1, 1), zeros(2, 2)])), "has no level 1"),
         (lambda: bind("sampler2D", Texture(zeros(4, 4), base_level=1)), "base_level is 1"),
         (lambda: bind("image2D", zeros(4, 4), "rgba8"), "4 × uint8 or float32"),
         (lambda: bind("image2D", zeros(4, 4, dtype="float64")), "array of float32"),

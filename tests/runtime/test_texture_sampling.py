@@ -209,6 +209,14 @@ def test_cube_maps_are_seamless():
     assert_allclose(found[:, :3], unit, atol=0.012)
 
 
+def test_cube_gradients_are_measured_on_the_face():
+    texture = Texture([np.stack([level] * 6) for level in numbered_levels()])
+    expression = "textureGrad(s, vec3(1, 0, -2), p.xyz, vec3(0)).r"
+    gradients = [[0, 2, 0], [0, 0, 4], [4, 0, -8]]  # Across, outwards, and along the direction.
+    found = sample("samplerCube", texture, expression, gradients, "float")
+    assert found.tolist() == [2, 2, 0]
+
+
 def test_cube_arrays_select_the_cube_and_face():
     texture = Texture(np.arange(12.0).reshape(2, 6, 1, 1), filter="nearest")
     points = [[1, 0.9, 0, 0], [0, -1, 0.2, 1], [1, 1, -1, 5]]

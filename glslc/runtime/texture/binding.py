@@ -137,7 +137,7 @@ def _levels(type: Opaque, texture: Texture) -> tuple[list[NDArray[Any]], list[Ex
     while extents[-1] != extents[-1].halved() and type.dimension not in ("2DRect", "Buffer"):
         extents.append(extents[-1].halved())
     if len(given) > len(extents):
-        raise UsageError(f"{type} of shape {given[0].shape} has at most {len(extents)} levels")
+        raise UsageError(f"{type} of shape {given[0].shape} has no level {len(extents)}")
     levels = []
     for number, (level, extent) in enumerate(zip(given, extents, strict=False)):
         if _extent(type, level.shape) != extent or level.dtype != given[0].dtype:

@@ -37,7 +37,7 @@ def _halve(rows: NDArray[np.float64]) -> NDArray[np.float64]:
         return (rows[..., 0::2] + rows[..., 1::2]) / 2
     half, i = size // 2, np.arange(size // 2)
     shares = rows[..., :-1:2] * (half - i) + rows[..., 1::2] * half + rows[..., 2::2] * (i + 1)
-    return shares / size
+    return np.asarray(shares / size)
 
 
 def with_seams(level: NDArray[Any]) -> NDArray[Any]:
@@ -51,7 +51,8 @@ def with_seams(level: NDArray[Any]) -> NDArray[Any]:
     along, before, after = np.arange(size), np.full(size, -1), np.full(size, size)
     x = np.concatenate([along, along, before, after])
     y = np.concatenate([before, after, along, along])
-    padded[:, :, y + 1, x + 1] = cubes[:, *_across_edges(x, y, size)]
+    faces, rows, columns = _across_edges(x, y, size)
+    padded[:, :, y + 1, x + 1] = cubes[:, faces, rows, columns]
     for row, inner_row in (0, 1), (-1, -2):
         for column, inner_column in (0, 1), (-1, -2):
             met = padded[:, :, [row, inner_row, inner_row], [inner_column, column, inner_column]]

@@ -46,13 +46,15 @@ def test_modf_splits_each_component(evaluate):
     assert_array_equal(found, [[-0.75, 0, -2, INF]])
 
 
-def test_frexp_and_ldexp_cover_denormals(evaluate, rng):
+def test_frexp_and_ldexp_take_denormals_and_ldexp_makes_none(evaluate, rng):
     x = np.append(words(rng).view(np.float32), floats([INF, 1e-40]))
     x = x[~np.isnan(x)]
     n = rng.integers(-320, 320, len(x), np.int32)
     found = evaluate("vec3", "vec3(frexp(x, e), e, ldexp(x, n))", "int e;", x=x, n=n)
+    exact = np.ldexp(x.astype(np.float64), n)
     with np.errstate(over="ignore"):
-        assert_array_equal(found.T, [*np.frexp(x), np.ldexp(x, n)])
+        scaled = floats(np.where(np.abs(exact) < 2.0**-126, 0, exact))
+    assert_array_equal(found.T, [*np.frexp(x), scaled])
 
 
 def test_every_half_unpacks(evaluate):
@@ -102,7 +104,7 @@ def test_geometry(evaluate):
         assert_allclose(evaluate("vec3", expression, v=v, n=n), [expected], atol=1e-6)
 
 
-@pytest.mark.parametrize(("columns", "rows"), itertools.product(SIZES, SIZES))
+@pytest.mark.parametrize(("columns", "rows"), [*itertools.product(SIZES, SIZES)])
 def test_matrix_products(evaluate, rng, columns, rows):
     m = floats(rng.integers(-9, 9, (5, columns, rows)))
     u, v = floats(rng.integers(-9, 9, (5, rows))), floats(rng.integers(-9, 9, (5, columns)))
