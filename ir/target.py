@@ -1,9 +1,12 @@
 """Targets are data. They change which code is chosen, never the result."""
 
+import os
 from enum import StrEnum
-from typing import NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from glslc.ir.qualifiers import Storage
+from glslc.ir.source import UsageError
 
 
 class Multiply(StrEnum):
@@ -31,3 +34,71 @@ TARGETS = {
         Target("gles2", no_indirect=_I965 | {Storage.UNIFORM}),
     )
 }
+
+
+FORMAT = 1  # Of target files. A later release must still read this one.
+MAX_UNROLL = 4096
+_CLASSES = {
+    "temporary": Storage.TEMPORARY,
+    "uniform": Storage.UNIFORM,
+    "input": Storage.INPUT,
+    "output": Storage.OUTPUT,
+}
+
+
+def load_target(name_or_path: "str | os.PathLike[str] | Target") -> Target:
+    """A built-in target by name, or a user's own from a TOML file:
+
+        base = "i965"  # Optional: the built-in target that supplies the keys left out.
+        no_indirect = ["temporary", "uniform"]
+        max_unroll = 16
+
+    The other keys are `format`, `name`, `multiply`, `shladd` and `unroll_for_registers`.
+    """
+    if isinstance(name_or_path, Target):
+        return name_or_path
+    if name_or_path in TARGETS:
+        return TARGETS[str(name_or_path)]
+    import tomllib
+
+    path = Path(name_or_path)
+    if not path.suffix and not path.exists():
+        raise UsageError(f"unknown target '{path}': choose {', '.join(TARGETS)} or a TOML file")
+    try:
+        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        settings = {key: _setting(key, value) for key, value in table.items()}
+    except OSError as error:
+        raise UsageError(f"{path}: cannot read the target: {error.strerror}") from None
+    except ValueError as error:
+        raise UsageError(f"{path}: {error}") from None
+    settings.pop("format", None)
+    base: Target = settings.pop("base", Target(""))
+    return base._replace(**{"name": path.stem} | settings)
+
+
+def _setting(key: str, value: Any) -> Any:
+    """The value of one key of a target file, checked."""
+
+    def require(holds: bool, wanted: str) -> Any:
+        if not holds:
+            raise ValueError(f"key '{key}' must be {wanted}, not {value!r}")
+        return value
+
+    match key:
+        case "format":
+            return require(type(value) is int and value == FORMAT, str(FORMAT))
+        case "base":
+            return TARGETS[require(value in list(TARGETS), f"one of {', '.join(TARGETS)}")]
+        case "name":
+            return require(type(value) is str and value.isprintable(), "a string of one line")
+        case "no_indirect":
+            known = type(value) is list and all(word in list(_CLASSES) for word in value)
+            return frozenset(map(_CLASSES.get, require(known, f"a list of {', '.join(_CLASSES)}")))
+        case "max_unroll":
+            fits = type(value) is int and 0 <= value <= MAX_UNROLL
+            return require(fits, f"an integer from 0 to {MAX_UNROLL}")
+        case "multiply":
+            return Multiply(require(value in list(Multiply), " or ".join(Multiply)))
+        case "shladd" | "unroll_for_registers":
+            return require(type(value) is bool, "true or false")
+    raise ValueError(f"unknown key '{key}': the keys are format, base, {', '.join(Target._fields)}")

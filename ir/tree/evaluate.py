@@ -35,6 +35,7 @@ from glslc.ir.tree.nodes import (
     Swizzle,
     Variable,
 )
+from glslc.ir.tree.walk import root
 from glslc.ir.types import VOID, Array, Base, Numeric, Struct
 
 Bits: TypeAlias = abc.Sequence[int]
@@ -78,6 +79,18 @@ def fold(expression: Expression) -> Expression:
         return Constant(expression.type, tuple(_Frame().value(expression)), expression.location)
     except _NotConstant:
         return expression
+
+
+def overwrite(whole: Constant, place: Expression, value: Constant) -> Constant | None:
+    """A variable's value after an assignment to a part of it, or None if an index is not known."""
+    frame, variable = _Frame(), root(place)
+    assert variable
+    words = frame.variables[variable] = list(whole.bits)
+    try:
+        frame.execute(Assign(place, value))
+    except _NotConstant:
+        return None
+    return Constant(whole.type, tuple(words), whole.location)
 
 
 class _NotConstant(Exception):

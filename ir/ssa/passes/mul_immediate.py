@@ -1,0 +1,127 @@
+"""Multiply by a constant with shifts and adds (after Rhys Perry and Karol Herbst, Mesa, 2018).
+
+    %2 = imul %1, 45      =>      %3 = shladd %1, 2, %1;  %2 = shladd %3, 3, %3
+
+A power of two is a shift on every target. Where a multiply is three `xmad`, there is more to gain,
+and an add that only the product feeds comes free. `lower_multiply` then expands what is left.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from glslc.ir.context import Context
+from glslc.ir.ops import ALL_BITS, OPS, bits_signed
+from glslc.ir.ssa.builder import Builder
+from glslc.ir.ssa.nodes import Block, Code, If, Loop, Value, walk
+from glslc.ir.ssa.passes import multiply_recipes as recipes
+from glslc.ir.ssa.passes.multiply_recipes import Input, Step, Term
+from glslc.ir.ssa.rewrite import PLAIN, rewrite
+from glslc.ir.target import Multiply
+
+IMUL, IADD, ISUB = OPS["imul"], OPS["iadd"], OPS["isub"]
+
+
+class Product(NamedTuple):
+    """`multiply` alone, or with the add or subtraction that is its only user."""
+
+    multiply: Value
+    result: Value
+
+    @property
+    def has_addend(self) -> bool:
+        return self.result is not self.multiply
+
+    @property
+    def factors(self) -> list[Value]:
+        """A constant comes last."""
+        return sorted(self.multiply.operands, key=lambda factor: factor.bits is not None)
+
+
+def mul_immediate(code: Code, context: Context) -> bool:
+    target = context.target
+    xmad = target.multiply is Multiply.XMAD
+
+    def choose(product: Product) -> Term | None:
+        k = product.factors[1].bits
+        if k is None:
+            return None
+        signed = -k & ALL_BITS if product.result.op is ISUB else k
+        recipe = recipes.cheapest(signed, product.has_addend, target.shladd, xmad)
+        what = f"multiply by {bits_signed(k)}{' and add' * product.has_addend}"
+        if recipe is not None:
+            emitted = ", ".join(step.op for step in recipes.steps(recipe)) or "no instruction"
+            context.remark(product.multiply.location, f"{what} became {emitted}")
+        elif not product.has_addend:
+            why = f"nothing is cheaper on {target.name}"
+            context.remark(product.multiply.location, f"{what} stays: {why}")
+        return recipe
+
+    return _expand(code, choose, fuse=(IADD, ISUB) if xmad or target.shladd else ())
+
+
+def lower_multiply(code: Code, context: Context) -> bool:
+    """Turn every multiply into three `xmad`, on a target that has nothing better."""
+    if context.target.multiply is not Multiply.XMAD:
+        return False
+    return _expand(code, lambda product: recipes.general(product.has_addend), fuse=(IADD,))
+
+
+def _expand(code: Code, choose: Callable[[Product], Term | None], fuse: tuple[object, ...]) -> bool:
+    plans: dict[Value, tuple[Product, Term]] = {}
+    for block in _blocks(code):
+        for product in _products(block, fuse):
+            # Of two products that feed one add, only the first can take it along.
+            for each in product, Product(product.multiply, product.multiply):
+                if each.result not in plans and (recipe := choose(each)) is not None:
+                    plans[each.result] = each, recipe
+                    break
+                if not each.has_addend:
+                    break
+
+    def visit(builder: Builder, value: Value) -> Value | None:
+        return _build(builder, *plans[value]) if value in plans else None
+
+    if not plans:
+        return False
+    rewrite(code, PLAIN, visit)  # No rule may turn the steps back into a multiply.
+    fused = {product.multiply for product, _ in plans.values() if product.has_addend}
+    for block in _blocks(code):
+        block[:] = [node for node in block if node not in fused]
+    for multiply in fused:
+        multiply.set_operands(())
+    return True
+
+
+def _blocks(code: Code) -> list[Block]:
+    blocks = [code.body]
+    for node in walk(code.body):
+        blocks += node.arms if type(node) is If else [node.body] if type(node) is Loop else []
+    return blocks
+
+
+def _products(block: Block, fuse: tuple[object, ...]) -> list[Product]:
+    """An add in another block is left alone: it may be in a loop that the multiply is not in."""
+    here = {node: None for node in block if type(node) is Value}
+    products = []
+    for multiply in [value for value in here if value.op is IMUL]:
+        result = multiply
+        match list(multiply.users):
+            case [Value() as user] if user in here and user.op in fuse:
+                left, right = user.operands
+                if left is not right and (user.op is IADD or right is multiply):
+                    result = user
+        products.append(Product(multiply, result))
+    return products
+
+
+def _build(builder: Builder, product: Product, recipe: Term) -> Value:
+    addends = [x for x in product.result.operands if x is not product.multiply]
+    inputs = product.factors + addends * product.has_addend
+    values: dict[Term, Value] = dict(zip(Input, inputs, strict=False))
+
+    def value(term: Term) -> Value:
+        if isinstance(term, Step) and term not in values:
+            values[term] = builder.emit(term.op, *[value(x) for x in term.operands])
+        return builder.constant(term) if isinstance(term, int) else values[term]
+
+    return value(recipe)

@@ -1,0 +1,87 @@
+"""What a loop or a function holds: its size, what it writes and where it indexes by a variable."""
+
+from dataclasses import dataclass, field
+
+from glslc.ir.tree.nodes import (
+    Assign,
+    Call,
+    Conditional,
+    Constant,
+    Construct,
+    Declare,
+    Equal,
+    Function,
+    Index,
+    Loop,
+    Module,
+    Name,
+    Node,
+    Operation,
+    Variable,
+)
+from glslc.ir.tree.passes.indexing import is_indirect
+from glslc.ir.tree.walk import children, places_written, root
+
+_COMPUTATIONS = (Operation, Call, Construct, Conditional, Equal)
+
+
+@dataclass(slots=True)
+class Summary:
+    """Covers inner loops and called functions too, except that `indirect` stops at calls."""
+
+    nodes: int = 0  # Assignments and expressions; names, constants and selections are free.
+    has_loop: bool = False
+    written: set[Variable] = field(default_factory=set)  # Declaring is not writing.
+    indirect: list[Index] = field(default_factory=list)
+
+
+class Summaries(dict[Loop | Function, Summary]):
+    """Works each summary out once, so that a nest of loops is walked only once."""
+
+    def of(self, owner: Loop | Function) -> Summary:
+        if owner not in self:
+            self[owner] = self._summarise(list(owner.body or ()))
+        return self[owner]
+
+    def _summarise(self, stack: list[Node]) -> Summary:
+        summary = Summary()
+        while stack:
+            node = stack.pop()
+            if type(node) is Name or type(node) is Constant:
+                continue
+            if type(node) is Loop:
+                _include(summary, self.of(node))
+                summary.indirect += self.of(node).indirect
+                summary.has_loop = True
+                continue
+            if type(node) is Call and not node.function.builtin:
+                _include(summary, self.of(node.function))
+            elif type(node) is Index and is_indirect(node):
+                summary.indirect.append(node)
+            for place in places_written(node):
+                if variable := root(place):
+                    summary.written.add(variable)
+            summary.nodes += _counts(node)
+            stack += children(node)
+        return summary
+
+
+def _include(summary: Summary, inner: Summary) -> None:
+    summary.nodes += inner.nodes
+    summary.has_loop |= inner.has_loop
+    summary.written |= inner.written
+
+
+def _counts(node: Node) -> bool:
+    """Copies that only the compiler asked for are free, so a call costs what its body does."""
+    if type(node) is Assign:
+        return type(node.target) is not Name or node.target.variable.name != ""
+    if type(node) is Declare:
+        return node.variable.name != "" and type(node.value) not in (Name, Constant, type(None))
+    return type(node) in _COMPUTATIONS
+
+
+def entry_code(module: Module) -> list[Node]:
+    """What the tree passes work on: the initialisers and `main`. A library has none."""
+    main = module.main
+    return [*module.initialisers, *(main.body or ())] if main else []

@@ -1,0 +1,183 @@
+"""Find which variables of a loop can be foreseen, and count its trips by running it.
+
+No formula is right for every loop: think of float steps, wraparound, `!=`, or a counter that the
+body changes. So the loop is cut down to the statements that decide when it ends, and those are run
+with the evaluator that folds constants. The code given must be flat.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from enum import Enum
+from typing import TypeAlias
+
+from glslc.ir.qualifiers import Storage
+from glslc.ir.tree.nodes import (
+    Assign,
+    Block,
+    Body,
+    Call,
+    Constant,
+    Declare,
+    Evaluate,
+    Exit,
+    Expression,
+    If,
+    Label,
+    Loop,
+    Name,
+    Node,
+    Operation,
+    Statement,
+    Variable,
+)
+from glslc.ir.tree.passes.propagate_constants import Propagator
+from glslc.ir.tree.passes.summary import Summaries
+from glslc.ir.tree.walk import places_written, root, walk
+
+Source: TypeAlias = Variable | None  # None stands for memory, other lanes or a user's function.
+
+
+class Uncounted(Enum):
+    UNKNOWN = "its trip count is not known at compile time"
+    TOO_MANY = "it may run for more than {limit} trips"
+
+
+class Dependences:
+    """What each variable that some code sets is computed from.
+
+    A variable is *foreseeable* if it is computed only from constants and foreseeable variables.
+    That is a hope, not a proof: the order of statements and their conditions are ignored.
+    """
+
+    def __init__(self, code: Iterable[Node], summaries: Summaries) -> None:
+        self.sources: dict[Source, set[Source]] = defaultdict(set)
+        self.tested: set[Source] = set()  # What the conditions read.
+        self._summaries = summaries
+        self._scan(list(code))
+        users: dict[Source, list[Source]] = defaultdict(list)
+        for variable, sources in self.sources.items():
+            for source in sources:
+                users[source].append(variable)
+        outside = [
+            source
+            for source in (*users, *self.sources)
+            if not (source and source.storage is Storage.TEMPORARY and source in self.sources)
+        ]
+        self.foreseeable = self.sources.keys() - _closure(outside, users)
+
+    def _scan(self, stack: list[Node]) -> None:
+        while stack:
+            match node := stack.pop():
+                case Declare():
+                    self.sources[node.variable] |= _reads([node.value] if node.value else [])
+                    self._spoil(node.value)
+                case Assign():
+                    self.sources[root(node.target)] |= _reads([node.target, node.value])
+                case Evaluate():
+                    self._spoil(node.value)
+                case If():
+                    self.tested |= _reads([node.condition])
+                    stack += node.then + node.otherwise
+                case Block() | Loop():
+                    stack += node.body
+
+    def _spoil(self, call: Expression | None) -> None:
+        if isinstance(call, Call):
+            written = [root(place) for place in places_written(call)]
+            if not call.function.builtin:
+                written += self._summaries.of(call.function).written
+            for variable in written:
+                self.sources[variable].add(None)
+
+    def foresees(self, value: Expression) -> bool:
+        return _reads([value]) <= self.foreseeable
+
+    def counters(self) -> set[Source]:
+        """The foreseeable variables that conditions depend on."""
+        return _closure(self.tested & self.foreseeable, self.sources)
+
+
+def _reads(values: list[Expression]) -> set[Source]:
+    found: set[Source] = set()
+    for node in walk(values):
+        if type(node) is Name:
+            if node.variable.storage is not Storage.CONSTANT:
+                found.add(node.variable)
+        elif (type(node) is Operation and not node.op.meaning) or (
+            type(node) is Call and not node.function.builtin
+        ):
+            found.add(None)
+    return found
+
+
+def _closure(start: Iterable[Source], edges: Mapping[Source, Iterable[Source]]) -> set[Source]:
+    found = set(start)
+    stack = list(found)
+    while stack:
+        new = set(edges.get(stack.pop(), ())) - found
+        found |= new
+        stack += new
+    return found
+
+
+def count_trips(
+    loop: Loop, dependences: Dependences, known: Mapping[Variable, Constant], limit: int
+) -> int | Uncounted:
+    """The most trips that the loop can make, entered with these values. It may leave earlier."""
+    counters = dependences.counters()
+    skeleton, _ = _slice(loop.body, counters)
+    machine = Propagator({v: known[v] for v in counters if v and v in known})
+    for trips in range(limit + 1):
+        before = {variable: value.bits for variable, value in machine.known.items()}
+        residue = machine.body(skeleton)
+        if not machine.reachable:
+            trips += residue[-1] not in _leading_exits(loop.body, counters)
+            return trips if trips <= limit else Uncounted.TOO_MANY
+        if before == {variable: value.bits for variable, value in machine.known.items()}:
+            return Uncounted.UNKNOWN
+    return Uncounted.TOO_MANY
+
+
+def _slice(body: Body, counters: set[Source]) -> tuple[Body, set[Label | None]]:
+    """The statements that set counters or jump, and the labels jumped to: None for a write."""
+    kept: list[Statement] = []
+    effects: set[Label | None] = set()
+    for node in body:
+        inner: set[Label | None] = set()
+        match node:
+            case Exit():
+                inner = {node.label}
+            case Declare() if node.variable in counters:
+                inner = {None}
+            case Assign() if root(node.target) in counters:
+                inner = {None}
+            case If():
+                then, inner = _slice(node.then, counters)
+                otherwise, more = _slice(node.otherwise, counters)
+                node, inner = If(node.condition, then, otherwise), inner | more
+            case Block() | Loop():
+                statements, inner = _slice(node.body, counters)
+                inner.discard(node.label)
+                node = type(node)(node.label, statements)
+        if inner:
+            kept.append(node)
+            effects |= inner
+    return tuple(kept), effects
+
+
+def _leading_exits(body: Body, counters: set[Source]) -> Body:
+    """The arms of the test that opens a loop. A pass that ends there is no trip."""
+    for node in body:
+        match node:
+            case If() if node is not body[-1]:  # Last of all, it is the test of a do-while.
+                return node.then[:1] + node.otherwise[:1]
+            case Block():
+                return _leading_exits(node.body, counters)
+            case Exit():
+                return (node,)
+            case Declare():
+                continue
+            case Assign() if root(node.target) in counters:
+                continue  # As in `while (i++ < 4)`.
+        break
+    return ()

@@ -1,0 +1,214 @@
+"""Unroll loops whose trip counts are known (after Kenneth Graunke's patch for Mesa, 2014).
+
+    for (int i = 0; i < 2; i++) s += a[i];      =>      s += a[0];  s += a[1];
+
+A loop is *too large* if it holds another loop or if nodes × trips > 5 × max_unroll. Such a loop
+stays, unless unrolling it makes constant an index that the target cannot take as a variable. That
+exception is `force-unroll`; without it the access would become a chain of selects.
+
+Constants are propagated in the same walk, so each copy of the body is simplified as it is made,
+and an inner loop gets a second chance once the counters around it are known.
+"""
+
+from collections import Counter
+from functools import cached_property
+from typing import NamedTuple
+
+from glslc.ir.context import Context
+from glslc.ir.qualifiers import Storage
+from glslc.ir.source import Location
+from glslc.ir.tree.nodes import (
+    Block,
+    Body,
+    Constant,
+    Expression,
+    Hint,
+    Index,
+    Label,
+    Loop,
+    Module,
+    Node,
+    Variable,
+)
+from glslc.ir.tree.passes import indexing
+from glslc.ir.tree.passes.propagate_constants import Propagator
+from glslc.ir.tree.passes.summary import Summary, entry_code
+from glslc.ir.tree.passes.trips import Dependences, Uncounted, count_trips
+from glslc.ir.tree.walk import root, walk
+
+NODES_PER_TRIP = 5
+BUDGET = 10_000  # Nodes that too-large loops may add in all, since forced nests multiply.
+REGISTER_BUDGET = 2_000  # The same, where forcing only saves an array from memory.
+REGISTER_SCALARS = 64  # A larger array would be spilled anyway.
+MAX_HINTED_TRIPS = 1024
+MAX_FAILURES = 4  # For the copies of one loop, so that futile attempts in a nest do not multiply.
+
+
+def unroll(module: Module, context: Context) -> bool:
+    code = entry_code(module)
+    if not any(type(node) is Loop for node in walk(code)):
+        return False
+    unroller = _Unroller(context, code)
+    progress = unroller.rewrite(module)
+    for note in unroller.notes:
+        context.remark(note.location, note.message)
+    return progress
+
+
+class _Note(NamedTuple):
+    location: Location
+    message: str
+    unrolled: bool = False
+
+
+class _Plan(NamedTuple):
+    """How to unroll a loop. If it is too large, `motives` are the accesses that may excuse it."""
+
+    trips: int
+    growth: int = 0  # What it takes from the budget.
+    excess: str = ""  # Why it is too large.
+    motives: tuple[Index, ...] = ()
+
+
+class _Unroller(Propagator):
+    def __init__(self, context: Context, code: list[Node]) -> None:
+        super().__init__()
+        self.context, self.target, self.code = context, context.target, code
+        self.notes: list[_Note] = []
+        self.spent = 0
+        self.depth = 0  # How many loops around this point are being unrolled.
+        self.failures: Counter[Label] = Counter()
+        self.resolved: list[Location] = []  # Of each index that has become constant, in order.
+
+    def place(self, node: Expression) -> Expression:
+        new = super().place(node)
+        if type(new) is Index and type(new.index) is Constant and indexing.is_indirect(node):
+            self.resolved.append(node.location)
+        return new
+
+    def loop(self, node: Loop) -> None:
+        exits, notes = self.exits.copy(), len(self.notes)
+        rolled, changes = self.tentatively(lambda: self.rolled(node))  # Inner loops go first.
+        plan = self.plan(rolled)
+        if isinstance(plan, _Plan):
+            exits, self.exits = self.exits, exits
+            if self.attempt(rolled, plan, notes):
+                return
+            self.exits, plan = exits, plan.excess or Uncounted.UNKNOWN.value
+        self.notes.append(_Note(node.location, f"loop not unrolled: {plan}"))
+        self.adopt(changes)
+        self.out.append(rolled)
+        self.reachable = True
+
+    # Deciding.
+
+    def plan(self, loop: Loop) -> _Plan | str:
+        """A plan, or the reason why the loop stays."""
+        if loop.hint is Hint.DONT_UNROLL:
+            return "it is marked [[dont_unroll]]"
+        summary, hinted = self.summaries.of(loop), loop.hint is Hint.UNROLL
+        candidates = [] if hinted else self.candidates(loop, summary)
+        if summary.has_loop and not hinted and not candidates:
+            return self.excess(summary, 0)
+        dependences = Dependences(loop.body, self.summaries)
+        limit = max(self.target.max_unroll, MAX_HINTED_TRIPS * hinted)
+        trips = count_trips(loop, dependences, self.known, limit)
+        if isinstance(trips, Uncounted):
+            return trips.value.format(limit=limit)
+        excess, growth = self.excess(summary, trips), summary.nodes * max(trips - 1, 0)
+        if not excess and not self.depth:
+            return _Plan(trips)
+        motives = self.motives(candidates, dependences) if excess else ()
+        if excess and not hinted and not motives:
+            return excess
+        optional = motives and not any(indexing.is_unsupported(m, self.target) for m in motives)
+        budget = REGISTER_BUDGET if optional else BUDGET
+        if self.spent + growth > budget:
+            return f"it would take unrolled code past the budget of {budget:,} nodes"
+        return _Plan(trips, growth, excess, motives)
+
+    def excess(self, summary: Summary, trips: int) -> str:
+        size, limit = summary.nodes * trips, self.target.max_unroll * NODES_PER_TRIP
+        if summary.has_loop:
+            return "too large (it holds another loop)"
+        return f"too large ({size} > {limit})" if size > limit else ""
+
+    def candidates(self, loop: Loop, summary: Summary) -> list[Index]:
+        """The accesses in a loop that would be worth making constant."""
+        if not self.context.enabled("force-unroll") or self.failures[loop.label] >= MAX_FAILURES:
+            return []
+        return [
+            access
+            for access in summary.indirect
+            if indexing.is_unsupported(access, self.target) or self.fits_registers(root(access))
+        ]
+
+    def motives(self, candidates: list[Index], dependences: Dependences) -> tuple[Index, ...]:
+        """Those that unrolling should make constant. One index left keeps an array in memory."""
+        foreseen = {access: dependences.foresees(access.index) for access in candidates}
+        stuck = {root(access) for access in candidates if not foreseen[access]}
+        return tuple(
+            access
+            for access in candidates
+            if foreseen[access]
+            and (indexing.is_unsupported(access, self.target) or root(access) not in stuck)
+        )
+
+    def fits_registers(self, variable: Variable | None) -> bool:
+        return (
+            self.target.unroll_for_registers
+            and variable is not None
+            and variable.storage is Storage.TEMPORARY
+            and variable.type.size <= REGISTER_SCALARS
+            and variable not in self.in_memory
+        )
+
+    @cached_property
+    def in_memory(self) -> set[Variable | None]:
+        """The arrays that something indexes by a value which no unrolling can make constant."""
+        dependences = Dependences(self.code, self.summaries)
+        accesses = [n for n in walk(self.code) if type(n) is Index and indexing.is_indirect(n)]
+        return {root(access) for access in accesses if not dependences.foresees(access.index)}
+
+    # Doing it.
+
+    def attempt(self, loop: Loop, plan: _Plan, first_note: int) -> bool:
+        """Unroll the loop, and keep the copies if they have brought what the plan hoped for."""
+        spent, notes, resolved = self.spent, len(self.notes), len(self.resolved)
+        self.spent += plan.growth
+        self.depth += 1
+        body, changes = self.tentatively(lambda: self.copies(loop, plan.trips))
+        self.depth -= 1
+        gained = set(self.resolved[resolved:])
+        motive = next((access for access in plan.motives if access.location in gained), None)
+        if self.reachable or (plan.motives and not motive):
+            self.spent = spent
+            self.failures[loop.label] += 1
+            del self.notes[notes:], self.resolved[resolved:]
+            return False
+        self.adopt(changes)
+        self.close(Block(loop.label, (), loop.location), body)
+        # What was said of the inner loops that stayed has been said again of their copies.
+        earlier = [note for note in self.notes[first_note:notes] if note.unrolled]
+        latest = {(note.location, note.unrolled): note for note in self.notes[notes:]}
+        note = _Note(loop.location, self.explain(plan, motive), unrolled=True)
+        self.notes[first_note:] = [*earlier, *latest.values(), note]
+        return True
+
+    def copies(self, loop: Loop, trips: int) -> Body:
+        """One more than `trips`, for the test that ends the loop. Dead code is dropped."""
+        return self.body(loop.body * (trips + 1))
+
+    def explain(self, plan: _Plan, motive: Index | None) -> str:
+        if plan.trips == 0:
+            return "loop removed: its test is false on entry"
+        done = "loop unrolled " + ("once" if plan.trips == 1 else f"{plan.trips} times")
+        if not plan.excess:
+            return done
+        if motive is None:
+            reason = "it is marked [[unroll]]"
+        elif indexing.is_unsupported(motive, self.target):
+            reason = f"it indexes {indexing.describe(motive)}, which {self.target.name} cannot"
+        else:
+            reason = f"that keeps {indexing.describe(motive)} in registers"
+        return f"{done} although {plan.excess}: {reason}"
