@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from glslc.ir.source import UsageError
 from glslc.ir.ssa.rules import Rule, parse_checked
-from glslc.ir.target import TARGETS, Target
+from glslc.ir.target import TARGETS, Target, load_target
 from glslc.passes import PASSES, Pass
+from glslc.plugin_loader import Plugin, with_plugins
 
 SUBGROUP_SIZES = (8, 16, 32, 64)
 
@@ -32,12 +33,13 @@ class Options(NamedTuple):
         subgroup_size: int = 32,
         print_after: Iterable[str] = (),
         validate: bool = False,
+        plugins: Iterable[Plugin] = (),
     ) -> "Options":
         if opt not in (0, 1, 2):
             raise UsageError(f"opt must be 0, 1 or 2, not {opt!r}")
         if subgroup_size not in SUBGROUP_SIZES:
             raise UsageError(f"subgroup_size must be 8, 16, 32 or 64, not {subgroup_size!r}")
-        passes = PASSES
+        passes = with_plugins(PASSES, plugins)
         disable, print_after = _pass_names(disable, passes), _pass_names(print_after, passes)
         for each in passes:
             if each.required and each.name in disable:
@@ -45,7 +47,7 @@ class Options(NamedTuple):
                     f"'{each.name}' cannot be disabled: no code can be made without it"
                 )
         rules = tuple(parse_checked(text) for text in listed(rewrites))
-        target = target if isinstance(target, Target) else TARGETS[target]
+        target = load_target(target)
         return cls(opt, target, disable, rules, subgroup_size, passes, print_after, validate)
 
 

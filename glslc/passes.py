@@ -15,8 +15,13 @@ from glslc.ir.ssa.passes.if_condition import propagate_conditions
 from glslc.ir.ssa.passes.if_to_select import if_to_select
 from glslc.ir.ssa.passes.link_varyings import link_varyings
 from glslc.ir.ssa.passes.loop_invariants import hoist_invariants
+from glslc.ir.ssa.passes.mul_immediate import lower_multiply, mul_immediate
 from glslc.ir.ssa.passes.pack_varyings import pack_varyings
 from glslc.ir.ssa.passes.simplify import simplify
+from glslc.ir.tree.passes.inline import inline
+from glslc.ir.tree.passes.lower_indirect import lower_indirect
+from glslc.ir.tree.passes.propagate_constants import propagate_constants
+from glslc.ir.tree.passes.unroll import unroll
 
 
 class Phase(StrEnum):
@@ -37,7 +42,7 @@ class Pass(NamedTuple):
     run: Callable[[Any, Context], bool]
     parts: tuple[str, ...] = ()  # Things that it does which can be disabled by themselves.
     required: bool = False
-    foreign: bool = False  # From a plugin, so its result is always validated.
+    plugin: str = ""  # Where it is from, if it is not ours. Its result is then always validated.
 
     @property
     def summary(self) -> str:
@@ -49,6 +54,11 @@ class Pass(NamedTuple):
 BUILDER_PARTS = ("constant-fold", "algebraic", "value-numbering")
 
 PASSES = (
+    Pass("inline", Phase.TREE, 1, inline),
+    Pass("propagate-constants", Phase.TREE, 1, propagate_constants),
+    Pass("unroll", Phase.TREE, 2, unroll, ("force-unroll",)),
+    # After unrolling, which exists in part to leave it nothing to do.
+    Pass("lower-indirect", Phase.TREE, 0, lower_indirect),
     Pass("expand-builtins", Phase.EXPAND, 0, expand_builtins),
     Pass("simplify", Phase.OPTIMISE, 1, simplify, BUILDER_PARTS),
     Pass("dead-code", Phase.OPTIMISE, 1, remove_dead_code),
@@ -58,6 +68,9 @@ PASSES = (
     Pass("loop-invariants", Phase.OPTIMISE, 2, hoist_invariants),
     Pass("if-to-select", Phase.OPTIMISE, 1, if_to_select),
     Pass("link-varyings", Phase.LINK, 2, link_varyings),
+    # Late, because the other passes understand a multiply better than its expansions.
+    Pass("mul-immediate", Phase.TARGET, 2, mul_immediate),
+    Pass("lower-multiply", Phase.TARGET, 0, lower_multiply),
     Pass("divergence", Phase.TARGET, 0, analyse_divergence),
     Pass("pack-varyings", Phase.PACK, 2, pack_varyings),
     Pass("bind-launch", Phase.BIND, 0, bind_launch, required=True),

@@ -15,9 +15,11 @@ from glslc.ir.ssa.linked import Linked
 from glslc.ir.ssa.nodes import Code
 from glslc.ir.ssa.rewrite import copy
 from glslc.ir.tree.nodes import Module
+from glslc.ir.tree.passes.inline import check_size
 from glslc.lowering.to_ssa import BuiltinLibrary, lower
 from glslc.options import Options
 from glslc.passes import Pass, Phase
+from glslc.plugin_loader import describe
 
 LIBRARY = BuiltinLibrary()
 MAX_ROUNDS = 20  # The built-in passes settle in a few. A user's rule or plugin may never.
@@ -30,12 +32,13 @@ Watcher = Callable[[str, IR], None]
 class PassError(Error):
     """A pass raised an exception, or left the IR broken."""
 
-    def __init__(self, name: str, problem: str) -> None:
-        super().__init__(name, problem)
+    def __init__(self, name: str, problem: str, plugin: str = "") -> None:
+        super().__init__(name, problem, plugin)
         self.name = name
 
     def __str__(self) -> str:
-        return "pass '{}' {}".format(*self.args)
+        name, problem, plugin = self.args
+        return f"pass '{name}' {plugin and f'of plugin {plugin} '}{problem}"
 
 
 class Pipeline:
@@ -55,6 +58,7 @@ class Pipeline:
         """The module after the tree passes. The given one is not changed."""
         if (main := module.main) is None:
             return module
+        check_size(module)
         module = replace(
             module, functions=[replace(f) if f is main else f for f in module.functions]
         )
@@ -64,7 +68,7 @@ class Pipeline:
     def lower(self, module: Module) -> Code:
         """SSA with its built-ins whole, which no SSA pass has met."""
         code = lower(self.tree(module), self.context)
-        self.inspect(LOWERING, code, self.options.validate)
+        self.inspect(LOWERING, code)
         return code
 
     def optimised(self, module: Module) -> Code:
@@ -118,22 +122,22 @@ class Pipeline:
             progress = bool(each.run(ir, context))
         except (CompileError, MemoryError):
             raise
-        except Exception as error:
-            raise PassError(each.name, f"raised {type(error).__name__}: {error}") from error
+        except (Exception, SystemExit) as error:
+            raise PassError(each.name, f"raised {describe(error)}", each.plugin) from error
         is_news = progress or each.name not in self.seconds
         self.seconds[each.name] += time.perf_counter() - started
-        if progress or each.foreign:
-            self.inspect(each.name, ir, each.foreign or self.options.validate)
+        if progress or each.plugin:
+            self.inspect(each.name, ir, each.plugin)
         if is_news and not self.options.print_after.isdisjoint((each.name, *each.parts)):
             print(f"; after {each.name}\n{show(ir)}", end="", file=sys.stderr)
         return progress
 
-    def inspect(self, name: str, ir: IR, validating: bool) -> None:
-        if validating:
+    def inspect(self, name: str, ir: IR, plugin: str = "") -> None:
+        if plugin or self.options.validate:
             try:
                 validate(ir)
-            except ValueError as error:
-                raise PassError(name, f"broke the IR: {error}") from error
+            except Exception as error:  # What is left may be too broken even to check.
+                raise PassError(name, f"broke the IR: {error}", plugin) from error
         if self.watch:
             self.watch(name, ir)
 

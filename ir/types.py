@@ -5,6 +5,7 @@ lean on that, so a constructor is a concatenation and a swizzle a selection.
 """
 
 import re
+from bisect import bisect_right
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cache, cached_property
@@ -245,9 +246,9 @@ def component_name(type: Type, name: str, index: int) -> str:
     while True:
         match type:
             case Struct():
-                member = max(i for i, start in enumerate(type.starts[:-1]) if start <= index)
+                member = bisect_right(type.starts, index, hi=len(type.members)) - 1
                 name = f"{name}.{type.members[member].name}".lstrip(".")
-                type, index = type.members[member].type, index - type.starts[member]
+                index, type = index - type.starts[member], type.members[member].type
             case Array() | Numeric(is_matrix=True):
                 element, index = divmod(index, type.element.size or 1)
                 type, name = type.element, f"{name}[{element}]"

@@ -13,6 +13,7 @@ from glslc.ir.source import UsageError
 from glslc.ir.ssa.launch import EXTENT, Key, Launch, Triple, Units, key_of, uses_subgroups
 from glslc.ir.ssa.nodes import Code
 from glslc.ir.types import Opaque, innermost
+from glslc.lowering.to_llvm.width import batch_width
 from glslc.pipeline import LIBRARY, Pipeline
 from glslc.runtime.bindings import Bound
 from glslc.runtime.threads import cores
@@ -86,9 +87,10 @@ class Executable:
 
     def lanes(self, launch: Launch, native: int) -> int:
         """How many invocations to keep in flight, if a register holds `native` of them."""
+        options = self.pipeline.options
         if uses_subgroups(self.code):
-            return self.pipeline.options.subgroup_size
-        return native
+            return options.subgroup_size
+        return batch_width(self.code, launch, native) if options.opt else native
 
     def launch(self, launch: Launch, extent: Triple, bound: Bound, settings: Settings) -> None:
         for (storage, name), argument in self.required.items():

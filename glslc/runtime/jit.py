@@ -49,7 +49,7 @@ class Jit:
         items, control = prod(grid), _CONTROL()
         threads = min(threads, items)
         chunk = max(1, items // (threads * CHUNKS_PER_THREAD))
-        control[: Control.ENTRIES + 1] = 1, items, chunk, grid[0], grid[1], len(entries) // 2
+        control[: Control.ENTRIES + 1] = [1, items, chunk, *grid[:2], len(entries) // 2]
         if items * self.item_work < SMALL_WORK:
             return self.call(table, control, units)
         jobs = [partial(self.call, table, control, units)] * threads

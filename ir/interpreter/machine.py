@@ -15,7 +15,7 @@ from glslc.ir import ops
 from glslc.ir.arithmetic import Lanes
 from glslc.ir.interpreter import subgroups
 from glslc.ir.interpreter.memory import Memories
-from glslc.ir.ops import DTYPES, VOID, to_lanes, to_words
+from glslc.ir.ops import DTYPES, to_lanes, to_words
 from glslc.ir.qualifiers import Storage
 from glslc.ir.source import Error, Timeout
 from glslc.ir.ssa.launch import Launch, Shape, Triple, Units, key_of, needs_quads

@@ -9,13 +9,15 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar, dataclass_transform
 
 from glslc.ir.ops import Op
 from glslc.ir.qualifiers import Direction, Precision, Qualifiers, Storage
 from glslc.ir.source import NOWHERE, Location
 from glslc.ir.stage import Stage
 from glslc.ir.types import VOID, Struct, Type, innermost
+
+T = TypeVar("T")
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -79,7 +81,9 @@ class Function:
         return f"<{self.result.type} {self.signature}>"
 
 
-node = dataclass(frozen=True, slots=True, eq=False, repr=False)
+@dataclass_transform(eq_default=False, frozen_default=True)
+def node(kind: type[T]) -> type[T]:
+    return dataclass(frozen=True, slots=True, eq=False, repr=False)(kind)
 
 
 @node

@@ -63,7 +63,7 @@ def rebuild(node: N, change: Callable[[Any], Node | Body]) -> N:
     if not changed:
         return node
     fields: list[Any] = [changed.get(name, getattr(node, name)) for name in node.__match_args__]
-    return type(node)(*fields)  # type: ignore[return-value]
+    return type(node)(*fields)
 
 
 def rebuild_all(nodes: tuple[N, ...], change: Callable[[Any], Node | Body]) -> tuple[N, ...]:

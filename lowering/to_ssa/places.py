@@ -232,7 +232,7 @@ class Places:
 
 
 def _blocks_in(type: Type) -> int:
-    lengths = []
+    lengths: list[int] = []
     while isinstance(type, Array):
         lengths, type = [*lengths, type.length or UNSIZED_BLOCKS], type.element
     return prod(lengths)

@@ -1,0 +1,39 @@
+"""How many invocations a batch should hold. The thresholds come from `benchmarks/`."""
+
+from math import prod
+
+from glslc.ir.ssa.launch import Launch, Shape
+from glslc.ir.ssa.nodes import CALL, Code, Loop, walk
+from glslc.ir.ssa.statistics import max_live
+from glslc.ir.types import Opaque
+
+FEWEST = 8
+MAX_DOUBLED_INSTRUCTIONS = 1500  # Twice the lanes take twice as long to compile.
+
+
+def batch_width(code: Code, launch: Launch, native: int) -> int:
+    """`native` floats fill a register."""
+    lanes = 2 * native if _gains_from_two_vectors(code, native) else native
+    if launch.shape is Shape.GROUPS:
+        # Idle lanes are waste, and a batch that lies in one row has uniform and linear addresses.
+        row, size = code.local_size[0], prod(code.local_size)
+        while lanes > FEWEST and (size <= lanes // 2 or (row % lanes and row % FEWEST == 0)):
+            lanes //= 2
+    return lanes
+
+
+def _gains_from_two_vectors(code: Code, native: int) -> bool:
+    """Each trip of a loop waits for the one before, and a second vector fills that wait.
+
+    Not if the two no longer come near to fitting the registers, or if gathers set the pace.
+    """
+    instructions = code.instructions()
+    if len(instructions) > MAX_DOUBLED_INSTRUCTIONS:
+        return False
+    if not any(isinstance(node, Loop) for node in walk(code.body)):
+        return False
+    parameters = [p for v in instructions if v.op is CALL for p in v.detail.function.parameters]
+    if any(isinstance(parameter.type, Opaque) for parameter in parameters):
+        return False
+    registers = 2 * native  # As it happens: 16 with AVX2, 32 with AVX-512.
+    return max_live(code.body) <= 2 * registers
