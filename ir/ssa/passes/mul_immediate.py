@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from glslc.ir.context import Context
-from glslc.ir.ops import ALL_BITS, OPS, bits_signed
+from glslc.ir.ops import ALL_BITS, OPS, Op, bits_signed
 from glslc.ir.ssa.builder import Builder
 from glslc.ir.ssa.nodes import Block, Code, If, Loop, Value, walk
 from glslc.ir.ssa.passes import multiply_recipes as recipes
@@ -31,18 +31,13 @@ class Product(NamedTuple):
     def has_addend(self) -> bool:
         return self.result is not self.multiply
 
-    @property
-    def factors(self) -> list[Value]:
-        """A constant comes last."""
-        return sorted(self.multiply.operands, key=lambda factor: factor.bits is not None)
-
 
 def mul_immediate(code: Code, context: Context) -> bool:
     target = context.target
     xmad = target.multiply is Multiply.XMAD
 
     def choose(product: Product) -> Term | None:
-        k = product.factors[1].bits
+        k, at = product.multiply.operands[1].bits, product.multiply.location
         if k is None:
             return None
         signed = -k & ALL_BITS if product.result.op is ISUB else k
@@ -50,10 +45,9 @@ def mul_immediate(code: Code, context: Context) -> bool:
         what = f"multiply by {bits_signed(k)}{' and add' * product.has_addend}"
         if recipe is not None:
             emitted = ", ".join(step.op for step in recipes.steps(recipe)) or "no instruction"
-            context.remark(product.multiply.location, f"{what} became {emitted}")
+            context.remark(at, f"{what} became {emitted}")
         elif not product.has_addend:
-            why = f"nothing is cheaper on {target.name}"
-            context.remark(product.multiply.location, f"{what} stays: {why}")
+            context.remark(at, f"{what} stays: nothing is cheaper on {target.name}")
         return recipe
 
     return _expand(code, choose, fuse=(IADD, ISUB) if xmad or target.shladd else ())
@@ -66,26 +60,26 @@ def lower_multiply(code: Code, context: Context) -> bool:
     return _expand(code, lambda product: recipes.general(product.has_addend), fuse=(IADD,))
 
 
-def _expand(code: Code, choose: Callable[[Product], Term | None], fuse: tuple[object, ...]) -> bool:
+def _expand(code: Code, choose: Callable[[Product], Term | None], fuse: tuple[Op, ...]) -> bool:
     plans: dict[Value, tuple[Product, Term]] = {}
-    for block in _blocks(code):
-        for product in _products(block, fuse):
-            # Of two products that feed one add, only the first can take it along.
-            for each in product, Product(product.multiply, product.multiply):
-                if each.result not in plans and (recipe := choose(each)) is not None:
-                    plans[each.result] = each, recipe
+    blocks = _blocks(code)
+    for block in blocks:
+        here = {node: None for node in block if type(node) is Value}
+        for multiply in [value for value in here if value.op is IMUL]:
+            multiply.operands.sort(key=lambda factor: factor.bits is not None)  # A constant last.
+            add = _only_add(multiply, fuse)
+            # An add in another block may be in a loop, and one add takes only one product.
+            adds = [add] if add and add in here and add not in plans else []
+            for result in *adds, multiply:
+                if (recipe := choose(product := Product(multiply, result))) is not None:
+                    plans[result] = product, recipe
                     break
-                if not each.has_addend:
-                    break
-
-    def visit(builder: Builder, value: Value) -> Value | None:
-        return _build(builder, *plans[value]) if value in plans else None
-
     if not plans:
         return False
-    rewrite(code, PLAIN, visit)  # No rule may turn the steps back into a multiply.
+    # With no rules, since one of them might turn the steps back into a multiply.
+    rewrite(code, PLAIN, lambda builder, v: _build(builder, *plans[v]) if v in plans else None)
     fused = {product.multiply for product, _ in plans.values() if product.has_addend}
-    for block in _blocks(code):
+    for block in blocks:
         block[:] = [node for node in block if node not in fused]
     for multiply in fused:
         multiply.set_operands(())
@@ -99,24 +93,19 @@ def _blocks(code: Code) -> list[Block]:
     return blocks
 
 
-def _products(block: Block, fuse: tuple[object, ...]) -> list[Product]:
-    """An add in another block is left alone: it may be in a loop that the multiply is not in."""
-    here = {node: None for node in block if type(node) is Value}
-    products = []
-    for multiply in [value for value in here if value.op is IMUL]:
-        result = multiply
-        match list(multiply.users):
-            case [Value() as user] if user in here and user.op in fuse:
-                left, right = user.operands
-                if left is not right and (user.op is IADD or right is multiply):
-                    result = user
-        products.append(Product(multiply, result))
-    return products
+def _only_add(multiply: Value, fuse: tuple[Op, ...]) -> Value | None:
+    """The `c + product` or `c - product` that is the product's one use, if there is one."""
+    match list(multiply.users):
+        case [Value() as user] if user.op in fuse:
+            left, right = user.operands
+            if left is not right and (user.op is IADD or right is multiply):
+                return user
+    return None
 
 
 def _build(builder: Builder, product: Product, recipe: Term) -> Value:
     addends = [x for x in product.result.operands if x is not product.multiply]
-    inputs = product.factors + addends * product.has_addend
+    inputs = product.multiply.operands + addends * product.has_addend
     values: dict[Term, Value] = dict(zip(Input, inputs, strict=False))
 
     def value(term: Term) -> Value:

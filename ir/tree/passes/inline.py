@@ -97,7 +97,7 @@ class _Inliner(Rewriter):
         if node.type is not VOID:
             frame[function.result] = self.fresh(replace(function.result, name=""), None)
         caller, self.frame = self.frame, frame
-        self.block(Block(function.label, function.body, node.location))
+        self.labelled(Block(function.label, function.body, node.location))
         self.frame = caller
         for parameter, place in pairs:
             if parameter.direction is not Direction.IN:

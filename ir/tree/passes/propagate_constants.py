@@ -131,7 +131,7 @@ class Propagator(Rewriter):
 
     def exit(self, node: Exit) -> None:
         if not self.exits[node.label]:
-            self._first_exit.setdefault(node.label, len(self._log))
+            self._first_exit[node.label] = len(self._log)
         super().exit(node)
 
     def close(self, node: Block, body: Body) -> bool:
@@ -167,10 +167,9 @@ class Propagator(Rewriter):
             self.forget([variable for place in places_written(node) if (variable := root(place))])
             if not node.function.builtin:
                 self.forget(self.summaries.of(node.function).written)
-        elif type(node) is Conditional:
+        elif type(node) is Conditional and _same(constant(node.then), constant(node.otherwise)):
             # `i < n && i < 4` is false once i is 4, whatever n is.
-            if _same(constant(node.then), constant(node.otherwise)) and _is_pure(node.condition):
-                return node.then
+            return node.then if _is_pure(node.condition) else node
         return fold(node)
 
 

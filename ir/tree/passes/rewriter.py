@@ -92,10 +92,8 @@ class Rewriter:
                     self.branch(node)
                 case Exit():
                     self.exit(node)
-                case Block():
-                    self.block(node)
-                case Loop():
-                    self.loop(node)
+                case Block() | Loop():
+                    self.labelled(node)
                 case Evaluate():
                     self.evaluate(node, self.whole_value(node.value))
 
@@ -136,9 +134,12 @@ class Rewriter:
         self.exits[node.label] += 1
         self.reachable = False
 
-    def block(self, node: Block) -> None:
+    def labelled(self, node: Block | Loop) -> None:
         shadowed = self.exits.pop(node.label, 0)
-        self.close(node, self.body(node.body))
+        if isinstance(node, Block):
+            self.close(node, self.body(node.body))
+        else:
+            self.loop(node)
         if shadowed:
             self.exits[node.label] = shadowed
 
@@ -159,12 +160,9 @@ class Rewriter:
 
     def rolled(self, node: Loop) -> Loop:
         """The loop with its body rewritten."""
-        shadowed = self.exits[node.label]
         body = self.body(node.body)
         self.reachable = True
         del self.exits[node.label]
-        if shadowed:
-            self.exits[node.label] = shadowed
         return node if body == node.body else replace(node, body=body)
 
     # Expressions are returned, after any statements inside them have been emitted.

@@ -16,6 +16,7 @@ from glslc.ir.tree.nodes import (
     Block,
     Body,
     Call,
+    Conditional,
     Constant,
     Declare,
     Evaluate,
@@ -32,7 +33,7 @@ from glslc.ir.tree.nodes import (
 )
 from glslc.ir.tree.passes.propagate_constants import Propagator
 from glslc.ir.tree.passes.summary import Summaries
-from glslc.ir.tree.walk import places_written, root, walk
+from glslc.ir.tree.walk import children, places_written, root, walk
 
 Source: TypeAlias = Variable | None  # None stands for memory, other lanes or a user's function.
 
@@ -51,7 +52,7 @@ class Dependences:
 
     def __init__(self, code: Iterable[Node], summaries: Summaries) -> None:
         self.sources: dict[Source, set[Source]] = defaultdict(set)
-        self.tested: set[Source] = set()  # What the conditions read.
+        self.conditions: list[Expression] = []
         self._summaries = summaries
         self._scan(list(code))
         users: dict[Source, list[Source]] = defaultdict(list)
@@ -76,7 +77,7 @@ class Dependences:
                 case Evaluate():
                     self._spoil(node.value)
                 case If():
-                    self.tested |= _reads([node.condition])
+                    self.conditions.append(node.condition)
                     stack += node.then + node.otherwise
                 case Block() | Loop():
                     stack += node.body
@@ -93,8 +94,15 @@ class Dependences:
         return _reads([value]) <= self.foreseeable
 
     def counters(self) -> set[Source]:
-        """The foreseeable variables that conditions depend on."""
-        return _closure(self.tested & self.foreseeable, self.sources)
+        """The induction variables: whatever a foreseeable clause of a condition depends on."""
+        clauses, tested = self.conditions[:], set[Source]()
+        for clause in clauses:
+            is_logic = type(clause) is Operation and clause.op.name in ("inot", "iand", "ior")
+            if is_logic or type(clause) is Conditional:
+                clauses += children(clause)
+            elif self.foresees(clause):
+                tested |= _reads([clause])
+        return _closure(tested, self.sources)
 
 
 def _reads(values: list[Expression]) -> set[Source]:
