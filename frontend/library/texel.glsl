@@ -93,6 +93,7 @@ vec4 __decode(ivec4 t, int index, uvec4 words) {
 
 // Loads that the format has no use for are dead code.
 vec4 __read(ivec4 t, int index) {
+    if (TEXEL_BYTES == 16) return __decode(t, index, __wide_units[t.x + 1].words[index]);
     int i = __first_word(t, index);
     return __decode(t, index, uvec4(TEXELS[i], TEXELS[i + 1], TEXELS[i + 2], TEXELS[i + 3]));
 }

@@ -13,6 +13,7 @@ from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.launch import needs_quads
 from glslc.ir.ssa.nodes import (
     CONST,
+    LOAD,
     Block,
     Break,
     Code,
@@ -24,7 +25,7 @@ from glslc.ir.ssa.nodes import (
     ends_in_break,
 )
 from glslc.ir.stage import Stage
-from glslc.lowering.to_llvm import subgroups
+from glslc.lowering.to_llvm import runs, subgroups
 from glslc.lowering.to_llvm.alu import operate
 from glslc.lowering.to_llvm.emitter import EVERYWHERE, TYPES, Reg, Slot, constant, integer, zero
 from glslc.lowering.to_llvm.interface import Interface
@@ -122,9 +123,11 @@ class Batch:
     # Control flow.
 
     def block(self, block: Block) -> None:
-        for node in block:
+        for node in runs.group(block):
             if type(node) is Value:
                 self.instruction(node)
+            elif type(node) is list:
+                self.run(node)
             elif type(node) is If:
                 self.branch(node)
             elif type(node) is Loop:
@@ -270,6 +273,14 @@ class Batch:
             reg = self.compute(value, operands)
         if reg and value.type is not VOID:
             self.regs[value] = self.fit(reg, value.divergent)
+
+    def run(self, run: list[Value]) -> None:
+        indices = [self.get(index) for index in run[0].operands[: len(run[0].detail.steps)]]
+        if run[0].op is LOAD:
+            self.regs.update(zip(run, runs.load(self.memories, run, indices), strict=True))
+        else:
+            values = [self.get(store.operands[-1]) for store in run]
+            runs.store(self.memories, run, indices, values, self.participants())
 
     def compute(self, value: Value, operands: list[Reg]) -> Reg | None:
         out, op = self.out, value.op

@@ -208,6 +208,13 @@ class Emitter:
         text = f"shufflevector {a}, {b or f'{a.type} poison'}, {integers(order)}"
         return self.value(a.element, len(order), text)
 
+    def join(self, vectors: list[Reg]) -> Reg:
+        """Equally wide vectors end to end, and then padding if their number is odd."""
+        while len(vectors) > 1:
+            pairs = zip(vectors[::2], [*vectors[1::2], vectors[-1]], strict=False)
+            vectors = [self.shuffle(a, range(2 * a.width), b) for a, b in pairs]
+        return vectors[0]
+
     def extract(self, reg: Reg, lane: Reg) -> Reg:
         return self.value(reg.element, 0, f"extractelement {reg}, {lane}") if reg.width else reg
 

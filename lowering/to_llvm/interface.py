@@ -69,7 +69,7 @@ class Interface:
             if self.launch.shape is Shape.IMAGE:
                 self.write_tile(memory, columns)
             elif size <= NARROW:
-                mixed = self.interleave(self.join(columns), size, range(self.out.lanes))
+                mixed = self.interleave(self.out.join(columns), size, range(self.out.lanes))
                 self.memories.store_masked(mixed, *self.rows(memory, size))
             else:
                 for word, value in words.items():
@@ -82,7 +82,7 @@ class Interface:
         across, up = self.extent(0), self.extent(1)
         owners = integers([word // len(columns) for word in range(width * len(columns))])
         present = out.binary("icmp slt", owners, out.binary("sub", across, left))
-        joined, lanes, done = self.join(columns), self.launch.pixel_lanes(), out.label("tiled")
+        joined, lanes, done = self.out.join(columns), self.launch.pixel_lanes(), out.label("tiled")
         for line in range(height):
             y = out.binary("add", bottom, integer(line))
             out.unless(out.binary("icmp slt", y, up), done)
@@ -90,13 +90,6 @@ class Interface:
             first = out.binary("add", out.binary("mul", y, across), left)
             self.memories.store_masked(pixels, self.row(memory, first), present)
         out.enter(done)
-
-    def join(self, columns: list[Reg]) -> Reg:
-        """The vectors end to end."""
-        while len(columns) > 1:
-            pairs = zip(columns[::2], [*columns[1::2], columns[-1]], strict=False)
-            columns = [self.out.shuffle(a, range(2 * a.width), b) for a, b in pairs]
-        return columns[0]
 
     def interleave(self, joined: Reg, size: int, lanes: Sequence[int]) -> Reg:
         order = [word * self.out.lanes + lane for lane in lanes for word in range(size)]

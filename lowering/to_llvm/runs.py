@@ -1,0 +1,129 @@
+"""Moves a vector's components together where each lane has its own address, as in `bones[j]`.
+
+A gather costs the same for each word, and about as much as loading four adjacent words in every
+lane. So a *run* of accesses to adjacent words becomes one access for each lane and a transposition.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from glslc.ir.ops import I32
+from glslc.ir.qualifiers import Storage
+from glslc.ir.ssa.nodes import LOAD, STORE, Block, Node, Value
+from glslc.lowering.to_llvm.emitter import Emitter, Reg, integer
+from glslc.lowering.to_llvm.memory import Address, Memories, from_words, to_word
+
+LONGEST = 4
+
+
+def group(block: Block) -> Iterator[Node | list[Value]]:
+    """The nodes of a block, with each run as a list."""
+    position = 0
+    while position < len(block):
+        node, position = block[position], position + 1
+        if not (isinstance(node, Value) and node.op in (LOAD, STORE) and _is_scattered(node)):
+            yield node
+            continue
+        run = [node]
+        for following in block[position : position + LONGEST - 1]:
+            if not (isinstance(following, Value) and _continues(run[-1], following)):
+                break
+            run.append(following)
+        position += len(run) - 1
+        yield run if len(run) > 1 else node
+
+
+def _indices(value: Value) -> list[Value]:
+    return value.operands[: len(value.detail.steps)]
+
+
+def _is_scattered(value: Value) -> bool:
+    """In a private array, adjacent words are those of adjacent lanes."""
+    is_private = value.detail.memory.storage is Storage.TEMPORARY
+    pairs = zip(value.detail.steps, value.operands, strict=False)
+    divergent = [step for step, index in pairs if index.divergent]
+    return not is_private and bool(divergent) and not any(step.units for step in divergent)
+
+
+def _continues(last: Value, value: Value) -> bool:
+    following = last.detail._replace(offset=last.detail.offset + 1)
+    return value.op is last.op and value.detail == following and _indices(value) == _indices(last)
+
+
+def load(memories: Memories, run: list[Value], indices: Sequence[Reg]) -> list[Reg]:
+    out = memories.out
+    results = [out.alloca("i32", out.lanes) for _ in run]
+
+    def together(address: Address, valid: Reg) -> None:
+        # Lanes that are out of range read at offset 0, which exists if any lane is in range.
+        base = out.select(out.any(valid), address.base, memories.zeros)
+        offsets = out.select(valid, address.offset, integer(0))
+        lanes = [
+            out.cast("zext", out.extract(offsets, integer(i)), "i64") for i in range(out.lanes)
+        ]
+        rows = [out.load("i32", len(run), out.offset(base, lane)) for lane in lanes]
+        rows = [out.shuffle(row, [word % len(run) for word in range(LONGEST)]) for row in rows]
+        columns = _transpose(out, [out.join(rows[i::LONGEST]) for i in range(LONGEST)])
+        for result, column in zip(results, columns, strict=False):
+            result.store(out.select(valid, column, integer(0)))
+
+    def apart() -> None:
+        for value, result in zip(run, results, strict=True):
+            result.store(memories.load(I32, value.detail, indices))
+
+    _either(memories, run, indices, together, apart)
+    return [from_words(out, r.load(), value.type) for value, r in zip(run, results, strict=True)]
+
+
+def store(
+    memories: Memories, run: list[Value], indices: Sequence[Reg], values: Sequence[Reg], mask: Reg
+) -> None:
+    out = memories.out
+
+    def together(address: Address, valid: Reg) -> None:
+        pointers = out.offset(address.base, address.offset)
+        pointers = out.select(out.binary("and", valid, mask), pointers, memories.trash)
+        columns = [out.splat(to_word(out, value)) for value in values]
+        rows = _transpose(out, (columns * 2)[:LONGEST])
+        for lane in range(out.lanes):
+            first = lane - lane % LONGEST
+            row = out.shuffle(rows[lane % LONGEST], range(first, first + len(run)))
+            out.store(row, out.extract(pointers, integer(lane)))
+
+    def apart() -> None:
+        for each, value in zip(run, values, strict=True):
+            memories.store(each.detail, indices, value, mask)
+
+    _either(memories, run, indices, together, apart)
+
+
+def _either(
+    memories: Memories,
+    run: list[Value],
+    indices: Sequence[Reg],
+    together: Callable[[Address, Reg], None],
+    apart: Callable[[], None],
+) -> None:
+    """Go word by word only if a buffer ends in the middle of some lane's run."""
+    out = memories.out
+    first, last = (memories.address(value.detail, indices) for value in (run[0], run[-1]))
+    whole = out.mask(last.valid)
+    if run[0].detail.memory.size is not None:
+        return together(first, whole)
+    cut, done = out.label("cut"), out.label("done")
+    out.unless(out.invert(out.any(out.binary("xor", out.mask(first.valid), whole))), cut)
+    together(first, whole)
+    out.jump(done)
+    out.start(cut)
+    apart()
+    return out.enter(done)
+
+
+def _transpose(out: Emitter, four: list[Reg]) -> list[Reg]:
+    """Transpose each 4×4 square of four vectors, in the eight shuffles that every CPU has."""
+
+    def mix(a: Reg, b: Reg, *picks: int) -> Reg:
+        starts = range(0, out.lanes, 4)
+        return out.shuffle(a, [s + i % 4 + i // 4 * out.lanes for s in starts for i in picks], b)
+
+    halves = [[mix(four[i], four[i + 1], *p) for i in (0, 2)] for p in ((0, 4, 1, 5), (2, 6, 3, 7))]
+    return [mix(a, b, *picks) for a, b in halves for picks in ((0, 1, 4, 5), (2, 3, 6, 7))]
