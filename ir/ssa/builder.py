@@ -13,7 +13,7 @@ from glslc.ir.ssa.memory import Access
 from glslc.ir.ssa.nodes import CALL, CONST, LOAD, PHI, RESULT, Block, Callee, Code, Node, Value
 from glslc.ir.ssa.rules import Apply, Hole, Term
 
-REWRITES = 32  # For one instruction, so that a user's rule which loops still ends.
+REWRITES = 31  # For one instruction, so that a user's rule which loops still ends.
 
 
 class Builder:
@@ -21,6 +21,7 @@ class Builder:
 
     def __init__(self, code: Code, context: Context) -> None:
         self.code = code
+        self.context = context
         self.block: Block = code.body
         self.location = NOWHERE
         self.folds = context.enabled("constant-fold")
@@ -118,8 +119,15 @@ class Builder:
         self._rewrites += 1
         value = build(replacement)
         if outermost:
+            if self._rewrites >= REWRITES and self.context.rules:
+                self._drop_added_rules()
             self._rewrites = 0
         return value
+
+    def _drop_added_rules(self) -> None:
+        """Or each sweep would set them going again, on all that the last one made."""
+        self.context.rules, self.rules = None, algebra.rules()
+        self.context.remark(self.location, "the added rules never settle here, so they are dropped")
 
     def _fold_access(
         self, op: Op, type: Kind, operands: Sequence[Value], access: Access

@@ -8,6 +8,7 @@ their type. Operands of a commutative op match in either order.
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from itertools import product
 from typing import NamedTuple, TypeAlias
 
@@ -98,7 +99,9 @@ def atom(token: str) -> Term:
     if re.fullmatch(r"#?[A-Za-z_]\w*", token):
         return Hole(token.removeprefix("#"), token.startswith("#"))
     if re.fullmatch(r"-?(0x[0-9a-fA-F]+|\d+)", token):
-        return Literal(I32, int(token, 16 if "x" in token else 10) & ALL_BITS)
+        if abs(value := int(token, 16 if "x" in token else 10)) > ALL_BITS:
+            raise ValueError(f"{token} does not fit in 32 bits")
+        return Literal(I32, value & ALL_BITS)
     if re.fullmatch(r"-?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", token):
         return Literal(F32, float_bits(float(token)))
     raise ValueError(f"unexpected '{token}'")
@@ -168,7 +171,9 @@ class Rules:
             candidates = self._candidates[shape] = self._fitting(shape)
         for pattern, replacement in candidates:
             found: dict[str, Value] = {}
-            if _matches(pattern.terms, operands, found) and _can_be(replacement, type):
+            if _matches(pattern.terms, operands, found) and _is_well_typed(
+                replacement, type, *[(name, value.type) for name, value in found.items()]
+            ):
                 return replacement, found
         return None
 
@@ -190,8 +195,7 @@ class Rules:
         ]
 
 
-def _can_be(term: Term, type: Kind) -> bool:
+@cache
+def _is_well_typed(term: Term, type: Kind, *names: tuple[str, Kind]) -> bool:
     """`(ixor a a) -> 0` is not about booleans."""
-    if isinstance(term, Apply):
-        return term.op.result in (type, ANY) and type in term.op.any_kinds + (term.op.result,)
-    return isinstance(term, Hole) or term.type is type
+    return next(_typings(term, type, dict(names)), None) is not None
