@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
+from glslc import shadertoy
 from glslc.frontend import driver
 from glslc.frontend.lexer import read_source
 from glslc.frontend.versions import TargetEnv
@@ -12,6 +13,7 @@ from glslc.ir.stage import Stage
 from glslc.ir.tree.nodes import Module
 from glslc.ir.tree.walk import reachable
 from glslc.options import Options
+from glslc.plugin_loader import Plugin
 from glslc.shader import Shader
 
 E = TypeVar("E")
@@ -32,6 +34,7 @@ def compile(
     constants: Mapping[int | str, bool | int | float] | None = None,
     disable: Iterable[str] = (),
     rewrites: Iterable[str] = (),
+    plugins: Iterable[Plugin] = (),
     subgroup_size: int = 32,
     validate: bool = False,
 ) -> Shader:
@@ -40,7 +43,9 @@ def compile(
         raise UsageError(
             f"the source must be a string, not {type(text).__name__}; `load` reads files"
         )
-    options = Options.of(opt, target, disable, rewrites, subgroup_size, validate=validate)
+    options = Options.of(
+        opt, target, disable, rewrites, subgroup_size, validate=validate, plugins=plugins
+    )
     source = source_options(stage, target_env, defines, include_dirs, std, constants)
     return build(text, file, source, options)
 
@@ -79,7 +84,8 @@ def build(
     text: str, file: str, source: driver.Options, options: Options, optimise: bool = True
 ) -> Shader:
     """A shader that will be linked need not be optimised by itself first."""
-    module, warnings = driver.compile_module(text, file, source)
+    compile_module = shadertoy.compile_module if "mainImage" in text else driver.compile_module
+    module, warnings = compile_module(text, file, source)
     shader = Shader(module, options, warnings)
     if optimise and _is_whole(module):
         _ = shader.code

@@ -51,7 +51,7 @@ class Pipeline:
         off = [p for p in options.passes if p.level > options.opt or p.name in options.disable]
         disabled = options.disable.union(*[(each.name, *each.parts) for each in off])
         self.passes = [each for each in options.passes if each not in off]
-        rules = algebra.rules(options.rewrites) if options.opt else None
+        rules = algebra.rules(options.rewrites) if options.rewrites else None
         self.context = Context(options.target, disabled, LIBRARY, rules)
 
     def tree(self, module: Module) -> Module:

@@ -75,6 +75,13 @@ def new_parser(command: str, description: str | None, epilog: str = "") -> Argum
         metavar="RULE",
         help="add a rule, such as '(imul a 2) -> (iadd a a)'",
     )
+    add(
+        "--plugin",
+        action="append",
+        default=[],
+        metavar="MODULE_OR_FILE",
+        help="add the passes that it declares",
+    )
     add("--validate", action="store_true", help="check the IR after every pass")
     add("--subgroup-size", type=int, choices=SUBGROUP_SIZES, default=Options().subgroup_size)
     return parser
@@ -92,6 +99,7 @@ def options_of(flags: Namespace) -> Options:
         flags.subgroup_size,
         split(flags.print_after),
         flags.validate,
+        flags.plugin,
     )
 
 
