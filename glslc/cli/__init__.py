@@ -7,6 +7,8 @@ from importlib import import_module
 
 SUBCOMMANDS = {
     "run": "run a shader on the CPU",
+    "report": "compare two configurations over many shaders",
+    "layout": "show the offsets in blocks, or match them to C structs",
     "test": "run piglit-format .shader_test files",
 }
 FAILURE, BAD_USAGE, INTERRUPTED = 1, 2, 130

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from glslc.ir.source import UsageError
 
+F = TypeVar("F")  # What names a file, or those that make up one job.
 R = TypeVar("R")
 
 
@@ -25,7 +26,7 @@ def files_under(paths: Sequence[str], suffixes: Sequence[str]) -> list[str]:
 
 
 def in_parallel(
-    job: Callable[[str], R], files: Sequence[str], workers: int, crashed: Callable[[str, str], R]
+    job: Callable[[F], R], files: Sequence[F], workers: int, crashed: Callable[[F, str], R]
 ) -> Iterator[R]:
     """The results in order. For a fault in glslc itself, `crashed` gets the file and a reason."""
     guarded = partial(_guarded, job, crashed)
@@ -43,16 +44,14 @@ def in_parallel(
             done += 1
 
 
-def _guarded(job: Callable[[str], R], crashed: Callable[[str, str], R], file: str) -> R:
+def _guarded(job: Callable[[F], R], crashed: Callable[[F, str], R], file: F) -> R:
     try:
         return job(file)
     except Exception as error:
         return crashed(file, f"internal error: {type(error).__name__}: {error}")
 
 
-def _until_a_worker_dies(
-    job: Callable[[str], R], files: Sequence[str], workers: int
-) -> Iterator[R]:
+def _until_a_worker_dies(job: Callable[[F], R], files: Sequence[F], workers: int) -> Iterator[R]:
     from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 
     # Ctrl-C reaches the whole process group, and ends each worker at once.
