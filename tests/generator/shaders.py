@@ -1,0 +1,219 @@
+"""Whole random shaders: the interface of each stage around a random body."""
+
+from dataclasses import replace
+from random import Random
+
+from tests.generator.expressions import condition, expression, fill, literal, part_of
+from tests.generator.pieces import Piece, indented, sequence, statement
+from tests.generator.scope import (
+    FLOAT,
+    INT,
+    IVEC2,
+    IVEC4,
+    MAT2,
+    MAT3X2,
+    RECORD_DECLARATION,
+    UINT,
+    VEC2,
+    VEC4,
+    Scope,
+    Type,
+    Variable,
+    array,
+)  # fmt: skip
+from tests.generator.statements import ADVANCE, block, call, declaration, function, observe
+
+SIZE = 9  # Simple statements in `main`.
+GROUP = 8  # Invocations in a work group.
+EXTENSIONS = [
+    "GL_EXT_control_flow_attributes",
+    *[f"GL_KHR_shader_subgroup_{name}" for name in ("arithmetic", "ballot", "shuffle", "vote")],
+]
+INTERPOLATIONS = ["", "", "flat ", "noperspective ", "centroid ", "sample "]
+VARYING_TYPES = [FLOAT, FLOAT, VEC2, VEC2, INT, IVEC2, array(FLOAT, 2), MAT2]
+
+
+def generate(seed: int, size: int = SIZE) -> Piece:
+    """One stage or a linked pair. Each part is a source, whose `kind` is its stage."""
+    random = Random(seed)
+    [make] = random.choices([_fragment, _vertex, _pair, _compute], [4, 2, 2, 2])
+    stages = make(random, size)
+    return Piece("@" * len(stages), tuple(stages))
+
+
+def generate_portable(seed: int, size: int = 3 * SIZE) -> Piece:
+    """A compute shader to which GLSL gives one meaning. Its buffers are those of `_buffers`."""
+    scope = Scope(Random(seed), "comp", portable=True)
+    head = _buffers(scope)
+    return Piece("@", (_source(scope, head, size, jumps=("return;",)),))
+
+
+def sources(shader: Piece) -> dict[str, str]:
+    return {part.kind: indented(part) for part in shader.parts}
+
+
+def _fragment(random: Random, size: int) -> list[Piece]:
+    scope = Scope(random, "frag")
+    head = [_global(scope, "flat in", "a", IVEC2), _global(scope, "in", "x", VEC2)]
+    head += _sometimes(scope, "flat in", "ins", [array(INT, 3), array(VEC2, 2)])
+    return [_fragment_stage(scope, head, size)]
+
+
+def _fragment_stage(scope: Scope, head: list[Piece], size: int) -> Piece:
+    inputs = scope.variables[:]
+    head += _results(scope) + _uniforms(scope)
+    head += _sometimes(scope, "layout(location = 2) out", "outs", [array(INT, 3), array(FLOAT, 4)])
+    jumps = ("return;", "discard;") if scope.chance(0.4) else ("return;",)
+    seen = [
+        observe(scope, each) for each in inputs if each.name.startswith("t") and scope.chance(0.8)
+    ]
+    return _source(scope, head, size, jumps, first=seen)
+
+
+def _vertex(random: Random, size: int) -> list[Piece]:
+    scope = Scope(random, "vert")
+    head = [_global(scope, "in", "a", IVEC2), _global(scope, "in", "x", VEC2)]
+    head += _sometimes(scope, "in", "ins", [array(INT, 4), MAT3X2])
+    head += _results(scope) + _uniforms(scope)
+    head += _sometimes(scope, "layout(location = 2) out", "outs", [array(INT, 4), MAT3X2])
+    return [_source(scope, head, size, ("return;",))]
+
+
+def _pair(random: Random, size: int) -> list[Piece]:
+    """Few types, so that varyings often have the same one and may be merged."""
+    producer, consumer = Scope(random, "vert"), Scope(random, "frag")
+    head = [_global(producer, "in", "position", VEC4), _global(producer, "in", "a", IVEC2)]
+    head += [_global(producer, "uniform", "u", IVEC2), _global(producer, "uniform", "y", VEC2)]
+    types, inputs, varyings = random.sample(VARYING_TYPES, 2), [], []
+    for name, type in [
+        ("r", INT),
+        ("s", FLOAT),
+        *[(f"t{i}", random.choice(types)) for i in range(4)],
+    ]:
+        how = "flat " if type.scalar == INT else random.choice(INTERPOLATIONS)
+        head.append(_global(producer, how + "out", name, type))
+        varyings.append(producer.variables[-1])
+        if name in ("r", "s") or random.random() < 0.85:
+            inputs.append(_global(consumer, how + "in", name, type))
+    producer.results = varyings[:2]
+    stores = [_store(producer, each, varyings) for each in varyings[2:] + random.choices(varyings)]
+    cut = random.randint(0, len(stores))
+    first = [statement("gl_Position = position;"), *stores[:cut]]
+    vertex = _source(producer, head, size // 3, ("return;",), first, stores[cut:])
+    return [vertex, _fragment_stage(consumer, inputs, size // 3)]
+
+
+def _store(scope: Scope, varying: Variable, varyings: list[Variable]) -> Piece:
+    """A constant, a duplicate, a uniform or anything; now and then under a condition."""
+    type = varying.type
+    twins = [each.name for each in varyings if each.type == type and each != varying]
+    uniforms = [
+        each for each in scope.variables if each.name in ("u", "y") and each.type.holds(type)
+    ]
+    values = [Piece(literal(scope, type)), expression(scope, type, 1), *map(Piece, twins[:2])]
+    values += [part_of(scope, each, type, 0, False) for each in uniforms]
+    store = statement(f"{varying.name} = @;", scope.random.choice(values))
+    return statement("if (@) {\n@}", condition(scope, 0), store) if scope.chance(0.15) else store
+
+
+def _compute(random: Random, size: int) -> list[Piece]:
+    """Free of races: a barrier stands between each write to shared memory and its reads."""
+    scope = Scope(random, "comp")
+    head = [*_buffers(scope), statement(f"shared int board[{GROUP}];")]
+    head += [_global(scope, "", "total", FLOAT, "0.0"), *_uniforms(scope, has_integers=True)]
+    scope.results.append(Variable("total", FLOAT))
+    scope.variables.append(Variable("gl_LocalInvocationIndex", UINT, writable=False))
+    last = [statement("results[gl_GlobalInvocationID.x].w += int(total * 16.0);")]
+    if scope.chance(0.4):
+        return [_source(scope, head, size, ("return;",), last=last)]
+    exchange = fill(
+        scope,
+        "board[gl_LocalInvocationIndex] = $i;\nbarrier();\n"
+        f"results[gl_GlobalInvocationID.x].x += board[$i & {GROUP - 1}];\nbarrier();",
+        INT,
+        1,
+    )
+    around = random.choice(
+        [
+            "",
+            "if (u.x > 0) ",
+            "for (int k = 0; k < 2; k++) ",
+            "for (int k = 0; k < (u.y & 3); k++) ",
+        ]
+    )
+    phase = statement(
+        around + "{\n@@}", block(scope.nested(), 2), statement(exchange.text, *exchange.parts)
+    )
+    first, last = ([phase], last) if scope.chance(0.5) else ([], [phase, *last])
+    return [_source(scope, head, size - 3, (), first, last)]
+
+
+def _buffers(scope: Scope) -> list[Piece]:
+    """Each invocation reads one ivec4 and adds to another. All of them share `u` and `table`."""
+    result = Variable("results[gl_GlobalInvocationID.x]", IVEC4)
+    scope.results.append(result)
+    scope.variables += [
+        result,
+        Variable("u", IVEC4, False),
+        Variable("table", array(INT, 4), False),
+    ]
+    return [
+        Piece(f"layout(local_size_x = {GROUP}) in;\n"),
+        Piece(
+            "layout(std430, binding = 0) readonly buffer In "
+            "{ ivec4 u; int table[4]; ivec4 rows[]; };\n"
+        ),
+        Piece("layout(std430, binding = 1) buffer Out { ivec4 results[]; };\n"),
+        _global(scope, "", "a", IVEC4, "rows[gl_GlobalInvocationID.x]"),
+    ]
+
+
+def _results(scope: Scope) -> list[Piece]:
+    head = [_global(scope, "layout(location = 0) out", "n", IVEC2)]
+    head.append(_global(scope, "layout(location = 1) out", "z", VEC2))
+    scope.results = scope.variables[-2:]
+    return head
+
+
+def _uniforms(scope: Scope, has_integers: bool = False) -> list[Piece]:
+    head = [] if has_integers else [_global(scope, "uniform", "u", IVEC2)]
+    types = [array(INT, 4), array(FLOAT, 3), array(VEC2, 3), MAT2]
+    return head + _sometimes(scope, "uniform", "uniforms", types)
+
+
+def _sometimes(scope: Scope, qualifiers: str, name: str, types: list[Type]) -> list[Piece]:
+    return (
+        [_global(scope, qualifiers, name, scope.random.choice(types))] if scope.chance(0.5) else []
+    )
+
+
+def _global(scope: Scope, qualifiers: str, name: str, type: Type, value: str = "") -> Piece:
+    writable = not qualifiers or qualifiers.endswith("out")
+    scope.variables.append(Variable(name, type, writable, qualifiers == "const"))
+    return statement(f"{qualifiers} {type.name} {name}{value and ' = '}{value};".lstrip())
+
+
+def _source(
+    scope: Scope,
+    head: list[Piece],
+    size: int,
+    jumps: tuple[str, ...],
+    first: list[Piece] | None = None,
+    last: list[Piece] | None = None,
+) -> Piece:
+    extensions = [] if scope.portable else EXTENSIONS
+    preamble = [f"#extension {name} : require" for name in extensions] + [RECORD_DECLARATION]
+    head = [*map(statement, preamble), *head, statement(ADVANCE)]
+    if scope.chance(0.2):
+        type = array(INT, scope.random.choice([3, 20]))
+        head.append(_global(scope, "const", "constants", type, literal(scope, type)))
+    while scope.chance(0.35) and size > 3:
+        share = scope.random.randint(1, size // 2)
+        head.append(function(scope, share))
+        size -= share
+    main = replace(scope.nested(), jumps=jumps)
+    starts = [declaration(main) for _ in range(2)] + [call(main) for _ in scope.functions[-1:]]
+    own = main.variables[len(scope.variables) :]
+    body = [*(first or []), *starts, block(main, size), *[observe(main, each) for each in own]]
+    parts = sequence(head), sequence(body + (last or []))
+    return Piece("#version 450\n@void main() {\n@}\n", parts, scope.stage)
