@@ -63,12 +63,19 @@ def object_code(shader: Shader) -> bytes:
     return machine_code.object_code(llvm(shader, machine_code.host().lanes), shader.options.opt)
 
 
+def glsl(shader: Shader) -> str:
+    from glslc import glsl
+
+    return glsl.glsl(shader)
+
+
 EMITTERS: dict[str, Callable[[Shader], str | bytes]] = {
     "llvm": llvm,
     "tree": lambda shader: show(Pipeline(shader.options).tree(shader.module)),
     "ssa": lambda shader: show(shader.code),
     "asm": assembly,
     "obj": object_code,
+    "glsl": glsl,
     "stats": lambda shader: json.dumps(shader.stats, indent=2) + "\n",
 }
 

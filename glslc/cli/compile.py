@@ -23,6 +23,7 @@ SUFFIXES = {
     "ssa": ".ssa",
     "asm": ".s",
     "obj": ".o",
+    "glsl": ".glsl",
     "stats": ".json",
 }
 NO_SPIRV = (

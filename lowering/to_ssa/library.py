@@ -29,11 +29,12 @@ class BuiltinLibrary:
             nodes = [node for each in functions for node in walk(each.body or ())]
             used = [node.op for node in nodes if isinstance(node, Operation)]
             writable = any(_is_writable(node.variable) for node in nodes if isinstance(node, Name))
+            is_fence = not any(output.type.size for output in outputs_of(function))
             self._callees[function] = Callee(
                 function,
                 results=tuple(KINDS[base] for v in outputs_of(function) for base in v.type.bases),
                 convergent=any(op.convergent for op in used),
-                effect=writable or any(op.effect for op in used),
+                effect=writable or is_fence or any(op.effect for op in used),
             )
         return self._callees[function]
 

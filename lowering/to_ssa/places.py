@@ -101,6 +101,7 @@ class Places:
         if constant not in self._tables:
             memory = Memory(name or "table", Storage.CONSTANT, len(constant.bits), readonly=True)
             memory.data = constant.bits
+            memory.variable = Variable(memory.name, constant.type, Storage.CONSTANT, value=constant)
             self._tables[constant] = Place(memory, constant.type, lay_out(constant.type))
         return self._tables[constant]
 

@@ -24,7 +24,7 @@ class Registers:
         self.values[variable] = scalars
         if variable.name:
             for component, value in enumerate(scalars):
-                if value.origin is None and value.op is not CONST:
+                if (value.origin is None or variable.qualifiers.precise) and value.op is not CONST:
                     value.origin = variable, component
 
     def begin(self) -> None:

@@ -1,0 +1,93 @@
+"""`--emit glsl`: the part of the pipeline that suits a GPU, and then the writer."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from glslc.frontend import library
+from glslc.frontend.check import builtin_table, builtins
+from glslc.frontend.check.features import INTEGER_OPERATORS
+from glslc.frontend.versions import Language, Profile
+from glslc.ir.ops import Op
+from glslc.ir.qualifiers import Storage
+from glslc.ir.source import CompileError, Location
+from glslc.ir.tree.nodes import Module, Variable
+from glslc.ir.varyings import Varying
+from glslc.lowering.to_glsl import write
+from glslc.passes import Phase
+from glslc.shader import Shader, link_stages
+
+# The others expand built-ins, or choose instructions and slots, which is the GPU driver's work.
+_PHASES = (Phase.TREE, Phase.OPTIMISE, Phase.LINK)
+_FIRST_CORE = 140
+
+
+class _Dialect(NamedTuple):
+    language: Language
+
+    def __str__(self) -> str:
+        return str(self.language)
+
+    @property
+    def is_modern(self) -> bool:
+        return self.language.has(INTEGER_OPERATORS.availability)
+
+    def overloads(self, name: str) -> Sequence[library.Overload]:
+        return library.overloads(name, self.language)
+
+    def spellings(self, op: Op) -> Sequence[library.Overload]:
+        return library.spellings(op, self.language)
+
+    def builtin_name(self, name: str) -> str:
+        aliases = [alias for alias, meant in builtin_table.ALIASES.items() if meant == name]
+        for each in [name, *aliases] if aliases else ():
+            if any(self.language.has(row.availability) for row in builtins.rows()[each]):
+                return each
+        return name
+
+
+def glsl(shader: Shader) -> str:
+    module = shader.module
+    if module.main is None:
+        message = "cannot write GLSL for a file without main()"
+        note = "compile the shader that includes it, or name both files with --link"
+        raise CompileError.at(Location(module.file, 1, 1), message, note)
+    dialect = _Dialect(_language(module))
+    if shader.linked_from is None:
+        return write(module, _for_gpu(shader).code, dialect)
+    vertex, fragment, varyings = shader.linked_from
+    vertex, fragment, kept = link_stages(_for_gpu(vertex), _for_gpu(fragment), varyings)
+    code = (vertex if module is vertex.module else fragment).code
+    return write(module, code, dialect, _removed(vertex, fragment, varyings, kept))
+
+
+def _for_gpu(shader: Shader) -> Shader:
+    passes = tuple(each for each in shader.options.passes if each.phase in _PHASES)
+    return Shader(shader.module, shader.options._replace(passes=passes, print_after=frozenset()))
+
+
+def _language(module: Module) -> Language:
+    default = Profile.CORE if module.version >= _FIRST_CORE else Profile.COMPATIBILITY
+    profile = Profile.ES if module.es else Profile(module.profile or default)
+    extensions = frozenset(name.removeprefix("GL_") for name in module.extensions)
+    return Language(module.version, profile, module.stage, extensions=extensions)
+
+
+def _removed(
+    vertex: Shader, fragment: Shader, before: Sequence[Varying], after: Sequence[Varying]
+) -> set[Variable]:
+    """The varyings that neither stage uses any more. Without `link-varyings` there are none."""
+    if not vertex.pipeline.context.enabled("link-varyings"):
+        return set()
+    outputs = {varying.output for varying in after}
+    inputs = {m.name for m in fragment.code.memories() if m.storage is Storage.INPUT}
+    inputs |= {varying.input for varying in before if varying.output in outputs}
+    outputs |= inputs & vertex.declared(Storage.OUTPUT).keys()
+    return {
+        variable
+        for stage, storage, used in [
+            (vertex, Storage.OUTPUT, outputs),
+            (fragment, Storage.INPUT, inputs),
+        ]
+        for name, variable in stage.declared(storage).items()
+        if name not in used and not variable.builtin
+    }

@@ -1,0 +1,37 @@
+"""All that the writer knows of a version of GLSL: an object that it is handed."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from glslc.ir.ops import Op
+from glslc.ir.types import Type
+
+
+class Signature(Protocol):
+    """One overload of a built-in function."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def types(self) -> tuple[Type, ...]: ...
+
+    @property
+    def result(self) -> Type: ...
+
+
+class Dialect(Protocol):
+    """A version with its profile, stage and extensions. `str` gives its name."""
+
+    @property
+    def is_modern(self) -> bool:
+        """Whether it has `in`, `out`, `uint` and the operators on bits."""
+
+    def overloads(self, name: str) -> Sequence[Signature]:
+        """The built-in functions of this name."""
+
+    def spellings(self, op: Op) -> Sequence[Signature]:
+        """The built-in functions that are just this op."""
+
+    def builtin_name(self, name: str) -> str:
+        """What it calls a built-in variable: `gl_FragDepth` may be `gl_FragDepthEXT`."""

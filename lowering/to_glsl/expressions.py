@@ -1,0 +1,179 @@
+"""The text of values, once each is folded or has its variable."""
+
+from collections.abc import Sequence
+
+from glslc.ir.qualifiers import Storage
+from glslc.ir.source import CompileError
+from glslc.ir.ssa.nodes import CONST, LOAD, Value
+from glslc.ir.types import BOOL, FLOAT, Array, Base, Numeric, Opaque, Type, numeric
+from glslc.lowering.to_glsl import syntax
+from glslc.lowering.to_glsl.interface import Interface
+from glslc.lowering.to_glsl.operations import CONVERSIONS, symbol
+from glslc.lowering.to_glsl.paths import Leaf
+from glslc.lowering.to_glsl.plan import Form, Local, Pack, Plan, Run, Scalars, Slot, Source, runs
+from glslc.lowering.to_glsl.syntax import Text
+
+_OPPOSITES = {"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
+
+
+def declared_type(local: Local) -> Type:
+    """A vector or matrix of which little is used shrinks to that."""
+    type, used = local.type, len(local.used)
+    if isinstance(type, Numeric) and used < type.size and used <= 4:
+        return numeric(type.base, used)
+    return type
+
+
+def source_of(slot: Slot) -> Source:
+    local, component = slot
+    type = declared_type(local)
+    assert isinstance(type, Numeric)
+    index = component if type is local.type else sorted(local.used).index(component)
+    return Source(local, type, index)
+
+
+class Expressions:
+    def __init__(self, plan: Plan, interface: Interface) -> None:
+        self.plan = plan
+        self.interface = interface
+        self.dialect = interface.dialect
+
+    def source(self, value: Value) -> Source:
+        pack = self.plan.pack(value)
+        if pack and pack.form is Form.STATEMENT:
+            return source_of(pack.slots[self.plan.places[value][1]])
+        return self.plan.source(value)
+
+    def gather(self, values: Scalars, type: Type) -> Text:
+        """These scalars as one value. If the type is a scalar, they are all the same."""
+        if not isinstance(type, Numeric):
+            return self.handle(values, type)
+        values = values[: type.size]
+        if all(value.op is CONST for value in values):
+            return syntax.literals(type, [value.detail for value in values], self.dialect)
+        found = runs(values, self.source)
+        pieces = [piece for run in found for piece in self.pieces(run, type.base)]
+        if len(found) > 1:
+            return syntax.call(type, pieces)
+        own = found[0].type
+        shape = (
+            own if found[0].components == list(range(own.size)) else numeric(own.base, type.size)
+        )
+        return pieces[0] if shape is type else syntax.call(type, pieces)
+
+    def pieces(self, run: Run, base: Base) -> list[Text]:
+        match run.holder:
+            case Local(name):
+                whole = Text(name)
+            case Leaf():
+                whole = self.place(run.holder, None)
+            case Pack(head=head) if head.op is LOAD and not run.holder.type.is_matrix:
+                paths = [self.plan.paths.accessed(value) for value in run.values]
+                whole = self.element(run.holder, [path.component for path in paths])
+                return [_converted(whole, run.holder.result, run.type, len(paths))]
+            case Pack(picks=picks) if picks:
+                result, components = run.holder.result, [picks[n] for n in run.components]
+                whole = syntax.part(self.operation(run.holder), result, components)
+                return [_converted(whole, result, run.type, len(components))]
+            case Pack():
+                whole = self.value(run.holder, run.type)
+            case _:
+                return [syntax.literal(base, value.detail, self.dialect) for value in run.values]
+        return [syntax.part(whole, run.type, run.components)]
+
+    def value(self, pack: Pack, type: Numeric) -> Text:
+        """What a pack computes, as this type."""
+        text = self.operation(pack)
+        if pack.picks:
+            text = syntax.part(text, pack.result, pack.picks)
+        return text if pack.result.base is type.base else syntax.call(type, [text])
+
+    def operation(self, pack: Pack) -> Text:
+        head, name = pack.head, pack.head.op.name
+        if name == "load":
+            return self.element(pack)
+        if name == "array_length":
+            leaf = self.plan.paths.accessed(head).leaf
+            member = next(n for n, each in enumerate(leaf.selectors) if isinstance(each, str))
+            array = self.place(leaf._replace(selectors=leaf.selectors[: member + 1]), pack)
+            return Text(f"{array.text}.length()")
+        if head.access:
+            return syntax.call(pack.function, [self.element(pack), *self.data(pack)])
+        if name == "fneu" and head.operands[0] is head.operands[1] and len(pack.values) == 1:
+            if self.dialect.is_modern:
+                return syntax.call("isnan", [self.gather(head.operands[:1], FLOAT)])
+        arguments = self.arguments(pack)
+        if pack.function == "*":
+            return syntax.binary(arguments[0], "*", arguments[1])
+        if pack.function:
+            outputs = [Text(output.slots[0].local.name) for output in pack.outputs]
+            return syntax.call(pack.function, arguments + outputs)
+        if name == "bcsel":
+            return syntax.select(*arguments)
+        if name in CONVERSIONS:
+            return syntax.call(pack.result, arguments)
+        if len(arguments) == 1:
+            return syntax.unary(symbol(head) or "", arguments[0])
+        return syntax.binary(arguments[0], symbol(head) or "", arguments[1])
+
+    def arguments(self, pack: Pack, which: slice = slice(None)) -> list[Text]:
+        pairs = zip(pack.arguments[which], pack.parameters[which], strict=True)
+        return [self.gather(values, type) for values, type in pairs]
+
+    def condition(self, value: Value, negated: bool = False) -> Text:
+        text, pack = self.gather([value], BOOL), self.plan.pack(value)
+        if not negated:
+            return text
+        if pack and pack.form is Form.FOLDED and pack.values == [value]:
+            opposite = _OPPOSITES.get(symbol(value) or "")
+            if text.parts and opposite and (value.op.name[0] != "f" or opposite in "== !="):
+                left, right = self.arguments(pack)
+                return syntax.binary(left, opposite, right)
+        return syntax.unary("!", text)
+
+    # Memory.
+
+    def data(self, pack: Pack) -> list[Text]:
+        """What a store or an atomic writes."""
+        return self.arguments(pack, slice(len(pack.head.detail.steps), None))
+
+    def element(self, pack: Pack, components: Sequence[int] | None = None) -> Text:
+        """The scalars that a pack loads or stores, or some other ones of the same leaf."""
+        paths = [self.plan.paths.accessed(value) for value in pack.values]
+        leaf = paths[0].leaf
+        if not isinstance(leaf.type, Numeric):
+            raise _opaque_error(pack.head, leaf.type)
+        components = components or [path.component for path in paths]
+        return syntax.part(self.place(leaf, pack), leaf.type, components)
+
+    def place(self, leaf: Leaf, pack: Pack | None) -> Text:
+        """`pack` gives the dynamic indices, if there are any."""
+        variable, steps = leaf.variable, pack.head.detail.steps if pack else ()
+        indices = [each.text for each in self.arguments(pack, slice(len(steps)))] if pack else []
+        if "GL_EXT_nonuniform_qualifier" in self.interface.module.extensions:
+            is_resource = isinstance(leaf.type, Opaque) and isinstance(variable.type, Array)
+            indices = [
+                f"nonuniformEXT({index})" if is_resource or step.units else index
+                for index, step in zip(indices, steps, strict=True)
+            ]
+        array = self.plan.arrays.get(pack) if pack else None
+        name = array.name if array else self.interface.name_of(variable)
+        return Text(leaf.spell(name, iter(indices)))
+
+    def handle(self, words: Scalars, type: Type) -> Text:
+        """The first word names the texture, and the last its sampler."""
+        halves = []
+        for word in words[0], words[-1]:
+            if word.op is not LOAD or word.detail.memory.storage is not Storage.UNIFORM:
+                raise _opaque_error(word, type)
+            halves.append(self.place(self.plan.paths.accessed(word).leaf, self.plan.pack(word)))
+        return halves[0] if halves[0] == halves[1] else syntax.call(type, halves)
+
+
+def _converted(text: Text, have: Numeric, want: Numeric, size: int) -> Text:
+    return text if have.base is want.base else syntax.call(numeric(want.base, size), [text])
+
+
+def _opaque_error(value: Value, type: Type) -> CompileError:
+    message = f"not supported: writing GLSL for a {type} that is copied or out of range"
+    return CompileError.at(value.location, message)

@@ -1,0 +1,167 @@
+"""Decide which packs need no variable, since they can be written where they are used.
+
+    t = a * b;  u = t + c      =>      u = a * b + c
+
+That moves an operation later, so it must not pass a write to what it reads, and one that looks at
+other invocations must not land where only some of them evaluate it.
+"""
+
+from collections import Counter
+from collections.abc import Hashable
+from typing import NamedTuple
+
+from glslc.ir.qualifiers import Storage
+from glslc.ir.ssa.nodes import CALL, LOAD, STORE, Value
+from glslc.ir.types import Base
+from glslc.lowering.to_glsl.operations import symbol
+from glslc.lowering.to_glsl.plan import (
+    Block,
+    Branch,
+    Copies,
+    Form,
+    Leave,
+    Pack,
+    Plan,
+    Repeat,
+    Scalars,
+    Statement,
+    blocks_of,
+    runs,
+    walk,
+)
+
+# In operations. Past these, an expression reads better as a statement of its own.
+LONGEST_NAMED, LONGEST, LONGEST_INDEX = 6, 24, 8
+_WORLD = "what other invocations see or do"
+
+
+class _Tree(NamedTuple):
+    """An expression: how many operations it has, and what must not change before it is used."""
+
+    size: int
+    needs: frozenset[Hashable]
+    is_convergent: bool
+
+
+def fold(plan: Plan, repeat_indices: bool) -> None:
+    """GLSL ES 1.00 indexes only by expressions of loop counters, so there they are repeated."""
+    statements = list(walk(plan.body))
+    if repeat_indices:
+        _repeat_indices(plan, statements)
+    folder = _Folder(plan)
+    for statement in reversed(statements):
+        folder.count(statement)
+    folder.block(plan.body)
+
+
+def _repeat_indices(plan: Plan, statements: list[Statement]) -> None:
+    sizes: dict[Value, int] = {}  # Of the expressions that hold only counters and constants.
+    for each in statements:
+        if isinstance(each, Repeat) and each.counter:
+            sizes[each.counter.head] = 0
+        elif isinstance(each, Pack) and each.head.access:
+            pending = each.head.operands[: len(each.head.detail.steps)]
+            for value in pending:
+                if sizes.get(value) and (pack := plan.pack(value)):
+                    pack.form = Form.REPEATED
+                    pending += value.operands
+        elif isinstance(each, Pack) and each.values == [each.head] and each.head.is_movable:
+            operands = [value for value in each.head.operands if value.bits is None]
+            size = 1 + sum(sizes.get(value, LONGEST_INDEX) for value in operands)
+            if size <= LONGEST_INDEX:
+                sizes[each.head] = size
+
+
+class _Folder:
+    def __init__(self, plan: Plan) -> None:
+        self.plan = plan
+        self.uses: Counter[Pack] = Counter()
+        self.trees: dict[Pack, _Tree] = {}
+        self.changed: dict[Hashable, int] = {}  # When each thing was last written.
+        self.clock = 0
+
+    def packs_in(self, argument: Scalars) -> list[Pack]:
+        """Once for each time that the text will name it."""
+        found = []
+        for holder, *_ in runs(argument, self.plan.source):
+            if isinstance(holder, Pack) and holder.form is Form.REPEATED:
+                found += [pack for each in holder.arguments for pack in self.packs_in(each)]
+            elif isinstance(holder, Pack):
+                found.append(holder)
+        return found
+
+    def is_needed(self, statement: Statement) -> bool:
+        if not isinstance(statement, Pack) or statement.head.has_effect:
+            return True
+        return any(self.uses[each] for each in (statement, *statement.outputs))
+
+    def count(self, statement: Statement) -> None:
+        for argument in statement.arguments if self.is_needed(statement) else ():
+            self.uses.update(self.packs_in(argument))
+
+    def block(self, block: Block) -> None:
+        """Also numbers the statements, and drops those that are no longer any."""
+        block.statements = list(filter(self.is_needed, block.statements))
+        for statement in block.statements:
+            self.clock += 1
+            statement.start, statement.block = self.clock, block
+            tree = self.absorb(statement)
+            if isinstance(statement, Pack):
+                self.pack(statement, tree)
+            elif isinstance(statement, Leave):
+                self.changed[_WORLD] = self.clock
+            elif isinstance(statement, Copies):
+                self.changed |= {each.origin: self.clock for each in statement.targets}
+            for inner in blocks_of(statement):
+                inner.owner = statement
+                self.block(inner)
+            self.clock += isinstance(statement, Branch | Repeat)
+            statement.end = self.clock
+        block.end = self.clock
+        block.statements = [
+            each
+            for each in block.statements
+            if not isinstance(each, Pack) or each.form is Form.STATEMENT
+        ]
+
+    def absorb(self, statement: Statement) -> _Tree:
+        """Fold what can be folded into a statement."""
+        size, needs, is_convergent = 0, set[Hashable](), False
+        for position, argument in enumerate(statement.arguments):
+            for pack in self.packs_in(argument):
+                if self.can_fold(pack, statement, position):
+                    pack.form, tree = Form.FOLDED, self.trees[pack]
+                    size, is_convergent = size + tree.size, is_convergent or tree.is_convergent
+                    needs |= tree.needs
+                elif pack.origin:
+                    needs.add(pack.origin)  # Folding past its next value would cost it its name.
+        return _Tree(size, frozenset(needs), is_convergent)
+
+    def can_fold(self, pack: Pack, user: Statement, position: int) -> bool:
+        tree = self.trees.get(pack)
+        if tree is None or pack.block is not user.block:
+            return False
+        if any(self.changed.get(each, 0) > pack.start for each in tree.needs):
+            return False
+        if isinstance(user, Copies):  # Assigned where the author did it, it needs no copy.
+            return pack.values != user.arguments[position] or pack.origin is None
+        if isinstance(user, Pack) and position > 0 and tree.is_convergent:
+            return user.head.op.name != "bcsel" and symbol(user.head) not in ("&&", "||")
+        return True
+
+    def pack(self, pack: Pack, operands: _Tree) -> None:
+        head, needs = pack.head, operands.needs
+        memory = head.access.memory if head.access else None
+        touched = memory if memory and memory.storage is Storage.TEMPORARY else _WORLD
+        if head.has_effect:
+            self.changed[touched] = self.clock
+        elif head.is_convergent or (head.op is LOAD and not head.is_movable):
+            needs |= {touched}
+        size = operands.size + (head.op not in (LOAD, STORE))
+        is_test = pack.type.base is Base.BOOL and head.op is not CALL
+        fits = size <= (LONGEST_NAMED if pack.origin and not is_test else LONGEST)
+        is_free = not (head.has_effect or pack.outputs or pack.is_pinned)
+        if self.uses[pack] == 1 and fits and is_free:
+            self.trees[pack] = _Tree(size, needs, operands.is_convergent or head.is_convergent)
+        elif pack.origin:
+            self.changed[pack.origin] = self.clock

@@ -1,0 +1,155 @@
+"""Give each pack its type, its precision and its spelling."""
+
+from glslc.ir.ops import I32
+from glslc.ir.qualifiers import Direction, Precision
+from glslc.ir.ssa.nodes import CALL, LOAD, STORE, Value
+from glslc.ir.types import BOOL, INT, Base, Numeric, Opaque, numeric
+from glslc.lowering.to_glsl.operations import Speller, base_of
+from glslc.lowering.to_glsl.paths import Leaf
+from glslc.lowering.to_glsl.plan import (
+    Block,
+    Branch,
+    Copies,
+    Form,
+    Pack,
+    Plan,
+    Repeat,
+    Scalars,
+)
+from glslc.lowering.to_glsl.regroup import is_elementwise
+
+RANKS = {None: 0, Precision.LOW: 1, Precision.MEDIUM: 2, Precision.HIGH: 3}
+
+
+def infer_types(plan: Plan, speller: Speller, builtin_precision: Precision | None) -> None:
+    _Inference(plan, speller, builtin_precision).block(plan.body)
+
+
+class _Inference:
+    def __init__(self, plan: Plan, speller: Speller, builtin_precision: Precision | None) -> None:
+        self.plan = plan
+        self.speller = speller
+        self.builtin_precision = builtin_precision
+
+    def block(self, block: Block) -> None:
+        for statement in block.statements:
+            match statement:
+                case Pack():
+                    self.instruction(statement)
+                case Branch():
+                    self.block(statement.arms[0])
+                    self.block(statement.arms[1])
+                    for phi in statement.phis:
+                        self.phi(phi, slice(None))
+                case Repeat():
+                    counters = [statement.counter] if statement.counter else []
+                    for phi in statement.entry.targets + counters:
+                        self.phi(phi, slice(1))
+                    self.block(statement.body)
+                    for phi in statement.exits:
+                        self.phi(phi, slice(None))
+                case Copies() if statement.targets and statement.targets[0].head.op is STORE:
+                    for target in statement.targets:
+                        target.type = _shape(self.plan.paths.accessed(target.head).leaf, target)
+
+    def phi(self, pack: Pack, known: slice) -> None:
+        sources = [source for phi in pack.values for source in phi.operands[known]]
+        pack.type = numeric(base_of(pack.head.type, self.sign(sources)), min(len(pack.values), 4))
+        self.name(pack, self.precision(sources))
+        if pack.origin:
+            pack.type = _shape(pack.origin, pack)
+
+    def instruction(self, pack: Pack) -> None:
+        head = pack.head
+        operands = [value for argument in pack.arguments for value in argument]
+        precision = self.precision(operands[len(pack.values) * (head.op.name == "bcsel") :])
+        if head.access:
+            precision = self.access(pack)
+        elif head.op is CALL and not is_elementwise(head):
+            self.call(pack)
+            if pack.parameters and isinstance(pack.parameters[0], Opaque):
+                is_fetch = pack.result.size == 4 or pack.result.base is Base.FLOAT
+                precision = self.precision(operands[:1]) if is_fetch else self.builtin_precision
+        elif head.op.name == "discard_if":
+            pack.parameters = [BOOL]
+        else:
+            origin = self.plan.paths.origin(head)
+            sign = self.sign(operands) or (origin.leaf.type.base if origin else None)
+            spelling = self.speller.spell(head, pack.arguments, sign)
+            pack.function, pack.parameters, pack.result = spelling
+            if any(word in pack.function for word in _HIGH_PRECISION):
+                precision = self.builtin_precision
+        if head.op is CALL and any(word in head.detail.function.name for word in _HIGH_PRECISION):
+            precision = self.builtin_precision
+        pack.type = pack.result if pack.picks is None else _vector(pack.result, len(pack.picks))
+        self.name(pack, precision)
+        for output in pack.outputs:
+            self.name(output, precision)
+
+    def access(self, pack: Pack) -> Precision | None:
+        head = pack.head
+        if head.op.name == "clear":
+            return None
+        leaf = self.plan.paths.accessed(head).leaf
+        indices, data = pack.arguments[: len(head.detail.steps)], []
+        if isinstance(leaf.type, Opaque):
+            pack.form = Form.REPEATED
+        elif head.op.name == "array_length":
+            pack.arguments, pack.result = indices, INT
+        else:
+            pack.result = _shape(leaf, pack)
+            data = [pack.result] * (len(pack.arguments) - len(indices))
+            if head.op not in (LOAD, STORE):
+                pack.function = self.speller.dialect.spellings(head.op)[0].name
+        pack.parameters = [*[numeric(self.sign(each) or Base.INT) for each in indices], *data]
+        return leaf.precision or self.builtin_precision
+
+    def call(self, pack: Pack) -> None:
+        function = pack.head.detail.function
+        pack.function = function.name
+        pack.parameters = [p.type for p in function.parameters if p.direction is Direction.IN]
+        if isinstance(function.result.type, Numeric):
+            pack.result = function.result.type
+        outputs = [p.type for p in function.parameters if p.direction is not Direction.IN]
+        for output, type in zip(pack.outputs, outputs, strict=True):
+            output.type = type
+
+    def name(self, pack: Pack, precision: Precision | None) -> None:
+        """Take the sign and the precision of the author's variable, if the pack had just one."""
+        pack.precision = precision
+        paths = [self.plan.paths.origin(value) for value in pack.values if value.users]
+        leaves = {path.leaf if path else None for path in paths}
+        leaf = leaves.pop() if len(leaves) == 1 else None
+        if leaf and isinstance(leaf.type, Numeric):
+            pack.origin, pack.precision = leaf, leaf.precision or precision
+            pack.type = pack.type.with_base(leaf.type.base)
+            differs = self.builtin_precision and precision and precision is not pack.precision
+            pack.is_pinned = leaf.variable.qualifiers.precise or bool(differs)
+
+    def sign(self, values: Scalars) -> Base | None:
+        bases = [self.plan.base(value) for value in values if value.type is I32]
+        return next((base for base in bases if base in (Base.INT, Base.UINT)), None)
+
+    def precision(self, values: Scalars) -> Precision | None:
+        """An operation is as precise as its most precise operand (ES 3.20, section 4.7.3)."""
+        return max(map(self.precision_of, values), key=RANKS.__getitem__, default=None)
+
+    def precision_of(self, value: Value) -> Precision | None:
+        holder, type, _ = self.plan.source(value)
+        if not isinstance(holder, Pack | Leaf) or type.base is Base.BOOL:
+            return None
+        return holder.precision or (self.builtin_precision if isinstance(holder, Leaf) else None)
+
+
+# In the names of the built-ins whose results do not take their precision from their arguments.
+_HIGH_PRECISION = ("Bits", "pack", "frexp", "ldexp", "Extended", "bitfieldReverse")
+
+
+def _vector(type: Numeric, size: int) -> Numeric:
+    return numeric(type.base, size)
+
+
+def _shape(leaf: Leaf, pack: Pack) -> Numeric:
+    """The type of a pack that lies in this leaf. Four scalars of a mat2 are the whole matrix."""
+    assert isinstance(leaf.type, Numeric)
+    return leaf.type if len(pack.values) == leaf.type.size else _vector(leaf.type, len(pack.values))

@@ -1,0 +1,203 @@
+"""Everything that comes before `main`: the version, the types and the global variables."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from glslc.ir.qualifiers import Precision, Qualifiers, Storage
+from glslc.ir.ssa.memory import Memory
+from glslc.ir.stage import Stage
+from glslc.ir.tree.nodes import Module, Variable
+from glslc.ir.types import Array, Base, Member, Numeric, Opaque, Struct, Type, innermost
+from glslc.lowering.to_glsl import syntax
+from glslc.lowering.to_glsl.dialect import Dialect
+from glslc.lowering.to_glsl.names import Names
+
+INDENT = "    "
+_PRIVATE = (Storage.TEMPORARY, Storage.CONSTANT)
+_DECIDED = ("local_size_x_id", "local_size_y_id", "local_size_z_id")
+
+
+class Interface:
+    """`variables` are the globals to declare, and `functions` the built-ins that are called."""
+
+    def __init__(
+        self,
+        module: Module,
+        dialect: Dialect,
+        variables: Sequence[Variable],
+        memories: Sequence[Memory],
+        functions: Iterable[str],
+    ) -> None:
+        self.module = module
+        self.dialect = dialect
+        self.variables = [each for each in variables if each.storage not in _PRIVATE]
+        self.defaults = _predeclared(module) | module.precisions
+        self.structs: dict[Struct, str] = {}
+        for variable in self.variables:
+            self._add_structs(variable.type, None)
+        own = [name for variable in self.variables for name in _names_in(variable)]
+        self.names = Names(["main", *functions, *own, *self.structs.values()])
+        self.tables: dict[Variable, str] = {}
+        for memory in memories:
+            if memory.variable and memory.storage in _PRIVATE:
+                self._add_structs(memory.variable.type, self.names)
+            if memory.variable and memory.storage is Storage.CONSTANT:
+                self.tables[memory.variable] = self.names.claim(memory.name)
+
+    def _add_structs(self, type: Type, names: Names | None) -> None:
+        """Those of the interface keep their names, since the other stage must agree."""
+        struct = innermost(type)
+        if isinstance(struct, Struct) and struct not in self.structs:
+            for member in struct.members:
+                self._add_structs(member.type, names)
+            if struct.name and not struct.is_block and not struct.name.startswith("gl_"):
+                self.structs[struct] = names.claim(struct.name) if names else struct.name
+
+    def name_of(self, variable: Variable) -> str:
+        return self.tables.get(variable) or self.dialect.builtin_name(variable.name)
+
+    @property
+    def discard(self) -> str:
+        """The two are one here, and an author who may demote may need the helper to go on."""
+        can_demote = "GL_EXT_demote_to_helper_invocation" in self.module.extensions
+        return "demote" if can_demote else "discard"
+
+    def paragraphs(self) -> list[list[str]]:
+        module = self.module
+        layout = {name: value for name, value in module.layout.items() if name not in _DECIDED}
+        return [
+            [
+                f"#version {module.version} {module.profile}".rstrip(),
+                *[f"#extension {name} : {how}" for name, how in module.extensions.items()],
+            ],
+            [f"precision {precision} {type};" for type, precision in module.precisions.items()],
+            [f"{_layout(layout)} in;"] if layout else [],
+            *[[f"struct {name} {self._body(struct)};"] for struct, name in self.structs.items()],
+            self._redeclarations(),
+            [self._global(variable) for variable in self.variables if not variable.builtin],
+            [self._table(variable, name) for variable, name in self.tables.items()],
+        ]
+
+    # Types.
+
+    def declarator(self, type: Type, name: str, precision: Precision | None) -> str:
+        element = innermost(type)
+        key = _precision_key(element)
+        if key and self.module.es and key not in self.defaults:
+            precision = precision or Precision.MEDIUM
+        is_said = key and precision and precision is not self.defaults.get(key)
+        return f"{precision} " * bool(is_said) + f"{self._type(element)} {name}{_sizes(type)}"
+
+    def _type(self, type: Type) -> str:
+        if isinstance(type, Struct):
+            return self.structs.get(type) or type.name or f"struct {self._body(type)}"
+        return self._type(innermost(type)) + _sizes(type) if isinstance(type, Array) else str(type)
+
+    def _body(self, struct: Struct, inherited: frozenset[str] = frozenset()) -> str:
+        lines = [
+            INDENT + self._declaration(member, "", member.qualifiers.memory - inherited) + ";\n"
+            for member in struct.members
+        ]
+        return "{\n" + "".join(lines) + "}"
+
+    def _constant(self, type: Type, bits: Sequence[int]) -> syntax.Text:
+        if isinstance(type, Numeric):
+            return syntax.literals(type, bits, self.dialect)
+        if isinstance(type, Array):
+            inner = [type.element] * (type.length or 0)
+        else:
+            inner = [member.type for member in type.members] if isinstance(type, Struct) else []
+        items, start = [], 0
+        for each in inner:
+            items.append(self._constant(each, bits[start : start + each.size]))
+            start += each.size
+        return syntax.call(self._type(type), items)
+
+    # Variables.
+
+    def _declaration(self, member: Member, storage: str, memory: frozenset[str]) -> str:
+        name, type, said, _ = member
+        return _words(
+            *_qualifiers(said, memory), storage, self.declarator(type, name, said.precision)
+        )
+
+    def _global(self, variable: Variable) -> str:
+        said, storage = variable.qualifiers, self._storage(variable)
+        if block := variable.block:
+            instance = variable.name + _sizes(variable.type)
+            opening = _layout(said.layout), *sorted(said.memory), storage, block.name
+            return _words(*opening, self._body(block, said.memory), instance) + ";"
+        text = self._declaration(Member(variable.name, variable.type, said), storage, said.memory)
+        if variable.value:
+            text += " = " + self._constant(variable.type, variable.value.bits).text
+        return text + ";"
+
+    def _storage(self, variable: Variable) -> str:
+        storage, is_vertex = variable.storage, self.module.stage is Stage.VERTEX
+        if self.dialect.is_modern or variable.qualifiers.layout or variable.block:
+            return storage
+        if storage is Storage.INPUT:
+            return "attribute" if is_vertex else "varying"
+        return "varying" if storage is Storage.OUTPUT and is_vertex else storage
+
+    def _table(self, variable: Variable, name: str) -> str:
+        assert variable.value
+        declarator = self.declarator(variable.type, name, variable.qualifiers.precision)
+        return f"const {declarator} = {self._constant(variable.type, variable.value.bits).text};"
+
+    def _redeclarations(self) -> list[str]:
+        builtins = {each.name: each for each in self.variables if each.builtin}
+        lines = []
+        for name, kept in self.module.redeclared.items():
+            if kept:
+                variables = [builtins.pop(member) for member in kept]
+                members = [Member(each.name, each.type, each.qualifiers) for each in variables]
+                body = self._body(Struct(name, tuple(members)))
+                lines.append(f"{variables[0].storage} {name} {body};")
+        for name, variable in builtins.items():
+            if name in self.module.redeclared:
+                lines.append(self._global(variable))
+            elif variable.qualifiers.invariant or variable.qualifiers.precise:
+                words = _qualifiers(variable.qualifiers, frozenset())[:2]
+                lines += [f"{word} {self.name_of(variable)};" for word in words if word]
+        return lines
+
+
+def _predeclared(module: Module) -> dict[str, Precision]:
+    """The defaults for numbers in GLSL ES 3.20, section 4.7.4, and for the oldest samplers."""
+    if not module.es:
+        return {}
+    samplers = dict.fromkeys(("sampler2D", "samplerCube"), Precision.LOW)
+    if module.stage is Stage.FRAGMENT:
+        return samplers | {"int": Precision.MEDIUM}
+    return samplers | dict.fromkeys(("float", "int"), Precision.HIGH)
+
+
+def _precision_key(type: Type) -> str | None:
+    if isinstance(type, Numeric):
+        return {Base.FLOAT: "float", Base.BOOL: None}.get(type.base, "int")
+    return type.name if isinstance(type, Opaque) else None
+
+
+def _names_in(variable: Variable) -> list[str]:
+    block = variable.block
+    members = [member.name for member in block.members] if block and not variable.name else []
+    return [variable.name, variable.interface_name, *members]
+
+
+def _sizes(type: Type) -> str:
+    return f"[{type.length or ''}]{_sizes(type.element)}" if isinstance(type, Array) else ""
+
+
+def _layout(layout: Mapping[str, int | None]) -> str:
+    items = [name if value is None else f"{name} = {value}" for name, value in layout.items()]
+    return f"layout({', '.join(items)})" if items else ""
+
+
+def _qualifiers(said: Qualifiers, memory: frozenset[str]) -> list[str | None]:
+    """In the order that versions before 4.20 insist on."""
+    marks = ["precise" * said.precise, "invariant" * said.invariant, _layout(said.layout)]
+    return [*marks, said.interpolation, said.sampling, *sorted(memory)]
+
+
+def _words(*words: str | None) -> str:
+    return " ".join(filter(None, words))

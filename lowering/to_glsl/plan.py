@@ -1,0 +1,214 @@
+"""The form between SSA and text: statements whose operands are lists of scalar values.
+
+Each step of the writer fills in some fields, and says which.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from dataclasses import dataclass, field
+from enum import Enum
+from typing import NamedTuple, TypeAlias
+
+from glslc.ir.qualifiers import Precision
+from glslc.ir.ssa.nodes import Value
+from glslc.ir.types import FLOAT, Base, Numeric, Type
+from glslc.lowering.to_glsl.paths import Leaf, Paths
+
+Scalars: TypeAlias = list[Value]
+node = dataclass(slots=True, eq=False, repr=False)
+
+
+@node
+class Statement:
+    """`start` and `end` number it, with all that it holds, in program order."""
+
+    arguments: list[Scalars] = field(default_factory=list)
+    start: int = 0
+    end: int = 0
+    block: Block | None = None
+    declares: list[Local] = field(default_factory=list)
+
+
+@node
+class Block:
+    statements: list[Statement]
+    owner: Statement | None = None
+    end: int = 0
+
+    @property
+    def breaks(self) -> bool:
+        return bool(self.statements) and isinstance(self.statements[-1], Leave)
+
+
+@node
+class Local:
+    """A variable of the output, or a part of an output of the shader."""
+
+    name: str
+    type: Type
+    precision: Precision | None = None
+    precise: bool = False
+    is_output: bool = False
+    used: set[int] = field(default_factory=set)  # The components that ever hold a value.
+    first: Statement | None = None
+    last: int = 0
+
+
+class Slot(NamedTuple):
+    local: Local
+    component: int
+
+
+class Form(Enum):
+    STATEMENT = "is assigned to a variable, or yields nothing"
+    FOLDED = "is written where its one use is"
+    REPEATED = "is written at each use"
+
+
+@node
+class Pack(Statement):
+    """Scalars made together: by one operation on vectors, by one call, or as phis.
+
+    A call's results that nobody uses are left out: `picks` are the positions of the others.
+    """
+
+    values: Scalars = field(default_factory=list)
+    head: Value = field(kw_only=True)  # The instruction that stands for all.
+    type: Numeric = FLOAT
+    result: Numeric = FLOAT  # The type of the operation, before any picking or conversion.
+    picks: Sequence[int] | None = None
+    outputs: list[Pack] = field(default_factory=list)  # For a call's `out` parameters.
+    function: str = ""  # The built-in that spells it, if an operator does not.
+    parameters: Sequence[Type] = ()  # What each argument is written as.
+    precision: Precision | None = None
+    origin: Leaf | None = None
+    is_pinned: bool = False  # Its variable says something that an expression cannot.
+    form: Form = Form.STATEMENT
+    slots: list[Slot] = field(default_factory=list)
+
+
+@node
+class Copies(Statement):
+    """Assigns each of `arguments` to its target, all at once."""
+
+    targets: list[Pack] = field(default_factory=list)
+
+
+@node
+class Branch(Statement):
+    """Its argument is the condition. Each arm that reaches its end assigns the phis there."""
+
+    arms: list[Block] = field(default_factory=list)
+    phis: list[Pack] = field(default_factory=list)
+
+
+@node
+class Repeat(Statement):
+    """A loop, after the Copies that start its phis. Its argument starts the counter, if any."""
+
+    body: Block = field(kw_only=True)
+    entry: Copies = field(kw_only=True)
+    exits: list[Pack] = field(default_factory=list)
+    counter: Pack | None = None
+    step: Value | None = None  # The counter plus or minus a constant.
+
+
+@node
+class Leave(Statement):
+    """`break`."""
+
+
+def blocks_of(statement: Statement) -> list[Block]:
+    if isinstance(statement, Branch):
+        return statement.arms
+    return [statement.body] if isinstance(statement, Repeat) else []
+
+
+def walk(block: Block) -> Iterator[Statement]:
+    stack = block.statements[::-1]
+    while stack:
+        statement = stack.pop()
+        yield statement
+        for inner in blocks_of(statement)[::-1]:
+            stack += inner.statements[::-1]
+
+
+class Source(NamedTuple):
+    """Where a scalar is read from."""
+
+    holder: Hashable
+    type: Numeric
+    component: int
+
+
+class Run(NamedTuple):
+    """Scalars that one swizzle can take from their holder."""
+
+    holder: Hashable
+    type: Numeric
+    components: list[int]
+    values: Scalars
+
+
+def runs(values: Scalars, source: Callable[[Value], Source]) -> list[Run]:
+    """Cut scalars wherever the holder or its column changes, unless they are a whole matrix."""
+    sources = [source(value) for value in values]
+    holder, type, _ = sources[0]
+    if len(values) == type.size and sources == [(holder, type, i) for i in range(type.size)]:
+        return [Run(holder, type, list(range(type.size)), values)]
+    found: list[Run] = []
+    for value, (holder, type, component) in zip(values, sources, strict=True):
+        last = found[-1] if found and found[-1].holder == holder else None
+        if (
+            not last
+            or len(last.values) == 4
+            or last.components[0] // type.rows != component // type.rows
+        ):
+            found.append(last := Run(holder, type, [], []))
+        last.components.append(component)
+        last.values.append(value)
+    return found
+
+
+@node
+class Plan:
+    """A whole `main`. A value in no pack is a constant, or a load that is simply named."""
+
+    body: Block
+    paths: Paths = field(default_factory=Paths)
+    places: dict[Value, tuple[Pack, int]] = field(default_factory=dict)
+    arrays: dict[Statement, Local] = field(default_factory=dict)  # What each private access means.
+
+    def add(self, pack: Pack) -> Pack:
+        self.places |= {value: (pack, index) for index, value in enumerate(pack.values)}
+        return pack
+
+    def pack(self, value: Value) -> Pack | None:
+        return self.places[value][0] if value in self.places else None
+
+    def source(self, value: Value) -> Source:
+        """The pack or the leaf of memory that a value is in. A constant is its own holder."""
+        if value in self.places:
+            pack, index = self.places[value]
+            return Source(pack, pack.type, index)
+        if value.access:
+            leaf, component = self.paths.accessed(value)
+            return Source(leaf, leaf.type if isinstance(leaf.type, Numeric) else FLOAT, component)
+        return Source(value, FLOAT, 0)
+
+    def base(self, value: Value) -> Base | None:
+        """None for a constant, which is of whatever sign it is wanted."""
+        return None if value.bits is not None else self.source(value).type.base
+
+    def reads(self, arguments: Sequence[Scalars]) -> Scalars:
+        """The values in variables that these are computed from."""
+        found, pending, seen = [], [value for each in arguments for value in each], set()
+        while pending:
+            pack = self.pack(value := pending.pop())
+            if pack and pack.form is Form.STATEMENT:
+                found.append(value)
+            elif pack and pack not in seen:
+                seen.add(pack)
+                pending += [value for each in pack.arguments for value in each]
+        return found

@@ -1,0 +1,247 @@
+"""Gather scalar instructions into operations on vectors, and phis into assignments.
+
+    %3 = fmul %a.x, %k;  %4 = fmul %a.y, %k      =>      %3, %4 = a.xy * k
+
+Neighbours that came from one operator and do not need each other are one operation again, which
+needs no scheduling.
+"""
+
+from collections.abc import Callable, Hashable
+from itertools import groupby
+
+from glslc.ir.ops import BOOL, VOID
+from glslc.ir.qualifiers import Direction, Storage
+from glslc.ir.ssa import nodes as ssa
+from glslc.ir.ssa.nodes import CALL, CONST, LOAD, PHI, RESULT, STORE, Code, If, Loop, Value
+from glslc.ir.types import Numeric, Opaque, Type
+from glslc.lowering.to_glsl.operations import Speller
+from glslc.lowering.to_glsl.paths import Path
+from glslc.lowering.to_glsl.plan import (
+    Block,
+    Branch,
+    Copies,
+    Leave,
+    Pack,
+    Plan,
+    Repeat,
+    Scalars,
+    Statement,
+)
+
+_STEPS = ("iadd", "isub", "fadd", "fsub")
+
+
+def regroup(code: Code, speller: Speller, is_named: Callable[[Value], bool]) -> Plan:
+    """`is_named` tells the loads that need no statement, since their name says it all."""
+    grouper = _Grouper(speller, is_named)
+    plan, outputs = grouper.plan, []
+    nodes: ssa.Block = []
+    for node in code.body:
+        if isinstance(node, Value) and node.op is STORE and _storage(node) is Storage.OUTPUT:
+            outputs.append(node)
+        else:
+            nodes.append(node)
+    targets = [Pack(values=each, head=each[0]) for each in _by_leaf(outputs, plan.paths.accessed)]
+    plan.body = grouper.block(nodes, _copies(targets, 0))
+    return plan
+
+
+def _storage(value: Value) -> Storage:
+    storage: Storage = value.detail.memory.storage
+    return storage
+
+
+def columns_of(values: Scalars) -> list[Scalars]:
+    return [list(column) for column in zip(*[value.operands for value in values], strict=True)]
+
+
+def _copies(targets: list[Pack], position: int) -> Copies:
+    sources = [[value.operands[position] for value in target.values] for target in targets]
+    return Copies(sources, targets=targets)
+
+
+def _by_leaf(values: Scalars, path: Callable[[Value], Path | None]) -> list[Scalars]:
+    """Neighbours in one vector or one column, or else that are a whole matrix or handle."""
+    found: list[Scalars] = []
+    for leaf, members in groupby(values, lambda value: (at := path(value)) and at.leaf):
+        group = list(members)
+        components = [at.component for value in group if (at := path(value))]
+        if leaf is None:
+            width = next(n for n in (4, 3, 2, 1) if len(group) % n == 0)
+            found += [group[i : i + width] for i in range(0, len(group), width)]
+        elif isinstance(leaf.type, Opaque) or components == list(range(leaf.type.size)):
+            found.append(group)
+        else:
+            held: list[int] = []
+            for value, component in zip(group, components, strict=True):
+                rows = leaf.type.rows
+                if not held or component in held or component // rows != held[0] // rows:
+                    found.append([])
+                    held = []
+                found[-1].append(value)
+                held.append(component)
+    return found
+
+
+class _Grouper:
+    def __init__(self, speller: Speller, is_named: Callable[[Value], bool]) -> None:
+        self.plan = Plan(Block([]))
+        self.speller = speller
+        self.is_named = is_named
+        self.leaving: dict[ssa.Break, Copies] = {}
+
+    def block(self, nodes: ssa.Block, last: Copies) -> Block:
+        """`last` happens if the block reaches its end."""
+        found: list[Statement] = []
+        run: Scalars = []
+        members: set[Value] = set()
+        for node in [*nodes, None]:
+            if isinstance(node, Value) and (node.op is RESULT or self.is_named(node)):
+                continue
+            if run and not (isinstance(node, Value) and _continues(run[0], node, members)):
+                found += self.packs(run)
+                run, members = [], set()
+            if isinstance(node, Value):
+                run.append(node)
+                members.add(node)
+            elif isinstance(node, If):
+                found.append(self.branch(node))
+            elif isinstance(node, Loop):
+                found += self.loop(node)
+            elif node:
+                return Block([*found, self.leaving[node], Leave()])
+        return Block([*found, last])
+
+    def packs(self, run: Scalars) -> list[Pack]:
+        head, paths = run[0], self.plan.paths
+        if head.op is CALL and not is_elementwise(head):
+            return [self.call(head)]
+        if head.op in (LOAD, STORE):
+            groups = _by_leaf(run, paths.accessed)
+        elif len(run) == 1:
+            groups = [run]
+        else:
+            is_named = all(value.origin for value in run)
+            groups = []
+            for group in self.vectors(run, is_named):
+                fits = self.speller.try_to_spell(head, columns_of(group))
+                groups += [group] if fits else [[value] for value in group]
+        return [self.plan.add(Pack(columns_of(each), values=each, head=each[0])) for each in groups]
+
+    def vectors(self, values: Scalars, by_origin: bool) -> list[Scalars]:
+        groups = _by_leaf(values, self.plan.paths.origin if by_origin else lambda value: None)
+        if by_origin and len(values) <= 4 and len(groups) > 1:
+            return [values]
+        return [each for group in groups for each in _by_leaf(group, lambda value: None)]
+
+    def call(self, head: Value) -> Pack:
+        function, operands = head.detail.function, head.operands[:]
+        results = [head] if head.type is not VOID else _results(head)
+        live = [n for n in range(function.result.type.size) if results[n].users]
+        pack = Pack(values=results[: function.result.type.size], head=head)
+        if isinstance(function.result.type, Numeric) and function.result.type.is_vector and live:
+            pack.values, pack.picks = [results[n] for n in live], live
+        del results[: function.result.type.size]
+        for parameter in function.parameters:
+            if parameter.direction is Direction.IN:
+                pack.arguments.append(_take(operands, parameter.type))
+            else:
+                values = _take(results, parameter.type)
+                pack.outputs.append(self.plan.add(Pack(values=values, head=values[0])))
+        return self.plan.add(pack)
+
+    def phis(self, phis: Scalars) -> list[Pack]:
+        """Those of one variable are together, unless a pass has added some."""
+        origin = self.plan.paths.origin
+        groups: dict[Hashable, Scalars] = {}
+        for phi in phis:
+            groups.setdefault(at.leaf if (at := origin(phi)) else phi.type, []).append(phi)
+        found = []
+        for group in groups.values():
+            group.sort(key=lambda phi: phi.origin[1] if phi.origin else 0)
+            are_flags = not group[0].origin and group[0].type is BOOL
+            found += [[phi] for phi in group] if are_flags else _by_leaf(group, origin)
+        return [self.plan.add(Pack(values=each, head=each[0])) for each in found]
+
+    def branch(self, node: If) -> Branch:
+        phis = self.phis(node.phis)
+        arms = [self.block(arm, _copies(phis, side)) for side, arm in enumerate(node.arms)]
+        return Branch([[node.condition]], arms=arms, phis=phis)
+
+    def loop(self, node: Loop) -> list[Statement]:
+        counter = None
+        if test := _test_of(node):
+            _carry_exits(node, test)
+            counter = _counter_of(node, test)
+        phis = self.phis([phi for phi in node.phis if phi is not counter])
+        exits = self.phis(node.exits)
+        self.leaving |= {each: _copies(exits, n) for n, each in enumerate(node.breaks)}
+        repeat = Repeat(body=self.block(node.body, _copies(phis, 1)), entry=_copies(phis, 0))
+        repeat.exits = exits
+        if counter:
+            repeat.arguments, repeat.step = [counter.operands[:1]], counter.operands[1]
+            repeat.counter = self.plan.add(Pack(values=[counter], head=counter))
+        return [repeat.entry, repeat]
+
+
+def is_elementwise(value: Value) -> bool:
+    if value.op is CALL:
+        return bool(value.detail.function.componentwise) and value.type is not VOID
+    return bool(value.operands) and value.type is not VOID and not value.access
+
+
+def _continues(first: Value, value: Value, members: set[Value]) -> bool:
+    if value.op is not first.op or not members.isdisjoint(value.operands):
+        return False
+    if value.op in (LOAD, STORE):
+        indices = len(first.detail.steps)
+        return value.detail[::2] == first.detail[::2] and (
+            value.operands[:indices] == first.operands[:indices]
+        )
+    return are_alike(first, value) and value.location == first.location
+
+
+def are_alike(first: Value, value: Value) -> bool:
+    same = (value.op, value.type, value.detail) == (first.op, first.type, first.detail)
+    return same and is_elementwise(value)
+
+
+def _results(call: Value) -> Scalars:
+    """All of a call's results, with stand-ins for those that have been removed."""
+    kept = {user.detail: user for user in call.users if isinstance(user, Value)}
+    return [kept.get(n) or Value(RESULT, kind) for n, kind in enumerate(call.detail.results)]
+
+
+def _take(values: Scalars, type: Type) -> Scalars:
+    taken, values[: type.size] = values[: type.size], []
+    return taken
+
+
+def _test_of(loop: Loop) -> If | None:
+    """The `if` that may leave the loop before anything else has been decided."""
+    test = next((node for node in loop.body if not isinstance(node, Value)), None)
+    if isinstance(test, If) and test.then + test.otherwise == loop.breaks[:1] != []:
+        return test
+    return None
+
+
+def _carry_exits(loop: Loop, test: If) -> None:
+    """Give each result its variable before the loop, so that a failed test assigns nothing."""
+    inside = {*loop.phis, *loop.body[: loop.body.index(test)]}
+    for exit in loop.exits:
+        if exit.operands[0] not in inside:
+            phi = Value(PHI, exit.type, (), None, loop.location)
+            phi.set_operands([exit.operands[0], phi])
+            phi.origin = exit.origin
+            exit.set_operands([phi, *exit.operands[1:]])
+            loop.phis.append(phi)
+
+
+def _counter_of(loop: Loop, test: If) -> Value | None:
+    """A phi that the test looks at, and that moves by a constant."""
+    operands = test.condition.operands
+    for phi in [*operands, *[inner for each in operands for inner in each.operands]]:
+        if phi.op is PHI and phi in loop.phis and (step := phi.operands[1]).op.name in _STEPS:
+            if step.operands[0] is phi and step.operands[1].op is CONST:
+                return phi
+    return None

@@ -1,0 +1,125 @@
+"""Expressions as text, with only the parentheses that they need."""
+
+import math
+import re
+from collections.abc import Iterable, Sequence
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from glslc.ir.ops import bits_float, bits_signed, float_bits
+from glslc.ir.types import Base, Numeric, numeric
+from glslc.lowering.to_glsl.dialect import Dialect
+
+# From the loosest to the tightest (section 5.1).
+Level = IntEnum("Level", "SELECT OR XOR AND BITS EQUALITY ORDER SHIFT SUM PRODUCT UNARY POSTFIX")
+
+_LEVELS = {
+    symbol: level
+    for level, symbols in {
+        Level.OR: "||",
+        Level.XOR: "^^",
+        Level.AND: "&&",
+        Level.BITS: "| ^ &",
+        Level.EQUALITY: "== !=",
+        Level.ORDER: "< <= > >=",
+        Level.SHIFT: "<< >>",
+        Level.SUM: "+ -",
+        Level.PRODUCT: "* / %",
+    }.items()
+    for symbol in symbols.split()
+}
+_ASSIGNING = (Level.BITS, Level.SHIFT, Level.SUM, Level.PRODUCT)
+_COLOUR = re.compile(r"tex\w*\(|\w*(?:[Cc]ol|rgb)\w*$")
+_INT_MIN = 0x80000000
+
+
+class Text(NamedTuple):
+    """`parts` are the left side, symbol and right side, if it is a binary operation."""
+
+    text: str
+    level: Level = Level.POSTFIX
+    parts: tuple[str, ...] = ()
+
+    def at(self, level: int) -> str:
+        """As an operand that must bind at least this tightly."""
+        return self.text if self.level >= level else f"({self.text})"
+
+
+def unary(symbol: str, operand: Text) -> Text:
+    return Text(symbol + operand.at(Level.POSTFIX), Level.UNARY)
+
+
+def binary(left: Text, symbol: str, right: Text) -> Text:
+    """Operators on bits get parentheses that few readers could do without."""
+    level = _LEVELS[symbol]
+    floors = level, level + 1
+    if level in (Level.BITS, Level.SHIFT):
+        floors = (level if left.parts[1:2] == (symbol,) else Level.UNARY), Level.UNARY
+    text = f"{left.at(floors[0])} {symbol} {right.at(floors[1])}"
+    return Text(text, level, (left.text, symbol, right.text))
+
+
+def select(condition: Text, then: Text, otherwise: Text) -> Text:
+    return Text(f"{condition.at(Level.OR)} ? {then.at(Level.OR)} : {otherwise.text}", Level.SELECT)
+
+
+def call(name: object, arguments: Iterable[Text]) -> Text:
+    return Text(f"{name}({', '.join([argument.text for argument in arguments])})")
+
+
+def assignment(target: str, value: Text) -> str:
+    if value.level not in _ASSIGNING or value.parts[:1] != (target,):
+        return f"{target} = {value.text}"
+    _, symbol, right = value.parts
+    if symbol in "+-" and right in ("1", "1u"):
+        return target + symbol * 2
+    return f"{target} {symbol}= {right}"
+
+
+def part(whole: Text, type: Numeric, components: Sequence[int]) -> Text:
+    """Scalars of a value: all of them, or up to four from one column."""
+    if list(components) == list(range(type.size)):
+        return whole
+    if type.is_scalar:
+        return call(numeric(type.base, len(components)), [whole])
+    if type.is_matrix:
+        column = Text(f"{whole.at(Level.POSTFIX)}[{components[0] // type.rows}]")
+        return part(column, type.element, [each % type.rows for each in components])
+    if len(components) > 1 and len(set(components)) == 1:
+        return call(numeric(type.base, len(components)), [part(whole, type, components[:1])])
+    letters = "rgba" if _COLOUR.match(whole.text) else "xyzw"
+    return Text(f"{whole.at(Level.POSTFIX)}.{''.join([letters[each] for each in components])}")
+
+
+def literals(type: Numeric, bits: Sequence[int], dialect: Dialect) -> Text:
+    """A constant scalar, vector or matrix."""
+    diagonal = [bits[0] * (i % type.rows == i // type.rows) for i in range(type.size)]
+    if list(bits) == (diagonal if type.is_matrix else [bits[0]] * type.size):
+        bits = bits[:1]
+    scalars = [literal(type.base, each, dialect) for each in bits]
+    return scalars[0] if type.is_scalar else call(type, scalars)
+
+
+def literal(base: Base, bits: int, dialect: Dialect) -> Text:
+    match base:
+        case Base.BOOL:
+            return Text("true" if bits else "false")
+        case Base.UINT:
+            return Text(f"{bits}u" if bits >> 16 == 0 else f"0x{bits:X}u")
+        case Base.INT if bits == _INT_MIN:
+            return binary(Text("-2147483647"), "-", Text("1"))
+        case Base.INT:
+            return _signed(str(bits_signed(bits)))
+    value = bits_float(bits)
+    if math.isfinite(value):
+        shortest = repr(float(str(np.float32(value))))
+        return _signed(shortest if float_bits(float(shortest)) == bits else repr(value))
+    if dialect.overloads("intBitsToFloat") and dialect.is_modern:
+        return call("uintBitsToFloat", [literal(Base.UINT, bits, dialect)])
+    return binary(Text("0.0" if math.isnan(value) else str(np.sign(value))), "/", Text("0.0"))
+
+
+def _signed(text: str) -> Text:
+    return Text(text, Level.UNARY if text[0] == "-" else Level.POSTFIX)
