@@ -59,6 +59,7 @@ class Language(NamedTuple):
     target_env: TargetEnv | None = None
     extensions: frozenset[str] = frozenset()
     invariant_all: bool = False
+    says_core: bool = False  # Whether `#version` names the profile that it could have left out.
 
     def __str__(self) -> str:
         return version_name(self.version, self.es)
@@ -114,7 +115,7 @@ _OFFERED = {
     ALWAYS: """
         ARB_shading_language_include GOOGLE_include_directive GOOGLE_cpp_style_line_directive
         EXT_control_flow_attributes EXT_debug_printf EXT_terminate_invocation
-        EXT_demote_to_helper_invocation EXT_shader_realtime_clock""",
+        EXT_demote_to_helper_invocation EXT_shader_realtime_clock GLSLC_assert""",
     Availability(110): """
         AMD_conservative_depth AMD_shader_trinary_minmax ARB_ES2_compatibility
         ARB_ES3_compatibility ARB_ES3_1_compatibility ARB_ES3_2_compatibility ARB_arrays_of_arrays

@@ -7,33 +7,45 @@ __version__ = "0.1.0"
 
 if TYPE_CHECKING:
     from glslc.api import compile, load
+    from glslc.debug.findings import CheckError
+    from glslc.debug.trace import Trace
     from glslc.ir.source import CompileError, Diagnostic, Error, Timeout, UsageError
     from glslc.program import Program, link
+    from glslc.runtime.rasteriser.framebuffer import Framebuffer
     from glslc.runtime.texture import Sampler, Texture
     from glslc.shader import Shader
+    from glslc.verifier import verify
 
 __all__ = [
+    "CheckError",
     "CompileError",
     "Diagnostic",
     "Error",
+    "Framebuffer",
     "Program",
     "Sampler",
     "Shader",
     "Texture",
     "Timeout",
+    "Trace",
     "UsageError",
     "compile",
     "link",
     "load",
+    "verify",
 ]
 
 # Names are imported on first use, so that `import glslc` costs nothing until then.
 _HOMES = {
     "glslc.api": ("compile", "load"),
+    "glslc.debug.findings": ("CheckError",),
+    "glslc.debug.trace": ("Trace",),
     "glslc.ir.source": ("CompileError", "Diagnostic", "Error", "Timeout", "UsageError"),
     "glslc.program": ("Program", "link"),
+    "glslc.runtime.rasteriser.framebuffer": ("Framebuffer",),
     "glslc.runtime.texture": ("Sampler", "Texture"),
     "glslc.shader": ("Shader",),
+    "glslc.verifier": ("verify",),
 }
 
 

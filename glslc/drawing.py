@@ -12,7 +12,7 @@ from glslc.ir.ssa.launch import DISCARDED, Words
 from glslc.ir.tree.nodes import Module
 from glslc.ir.varyings import Varying
 from glslc.runtime.bindings import Bound
-from glslc.runtime.executable import Settings
+from glslc.runtime.executable import Naming, Settings
 from glslc.runtime.rasteriser.fragments import Fragments
 from glslc.runtime.rasteriser.framebuffer import Framebuffer
 from glslc.runtime.values import DTYPES
@@ -76,8 +76,9 @@ class FragmentStage:
         pixels, live = quads.y * target.size[0] + quads.x, quads.covered.copy()
         if depth_test and self.early_test:
             live[live] = target.test_depth(pixels[live], fragments.depth[live])
-        inputs = self._varyings(fragments, vertices) | self._builtins(fragments, target.size[1])
+        inputs = self.interpolate(fragments, vertices) | self._builtins(fragments, target.size[1])
         inputs["gl_HelperInvocation"] = _column(~live)
+        settings = settings._replace(naming=Naming("pixel", lambda at: [quads.x[at], quads.y[at]]))
         outputs = self.shader.execute(len(fragments), inputs, bound, settings)
         if DISCARDED in outputs:
             live &= outputs[DISCARDED][:, 0] == 0
@@ -89,7 +90,7 @@ class FragmentStage:
         for location, channels in self.colors.items():
             target.write(location, pixels[rows], _colors(channels, outputs).take(rows, axis=0))
 
-    def _varyings(self, fragments: Fragments, vertices: Mapping[str, Words]) -> dict[str, Words]:
+    def interpolate(self, fragments: Fragments, vertices: Mapping[str, Words]) -> dict[str, Words]:
         inputs: dict[str, Words] = {}
         for route in self.routes:
             if route.input not in inputs:

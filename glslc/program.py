@@ -16,7 +16,7 @@ from glslc.ir.ssa.launch import Words
 from glslc.ir.types import Numeric
 from glslc.ir.varyings import Varying
 from glslc.runtime.bindings import Buffers, Uniforms
-from glslc.runtime.executable import Engine, Settings
+from glslc.runtime.executable import Engine, Naming, Settings
 from glslc.runtime.rasteriser.assembly import Mode, assemble
 from glslc.runtime.rasteriser.fragments import rasterise
 from glslc.runtime.rasteriser.framebuffer import Framebuffer
@@ -63,6 +63,13 @@ class Program:
         vertex, fragment, varyings = pack_stages(self.vertex, self.fragment, self.varyings)
         return vertex, FragmentStage(fragment, varyings)
 
+    @cached_property
+    def _watched_stages(self) -> tuple[Shader, FragmentStage]:
+        from glslc.debug.watched import watched_stages
+
+        vertex, fragment, varyings = watched_stages(self.vertex, self.fragment)
+        return vertex, FragmentStage(fragment, varyings)
+
     def draw(
         self,
         size: Sequence[int] | Framebuffer,
@@ -79,6 +86,7 @@ class Program:
         engine: str | Engine = "jit",
         threads: int | None = None,
         timeout: float | None = None,
+        check: bool = False,
     ) -> NDArray[Any]:
         """Draw triangles, and give the image at location 0 as [y][x][rgba].
 
@@ -96,23 +104,22 @@ class Program:
             raise UsageError(f"mode must be one of {', '.join(Mode)}, not {mode!r}")
         if not isinstance(instances, int | np.integer) or instances < 0:
             raise UsageError(f"instances must be a count, not {instances!r}")
-        settings = Settings.of(engine, threads, timeout)
-        bound, vertices = (
-            self.vertex.bindings.bind(uniforms, buffers),
-            self._fetch(inputs, indices, count),
-        )
-        triangles = assemble(Mode(mode), vertices.order)
-        vertex_stage, fragment_stage = self._stages
+        settings = Settings.of(engine, threads, timeout, check)
+        watched = self.vertex.is_watched(settings) or self.fragment.is_watched(settings)
+        bound = self.vertex.bindings.bind(uniforms, buffers)
+        vertices = self._fetch(inputs, indices, count)
+        numbers = vertices.rows.get("gl_VertexID", np.arange(vertices.total)).ravel()
+        settings = settings._replace(naming=Naming("vertex", lambda rows: [numbers[rows]]))
+        triangles, halves = assemble(Mode(mode), vertices.order), Mode(mode).triangles_per_primitive
+        vertex_stage, fragment_stage = self._watched_stages if watched else self._stages
         for instance in range(instances if len(triangles) else 0):
             number = np.full((1, 1), instance, np.uint32)
             rows = {"gl_InstanceID": number, "gl_InstanceIndex": number, **vertices.rows}
             shaded = vertex_stage.execute(vertices.total, rows, bound, settings)
             positions = _floats(shaded, "gl_Position", np.zeros((vertices.total, 4), np.float32))
-            clip, cull = (
-                _clip_distances(shaded, positions, clip_planes),
-                _floats(shaded, "gl_CullDistance", positions[:, :0]),
-            )
-            for fragments in rasterise(positions, triangles, target.size, clip, cull):
+            clip = _clip_distances(shaded, positions, clip_planes)
+            cull = _floats(shaded, "gl_CullDistance", positions[:, :0])
+            for fragments in rasterise(positions, triangles, target.size, clip, cull, halves):
                 fragment_stage.shade(fragments, shaded, target, depth_test, bound, settings)
                 _check_time(settings)
             _check_time(settings)
@@ -185,11 +192,9 @@ def _clip_distances(
         )
     if written.size or not planes:
         return written[:, [i for i in range(written.shape[1]) if i in planes]]
+    points = _floats(shaded, "gl_ClipVertex", positions)
     with np.errstate(all="ignore"):
-        terms = _floats(shaded, "gl_ClipVertex", positions)[:, None] * np.array(
-            list(planes.values())
-        )
-        return np.asarray(terms.sum(axis=2), np.float32)
+        return np.asarray((points[:, None] * list(planes.values())).sum(axis=2), np.float32)
 
 
 def _check_time(settings: Settings) -> None:

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from glslc import shadertoy
+from glslc.debug import OBSERVERS
 from glslc.ir.limits import deep_recursion
 from glslc.ir.qualifiers import Storage
 from glslc.ir.source import Diagnostic, UsageError
@@ -16,6 +18,7 @@ from glslc.ir.ssa.nodes import Code
 from glslc.ir.ssa.rewrite import copy
 from glslc.ir.stage import Stage
 from glslc.ir.tree.nodes import Module, Variable
+from glslc.ir.tree.reports import has_reports
 from glslc.ir.types import Numeric, innermost
 from glslc.ir.varyings import Varying
 from glslc.options import Options
@@ -23,11 +26,12 @@ from glslc.passes import Phase
 from glslc.pipeline import Pipeline
 from glslc.runtime.bindings import Bindings, Bound, Buffers, Uniforms, unknown
 from glslc.runtime.blocks import Block
-from glslc.runtime.executable import Engine, Executable, Settings
+from glslc.runtime.executable import ENGINES, Engine, Executable, Settings
 from glslc.runtime.values import pack, unpack
 
 if TYPE_CHECKING:
     from glslc.calling import Functions
+    from glslc.debug.watched import Watched
 
 Inputs = Mapping[str, object]
 
@@ -42,6 +46,7 @@ class Shader:
         self.options = options
         self.warnings = list(warnings)
         self.pipeline = Pipeline(options)
+        self.linked_from: tuple[Shader, Shader, Sequence[Varying]] | None = None
 
     @property
     def stage(self) -> Stage | None:
@@ -59,6 +64,28 @@ class Shader:
         return Executable(self.code, self.pipeline)
 
     @cached_property
+    def watched(self) -> "Watched":
+        from glslc.debug.watched import Watched
+
+        return Watched(self)
+
+    def is_watched(self, settings: Settings) -> bool:
+        """Whether a run must check, print or be observed. A tool's own engine is left alone."""
+        wanted = OBSERVERS or self._has_reports
+        return settings.check or (bool(wanted) and settings.engine in ENGINES.values())
+
+    def consumes(self, output: Variable, word: int) -> bool:
+        """Whether it is a fault to leave this word of an output unwritten."""
+        return True
+
+    @cached_property
+    def _has_reports(self) -> bool:
+        return has_reports(self.module)
+
+    def _runner(self, settings: Settings) -> Executable:
+        return self.watched if self.is_watched(settings) else self.executable
+
+    @cached_property
     def bindings(self) -> Bindings:
         return Bindings(self.module.variables)
 
@@ -69,9 +96,10 @@ class Shader:
         """What the headline passes did, or why they declined, in source order."""
         from glslc.ir.ssa.passes.divergence import remark_on_branches
 
-        if self.pipeline.context.enabled("divergence"):
-            remark_on_branches(self.code, self.pipeline.context)
-        return sorted(self.code and self.pipeline.context.remarks, key=lambda r: r.location[:3])
+        code, context = self.code, self.pipeline.context
+        if context.enabled("divergence"):
+            remark_on_branches(code, context)
+        return sorted(context.remarks, key=lambda r: r.location[:3])
 
     @property
     def stats(self) -> dict[str, Any]:
@@ -108,6 +136,7 @@ class Shader:
         engine: str | Engine = "jit",
         threads: int | None = None,
         timeout: float | None = None,
+        check: bool = False,
     ) -> Any:
         """Call a GLSL function. The leading axes of the arguments broadcast, as in NumPy.
 
@@ -115,7 +144,8 @@ class Shader:
         An `out` parameter is not passed. It follows the returned value in a tuple, as an `inout`
         one does; a lone result comes by itself.
         """
-        entry, settings = self._functions.entry(name, arguments), Settings.of(engine, threads, timeout)
+        entry = self._functions.entry(name, arguments)
+        settings = Settings.of(engine, threads, timeout, check)
         return entry.call(arguments, inputs or {}, uniforms, buffers, settings)
 
     @cached_property
@@ -134,6 +164,7 @@ class Shader:
         engine: str | Engine = "jit",
         threads: int | None = None,
         timeout: float | None = None,
+        check: bool = False,
     ) -> dict[str, Any]:
         """Run one invocation for each row of the inputs, or `count` of them. Gives the outputs.
 
@@ -142,7 +173,8 @@ class Shader:
         """
         if self.stage is Stage.COMPUTE:
             raise UsageError("a compute shader has no rows: use `dispatch`")
-        settings, (count, rows) = Settings.of(engine, threads, timeout), self.rows(inputs, count)
+        settings = Settings.of(engine, threads, timeout, check)
+        count, rows = self.rows(inputs, count)
         outputs = self.execute(count, rows, self.bindings.bind(uniforms, buffers), settings)
         declared = self._outputs
         return {
@@ -171,8 +203,8 @@ class Shader:
         self, count: int, inputs: Mapping[str, Words], bound: Bound, settings: Settings
     ) -> dict[str, Words]:
         """`run` on raw words: each input is (count, words), or (1, words) to serve every row."""
-        executable = self.executable
-        varying, common = self._supply(inputs, bound, (count,), Shape.ROWS)
+        executable = self._runner(settings)
+        varying, common = self._supply(executable, inputs, bound, (count,), Shape.ROWS)
         sizes = {name: memory.size or 0 for name, memory in executable.outputs.items()}
         outputs = {}
         for name, size in (sizes | {DISCARDED: 1} if executable.discards else sizes).items():
@@ -196,6 +228,7 @@ class Shader:
         engine: str | Engine = "jit",
         threads: int | None = None,
         timeout: float | None = None,
+        check: bool = False,
     ) -> NDArray[np.float32]:
         """Run a fragment shader for each pixel of a (width, height) image. Gives [y][x][rgba].
 
@@ -207,15 +240,17 @@ class Shader:
                 "only a fragment shader can render; `glslc.link` draws with two stages"
             )
         width, height = extent_of(size, "size must be (width, height)", 2, 2)[:2]
+        uniforms = shadertoy.with_defaults(self.module, (width, height), uniforms)
         settings, bound = (
-            Settings.of(engine, threads, timeout),
+            Settings.of(engine, threads, timeout, check),
             self.bindings.bind(uniforms, buffers),
         )
-        varying, common = self._supply(self._pack(inputs, 2), bound, (height, width), Shape.IMAGE)
+        executable, words = self._runner(settings), self._pack(inputs, 2)
+        varying, common = self._supply(executable, words, bound, (height, width), Shape.IMAGE)
         launch = Launch(Shape.IMAGE, varying, common, colour=self.colour(output))
         image = allocate((height, width, 4))
         bound.units[PIXEL] = [image.reshape(-1)]
-        self.executable.launch(launch, (width, height, 1), bound, settings)
+        executable.launch(launch, (width, height, 1), bound, settings)
         return image.view(np.float32)
 
     def dispatch(
@@ -227,16 +262,17 @@ class Shader:
         engine: str | Engine = "jit",
         threads: int | None = None,
         timeout: float | None = None,
+        check: bool = False,
     ) -> None:
         """Run a compute shader for (x, y, z) work groups. It writes into the given arrays."""
         if self.stage is not Stage.COMPUTE:
             raise UsageError("only a compute shader can be dispatched")
         extent = extent_of(groups, "groups must be up to three counts", 1, 3)
         settings, bound = (
-            Settings.of(engine, threads, timeout),
+            Settings.of(engine, threads, timeout, check),
             self.bindings.bind(uniforms, buffers),
         )
-        self.executable.launch(Launch(Shape.GROUPS), extent, bound, settings)
+        self._runner(settings).launch(Launch(Shape.GROUPS), extent, bound, settings)
 
     def colour(self, output: str | None = None) -> tuple[str, int]:
         """The output that an image shows, and its first word: by default, that at location 0."""
@@ -281,12 +317,17 @@ class Shader:
         return packed
 
     def _supply(
-        self, inputs: Mapping[str, Words], bound: Bound, shape: tuple[int, ...], kind: Shape
+        self,
+        executable: Executable,
+        inputs: Mapping[str, Words],
+        bound: Bound,
+        shape: tuple[int, ...],
+        kind: Shape,
     ) -> tuple[frozenset[str], frozenset[str]]:
         """Bind the inputs that the code reads. Returns the names of the varying and common ones."""
         varying, common = [], []
         for name, words in inputs.items():
-            memory = self.executable.inputs.get(name)
+            memory = executable.inputs.get(name)
             if memory is None and name != "gl_HelperInvocation":
                 continue
             size = memory.size if memory else 1
@@ -298,12 +339,12 @@ class Shader:
                 raise UsageError(f"'{name}' expects {shape} values, not {words.shape[:-1]}")
             by_row = kind is Shape.ROWS and name in varying
             key = (Storage.INPUT, name) if by_row else input_key(name)
-            bound.units[key] = [np.require(words, requirements="CA").reshape(-1)]
+            bound.units[key] = [words.ravel() if words.flags.aligned else words.flatten()]
         return frozenset(varying), frozenset(common)
 
 
 def extent_of(value: object, expected: str, fewest: int, most: int) -> tuple[int, int, int]:
-    counts = list(value) if isinstance(value, tuple | list | np.ndarray) else [value]
+    counts: list[Any] = list(value) if isinstance(value, tuple | list | np.ndarray) else [value]
     if not fewest <= len(counts) <= most or not all(
         isinstance(count, int | np.integer) and count >= 0 for count in counts
     ):
@@ -333,6 +374,7 @@ def link_stages(
         for stage, code in zip(stages, codes, strict=True):
             stage.pipeline.phase(Phase.TARGET, code)
             stage.code, stage.bindings = code, bindings
+            stage.linked_from = vertex, fragment, varyings
     return producer, consumer, linked.varyings
 
 

@@ -8,11 +8,20 @@ from collections.abc import Callable
 from typing import Any
 
 from glslc.frontend import syntax
-from glslc.frontend.check import calls, constructors, features, names, operators, places, selections
+from glslc.frontend.check import (
+    calls,
+    constructors,
+    features,
+    names,
+    operators,
+    places,
+    reports,
+    selections,
+)
 from glslc.frontend.check.context import Context, Rejected
 from glslc.frontend.check.scopes import BlockMember, Marker
 from glslc.ir.ops import ALL_BITS, float_bits
-from glslc.ir.tree.nodes import Body, Constant, Expression, Sequence, Statement, Variable
+from glslc.ir.tree.nodes import Body, Constant, Expression, Statement, Variable
 from glslc.ir.types import BOOL, FLOAT, INT, UINT, Array, Numeric, Struct, Type
 
 _LITERALS = {"bool": BOOL, "int": INT, "uint": UINT, "float": FLOAT}
@@ -77,6 +86,7 @@ def array_of(cx: Context, type: Type, sizes: syntax.ArraySizes, at: syntax.Node)
         if isinstance(type, Array):
             cx.require(features.ARRAYS_OF_ARRAYS, at.location)
         type = Array(type, _array_length(cx, size) if size else None)
+        bounds.check_type(cx, type, at.location)
     return type
 
 
@@ -172,7 +182,10 @@ def _call(cx: Context, node: syntax.Call) -> Expression:
     if name == "nonuniformEXT" and len(node.arguments) == 1 and cx.has(features.NONUNIFORM):
         return expression(cx, node.arguments[0])
     if name == "debugPrintfEXT" and cx.has(features.DEBUG_PRINTF):
-        return _debug_printf(cx, node)
+        return reports.debug_printf(cx, node)
+    if name == "assert" and cx.symbols.find(name) is None:
+        cx.require(features.ASSERT, callee.location)
+        return reports.assertion(cx, node)
     if callee.sizes or names.is_constructor(cx, name):
         type = array_of(cx, names.type(cx, name, callee.location), callee.sizes, callee)
         arguments = [expression(cx, argument) for argument in node.arguments]
@@ -183,14 +196,6 @@ def _call(cx: Context, node: syntax.Call) -> Expression:
     if isinstance(symbol, Variable | BlockMember) and not cx.functions_stand_apart:
         cx.reject(callee.location, f"'{name}' is a variable here, so it cannot be called")
     return calls.call(cx, node, [operand(cx, argument) for argument in node.arguments])
-
-
-def _debug_printf(cx: Context, node: syntax.Call) -> Expression:
-    """Prints nothing, as on a driver with no validation layer."""
-    if not node.arguments or not isinstance(node.arguments[0], syntax.String):
-        cx.reject(node.location, "the first argument of debugPrintfEXT must be a string")
-    body = [statement for argument in node.arguments[1:] for statement in effects(cx, argument)]
-    return Sequence(tuple(body), None, node.location)
 
 
 _CHECKERS: dict[type, Callable[[Context, Any], Expression]] = {

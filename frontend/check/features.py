@@ -45,6 +45,7 @@ DROPPING_RESTRICT = _row("passing a restrict image to a plain parameter", 420, 3
 INTERPOLANT_SWIZZLES = _row("interpolating a swizzle", 440)
 NONUNIFORM = _row("nonuniformEXT", NEVER, NEVER, "EXT_nonuniform_qualifier")
 DEBUG_PRINTF = _row("debugPrintfEXT", NEVER, NEVER, "EXT_debug_printf")
+ASSERT = _row("assert", NEVER, NEVER, "GLSLC_assert")
 COMBINING = Feature("combining a texture with a sampler", VULKAN)
 
 # Arrays.

@@ -10,6 +10,7 @@ SUBCOMMANDS = {
     "report": "compare two configurations over many shaders",
     "layout": "show the offsets in blocks, or match them to C structs",
     "test": "run piglit-format .shader_test files",
+    "verify": "check that optimisation keeps every result",
 }
 FAILURE, BAD_USAGE, INTERRUPTED = 1, 2, 130
 
@@ -17,6 +18,7 @@ FAILURE, BAD_USAGE, INTERRUPTED = 1, 2, 130
 def main(arguments: Sequence[str] | None = None) -> int:
     # NumPy's BLAS starts a thread for each core as it is imported, and glslc never calls it.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    from glslc.debug.findings import CheckError
     from glslc.ir.source import CompileError, Error, UsageError
 
     words = list(sys.argv[1:] if arguments is None else arguments)
@@ -24,7 +26,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         status: int = import_module(f"glslc.cli.{name}").main(words)
         sys.stdout.flush()
-    except CompileError as error:
+    except (CompileError, CheckError) as error:
         print(error, file=sys.stderr)
         return FAILURE
     except Error as error:

@@ -10,6 +10,7 @@ import io
 import re
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any
@@ -25,6 +26,7 @@ from glslc.ir.source import UsageError
 from glslc.ir.stage import Stage
 from glslc.ir.tree.nodes import Variable
 from glslc.ir.types import Numeric, Opaque, Resource, innermost
+from glslc.runtime.pictures import png, read_picture
 from glslc.runtime.values import shape_of
 from glslc.shader import Shader
 
@@ -59,6 +61,8 @@ def make_parser() -> ArgumentParser:
     add("--engine", choices=["jit", "interpreter"], default="jit")
     add("--threads", type=int)
     add("--timeout", type=float, metavar="SECONDS")
+    add("--check", action="store_true", help="report undefined behaviour, NaNs and races")
+    add("--trace", metavar="X,Y", help="list the lines that one pixel, row or invocation runs")
     add("-o", dest="output", metavar="FILE", help="a .png, .npy or .npz file")
     return parser
 
@@ -69,9 +73,28 @@ def main(arguments: Sequence[str]) -> int:
     if suffix not in (None, ".png", ".npy", ".npz"):
         raise UsageError(f"-o takes a .png, .npy or .npz file, not '{flags.output}'")
     shaders = compile_files(flags.files, flags, optimise=len(flags.files) == 1)
-    results = execute(shaders, flags, wants_image=suffix == ".png")
-    write(flags.output or "-", encode(results, suffix))
+    is_pixel = shaders[-1].stage is Stage.FRAGMENT and "," in (flags.trace or "")
+    with tracing(flags.trace) if flags.trace else nullcontext():
+        results = execute(shaders, flags, wants_image=suffix == ".png" or is_pixel)
+    if flags.output or not flags.trace:
+        write(flags.output or "-", encode(results, suffix))
     return 0
+
+
+@contextmanager
+def tracing(invocation: str) -> Iterator[None]:
+    """The trace is printed even if the run fails, since it shows why."""
+    from glslc.debug.trace import Trace
+
+    if not re.fullmatch(r"\d{1,9}(,\d{1,9}){0,2}", invocation):
+        raise UsageError(f"--trace takes a row, X,Y or X,Y,Z, not '{invocation}'")
+    with Trace(*map(int, invocation.split(","))) as trace:
+        try:
+            yield
+        finally:
+            write("-", str(trace))
+    if not trace.steps:
+        raise UsageError(f"--trace: no pixel, row or invocation {invocation} ran")
 
 
 def execute(shaders: list[Shader], flags: Namespace, wants_image: bool) -> Arrays:
@@ -86,7 +109,7 @@ def execute(shaders: list[Shader], flags: Namespace, wants_image: bool) -> Array
     }
     inputs = inputs_of(first, flags)
     common: dict[str, Any] = {"uniforms": uniforms, "buffers": buffers, "engine": flags.engine}
-    common |= {"threads": flags.threads, "timeout": flags.timeout}
+    common |= {"threads": flags.threads, "timeout": flags.timeout, "check": flags.check}
     if program:
         return {last.colour()[0]: program.draw(size, inputs, **common)}
     if first.stage is Stage.COMPUTE:
@@ -157,21 +180,6 @@ def read_array(path: str) -> NDArray[Any]:
         raise UsageError(f"cannot read {path}: {getattr(error, 'strerror', error)}") from None
 
 
-def read_picture(path: str) -> NDArray[Any]:
-    from PIL import Image
-
-    try:
-        with Image.open(path) as picture:
-            if picture.mode.startswith("I"):  # 16-bit grey, which `convert` would clip.
-                grey = np.asarray(picture, np.float32)[::-1] / 0xFFFF
-                return np.dstack([grey, grey, grey, np.ones_like(grey)])
-            return np.array(picture.convert("RGBA"))[::-1].copy()
-    except (OSError, ValueError, Image.DecompressionBombError) as error:
-        raise UsageError(
-            f"cannot read {path}: {getattr(error, 'strerror', None) or error}"
-        ) from None
-
-
 def written(shader: Shader, uniforms: Mapping[str, Any], buffers: Mapping[Any, Any]) -> Arrays:
     """The images and buffers that a shader may have changed, or else all its buffers."""
     results = {}
@@ -216,18 +224,6 @@ def encode(results: Arrays, suffix: str | None) -> str | bytes:
         np.save(file, candidates[0])
         return file.getvalue()
     return png(candidates[0])
-
-
-def png(image: NDArray[Any]) -> bytes:
-    """Row 0 is the bottom of the picture. Floats are clamped to the range from 0 to 1."""
-    from PIL import Image
-
-    if image.ndim != 3 or image.shape[2] not in (3, 4):
-        raise UsageError(f"a picture has shape (height, width, 3 or 4), not {image.shape}")
-    if image.dtype != np.uint8:
-        image = np.rint(np.nan_to_num(image).clip(0, 1) * 255).astype(np.uint8)
-    Image.fromarray(image[::-1]).save(file := io.BytesIO(), "png")
-    return file.getvalue()
 
 
 def table(results: Arrays) -> str:

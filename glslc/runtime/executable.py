@@ -1,11 +1,12 @@
 """Optimised SSA, and the kernels that have been made of it for each kind of launch."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from math import inf, prod
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
 from glslc.ir.limits import deep_recursion
 from glslc.ir.qualifiers import Storage
@@ -48,15 +49,26 @@ def interpreter(executable: "Executable", launch: Launch) -> Kernel:
 ENGINES: dict[str, Engine] = {"jit": jit, "interpreter": interpreter}
 
 
+class Naming(NamedTuple):
+    """What a message calls the rows of a launch: a noun, and the coordinates of given rows."""
+
+    noun: str = "row"
+    coordinates: Callable[[NDArray[np.intp]], Sequence[NDArray[Any]]] = lambda rows: [rows]
+
+
 class Settings(NamedTuple):
     """How to run, as against what."""
 
     engine: Engine = jit
     threads: int = 1
     deadline: float = inf
+    check: bool = False
+    naming: Naming = Naming()
 
     @classmethod
-    def of(cls, engine: str | Engine, threads: int | None, timeout: float | None) -> "Settings":
+    def of(
+        cls, engine: str | Engine, threads: int | None, timeout: float | None, check: bool = False
+    ) -> "Settings":
         if not callable(engine) and engine not in ENGINES:
             raise UsageError(f"engine must be 'jit' or 'interpreter', not {engine!r}")
         if threads is not None and not (isinstance(threads, int) and threads > 0):
@@ -64,7 +76,8 @@ class Settings(NamedTuple):
         if timeout is not None and not (isinstance(timeout, int | float) and timeout > 0):
             raise UsageError(f"timeout must be a positive number of seconds, not {timeout!r}")
         deadline = inf if timeout is None else time.monotonic() + timeout
-        return cls(engine if callable(engine) else ENGINES[engine], threads or cores(), deadline)
+        engine = engine if callable(engine) else ENGINES[engine]
+        return cls(engine, threads or cores(), deadline, bool(check))
 
 
 class Executable:
@@ -102,19 +115,18 @@ class Executable:
             raise UsageError(f"a launch is limited to {MAX_ITEMS:,} rows, pixels or work groups")
         if not prod(extent):
             return
-        with deep_recursion():
-            key = settings.engine, launch._replace(handles=tuple(bound.handles))
-            kernel = self.kernels.get(key)
-            if kernel is None:
-                started = time.monotonic()
-                if len(self.kernels) >= MAX_KERNELS:
-                    self.kernels.clear()
-                kernel = self.kernels[key] = settings.engine(self, key[1])
-                settings = settings._replace(
-                    deadline=settings.deadline + time.monotonic() - started
-                )
-            bound.units[EXTENT] = [np.array(extent, np.uint32)]
-            try:
-                kernel.run(bound.units, extent, settings.threads, settings.deadline)
-            finally:
-                bound.copy_back(self.written)
+        if bound.handles:
+            launch = launch._replace(handles=tuple(bound.handles))
+        kernel, deadline = self.kernels.get((settings.engine, launch)), settings.deadline
+        if kernel is None:
+            started = time.monotonic()
+            if len(self.kernels) >= MAX_KERNELS:
+                self.kernels.clear()
+            with deep_recursion():
+                kernel = self.kernels[settings.engine, launch] = settings.engine(self, launch)
+            deadline += time.monotonic() - started
+        bound.units[EXTENT] = [np.array(extent, np.uint32)]
+        try:
+            kernel.run(bound.units, extent, settings.threads, deadline)
+        finally:
+            bound.copy_back(self.written)

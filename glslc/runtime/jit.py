@@ -7,7 +7,7 @@ from math import inf, prod
 import numpy as np
 
 from glslc.ir.source import Timeout
-from glslc.ir.ssa.launch import RESOURCES, Launch, Triple, Units
+from glslc.ir.ssa.launch import RESOURCES, Launch, Triple, Units, Words
 from glslc.ir.ssa.nodes import Code, Loop, walk
 from glslc.lowering.to_llvm import generate
 from glslc.lowering.to_llvm.emitter import CACHE_LINE
@@ -21,6 +21,15 @@ _NOTHING = np.zeros(1, np.uint32)
 _EMPTY_UNIT = [_NOTHING.ctypes.data, 0]
 SMALL_WORK = 100_000  # Vector instructions: about the time that it takes to wake a thread.
 CHUNKS_PER_THREAD = 64  # Enough to even out the load when some items take far longer.
+
+
+def _entry(array: Words) -> list[int]:
+    """Its address and length. The buffer protocol is the quick way, if the array is writable."""
+    if not len(array):
+        return _EMPTY_UNIT
+    if array.flags.writeable:
+        return [ctypes.addressof(ctypes.c_char.from_buffer(array)), len(array)]
+    return [array.ctypes.data, len(array)]
 
 
 class Jit:
@@ -39,10 +48,10 @@ class Jit:
         for key, count in self.slots.items():
             arrays = units.get(key, ())[:count]
             for array in arrays:
-                entries += array.__array_interface__["data"][0], len(array)
+                entries += _entry(array)
             entries += _EMPTY_UNIT * (count - len(arrays))
         for array in units[RESOURCES]:
-            entries += array.__array_interface__["data"][0], len(array)
+            entries += _entry(array)
         table = (ctypes.c_uint64 * len(entries))(*entries)
 
         grid = self.launch.grid(extent)

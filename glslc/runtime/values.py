@@ -23,7 +23,7 @@ def shape_of(type: Type) -> tuple[int, ...]:
     if isinstance(type, Array):
         return (type.length or 0, *shape_of(type.element))
     if isinstance(type, Numeric):
-        return tuple(length for length in (type.columns, type.rows) if length > 1)
+        return (type.columns, type.rows) if type.columns > 1 else (type.rows,) * (type.rows > 1)
     return ()
 
 
@@ -31,7 +31,7 @@ def pack(type: Type, value: object, name: str) -> Words:
     """Words of shape (..., type.size). They share the value's memory if it needs no conversion."""
     inner, shape = innermost(type), shape_of(type)
     if isinstance(inner, Numeric):
-        array = _convert(inner.base, value, f"'{name}' is {type}")
+        array = _convert(inner.base, value, type, name)
         leading = array.shape[: array.ndim - len(shape)]
         if array.shape != leading + shape and array.shape != (type.size,):
             raise UsageError(f"'{name}' is {type}, so it expects shape {shape}, not {array.shape}")
@@ -89,19 +89,24 @@ def _join(parts: list[Words]) -> Words:
     return np.concatenate([np.broadcast_to(p, (*leading, p.shape[-1])) for p in parts], axis=-1)
 
 
-def _convert(base: Base, value: object, subject: str) -> Words:
+def _convert(base: Base, value: object, type: Type, name: str) -> Words:
+    def refuse(problem: str) -> UsageError:
+        return UsageError(f"'{name}' is {type}, {problem}")
+
+    if base is Base.FLOAT and isinstance(value, float) and abs(value) < 1e38:
+        return np.asarray(value, np.float32).view(np.uint32)  # The commonest case, and it is safe.
     try:
         array: NDArray[Any] = np.asarray(value)
     except ValueError:
-        raise UsageError(f"{subject}, but the rows of its value differ in length") from None
+        raise refuse("but the rows of its value differ in length") from None
     if array.dtype == DTYPES[base] and base is not Base.BOOL:
         return array.view(np.uint32)
     if array.dtype.kind not in "biuf":
-        raise UsageError(f"{subject}, so it expects numbers, not {value.__class__.__name__}")
+        raise refuse(f"so it expects numbers, not {value.__class__.__name__}")
     if base is Base.BOOL:
         return np.asarray(array != 0, np.uint32)
     with np.errstate(all="ignore"):
         converted = array.astype(DTYPES[base])
     if base is not Base.FLOAT and not (converted == array).all():
-        raise UsageError(f"{subject}, so it expects whole numbers that fit a 32-bit {base}")
+        raise refuse(f"so it expects whole numbers that fit a 32-bit {base}")
     return converted.view(np.uint32)

@@ -15,6 +15,7 @@ from glslc.ir import ops
 from glslc.ir.arithmetic import Lanes
 from glslc.ir.interpreter import subgroups
 from glslc.ir.interpreter.memory import Memories
+from glslc.ir.limits import deep_recursion
 from glslc.ir.ops import DTYPES, to_lanes, to_words
 from glslc.ir.qualifiers import Storage
 from glslc.ir.source import Error, Timeout
@@ -30,10 +31,11 @@ MAX_LANES = 1 << 14  # More would only fall out of the cache.
 class NotUniform(Error):
     """A value that divergence analysis called uniform differs between active lanes."""
 
-    def __init__(self, value: Value, invocation: int) -> None:
+    def __init__(self, value: Value, invocation: int, bits: tuple[int, int]) -> None:
         super().__init__(f"{value.location}: {value.op.name} is marked uniform, but is not")
         self.value = value
         self.invocation = invocation
+        self.bits = bits  # In the first active lane of its subgroup, and in that invocation.
 
 
 class Interpreter:
@@ -50,7 +52,7 @@ class Interpreter:
         self.lock = threading.Lock()
 
     def run(self, units: Units, extent: Triple, threads: int = 1, deadline: float = inf) -> None:
-        with self.lock:  # The state of a run is kept on `self`.
+        with self.lock, deep_recursion():  # The state of a run is kept on `self`.
             self.run_items(units, extent, deadline)
 
     def run_items(self, units: Units, extent: Triple, deadline: float) -> None:
@@ -84,14 +86,18 @@ class Interpreter:
         """Put each lane's outputs in its row or pixel."""
         rows, inside = self.invocations, self.invocations < extent[0]
         if self.launch.shape is Shape.IMAGE:
-            width, height = self.launch.tile
-            up, across = np.divmod(np.argsort(self.launch.pixel_lanes())[self.lane], width)
-            x, y = self.coordinates[0] * width + across, self.coordinates[1] * height + up
+            x, y = self.pixels()
             rows, inside = y * extent[0] + x, (x < extent[0]) & (y < extent[1])
         for memory, words in self.memories.outputs.items():
             for target in units.get(key_of(memory), ()):
                 shape = -1, memory.size or 1
                 target.reshape(shape)[rows[inside]] = words.reshape(shape)[inside]
+
+    def pixels(self) -> tuple[Lanes, Lanes]:
+        """Each lane's x and y in an image."""
+        width, height = self.launch.tile
+        up, across = np.divmod(np.argsort(self.launch.pixel_lanes())[self.lane], width)
+        return self.coordinates[0] * width + across, self.coordinates[1] * height + up
 
     def get(self, value: Value) -> Lanes:
         lanes = self.values.get(value)
@@ -103,10 +109,19 @@ class Interpreter:
     def define(self, value: Value, lanes: Lanes, mask: Lanes) -> None:
         self.values[value] = lanes
         if self.checks_uniformity and not value.divergent and len(lanes) > 1:
-            active, words = self.by_subgroup(mask & self.needed), self.by_subgroup(to_words(lanes))
-            first = np.take_along_axis(words, active.argmax(axis=1, keepdims=True), axis=1)
-            if (differs := active & (words != first) & self.by_subgroup(lanes == lanes)).any():
-                raise NotUniform(value, int(self.invocations[differs.argmax()]))
+            self.check_uniform(value, lanes, mask)
+
+    def check_uniform(self, value: Value, lanes: Lanes, mask: Lanes) -> None:
+        words = to_words(lanes).reshape(-1, self.launch.lanes)
+        if (words == words[:, :1]).all():
+            return
+        words = np.where(self.by_subgroup(lanes == lanes), words, ops.ALL_BITS)  # NaNs are alike.
+        active = self.by_subgroup(mask & self.needed)
+        firsts = active.argmax(axis=1, keepdims=True)
+        if (differs := active & (words != np.take_along_axis(words, firsts, axis=1))).any():
+            subgroup, lane = divmod(int(differs.argmax()), self.launch.lanes)
+            bits = int(words[subgroup, firsts[subgroup, 0]]), int(words[subgroup, lane])
+            raise NotUniform(value, int(self.invocations[differs.argmax()]), bits)
 
     def by_subgroup(self, lanes: Lanes) -> Lanes:
         return np.broadcast_to(lanes, self.helper.shape).reshape(-1, self.launch.lanes)

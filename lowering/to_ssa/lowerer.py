@@ -28,14 +28,14 @@ from glslc.lowering.to_ssa.registers import Scalars
 from glslc.lowering.to_ssa.survey import survey
 
 
-def lower(module: Module, context: Context) -> Code:
-    """The SSA of a module's `main`."""
+def lower(module: Module, context: Context, kind: Callable[..., "Lowerer"] | None = None) -> Code:
+    """The SSA of a module's `main`. Tools that instrument it give their own `kind` of lowerer."""
     code, main = Code(module.stage), module.main
     code.local_size = module.local_size
     if main is None:
         return code
     body = (*module.initialisers, tree.Block(main.label, main.body or ()))
-    lowerer = Lowerer(code, context, body, whole_builtins=True)
+    lowerer = (kind or Lowerer)(code, context, body, whole_builtins=True)
     places, builder = lowerer.places, lowerer.builder
     for variable in module.variables:
         builder.location = variable.location

@@ -1,0 +1,57 @@
+"""`debugPrintfEXT(format, ...)` and `assert(condition, format, ...)`."""
+
+from collections import abc
+
+from glslc.frontend import syntax
+from glslc.frontend.check import expressions
+from glslc.frontend.check.context import Context
+from glslc.ir.tree.nodes import Construct, Evaluate, Expression, Sequence
+from glslc.ir.tree.reports import CONVERSION, FLOAT_LETTERS, Report
+from glslc.ir.types import Base, Member, Numeric
+
+
+def debug_printf(cx: Context, node: syntax.Call) -> Expression:
+    return _report(node, [], *_message(cx, node, node.arguments, "first"))
+
+
+def assertion(cx: Context, node: syntax.Call) -> Expression:
+    if not node.arguments:
+        cx.reject(node.location, "assert takes a condition, and perhaps a format and its values")
+    condition, rest = expressions.condition(cx, node.arguments[0]), node.arguments[1:]
+    format, values = _message(cx, node, rest, "second") if rest else ("", [])
+    return _report(node, [condition], format, values)
+
+
+def _report(
+    node: syntax.Call, condition: list[Expression], format: str, values: list[Expression]
+) -> Expression:
+    arguments, at = (*condition, *values), node.location
+    members = tuple([Member(f"_{i}", argument.type) for i, argument in enumerate(arguments)])
+    type = Report(node.callee.name, members, format=format, asserts=bool(condition))
+    return Sequence((Evaluate(Construct(type, arguments, at), at),), None, at)
+
+
+def _message(
+    cx: Context, call: syntax.Call, arguments: abc.Sequence[syntax.Expression], position: str
+) -> tuple[str, list[Expression]]:
+    if not arguments or not isinstance(format := arguments[0], syntax.String):
+        cx.reject(call.location, f"the {position} argument of {call.callee.name} must be a string")
+    values = [expressions.expression(cx, argument) for argument in arguments[1:]]
+    conversions = [match for match in CONVERSION.finditer(format.value) if not match["percent"]]
+    for match in conversions:
+        if not match["letter"]:
+            found = format.value[match.start() :].split()[0]
+            note = "there are %d %i %u %o %x %f %e %g %a, vectors as in %.2v3f, and %%"
+            cx.reject(format.location, f"the format has an unknown conversion at '{found}'", note)
+    if len(conversions) != len(values):
+        wanted = f"{len(conversions)} value{'s' * (len(conversions) != 1)}"
+        cx.reject(format.location, f"the format takes {wanted}, not {len(values)}")
+    for match, value, written in zip(conversions, values, arguments[1:], strict=True):
+        type, problem = value.type, f"'{match[0]}' cannot print {value.type}"
+        if not isinstance(type, Numeric) or type.is_matrix:
+            cx.reject(written.location, problem, "print its scalars or vectors one by one")
+        is_float = type.base is Base.FLOAT
+        if type.size != int(match["count"] or 1) or is_float != (match["letter"] in FLOAT_LETTERS):
+            letter = {Base.FLOAT: "f", Base.UINT: "u"}.get(type.base, "d")
+            cx.reject(written.location, problem, f"use %{f'v{type.size}' * type.is_vector}{letter}")
+    return format.value, values

@@ -1,0 +1,267 @@
+"""The interpreter that `check=True` runs: it finds what GLSL leaves undefined."""
+
+import numpy as np
+
+from glslc.debug import probes
+from glslc.debug.blanks import NONE, Blank, Blanks
+from glslc.debug.domains import DOMAINS, OPERATORS
+from glslc.debug.findings import Fault
+from glslc.debug.formatting import scalar
+from glslc.debug.probes import BLANK, PROBE
+from glslc.debug.races import Race, Races, Touch
+from glslc.debug.watcher import Watcher, words_of
+from glslc.ir.arithmetic import Lanes
+from glslc.ir.interpreter import Interpreter
+from glslc.ir.interpreter.memory import Memories
+from glslc.ir.ops import F32, to_words
+from glslc.ir.qualifiers import Storage
+from glslc.ir.source import NOWHERE
+from glslc.ir.ssa.launch import Triple, Units
+from glslc.ir.ssa.nodes import CALL, LOAD, STORE, Break, If, Loop, Value
+from glslc.ir.stage import Stage
+from glslc.ir.tree.reports import Report
+from glslc.ir.types import Base, component_name
+
+# Other built-in outputs have a meaning when they are left alone, wholly or in part.
+_MUST_BE_WRITTEN = ("gl_Position", "gl_FragColor", "gl_FragDepth")
+_SHOWN_OPERANDS = 9
+
+
+class Checker(Watcher):
+    def start(self, units: Units, grid: Triple, invocations: Lanes) -> None:
+        super().start(units, grid, invocations)
+        items = invocations // (self.batches * self.launch.lanes)
+        self.blanks = Blanks(self, Memories({}, invocations, items))
+        self.races = Races(len(invocations), self.launch.lanes)
+        self._discarded = np.zeros_like(self.helper)
+        self._in_builtin = False
+        self._edges: dict[Loop, int] = {}
+
+    # Blanks go through phis.
+
+    def branch(self, node: If, mask: Lanes) -> Lanes:
+        self._use([node.condition], node, mask)
+        mask = super().branch(node, mask)
+        for phi in node.phis:
+            self.blanks.choose(phi, self.get(node.condition), *phi.operands)
+        return mask
+
+    def loop(self, node: Loop, mask: Lanes) -> Lanes:
+        self._edges[node] = 0
+        for phi in node.exits:
+            self.blanks.put(phi, NONE)
+        return super().loop(node, mask)
+
+    def next_trip(self, node: Loop, mask: Lanes) -> Lanes:
+        edge, self._edges[node] = self._edges[node], 1
+        incoming = [self.blanks.of(phi.operands[edge]) for phi in node.phis]
+        for phi, marks in zip(node.phis, incoming, strict=True):
+            self.blanks.put(phi, marks)
+        return super().next_trip(node, mask)
+
+    def leave(self, node: Break, mask: Lanes) -> Lanes:
+        position = node.loop.breaks.index(node)
+        for phi in node.loop.exits:
+            self.blanks.choose(phi, mask, phi.operands[position], phi)
+        return super().leave(node, mask)
+
+    def _use(self, values: list[Value], user: Value | If, mask: Lanes) -> None:
+        for value in values:
+            if value in self.blanks.marks:
+                self.blanks.use(value, user.location, mask & ~self.helper)
+
+    # Instructions.
+
+    def execute(self, value: Value, operands: list[Lanes], mask: Lanes) -> Lanes | None:
+        op = value.op
+        if self._in_builtin:
+            return Interpreter.execute(self, value, operands, mask)
+        if op is BLANK:
+            self.blanks.put(value, self.blanks.mark(Blank(value.detail)))
+        elif op.name == "bcsel":
+            self.blanks.choose(value, operands[0], *value.operands[1:])
+        elif op is PROBE:
+            if isinstance(value.detail, probes.Derivative):
+                self._derivative(value, mask)
+        elif op.name == "discard_if" and value.location is not NOWHERE:
+            self._discarded = self._discarded | mask
+        elif op.name == "barrier":
+            self._barrier(value, mask)
+        elif op is CALL and value.detail.function.name == "subgroupBarrier":
+            self.races.barrier(mask, subgroup_only=True)
+        elif not value.access:
+            self._use(value.operands, value, mask)
+        return super().execute(value, operands, mask)
+
+    def call(self, value: Value, operands: list[Lanes], mask: Lanes) -> list[Lanes]:
+        self._in_builtin = True
+        results = super().call(value, operands, mask)
+        self._in_builtin = False
+        return results
+
+    def answer(self, probe: Value, operands: list[Lanes], live: Lanes) -> None:
+        match probe.detail:
+            case probes.Computed():
+                self._computed(probe, operands, live)
+            case probes.Read():
+                self.blanks.read(probe, live)
+            case probes.Bounds():
+                self._bounds(probe, operands, live)
+            case probes.Output(variable):
+                required = not variable.builtin or variable.name in _MUST_BE_WRITTEN
+                for word in range(len(operands)):
+                    if required and self.consumed(variable, word):
+                        self.blanks.output(probe, word, live)
+            case detail:
+                if isinstance(detail, Report) and detail.asserts:
+                    self._use(probe.operands[:1], probe, live)
+                super().answer(probe, operands, live)
+
+    def _bounds(self, probe: Value, operands: list[Lanes], live: Lanes) -> None:
+        name, base = probe.detail
+        self._use(probe.operands[:1], probe, live)
+
+        def explain(lane: int) -> str:
+            index, length = words_of(operands, lane)
+            what = f"'{name}'" if name else "this value"
+            shown = scalar(base, index).removesuffix("u")
+            return f"index {shown} is out of range for {what}, whose length is {length}"
+
+        self.report(Fault.INDEX, probe.location, live & (operands[0] >= operands[1]), explain)
+
+    def _computed(self, probe: Value, operands: list[Lanes], live: Lanes) -> None:
+        name, described, _ = probe.detail
+        given, results = operands[: len(described)], operands[len(described) :]
+        if domain := DOMAINS.get(name):
+            pairs = zip(given, described, strict=True)
+            typed = [x.view(np.int32) if each.base is Base.INT else x for x, each in pairs]
+            outside = live & domain.outside(*typed)
+            self._blame(domain.fault, probe, given, outside, f"is undefined: {domain.reason}")
+            live = live & ~outside
+        for result in results if probe.operands[-1].type is F32 else ():
+            if not np.isfinite(result).all():
+                nan, infinite = live & np.isnan(result), live & np.isinf(result)
+                for x in given:
+                    nan, infinite = nan & ~np.isnan(x), infinite & np.isfinite(x)
+                self._blame(Fault.NOT_FINITE, probe, given, nan, "gives NaN")
+                self._blame(Fault.NOT_FINITE, probe, given, infinite, "gives an infinity")
+
+    def _blame(
+        self, fault: Fault, probe: Value, given: list[Lanes], lanes: Lanes, problem: str
+    ) -> None:
+        name, described, target = probe.detail
+
+        def explain(lane: int) -> str:
+            pairs = zip(described, words_of(given, lane), strict=True)
+            values = [scalar(each.base, word) for each, word in pairs]
+            listed = ", ".join(values) if len(values) <= _SHOWN_OPERANDS else "..."
+            shown = OPERATORS[name].format(*values) if name in OPERATORS else f"{name}({listed})"
+            named = dict(zip([each.name for each in described], values, strict=True))
+            known = [f"'{key}' is {value}" for key, value in named.items() if key]
+            facts = known[:_SHOWN_OPERANDS] + [f"computing '{target}'"] * bool(target)
+            shown = "a matrix product" if name == "*" else shown
+            return f"{shown} {problem}" + f"; {', '.join(facts)}" * bool(facts)
+
+        self.report(fault, probe.location, lanes, explain)
+
+    # Control flow that must not diverge.
+
+    def _derivative(self, probe: Value, mask: Lanes) -> None:
+        """Neither a pixel past the edge nor one that was discarded is missed."""
+        if self.code.stage is Stage.FRAGMENT:
+            absent = ~mask & self.who.present & ~self._discarded
+            problem = f"{probe.detail.name} is under divergent control flow"
+            self._together(Fault.DERIVATIVE, probe, mask, absent, 4, problem)
+
+    def _barrier(self, barrier: Value, mask: Lanes) -> None:
+        size, absent = self.batches * self.launch.lanes, ~mask & self.who.present
+        problem = "barrier() is under divergent control flow"
+        self._together(Fault.BARRIER, barrier, mask, absent, size, problem)
+        self.races.barrier((mask & ~self.helper).reshape(-1, size).any(axis=1).repeat(size))
+
+    def _together(
+        self, fault: Fault, value: Value, mask: Lanes, absent: Lanes, size: int, problem: str
+    ) -> None:
+        """Each run of `size` lanes must get here as one."""
+
+        def explain(lane: int) -> str:
+            first = lane - lane % size
+            other = self.who.describe(first + int(absent[first:][:size].argmax()))
+            return f"{problem}: {other} does not get here"
+
+        split = absent.reshape(-1, size).any(axis=1).repeat(size)
+        self.report(fault, value.location, mask & ~self.helper & split, explain)
+
+    # Memory.
+
+    def access(self, value: Value, operands: list[Lanes], mask: Lanes) -> Lanes | None:
+        memory, live = value.detail.memory, mask & ~self.helper
+        if memory.storage is Storage.BUFFER and not memory.is_unit_table:
+            self._use(value.operands, value, live)
+            self._inside_buffer(value, operands, live)
+        elif memory.storage in (Storage.TEMPORARY, Storage.SHARED) and not self._in_builtin:
+            if memory.storage is Storage.SHARED:
+                self._share(value, operands, live)
+            self._shadow(value, operands, live)
+        return super().access(value, operands, mask)
+
+    def _shadow(self, value: Value, operands: list[Lanes], live: Lanes) -> None:
+        blanks = self.blanks
+        if value.op is LOAD:
+            blanks.load(value, operands, live)
+        elif value.op.name == "clear":
+            blanks.shadow.clear(value.detail.memory, live)
+        else:
+            if value.op is not STORE and value.op.name != "atomic_exchange":
+                blanks.load(value, operands, live)
+                self._use([value, *value.operands], value, live)
+            blanks.store(value, operands, live)
+
+    def _inside_buffer(self, value: Value, operands: list[Lanes], live: Lanes) -> None:
+        """An array that is too short for its block's members, where no index is to blame."""
+        access = value.detail
+        if value.op.name == "array_length":
+            return
+        for _, inside, _ in self.memories.locate(access, operands, live):
+            live = live & ~inside
+        line = value.location[:2]
+        if live.any() and not any(f is Fault.INDEX and at[:2] == line for f, at in self.findings):
+            message = f"this access is out of range: the array given for '{access.memory.name}'"
+            self.report(Fault.INDEX, value.location, live, lambda _: f"{message} is too short")
+
+    def _share(self, value: Value, operands: list[Lanes], live: Lanes) -> None:
+        memory, races = value.detail.memory, self.races
+        touch = {LOAD: Touch.READ, STORE: Touch.WRITE}.get(value.op, Touch.ATOMIC)
+        for contents, inside, words in self.memories.locate(value.detail, operands, live):
+            lanes = np.flatnonzero(inside)
+            others = [other for other in Touch if other is not touch]
+            found = [race for each in others for race in races.against(memory, each, lanes, words)]
+            if touch is Touch.WRITE:
+                stored = np.broadcast_to(to_words(operands[-1]), inside.shape)[inside]
+                differs = contents[words] != stored
+                for race in races.against(memory, touch, lanes, words):
+                    found.append(race._replace(clashes=race.clashes & differs))
+            races.record(memory, len(contents), touch, lanes, words, value.location)
+            if touch is Touch.WRITE:  # Lanes of this very store may collide too.
+                _, first, which = np.unique(words, return_index=True, return_inverse=True)
+                here = np.full(len(lanes), races.places.index(value.location))
+                found.append(Race(stored != stored[first[which]], touch, lanes[first[which]], here))
+            for race in found:
+                if race.clashes.any():
+                    self._race(value, touch, race, lanes, words)
+
+    def _race(self, value: Value, touch: Touch, race: Race, lanes: Lanes, words: Lanes) -> None:
+        memory = value.detail.memory
+
+        def explain(lane: int) -> str:
+            i = np.searchsorted(lanes, lane)
+            name = component_name(memory.variable.type, memory.name, int(words[i]) % memory.size)
+            other, there = self.who.describe(race.lanes[i]), self.races.places[race.places[i]]
+            return (
+                f"race on shared '{name}': it is {touch} here and {race.touch} at {there} "
+                f"by {other}, with no barrier between"
+            )
+
+        clashing = np.zeros_like(self.helper)
+        clashing[lanes] = race.clashes
+        self.report(Fault.RACE, value.location, clashing, explain)

@@ -1,0 +1,60 @@
+"""Where operators and built-in functions are undefined (GLSL 4.60, section 5.9 and chapter 8).
+
+A test takes the scalars of the arguments, as floats, ints or uints, and holds outside the domain.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from glslc.debug.findings import Fault
+from glslc.ir.arithmetic import Lanes
+
+
+class Domain(NamedTuple):
+    outside: Callable[..., Lanes]
+    reason: str
+    fault: Fault = Fault.DOMAIN
+
+
+def _bad_field(*arguments: Lanes) -> Lanes:
+    offset, bits = arguments[-2:]
+    return (offset < 0) | (bits < 0) | (offset.astype(np.int64) + bits > 32)
+
+
+# The ops that are checked, as they are written. Those on floats can give birth to a NaN.
+OPERATORS = {
+    "fadd": "{} + {}", "fsub": "{} - {}", "fmul": "{} * {}", "fdiv": "{} / {}",
+    "ffma": "fma({}, {}, {})", "fsqrt": "sqrt({})",
+    "idiv": "{} / {}", "udiv": "{} / {}", "irem": "{} % {}", "umod": "{} % {}",
+    "ishl": "{} << {}", "ishr": "{} >> {}", "ushr": "{} >> {}",
+}  # fmt: skip
+
+_OUTSIDE = "its domain is"
+_ROWS = {
+    "idiv udiv irem umod": Domain(lambda a, b: b == 0, "integer division by zero", Fault.DIVISION),
+    "ishl ishr ushr": Domain(
+        lambda a, n: (n < 0) | (n > 31), "a shift count must be from 0 to 31", Fault.SHIFT
+    ),
+    "fsqrt": Domain(lambda x: x < 0, f"{_OUTSIDE} x >= 0"),
+    "inversesqrt log log2": Domain(lambda x: x <= 0, f"{_OUTSIDE} x > 0"),
+    "pow": Domain(
+        lambda x, y: (x < 0) | (x == 0) & (y <= 0), f"{_OUTSIDE} x > 0, or x = 0 with y > 0"
+    ),
+    "asin acos": Domain(lambda x: abs(x) > 1, f"{_OUTSIDE} -1 <= x <= 1"),
+    "atan": Domain(
+        lambda y, x=1: (y == 0) & (x == 0), f"{_OUTSIDE} any y and x that are not both 0"
+    ),
+    "acosh": Domain(lambda x: x < 1, f"{_OUTSIDE} x >= 1"),
+    "atanh": Domain(lambda x: abs(x) >= 1, f"{_OUTSIDE} -1 < x < 1"),
+    "mod": Domain(lambda x, y: y == 0, f"{_OUTSIDE} y != 0"),
+    "clamp": Domain(lambda x, low, high: low > high, f"{_OUTSIDE} minVal <= maxVal"),
+    "smoothstep": Domain(lambda low, high, x: low >= high, f"{_OUTSIDE} edge0 < edge1"),
+    "normalize": Domain(lambda *v: sum(x != 0 for x in v) == 0, f"{_OUTSIDE} any vector but zero"),
+    "ldexp": Domain(lambda x, exponent: exponent > 128, f"{_OUTSIDE} exp <= 128"),
+    "bitfieldExtract bitfieldInsert": Domain(
+        _bad_field, f"{_OUTSIDE} a field that lies within 32 bits"
+    ),
+}
+DOMAINS = {name: domain for names, domain in _ROWS.items() for name in names.split()}

@@ -1,0 +1,44 @@
+"""What the checks find, and the error that carries it."""
+
+from collections.abc import Iterable
+from enum import StrEnum
+from typing import NamedTuple
+
+from glslc.ir.source import Diagnostic, Error, Location
+
+
+class Fault(StrEnum):
+    UNINITIALISED = "uninitialised"
+    INDEX = "index"
+    DIVISION = "division"
+    SHIFT = "shift"
+    DOMAIN = "domain"
+    NOT_FINITE = "not-finite"
+    DERIVATIVE = "derivative"
+    BARRIER = "barrier"
+    RACE = "race"
+    ASSERTION = "assertion"
+
+
+class Finding(NamedTuple):
+    """A fault at one place, as the first invocation to meet it saw it."""
+
+    fault: Fault
+    location: Location
+    message: str
+    invocation: tuple[int, ...]  # A row, a pixel's (x, y) or a gl_GlobalInvocationID.
+    note: str = ""
+
+    def __str__(self) -> str:
+        return str(Diagnostic(self.location, self.message, note=self.note))
+
+
+class CheckError(Error):
+    """A shader did something undefined, or an assertion failed. `findings` are in running order."""
+
+    def __init__(self, findings: Iterable[Finding]) -> None:
+        self.findings = list(findings)
+        super().__init__(self.findings)
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.findings))

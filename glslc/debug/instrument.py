@@ -1,0 +1,223 @@
+"""Lowers a module with probes in it.
+
+Nothing is folded or merged, so each value is computed where the source computes it. Built-ins stay
+whole, so that what happens inside them is never blamed on the shader.
+"""
+
+from functools import cache, partial
+
+from glslc.debug import probes
+from glslc.debug.domains import DOMAINS, OPERATORS
+from glslc.debug.probes import BLANK, PROBE
+from glslc.debug.sites import Sites
+from glslc.frontend import library
+from glslc.ir.context import Context
+from glslc.ir.ops import DERIVATIVES, F32, KINDS, VOID, bits_signed
+from glslc.ir.qualifiers import Direction, Storage
+from glslc.ir.source import NOWHERE, Location
+from glslc.ir.ssa.builder import Builder
+from glslc.ir.ssa.memory import Memory
+from glslc.ir.ssa.nodes import Code, Value
+from glslc.ir.tree import nodes as tree
+from glslc.ir.tree.nodes import Body, Expression, Function, Label, Module, Statement, Variable
+from glslc.ir.tree.reports import Report
+from glslc.ir.tree.walk import reachable, root, walk
+from glslc.ir.types import Array, Base, Numeric, Opaque, Struct, component_name
+from glslc.lowering.to_ssa.lowerer import Lowerer, Pending, lower
+from glslc.lowering.to_ssa.places import Place, Places
+from glslc.lowering.to_ssa.registers import Scalars
+
+
+def instrument(module: Module, sites: Sites, context: Context) -> Code:
+    return lower(module, context, partial(_Lowerer, sites))
+
+
+def _probe(builder: Builder, detail: object, operands: Scalars, at: Location = NOWHERE) -> None:
+    location = builder.location if at is NOWHERE else at
+    builder.block.append(Value(PROBE, VOID, operands, detail, location))
+
+
+class _Places(Places):
+    def declare(self, variable: Variable, scalars: Scalars | None) -> None:
+        if scalars is None and self.variable(variable).root is variable:
+            scalars = [
+                self.builder.make(BLANK, KINDS[b], (), variable) for b in variable.type.bases
+            ]
+        super().declare(variable, scalars)
+
+    def write(self, place: Place, scalars: Scalars) -> None:
+        memory = place.root
+        if isinstance(memory, Memory) and memory.storage is Storage.OUTPUT and memory.variable:
+            _probe(self.builder, probes.Output(memory.variable), scalars)
+        super().write(place, scalars)
+
+
+class _Lowerer(Lowerer):
+    def __init__(
+        self, sites: Sites, code: Code, context: Context, body: Body, whole_builtins: bool
+    ) -> None:
+        super().__init__(code, context, body, whole_builtins)
+        self.places = _Places(self.builder, self.survey.indexed)
+        self.registers = self.places.registers
+        self.probe = partial(_probe, self.builder)
+        self.sites = sites
+        self.functions = {function.label: function for function in sites.entrances}
+        self.results = {function.result for function in sites.entrances}
+        self.names: dict[Value, str] = {}  # What each value was last read as.
+        self.latest: Scalars = []  # The value of the expression that was lowered last.
+        self.target = ""  # What the current statement assigns.
+        self.copied: Expression | None = None  # What the front end saves in a temporary.
+
+    def statement(self, node: Statement, rest: list[Statement]) -> Pending | None:
+        if line := self.sites.lines.get(node):
+            self.probe(line, [])
+        if not isinstance(node, tree.Assign | tree.Declare) or node.value is None:
+            return super().statement(node, rest)
+        target = node.target if isinstance(node, tree.Assign) else tree.Name(node.variable)
+        name, outer = _spell(target), self.target
+        returns = root(target) in self.results
+        self.target = name if name or returns else outer
+        self.copied = None if name or returns else node.value
+        super().statement(node, rest)
+        self.target = outer
+        if line and (name or returns):
+            self.probe(probes.Written(name or "return", target.type), self.latest, node.location)
+        return None
+
+    def block(self, label: Label, body: Body) -> Pending:
+        outer = self.target
+        if function := self.functions.get(label):
+            self.target = ""
+            self.probe(self.sites.entrances[function], [], function.location)
+            for parameter in function.parameters:
+                if parameter.direction is not Direction.OUT:
+                    scalars = self.places.read(self.places.variable(parameter))
+                    written = probes.Written(parameter.name, parameter.type)
+                    self.probe(written, scalars, function.location)
+        pending = super().block(label, body)
+        self.target = outer
+        return pending
+
+    def value(self, node: Expression) -> Scalars:
+        strict = node is not self.copied and isinstance(node.type, Numeric)
+        scalars = self.latest = super().value(node)
+        if isinstance(node, tree.Constant):
+            self.names.update(dict.fromkeys(scalars, ""))
+        elif isinstance(node.type, Report) and isinstance(node, tree.Construct):
+            self.probe(node.type, scalars, node.location)
+        elif node.location is not NOWHERE and (name := _spell(node)):
+            components = _components(node, name)
+            self.names.update(zip(scalars, components, strict=True))
+            if any(map(_may_be_blank, scalars)):
+                self.probe(probes.Read(name, components, strict), scalars, node.location)
+        if outcomes := self.sites.outcomes.get(node):
+            self.probe(probes.Decision(outcomes), scalars, node.location)
+        return scalars
+
+    def place(self, node: Expression) -> Place:
+        if not isinstance(node, tree.Index):
+            return super().place(node)
+        whole, (index,) = self.place(node.base), self.value(node.index)
+        type = node.base.type
+        assert isinstance(type, Array | Numeric)
+        if type.length or (isinstance(whole.type, Array) and not _is_block(type.element)):
+            self.at(node)
+            length = self.builder.constant(type.length) if type.length else None
+            bounds = probes.Bounds(_spell(node.base), node.index.type.bases[0])
+            if index.bits is None or index.bits >= (type.length or 0):
+                self.probe(bounds, [index, length or self.places.array_length(whole)])
+        return self.places.element(whole, index)
+
+    def operation(self, node: tree.Operation) -> Scalars:
+        results, name = super().operation(node), node.op.name
+        if node.op in DERIVATIVES:
+            self.probe(probes.Derivative("a derivative"), [])
+        elif name in OPERATORS:
+            bases = [argument.type.bases[0] for argument in node.arguments]
+            for result in results:
+                self.computed(name, result.operands, bases, [result])
+        return results
+
+    def invoke(self, function: Function, operands: Scalars) -> Scalars:
+        results = super().invoke(function, operands)
+        if not function.builtin:
+            return results
+        if _takes_derivatives(function):
+            self.probe(probes.Derivative(f"{function.name}, which takes derivatives,"), [])
+        given = [p.type for p in function.parameters if p.direction is not Direction.OUT]
+        if function.name == "texelFetch":
+            self.texel(function, operands)
+        elif given and not any(isinstance(type, Opaque) for type in given):
+            # A NaN from another lane, or from bits that spell one, was not born here.
+            assert self.library
+            foreign = self.library.callee(function).convergent or function.name.startswith("unpack")
+            floats = [result for result in results if result.type is F32 and not foreign]
+            if floats or function.name in DOMAINS:
+                bases = [base for type in given for base in type.bases]
+                self.computed(function.name, operands, bases, floats)
+        return results
+
+    def computed(self, name: str, operands: Scalars, bases: list[Base], results: Scalars) -> None:
+        pairs = zip(operands, bases, strict=True)
+        described = [probes.Operand(self.names.get(value, ""), base) for value, base in pairs]
+        self.probe(probes.Computed(name, described, self.target), [*operands, *results])
+
+    def texel(self, fetch: Function, operands: Scalars) -> None:
+        """Each coordinate of a `texelFetch` is an index, below the size of its level."""
+        sampler, point, *rest = (parameter.type for parameter in fetch.parameters)
+        assert isinstance(sampler, Opaque)
+        has_levels = bool(rest) and sampler.dimension != "2DMS"
+        size = library.function(f"textureSize({sampler}{', int' * has_levels})")
+        handle, coordinates = operands[: sampler.size], operands[sampler.size :][: point.size]
+        lengths = super().invoke(size, handle + operands[-1:] * has_levels)
+        for axis, index, length in zip("xyz", coordinates, lengths, strict=False):
+            name = f"{self.names.get(handle[0], 'texelFetch')} along {axis}"
+            self.probe(probes.Bounds(name, Base.INT), [index, length])
+
+
+def _is_block(type: object) -> bool:
+    return isinstance(type, Struct) and type.is_block
+
+
+def _may_be_blank(value: Value) -> bool:
+    if value.access:
+        return value.access.memory.storage in (Storage.TEMPORARY, Storage.SHARED)
+    return value.op.name in ("blank", "phi", "bcsel")
+
+
+@cache
+def _takes_derivatives(builtin: Function) -> bool:
+    functions = [builtin, *reachable(builtin.body or (), builtins=True)]
+    nodes = [node for function in functions for node in walk(function.body or ())]
+    return any(isinstance(node, tree.Operation) and node.op in DERIVATIVES for node in nodes)
+
+
+def _spell(node: Expression) -> str:
+    """A place much as it is written, or nothing if it is no part of a named variable."""
+    match node:
+        case tree.Name(variable):
+            return variable.name
+        case tree.Field(base=tree.Name(Variable(name="", type=Struct(is_block=True) as block))):
+            return block.members[node.member].name
+        case tree.Field() | tree.Index() | tree.Swizzle() if base := _spell(node.base):
+            return base + _selector(node)
+    return ""
+
+
+def _selector(node: tree.Field | tree.Index | tree.Swizzle) -> str:
+    whole = node.base.type
+    if isinstance(node, tree.Field):
+        assert isinstance(whole, Struct)
+        return f".{whole.members[node.member].name}"
+    if isinstance(node, tree.Swizzle):
+        is_vector = isinstance(whole, Numeric) and whole.is_vector and len(node.components) < 5
+        return "." + "".join("xyzw"[i] for i in node.components) if is_vector else ""
+    if isinstance(node.index, tree.Constant):
+        return f"[{bits_signed(node.index.bits[0])}]"
+    return f"[{_spell(node.index) or '...'}]"
+
+
+def _components(node: Expression, name: str) -> list[str]:
+    if isinstance(node, tree.Swizzle):
+        return [component_name(node.base.type, _spell(node.base), i) for i in node.components]
+    return [component_name(node.type, name, i) for i in range(node.type.size)]

@@ -1,0 +1,59 @@
+"""What an author calls the invocation in each lane."""
+
+from collections.abc import Sequence
+from math import prod
+
+import numpy as np
+
+from glslc.ir.arithmetic import Lanes
+from glslc.ir.interpreter import Interpreter
+from glslc.ir.ssa.launch import Shape, Triple
+from glslc.runtime.executable import Naming
+
+
+class Invocations:
+    """`coordinates` name each lane, `order` ranks it, and one past the end is not `present`."""
+
+    def __init__(self, machine: Interpreter, extent: Triple, naming: Naming) -> None:
+        launch, self.order = machine.launch, machine.invocations
+        self.local_size: Sequence[int] = ()
+        self.coordinates: Sequence[Lanes]
+        if launch.shape is Shape.ROWS:
+            self.noun, self.present = naming.noun, self.order < extent[0]
+            self.coordinates = naming.coordinates(np.minimum(self.order, extent[0] - 1))
+        elif launch.shape is Shape.IMAGE:
+            self.noun = "pixel"
+            x, y = self.coordinates = machine.pixels()
+            self.order, self.present = y * extent[0] + x, (x < extent[0]) & (y < extent[1])
+        else:
+            self.noun, self.local_size = "invocation", machine.code.local_size
+            *groups, batch = machine.coordinates
+            index, count = batch * launch.lanes + machine.lane, prod(self.local_size)
+            self.present = index < count
+            local = np.unravel_index(index % count, self.local_size, order="F")
+            self.coordinates = [
+                g * n + i for g, n, i in zip(groups, self.local_size, local, strict=True)
+            ]
+
+    def at(self, lane: int) -> tuple[int, ...]:
+        return tuple(int(axis[lane]) for axis in self.coordinates)
+
+    def first(self, lanes: Lanes) -> int:
+        candidates = np.flatnonzero(lanes)
+        return int(candidates[self.order[candidates].argmin()])
+
+    def find(self, wanted: tuple[int, ...]) -> Lanes:
+        """The lanes at these coordinates. Those of a compute shader may leave out zeros."""
+        wanted += (0,) * (len(self.local_size) - len(wanted))
+        if len(wanted) != len(self.coordinates):
+            return np.zeros_like(self.present)
+        pairs = zip(self.coordinates, wanted, strict=True)
+        return np.asarray(np.all([axis == n for axis, n in pairs], axis=0) & self.present)
+
+    def describe(self, lane: int) -> str:
+        at = self.at(lane)
+        text = f"{self.noun} {at[0] if len(at) == 1 else at}"
+        if not self.local_size:
+            return text
+        group = tuple(n // size for n, size in zip(at, self.local_size, strict=True))
+        return f"{text} of work group {group}" if any(group) else text

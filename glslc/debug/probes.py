@@ -1,0 +1,67 @@
+"""Instructions that change nothing, and tell the interpreter what the source meant.
+
+A probe's detail is one of these classes or a site, and its operands are the values concerned.
+"""
+
+from typing import NamedTuple
+
+from glslc.debug.sites import Outcome
+from glslc.ir.ops import ANY, VOID, Op
+from glslc.ir.tree.nodes import Variable
+from glslc.ir.types import Base, Type
+
+PROBE = Op("probe", None, VOID, effect=True)
+BLANK = Op("blank", (), ANY)  # The zero in a variable with no value; that is its detail.
+
+
+class Decision(NamedTuple):
+    """A condition has been evaluated."""
+
+    outcomes: tuple[Outcome, Outcome]
+
+
+class Written(NamedTuple):
+    """A variable, or a part of one, has been given these scalars."""
+
+    name: str
+    type: Type
+
+
+class Read(NamedTuple):
+    """These scalars are read from a variable. Unless it is `strict`, they may only be copied."""
+
+    name: str
+    components: list[str]
+    strict: bool
+
+
+class Output(NamedTuple):
+    """The scalars of an output, as the shader ends."""
+
+    variable: Variable
+
+
+class Bounds(NamedTuple):
+    """An index, and the length that it must stay below."""
+
+    name: str
+    base: Base
+
+
+class Operand(NamedTuple):
+    name: str  # Of the variable that it was read from, if any.
+    base: Base
+
+
+class Computed(NamedTuple):
+    """The operands of an op or a built-in function, then its results."""
+
+    name: str
+    operands: list[Operand]
+    target: str  # The variable that the statement assigns, if any.
+
+
+class Derivative(NamedTuple):
+    """A built-in is about to read the other pixels of its quad."""
+
+    name: str

@@ -1,0 +1,81 @@
+"""Finds races on shared memory.
+
+Two invocations race if they touch one word with no barrier between them, unless both read, both
+are atomic, or both store the same value. For each word and kind of access it is enough to keep the
+lowest and the highest lane since the last barrier: if any other lane came, one of those differs.
+"""
+
+from collections.abc import Iterator
+from enum import StrEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from glslc.ir.arithmetic import Lanes
+from glslc.ir.source import Location
+from glslc.ir.ssa.memory import Memory
+
+
+class Touch(StrEnum):
+    READ = "read"
+    WRITE = "written"
+    ATOMIC = "changed atomically"
+
+
+class Race(NamedTuple):
+    """For each of some accesses: whether it `clashes` with an earlier one, and with which."""
+
+    clashes: Lanes
+    touch: Touch
+    lanes: Lanes
+    places: Lanes  # Positions in `Races.places`.
+
+
+class _History(NamedTuple):
+    """By word. An entry has the lane in its high half and the place in its low half."""
+
+    time: Lanes
+    lowest: Lanes
+    highest: Lanes
+
+
+class Races:
+    """Lanes are numbered through whole work groups, and words through their copies of a memory."""
+
+    def __init__(self, count: int, subgroup_size: int) -> None:
+        self.places: list[Location] = []
+        self._subgroup_size = subgroup_size
+        self._clock = 0
+        self._group_synced = np.zeros(count, np.int64)  # For each lane, its last barrier's time.
+        self._subgroup_synced = np.zeros(count, np.int64)
+        self._histories: dict[tuple[Memory, Touch], _History] = {}
+
+    def barrier(self, mask: Lanes, subgroup_only: bool = False) -> None:
+        (self._subgroup_synced if subgroup_only else self._group_synced)[mask] = self._clock
+
+    def record(
+        self, memory: Memory, size: int, touch: Touch, lanes: Lanes, words: Lanes, at: Location
+    ) -> None:
+        if at not in self.places:
+            self.places.append(at)
+        if (memory, touch) not in self._histories:
+            self._histories[memory, touch] = _History(*np.zeros((3, size), np.int64))
+        time, lowest, highest = self._histories[memory, touch]
+        entries = lanes.astype(np.int64) << 32 | self.places.index(at)
+        stale = time[words] <= self._group_synced[lanes]
+        lowest[words[stale]] = highest[words[stale]] = entries[stale]
+        np.minimum.at(lowest, words, entries)
+        np.maximum.at(highest, words, entries)
+        self._clock += 1
+        time[words] = self._clock
+
+    def against(self, memory: Memory, touch: Touch, lanes: Lanes, words: Lanes) -> Iterator[Race]:
+        """How accesses by `lanes` to `words` stand to those of one kind that are recorded."""
+        if history := self._histories.get((memory, touch)):
+            time = history.time[words]
+            for entries in history.lowest[words], history.highest[words]:
+                others = entries >> 32
+                neighbours = others // self._subgroup_size == lanes // self._subgroup_size
+                ordered = time <= self._group_synced[lanes]
+                ordered |= neighbours & (time <= self._subgroup_synced[lanes])
+                yield Race((others != lanes) & ~ordered, touch, others, entries & 0xFFFFFFFF)

@@ -1,0 +1,71 @@
+"""The lines that one invocation runs, with their values."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from glslc.debug import Observer
+from glslc.debug.formatting import literal
+from glslc.ir.source import EXCERPT_WIDTH, Location, UsageError
+from glslc.ir.ssa.launch import Words
+from glslc.ir.types import Type
+from glslc.runtime.values import unpack
+
+if TYPE_CHECKING:
+    from glslc.debug.watcher import Watcher
+
+SOURCE_WIDTH = 60  # Values line up after the lines that are no longer than this.
+
+
+class Event(NamedTuple):
+    """A statement starts or, if there is a `name`, something takes a value."""
+
+    location: Location
+    name: str
+    type: Type
+    words: Words
+
+
+class Step(NamedTuple):
+    """One visit to a line. `values` has what it assigned, its `condition` and its `return`."""
+
+    file: str
+    line: int
+    source: str
+    events: dict[str, Event]
+
+    @property
+    def values(self) -> dict[str, object]:
+        return {name: unpack(each.type, each.words) for name, each in self.events.items()}
+
+
+class Trace(Observer):
+    """Follows a pixel (x, y), a row or vertex, or a gl_GlobalInvocationID while it is active."""
+
+    def __init__(self, *invocation: int) -> None:
+        if not invocation or not all(isinstance(n, int | np.integer) for n in invocation):
+            raise UsageError(f"Trace takes the integers that name an invocation, not {invocation}")
+        self.follows = tuple(map(int, invocation))
+        self.steps: list[Step] = []
+
+    def collect(self, watcher: "Watcher") -> None:
+        for events in watcher.events.get(self.follows, {}).values():
+            step = None
+            for event in events:
+                at = event.location
+                if step is None or step[:2] != at[:2] or event.name in step.events:
+                    self.steps.append(step := Step(at.file, at.line, at.text, {}))
+                if event.name:
+                    step.events[event.name] = event
+
+    def __str__(self) -> str:
+        places = [f"{step.file}:{step.line}:" for step in self.steps]
+        sources = [step.source.expandtabs(4).rstrip()[:EXCERPT_WIDTH] for step in self.steps]
+        left = max(map(len, places), default=0)
+        width = max([len(text) for text in sources if len(text) <= SOURCE_WIDTH], default=0)
+        lines = []
+        for step, place, source in zip(self.steps, places, sources, strict=True):
+            values = [f"{name} = {literal(e.type, e.words)}" for name, e in step.events.items()]
+            comment = f"  // {', '.join(values)}" if values else ""
+            lines.append(f"{place:{left}} {source:{width}}{comment}".rstrip() + "\n")
+        return "".join(lines)

@@ -1,0 +1,130 @@
+"""The interpreter that answers probes: it prints, asserts, counts and traces."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from operator import itemgetter
+
+import numpy as np
+
+from glslc.debug import probes
+from glslc.debug.findings import Fault, Finding
+from glslc.debug.formatting import printf
+from glslc.debug.invocations import Invocations
+from glslc.debug.probes import BLANK, PROBE
+from glslc.debug.sites import Entrance, Line, Site, Sites
+from glslc.debug.trace import Event
+from glslc.ir import types
+from glslc.ir.arithmetic import Lanes
+from glslc.ir.interpreter import Interpreter
+from glslc.ir.ops import DTYPES, to_words
+from glslc.ir.source import Location
+from glslc.ir.ssa.launch import Launch, Triple, Units, Words
+from glslc.ir.ssa.nodes import Code, Value
+from glslc.ir.tree.nodes import Variable
+from glslc.ir.tree.reports import Report
+from glslc.pipeline import LIBRARY
+from glslc.runtime.executable import Naming
+
+
+class Watcher(Interpreter):
+    """Serves one launch. Helper lanes, and those past the end, leave no mark on it."""
+
+    def __init__(
+        self,
+        code: Code,
+        launch: Launch,
+        sites: Sites,
+        naming: Naming,
+        followed: Iterable[tuple[int, ...]],
+        consumed: Callable[[Variable, int], bool],
+    ) -> None:
+        super().__init__(code, launch, LIBRARY)
+        self.sites = sites
+        self.naming = naming
+        self.consumed = consumed  # Whether anything takes this word of an output.
+        self.hits: Counter[Site] = Counter()
+        self.findings: dict[tuple[Fault, Location], Finding] = {}
+        # For each invocation that is followed, by row: a draw may shade one pixel many times.
+        self.events: dict[tuple[int, ...], dict[int, list[Event]]] = {at: {} for at in followed}
+        self._printed: list[tuple[str, Lanes, Words]] = []
+
+    def run_items(self, units: Units, extent: Triple, deadline: float) -> None:
+        self.extent = extent
+        super().run_items(units, extent, deadline)
+
+    def start(self, units: Units, grid: Triple, invocations: Lanes) -> None:
+        super().start(units, grid, invocations)
+        self.who = Invocations(self, self.extent, self.naming)
+        self._followed = [
+            (int(lane), rows.setdefault(int(invocations[lane]), []))
+            for at, rows in self.events.items()
+            for lane in np.flatnonzero(self.who.find(at))
+        ]
+
+    def execute(self, value: Value, operands: list[Lanes], mask: Lanes) -> Lanes | None:
+        if value.op is PROBE:
+            self.answer(value, operands, mask & ~self.helper)
+            return None
+        if value.op is BLANK:
+            return np.zeros(1, DTYPES[value.type])
+        return super().execute(value, operands, mask)
+
+    def answer(self, probe: Value, operands: list[Lanes], live: Lanes) -> None:
+        match detail := probe.detail:
+            case Line() | Entrance():
+                self.hits[detail] += int(np.count_nonzero(live))
+                self._note(probe, "", types.VOID, [], live)
+            case probes.Decision((true, false)):
+                self.hits[true] += int(np.count_nonzero(live & operands[0]))
+                self.hits[false] += int(np.count_nonzero(live & ~operands[0]))
+                self._note(probe, "condition", types.BOOL, operands, live)
+            case probes.Written(name, type):
+                self._note(probe, name, type, operands, live)
+            case Report(asserts=True):
+
+                def complaint(lane: int) -> str:
+                    message = printf(detail.format, words_of(operands[1:], lane).tolist())
+                    return "assertion failed" + f": {message}" * bool(message)
+
+                self.report(Fault.ASSERTION, probe.location, live & ~operands[0], complaint)
+            case Report() if live.any():
+                columns = [np.broadcast_to(to_words(x), live.shape)[live] for x in operands]
+                order = self.who.order[live]
+                words = np.array(columns, np.uint32).reshape(len(columns), len(order)).T
+                self._printed.append((detail.format, order, words))
+
+    def _note(
+        self, probe: Value, name: str, type: types.Type, operands: list[Lanes], live: Lanes
+    ) -> None:
+        for lane, events in self._followed:
+            if live[lane]:
+                events.append(Event(probe.location, name, type, words_of(operands, lane)))
+
+    def report(
+        self,
+        fault: Fault,
+        at: Location,
+        lanes: Lanes,
+        explain: Callable[[int], str | tuple[str, str]],
+    ) -> None:
+        """Record a finding, if any lane has it. `explain` gives its message, and perhaps a note."""
+        if (fault, at) not in self.findings and lanes.any():
+            lane = self.who.first(lanes)
+            said = explain(lane)
+            message, note = (said, "") if isinstance(said, str) else said
+            message = f"{message} (in {self.who.describe(lane)})"
+            self.findings[fault, at] = Finding(fault, at, message, self.who.at(lane), note)
+
+    def printed(self) -> Iterator[str]:
+        """The lines of `debugPrintfEXT`: each invocation's in turn, in the order that it ran."""
+        messages = [
+            (rank, format, row)
+            for format, order, words in self._printed
+            for rank, row in zip(order.tolist(), words.tolist(), strict=True)
+        ]
+        for _, format, row in sorted(messages, key=itemgetter(0)):
+            yield printf(format, row).removesuffix("\n") + "\n"
+
+
+def words_of(operands: list[Lanes], lane: int) -> Words:
+    return np.array([to_words(x)[lane % len(x)] for x in operands], np.uint32)

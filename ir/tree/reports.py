@@ -1,0 +1,42 @@
+"""`debugPrintfEXT` and `assert` in the tree.
+
+Each is a structure that is built from the arguments and thrown away. So the arguments keep their
+effects, and an ordinary compile drops the rest without knowing of it.
+"""
+
+import re
+from dataclasses import dataclass
+
+from glslc.ir.tree.nodes import Construct, Module
+from glslc.ir.tree.walk import reachable, walk
+from glslc.ir.types import Struct
+
+EXTENSIONS = ("GL_EXT_debug_printf", "GL_GLSLC_assert")
+
+# A `%` that starts nothing valid matches too, with no `letter`.
+CONVERSION = re.compile(
+    r"""% (?: (?P<percent> % )
+            | (?P<style> [-+\ \#0]* \d{0,3} (?:\.\d{0,3})? )
+              (?: v(?P<count>[234]) )?
+              (?P<letter> [diouxXaAeEfFgG] ) )?""",
+    re.VERBOSE,
+)
+FLOAT_LETTERS = "aAeEfFgG"
+
+
+@dataclass(frozen=True, eq=False)
+class Report(Struct):
+    """Its members are an assertion's condition, then a value for each conversion of `format`."""
+
+    format: str = ""
+    asserts: bool = False
+
+
+def has_reports(module: Module) -> bool:
+    """Whether running `main` may print or assert."""
+    if module.main is None or module.extensions.keys().isdisjoint(EXTENSIONS):
+        return False
+    start = (*module.initialisers, *(module.main.body or ()))
+    bodies = [start, *[function.body or () for function in reachable(start)]]
+    nodes = (node for body in bodies for node in walk(body))
+    return any(type(node) is Construct and isinstance(node.type, Report) for node in nodes)
