@@ -18,6 +18,7 @@ from glslc.ir.ssa.passes.loop_invariants import hoist_invariants
 from glslc.ir.ssa.passes.mul_immediate import lower_multiply, mul_immediate
 from glslc.ir.ssa.passes.pack_varyings import pack_varyings
 from glslc.ir.ssa.passes.simplify import simplify
+from glslc.ir.ssa.passes.uniform_subgroups import fold_uniform_subgroups
 from glslc.ir.tree.passes.inline import inline
 from glslc.ir.tree.passes.lower_indirect import lower_indirect
 from glslc.ir.tree.passes.propagate_constants import propagate_constants
@@ -65,6 +66,7 @@ PASSES = (
     Pass("control-flow", Phase.OPTIMISE, 1, flatten_control_flow),
     # Before if-to-select, which would take away the arms that it works in.
     Pass("if-condition", Phase.OPTIMISE, 2, propagate_conditions),
+    Pass("uniform-subgroups", Phase.OPTIMISE, 2, fold_uniform_subgroups),
     Pass("loop-invariants", Phase.OPTIMISE, 2, hoist_invariants),
     Pass("if-to-select", Phase.OPTIMISE, 1, if_to_select),
     Pass("link-varyings", Phase.LINK, 2, link_varyings),

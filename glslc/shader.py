@@ -17,7 +17,8 @@ from glslc.ir.ssa.linked import Linked
 from glslc.ir.ssa.nodes import Code
 from glslc.ir.ssa.rewrite import copy
 from glslc.ir.stage import Stage
-from glslc.ir.tree.nodes import Module, Variable
+from glslc.ir.tree.nodes import Module, Operation, Variable
+from glslc.ir.tree.walk import walk
 from glslc.ir.tree.reports import has_reports
 from glslc.ir.types import Numeric, innermost
 from glslc.ir.varyings import Varying
@@ -176,12 +177,20 @@ class Shader:
         settings = Settings.of(engine, threads, timeout, check)
         count, rows = self.rows(inputs, count)
         outputs = self.execute(count, rows, self.bindings.bind(uniforms, buffers), settings)
+        if self._can_discard:  # Even if optimisation has found that it never does.
+            outputs.setdefault(DISCARDED, np.zeros((count, 1), np.uint32))
         declared = self._outputs
         return {
             name: unpack(declared[name].type, each) if name in declared else each[:, 0] != 0
             for name, each in outputs.items()
             if name in declared or name == DISCARDED
         }
+
+    @cached_property
+    def _can_discard(self) -> bool:
+        bodies = [function.body or () for function in self.module.functions]
+        nodes = (node for body in bodies for node in walk(body))
+        return any(type(node) is Operation and node.op.name == "discard" for node in nodes)
 
     def rows(self, inputs: Inputs | None, count: int | None) -> tuple[int, dict[str, Words]]:
         """The number of rows and the raw words that `execute` takes."""

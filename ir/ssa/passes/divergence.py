@@ -68,7 +68,12 @@ def remark_on_branches(code: Code, context: Context) -> None:
 
 def _describe(source: Value) -> str:
     if source.op is LOAD and (variable := source.detail.memory.variable):
-        return f"`{component_name(variable.type, variable.name, source.detail.offset)}`"
+        name = component_name(variable.type, variable.name, source.detail.offset)
+        vector, _, letter = name.rpartition(".")
+        if len(letter) == 1 and letter in "xyzw":  # Spell it as the line that reads it does.
+            spellings = (f"{vector}.{each['xyzw'.index(letter)]}" for each in ("rgba", "stpq"))
+            name = next((each for each in spellings if each in source.location.text), name)
+        return f"`{name}`"
     if source.op is LOAD:
         return "a varying"
     return f"`{source.detail.function.name if source.op is CALL else source.op.name}`"

@@ -1,0 +1,45 @@
+"""Fold subgroup ops on values that divergence analysis finds uniform.
+
+    %2 = reduce_imax %u      =>      uses of %2 read %u
+    %2 = reduce_iadd %u      =>      %2 = imul %u, (the number of active lanes)
+
+Only where that is exact. A float sum rounds at each step, a float minimum treats NaN by its
+position, and a shuffle may read an inactive lane. Helper lanes take no part in these ops, so
+nothing is folded where a derivative could see what they got.
+"""
+
+from glslc.ir.context import Context
+from glslc.ir.ops import DERIVATIVES, SUBGROUP
+from glslc.ir.ssa.builder import Builder
+from glslc.ir.ssa.nodes import CALL, Code, Value
+from glslc.ir.ssa.passes.divergence import analyse_divergence
+from glslc.ir.ssa.rewrite import rewrite
+from glslc.ir.stage import Stage
+
+_IDEMPOTENT = ("imin", "imax", "umin", "umax", "iand", "ior")
+_UNCHANGED = {"read_first", "vote_any"} | {
+    f"{kind}_{op}" for kind in ("reduce", "cluster", "inclusive") for op in _IDEMPOTENT
+}
+
+
+def fold_uniform_subgroups(code: Code, context: Context) -> bool:
+    convergent = [v for v in code.instructions() if not v.op.meaning and v.is_convergent]
+    if not context.enabled("divergence") or not any(value.op in SUBGROUP for value in convergent):
+        return False
+    if code.stage is Stage.FRAGMENT and any(
+        v.op in DERIVATIVES or v.op is CALL for v in convergent
+    ):
+        return False
+    analyse_divergence(code, context)
+
+    def visit(builder: Builder, value: Value) -> Value | None:
+        name = value.op.name
+        if (name not in _UNCHANGED and name != "reduce_iadd") or value.operands[0].divergent:
+            return None
+        context.remark(value.location, "subgroup operation folded: its operand is uniform")
+        if name in _UNCHANGED:
+            return value.operands[0]
+        counts = [builder.emit("bit_count", builder.emit("ballot", True, word)) for word in (0, 1)]
+        return builder.emit("imul", value.operands[0], builder.emit("iadd", *counts))
+
+    return rewrite(code, context, visit)

@@ -1,0 +1,147 @@
+"""`glslc FILE` and `glslc run`, through `main`."""
+
+import io
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from glslc.cli import main
+
+FILES = {
+    "a.vert": "#version 330\nin vec2 p; uniform float k; out vec2 v; out float one;\n"
+    "void main() { v = p * k; one = 1.0; gl_Position = vec4(p, 0, 1); }",
+    "a.frag": "#version 330\nin vec2 v; in float one; out vec4 c;\nvoid main() { c = vec4(v, one, 1); }",
+    "bad.frag": "void main() {\n  gl_FragColor = 1.0;\n}",
+    "copy.frag": "uniform sampler2D t; uniform vec2 resolution;\n"
+    "void main() { gl_FragColor = texture2D(t, gl_FragCoord.xy / resolution); }",
+    "twice.comp": "#version 450\nlayout(local_size_x = 2) in; readonly buffer In { int a[]; };\n"
+    "buffer Out { int b[]; }; void main() { uint i = gl_GlobalInvocationID.x; b[i] = 2 * a[i]; }",
+    "uses.frag": '#include "my lib.glsl"\nvoid main() { gl_FragColor = vec4(LEVEL EMPTY + half_); }',
+    "lib/my lib.glsl": "const float half_ = 0.5;",
+}
+
+
+@pytest.fixture(autouse=True)
+def _files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("lib").mkdir()
+    for name, text in FILES.items():
+        Path(name).write_text(text)
+
+
+@pytest.fixture
+def glslc(capsys):
+    def run(line, status=0):
+        try:
+            assert main(line.split()) == status
+        except SystemExit as exit:
+            assert exit.code == status
+        return capsys.readouterr()
+
+    return run
+
+
+def test_compiling_is_silent_and_writes_beside_the_user(glslc):
+    assert glslc("a.vert -O2 a.frag -c -g") == ("", "")
+    assert "define void @shader" in Path("a.vert.ll").read_text()
+    assert Path("a.frag.ll").exists()
+
+
+def test_writing_llvm_ir_does_not_load_llvm():
+    code = "import sys, glslc.cli as c; c.main(['a.vert']); sys.exit('llvmlite' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+    assert Path("a.vert.ll").exists()
+
+
+def test_an_error_points_at_its_place_and_writes_nothing(glslc):
+    Path("bad.frag.ll").write_text("old")
+    lines = glslc("a.vert bad.frag", 1).err.splitlines()
+    assert lines[0].startswith("bad.frag:2:18: error: ")
+    assert lines[1:3] == ["    2 |   gl_FragColor = 1.0;", "      |                  ^~~"]
+    assert Path("bad.frag.ll").read_text() == "old"
+    assert not Path("a.vert.ll").exists()
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("", "no input files"),
+        ("none.vert", "cannot read none.vert"),
+        ("a.vert -o a.spv", "--emit glsl"),
+        ("a.vert -o a.vert", "would be overwritten"),
+        ("a.vert -o nowhere/a.ll", "cannot write"),
+        ("a.vert a.frag -o x.ll", "-o names one file"),
+        ("a.vert --link", "a vertex and a fragment"),
+        ("a.vert --disable nothing", "no pass 'nothing'"),
+        ("run a.frag --size 3", "WIDTHxHEIGHT"),
+        ("run a.vert --input p=1,2,3", "2 at a time"),
+        ("run a.vert --input p=1,x", "'x' is not a number"),
+        ("run a.vert --input p=1,2 -o x.npy", "Use .npz"),
+        ("run copy.frag --texture t=a.vert", "cannot read a.vert"),
+    ],
+)
+def test_bad_usage_is_status_2_with_its_cause(glslc, line, message):
+    assert message in glslc(line, 2).err
+
+
+def test_defines_includes_and_dependencies(glslc):
+    assert "vec4(2.0+half_)" in glslc("uses.frag -E -Ilib -DLEVEL=2.0 -DEMPTY").out.replace(" ", "")
+    glslc("uses.frag -I lib -D LEVEL=2.0 -DEMPTY -MD -o out.ll")
+    assert Path("out.ll.d").read_text() == "out.ll: uses.frag lib/my\\ lib.glsl\n"
+
+
+def test_standard_input_and_output(glslc, monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(FILES["a.frag"].encode())))
+    assert glslc("- -fshader-stage=fragment --emit ssa -o -").out.startswith("stage frag\n")
+
+
+def test_linked_stats_are_one_json_object(glslc):
+    stats = json.loads(glslc("a.vert a.frag --link --emit stats -o -").out)
+    assert (stats["vertex"]["outputs"], stats["fragment"]["inputs"]) == (2, 2)
+
+
+def test_warnings_can_be_silenced_or_made_errors(glslc):
+    Path("w.frag").write_text("#extension GL_NO_such : enable\nvoid main() {}")
+    assert "w.frag:1:12: warning:" in glslc("w.frag").err
+    assert glslc("w.frag -w").err == ""
+    assert "w.frag:1:12: error:" in glslc("w.frag -Werror", 1).err
+
+
+def test_passes_are_listed_and_dumped(glslc):
+    names = [line.split()[0] for line in glslc("--list-passes").out.splitlines()]
+    assert names.index("force-unroll") < names.index("if-condition") < names.index("divergence")
+    assert glslc("a.frag --print-after divergence").err.startswith("; after divergence\nstage frag")
+
+
+def test_run_prints_a_table(glslc):
+    assert glslc("run a.vert -u k=0.5 --input p=1,2 --input p=3,-4").out.splitlines() == [
+        "row  v         one  gl_Position",
+        "0    0.5 1.0   1.0  1.0 2.0 0.0 1.0",
+        "1    1.5 -2.0  1.0  3.0 -4.0 0.0 1.0",
+    ]
+
+
+def test_a_picture_comes_out_as_upright_as_it_went_in(glslc):
+    pixels = np.random.default_rng(0).integers(0, 256, (2, 4, 4), np.uint8)
+    Image.fromarray(pixels).save("in.png")
+    glslc("run copy.frag --size 4x2 --texture t=in.png -o out.PNG")
+    np.testing.assert_array_equal(np.array(Image.open("out.PNG")), pixels)
+    glslc("run copy.frag --size 4x2 --texture t=in.png -o out.npy")
+    np.testing.assert_allclose(np.load("out.npy"), pixels[::-1] / 255, atol=1e-6)
+
+
+def test_run_saves_the_buffers_that_were_written(glslc):
+    np.save("in.npy", np.arange(4, dtype="i4"))
+    glslc("run twice.comp --groups 2,1,1 --buffer In=in.npy --buffer Out=in.npy -o out.npz")
+    assert np.load("out.npz")["Out"].tolist() == [0, 2, 4, 6]
+    assert np.load("in.npy").tolist() == [0, 1, 2, 3]
+
+
+def test_run_draws_with_two_stages(glslc):
+    glslc("run a.vert a.frag -u k=1 --input p=-1,-1,3,-1,-1,3 --size 2x2 -o out.npy")
+    assert np.load("out.npy")[1, 0].tolist() == [-0.5, 0.5, 1, 1]

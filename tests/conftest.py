@@ -1,0 +1,122 @@
+"""Fixtures that tests across the tree share."""
+
+import os
+
+import numpy as np
+import pytest
+
+import glslc
+from glslc.frontend import library
+from glslc.ir.ops import BOOL, F32, I32, to_lanes
+from glslc.ir.qualifiers import Storage
+from glslc.ir.ssa.launch import Launch, Shape
+from glslc.ir.ssa.parser import parse_code
+from glslc.options import Options
+from glslc.pipeline import LIBRARY, Pipeline
+from glslc.runtime.bindings import Bindings
+from glslc.runtime.executable import Executable, Settings
+
+FLOATS = [0.0, -0.0, 1.0, -1.0, 0.5, -2.5, 1.5, 3.0, 0.1, 1e-45, -1e-39, 1.1754944e-38, 8388607.5]
+FLOATS += [
+    16777216.0,
+    2147483648.0,
+    -2147483904.0,
+    4294967296.0,
+    3.4028235e38,
+    np.inf,
+    -np.inf,
+    np.nan,
+]
+INTEGERS = [
+    0,
+    1,
+    2,
+    3,
+    7,
+    31,
+    32,
+    33,
+    0xFFFF,
+    0x10000,
+    0x12345678,
+    2**31 - 1,
+    2**31,
+    2**32 - 7,
+    2**32 - 1,
+]
+EDGES = {
+    F32: np.array(FLOATS, np.float32).view(np.uint32),
+    I32: np.array(INTEGERS, np.uint32),
+    BOOL: np.array([0, 1], np.uint32),
+}
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--refresh", action="store_true", help="rewrite the expectations of pass tests"
+    )
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_cache(tmp_path_factory):
+    """Machine code from an earlier run must not stand in for the code generator."""
+    os.environ["GLSLC_CACHE_DIR"] = str(tmp_path_factory.mktemp("cache"))
+
+
+class Ssa:
+    """Reads SSA text and runs it on rows of raw words."""
+
+    @staticmethod
+    def parse(text):
+        return parse_code(text, lambda signature: LIBRARY.callee(library.function(signature)))
+
+    @staticmethod
+    def run(code, inputs, engine="interpreter", common=()):
+        executable = Executable(code, Pipeline(Options(opt=0, subgroup_size=8)))
+        count, bound = len(next(iter(inputs.values()))), Bindings([]).bind(None, None)
+        outputs = {n: np.zeros((count, m.size), np.uint32) for n, m in executable.outputs.items()}
+        for storage, arrays in (Storage.INPUT, inputs), (Storage.OUTPUT, outputs):
+            bound.units |= {(storage, name): [array.reshape(-1)] for name, array in arrays.items()}
+        bound.units |= {(Storage.UNIFORM, name): [words] for name, words in dict(common).items()}
+        launch = Launch(Shape.ROWS, frozenset(inputs))
+        executable.launch(launch, (count, 1, 1), bound, Settings.of(engine, 1, 20))
+        return outputs
+
+    @staticmethod
+    def edge_rows(kinds, most=20_000):
+        """Every combination of edge values of these types, or a seeded sample of them."""
+        pools = [EDGES[kind] for kind in kinds]
+        if np.prod([len(pool) for pool in pools]) > most:
+            rng = np.random.default_rng(0)
+            return np.stack([rng.choice(pool, most) for pool in pools], axis=1)
+        return np.stack(np.meshgrid(*pools), axis=-1).reshape(-1, len(kinds))
+
+    @staticmethod
+    def canonical(words, kind):
+        """The words with every NaN made the same one."""
+        return (
+            np.where(np.isnan(to_lanes(words, kind)), 0x7FC00000, words) if kind is F32 else words
+        )
+
+
+@pytest.fixture(scope="session")
+def ssa():
+    return Ssa
+
+
+@pytest.fixture(scope="session")
+def everywhere():
+    """Runs a shader at -O0 and -O2 on both engines, checks that all agree, and gives the result."""
+
+    def run(source, action, stage="vert", **options):
+        results = []
+        for opt in 0, 2:
+            shader = glslc.compile(
+                f"#version 450\n{source}", stage, opt=opt, validate=True, **options
+            )
+            results += [action(shader, engine) for engine in ("interpreter", "jit")]
+        for other in results[1:]:
+            np.testing.assert_equal(other, results[0])
+        return results[0]
+
+    return run

@@ -1,0 +1,93 @@
+"""Every built-in rule is tried on edge values here, without anyone writing its test."""
+
+import numpy as np
+import pytest
+
+from glslc.ir import ops
+from glslc.ir.context import Context
+from glslc.ir.source import UsageError
+from glslc.ir.ssa import algebra
+from glslc.ir.ssa.builder import Builder
+from glslc.ir.ssa.nodes import PARAMETER, Code, Value
+from glslc.ir.ssa.rules import Apply, Hole, Rules, parse, parse_checked
+
+
+def evaluate(term, names):
+    if isinstance(term, Hole):
+        return names[term.name]
+    if not isinstance(term, Apply):
+        return ops.to_lanes(np.array([term.bits], np.uint32), term.type)
+    operands = [evaluate(inner, names) for inner in term.terms]
+    free = next(kind for kind, dtype in ops.DTYPES.items() if dtype == operands[-1].dtype)
+    return term.op.apply(free if term.op.result is ops.ANY else term.op.result, *operands)
+
+
+def differences(ssa, text):
+    rule, count = parse_checked(text), 0
+    for kind, typing in rule.typings():
+        rows = ssa.edge_rows(list(typing.values()))
+        names = {n: ops.to_lanes(rows[:, i].copy(), k) for i, (n, k) in enumerate(typing.items())}
+        with np.errstate(all="ignore"):
+            sides = [ops.to_words(evaluate(t, names)) for t in (rule.pattern, rule.replacement)]
+        count += np.count_nonzero(ssa.canonical(sides[0], kind) != ssa.canonical(sides[1], kind))
+    return count
+
+
+@pytest.mark.parametrize("text", algebra.RULES)
+def test_rule_is_exact(ssa, text):
+    assert differences(ssa, text) == 0
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "(fadd a 0.0) -> a",
+        "(fmul a 0.0) -> 0.0",
+        "(fsub a a) -> 0.0",
+        "(fmin a b) -> (fmin b a)",
+        "(inot (flt a b)) -> (fge a b)",
+        "(idiv a 2) -> (ishr a 1)",
+        "(fadd (fadd a b) c) -> (fadd a (fadd b c))",
+    ],
+)
+def test_tempting_rule_is_found_inexact(ssa, text):
+    assert differences(ssa, text) > 0
+
+
+def build(*rules):
+    builder = Builder(Code(), Context(rules=Rules(map(parse, rules))))
+    return builder, Value(PARAMETER, ops.I32), Value(PARAMETER, ops.I32)
+
+
+def test_a_rule_matches_either_order_of_a_commutative_op_only():
+    builder, a, b = build("(iadd (isub x y) y) -> x")
+    assert builder.emit("iadd", b, builder.emit("isub", a, b)) is a
+    assert builder.emit("iadd", builder.emit("isub", b, a), b).op.name == "iadd"
+
+
+def test_a_hash_matches_only_constants_and_they_fold_in_the_replacement():
+    builder, a, b = build("(iadd (iadd x #j) #k) -> (iadd x (iadd j k))")
+    assert builder.emit("iadd", builder.emit("iadd", a, 2), 3).operands == [a, builder.constant(5)]
+    assert builder.emit("iadd", builder.emit("iadd", a, b), 3).operands[1].bits == 3
+
+
+def test_a_rule_that_loops_ends():
+    builder, a, b = build("(isub x y) -> (isub (ineg y) (ineg x))")
+    assert builder.emit("isub", a, b).op.name == "isub"
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("(fmull a 1.0) -> a", "'fmull' is not an arithmetic op"),
+        ("(fmul a) -> a", "takes 2 operands"),
+        ("(fmul a 1) -> a", "types disagree"),
+        ("(fmul a 1.0) -> b", "a name that the pattern lacks"),
+        ("(fmul a 1.0", "ends too early"),
+        ("a -> (fneg a)", "write it as"),
+        ("(fneg $) -> a", "unexpected"),
+    ],
+)
+def test_a_bad_rule_is_refused_with_its_cause(text, cause):
+    with pytest.raises(UsageError, match=cause):
+        parse_checked(text)
