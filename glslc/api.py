@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, SupportsFloat, TypeVar
 
 from glslc import shadertoy
 from glslc.frontend import driver
@@ -14,6 +14,7 @@ from glslc.ir.tree.nodes import Module
 from glslc.ir.tree.walk import reachable
 from glslc.options import Options
 from glslc.plugin_loader import Plugin
+from glslc.runtime.bindings import unknown
 from glslc.shader import Shader
 
 E = TypeVar("E")
@@ -47,7 +48,9 @@ def compile(
         opt, target, disable, rewrites, subgroup_size, validate=validate, plugins=plugins
     )
     source = source_options(stage, target_env, defines, include_dirs, std, constants)
-    return build(text, file, source, options)
+    shader = build(text, file, source, options)
+    check_constants(source, [shader])
+    return shader
 
 
 def load(path: str | Path, stage: str | None = None, **options: Any) -> Shader:
@@ -70,6 +73,9 @@ def source_options(
     std: str | None = None,
     constants: Mapping[int | str, bool | int | float] | None = None,
 ) -> driver.Options:
+    for key, value in (constants or {}).items():
+        if not isinstance(value, SupportsFloat):
+            raise UsageError(f"the constant {key!r} must be a number, not {value!r}")
     return driver.Options(
         _choose("stage", stage, STAGES),
         _choose("target_env", target_env, {env.value: env for env in TargetEnv}),
@@ -90,6 +96,19 @@ def build(
     if optimise and _is_whole(module):
         _ = shader.code
     return shader
+
+
+def check_constants(source: driver.Options, shaders: Iterable[Shader]) -> None:
+    """Each specialisation constant that was given must belong to one of these shaders."""
+    known: list[object] = []
+    for module in [shader.module for shader in shaders] if source.constants else []:
+        known += [identity for key, identity in module.layout.items() if key.endswith("_id")]
+        for variable in module.variables:
+            if "constant_id" in variable.qualifiers.layout:
+                known += variable.name, variable.qualifiers.layout["constant_id"]
+    for key in source.constants:
+        if key not in known:
+            raise unknown("specialisation constant", key, map(str, known))
 
 
 def _is_whole(module: Module) -> bool:

@@ -15,7 +15,7 @@ from glslc.ir.ssa.linked import Linked
 from glslc.ir.ssa.nodes import Code
 from glslc.ir.ssa.rewrite import copy
 from glslc.ir.tree.nodes import Module
-from glslc.ir.tree.passes.inline import check_size
+from glslc.ir.tree.size import check_size
 from glslc.lowering.to_ssa import BuiltinLibrary, lower
 from glslc.options import Options
 from glslc.passes import Pass, Phase

@@ -119,6 +119,16 @@ class Struct:
             starts.append(starts[-1] + member.type.size)
         return tuple(starts)
 
+    @cached_property
+    def depth(self) -> int:
+        return 1 + max([depth(member.type) for member in self.members], default=0)
+
+    @cached_property
+    def all_members(self) -> int:
+        """Its own, and those of each struct inside it. An array counts as one element."""
+        inner = [innermost(member.type) for member in self.members]
+        return len(inner) + sum([each.all_members for each in inner if isinstance(each, Struct)])
+
     @property
     def size(self) -> int:
         return self.starts[-1]
@@ -226,6 +236,17 @@ def innermost(type: Type) -> Type:
     while isinstance(type, Array):
         type = type.element
     return type
+
+
+def lengths(type: Type) -> list[int | None]:
+    """The array dimensions, outermost first."""
+    return [type.length, *lengths(type.element)] if isinstance(type, Array) else []
+
+
+def depth(type: Type) -> int:
+    """How many arrays and structures lie inside one another."""
+    inner = innermost(type)
+    return len(lengths(type)) + (inner.depth if isinstance(inner, Struct) else 0)
 
 
 def leaves(type: Type, name: str = "") -> list[tuple[str, Numeric | Opaque]]:

@@ -1,6 +1,6 @@
 """Constructors (section 5.4). Each becomes a concatenation of scalars, or a selection of them."""
 
-from glslc.frontend.check import features, places
+from glslc.frontend.check import bounds, features, places
 from glslc.frontend.check.context import Context
 from glslc.frontend.check.conversions import coerce, with_base
 from glslc.frontend.check.selections import swizzle
@@ -40,6 +40,8 @@ def aggregate(
         coerce(cx, item, wanted, item.location, complaint)
         for item, (wanted, complaint) in zip(items, slots, strict=True)
     ]
+    if all(isinstance(value, Constant) for value in values):
+        bounds.charge_constant(cx, type, at)
     return fold(Construct(type, tuple(values), at))
 
 

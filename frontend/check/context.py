@@ -14,6 +14,7 @@ from glslc.frontend.check.features import LOCAL_PROTOTYPES, Feature
 from glslc.frontend.check.scopes import BlockMember, Marker, Scopes, Symbol
 from glslc.frontend.diagnostics import Diagnostics
 from glslc.frontend.versions import Language, TargetEnv
+from glslc.ir.limits import NESTING_DEPTH
 from glslc.ir.qualifiers import Precision, Storage
 from glslc.ir.source import Location
 from glslc.ir.tree.nodes import Expression, Function, Label, Module, Variable
@@ -60,6 +61,8 @@ class Context:
     block_layouts: dict[Storage, Layout] = field(default_factory=dict)
     constant_ids: dict[int, Variable] = field(default_factory=dict)
     local_size: Layout | None = None  # As declared, before any specialisation.
+    constant_bytes: int = 0  # Of the arrays and structs that have been folded.
+    depth: int = 0  # How many loops and first arms of an `if` are around this point.
     counter_offsets: dict[int, int] = field(default_factory=dict)  # The next one, by binding.
 
     used: set[Variable] = field(default_factory=set)
@@ -106,6 +109,15 @@ class Context:
     def scope(self) -> Iterator[None]:
         with self.symbols.nested(), self.precisions.nested():
             yield
+
+    @contextmanager
+    def governed(self, at: Location) -> Iterator[None]:
+        """Inside an `if` or a loop, which nest with or without braces."""
+        if self.depth == NESTING_DEPTH:
+            self.diagnostics.fatal(at, f"blocks are nested past the limit of {NESTING_DEPTH}")
+        self.depth += 1
+        yield
+        self.depth -= 1
 
     def check_name(self, name: str, location: Location) -> None:
         if name.startswith("gl_"):

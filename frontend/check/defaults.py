@@ -64,7 +64,7 @@ def _set_local_size(cx: Context, layout: Layout, at: Location) -> None:
     known |= layout | (cx.local_size or sizes)
     for index, axis in enumerate(_AXES):
         if (identity := known.get(f"{axis}_id")) is not None and identity in cx.constants:
-            known[axis] = int(cx.constants[identity])
+            known[axis] = int(size) if (size := cx.constants[identity]) % 1 == 0 else 0
         largest = builtins.limit("gl_MaxComputeWorkGroupSize", index)
         if not 1 <= (known[axis] or 0) <= largest:
             cx.reject(at, f"{axis} must be from 1 to {largest}, not {known[axis]}")

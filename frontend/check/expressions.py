@@ -9,6 +9,7 @@ from typing import Any
 
 from glslc.frontend import syntax
 from glslc.frontend.check import (
+    bounds,
     calls,
     constructors,
     features,

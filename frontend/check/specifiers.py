@@ -1,7 +1,7 @@
 """Type specifiers, including the definitions of structs (sections 4.1.8 and 4.1.9)."""
 
 from glslc.frontend import syntax
-from glslc.frontend.check import features, names, opaque, places, qualifiers
+from glslc.frontend.check import bounds, features, names, opaque, places, qualifiers
 from glslc.frontend.check.context import Context, Rejected, recovering
 from glslc.frontend.check.expressions import array_of
 from glslc.frontend.check.scopes import Marker
@@ -40,6 +40,7 @@ def _struct(cx: Context, node: syntax.TypeSpecifier) -> Struct:
             _add_members(cx, declaration, members)
             complete += 1
     struct = Struct(node.name, tuple(members.values()))
+    bounds.check_type(cx, struct, node.location)
     is_whole = complete == len(node.members or ())
     if node.name:
         cx.declare(node.name, struct if is_whole else Marker.BROKEN, node.location)

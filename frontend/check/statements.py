@@ -103,7 +103,8 @@ def _condition(cx: Context, node: syntax.Expression) -> Expression:
 
 
 def _if(cx: Context, node: syntax.If) -> Body:
-    condition, then = _condition(cx, node.condition), _scoped(cx, node.then)
+    with cx.governed(node.location):
+        condition, then = _condition(cx, node.condition), _scoped(cx, node.then)
     otherwise = _scoped(cx, node.otherwise) if node.otherwise else ()
     return (If(condition, then, otherwise, node.location),)
 
@@ -112,7 +113,7 @@ def _loop(cx: Context, node: syntax.Loop) -> Body:
     label, next_turn, frame, at = Label("loop"), Label("next"), cx.frame, node.location
     is_do = node.kind is LoopKind.DO
     step: Body = ()
-    with cx.scope():
+    with cx.scope(), cx.governed(at):
         start = statement(cx, node.initializer) if node.initializer else ()
         test = _loop_test(cx, node.condition, label)
         with recovering():

@@ -1,11 +1,11 @@
 """Checking a whole file, and the rules that only a whole file can break."""
 
 from glslc.frontend import syntax
-from glslc.frontend.check import functions, qualifiers, statements
+from glslc.frontend.check import bounds, functions, qualifiers, statements
 from glslc.frontend.check.context import Context, Specialisation, recovering
 from glslc.frontend.check.sizing import size_arrays
 from glslc.frontend.diagnostics import Diagnostics
-from glslc.frontend.versions import Language, TargetEnv
+from glslc.frontend.versions import Language, Profile, TargetEnv
 from glslc.ir.qualifiers import Storage
 from glslc.ir.stage import Stage
 from glslc.ir.tree.nodes import Assign, Body, Declare, Function, Module, Name, Statement, Variable
@@ -18,14 +18,16 @@ def check(
 ) -> Module:
     """Raises `CompileError` if `diagnostics` holds any error afterwards."""
     language = unit.language
+    is_said = language.says_core or language.profile is not Profile.CORE
     module = Module(
         file,
         language.stage,
         language.version,
-        profile=language.profile if language.version >= _FIRST_PROFILE else "",
+        profile=language.profile if language.version >= _FIRST_PROFILE and is_said else "",
         es=language.es,
         vulkan=language.target_env is TargetEnv.VULKAN,
         extensions={f"GL_{name}": "enable" for name in sorted(language.extensions)},
+        invariant_all=language.invariant_all,
         includes=unit.included,
     )
     cx = Context(language, diagnostics, module, constants)
@@ -36,6 +38,7 @@ def check(
         _check_color_outputs(cx)
     diagnostics.raise_errors()
     size_arrays(cx)
+    bounds.check_interface(cx)
     for variable in module.variables if language.invariant_all else ():
         if variable.storage is Storage.OUTPUT:
             variable.qualifiers = variable.qualifiers._replace(invariant=True)

@@ -20,7 +20,7 @@ from glslc.frontend.check.scopes import Marker
 from glslc.frontend.check.sites import Site
 from glslc.ir.ops import ALL_BITS, float_bits
 from glslc.ir.qualifiers import Storage
-from glslc.ir.source import Location
+from glslc.ir.source import Location, UsageError
 from glslc.ir.stage import Stage
 from glslc.ir.tree.nodes import Body, Constant, Declare, Expression, Statement, Variable
 from glslc.ir.types import BOOL, FLOAT, Array, Member, Numeric, Resource, Type
@@ -187,6 +187,8 @@ def _specialised(cx: Context, variable: Variable, default: Constant) -> Constant
     chosen = cx.constants.get(variable.name, cx.constants.get(identity))
     if chosen is None:
         return default
+    if type is not FLOAT and not (chosen % 1 == 0 and -(1 << 31) <= chosen <= ALL_BITS):
+        raise UsageError(f"the constant '{variable.name}' is {type}, so it cannot be {chosen!r}")
     bits = float_bits(chosen) if type is FLOAT else int(bool(chosen) if type is BOOL else chosen)
     return Constant(type, (bits & ALL_BITS,), default.location)
 

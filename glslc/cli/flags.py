@@ -157,6 +157,7 @@ def compile_files(paths: Sequence[str], flags: Namespace, optimise: bool = True)
             ]
     if errors:
         raise CompileError(errors)
+    api.check_constants(source, shaders)
     return shaders
 
 

@@ -16,7 +16,7 @@ from glslc.ir.ssa.builder import Builder
 from glslc.ir.ssa.memory import UNBOUNDED, Access, Memory, Step
 from glslc.ir.ssa.nodes import LOAD, STORE, Value
 from glslc.ir.tree.nodes import Constant, Variable
-from glslc.ir.types import Array, Numeric, Type, innermost
+from glslc.ir.types import Array, Numeric, Type, innermost, lengths
 from glslc.lowering.to_ssa.registers import Registers, Scalars, zeros
 
 MAX_SPLIT = 128  # Scalars. Past this, each write and each merge would copy too long a list.
@@ -60,6 +60,7 @@ class Places:
         self._homes: dict[Variable, Place] = {}
         self._tables: dict[Constant, Place] = {}
         self._bytes = dict.fromkeys(_BUDGETS, 0)
+        self._copied = 0
 
     # Finding places.
 
@@ -70,9 +71,10 @@ class Places:
             if storage is Storage.CONSTANT:
                 assert variable.value
                 place = self.table(variable.value, variable.name)
-            elif storage is Storage.INPUT and not indexed:
-                place = self.interface(variable)
-            elif storage in (Storage.UNIFORM, Storage.BUFFER):
+            elif (storage is Storage.INPUT and not indexed) or storage in (
+                Storage.UNIFORM,
+                Storage.BUFFER,
+            ):
                 place = self.interface(variable)
             elif storage is Storage.SHARED:
                 place = self._allocate(variable, storage)
@@ -110,8 +112,9 @@ class Places:
         if self._bytes[storage] > _BUDGETS[storage]:
             what = "shared variables per work group"
             what = what if storage is Storage.SHARED else "private variables per invocation"
+            subject = f"'{variable.name}'" if variable.name else f"this {variable.type}"
             message = f"exceeds the limit of {_BUDGETS[storage] >> 20} MB of {what}"
-            raise CompileError.at(variable.location, f"'{variable.name}' {message}")
+            raise CompileError.at(variable.location, f"{subject} {message}")
         memory = Memory(variable.name or "temporary", storage, variable.type.size)
         memory.variable = variable
         return Place(memory, variable.type, lay_out(variable.type))
@@ -162,9 +165,7 @@ class Places:
 
     def read(self, place: Place) -> Scalars:
         emit, result = self.builder.emit, None
-        if place.type.size > limits.INSTRUCTIONS:
-            message = f"copying a {place.type} exceeds the limit of {limits.INSTRUCTIONS:,}"
-            raise CompileError.at(self.builder.location, f"{message} instructions")
+        self._charge(place)
         for position, words in enumerate(place.words()):
             scalars = self._get(place, words)
             if place.selector:
@@ -176,6 +177,7 @@ class Places:
 
     def write(self, place: Place, scalars: Scalars) -> None:
         emit = self.builder.emit
+        self._charge(place)
         for position, words in enumerate(place.words()):
             merged = scalars
             if place.selector:
@@ -211,6 +213,13 @@ class Places:
         operands = [*place.indices, stride]
         return self.builder.make(OPS["array_length"], I32, operands, place.access(place.offset))
 
+    def _charge(self, place: Place) -> None:
+        """Count the copies that the call graph does not show, such as those of arguments."""
+        self._copied += place.type.size * (place.type.size > MAX_SPLIT)
+        if self._copied > limits.INSTRUCTIONS:
+            message = f"copying a {place.type} exceeds the limit of {limits.INSTRUCTIONS:,}"
+            raise CompileError.at(self.builder.location, f"{message} instructions")
+
     def _get(self, place: Place, words: list[int]) -> Scalars:
         root = place.root
         if isinstance(root, Memory):
@@ -233,10 +242,7 @@ class Places:
 
 
 def _blocks_in(type: Type) -> int:
-    lengths: list[int] = []
-    while isinstance(type, Array):
-        lengths, type = [*lengths, type.length or UNSIZED_BLOCKS], type.element
-    return prod(lengths)
+    return prod([length or UNSIZED_BLOCKS for length in lengths(type)])
 
 
 def _is_addressable(place: Place) -> bool:

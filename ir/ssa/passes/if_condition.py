@@ -35,6 +35,7 @@ from glslc.ir.ssa.nodes import (
 from glslc.ir.ssa.rewrite import Sweep
 
 Subject = Value | tuple[object, ...]  # A value, or the op and operands of a comparison.
+MAX_DEPTH = 12  # Or each `if` of a long `a && b && …` would learn all that is before it.
 
 
 def propagate_conditions(code: Code, context: Context) -> bool:
@@ -87,16 +88,16 @@ class _Propagate(Sweep):
             self.improve_edge(node.phis, 1)
         self.builder.append(node)
 
-    def learn(self, value: Value, truth: bool, where: Location) -> None:
-        if value.op is CONST or value in self.facts:
+    def learn(self, value: Value, truth: bool, where: Location, depth: int = 0) -> None:
+        if value.op is CONST or value in self.facts or depth > MAX_DEPTH:
             return
         name, operands = value.op.name, value.operands
         self.facts[value] = self.builder.constant(truth), where
         if name == "inot":
-            self.learn(operands[0], not truth, where)
+            self.learn(operands[0], not truth, where, depth + 1)
         elif name == ("iand" if truth else "ior"):
-            self.learn(operands[0], truth, where)
-            self.learn(operands[1], truth, where)
+            self.learn(operands[0], truth, where, depth + 1)
+            self.learn(operands[1], truth, where, depth + 1)
         elif name in INVERSES:
             self.facts.setdefault(
                 (INVERSES[name], *operands), (self.builder.constant(not truth), where)
@@ -108,7 +109,7 @@ class _Propagate(Sweep):
         elif value in self.selects:  # `a && b` whose `b` was too costly to run for every lane.
             for side in 0, 1:
                 if operands[side].bits == (not truth):
-                    self.learn(self.selects[value][0], side == 1, where)
+                    self.learn(self.selects[value][0], side == 1, where, depth + 1)
 
     def improve_edge(self, phis: list[Value], edge: int) -> None:
         for phi in phis if self.facts else ():

@@ -9,14 +9,11 @@ and so later passes see that it indexes, say, a uniform. Calls of built-ins stay
 
 from dataclasses import replace
 
-from glslc.ir import limits
 from glslc.ir.context import Context
 from glslc.ir.qualifiers import Direction, Storage
-from glslc.ir.source import CompileError
 from glslc.ir.tree.nodes import (
     Assign,
     Block,
-    Body,
     Call,
     Constant,
     Declare,
@@ -24,12 +21,11 @@ from glslc.ir.tree.nodes import (
     Function,
     Module,
     Name,
-    Operation,
     Variable,
 )
 from glslc.ir.tree.passes.rewriter import NOTHING, Rewriter
 from glslc.ir.tree.passes.summary import Summaries
-from glslc.ir.tree.walk import places_written, root, walk
+from glslc.ir.tree.walk import places_written, root
 from glslc.ir.types import VOID, Numeric
 
 
@@ -42,28 +38,6 @@ def inline(module: Module, context: Context) -> bool:
     if any(not function.builtin and function is not main for function in module.functions):
         progress |= _Inliner().rewrite(module)
     return progress
-
-
-def check_size(module: Module, entry: Function | None = None) -> None:
-    """Refuse a shader that inlining would make too large, without inlining it."""
-    sizes: dict[Function, int] = {}
-
-    def size(body: Body) -> int:
-        total = 0
-        for node in walk(body):
-            if type(node) is Operation:
-                total += node.type.size
-            elif type(node) is Call:
-                function = node.function
-                if function not in sizes:
-                    sizes[function] = 0 if function.builtin else size(function.body or ())
-                total += 1 + sizes[function]
-        return total
-
-    entry = entry or module.main
-    if entry and size((*module.initialisers, *(entry.body or ()))) > limits.INSTRUCTIONS:
-        limit = f"the limit of {limits.INSTRUCTIONS:,} instructions after inlining"
-        raise CompileError.at(entry.location, f"'{entry.name}' exceeds {limit}")
 
 
 class _Inliner(Rewriter):
