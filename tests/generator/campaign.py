@@ -23,7 +23,7 @@ class Failure(NamedTuple):
     detail: str
 
 
-Generator = Callable[[int], Piece]
+Generator = Callable[..., Piece]  # Of a seed, and perhaps a size.
 Judge = Callable[[Piece, int, str], Failure | None]  # Of a shader, its seed and a target.
 
 
@@ -85,7 +85,10 @@ def main(
     add("--seconds", type=float, help="stop after this long")
     add("--seed", type=int, default=0, help="that of the first shader; the others count on")
     add("-j", "--jobs", type=int, default=1, help="processes to use")
+    add("--size", type=int, help="about how many statements a shader has")
     flags = parser.parse_args(arguments)
+    sized = f" --size {flags.size}" if flags.size else ""
+    generate = partial(generate, size=flags.size) if flags.size else generate
     count = flags.count or (10**9 if flags.seconds else 100)
     seeds, seconds = range(flags.seed, flags.seed + count), flags.seconds or float("inf")
     targets, stages, failures = Counter[str](), Counter[str](), Counter[str]()
@@ -94,7 +97,7 @@ def main(
         stages["+".join(sources(generate(seed)))] += 1
         if failure:
             failures[failure.kind] += 1
-            print(f"FAIL --seed {seed} --count 1 ({target_of(seed)}): {failure.kind}")
+            print(f"FAIL --seed {seed} --count 1{sized} ({target_of(seed)}): {failure.kind}")
             print(failure.detail, flush=True)
     print(f"{targets.total()} shaders from seed {flags.seed}, {failures.total()} failed")
     for tally in filter(None, (targets, stages, failures)):

@@ -9,7 +9,19 @@ and `$i`, `$u`, `$f`, `$b`, `$I`, `$F`, `$M` are an int, uint, float, bool, ivec
 import re
 
 from tests.generator.pieces import HOLE, Piece
-from tests.generator.scope import BOOL, FLOAT, INT, IVEC2, MAT2, UINT, VEC2, Scope, Type, Variable
+from tests.generator.scope import (
+    BOOL,
+    FLOAT,
+    INT,
+    IVEC2,
+    MAT2,
+    UINT,
+    VEC2,
+    Function,
+    Scope,
+    Type,
+    Variable,
+)
 
 LETTERS = {"i": INT, "u": UINT, "f": FLOAT, "b": BOOL, "I": IVEC2, "F": VEC2, "M": MAT2}
 INTEGERS = [0, 0, 1, 1, 1, 2, 2, 3, 4, 5, 7, 31, 32, 255, -1, -1, -2, 0x7FFFFFFF, 0x80000000]
@@ -25,7 +37,8 @@ _NUMBER = templates("""
     ($T + $T); ($T + $S); ($T - $T); ($T * $T); (-$T); min($T, $T); max($T, $S); ($c ? $T : $T)
 """)
 _INTEGER = _NUMBER + templates("""
-    ($T * $K); ($K * $T + $T); ($T * $K - $S); ($T & $T); ($T | $S); ($T ^ $T); (~$T);
+    ($T * $K); ($T * $K); ($K * $T + $T); ($K * $T + $T); ($T * $K - $S);
+    ($T & $T); ($T | $S); ($T ^ $T); (~$T);
     ($T << ($i & 31)); ($T >> ($u & 31u)); ($T >> 3); (($T & #65535) / (($S & #7) + #1));
     (($T & #65535) % (($T & #7) + #1)); clamp($T, #1, #9); bitfieldExtract($T, $i & 15, 5);
     bitfieldInsert($T, $T, 3, $i & 15); bitfieldReverse($T)
@@ -79,6 +92,9 @@ COUNTER_INDICES = ["{0}", "{0}", "{0}", "{0} + 1", "{0} - 1", "2 * {0} + {1}"]
 
 
 def expression(scope: Scope, type: Type, depth: int) -> Piece:
+    callees = [each for each in scope.functions if each.result == type and not scope.portable]
+    if callees and scope.chance(0.2) and (piece := _call(scope, scope.random.choice(callees))):
+        return piece
     if depth > 0 and scope.chance(0.8):
         return fill(scope, scope.random.choice(_forms(scope, type)), type, depth - 1)
     return (scope.chance(0.8) and place(scope, type, depth)) or _typed(type, literal(scope, type))
@@ -89,7 +105,7 @@ def condition(scope: Scope, depth: int) -> Piece:
     if scope.conditions and scope.chance(0.45):
         return scope.random.choice(scope.conditions)
     if depth > 0:
-        return fill(scope, scope.random.choice(_forms(scope, BOOL)), BOOL, depth - 1)
+        return expression(scope, BOOL, depth)
     simple = [each for each in _COMPARISONS if "$v" in each]
     return (scope.chance(0.3) and place(scope, BOOL)) or fill(
         scope, scope.random.choice(simple), BOOL
@@ -132,7 +148,7 @@ def part_of(scope: Scope, variable: Variable, type: Type, depth: int, writing: b
             letters, count = "xyzw"[: whole.length], type.length or 1
             pick = scope.random.sample if writing else scope.random.choices
             text, whole = text + "." + "".join(pick(letters, k=count)), type
-        elif whole.element and scope.chance(0.7 if scope.counters else 0.4):
+        elif whole.element and scope.chance(0.85 if scope.counters else 0.4):
             indices.append(_index(scope, depth))
             text += f"[uint(@) % {whole.length}u]" if scope.portable else "[@]"
             whole = whole.element
@@ -148,6 +164,16 @@ def literal(scope: Scope, type: Type) -> str:
     if type in (INT, UINT):
         return _integer(scope.random.choice(INTEGERS), type)
     return scope.random.choice(FLOATS if type == FLOAT else ["true", "false"])
+
+
+def _call(scope: Scope, callee: Function) -> Piece | None:
+    """In the midst of an expression, where inlining must keep the order of side effects."""
+    arguments = [
+        expression(scope, type, 0) if direction == "in" else place(scope, type, writing=True)
+        for direction, type in callee.parameters
+    ]
+    text = f"{callee.name}({', '.join(HOLE * len(arguments))})"
+    return _typed(callee.result, text, *filter(None, arguments)) if all(arguments) else None
 
 
 def _forms(scope: Scope, type: Type) -> list[str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import cache
 from itertools import count
 from random import Random
 from typing import NamedTuple
@@ -29,6 +30,7 @@ class Type(NamedTuple):
         elements = [(f"[{i}]", self.element) for i in range(self.length) if self.element]
         return elements + [(f".{name}", type) for name, type in self.members]
 
+    @cache  # noqa: B019 (there are only a few types)
     def holds(self, other: "Type") -> bool:
         if self.is_vector and other.is_vector:
             return self.element == other.element and self.length >= other.length
@@ -44,7 +46,7 @@ def array(element: Type, length: int) -> Type:
     return Type(f"{base}[{length}]{bracket}{rest}", element, length)
 
 
-INT, UINT, FLOAT, BOOL = map(Type, ("int", "uint", "float", "bool"))
+INT, UINT, FLOAT, BOOL, VOID = map(Type, ("int", "uint", "float", "bool", "void"))
 IVEC2, IVEC4, UVEC2 = Type("ivec2", INT, 2), Type("ivec4", INT, 4), Type("uvec2", UINT, 2)
 VEC2, VEC3, VEC4 = (Type(f"vec{length}", FLOAT, length) for length in (2, 3, 4))
 MAT2, MAT3X2 = Type("mat2", VEC2, 2), Type("mat3x2", VEC2, 3)
@@ -85,6 +87,7 @@ class Scope:
     conditions: list[Piece] = field(default_factory=list)  # Tested already, and worth repeating.
     functions: list[Function] = field(default_factory=list)
     jumps: tuple[str, ...] = ()  # Templates of the statements that can leave from here.
+    in_switch: bool = False  # Whether `break` would leave a switch.
     result: Type = INT  # Of the enclosing function.
     numbers: Iterator[int] = field(default_factory=count)
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 from random import Random
 
 from tests.generator.expressions import condition, expression, fill, literal, part_of
-from tests.generator.pieces import Piece, indented, sequence, statement
+from tests.generator.pieces import STATEMENT, Piece, indented, sequence, statement
 from tests.generator.scope import (
     FLOAT,
     INT,
@@ -29,7 +29,18 @@ EXTENSIONS = [
     "GL_EXT_control_flow_attributes",
     *[f"GL_KHR_shader_subgroup_{name}" for name in ("arithmetic", "ballot", "shuffle", "vote")],
 ]
+BUFFERS = f"""layout(local_size_x = {GROUP}) in;
+layout(std430, binding = 0) readonly buffer In {{ ivec4 settings; int entries[4]; ivec4 rows[]; }};
+layout(std430, binding = 1) buffer Out {{ ivec4 results[]; }};
+"""
+EXCHANGE = f"""board[gl_LocalInvocationIndex] = $i;
+barrier();
+results[gl_GlobalInvocationID.x].x += board[$i & {GROUP - 1}];
+barrier();
+"""
+HEADS = ["", "if (u.x > 0) ", *[f"for (int k = 0; k < {n}; k++) " for n in (2, "(u.y & 3)")]]
 INTERPOLATIONS = ["", "", "flat ", "noperspective ", "centroid ", "sample "]
+SAMPLES = ["interpolateAtCentroid({})", "interpolateAtOffset({}, vec2(0.25))"]
 VARYING_TYPES = [FLOAT, FLOAT, VEC2, VEC2, INT, IVEC2, array(FLOAT, 2), MAT2]
 
 
@@ -67,6 +78,9 @@ def _fragment_stage(scope: Scope, head: list[Piece], size: int) -> Piece:
     seen = [
         observe(scope, each) for each in inputs if each.name.startswith("t") and scope.chance(0.8)
     ]
+    smooth = [each.name for each in inputs if each.type == FLOAT]
+    if smooth and scope.chance(0.3):
+        seen.append(statement(f"z.x += {scope.random.choice(SAMPLES)};".format(smooth[-1])))
     return _source(scope, head, size, jumps, first=seen)
 
 
@@ -96,10 +110,13 @@ def _pair(random: Random, size: int) -> list[Piece]:
         if name in ("r", "s") or random.random() < 0.85:
             inputs.append(_global(consumer, how + "in", name, type))
     producer.results = varyings[:2]
-    stores = [_store(producer, each, varyings) for each in varyings[2:] + random.choices(varyings)]
-    cut = random.randint(0, len(stores))
+    stores = [_store(producer, each, varyings[:i]) for i, each in enumerate(varyings) if i > 1]
+    stores.append(_store(producer, random.choice(varyings), varyings))
+    cut = random.choice([0, 0, 2, len(stores)])
     first = [statement("gl_Position = position;"), *stores[:cut]]
-    vertex = _source(producer, head, size // 3, ("return;",), first, stores[cut:])
+    vertex = _source(
+        producer, head, size // 3, ("return;",) * producer.chance(0.4), first, stores[cut:]
+    )
     return [vertex, _fragment_stage(consumer, inputs, size // 3)]
 
 
@@ -110,7 +127,11 @@ def _store(scope: Scope, varying: Variable, varyings: list[Variable]) -> Piece:
     uniforms = [
         each for each in scope.variables if each.name in ("u", "y") and each.type.holds(type)
     ]
-    values = [Piece(literal(scope, type)), expression(scope, type, 1), *map(Piece, twins[:2])]
+    values = [
+        Piece(literal(scope, type)),
+        *[expression(scope, type, 1)] * 3,
+        *map(Piece, twins * 2),
+    ]
     values += [part_of(scope, each, type, 0, False) for each in uniforms]
     store = statement(f"{varying.name} = @;", scope.random.choice(values))
     return statement("if (@) {\n@}", condition(scope, 0), store) if scope.chance(0.15) else store
@@ -126,24 +147,8 @@ def _compute(random: Random, size: int) -> list[Piece]:
     last = [statement("results[gl_GlobalInvocationID.x].w += int(total * 16.0);")]
     if scope.chance(0.4):
         return [_source(scope, head, size, ("return;",), last=last)]
-    exchange = fill(
-        scope,
-        "board[gl_LocalInvocationIndex] = $i;\nbarrier();\n"
-        f"results[gl_GlobalInvocationID.x].x += board[$i & {GROUP - 1}];\nbarrier();",
-        INT,
-        1,
-    )
-    around = random.choice(
-        [
-            "",
-            "if (u.x > 0) ",
-            "for (int k = 0; k < 2; k++) ",
-            "for (int k = 0; k < (u.y & 3); k++) ",
-        ]
-    )
-    phase = statement(
-        around + "{\n@@}", block(scope.nested(), 2), statement(exchange.text, *exchange.parts)
-    )
+    exchange = fill(scope, EXCHANGE, INT, 1)._replace(kind=STATEMENT, simplest="")
+    phase = statement(random.choice(HEADS) + "{\n@@}", block(scope.nested(), 2), exchange)
     first, last = ([phase], last) if scope.chance(0.5) else ([], [phase, *last])
     return [_source(scope, head, size - 3, (), first, last)]
 
@@ -152,20 +157,11 @@ def _buffers(scope: Scope) -> list[Piece]:
     """Each invocation reads one ivec4 and adds to another. All of them share `u` and `table`."""
     result = Variable("results[gl_GlobalInvocationID.x]", IVEC4)
     scope.results.append(result)
-    scope.variables += [
-        result,
-        Variable("u", IVEC4, False),
-        Variable("table", array(INT, 4), False),
-    ]
-    return [
-        Piece(f"layout(local_size_x = {GROUP}) in;\n"),
-        Piece(
-            "layout(std430, binding = 0) readonly buffer In "
-            "{ ivec4 u; int table[4]; ivec4 rows[]; };\n"
-        ),
-        Piece("layout(std430, binding = 1) buffer Out { ivec4 results[]; };\n"),
-        _global(scope, "", "a", IVEC4, "rows[gl_GlobalInvocationID.x]"),
-    ]
+    scope.variables.append(result)
+    head = [Piece(BUFFERS), _global(scope, "", "a", IVEC4, "rows[gl_GlobalInvocationID.x]")]
+    # Copies, because llvmpipe 22.3 can read zero at a uniform address when some lanes are inactive.
+    scope.variables += [Variable("u", IVEC4, False), Variable("table", array(INT, 4), False)]
+    return [*head, statement("ivec4 u = settings;"), statement("int table[4] = entries;")]
 
 
 def _results(scope: Scope) -> list[Piece]:
@@ -183,7 +179,7 @@ def _uniforms(scope: Scope, has_integers: bool = False) -> list[Piece]:
 
 def _sometimes(scope: Scope, qualifiers: str, name: str, types: list[Type]) -> list[Piece]:
     return (
-        [_global(scope, qualifiers, name, scope.random.choice(types))] if scope.chance(0.5) else []
+        [_global(scope, qualifiers, name, scope.random.choice(types))] if scope.chance(0.7) else []
     )
 
 

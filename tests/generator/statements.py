@@ -5,12 +5,13 @@ from dataclasses import replace
 
 from tests.generator.expressions import condition, expression, fill, part_of, place, templates
 from tests.generator.pieces import STATEMENT, Piece, sequence, statement
-from tests.generator.scope import BOOL, FLOAT, INT, UINT, Function, Scope, Variable
+from tests.generator.scope import BOOL, FLOAT, INT, UINT, VOID, Function, Scope, Type, Variable
 
 # N is the counter and {n} a small count. No header lets a loop run long, whatever its body does.
 LOOPS = [
     "for (int N = 0; N < {n}; N++) {{ BODY }}",
-    "for (int N = 0; N < {n}; N++) {{ BODY }}",
+    "for (int N = 0; N <= {n}; ++N) {{ BODY }}",
+    "for (int N = -1; N < {n}; N++) {{ BODY }}",
     "for (int N = {n}; N >= 0; N -= 2) {{ BODY }}",
     "for (int N = 1; N != 1 << {n}; N *= 2) {{ BODY }}",
     "for (int N = 0; N < ($v & 3); N++) {{ BODY }}",
@@ -65,10 +66,8 @@ def observe(scope: Scope, variable: Variable) -> Piece:
     """Add some of a variable's scalars to the results."""
     scalars, statements = variable.type.scalars(variable.name), []
     for text, type in scope.random.sample(scalars, min(len(scalars), 3)):
-        total = FLOAT if type == FLOAT else INT
-        result = scope.random.choice([each for each in scope.results if each.type.holds(total)])
-        target = scope.random.choice(result.type.scalars(result.name))[0]
-        statements.append(statement(f"{target} += {text if type == total else f'int({text})'};"))
+        total = _total(scope, FLOAT if type == FLOAT else INT)
+        statements.append(statement(f"{total} += {text if type == FLOAT else f'int({text})'};"))
     return sequence(statements)
 
 
@@ -83,11 +82,10 @@ def declaration(scope: Scope) -> Piece:
 
 
 def function(scope: Scope, size: int) -> Piece:
-    name, result = (
-        scope.name("f"),
-        scope.random.choice([INT, INT, BOOL, scope.random.choice(scope.types)]),
-    )
-    inner = replace(scope.nested(), jumps=("return $T;",), result=result)
+    name = scope.name("f")
+    result = scope.random.choice([INT, INT, BOOL, VOID, scope.random.choice(scope.types)])
+    leave = "return;" if result == VOID else "return $T;"
+    inner = replace(scope.nested(), jumps=(leave,), result=result)
     parameters, heads, starts = [], [], []
     for _ in range(scope.random.randint(1, 3)):
         direction = scope.random.choice(["in", "in", "inout", "inout", "out"])
@@ -97,14 +95,14 @@ def function(scope: Scope, size: int) -> Piece:
         parameters.append((direction, variable.type))
         heads.append(f"{direction} {variable.type.name} {variable.name}")
         inner.variables.append(variable)
-    body, last = block(inner, size), expression(inner, result, 1)
+    body, last = block(inner, size), _leave(inner)
     scope.functions.append(Function(name, result, parameters))
-    text = f"{result.name} {name}({', '.join(heads)}) {{\n{'@' * len(starts)}@return @;\n}}\n"
+    text = f"{result.name} {name}({', '.join(heads)}) {{\n{'@' * len(starts)}@@\n}}\n"
     return Piece(text, (*starts, body, last), "function", "")
 
 
 def call(scope: Scope) -> Piece:
-    callee, arguments, statements = scope.random.choice(scope.functions), [], []
+    callee, arguments, declared, statements = scope.random.choice(scope.functions), [], [], []
     for direction, type in callee.parameters:
         if direction == "in":
             arguments.append(expression(scope, type, 0))
@@ -112,14 +110,15 @@ def call(scope: Scope) -> Piece:
         elif not scope.portable and (target := place(scope, type, writing=True)):
             arguments.append(target)
         else:
-            own = Variable(scope.name("v"), type)
-            piece = statement(f"{type.name} {own.name} = @;", expression(scope, type, 0))
-            statements.append((own, piece))
+            declared.append(own := Variable(scope.name("v"), type))
+            statements.append(statement(f"{type.name} {own.name} = @;", expression(scope, type, 0)))
             arguments.append(Piece(own.name))
-    result = Variable(scope.name("v"), callee.result)
-    text = f"{result.type.name} {result.name} = {callee.name}({', '.join('@' * len(arguments))});"
-    statements.append((result, statement(text, *arguments)))
-    return sequence([_declare(scope, *each) for each in statements])
+    text = f"{callee.name}({', '.join('@' * len(arguments))});"
+    if callee.result != VOID:
+        declared.append(result := Variable(scope.name("v"), callee.result))
+        text = f"{result.type.name} {result.name} = {text}"
+    scope.variables += declared
+    return sequence([*statements, statement(text, *arguments)])
 
 
 def _declare(scope: Scope, variable: Variable, piece: Piece) -> Piece:
@@ -183,26 +182,47 @@ def _loop(scope: Scope, size: int) -> Piece:
         return _branch(scope, size)
     forms = [form for form in LOOPS if not (scope.portable and "[[" in form)]
     forms += [FLOAT_LOOP] * (not scope.portable) + [LONG_LOOP] * (size <= 2 and not scope.counters)
-    form = scope.random.choice(forms).format(n=scope.random.choice([0, 1, 2, 2, 3, 3, 4]))
+    counts = [0, 1, 2, 2, 3, 3, 4] + [6, 9, 9] * (not scope.counters)
+    form = scope.random.choice(forms).format(n=scope.random.choice(counts))
     counter = Variable(scope.name("i"), INT, writable=False)
     before, after = (
         fill(scope, re.sub(r"\bN", counter.name, half), INT) for half in form.split(" BODY ")
     )
-    inner = scope.nested("break;", "continue;")
+    inner = replace(scope.nested("break;", "continue;"), in_switch=False)
     inner.variables.append(counter)
     inner.counters.append(counter.name)
     if form.startswith("int"):
         scope.variables.append(counter)
-    parts = (*before.parts, block(inner, size - 1), *after.parts)
+    body = [_lookup(inner)] * scope.chance(0.5) + [block(inner, size - 1)]
+    parts = (*before.parts, sequence(scope.random.sample(body, len(body))), *after.parts)
     return Piece(f"{before.text}\n@{after.text}\n", parts, STATEMENT, "")
+
+
+def _lookup(scope: Scope) -> Piece:
+    """Read an array or a matrix, most likely by a counter, which may force its loop to unroll."""
+    tables = [v for v in scope.variables if v.type.element and not v.type.is_vector]
+    table = scope.random.choice(tables or scope.variables)
+    type = scope.random.choice(table.type.scalars(""))[1]
+    value = part_of(scope, table, type, 0, False)
+    if type == FLOAT:
+        return statement(f"{_total(scope, FLOAT)} += @;", value)
+    update = fill(scope, "$K + $i", INT)
+    return statement(f"{_total(scope, INT)} += int(@) * @;", value, Piece(*update[:2]))
+
+
+def _total(scope: Scope, type: Type) -> str:
+    result = scope.random.choice([each for each in scope.results if each.type.holds(type)])
+    return scope.random.choice(result.type.scalars(result.name))[0]
 
 
 def _switch(scope: Scope, size: int) -> Piece:
     labels = [f"case {value}:" for value in range(-1, 4)] + ["default:"]
     labels = scope.random.sample(labels, min(size, scope.random.randint(2, 4)))
-    cases = []
+    inner, cases = replace(scope.nested("break;"), in_switch=True), []
+    if scope.portable and scope.in_switch:  # Mesa 22.3 would run the outer switch again.
+        inner.jumps = tuple(jump for jump in inner.jumps if jump != "continue;")
     for label in labels:
-        body = _arm(scope.nested("break;"), size // len(labels), 0.15)
+        body = _arm(inner, size // len(labels), 0.15)
         end = "break;\n" if scope.chance(0.5) else ""
         cases.append(Piece(f"{label} {{\n@{end}}}\n", (body,), "case", ""))
     selector = fill(scope, scope.random.choice(["$v", "($v & 3)", "(($v + $i) & 3)"]), INT)

@@ -1,0 +1,10 @@
+"""Verify random shaders on each target in turn, and shrink any that fails."""
+
+import sys
+
+from tests.generator.campaign import main
+from tests.generator.judge import verifies
+from tests.generator.shaders import generate
+
+if __name__ == "__main__":
+    sys.exit(main(generate, verifies, __doc__))

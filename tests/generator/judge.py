@@ -1,0 +1,34 @@
+"""A random shader passes if it compiles, every pass leaves valid IR, and `glslc.verify` agrees."""
+
+from random import Random
+
+import glslc
+from glslc import api
+from glslc.options import Options
+from glslc.passes import PASSES
+from tests.generator.campaign import Failure
+from tests.generator.pieces import Piece
+from tests.generator.shaders import sources
+
+EFFORT = 0.1  # Many shaders find more than many inputs for each.
+OPTIONAL = sorted({name for p in PASSES if not p.required for name in (p.name, *p.parts)})
+
+
+def disabled(seed: int) -> list[str]:
+    """One shader in three goes without some pass, so that the others meet what it would remove."""
+    return [Random(seed).choice(OPTIONAL)] if seed % 3 == 0 else []
+
+
+def verifies(shader: Piece, seed: int, target: str) -> Failure | None:
+    options = Options.of(target=target, disable=disabled(seed), validate=True)
+    stages = [
+        api.build(text, f"random.{stage}", api.source_options(), options, optimise=False)
+        for stage, text in sources(shader).items()
+    ]
+    result = glslc.verify(*stages, seed=seed, effort=EFFORT, save=None)
+    if result.ok:
+        return None
+    kind = result.findings[0].headline if result.findings else "nothing was checked"
+    return Failure(
+        kind, "\n".join([*(f"with --disable {n}" for n in options.disable), str(result)])
+    )
