@@ -139,13 +139,8 @@ class Program:
         total, rows = self.vertex.rows(inputs, count)
         if indices is None:
             return _Vertices(total, rows, np.arange(total))
-        numbers = np.asarray(indices).ravel()
         limit = total if count or any(len(words) > 1 for words in rows.values()) else 1 << 31
-        if numbers.size and (
-            numbers.dtype.kind not in "iu" or not 0 <= numbers.min() <= numbers.max() < limit
-        ):
-            raise UsageError(f"indices must be integers from 0 to {limit - 1}")
-        used, order = np.unique(numbers.astype(np.intp), return_inverse=True)
+        used, order = np.unique(_checked_indices(indices, limit), return_inverse=True)
         rows = {name: words[used] if len(words) > 1 else words for name, words in rows.items()}
         ids = used.astype(np.uint32)[:, None]
         return _Vertices(len(used), {"gl_VertexID": ids, "gl_VertexIndex": ids, **rows}, order)
@@ -155,6 +150,19 @@ class _Vertices(NamedTuple):
     total: int
     rows: dict[str, Words]
     order: NDArray[np.intp]  # Rows, as the triangles name them.
+
+
+def _checked_indices(indices: ArrayLike, limit: int) -> NDArray[np.intp]:
+    wrong = UsageError(f"indices must be an array of integers from 0 to {limit - 1}")
+    try:
+        numbers = np.asarray(indices).ravel()
+    except ValueError:
+        raise wrong from None
+    if numbers.size and not (
+        numbers.dtype.kind in "iu" and 0 <= numbers.min() <= numbers.max() < limit
+    ):
+        raise wrong
+    return numbers.astype(np.intp)
 
 
 def _filled(value: object, type: object) -> object:

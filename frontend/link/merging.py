@@ -98,6 +98,7 @@ def _join(modules: Sequence[Module], report: Diagnostics) -> Module:
         functions=list(dict.fromkeys(functions.values())),
         layout=layout,
         includes=[path for module in modules for path in module.includes],
+        sources=[source for module in modules for source in module.sources],
     )
 
 

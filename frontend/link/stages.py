@@ -189,6 +189,8 @@ def _port_differences(input: Port, output: Port, vertex: Module, fragment: Modul
 
 
 def _must_agree(aspect: str, vertex: Module, fragment: Module) -> bool:
+    if aspect == "invariance" and vertex.invariant_all:
+        return False
     return max(vertex.version, fragment.version) < _FREE_SINCE[aspect][fragment.es]
 
 

@@ -30,8 +30,8 @@ class Arguments:
     def __init__(self, words: list[str]) -> None:
         self._words = words[::-1]
 
-    def __bool__(self) -> bool:
-        return bool(self._words)
+    def __len__(self) -> int:
+        return len(self._words)
 
     def word(self, what: str = "a name") -> str:
         if not self._words:
@@ -72,6 +72,12 @@ class Arguments:
             )
         except (ValueError, OverflowError):
             raise Failure(f"expected a number, not '{word}'") from None
+
+    def finite(self) -> float:
+        """A coordinate."""
+        if not abs(value := self.real()) < 1e9:
+            raise Failure(f"expected a coordinate, not {value}")
+        return value
 
     def reals(self, count: int) -> list[float]:
         return [self.real() for _ in range(count)]

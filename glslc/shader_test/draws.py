@@ -4,11 +4,8 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from glslc.ir.qualifiers import Storage
-from glslc.ir.tree.nodes import Variable
-from glslc.ir.types import Numeric, innermost
 from glslc.runtime.rasteriser.assembly import Mode
 from glslc.runtime.rasteriser.framebuffer import as_stored
 from glslc.runtime.values import DTYPES, shape_of
@@ -43,7 +40,7 @@ def _clear(state: State, arguments: Arguments) -> None:
     if arguments:
         raise Failure("expected 'color', 'depth' or nothing after 'clear'")
     for image in state.target.colors.values():
-        image[0] = as_stored(np.array(state.clear_color), image.dtype)
+        image[0] = as_stored(np.array(state.clear_color[: image.shape[2]]), image.dtype)
         image[1:] = image[0]  # Whole rows copy much faster than single pixels.
     state.target.depth.fill(state.clear_depth)
 
@@ -61,10 +58,10 @@ def _nothing_to_do(state: State, arguments: Arguments) -> None:
 def _switch(on: bool, state: State, arguments: Arguments) -> None:
     if arguments.accept("GL_DEPTH_TEST"):
         state.depth_test = on
+    elif on:
+        state.enabled_planes.add(arguments.choice(_PLANES))
     else:
-        (state.enabled_planes.add if on else state.enabled_planes.discard)(
-            arguments.choice(_PLANES)
-        )
+        state.enabled_planes.discard(arguments.choice(_PLANES))
 
 
 COMMANDS.update(enable=partial(_switch, True), disable=partial(_switch, False))
@@ -92,7 +89,7 @@ def _ortho(state: State, arguments: Arguments) -> None:
 def _frustum(state: State, arguments: Arguments) -> None:
     left, right, bottom, top, near, far = arguments.reals(6)
     to_box = [[near, 0, 0, 0], [0, near, 0, 0], [0, 0, near + far, near * far], [0, 0, -1, 0]]
-    state.projection = _to_unit_cube([left, bottom, -near], [right, top, -far]) @ to_box
+    state.projection = _to_unit_cube([left, bottom, -near], [right, top, -far]) @ np.array(to_box)
 
 
 def _to_unit_cube(first: list[float], last: list[float]) -> NDArray[np.float64]:
@@ -116,15 +113,14 @@ def _compute(state: State, arguments: Arguments) -> None:
 def _draw_rectangle(
     in_pixels: bool, textured: bool, state: State, arguments: Arguments, instances: int = 1
 ) -> None:
-    corners = _corners(arguments)
+    corners, locations = _corners(arguments), state.attribute_locations
     if in_pixels:
         corners[:, :2] = corners[:, :2] * 2 / state.target.size - 1
-    declared = state.program.vertex.declared(Storage.INPUT)
-    inputs = dict.fromkeys(_position_inputs(state, declared), corners)
+    arrays = dict.fromkeys(_position_inputs(state), corners)
     if textured:
-        inputs |= dict.fromkeys(["piglit_texcoord", "gl_MultiTexCoord0"], _corners(arguments))
-    fitted = {name: _fit(declared[name], rows) for name, rows in inputs.items() if name in declared}
-    _draw(state, fitted, mode=Mode.STRIP, count=4, instances=instances)
+        arrays |= dict.fromkeys(["piglit_texcoord", "gl_MultiTexCoord0"], _corners(arguments))
+    attributes = {locations[name]: rows for name, rows in arrays.items() if name in locations}
+    _draw(state, attributes, mode=Mode.STRIP, count=4, instances=instances)
 
 
 COMMANDS["draw rect"] = partial(_draw_rectangle, False, False)
@@ -143,56 +139,47 @@ def _corners(arguments: Arguments) -> NDArray[np.float64]:
     return np.array([(x + i * width, y + j * height, 0, 1) for j in (0, 1) for i in (0, 1)])
 
 
-def _position_inputs(state: State, declared: dict[str, Variable]) -> list[str]:
+def _position_inputs(state: State) -> list[str]:
     """A rectangle is attribute 0. With no better claim, that is the first input that is read."""
-    if named := [name for name in ("piglit_vertex", "gl_Vertex") if name in declared]:
+    if named := [n for n in state.attribute_locations if n in ("piglit_vertex", "gl_Vertex")]:
         return named
     reads = state.program.vertex.executable.inputs
-    locations = {
-        name: v.qualifiers.layout.get("location") for name, v in declared.items() if not v.builtin
-    }
-    first = [name for name, at in locations.items() if at == 0]
-    return (first or [name for name, at in locations.items() if at is None and name in reads])[:1]
+    asked = {v.name: v.qualifiers.layout.get("location") for v in state.slots if not v.builtin}
+    first = [name for name, at in asked.items() if at == 0]
+    return (first or [name for name, at in asked.items() if at is None and name in reads])[:1]
 
 
 @command("draw arrays")
 def _draw_arrays(state: State, arguments: Arguments) -> None:
     is_instanced = arguments.accept("instanced")
     mode, first, count = arguments.choice(_MODES), arguments.count(), arguments.count(_MAX_VERTICES)
-    instances = arguments.count() if is_instanced else 1
-    declared = state.program.vertex.declared(Storage.INPUT)
-    inputs: dict[str, NDArray[Any]] = {}
+    instances, attributes = arguments.count() if is_instanced else 1, {}
     for column, rows in state.vertex_data.items():
-        if column.name not in declared:
+        if column.name not in state.attribute_locations:
             raise Failure(f"the vertex shader has no input '{column.name}'")
         if first + count > len(rows):
             raise Failure(f"there are only {len(rows)} rows of vertex data")
-        variable = declared[column.name]
-        whole = inputs.setdefault(column.name, _fit(variable, rows[:, :0]))
-        type = innermost(variable.type)
-        assert isinstance(type, Numeric)
-        vectors = whole.reshape(len(rows), -1, type.rows)
-        if (at := column.element * type.columns + column.matrix_column) >= vectors.shape[1]:
-            raise Failure(f"the vertex data goes past the end of '{column.name}'")
-        vectors[:, at, : column.width] = rows[:, : type.rows]
-    _draw(state, inputs, mode=mode, indices=np.arange(first, first + count), instances=instances)
+        attributes[state.attribute_locations[column.name] + column.offset] = rows
+    _draw(
+        state, attributes, mode=mode, indices=np.arange(first, first + count), instances=instances
+    )
 
 
-def _fit(variable: Variable, rows: NDArray[Any]) -> NDArray[Any]:
-    """Values for an input whose vectors start with `rows`, and go on as (0, 0, 0, 1) does."""
-    type = innermost(variable.type)
-    assert isinstance(type, Numeric)
-    shape = len(rows), variable.type.size // type.rows, type.rows
-    vectors = np.full(shape, (0, 0, 0, 1)[: type.rows], DTYPES[type.base])
-    vectors[:, 0, : rows.shape[1]] = rows[:, : type.rows]
-    return vectors.reshape(len(rows), *shape_of(variable.type))
-
-
-def _draw(state: State, inputs: dict[str, NDArray[Any]], **how: Any) -> None:
-    """An attribute with no array has its current value, as in OpenGL."""
-    for name, variable in state.program.vertex.declared(Storage.INPUT).items():
-        if name not in inputs and (name == "gl_Color" or not variable.builtin):
-            inputs[name] = _fit(variable, np.array([state.color if variable.builtin else []]))[0]
+def _draw(state: State, attributes: dict[int, NDArray[Any]], **how: Any) -> None:
+    """`attributes` are by location. A component with no array comes from (0, 0, 0, 1)."""
+    inputs: dict[str, object] = {}
+    for variable, slots in state.slots.items():
+        if not variable.builtin or slots[0][0] in attributes:
+            scalars = np.broadcast_arrays(*[_component(attributes, *slot) for slot in slots])
+            values = np.stack(scalars, axis=-1).astype(DTYPES[variable.type.bases[0]])
+            inputs[variable.name] = values.reshape(values.shape[:-1] + shape_of(variable.type))
+        elif variable.name == "gl_Color":
+            inputs[variable.name] = state.color
     planes = {number: state.clip_planes[number] for number in sorted(state.enabled_planes)}
     how |= {"depth_test": state.depth_test, "clip_planes": planes, **state.settings()}
     state.program.draw(state.target, inputs, *bind(state), **how)
+
+
+def _component(attributes: dict[int, NDArray[Any]], location: int, component: int) -> ArrayLike:
+    rows = attributes.get(location)
+    return rows[:, component] if rows is not None and component < rows.shape[1] else component // 3

@@ -18,22 +18,22 @@ def _tolerance(state: State, arguments: Arguments) -> None:
 
 
 def _point(state: State, arguments: Arguments) -> tuple[int, int, int, int]:
-    return int(arguments.real()), int(arguments.real()), 1, 1
+    return int(arguments.finite()), int(arguments.finite()), 1, 1
 
 
 def _relative_point(state: State, arguments: Arguments) -> tuple[int, int, int, int]:
-    x, y = (min(int(np.float32(arguments.real()) * side), side - 1) for side in state.target.size)
+    x, y = (min(int(np.float32(arguments.finite()) * side), side - 1) for side in state.target.size)
     return x, y, 1, 1
 
 
 def _rectangle(state: State, arguments: Arguments) -> tuple[int, int, int, int]:
-    x, y, width, height = map(int, arguments.reals(4))
+    x, y, width, height = (int(arguments.finite()) for _ in range(4))
     return x, y, width, height
 
 
 def _relative_rectangle(state: State, arguments: Arguments) -> tuple[int, int, int, int]:
     x, y, width, height = (
-        int(np.float32(arguments.real()) * side) for side in state.target.size * 2
+        int(np.float32(arguments.finite()) * side) for side in state.target.size * 2
     )
     return x, y, width, height
 
@@ -55,6 +55,10 @@ def _probe_color(kind: str, channels: int, state: State, arguments: Arguments) -
     x, y, width, height = _inside(state, _REGIONS[kind](state, arguments))
     expected, tolerance = np.array(arguments.reals(channels)), state.tolerance[:channels]
     stored = state.target.color()[y : y + height, x : x + width, :channels]
+    if (present := stored.shape[2]) < channels:
+        one = 255 if stored.dtype == np.uint8 else 1
+        rest = np.full((height, width, channels - present), (0, 0, 0, one)[present:channels])
+        stored = np.dstack([stored, rest.astype(stored.dtype)])
     scale = 255 if stored.dtype == np.uint8 else 1
     if scale == 255 and _REGIONS[kind] not in (_point, _relative_point):  # Areas compare as bytes.
         centre, reach = np.floor(expected.astype(np.float32) * 255), np.ceil(tolerance * 255)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from glslc.ir.layout import WORD
 from glslc.ir.qualifiers import Storage
 from glslc.ir.tree.nodes import Variable
-from glslc.ir.types import INT, Array, Base, Numeric, Opaque, Resource, named
+from glslc.ir.types import INT, Array, Base, Numeric, Opaque, Resource, named, numeric
 from glslc.runtime.texture import formats
 from glslc.runtime.values import DTYPES, shape_of
 from glslc.shader_test.commands import Arguments, Failure, Unsupported, command
@@ -19,6 +19,15 @@ BASES = {str(base): base for base in (Base.FLOAT, Base.INT, Base.UINT)}
 _LIGHT_PARAMETERS = {
     f"GL_{name.upper()}": name for name in ("ambient", "diffuse", "specular", "position")
 }
+# How a light starts out (OpenGL 4.6 compatibility, table 12.1). The first is also white.
+_LIGHT: dict[str, object] = {
+    **dict.fromkeys(["ambient", "diffuse", "specular"], (0, 0, 0, 1)),
+    "position": (0, 0, 1, 0),
+    "spotDirection": (0, 0, -1),
+    "spotCutoff": 180,
+    "spotCosCutoff": -1,
+    "constantAttenuation": 1,
+}
 
 
 @command("uniform")
@@ -27,9 +36,14 @@ def _uniform(state: State, arguments: Arguments) -> None:
     if not isinstance(given, Numeric):
         raise Unsupported(f"not supported: uniform {type_name}")
     path = _in_block_array(state, arguments.word())
-    while isinstance(declared := state.bindings.find(path).layout.type, Array):
+    while isinstance(declared := (part := state.bindings.find(path)).layout.type, Array):
         path += "[0]"
-    values = arguments.scalars(given.base, given.size)
+    # As in piglit, numbers that are missing are zero, and a block takes as many as it has room for.
+    values = arguments.scalars(given.base, min(len(arguments) or 1, given.size))
+    if len(values) < given.size:
+        values = np.pad(values, (0, given.size - len(values)))
+    if part.variable.block and declared.size < given.size:
+        given, values = numeric(given.base, min(declared.size, 4)), values[: declared.size]
     if isinstance(declared, Opaque) and given is INT:
         state.unit_numbers[path] = int(values[0])
     elif isinstance(declared, Numeric) and _may_set(declared, given):
@@ -110,7 +124,7 @@ def word_at(buffers: Memories, binding: int, offset: int) -> NDArray[np.uint32]:
 
 def bind(state: State) -> tuple[dict[str, object], dict[Any, object]]:
     """The `uniforms` and `buffers` of a draw or a dispatch."""
-    uniforms = dict(state.uniforms)
+    uniforms: dict[str, object] = {}
     buffers: dict[Any, object] = {}
     for variable in state.bindings.variables.values():
         if variable.builtin:
@@ -124,7 +138,7 @@ def bind(state: State) -> tuple[dict[str, object], dict[Any, object]]:
             )
     for variable, path, type, index in state.opaques:
         uniforms[path] = _opaque(state, variable, path, type, index)
-    return uniforms, buffers
+    return uniforms | state.uniforms, buffers
 
 
 def _builtin(state: State, variable: Variable) -> dict[str, object]:
@@ -132,13 +146,15 @@ def _builtin(state: State, variable: Variable) -> dict[str, object]:
     name = variable.name
     if "Matrix" in name:
         shape = shape_of(variable.type)
-        matrix = state.projection if "Projection" in name else np.eye(shape[-1])
+        matrix: NDArray[Any] = state.projection if "Projection" in name else np.eye(shape[-1])
         matrix = np.linalg.pinv(matrix) if "Inverse" in name else matrix
         return {name: np.broadcast_to(matrix if "Transpose" in name else matrix.T, shape)}
     known = {
         "gl_ClipPlane": state.clip_planes,
         "gl_DepthRange": {"near": 0.0, "far": 1.0, "diff": 1.0},
         "gl_NormalScale": 1.0,
+        "gl_LightSource": [_LIGHT | dict.fromkeys(["diffuse", "specular"], (1, 1, 1, 1))]
+        + [_LIGHT] * 7,
     }
     return {name: known[name]} if name in known else {}
 

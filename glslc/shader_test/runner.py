@@ -57,8 +57,6 @@ def run_file(
     try:
         with np.errstate(all="ignore"):
             runner.run(read(path), options or Options(), source, engine, threads, deadline)
-    except OSError as error:
-        return Result(Verdict.FAIL, runner.file, f"cannot read it: {error.strerror}")
     except CompileError as error:
         errors = [each for each in error.diagnostics if each.severity is Severity.ERROR]
         foreign = [each for each in errors if each.message.startswith("not supported:")]
@@ -70,6 +68,8 @@ def run_file(
         is_foreign = isinstance(error, Unsupported) or "not supported:" in str(error)
         where = f"line {runner.line.location.line}: " if runner.line else ""
         return Result(Verdict.SKIP if is_foreign else Verdict.FAIL, runner.file, f"{where}{error}")
+    except OSError as error:
+        return Result(Verdict.FAIL, runner.file, f"cannot read it: {error.strerror}")
     return Result(Verdict.PASS, runner.file)
 
 

@@ -8,6 +8,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from glslc.frontend.link.locations import Slot, assign_slots
+from glslc.ir.qualifiers import Storage
 from glslc.ir.source import CompileError, Timeout
 from glslc.ir.stage import Stage
 from glslc.ir.tree.nodes import Variable
@@ -90,6 +92,14 @@ class State:
             for index, (path, type) in enumerate(leaves(variable.type, variable.name))
             if isinstance(type, Opaque)
         ]
+
+    @cached_property
+    def slots(self) -> dict[Variable, list[Slot]]:
+        return assign_slots(list(self.program.vertex.declared(Storage.INPUT).values()))
+
+    @cached_property
+    def attribute_locations(self) -> dict[str, int]:
+        return {variable.name: slots[0][0] for variable, slots in self.slots.items()}
 
     @cached_property
     def vertex_data(self) -> VertexData:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from glslc.ir.types import Base
 from glslc.runtime.rasteriser.framebuffer import Framebuffer, as_stored
 from glslc.shader_test.commands import COMMANDS, Arguments, Failure, Unsupported, command
 from glslc.shader_test.state import State
@@ -64,17 +65,20 @@ def _shape(arguments: Arguments, axes: int) -> tuple[int, ...]:
     return shape
 
 
-def _quadrants(shape: tuple[int, ...], x: int, y: int, colors: ArrayLike) -> NDArray[Any]:
-    """Four colours that meet at (x, y), from the bottom left and row by row."""
+def _tiles(shape: tuple[int, ...], width: int, height: int, colors: ArrayLike) -> NDArray[Any]:
+    """Four colours in a repeating 2×2 pattern of tiles, from the bottom left and row by row."""
     rows, columns = np.indices(shape, sparse=True)
-    return np.asarray(colors).take(2 * (rows >= y) + (columns >= x), axis=0)
+    which = rows // max(height, 1) % 2 * 2 + columns // max(width, 1) % 2
+    return np.asarray(colors).take(which, axis=0)
 
 
 @command("texture rgbw")
 def _rgbw(state: State, arguments: Arguments) -> None:
     number, shape = arguments.count(), _shape(arguments, 2)
     format = arguments.choice(_FORMATS) if arguments else _FORMATS["GL_RGBA"]
-    _create(state, number, [_quadrants(shape, shape[1] // 2, shape[0] // 2, RGBW)], format)
+    rows, columns = np.indices(shape, sparse=True)
+    quadrant = 2 * (rows >= shape[0] // 2) + (columns >= shape[1] // 2)
+    _create(state, number, [np.take(RGBW, quadrant, axis=0)], format)
 
 
 @command("texture rgbw 1D")
@@ -100,14 +104,14 @@ COMMANDS["texture rgbw 2DArray"] = COMMANDS["texture junk 2DArray"] = partial(_l
 def _checkerboard(state: State, arguments: Arguments) -> None:
     number, shape = _base_level(arguments)
     black, white = arguments.reals(4), arguments.reals(4)
-    texels = _quadrants(shape, shape[1] // 2, shape[0] // 2, [black, white, white, black])
+    texels = _tiles(shape, shape[1] // 2, shape[0] // 2, [black, white, white, black])
     _create(state, number, [texels]).sampling.update(wrap=["clamp_to_border"] * 3, border=RED)
 
 
 @command("texture quads")
 def _quads(state: State, arguments: Arguments) -> None:
-    (number, shape), x, y = _base_level(arguments), arguments.count(), arguments.count()
-    texels = _quadrants(shape, x, y, [arguments.reals(4) for _ in range(4)])
+    (number, shape), width, height = _base_level(arguments), arguments.count(), arguments.count()
+    texels = _tiles(shape, width, height, [arguments.reals(4) for _ in range(4)])
     _create(state, number, [texels]).sampling.update(wrap=["clamp_to_border"] * 3, border=RED)
 
 
@@ -126,16 +130,18 @@ def _miptree(state: State, arguments: Arguments) -> None:
 
 @command("texture integer")
 def _integer(state: State, arguments: Arguments) -> None:
+    """A texel is (x, y, b, a), or with only one channel x + b·y + a."""
     number, (y, x) = arguments.count(), np.indices(_shape(arguments, 2))
-    texels = np.stack(np.broadcast_arrays(x, y, arguments.integer(), arguments.integer()), axis=-1)
-    _create(state, number, [texels], arguments.choice(_FORMATS))
+    (b, a), format = arguments.scalars(Base.INT, 2).tolist(), arguments.choice(_FORMATS)
+    channels = [x + b * y + a] if format[1] == 1 else np.broadcast_arrays(x, y, b, a)
+    _create(state, number, [np.stack(channels, axis=-1)], format)
 
 
 def _shadow(axes: int, state: State, arguments: Arguments) -> None:
     """Depth rises from 0 at the left to 1 at the right."""
     number, shape = arguments.count(), _shape(arguments, axes)
-    depths = np.broadcast_to(np.linspace(0, 1, shape[-1])[:, None], (*shape, 1))
-    _create(state, number, [depths], _FORMATS["GL_R32F"]).sampling["compare"] = "greater"
+    depths = np.broadcast_to(np.linspace(0, 0xFFFF, shape[-1]).round()[:, None], (*shape, 1))
+    _create(state, number, [depths], ("uint16", 1)).sampling["compare"] = "greater"
 
 
 for _target, _axes in {"1D": 1, "2D": 2, "Rect": 2, "1DArray": 2, "2DArray": 3}.items():
@@ -191,6 +197,6 @@ def _draw_to_textures(state: State, arguments: Arguments) -> None:
     images = [_texels(state, arguments)[1]]
     while arguments:
         images.append(_texels(state, arguments)[1])
-    if any(image.ndim != 3 or image.shape[-1] != 4 for image in images):
-        raise Unsupported("not supported: drawing to a texture that is not 2D RGBA")
+    if any(image.ndim != 3 for image in images):
+        raise Unsupported("not supported: drawing to a texture that is not 2D")
     state.texture_target = Framebuffer(images[0].shape[1::-1], dict(enumerate(images)))

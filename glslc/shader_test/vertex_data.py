@@ -25,8 +25,7 @@ _STORED = {
 
 class Column(NamedTuple):
     name: str
-    element: int
-    matrix_column: int
+    offset: int  # From the location where that input starts.
     base: Base
     width: int
 
@@ -56,4 +55,5 @@ def _column(heading: str) -> Column:
     type = numeric(Base.FLOAT, int(shape)) if shape in ("1", "2", "3", "4") else named(shape)
     if stored not in _STORED or not isinstance(type, Numeric):
         raise Unsupported(f"not supported: the vertex data {heading}")
-    return Column(name, int(element or 0), int(matrix_column or 0), _STORED[stored], type.rows)
+    offset = int(element or 0) * type.columns + int(matrix_column or 0)
+    return Column(name, offset, _STORED[stored], type.rows)

@@ -13,6 +13,10 @@ class Mode(StrEnum):
     QUADS = "quads"
     QUAD_STRIP = "quad_strip"
 
+    @property
+    def triangles_per_primitive(self) -> int:
+        return 2 if self in (Mode.QUADS, Mode.QUAD_STRIP) else 1
+
 
 # The corners of the triangles that one step of each mode adds, and the vertices in a step.
 _PATTERNS = {
@@ -31,4 +35,4 @@ def assemble(mode: Mode, indices: NDArray[np.intp]) -> NDArray[np.intp]:
     corners = corners[corners[:, 2] < len(indices)]
     if mode is Mode.FAN:
         corners[:, 0] = 0
-    return indices[corners]
+    return np.asarray(indices[corners])

@@ -32,7 +32,7 @@ def clip(positions: NDArray[np.float64], distances: NDArray[np.float64]) -> Piec
     weights = np.broadcast_to(np.eye(3), (len(source), 3, 3))
     corners = np.concatenate([positions, weights, reach + xyz, reach - xyz, own], axis=2)
     for plane in 7 + np.flatnonzero((corners[..., 7:] < 0).any(axis=(0, 1))):
-        source, corners = _cut(source, corners, plane)
+        source, corners = _cut(source, corners, int(plane))
     in_front = (corners[..., 3] > 0).all(axis=1)
     return Pieces(source[in_front], corners[in_front, :, :4], corners[in_front, :, 4:7])
 

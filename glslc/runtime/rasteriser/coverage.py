@@ -32,7 +32,7 @@ def snap(positions: NDArray[np.float64], size: tuple[int, int]) -> NDArray[np.in
     """Clip-space positions as window x and y, in sub-pixels."""
     window = (positions[..., :2] / positions[..., 3:] + 1) * (size[0] * HALF, size[1] * HALF)
     # Rounding in a cut may leave a corner far outside the guard band, where products overflow.
-    return np.rint(window.clip(-(1 << 29), 1 << 29)).astype(np.int64)
+    return np.asarray(np.rint(window.clip(-(1 << 29), 1 << 29)), np.int64)
 
 
 def doubled_area(corners: NDArray[np.int64]) -> NDArray[np.int64]:

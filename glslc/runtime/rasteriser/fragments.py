@@ -24,7 +24,7 @@ class Fragments:
     """
 
     quads: Quads
-    numbers: NDArray[np.intp]  # The position of the piece's triangle in the whole draw.
+    numbers: NDArray[np.intp]  # The position of the piece's primitive in the whole draw.
     vertices: NDArray[np.intp]  # [piece, corner of that triangle]
     vertex_w: NDArray[np.float64]  # Likewise.
     corners: NDArray[np.int64]  # [piece, corner, xy] in sub-pixels.
@@ -99,7 +99,7 @@ class Fragments:
         self, values: NDArray[np.float64], second: NDArray[np.float64], third: NDArray[np.float64]
     ) -> NDArray[np.float64]:
         first = values[:, 0]
-        result = self._spread(values[:, 1] - first) * second
+        result: NDArray[np.float64] = self._spread(values[:, 1] - first) * second
         result += self._spread(values[:, 2] - first) * third
         result += self._spread(first)
         return result
@@ -115,6 +115,7 @@ def rasterise(
     size: tuple[int, int],
     clip_distances: NDArray[np.float32] | None = None,
     cull_distances: NDArray[np.float32] | None = None,
+    triangles_per_primitive: int = 1,
 ) -> Iterator[Fragments]:
     """The fragments of `triangles`, whose entries are rows of `positions` and of the distances."""
     if clip_distances is None:
@@ -122,7 +123,8 @@ def rasterise(
     for start in range(0, len(triangles), BATCH_TRIANGLES):
         numbers = np.arange(start, min(start + BATCH_TRIANGLES, len(triangles)))
         if cull_distances is not None:
-            numbers = numbers[~(cull_distances[triangles[numbers]] < 0).all(axis=1).any(axis=1)]
+            farthest = cull_distances[triangles[numbers]].max(axis=1)
+            numbers = numbers[~np.any(farthest < 0, axis=1)]
         vertices = triangles[numbers]
         with np.errstate(all="ignore"):
             whole = positions[vertices].astype(np.float64)
@@ -130,7 +132,8 @@ def rasterise(
             corners = snap(pieces, size)
         visible = doubled_area(corners) != 0
         source, corners = source[visible], corners[visible]
-        columns = (numbers[source], vertices[source], whole[source, :, 3], corners)
+        primitives = numbers[source] // triangles_per_primitive
+        columns = (primitives, vertices[source], whole[source, :, 3], corners)
         fields: list[Any] = [*columns, pieces[visible], weights[visible]]
         for quads in cover(corners, size):
             yield Fragments(quads, *(field[quads.triangles] for field in fields))

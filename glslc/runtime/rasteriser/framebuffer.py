@@ -22,33 +22,30 @@ class Framebuffer:
     def __init__(
         self, size: Sequence[int], colors: Mapping[int, NDArray[Any]] | None = None
     ) -> None:
-        sides = np.asarray(size)
-        if (
-            sides.shape != (2,)
-            or sides.dtype.kind not in "iu"
-            or not 0 < min(size) <= max(size) <= MAX_SIDE
+        sides = list(size) if isinstance(size, tuple | list | np.ndarray) else []
+        if len(sides) != 2 or not all(
+            isinstance(n, int | np.integer) and 0 < n <= MAX_SIDE for n in sides
         ):
             raise UsageError(f"a size is (width, height), each from 1 to {MAX_SIDE}, not {size!r}")
-        self.size = int(size[0]), int(size[1])
+        self.size = width, height = int(sides[0]), int(sides[1])
         self.colors = dict(colors or {})
-        self._shape = (*self.size[::-1], 4)
+        self._shape = height, width
         for location, image in self.colors.items():
-            if (
-                not isinstance(image, np.ndarray)
-                or image.shape != self._shape
-                or not image.flags.carray
-            ):
-                wanted = f"a contiguous, writeable array of shape {self._shape}"
+            fits = (
+                isinstance(image, np.ndarray) and image.dtype.kind in "iuf" and image.flags.carray
+            )
+            if not fits or image.shape not in [(height, width, n) for n in (1, 2, 3, 4)]:
+                wanted = f"a contiguous, writable array of shape ({height}, {width}, 1 to 4)"
                 raise UsageError(f"the image for location {location} must be {wanted}")
 
     @cached_property
     def depth(self) -> NDArray[np.float32]:
-        return np.ones(self._shape[:2], np.float32)
+        return np.ones(self._shape, np.float32)
 
     def color(self, location: int = 0, dtype: type[np.generic] = np.float32) -> NDArray[Any]:
         """The image at a location. `dtype` matters only if there is none yet."""
         if location not in self.colors:
-            self.colors[location] = np.zeros(self._shape, dtype)
+            self.colors[location] = np.zeros((*self._shape, 4), dtype)
         return self.colors[location]
 
     def test_depth(self, pixels: NDArray[Any], depths: NDArray[np.float32]) -> NDArray[np.bool_]:
@@ -66,9 +63,9 @@ class Framebuffer:
     def write(self, location: int, pixels: NDArray[Any], colors: NDArray[Any]) -> None:
         """Store rows of four components. Of several at one pixel, the last stays."""
         image = self.color(location, colors.dtype.type)
-        with np.errstate(invalid="ignore"):
-            rows = np.ascontiguousarray(as_stored(colors, image.dtype))
-        whole = np.dtype((np.void, 4 * image.itemsize))  # A pixel moves in one piece.
+        with np.errstate(all="ignore"):
+            rows = np.ascontiguousarray(as_stored(colors[:, : image.shape[2]], image.dtype))
+        whole = np.dtype((np.void, image.shape[2] * image.itemsize))  # A pixel moves in one piece.
         image.view(whole).put(pixels, rows.view(whole))
 
 

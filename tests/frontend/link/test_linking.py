@@ -165,6 +165,7 @@ def test_stages_must_agree(version, vertex, fragment, message):
     [
         ("440", "out float x;", "flat in float x;"),
         ("420", "invariant out float x;", "in float x;"),
+        ("120", "#pragma STDGL invariant(all)\nvarying float x;", "varying float x;"),
         ("430", "out float x;", "sample in float x;"),
         ("130", "out float x;", "smooth in float x;" + READS),
         ("100", "uniform float u; varying float x;", "uniform lowp float u; varying lowp float x;"),
