@@ -113,6 +113,16 @@ def condition(scope: Scope, depth: int) -> Piece:
 
 
 def fill(scope: Scope, template: str, type: Type, depth: int = 0) -> Piece:
+    """The template as an expression, which shrinking may replace with another of its type."""
+    if "$P" in template and not any(v.writable and v.type.holds(type) for v in scope.variables):
+        return expression(scope, type, 0)
+    piece = expand(scope, template, type, depth)
+    return _typed(type, piece.text, *piece.parts)
+
+
+def expand(scope: Scope, template: str, type: Type = INT, depth: int = 0) -> Piece:
+    """The template as text of any sort. `type` is what `$T` stands for."""
+
     def part(letter: str) -> Piece | None:
         match letter:
             case "P":
@@ -125,11 +135,9 @@ def fill(scope: Scope, template: str, type: Type, depth: int = 0) -> Piece:
                 return condition(scope, depth)
         return expression(scope, (LETTERS | {"T": type, "S": type.scalar})[letter], depth)
 
-    parts = [part(letter) for letter in re.findall(r"\$(\w)", template)]
-    if None in parts:  # Nothing of this type can be written.
-        return expression(scope, type, 0)
+    parts = filter(None, map(part, re.findall(r"\$(\w)", template)))
     text = re.sub(r"#(\d+)", r"\1u" if type.scalar == UINT else r"\1", template)
-    return _typed(type, re.sub(r"\$\w", HOLE, text), *filter(None, parts))
+    return Piece(re.sub(r"\$\w", HOLE, text), tuple(parts))
 
 
 def place(scope: Scope, type: Type, depth: int = 0, writing: bool = False) -> Piece | None:

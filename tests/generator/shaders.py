@@ -3,8 +3,8 @@
 from dataclasses import replace
 from random import Random
 
-from tests.generator.expressions import condition, expression, fill, literal, part_of
-from tests.generator.pieces import STATEMENT, Piece, indented, sequence, statement
+from tests.generator.expressions import condition, expand, expression, literal, part_of
+from tests.generator.pieces import Piece, indented, sequence, statement
 from tests.generator.scope import (
     FLOAT,
     INT,
@@ -36,8 +36,7 @@ layout(std430, binding = 1) buffer Out {{ ivec4 results[]; }};
 EXCHANGE = f"""board[gl_LocalInvocationIndex] = $i;
 barrier();
 results[gl_GlobalInvocationID.x].x += board[$i & {GROUP - 1}];
-barrier();
-"""
+barrier();"""
 HEADS = ["", "if (u.x > 0) ", *[f"for (int k = 0; k < {n}; k++) " for n in (2, "(u.y & 3)")]]
 INTERPOLATIONS = ["", "", "flat ", "noperspective ", "centroid ", "sample "]
 SAMPLES = ["interpolateAtCentroid({})", "interpolateAtOffset({}, vec2(0.25))"]
@@ -147,7 +146,7 @@ def _compute(random: Random, size: int) -> list[Piece]:
     last = [statement("results[gl_GlobalInvocationID.x].w += int(total * 16.0);")]
     if scope.chance(0.4):
         return [_source(scope, head, size, ("return;",), last=last)]
-    exchange = fill(scope, EXCHANGE, INT, 1)._replace(kind=STATEMENT, simplest="")
+    exchange = statement("@", expand(scope, EXCHANGE, depth=1))
     phase = statement(random.choice(HEADS) + "{\n@@}", block(scope.nested(), 2), exchange)
     first, last = ([phase], last) if scope.chance(0.5) else ([], [phase, *last])
     return [_source(scope, head, size - 3, (), first, last)]

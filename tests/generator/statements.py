@@ -3,7 +3,15 @@
 import re
 from dataclasses import replace
 
-from tests.generator.expressions import condition, expression, fill, part_of, place, templates
+from tests.generator.expressions import (
+    condition,
+    expand,
+    expression,
+    fill,
+    part_of,
+    place,
+    templates,
+)
 from tests.generator.pieces import STATEMENT, Piece, sequence, statement
 from tests.generator.scope import BOOL, FLOAT, INT, UINT, VOID, Function, Scope, Type, Variable
 
@@ -137,14 +145,14 @@ def _assignment(scope: Scope) -> Piece:
         updates = UPDATES.get(INT if type.scalar == UINT else type.scalar, ["= $T"])
     else:
         updates = ["= $T"]
-    update = fill(scope, scope.random.choice(updates), type, scope.random.choice([1, 1, 2]))
-    return statement("@ @;", part_of(scope, variable, type, 0, True), Piece(*update[:2]))
+    update = expand(scope, scope.random.choice(updates), type, scope.random.choice([1, 1, 2]))
+    return statement("@ @;", part_of(scope, variable, type, 0, True), update)
 
 
 def _effect(scope: Scope) -> Piece:
-    value = fill(scope, scope.random.choice(EFFECTS), INT)
+    value = expand(scope, scope.random.choice(EFFECTS))._replace(kind=BOOL.name, simplest="true")
     variable = Variable(scope.name("v"), BOOL)
-    piece = statement(f"bool {variable.name} = @;", Piece(*value[:2], BOOL.name, "true"))
+    piece = statement(f"bool {variable.name} = @;", value)
     return _declare(scope, variable, piece)
 
 
@@ -153,7 +161,7 @@ def _jump(scope: Scope) -> Piece:
 
 
 def _leave(scope: Scope) -> Piece:
-    return Piece(*fill(scope, scope.random.choice(scope.jumps), scope.result, 1)[:2])
+    return expand(scope, scope.random.choice(scope.jumps), scope.result, 1)
 
 
 def _test(scope: Scope) -> Piece:
@@ -186,7 +194,7 @@ def _loop(scope: Scope, size: int) -> Piece:
     form = scope.random.choice(forms).format(n=scope.random.choice(counts))
     counter = Variable(scope.name("i"), INT, writable=False)
     before, after = (
-        fill(scope, re.sub(r"\bN", counter.name, half), INT) for half in form.split(" BODY ")
+        expand(scope, re.sub(r"\bN", counter.name, half)) for half in form.split(" BODY ")
     )
     inner = replace(scope.nested("break;", "continue;"), in_switch=False)
     inner.variables.append(counter)
@@ -206,8 +214,8 @@ def _lookup(scope: Scope) -> Piece:
     value = part_of(scope, table, type, 0, False)
     if type == FLOAT:
         return statement(f"{_total(scope, FLOAT)} += @;", value)
-    update = fill(scope, "$K + $i", INT)
-    return statement(f"{_total(scope, INT)} += int(@) * @;", value, Piece(*update[:2]))
+    update = expand(scope, "$K + $i")
+    return statement(f"{_total(scope, INT)} += int(@) * @;", value, update)
 
 
 def _total(scope: Scope, type: Type) -> str:
