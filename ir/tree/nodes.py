@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import TypeAlias, TypeVar, dataclass_transform
+from typing import Any, TypeAlias, TypeVar, dataclass_transform
 
 from glslc.ir.ops import Op
 from glslc.ir.qualifiers import Direction, Precision, Qualifiers, Storage
@@ -298,7 +298,10 @@ class Module:
     # From `layout(...) in;`, such as {"local_size_x": 8, "early_fragment_tests": None}.
     layout: dict[str, int | None] = field(default_factory=dict)
     precisions: dict[str, Precision] = field(default_factory=dict)  # Global defaults, by type.
+    invariant_all: bool = False  # A pragma, not the declarations, made the outputs invariant.
     includes: list[str] = field(default_factory=list)
+    # What the front end was given for each source: the text, its file's name and the options.
+    sources: list[tuple[str, str, Any]] = field(default_factory=list)
     # The built-ins that it redeclares, each with the members that it keeps if it is a block.
     redeclared: dict[str, tuple[str, ...]] = field(default_factory=dict)
 
