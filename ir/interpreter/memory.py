@@ -38,6 +38,10 @@ class Memories:
             own[memory] = np.zeros(copies * (memory.size or 0), np.uint32)
         return [own[memory]]
 
+    def size(self, memory: Memory, words: Words) -> int:
+        """How much of one of its arrays is in range."""
+        return len(words)
+
     def locate(
         self, access: Access, indices: Sequence[Lanes], mask: Lanes
     ) -> Iterator[tuple[Words, Lanes, Lanes]]:
@@ -53,8 +57,11 @@ class Memories:
         arrays = self.arrays(access.memory)
         for number in np.unique(unit) if len(unit) > 1 else unit:
             if number < len(arrays):
-                inside = mask & (unit == number) & (offset < len(arrays[number]))
-                offset, inside = np.broadcast_arrays(offset, inside)
+                inside = (
+                    mask & (unit == number) & (offset < self.size(access.memory, arrays[number]))
+                )
+                if len(offset) < len(inside):
+                    offset = offset.repeat(len(inside))
                 yield arrays[number], inside, offset[inside]
 
     def load(self, access: Access, indices: Sequence[Lanes]) -> Words:
@@ -75,7 +82,7 @@ class Memories:
     def length(self, access: Access, indices: Sequence[Lanes], stride: Lanes) -> Words:
         result = np.zeros(self.count, np.uint32)
         for words, inside, _ in self.locate(access, indices, np.ones(self.count, bool)):
-            result[inside] = (len(words) - access.offset) // int(stride[0])
+            result[inside] = (self.size(access.memory, words) - access.offset) // int(stride[0])
         return result
 
     def atomic(self, op: Op, access: Access, operands: Sequence[Words], mask: Lanes) -> Words:

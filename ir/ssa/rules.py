@@ -161,6 +161,9 @@ class Rules:
         self._candidates: dict[tuple[Op, ...], list[tuple[Apply, Term]]] = {}
         self._patterns: dict[Op, list[tuple[Apply, Term]]] = {}
 
+    def __iter__(self) -> Iterator[Rule]:
+        return iter(self._rules)
+
     def match(
         self, op: Op, type: Kind, operands: Sequence[Value]
     ) -> tuple[Term, dict[str, Value]] | None:

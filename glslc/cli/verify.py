@@ -1,0 +1,82 @@
+"""Check that optimised code gives the bits of the unoptimised shader, on invented inputs.
+
+glslc verify water.frag --rewrite '(fmul a 2.0) -> (fadd a a)'
+glslc verify water.vert water.frag --link
+glslc verify shaders/ -j 8
+"""
+
+import sys
+from argparse import ArgumentParser, Namespace
+from collections import Counter
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from glslc.cli.flags import new_parser, options_of, source_of
+from glslc.cli.jobs import files_under, in_parallel
+from glslc.ir.source import CompileError, Error, UsageError
+from glslc.verifier.entry import check_settings, verify_with
+
+SUFFIXES = [".vert", ".frag", ".comp", ".vs", ".fs", ".vsh", ".fsh", ".glsl", ".shader_test"]
+TOGETHER = "\0"  # Joins the files of one job. No path holds it.
+
+
+def make_parser() -> ArgumentParser:
+    parser = new_parser("verify", __doc__)
+    add = parser.add_argument
+    add("paths", nargs="+", metavar="PATH", help="a shader, .shader_test, reproducer or folder")
+    add("--link", action="store_true", help="link the files, or in a folder those of one name")
+    add("--seed", type=int, default=0, metavar="N", help="the same seed gives the same run")
+    add("--effort", type=float, default=1.0, metavar="X", help="do this many times the usual work")
+    add("--save", default=".", metavar="DIR", help="where the reproducer of a difference goes")
+    add("-j", "--jobs", type=int, default=1, metavar="N", help="check this many shaders at once")
+    return parser
+
+
+def main(arguments: Sequence[str]) -> int:
+    flags = make_parser().parse_intermixed_args(arguments)
+    if flags.jobs < 1:
+        raise UsageError("-j takes a positive number")
+    check_settings(flags.seed, flags.effort)
+    options_of(flags), source_of(flags)  # A wrong flag is one error, not one for every file.
+    files = files_under(flags.paths, SUFFIXES)
+    for file in files:
+        if not Path(file).exists():
+            raise UsageError(f"cannot read {file}: No such file or directory")
+    jobs, tally = linked(files, flags.paths) if flags.link else files, Counter[str]()
+    shared = Namespace(**vars(flags) | {"paths": []})
+    for report, errors in in_parallel(partial(check, flags=shared), jobs, flags.jobs, failed):
+        print(errors, end="", file=sys.stderr)
+        print(report, flush=True)
+        tally[report.split()[0]] += 1
+    if len(jobs) > 1:
+        print(", ".join(f"{count} {verdict}" for verdict, count in tally.items()), file=sys.stderr)
+    return int(tally["PASS"] < len(jobs))
+
+
+def linked(files: list[str], paths: list[str]) -> list[str]:
+    """Files that differ only in their suffix go together; so do all, if a few are named."""
+    groups: dict[Path, list[str]] = {}
+    for file in files:
+        is_glsl = not file.endswith((".shader_test", ".json", ".comp"))
+        stem = Path(file.removesuffix(".glsl")).with_suffix("") if is_glsl else Path(file)
+        groups.setdefault(stem, []).append(file)
+    are_sources = not any(stem.suffix in (".shader_test", ".json") for stem in groups)
+    if files == paths and are_sources and sum(len(each) > 1 for each in groups.values()) < 2:
+        return [TOGETHER.join(files)]
+    return [TOGETHER.join(each) for each in groups.values()]
+
+
+def check(job: str, flags: Namespace) -> tuple[str, str]:
+    """What goes to standard output, and to standard error."""
+    source, options, files = source_of(flags), options_of(flags), job.split(TOGETHER)
+    try:
+        return str(verify_with(files, source, options, flags.seed, flags.effort, flags.save)), ""
+    except CompileError as error:
+        return failed(job, "it does not compile")[0], f"{error}\n"
+    except Error as error:
+        return failed(job, str(error))
+
+
+def failed(job: str, reason: str) -> tuple[str, str]:
+    return f"FAIL {job.replace(TOGETHER, ' + ')}: {reason}", ""

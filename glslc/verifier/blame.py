@@ -1,0 +1,168 @@
+"""Names the first step of compilation after which a trial goes wrong.
+
+The shader is compiled again with only its first n steps, and n is bisected. A step is one run of a
+pass, or lowering. The builder folds, applies rules and numbers values inside most steps, so the
+guilty one is then repeated without each of those, and with more and more of the rules.
+"""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from glslc.ir.arithmetic import Lanes
+from glslc.ir.context import Context
+from glslc.ir.ops import ANY, BOOL, DTYPES, F32, Kind, to_lanes, to_words
+from glslc.ir.ssa import algebra
+from glslc.ir.ssa.launch import Launch
+from glslc.ir.ssa.printer import print_code
+from glslc.ir.ssa.rules import Apply, Hole, Rule, Rules, Term
+from glslc.passes import BUILDER_PARTS, Pass, Phase
+from glslc.pipeline import LIBRARY, LOWERING, show
+from glslc.runtime.executable import Executable
+from glslc.verifier.builds import Checker, Engine, Split, Subject
+from glslc.verifier.comparison import Case, Mismatch
+from glslc.verifier.explanation import explain
+from glslc.verifier.invention import Numbers, kinds_of
+from glslc.verifier.result import Finding
+
+CODE_GENERATION, DIVERGENCE, REWRITE = "code generation", "divergence", "--rewrite"
+# The steps that do little but send code through the builder.
+_CARRIERS = (LOWERING, "simplify", "expand-builtins", "bind-launch", "expand-late-builtins")
+
+
+class Attempt:
+    """A compilation that stops optimising after `steps`. The last may be held back further."""
+
+    def __init__(
+        self,
+        subject: Subject,
+        case: Case,
+        steps: float,
+        without: Sequence[str] = (),
+        rules: Sequence[Rule] | None = None,
+    ) -> None:
+        self.steps, self.without, self.rules = steps, without, rules
+        self.taken, self.before, self.after = 0, "", ""
+        passes = [self.metered(each) for each in subject.options.passes]
+        tree = [each for each in passes if each.phase is Phase.TREE]
+        lowering = self.metered(Pass(LOWERING, Phase.TREE, 0, lambda ir, context: False))
+        lowered = Pass("", Phase.EXPAND, 0, self.see_lowered)
+        table = (*tree, lowering, lowered, *[each for each in passes if each not in tree])
+        self.last: Pass | None = None
+        self.build = subject.build(subject.options._replace(passes=table, print_after=frozenset()))
+        self.mismatch = case.mismatch(self.build, _kernel_interpreted)
+
+    def metered(self, each: Pass) -> Pass:
+        def run(ir: Any, context: Context) -> bool:
+            self.taken += 1
+            if self.taken > self.steps:
+                context.disabled |= set(BUILDER_PARTS)
+                return each.phase is Phase.BIND and each.required and each.run(ir, context)
+            if self.taken < self.steps:
+                return each.run(ir, context)
+            context.disabled |= set(self.without)
+            context.rules = context.rules if self.rules is None else Rules(self.rules)
+            self.last, self.before = each, show(ir)
+            progress = each.run(ir, context)
+            self.after = show(ir) if each.name != LOWERING else ""
+            return progress
+
+        return each if each.name == DIVERGENCE else each._replace(run=run)
+
+    def see_lowered(self, ir: Any, context: Context) -> bool:
+        if self.last and not self.after:
+            self.after = show(ir)
+        return False
+
+
+def _kernel_interpreted(executable: Executable, launch: Launch) -> Checker:
+    return Checker(executable.pipeline.kernel(executable.code, launch), launch, LIBRARY)
+
+
+def blame(subject: Subject, case: Case, engine: Engine) -> Finding:
+    """`case` is one trial, which goes wrong on this engine."""
+    whole = Attempt(subject, case, np.inf)
+    if not whole.mismatch:
+        return _blame_code_generation(subject, case, engine)
+    steps = bisect_left(
+        range(whole.taken), True, key=lambda n: bool(Attempt(subject, case, n).mismatch)
+    )
+    guilty = Attempt(subject, case, steps)
+    innocent = Attempt(subject, case, steps - 1)
+    step, rule, before, after = guilty.last, None, guilty.before, guilty.after
+    culprit = name = step.name if step else "bind-launch"
+    assert guilty.mismatch
+    if isinstance(guilty.mismatch, Split):
+        culprit = name = DIVERGENCE
+        before = "".join(print_code(code) for code in guilty.build.codes)
+        after = "".join(print_code(k.code) for k in guilty.build.kernels.values())  # type: ignore[attr-defined]
+    elif step and (found := _blame_builder(subject, case, steps, step)):
+        culprit, rule, innocent = found
+        before = innocent.after
+    finding = Finding(culprit, name, rule and rule.text, step.plugin if step else "", before, after)
+    return explain(finding, case, guilty.mismatch, innocent.build, guilty.build)
+
+
+def _blame_builder(
+    subject: Subject, case: Case, steps: int, step: Pass
+) -> tuple[str, Rule | None, Attempt] | None:
+    """A part of the builder that is at fault rather than the pass, and the attempt without it.
+
+    A right rule may only have let a wrong pass strike. So built-in rules are let in first, then
+    the user's, and last those that numbers prove wrong.
+    """
+    if Attempt(subject, case, steps, BUILDER_PARTS).mismatch:
+        return None
+    own, rules = subject.options.rewrites, list(algebra.rules(subject.options.rewrites))
+    numbers = Numbers([], np.random.default_rng(0))
+    ranks = {rule.text: 2 if _is_refuted(rule, numbers) else rule in own for rule in rules}
+    ranked = sorted(ranks, key=ranks.__getitem__)
+
+    def with_first(count: int) -> Attempt:
+        return Attempt(subject, case, steps, rules=[r for r in rules if r.text in ranked[:count]])
+
+    count = bisect_left(range(len(ranked)), True, key=lambda n: bool(with_first(n).mismatch))
+    rule = next(each for each in rules if each.text == ranked[count - 1]) if count else None
+    if rule and ranks[rule.text] > bool(step.plugin):
+        return REWRITE if rule in own else "algebraic", rule, with_first(count - 1)
+    for part in ("value-numbering", "constant-fold") if step.name in _CARRIERS else ():
+        if not (attempt := Attempt(subject, case, steps, [part])).mismatch:
+            return part, None, attempt
+    return ("algebraic", rule, with_first(count - 1)) if rule and step.name in _CARRIERS else None
+
+
+def _is_refuted(rule: Rule, numbers: Numbers) -> bool:
+    def evaluate(term: Term, names: dict[str, Lanes]) -> Lanes:
+        if isinstance(term, Hole):
+            return names[term.name]
+        if not isinstance(term, Apply):
+            return to_lanes(np.array([term.bits], np.uint32), term.type)
+        operands = [evaluate(inner, names) for inner in term.terms]
+        return term.op.apply(
+            _kind(operands[-1]) if term.op.result is ANY else term.op.result, *operands
+        )
+
+    for kind, typing in rule.typings():
+        words = numbers.words(kinds_of(*typing.values(), BOOL), (4096,)).T.copy()
+        names = {name: to_lanes(words[i], typing[name]) for i, name in enumerate(typing)}
+        with np.errstate(all="ignore"):
+            old, new = evaluate(rule.pattern, names), evaluate(rule.replacement, names)
+        both_nan = np.isnan(old) & np.isnan(new) if kind is F32 else np.False_
+        if ((to_words(old) != to_words(new)) & ~both_nan).any():
+            return True
+    return False
+
+
+def _kind(lanes: Lanes) -> Kind:
+    return next(kind for kind, dtype in DTYPES.items() if dtype == lanes.dtype)
+
+
+def _blame_code_generation(subject: Subject, case: Case, engine: Engine) -> Finding:
+    build = subject.build(subject.options)
+    mismatch: Mismatch | None = case.mismatch(build, engine)
+    assert mismatch, "the difference did not come back"
+    before, after = ("".join(s.emit(kind) for s in build.stages) for kind in ("ssa", "llvm"))
+    finding = Finding(CODE_GENERATION, CODE_GENERATION, None, "", before, after)
+    return explain(finding, case, mismatch, build, None)

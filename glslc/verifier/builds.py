@@ -1,0 +1,226 @@
+"""What is verified, its compilations, and running them on trials.
+
+A linked pair runs through the rasteriser. Its own gl_Position would seldom land on the screen, so
+that is compared as an output, and each four vertex rows instead make one fixed triangle, with
+unequal w, that covers one quad. Row for row, a quad then depends on those four alone.
+"""
+
+import time
+from collections.abc import Callable, Sequence
+from functools import cached_property, lru_cache
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from glslc.calling import Entry
+from glslc.drawing import FragmentStage
+from glslc.frontend.link import match
+from glslc.ir.arithmetic import Lanes
+from glslc.ir.interpreter import NotUniform
+from glslc.ir.qualifiers import Storage
+from glslc.ir.source import Timeout
+from glslc.ir.ssa.launch import DISCARDED, Launch, Shape, Units, key_of
+from glslc.ir.ssa.memory import Memory
+from glslc.ir.ssa.nodes import Code, Loop, Value
+from glslc.ir.ssa.rewrite import copy
+from glslc.ir.stage import Stage
+from glslc.ir.tree.nodes import Function, Module
+from glslc.ir.varyings import Varying
+from glslc.options import Options
+from glslc.passes import BUILDER_PARTS, PASSES, Phase
+from glslc.pipeline import LIBRARY
+from glslc.runtime.executable import Executable, jit
+from glslc.runtime.rasteriser.fragments import Fragments, rasterise
+from glslc.shader import Shader, link_stages, pack_stages
+from glslc.verifier.trials import BY_ROW, SideBySide, Trials
+
+JIT_SECONDS = 20  # For a trial that the interpreter has just finished.
+_RASTERISED = ("gl_FragCoord", "gl_FrontFacing", "gl_PrimitiveID")
+_FIXED_OUTPUTS = ("gl_Position", "gl_PointSize", "gl_Clip", "gl_Cull", "gl_Layer", "gl_Viewport")
+
+
+class Subject(NamedTuple):
+    """One stage, a vertex and a fragment stage, or one function of a library."""
+
+    modules: tuple[Module, ...]
+    options: Options
+    function: Function | None = None
+
+    @property
+    def name(self) -> str:
+        return " + ".join({module.file: None for module in self.modules})
+
+    @property
+    def shape(self) -> Shape:
+        is_compute = self.modules[0].stage is Stage.COMPUTE and not self.function
+        return Shape.GROUPS if is_compute else Shape.ROWS
+
+    @property
+    def unoptimised(self) -> Options:
+        passes = tuple(each for each in PASSES if each.phase is Phase.BIND and each.required)
+        size, off = self.options.subgroup_size, frozenset(BUILDER_PARTS)
+        return Options(opt=0, disable=off, subgroup_size=size, passes=passes)
+
+    def build(self, options: Options) -> "Build":
+        stages = [Shader(module, options) for module in self.modules]
+        if self.function:
+            return Build([Entry(stages[0], self.function).shader], [])
+        if len(stages) == 1:
+            return Build(stages, [])
+        *packed, varyings = pack_stages(*link_stages(stages[0], stages[1], match(*self.modules)))
+        return Build(packed, varyings)
+
+
+class Kernel(Protocol):
+    def run_trials(self, trials: Trials) -> None: ...
+
+
+Engine = Callable[[Executable, Launch], Kernel]
+
+
+class Build:
+    def __init__(self, stages: Sequence[Shader], varyings: list[Varying]) -> None:
+        self.stages, self.varyings = stages, varyings
+        self.codes = [stage.code for stage in stages]
+        self.kernels: dict[tuple[Engine, Shader, Launch, bool], Kernel] = {}
+
+    @cached_property
+    def inputs(self) -> list[Memory]:
+        """Those that neither the launch nor the stage before provides."""
+        first, *others = [stage.executable.inputs.values() for stage in self.stages]
+        given = [m for m in first if not (m.is_builtin and _describes_lane(m.name))]
+        return given + [m for each in others for m in each if m.name in _RASTERISED]
+
+    def kernel(self, engine: Engine, stage: Shader, trials: Trials) -> Kernel:
+        given = frozenset(name for storage, name in trials.units if storage is Storage.INPUT)
+        launch = trials.launch._replace(varying=given, lanes=stage.options.subgroup_size)
+        if (key := (engine, stage, launch, trials.alone)) not in self.kernels:
+            executable = stage.executable
+            if trials.alone:
+                executable = Executable(copy(stage.code), stage.pipeline)
+                executable.code.local_size = 1, 1, 1
+            self.kernels[key] = engine(executable, launch)
+        return self.kernels[key]
+
+    def run(self, trials: Trials, engine: Engine) -> tuple[Trials, list[Kernel]]:
+        """The outputs and the buffers after these trials, and the kernel of each stage."""
+        units = {key: arrays for key, arrays in trials.units.items() if key[0] not in BY_ROW}
+        results = {
+            key: [words.copy() for words in arrays]
+            for key, arrays in units.items()
+            if key[0] is Storage.BUFFER
+        }
+        inputs = {key: arrays for key, arrays in trials.units.items() if key[0] in BY_ROW}
+        kernels = []
+        for stage in self.stages:
+            sizes = {name: memory.size or 0 for name, memory in stage.executable.outputs.items()}
+            outputs = {
+                (Storage.OUTPUT, name): [np.zeros((trials.total, trials.rows, size), np.uint32)]
+                for name, size in (sizes | {DISCARDED: 1}).items()
+            }
+            now = trials._replace(units=units | results | inputs | outputs)
+            kernels.append(self.kernel(engine, stage, now))
+            kernels[-1].run_trials(now)
+            if stage is not self.stages[-1]:
+                inputs = {key: each for key, each in inputs.items() if key[1] in _RASTERISED}
+                inputs |= self.interpolate(outputs, trials)
+                outputs = {
+                    k: each for k, each in outputs.items() if k[1].startswith(_FIXED_OUTPUTS)
+                }
+            results |= outputs
+        return trials._replace(units=results), kernels
+
+    @cached_property
+    def _consumer(self) -> FragmentStage:
+        return FragmentStage(self.stages[-1], self.varyings)
+
+    def interpolate(self, outputs: Units, trials: Trials) -> Units:
+        count = trials.total * trials.rows
+        vertices = {name: words.reshape(count, -1) for (_, name), (words,) in outputs.items()}
+        inputs = self._consumer.interpolate(_quads(trials.total, trials.rows), vertices)
+        return {
+            key_of(self._consumer.reads[name]): [
+                words.reshape(trials.total, -1, words.shape[1])[:, : trials.rows].copy()
+            ]
+            for name, words in inputs.items()
+        }
+
+
+def _describes_lane(name: str) -> bool:
+    return any(word in name.lower() for word in ("group", "invocation"))
+
+
+@lru_cache(maxsize=4)
+def _quads(total: int, rows: int) -> Fragments:
+    """A lone row serves as all three vertices."""
+    firsts = np.arange(0, total * rows, min(rows, 4))
+    corners = np.array([[-1, -1, 0, 1], [5, -1, 0, 1], [-1, 5, 0, 1]], np.float32)
+    w = np.array([[1, 2.5, 0.7], [0.3, 1, 1.9], [4, 1.1, 2]], np.float32)[firsts % rows // 4 % 3]
+    positions = (corners * w[:, :, None]).reshape(-1, 4)
+    (fragments,) = rasterise(positions, np.arange(len(positions)).reshape(-1, 3), (2, 2))
+    fragments.vertices = firsts[:, None] + np.arange(3) % rows
+    return fragments
+
+
+# The engines for optimised code.
+
+
+class Endless(Exception):
+    """Optimised code goes on where the original has ended."""
+
+    def __init__(self, trial: int, row: int | None = None, loop: Loop | None = None) -> None:
+        self.trial, self.row, self.loop = trial, row, loop
+
+
+class Split(Exception):
+    """A value that is called uniform differs between two lanes."""
+
+    def __init__(self, trial: int, row: int, value: Value, bits: tuple[int, int]) -> None:
+        self.trial, self.row, self.value, self.bits = trial, row, value, bits
+
+
+class Checker(SideBySide):
+    """Asserts that uniform values are, and that loops end about as soon as the original's."""
+
+    checks_uniformity = True
+
+    def run_trials(self, trials: Trials) -> None:
+        self.trips_left = 1000 + 4 * trials.trips
+        try:
+            super().run_trials(trials)
+        except NotUniform as error:
+            raise Split(*divmod(error.invocation, self.width), error.value, error.bits) from None
+
+    def next_trip(self, node: Loop, mask: Lanes) -> Lanes:
+        mask = mask & self.needed
+        self.trips_left -= 1
+        if self.trips_left < 0 and mask.any():
+            raise Endless(*divmod(int(mask.argmax()), self.width), node)
+        return np.asarray(mask)
+
+
+def analysed(executable: Executable, launch: Launch) -> Code:
+    """Bound code with the divergence marks that the code generator would be given."""
+    pipeline = executable.pipeline
+    code = pipeline.bind(executable.code, launch)
+    for each in pipeline.passes:
+        if each.name == "divergence" and each.phase is Phase.KERNEL:
+            pipeline.run(each, code, pipeline.context)
+    return code
+
+
+def interpreted(executable: Executable, launch: Launch) -> Checker:
+    return Checker(analysed(executable, launch), launch, LIBRARY)
+
+
+class Compiled:
+    def __init__(self, executable: Executable, launch: Launch) -> None:
+        self.kernel = jit(executable, launch)
+
+    def run_trials(self, trials: Trials) -> None:
+        for trial in range(trials.total):
+            try:
+                deadline = time.monotonic() + JIT_SECONDS
+                self.kernel.run(trials.single(trial), trials.extent, 1, deadline)
+            except Timeout:
+                raise Endless(trial) from None

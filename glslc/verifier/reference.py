@@ -1,0 +1,174 @@
+"""Runs the unoptimised shader, and watches for what the same-bits promise excepts.
+
+Every NaN that is computed leaves this machine with one payload, COMPUTED_NAN. Where that appears
+in a result any NaN will do, and an invocation that looks at its bits is set aside.
+"""
+
+from enum import StrEnum
+
+import numpy as np
+
+from glslc.ir import ops
+from glslc.ir.arithmetic import Lanes
+from glslc.ir.ops import BOOL, F32, VOID, to_words
+from glslc.ir.qualifiers import Storage
+from glslc.ir.ssa.launch import Launch, Shape, key_of
+from glslc.ir.ssa.nodes import CALL, CONST, LOAD, Block, Code, If, Loop, Value, walk
+from glslc.pipeline import LIBRARY
+from glslc.verifier import races
+from glslc.verifier.trials import SideBySide, Trials
+
+COMPUTED_NAN = np.uint32(0x7FC6_3A1D)
+PATIENCE = 10_000  # Instructions that a few lanes may go on for, at the least.
+QUAD, TRIAL = 4, 1 << 30
+_MOVES = ("phi", "bcsel", "mov")
+
+
+class Reason(StrEnum):
+    LONG = "ran too long"
+    NAN_BITS = "looked at the bits of a computed NaN"
+    RACE = "raced or depended on the order of atomics"
+    CLOCK = "read the clock"
+
+
+class Reference(SideBySide):
+    """After a run, `aside` has the lanes for each reason, and `outcomes` what conditions gave."""
+
+    def __init__(self, code: Code, launch: Launch, interpolated: bool, limit: int) -> None:
+        super().__init__(code, launch, LIBRARY)
+        self.limit = limit
+        instructions = code.instructions()
+        self.peeks = {value for value in instructions if _name(value).startswith(_PEEKS)}
+        sinks = [value for value in instructions if value.has_effect or value in self.peeks]
+        self.computed = _computed(sinks, interpolated)
+        self.written = {key_of(v.detail.memory) for v in sinks if v.access}
+        self.branches = [node for node in walk(code.body) if type(node) is If]
+        self.tests = {value for value in instructions if _is_comparison(value)}
+
+    def run_trials(self, trials: Trials) -> None:
+        lanes = trials.total * self.launch.lanes * self.batches
+        across, down, _ = self.launch.grid(trials.extent)
+        self.aside = {reason: np.zeros(lanes * across * down, bool) for reason in Reason}
+        self.steps, self.trips, self.allowed = 0, 0, PATIENCE
+        # How many neighbouring lanes have had an effect on each other.
+        self.span = TRIAL if self.launch.shape is Shape.GROUPS else QUAD if self.quads else 1
+        self.outcomes: dict[Value | If, list[Lanes]] = {}  # The lanes for false, and for true.
+        self.ledgers: dict[int, races.Ledger] = {}
+        self.in_step: Lanes = np.ones(trials.total * across * down, bool)
+        self.caller: Value | None = None
+        super().run_trials(trials)
+        for ledger in self.ledgers.values():
+            self.aside[Reason.RACE][ledger.close()] = True
+
+    def block(self, block: Block, mask: Lanes) -> Lanes:
+        self.steps += len(block)
+        return super().block(block, mask)
+
+    def next_trip(self, node: Loop, mask: Lanes) -> Lanes:
+        """All lanes wait for the slowest, so a loop that most have left does not get long."""
+        mask = mask & self.needed & ~self.aside[Reason.LONG]
+        if np.count_nonzero(mask) > 0.75 * np.count_nonzero(self.needed):
+            self.allowed = PATIENCE + 3 * self.steps
+        if self.steps > min(self.allowed, self.limit) and mask.any():
+            self.aside[Reason.LONG] |= mask
+            self.allowed = PATIENCE + self.steps
+            return np.zeros_like(mask)
+        self.trips += 1
+        return np.asarray(mask)
+
+    def branch(self, node: If, mask: Lanes) -> Lanes:
+        if not self.caller:
+            self.record(node, self.get(node.condition), mask)
+        return super().branch(node, mask)
+
+    def define(self, value: Value, lanes: Lanes, mask: Lanes) -> None:
+        if value in self.computed and (nan := lanes != lanes).any():
+            lanes = np.where(nan, COMPUTED_NAN, lanes.view(np.uint32)).view(np.float32)
+        elif value in self.tests:
+            self.record(value, lanes, mask)
+        elif value in self.peeks:
+            looked_at = to_words(self.get(value.operands[0])) == COMPUTED_NAN
+            self.aside[Reason.NAN_BITS] |= looked_at & mask & self.needed
+        self.values[value] = lanes
+
+    def record(self, site: Value | If, truth: Lanes, mask: Lanes) -> None:
+        seen = self.outcomes.setdefault(site, [np.zeros(1, bool)] * 2)
+        seen[:] = seen[0] | (mask > truth), seen[1] | (mask & truth)
+
+    def call(self, value: Value, operands: list[Lanes], mask: Lanes) -> list[Lanes]:
+        self.caller = value
+        results = super().call(value, operands, mask)
+        self.caller = None
+        return results
+
+    def execute(self, value: Value, operands: list[Lanes], mask: Lanes) -> Lanes | None:
+        op = value.op
+        if op.meaning:
+            return op.apply(value.type, *operands)
+        if op.name == "clock":
+            self.aside[Reason.CLOCK] |= mask
+            return np.zeros(1, np.uint32)
+        if op.name == "barrier":
+            self.barrier(mask)
+        elif op.convergent and op not in ops.DERIVATIVES:
+            self.span = TRIAL
+        return super().execute(value, operands, mask)
+
+    def barrier(self, mask: Lanes) -> None:
+        """Once only a part of a work group has come to one, its barriers order nothing."""
+        arrived, absent = (
+            (lanes & ~self.helper).reshape(len(self.in_step), -1).any(axis=1)
+            for lanes in (mask, ~mask)
+        )
+        self.in_step &= ~(arrived & absent)
+        for ledger in self.ledgers.values():
+            ledger.barrier(arrived & self.in_step)
+
+    def access(self, value: Value, operands: list[Lanes], mask: Lanes) -> Lanes | None:
+        memory = value.detail.memory
+        is_written = key_of(memory) in self.written or memory.is_unit_table
+        if memory.storage in (Storage.BUFFER, Storage.SHARED) and not memory.readonly:
+            if is_written and value.op.name != "array_length":
+                self.note(value, [to_words(operand) for operand in operands], mask)
+        return super().access(value, operands, mask)
+
+    def note(self, value: Value, words: list[Lanes], mask: Lanes) -> None:
+        mask = mask & (self.needed if value.op is LOAD else ~self.helper)
+        is_used = value.type is not VOID and bool((self.caller or value).users)
+        signatures = races.signature(value, words[-1] if words else mask, is_used, self.invocations)
+        signatures = np.broadcast_to(signatures.astype(np.int64), mask.shape)
+        self.span = self.span if value.op is LOAD else TRIAL
+        for array, inside, offsets in self.memories.locate(value.detail, words, mask):
+            if id(array) not in self.ledgers:
+                self.ledgers[id(array)] = races.Ledger(len(array), self.batches * self.launch.lanes)
+            self.ledgers[id(array)].note(offsets, self.invocations[inside], signatures[inside])
+
+
+_PEEKS = ("f2bits", "floatBitsTo")
+
+
+def _name(value: Value) -> str:
+    return str(value.detail.function.name if value.op is CALL else value.op.name)
+
+
+def _is_comparison(value: Value) -> bool:
+    is_pure = value.op.meaning or value.op is CALL and value.is_movable
+    return bool(is_pure) and value.type is BOOL and any(x.type is not BOOL for x in value.operands)
+
+
+def _computed(sinks: list[Value], interpolated: bool) -> set[Value]:
+    """The floats that arithmetic makes, and that reach these instructions by moves alone."""
+    found, seen = set[Value](), set[Value]()
+    work = [operand for sink in sinks for operand in sink.operands]
+    while work:
+        value = work.pop()
+        if value.type is F32 and value.op is not CONST and value not in seen:
+            seen.add(value)
+            if value.op.name in _MOVES:
+                work += value.operands
+            elif value.op is LOAD:
+                is_input = value.detail.memory.storage is Storage.INPUT
+                found.update([value] if interpolated and is_input else [])
+            elif not _name(value).endswith(("bits2f", "BitsToFloat")):
+                found.add(value)
+    return found

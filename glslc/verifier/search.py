@@ -1,0 +1,133 @@
+"""The rounds of a verification: invent trials, run the original, compare, steer."""
+
+from collections import Counter
+from collections.abc import Sequence
+from math import prod
+from typing import cast
+
+import numpy as np
+
+from glslc.ir.arithmetic import Lanes
+from glslc.ir.source import UsageError
+from glslc.ir.ssa.launch import RESOURCES, Launch, Shape, Triple
+from glslc.ir.stage import Stage
+from glslc.runtime.bindings import Bindings
+from glslc.runtime.executable import Executable
+from glslc.verifier.blame import blame
+from glslc.verifier.builds import Compiled, Subject, interpreted
+from glslc.verifier.comparison import Case
+from glslc.verifier.invention import Inventor
+from glslc.verifier.reference import QUAD, TRIAL, Reason, Reference
+from glslc.verifier.result import Result
+from glslc.verifier.steering import Steering
+from glslc.verifier.trials import Trials
+
+# At an effort of 1. Work is counted in instructions, not seconds, so that a seed decides the run.
+ROUNDS, MOST_ROUNDS = 4, 16  # Past the first, only while steering has something to try.
+WORK = 100_000
+LONGEST_RUN = 1_000_000
+ROUNDS_PER_STATE = 16  # Of the textures.
+
+
+class Search:
+    def __init__(self, subject: Subject, seed: int, effort: float) -> None:
+        self.subject, self.effort = subject, effort
+        self.original = subject.build(subject.unoptimised)
+        self.optimised = subject.build(subject.options)
+        bindings = Bindings([v for stage in self.original.stages for v in stage.module.variables])
+        inputs = self.original.inputs if subject.shape is Shape.ROWS else []
+        self.inventor = Inventor(self.original.codes, inputs, bindings, seed)
+        self.steering = Steering(self.original.varyings, self.inventor.numbers)
+        self.result = Result(subject.name)
+        self.work = 0
+
+    def run(self) -> Result:
+        sizes, result = self.sizes(), self.result
+        for number in range(max(2, round(MOST_ROUNDS * self.effort))):
+            state = number // ROUNDS_PER_STATE
+            trials = self.inventor.trials(self.subject.shape, *sizes[0], state)
+            races = result.set_aside[Reason.RACE]
+            offered = self.round(self.steering.breed(trials))
+            if result.findings:
+                break
+            if len(sizes) > 1 and result.set_aside[Reason.RACE] - races > offered / 2:
+                del sizes[0]
+                continue
+            is_done = number + 1 >= ROUNDS * self.effort and not self.steering.parents
+            if is_done or self.work > WORK * self.effort:
+                break
+        return result
+
+    def replay(self, trial: Trials) -> Result:
+        """Check one trial from a file. The JIT trusts the sizes of its memories, so test those."""
+        if (trial.extent, trial.alone) not in self.sizes():
+            raise UsageError("the reproducer's launch is not one that the verifier makes")
+        model = self.inventor.trials(self.subject.shape, trial.extent, trial.alone, 0)
+        for key, arrays in model.units.items():
+            shapes = [[x.shape[1:] for x in each] for each in (arrays, trial.units.get(key, []))]
+            if key not in trial.units or key != RESOURCES and shapes[0] != shapes[1]:
+                raise UsageError(f"the reproducer's memory for '{key[1]}' does not fit its shader")
+        self.round(trial)
+        return self.result
+
+    def sizes(self) -> list[tuple[Triple, bool]]:
+        """The extent of a trial, then smaller ones for a shader that races. One alone cannot."""
+        if self.subject.shape is Shape.GROUPS:
+            is_flat = self.original.codes[0].local_size[1] == 1
+            return [((2, 1 if is_flat else 2, 1), False), ((1, 1, 1), False), ((1, 1, 1), True)]
+        rows = max(32, self.subject.options.subgroup_size) - QUAD  # The last batch is not full.
+        return [((rows, 1, 1), False), ((1, 1, 1), True)]
+
+    def reference(self, executable: Executable, launch: Launch) -> Reference:
+        code = executable.pipeline.bind(executable.code, launch)
+        interpolated = len(self.subject.modules) > 1 and code.stage is Stage.FRAGMENT
+        return Reference(code, launch, interpolated, round(LONGEST_RUN * max(self.effort, 0.1)))
+
+    def round(self, trials: Trials) -> int:
+        """Check these trials. Gives the number of their invocations."""
+        expected, kernels = self.original.run(trials, self.reference)
+        machines = cast(list[Reference], kernels)
+        self.work += sum(machine.steps for machine in machines)
+        each = prod(trials.extent) * prod(machines[0].code.local_size) // trials.rows
+        good = self.sift(trials, machines, each)
+        self.steering.observe(trials, machines, good)
+        self.result.branches = self.steering.branches
+        if len(kept := np.flatnonzero(good.any(axis=1))):
+            case = Case(trials._replace(trips=sum(m.trips for m in machines)), expected)
+            self.compare(case.take(kept, _stand_ins(good[kept], self.span(machines))))
+        self.result.invocations += int(good.sum()) * each
+        self.result.alone += int(good.sum()) * trials.alone
+        return good.size * each
+
+    def span(self, machines: Sequence[Reference]) -> int:
+        """How many rows stand or fall together."""
+        names = [name for stage in self.original.stages for name in stage.executable.inputs]
+        if any("subgroup" in name.lower() for name in names):
+            return TRIAL
+        return max(QUAD if len(machines) > 1 else 1, *[machine.span for machine in machines])
+
+    def sift(self, trials: Trials, machines: Sequence[Reference], each: int) -> Lanes:
+        """For each trial and row, whether the promise covers it. Counts those that it does not."""
+        good, span = np.ones((trials.total, trials.rows), bool), self.span(machines)
+        for reason in Reason:
+            lanes = np.any([m.aside[reason] for m in machines], axis=0).reshape(trials.total, -1)
+            size = min(span, lanes.shape[1])
+            rows = lanes.reshape(trials.total, -1, size).any(axis=2).repeat(size, axis=1)
+            rows = rows[:, : trials.rows] & good
+            self.result.set_aside += Counter({reason: int(rows.sum()) * each})
+            good &= ~rows
+        return good
+
+    def compare(self, case: Case) -> None:
+        """The JIT is only given what the interpreter has finished."""
+        for engine in interpreted, Compiled:
+            if mismatch := case.mismatch(self.optimised, engine):
+                witness = case.take(np.array([mismatch.trial]))
+                self.result.findings.append(blame(self.subject, witness, engine))
+                return
+
+
+def _stand_ins(good: Lanes, span: int) -> Lanes:
+    """Each row itself, or in place of one that is set aside a good one of the same trial."""
+    rows = np.arange(good.shape[1])
+    return np.where(good, rows, good.argmax(axis=1, keepdims=True) + rows % span)
