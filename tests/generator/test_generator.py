@@ -59,7 +59,7 @@ def test_a_failing_shader_shrinks_to_a_small_valid_one():
     seed = next(seed for seed in range(20) if has_a_loop(generate(seed, 4), seed, "cpu"))
     failure = try_seed(partial(generate, size=4), has_a_loop, seed)
     assert failure.kind == "loop"
-    assert len(failure.detail) < 250 < len(str(generate(seed, 4))) / 2
+    assert len(failure.detail) < len(str(generate(seed, 4))) / 3
 
 
 def test_the_command_counts_failures_and_says_how_to_repeat_them(capsys):
