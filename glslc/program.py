@@ -208,4 +208,4 @@ def _clip_distances(
 def _check_time(settings: Settings) -> None:
     """A draw may be long through many short launches, none of which looks at the clock."""
     if time.monotonic() > settings.deadline:
-        raise Timeout("the draw ran for longer than its timeout")
+        raise Timeout("the draw timed out")

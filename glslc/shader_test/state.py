@@ -108,5 +108,5 @@ class State:
     def settings(self) -> dict[str, Any]:
         """The keywords that say how a draw or a dispatch runs."""
         if (left := self.deadline - time.monotonic()) <= 0:
-            raise Timeout("the test ran for longer than its timeout")
+            raise Timeout("the test timed out")
         return {"engine": self.engine, "threads": self.threads, "timeout": min(left, 1e6)}

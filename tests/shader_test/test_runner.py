@@ -121,7 +121,7 @@ def test_an_endless_shader_times_out(run):
     endless = script("uniform int n; void main() { while (n == 0) c.x++; }", "draw rect -1 -1 2 2")
     result = run(endless, timeout=0.3)
     assert result.verdict is Verdict.FAIL
-    assert "timeout" in result.reason
+    assert "timed out" in result.reason
 
 
 SCRIPTS = {
