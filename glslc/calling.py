@@ -234,7 +234,7 @@ def _choose(candidates: list[Function], values: Sequence[object]) -> Function:
 
 def _costs(function: Function, values: Sequence[object]) -> list[int] | None:
     """For each argument, how many axes are left to broadcast and how far its kind is off."""
-    costs, shapes = [], []
+    costs, shapes = list[int](), list[Shape]()
     for parameter, value in zip(_given(function), values, strict=True):
         fit = _fit(parameter.type, value)
         if fit is None:

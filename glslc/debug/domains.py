@@ -51,7 +51,9 @@ _ROWS = {
     "mod": Domain(lambda x, y: y == 0, f"{_OUTSIDE} y != 0"),
     "clamp": Domain(lambda x, low, high: low > high, f"{_OUTSIDE} minVal <= maxVal"),
     "smoothstep": Domain(lambda low, high, x: low >= high, f"{_OUTSIDE} edge0 < edge1"),
-    "normalize": Domain(lambda *v: sum(x != 0 for x in v) == 0, f"{_OUTSIDE} any vector but zero"),
+    "normalize": Domain(
+        lambda *v: ~np.any(np.broadcast_arrays(*v), axis=0), f"{_OUTSIDE} any vector but zero"
+    ),
     "ldexp": Domain(lambda x, exponent: exponent > 128, f"{_OUTSIDE} exp <= 128"),
     "bitfieldExtract bitfieldInsert": Domain(
         _bad_field, f"{_OUTSIDE} a field that lies within 32 bits"

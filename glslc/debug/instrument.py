@@ -66,6 +66,7 @@ class _Lowerer(Lowerer):
         self.names: dict[Value, str] = {}  # What each value was last read as.
         self.latest: Scalars = []  # The value of the expression that was lowered last.
         self.target = ""  # What the current statement assigns.
+        self.swizzled: Expression | None = None  # Of this, only the swizzle's part is read.
         self.copied: Expression | None = None  # What the front end saves in a temporary.
 
     def statement(self, node: Statement, rest: list[Statement]) -> Pending | None:
@@ -100,12 +101,15 @@ class _Lowerer(Lowerer):
 
     def value(self, node: Expression) -> Scalars:
         strict = node is not self.copied and isinstance(node.type, Numeric)
+        is_read = node is not self.swizzled and node.location is not NOWHERE
+        self.swizzled = node.base if isinstance(node, tree.Swizzle) else None
         scalars = self.latest = super().value(node)
+        self.swizzled = None
         if isinstance(node, tree.Constant):
             self.names.update(dict.fromkeys(scalars, ""))
         elif isinstance(node.type, Report) and isinstance(node, tree.Construct):
             self.probe(node.type, scalars, node.location)
-        elif node.location is not NOWHERE and (name := _spell(node)):
+        elif is_read and (name := _spell(node)):
             components = _components(node, name)
             self.names.update(zip(scalars, components, strict=True))
             if any(map(_may_be_blank, scalars)):
@@ -139,9 +143,12 @@ class _Lowerer(Lowerer):
         return results
 
     def invoke(self, function: Function, operands: Scalars) -> Scalars:
-        results = super().invoke(function, operands)
         if not function.builtin:
+            self.probe(probes.Calling(function.name), [])
+            results = super().invoke(function, operands)
+            self.probe(probes.Calling(), [])
             return results
+        results = super().invoke(function, operands)
         if _takes_derivatives(function):
             self.probe(probes.Derivative(f"{function.name}, which takes derivatives,"), [])
         given = [p.type for p in function.parameters if p.direction is not Direction.OUT]

@@ -14,6 +14,12 @@ PROBE = Op("probe", None, VOID, effect=True)
 BLANK = Op("blank", (), ANY)  # The zero in a variable with no value; that is its detail.
 
 
+class Calling(NamedTuple):
+    """A call to one of the author's functions starts here or, with no `name`, the latest ends."""
+
+    name: str = ""
+
+
 class Decision(NamedTuple):
     """A condition has been evaluated."""
 

@@ -1,5 +1,7 @@
 """The lines that one invocation runs, with their values."""
 
+import os
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -59,7 +61,8 @@ class Trace(Observer):
                     step.events[event.name] = event
 
     def __str__(self) -> str:
-        places = [f"{step.file}:{step.line}:" for step in self.steps]
+        here = f"{Path.cwd()}{os.sep}"
+        places = [f"{step.file.removeprefix(here)}:{step.line}:" for step in self.steps]
         sources = [step.source.expandtabs(4).rstrip()[:EXCERPT_WIDTH] for step in self.steps]
         left = max(map(len, places), default=0)
         width = max([len(text) for text in sources if len(text) <= SOURCE_WIDTH], default=0)

@@ -73,5 +73,7 @@ def watched_stages(vertex: Shader, fragment: Shader) -> tuple[Shader, Shader, li
     accesses = [value.access for value in consumer.executable.code.instructions()]
     read = {(a.memory.name, a.offset) for a in accesses if a and a.memory.storage is Storage.INPUT}
     used = {(v.output, v.output_word) for v in varyings if (v.input, v.input_word) in read}
-    producer.watched.consumed = lambda v, word: v.builtin or (v.interface_name, word) in used
+    producer.watched.consumed = lambda output, word: (
+        output.builtin or (output.interface_name, word) in used
+    )
     return producer, consumer, varyings

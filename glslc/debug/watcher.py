@@ -46,6 +46,7 @@ class Watcher(Interpreter):
         self.findings: dict[tuple[Fault, Location], Finding] = {}
         # For each invocation that is followed, by row: a draw may shade one pixel many times.
         self.events: dict[tuple[int, ...], dict[int, list[Event]]] = {at: {} for at in followed}
+        self._calls: list[tuple[str, Location]] = []
         self._printed: list[tuple[str, Lanes, Words]] = []
 
     def run_items(self, units: Units, extent: Triple, deadline: float) -> None:
@@ -78,6 +79,10 @@ class Watcher(Interpreter):
                 self.hits[true] += int(np.count_nonzero(live & operands[0]))
                 self.hits[false] += int(np.count_nonzero(live & ~operands[0]))
                 self._note(probe, "condition", types.BOOL, operands, live)
+            case probes.Calling(""):
+                self._calls.pop()
+            case probes.Calling(name):
+                self._calls.append((name, probe.location))
             case probes.Written(name, type):
                 self._note(probe, name, type, operands, live)
             case Report(asserts=True):
@@ -113,7 +118,14 @@ class Watcher(Interpreter):
             said = explain(lane)
             message, note = (said, "") if isinstance(said, str) else said
             message = f"{message} (in {self.who.describe(lane)})"
+            note = "; ".join(filter(None, [note, *self._callers()]))
             self.findings[fault, at] = Finding(fault, at, message, self.who.at(lane), note)
+
+    def _callers(self) -> list[str]:
+        """Innermost first. A call from Python stands at the function itself, and is left out."""
+        heads = {function.location for function in self.sites.entrances}
+        calls = [(name, at) for name, at in reversed(self._calls) if at not in heads]
+        return [f"in '{name}', called at {at}" for name, at in calls]
 
     def printed(self) -> Iterator[str]:
         """The lines of `debugPrintfEXT`: each invocation's in turn, in the order that it ran."""

@@ -28,7 +28,7 @@ def _entry(array: Words) -> list[int]:
     if not len(array):
         return _EMPTY_UNIT
     if array.flags.writeable:
-        return [ctypes.addressof(ctypes.c_char.from_buffer(array)), len(array)]
+        return [ctypes.addressof(ctypes.c_char.from_buffer(array.data)), len(array)]
     return [array.ctypes.data, len(array)]
 
 

@@ -11,7 +11,7 @@ from glslc.ir.tree.nodes import Construct, Module
 from glslc.ir.tree.walk import reachable, walk
 from glslc.ir.types import Struct
 
-EXTENSIONS = ("GL_EXT_debug_printf", "GL_GLSLC_assert")
+REPORTING = ("GL_EXT_debug_printf", "GL_GLSLC_assert")  # The extensions that offer them.
 
 # A `%` that starts nothing valid matches too, with no `letter`.
 CONVERSION = re.compile(
@@ -34,7 +34,7 @@ class Report(Struct):
 
 def has_reports(module: Module) -> bool:
     """Whether running `main` may print or assert."""
-    if module.main is None or module.extensions.keys().isdisjoint(EXTENSIONS):
+    if module.main is None or module.extensions.keys().isdisjoint(REPORTING):
         return False
     start = (*module.initialisers, *(module.main.body or ()))
     bodies = [start, *[function.body or () for function in reachable(start)]]

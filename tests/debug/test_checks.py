@@ -95,6 +95,11 @@ def test_a_correct_shader_is_silent_and_gives_the_same_bits(body):
     assert shader.run(ROWS, check=True)["o"].tobytes() == shader.run(ROWS)["o"].tobytes()
 
 
+def test_a_finding_inside_a_function_names_its_callers():
+    text = "float a(float x) { return log(x); }\nfloat b(float x) {\nreturn a(1.0) + a(x); }"
+    assert found(glslc.compile(text, file="f").call, "b", 0).note == "in 'a', called at f:3:17"
+
+
 def test_a_variable_starts_afresh_on_each_trip():
     body = "o = 0.0; for (int i = 0; i < 2; i++) { float v; if (i == 0) v = x;\no += v; }"
     assert found(vertex(body).run, ROWS).location.line == 4
@@ -135,6 +140,7 @@ IMAGE = {"image": np.ones((2, 2, 4), np.float32)}
     [
         ("if (uv.x < 0.7) color = vec4(1);", "output 'color' is uninitialised", (3, 0)),
         ("color.rgb = vec3(1);", "output 'color.w'", (0, 0)),
+        ("color.rgb = vec3(1); color.x = color.y;", "output 'color.w'", (0, 0)),
         ("vec4 c; c.rgb = vec3(1); color = c;", "'c.w' is read", (0, 0)),
         ("color = vec4(uv.x > 0.3 ? dFdx(uv.x) : 0.0);", "pixel (0, 0) does not get here", (1, 0)),
         ("color = uv.y > 0.5 ? texture(image, uv) : vec4(0);", "texture, which takes", (0, 1)),
@@ -183,7 +189,7 @@ def test_a_draw_names_vertices_and_pixels_and_ignores_varyings_that_nobody_reads
 def dispatch(body, size=40, words=80, check=True):
     """Two work groups, each wider than a subgroup."""
     head = f"""#version 450\n#extension GL_KHR_shader_subgroup_basic : enable
-        layout(local_size_x = {size}) in; buffer B {{ uint total; uint data[]; }}; shared uint s[40];
+        layout(local_size_x = {size}) in; buffer B {{ uint total, data[]; }}; shared uint s[40];
         void main() {{ uint i = gl_LocalInvocationIndex, g = gl_GlobalInvocationID.x;\n"""
     data = np.zeros(words + 1, np.uint32)
     glslc.compile(head + body + "}", "comp", file="k").dispatch(2, None, {"B": data}, check=check)

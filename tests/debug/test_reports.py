@@ -91,3 +91,4 @@ def test_a_shader_that_reports_still_compiles_to_every_form():
     text = 'out vec4 c; void main() { debugPrintfEXT("a"); assert(c.x++ < 1.0, "%d", 1); }'
     shader = glslc.compile(HEAD + text, "frag", validate=True)
     assert all(shader.emit(kind) for kind in ("tree", "ssa", "llvm"))
+    assert "assert" not in shader.emit("glsl")
