@@ -1,5 +1,7 @@
 """The command line. Each subcommand is a module with a `main(arguments) -> status`."""
 
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -16,8 +18,8 @@ FAILURE, BAD_USAGE, INTERRUPTED = 1, 2, 130
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    # NumPy's BLAS starts a thread for each core as it is imported, and glslc never calls it.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if arguments is None:
+        _start_quickly()
     from glslc.debug.findings import CheckError
     from glslc.ir.source import CompileError, Error, UsageError
 
@@ -38,3 +40,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return INTERRUPTED
     return status
+
+
+def _start_quickly() -> None:
+    """Settings for a process that is ours alone. Most of a compile's time goes on imports."""
+    # NumPy's BLAS starts a thread for each core as it is imported, and glslc never calls it.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(200_000)  # Importing makes no garbage to find,
+    atexit.register(gc.freeze)  # and at the end none needs finding.
