@@ -60,10 +60,14 @@ def lay_out(type: Type, packing: Packing = Packing.SCALAR, row_major: bool = Fal
 
 
 def lay_out_block(block: Struct, qualifiers: Qualifiers) -> Layout:
-    """Place a uniform or buffer block as its qualifiers ask. `shared` and `packed` are std140."""
-    packing = next((p for p in Packing if p in qualifiers.layout), Packing.STD140)
-    align = qualifiers.layout.get("align") or 1
+    """Place a uniform or buffer block as its qualifiers ask."""
+    packing, align = packing_of(qualifiers), qualifiers.layout.get("align") or 1
     return _lay_out_members(block, packing, "row_major" in qualifiers.layout, align)
+
+
+def packing_of(qualifiers: Qualifiers) -> Packing:
+    """`shared` and `packed` are std140."""
+    return next((p for p in Packing if p in qualifiers.layout), Packing.STD140)
 
 
 def _lay_out_members(type: Struct, packing: Packing, row_major: bool, align: int = 1) -> Layout:

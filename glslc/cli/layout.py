@@ -1,0 +1,68 @@
+"""Show where the members of a shader's blocks lie, write them as C, or check C against them.
+
+glslc layout scene.frag
+glslc layout scene.frag --header -o scene.h
+glslc layout scene.frag --against host.h -I include
+"""
+
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
+
+from glslc.cli.flags import compile_files, new_parser, read, source_of, warn
+from glslc.cli.output import write
+from glslc.frontend.diagnostics import Diagnostics
+from glslc.host_layout.listing import listing
+from glslc.host_layout.writer import header
+from glslc.ir.limits import deep_recursion
+from glslc.ir.source import CompileError, Error
+from glslc.runtime.blocks import Block
+
+
+def make_parser() -> ArgumentParser:
+    parser = new_parser("layout", __doc__)
+    parser.add_argument("file", metavar="FILE")
+    add = parser.add_mutually_exclusive_group().add_argument
+    add("--header", action="store_true", help="write matching C structs, with static assertions")
+    add("--against", metavar="HOST.h", help="check the C structs that are named as the blocks")
+    parser.add_argument("-o", dest="output", default="-", metavar="FILE", help="write here")
+    return parser
+
+
+def main(arguments: Sequence[str]) -> int:
+    flags = make_parser().parse_args(arguments)
+    (shader,) = compile_files([flags.file], flags, optimise=False)
+    blocks = list(shader.blocks.values())
+    with deep_recursion():
+        if flags.against:
+            return check(blocks, flags)
+        if not blocks:
+            print(f"{flags.file} has no uniform or buffer blocks", file=sys.stderr)
+        write(flags.output, header(blocks) if flags.header else "\n".join(map(listing, blocks)))
+    return 0
+
+
+def check(blocks: list[Block], flags: Namespace) -> int:
+    from glslc.host_layout.c_header import Header
+    from glslc.host_layout.c_preprocessor import preprocess
+    from glslc.host_layout.compare import compare
+
+    source, diagnostics = source_of(flags), Diagnostics()
+    host = Header(
+        preprocess(*read(flags.against), source.defines, source.include_dirs, diagnostics)
+    )
+    warn(diagnostics.warnings, flags)
+    faults = dict(compare(blocks, host))
+    if not faults:
+        raise Error(
+            f"no struct in {flags.against} is named as a block of {flags.file}. "
+            f"The blocks are: {', '.join(block.name for block in blocks) or 'none'}. "
+            f"The structs are: {', '.join(host.structs) or 'none'}"
+        )
+    verdicts = {block.name: "not checked, as no struct has this name" for block in blocks}
+    verdicts |= {name: "differs" if fault else "matches" for name, fault in faults.items()}
+    write(flags.output, "".join(f"{name}: {verdict}\n" for name, verdict in verdicts.items()))
+    # A fault in a structure is also one in each block that holds it.
+    if distinct := {fault.location: fault for fault in reversed(faults.values()) if fault}:
+        raise CompileError(reversed(distinct.values()))
+    return 0
