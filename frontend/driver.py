@@ -1,6 +1,6 @@
 """The front end in one call: from source text to a checked module."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from types import MappingProxyType
 from typing import NamedTuple
@@ -9,6 +9,7 @@ from glslc.frontend.check import check
 from glslc.frontend.diagnostics import Diagnostics
 from glslc.frontend.parser import parse
 from glslc.frontend.preprocessor import SourceOptions
+from glslc.frontend.syntax import TranslationUnit
 from glslc.frontend.versions import TargetEnv
 from glslc.ir.limits import deep_recursion
 from glslc.ir.source import Diagnostic
@@ -31,9 +32,16 @@ class Options(NamedTuple):
         return SourceOptions(self.stage, self.target_env, self.defines, self.include_dirs, self.std)
 
 
-def compile_module(text: str, file: str, options: Options) -> tuple[Module, list[Diagnostic]]:
+def compile_module(
+    text: str,
+    file: str,
+    options: Options,
+    complete: Callable[[TranslationUnit], TranslationUnit] = lambda unit: unit,
+) -> tuple[Module, list[Diagnostic]]:
     """The checked module and its warnings. Raises `CompileError` with every error found."""
     diagnostics = Diagnostics()
     with deep_recursion():
-        unit = parse(text, file, options.source, diagnostics)
-        return check(unit, file, diagnostics, options.constants), diagnostics.warnings
+        unit = complete(parse(text, file, options.source, diagnostics))
+        module = check(unit, file, diagnostics, options.constants)
+    module.sources = [(text, file, options)]
+    return module, diagnostics.warnings

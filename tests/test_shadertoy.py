@@ -1,0 +1,77 @@
+import numpy as np
+import pytest
+from PIL import Image
+
+import glslc
+from glslc.cli import main
+
+
+def toy(body, before=""):
+    return f"{before}void mainImage(out vec4 fragColor, in vec2 fragCoord) {{\n{body}\n}}\n"
+
+
+GRADIENT = toy("fragColor = vec4(fragCoord / iResolution.xy, iTime, 0.0);")
+
+
+@pytest.mark.parametrize(
+    "before",
+    [
+        "",
+        "// void main() is not here\n",
+        "#version 300 es\nprecision highp float;\n",
+        "uniform float iTime;\nuniform vec2 iResolution;\nout vec4 fragColor;\n",
+        "#if HW_PERFORMANCE == 0\n#error\n#endif\nfloat buffer, shared;\n",
+    ],
+)
+def test_renders_opaque_at_the_size_asked_for(before):
+    image = glslc.compile(before + GRADIENT).render((4, 2), {"iTime": 0.5})
+    assert image[1, 3].tolist() == [0.875, 0.75, 0.5, 1]
+
+
+def test_a_channel_is_black_until_it_is_bound():
+    body = "fragColor = texture(iChannel2, fragCoord); fragColor.b = iChannelResolution[2].x;"
+    shader = glslc.compile(toy(body))
+    assert shader.render((1, 1))[0, 0].tolist() == [0, 0, 0, 1]
+    assert shader.render((1, 1), {"iChannel2": np.ones((2, 8, 3))})[0, 0].tolist() == [1, 1, 8, 1]
+
+
+def test_has_the_other_uniforms():
+    body = "fragColor.rgb = vec3(iMouse.z + iDate.w + iChannelTime[3], iFrame, iFrameRate);"
+    uniforms = {"iMouse": (0, 0, 3, 0), "iFrame": 7}
+    assert glslc.compile(toy(body)).render((1, 1), uniforms)[0, 0].tolist() == [3, 7, 60, 1]
+
+
+def test_the_old_name_of_the_time_works():
+    image = glslc.compile(toy("fragColor = vec4(iGlobalTime);")).render((1, 1), {"iTime": 3})
+    assert image[0, 0, 0] == 3
+
+
+def test_errors_keep_their_lines():
+    with pytest.raises(glslc.CompileError) as raised:
+        glslc.compile(toy("  fragColor = missing;"), file="toy.glsl")
+    assert str(raised.value).startswith("toy.glsl:2:15:")
+
+
+def test_a_channel_may_be_declared_as_a_cube():
+    source = toy("fragColor = texture(iChannel0, vec3(1)) + 0.5;", "uniform samplerCube iChannel0;")
+    assert glslc.compile(source).render((1, 1))[0, 0].tolist() == [0.5, 0.5, 0.5, 1]
+
+
+def test_its_functions_can_be_called():
+    shader = glslc.compile("float later(float t) { return iTime + t; }\n" + GRADIENT)
+    assert shader.call("later", [1, 2], uniforms={"iTime": 10}).tolist() == [11, 12]
+
+
+def test_a_file_with_its_own_main_gains_nothing():
+    with pytest.raises(glslc.CompileError, match="iResolution"):
+        glslc.compile(GRADIENT + "void main() {}", "frag")
+
+
+def test_runs_from_the_command_line(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    body = "fragColor = texture(iChannel0, fragCoord / iResolution.xy) * iTime;"
+    (tmp_path / "toy.glsl").write_text(toy(body))
+    Image.fromarray(np.array([[[200, 0, 0]], [[0, 100, 0]]], np.uint8)).save("in.png")
+    command = "run toy.glsl --size 1x2 -u iTime=0.5 --texture iChannel0=in.png -o out.png"
+    assert not main(command.split())
+    assert np.array(Image.open("out.png")).tolist() == [[[100, 0, 0, 255]], [[0, 50, 0, 255]]]
