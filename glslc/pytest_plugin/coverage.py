@@ -1,0 +1,67 @@
+"""Measures GLSL coverage over a session, and gathers that of pytest-xdist's workers."""
+
+import os
+from collections.abc import Callable
+from typing import Any
+
+import pytest
+
+from glslc.debug.coverage import Coverage
+
+_KEY = "glsl_coverage"
+
+
+class CoverageReport:
+    def __init__(self, config: pytest.Config) -> None:
+        self.config = config
+        self.coverage = Coverage()
+        self.notes: list[str] = []
+
+    def pytest_sessionstart(self) -> None:
+        self.coverage.start()
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_testnodedown(self, node: Any) -> None:
+        if exported := getattr(node, "workeroutput", {}).get(_KEY):
+            root = self.config.rootpath
+            self.coverage.merge(_renamed(exported, lambda name: str((root / name).resolve())))
+        else:
+            self.notes.append(f"The coverage of {node.gateway.id} was lost when it crashed.")
+
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        coverage, option = self.coverage, self.config.option
+        coverage.stop()
+        # Text from `glslc.compile` has no file to report on.
+        coverage.files = {name: f for name, f in coverage.files.items() if not name.startswith("<")}
+        if hasattr(self.config, "workeroutput"):  # Its copy of the project may lie elsewhere.
+            root = self.config.rootpath.resolve()
+            exported = _renamed(coverage.export(), lambda name: os.path.relpath(name, root))
+            self.config.workeroutput[_KEY] = exported
+        elif not option.collectonly and (problems := [*self._write_lcov(), *self._shortfall()]):
+            self.notes += [f"FAIL: {problem}" for problem in problems]
+            session.exitstatus = session.exitstatus or pytest.ExitCode.TESTS_FAILED
+
+    def _write_lcov(self) -> list[str]:
+        if name := self.config.option.glsl_cov_lcov:
+            path = self.config.invocation_params.dir / name
+            try:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_text(self.coverage.lcov(), "utf-8", "surrogateescape")
+            except OSError as error:
+                return [f"cannot write {name}: {error.strerror}"]
+        return []
+
+    def _shortfall(self) -> list[str]:
+        least = self.config.option.glsl_cov_fail_under or 0
+        percent = self.coverage.percent if self.coverage.files else 0
+        return [f"GLSL coverage is {percent:.2f}%, under {least:g}%"] * (percent < least)
+
+    def pytest_terminal_summary(self, terminalreporter: "pytest.TerminalReporter") -> None:
+        terminalreporter.section("GLSL coverage")
+        table = self.coverage.table() if self.coverage.files else "No shader file was run."
+        for line in [*table.splitlines(), *self.notes]:
+            terminalreporter.line(line, red=line in self.notes)
+
+
+def _renamed(exported: dict[str, Any], rename: Callable[[str], str]) -> dict[str, Any]:
+    return exported | {"files": {rename(name): data for name, data in exported["files"].items()}}
