@@ -58,6 +58,7 @@ def make_parser() -> ArgumentParser:
     )
     add("--groups", default="1", metavar="X,Y,Z", help="the work groups of a compute shader")
     add("--count", type=int, help="the number of invocations, if no input sets it")
+    add("--depth-test", action="store_true", help="draw only what is nearest")
     add("--engine", choices=["jit", "interpreter"], default="jit")
     add("--threads", type=int)
     add("--timeout", type=float, metavar="SECONDS")
@@ -111,6 +112,7 @@ def execute(shaders: list[Shader], flags: Namespace, wants_image: bool) -> Array
     common: dict[str, Any] = {"uniforms": uniforms, "buffers": buffers, "engine": flags.engine}
     common |= {"threads": flags.threads, "timeout": flags.timeout, "check": flags.check}
     if program:
+        common |= {"count": flags.count, "depth_test": flags.depth_test}
         return {last.colour()[0]: program.draw(size, inputs, **common)}
     if first.stage is Stage.COMPUTE:
         first.dispatch([int(number(each)) for each in flags.groups.split(",")], **common)
