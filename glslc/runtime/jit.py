@@ -6,6 +6,8 @@ from math import inf, prod
 
 import numpy as np
 
+from glslc.ir.layout import round_up
+from glslc.ir.qualifiers import Storage
 from glslc.ir.source import Timeout
 from glslc.ir.ssa.launch import RESOURCES, Launch, Triple, Units, Words
 from glslc.ir.ssa.nodes import Code, Loop, walk
@@ -40,8 +42,9 @@ class Jit:
         self.loaded = Loaded(source.text, effort)
         self.function = _KERNEL(self.loaded.address)
         nodes = list(walk(code.body))
-        loops = any(isinstance(node, Loop) for node in nodes)
-        self.item_work = inf if loops else len(nodes) * launch.batches(code)
+        self.item_work = len(nodes) * launch.batches(code)
+        self.has_loops = any(isinstance(node, Loop) for node in nodes)
+        self.is_repeatable = all(m.readonly for m in code.memories() if m.storage is Storage.BUFFER)
 
     def run(self, units: Units, extent: Triple, threads: int = 1, deadline: float = inf) -> None:
         entries = _EMPTY_UNIT[:]
@@ -58,17 +61,23 @@ class Jit:
         items, control = prod(grid), _CONTROL()
         threads = min(threads, items)
         chunk = max(1, items // (threads * CHUNKS_PER_THREAD))
-        control[: Control.ENTRIES + 1] = [1, items, chunk, *grid[:2], len(entries) // 2]
-        if items * self.item_work < SMALL_WORK:
-            return self.call(table, control, units)
+        settings = [items, chunk, *grid[:2], len(entries) // 2]
+        if items * self.item_work < SMALL_WORK and (self.is_repeatable or not self.has_loops):
+            # On this thread nothing could interrupt a loop, so it is told to stop from the start.
+            # Most small calls are over before the kernel first looks, and the rest begin again.
+            control[: Control.ENTRIES + 1] = [not self.has_loops, items, items, *settings[2:]]
+            self.call(table, control, units)
+            if control[Control.NEXT] > items:
+                return
+            control[Control.NEXT] = 0
+        control[: Control.ENTRIES + 1] = [True, *settings]
         jobs = [partial(self.call, table, control, units)] * threads
         if not run_all(jobs, partial(control.__setitem__, Control.RUNNING, 0), deadline):
             raise Timeout("the shader timed out")
-        return None
 
     def call(self, table: object, control: object, _keep_alive: Units) -> None:
-        if not self.scratch_bytes:
-            return self.function(table, control, None)  # type: ignore[no-any-return]
-        scratch = np.zeros(self.scratch_bytes + CACHE_LINE, np.uint8)
-        self.function(table, control, -(-scratch.ctypes.data // CACHE_LINE) * CACHE_LINE)
-        return None
+        if self.scratch_bytes:
+            scratch = np.zeros(self.scratch_bytes + CACHE_LINE, np.uint8)
+            self.function(table, control, round_up(scratch.ctypes.data, CACHE_LINE))
+        else:
+            self.function(table, control, None)

@@ -27,13 +27,24 @@ from glslc.ir.ssa.nodes import (
 from glslc.ir.stage import Stage
 from glslc.lowering.to_llvm import runs, subgroups
 from glslc.lowering.to_llvm.alu import operate
-from glslc.lowering.to_llvm.emitter import EVERYWHERE, TYPES, Reg, Slot, constant, integer, zero
+from glslc.lowering.to_llvm.emitter import (
+    CACHE_LINE,
+    EVERYWHERE,
+    TYPES,
+    Reg,
+    Slot,
+    constant,
+    integer,
+    zero,
+)
 from glslc.lowering.to_llvm.interface import Interface
 from glslc.lowering.to_llvm.memory import lane_numbers
 
 CHEAP = 12  # An arm this short costs less to run than a test for whether any lane wants it.
 SUSPEND = "suspend"  # Where a batch goes at a barrier.
 STOP = "stop"
+POLL_WORK = 1 << 20  # About how many instructions may run between two looks at the stop flag.
+RARELY = '!{!"branch_weights", i32 1, i32 1000}'
 
 
 @dataclass(slots=True)
@@ -62,6 +73,11 @@ class Batch:
         suspends = "barrier" in self.survey(code.body)
         self.helper = self.out.slot("i1", self.out.lanes, suspends)
         self.resume = self.out.slot("i32", 0, suspends)
+        cleared = (self.out.frame_bytes + self.memories.shared_bytes) // CACHE_LINE
+        self.interval = integer(max(POLL_WORK // (len(code.instructions()) + cleared + 1), 1))
+        self.trips = self.out.alloca("i32", 0)
+        with self.out.hoisted():
+            self.trips.store(self.interval)
 
     def survey(self, block: Block) -> set[str]:
         effects = set()
@@ -231,8 +247,16 @@ class Batch:
         self.out.unless(self.out.any(wanted), loop.exit)
 
     def poll(self) -> None:
-        flag = self.out.value("i32", 0, f"load atomic i32, {self.running} monotonic, align 4")
-        self.out.unless(self.out.binary("icmp ne", flag, integer(0)), STOP)
+        """Count a trip, and now and then see whether the host wants the kernel to stop."""
+        out, look, onward = self.out, self.out.label("poll"), self.out.label("on")
+        self.trips.store(left := out.binary("sub", self.trips.load(), integer(1)))
+        due = out.binary("icmp eq", left, integer(0))
+        out.do(f"br {due}, label %{look}, label %{onward}, !prof {RARELY}")
+        out.start(look)
+        self.trips.store(self.interval)
+        flag = out.value("i32", 0, f"load atomic i32, {self.running} monotonic, align 4")
+        out.do(f"br {out.binary('icmp ne', flag, integer(0))}, label %{onward}, label %{STOP}")
+        out.start(onward)
 
     def leave(self, node: Break) -> None:
         """Each lane keeps the values that it has at its own `break`."""

@@ -83,7 +83,6 @@ class _Kernel:
         number = item.load()
         out.unless(out.binary("icmp ult", number, end.load()), "chunk")
         item.store(out.binary("add", number, integer(1)))
-        self.batch.poll()
         for size in self.setting(Control.WIDTH), self.setting(Control.HEIGHT):
             self.coordinates.append(out.binary("urem", number, size))
             number = out.binary("udiv", number, size)
@@ -104,6 +103,7 @@ class _Kernel:
         counter.clear()
         waiting.clear()
         out.enter("batch")
+        batch.poll()
         number = counter.load()
         self.coordinates.append(number)
         frame_line = len(out.lines)

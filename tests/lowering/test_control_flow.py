@@ -104,3 +104,11 @@ def test_remarks_say_why_a_branch_is_divergent():
         (4, "branch is divergent because of `color.a`"),
         (5, "branch is uniform, so it needs no mask"),
     ]
+
+
+@pytest.mark.parametrize("trips", [3, 3_000_000])
+def test_a_small_call_finishes_however_long_its_loop_is(trips):
+    shader = glslc.compile(
+        "uint f(int n) { uint s = 0u; for (int i = 0; i < n; i++) s += i; return s; }"
+    )
+    assert shader.call("f", [trips]).tolist() == [trips * (trips - 1) // 2 % 2**32]
