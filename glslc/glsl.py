@@ -5,19 +5,20 @@ from typing import NamedTuple
 
 from glslc.frontend import library
 from glslc.frontend.check import builtin_table, builtins
-from glslc.frontend.check.features import INTEGER_OPERATORS
+from glslc.frontend.check.features import ARRAY_VALUES, INTEGER_OPERATORS
 from glslc.frontend.versions import Language, Profile
 from glslc.ir.ops import Op
 from glslc.ir.qualifiers import Storage
 from glslc.ir.source import CompileError, Location
 from glslc.ir.tree.nodes import Module, Variable
 from glslc.ir.varyings import Varying
-from glslc.lowering.to_glsl import write
+from glslc.lowering.to_glsl import global_names, write
 from glslc.passes import Phase
 from glslc.shader import Shader, link_stages
 
 # The others expand built-ins, or choose instructions and slots, which is the GPU driver's work.
 _PHASES = (Phase.TREE, Phase.OPTIMISE, Phase.LINK)
+_PRIVATE = (Storage.TEMPORARY, Storage.CONSTANT)
 _FIRST_CORE = 140
 
 
@@ -30,6 +31,10 @@ class _Dialect(NamedTuple):
     @property
     def is_modern(self) -> bool:
         return self.language.has(INTEGER_OPERATORS.availability)
+
+    @property
+    def has_array_values(self) -> bool:
+        return self.language.has(ARRAY_VALUES.availability)
 
     def overloads(self, name: str) -> Sequence[library.Overload]:
         return library.overloads(name, self.language)
@@ -55,14 +60,34 @@ def glsl(shader: Shader) -> str:
     if shader.linked_from is None:
         return write(module, _for_gpu(shader).code, dialect)
     vertex, fragment, varyings = shader.linked_from
-    vertex, fragment, kept = link_stages(_for_gpu(vertex), _for_gpu(fragment), varyings)
+    off = () if _can_forward(vertex.module, fragment.module) else ("forward-uniforms",)
+    vertex, fragment, kept = link_stages(_for_gpu(vertex, *off), _for_gpu(fragment), varyings)
     code = (vertex if module is vertex.module else fragment).code
     return write(module, code, dialect, _removed(vertex, fragment, varyings, kept))
 
 
-def _for_gpu(shader: Shader) -> Shader:
-    passes = tuple(each for each in shader.options.passes if each.phase in _PHASES)
-    return Shader(shader.module, shader.options._replace(passes=passes, print_after=frozenset()))
+def _for_gpu(shader: Shader, *off: str) -> Shader:
+    options = shader.options
+    passes = tuple(each for each in options.passes if each.phase in _PHASES)
+    options = options._replace(passes=passes, disable=options.disable.union(off))
+    return Shader(shader.module, options._replace(print_after=frozenset()))
+
+
+def _can_forward(vertex: Module, fragment: Module) -> bool:
+    """Whether the fragment shader could declare each uniform that only the vertex shader has."""
+    shared = {v.interface_name for v in fragment.variables if v.storage is Storage.UNIFORM}
+    uniforms = [v for v in vertex.variables if v.storage is Storage.UNIFORM and not v.builtin]
+    names = {name for v in uniforms if v.interface_name not in shared for name in global_names(v)}
+    interface = [v for v in fragment.variables if v.storage not in _PRIVATE]
+    language = _language(fragment)
+    is_as_new = vertex.version <= fragment.version and vertex.extensions.keys() <= {
+        *fragment.extensions
+    }
+    return not names or (
+        is_as_new
+        and all(names.isdisjoint(global_names(variable)) for variable in interface)
+        and not any(library.overloads(name, language) for name in names)
+    )
 
 
 def _language(module: Module) -> Language:

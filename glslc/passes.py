@@ -69,7 +69,7 @@ PASSES = (
     Pass("uniform-subgroups", Phase.OPTIMISE, 2, fold_uniform_subgroups),
     Pass("loop-invariants", Phase.OPTIMISE, 2, hoist_invariants),
     Pass("if-to-select", Phase.OPTIMISE, 1, if_to_select),
-    Pass("link-varyings", Phase.LINK, 2, link_varyings),
+    Pass("link-varyings", Phase.LINK, 2, link_varyings, ("forward-uniforms",)),
     # Late, because the other passes understand a multiply better than its expansions.
     Pass("mul-immediate", Phase.TARGET, 2, mul_immediate),
     Pass("lower-multiply", Phase.TARGET, 0, lower_multiply),

@@ -66,7 +66,7 @@ def _version(number: str, profile: str) -> Language:
         choices = " or ".join(f"'{name}'" for name in profiles if name)
         takes = f"the profile {choices}" if choices else "no profile"
         raise ValueError(f"version {number} takes {takes}")
-    return Language(version, profiles[profile])
+    return Language(version, profiles[profile], says_core=profile == "core")
 
 
 def read_version(directive: Token, words: list[Token]) -> Language:

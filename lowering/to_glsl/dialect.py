@@ -6,6 +6,9 @@ from typing import Protocol
 from glslc.ir.ops import Op
 from glslc.ir.types import Type
 
+NONUNIFORM = "GL_EXT_nonuniform_qualifier"
+DEMOTE = "GL_EXT_demote_to_helper_invocation"
+
 
 class Signature(Protocol):
     """One overload of a built-in function."""
@@ -26,6 +29,10 @@ class Dialect(Protocol):
     @property
     def is_modern(self) -> bool:
         """Whether it has `in`, `out`, `uint` and the operators on bits."""
+
+    @property
+    def has_array_values(self) -> bool:
+        """Whether an array can be constructed, and so be a constant."""
 
     def overloads(self, name: str) -> Sequence[Signature]:
         """The built-in functions of this name."""

@@ -7,8 +7,9 @@ from glslc.ir.source import CompileError
 from glslc.ir.ssa.nodes import CONST, LOAD, Value
 from glslc.ir.types import BOOL, FLOAT, Array, Base, Numeric, Opaque, Type, numeric
 from glslc.lowering.to_glsl import syntax
+from glslc.lowering.to_glsl.dialect import NONUNIFORM
 from glslc.lowering.to_glsl.interface import Interface
-from glslc.lowering.to_glsl.operations import CONVERSIONS, symbol
+from glslc.lowering.to_glsl.operations import CONVERSIONS, is_splat, symbol
 from glslc.lowering.to_glsl.paths import Leaf
 from glslc.lowering.to_glsl.plan import Form, Local, Pack, Plan, Run, Scalars, Slot, Source, runs
 from glslc.lowering.to_glsl.syntax import Text
@@ -99,9 +100,9 @@ class Expressions:
             return Text(f"{array.text}.length()")
         if head.access:
             return syntax.call(pack.function, [self.element(pack), *self.data(pack)])
-        if name == "fneu" and head.operands[0] is head.operands[1] and len(pack.values) == 1:
-            if self.dialect.is_modern:
-                return syntax.call("isnan", [self.gather(head.operands[:1], FLOAT)])
+        is_nan_test = name == "fneu" and is_splat(head.operands) and len(pack.values) == 1
+        if is_nan_test and self.dialect.is_modern:  # A driver may take `x != x` to be false.
+            return syntax.call("isnan", [self.gather(head.operands[:1], FLOAT)])
         arguments = self.arguments(pack)
         if pack.function == "*":
             return syntax.binary(arguments[0], "*", arguments[1])
@@ -150,7 +151,7 @@ class Expressions:
         """`pack` gives the dynamic indices, if there are any."""
         variable, steps = leaf.variable, pack.head.detail.steps if pack else ()
         indices = [each.text for each in self.arguments(pack, slice(len(steps)))] if pack else []
-        if "GL_EXT_nonuniform_qualifier" in self.interface.module.extensions:
+        if NONUNIFORM in self.interface.module.extensions:
             is_resource = isinstance(leaf.type, Opaque) and isinstance(variable.type, Array)
             indices = [
                 f"nonuniformEXT({index})" if is_resource or step.units else index

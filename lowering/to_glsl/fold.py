@@ -78,6 +78,7 @@ class _Folder:
         self.uses: Counter[Pack] = Counter()
         self.trees: dict[Pack, _Tree] = {}
         self.changed: dict[Hashable, int] = {}  # When each thing was last written.
+        self.copied: set[Value] = set()  # The operands of the statement at hand.
         self.clock = 0
 
     def packs_in(self, argument: Scalars) -> list[Pack]:
@@ -127,6 +128,7 @@ class _Folder:
     def absorb(self, statement: Statement) -> _Tree:
         """Fold what can be folded into a statement."""
         size, needs, is_convergent = 0, set[Hashable](), False
+        self.copied = {value for argument in statement.arguments for value in argument}
         for position, argument in enumerate(statement.arguments):
             for pack in self.packs_in(argument):
                 if self.can_fold(pack, statement, position):
@@ -143,8 +145,9 @@ class _Folder:
             return False
         if any(self.changed.get(each, 0) > pack.start for each in tree.needs):
             return False
-        if isinstance(user, Copies):  # Assigned where the author did it, it needs no copy.
-            return pack.values != user.arguments[position] or pack.origin is None
+        if isinstance(user, Copies):  # Assigned where the author did it, it needs no copy,
+            is_awaited = user.targets[position].head in self.copied  # unless the old value does.
+            return is_awaited or pack.values != user.arguments[position] or pack.origin is None
         if isinstance(user, Pack) and position > 0 and tree.is_convergent:
             return user.head.op.name != "bcsel" and symbol(user.head) not in ("&&", "||")
         return True

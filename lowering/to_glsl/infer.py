@@ -1,11 +1,15 @@
 """Give each pack its type, its precision and its spelling."""
 
+import re
+
 from glslc.ir.ops import I32
 from glslc.ir.qualifiers import Direction, Precision
 from glslc.ir.ssa.nodes import CALL, LOAD, STORE, Value
+from glslc.ir.stage import Stage
+from glslc.ir.tree.nodes import Module
 from glslc.ir.types import BOOL, INT, Base, Numeric, Opaque, numeric
-from glslc.lowering.to_glsl.operations import Speller, base_of
-from glslc.lowering.to_glsl.paths import Leaf
+from glslc.lowering.to_glsl.operations import Speller, base_of, spell_for_matrix
+from glslc.lowering.to_glsl.paths import RANKS, Leaf
 from glslc.lowering.to_glsl.plan import (
     Block,
     Branch,
@@ -18,14 +22,19 @@ from glslc.lowering.to_glsl.plan import (
 )
 from glslc.lowering.to_glsl.regroup import is_elementwise
 
-RANKS = {None: 0, Precision.LOW: 1, Precision.MEDIUM: 2, Precision.HIGH: 3}
+# In the names of the built-ins whose results do not take their precision from their arguments.
+_ALWAYS_PRECISE = re.compile("Bits|pack|frexp|ldexp|Extended|Carry|Borrow|Reverse|Size")
 
 
-def infer_types(plan: Plan, speller: Speller, builtin_precision: Precision | None) -> None:
-    _Inference(plan, speller, builtin_precision).block(plan.body)
+def infer_types(plan: Plan, speller: Speller, module: Module) -> None:
+    is_limited = module.version == 100 and module.stage is Stage.FRAGMENT
+    highest = Precision.MEDIUM if is_limited else Precision.HIGH
+    _Inference(plan, speller, highest if module.es else None).block(plan.body)
 
 
 class _Inference:
+    """`builtin_precision` is that of built-in inputs, or None where precision means nothing."""
+
     def __init__(self, plan: Plan, speller: Speller, builtin_precision: Precision | None) -> None:
         self.plan = plan
         self.speller = speller
@@ -68,18 +77,17 @@ class _Inference:
         elif head.op is CALL and not is_elementwise(head):
             self.call(pack)
             if pack.parameters and isinstance(pack.parameters[0], Opaque):
-                is_fetch = pack.result.size == 4 or pack.result.base is Base.FLOAT
-                precision = self.precision(operands[:1]) if is_fetch else self.builtin_precision
+                precision = self.precision(operands[:1])
         elif head.op.name == "discard_if":
             pack.parameters = [BOOL]
+        elif pack.type.is_matrix:
+            pack.function, pack.parameters, pack.result = spell_for_matrix(pack)
         else:
             origin = self.plan.paths.origin(head)
             sign = self.sign(operands) or (origin.leaf.type.base if origin else None)
             spelling = self.speller.spell(head, pack.arguments, sign)
             pack.function, pack.parameters, pack.result = spelling
-            if any(word in pack.function for word in _HIGH_PRECISION):
-                precision = self.builtin_precision
-        if head.op is CALL and any(word in head.detail.function.name for word in _HIGH_PRECISION):
+        if _ALWAYS_PRECISE.search(pack.function):
             precision = self.builtin_precision
         pack.type = pack.result if pack.picks is None else _vector(pack.result, len(pack.picks))
         self.name(pack, precision)
@@ -139,10 +147,6 @@ class _Inference:
         if not isinstance(holder, Pack | Leaf) or type.base is Base.BOOL:
             return None
         return holder.precision or (self.builtin_precision if isinstance(holder, Leaf) else None)
-
-
-# In the names of the built-ins whose results do not take their precision from their arguments.
-_HIGH_PRECISION = ("Bits", "pack", "frexp", "ldexp", "Extended", "bitfieldReverse")
 
 
 def _vector(type: Numeric, size: int) -> Numeric:

@@ -6,13 +6,15 @@ from glslc.ir.qualifiers import Precision, Qualifiers, Storage
 from glslc.ir.ssa.memory import Memory
 from glslc.ir.stage import Stage
 from glslc.ir.tree.nodes import Module, Variable
+from glslc.ir.tree.reports import REPORTING
 from glslc.ir.types import Array, Base, Member, Numeric, Opaque, Struct, Type, innermost
 from glslc.lowering.to_glsl import syntax
-from glslc.lowering.to_glsl.dialect import Dialect
+from glslc.lowering.to_glsl.dialect import DEMOTE, Dialect
 from glslc.lowering.to_glsl.names import Names
 
 INDENT = "    "
 _PRIVATE = (Storage.TEMPORARY, Storage.CONSTANT)
+_ALWAYS_NEEDED = ("main", "isnan", "uintBitsToFloat")
 _DECIDED = ("local_size_x_id", "local_size_y_id", "local_size_z_id")
 
 
@@ -34,8 +36,8 @@ class Interface:
         self.structs: dict[Struct, str] = {}
         for variable in self.variables:
             self._add_structs(variable.type, None)
-        own = [name for variable in self.variables for name in _names_in(variable)]
-        self.names = Names(["main", *functions, *own, *self.structs.values()])
+        own = [name for variable in self.variables for name in global_names(variable)]
+        self.names = Names([*_ALWAYS_NEEDED, *functions, *own])
         self.tables: dict[Variable, str] = {}
         for memory in memories:
             if memory.variable and memory.storage in _PRIVATE:
@@ -58,21 +60,23 @@ class Interface:
     @property
     def discard(self) -> str:
         """The two are one here, and an author who may demote may need the helper to go on."""
-        can_demote = "GL_EXT_demote_to_helper_invocation" in self.module.extensions
-        return "demote" if can_demote else "discard"
+        return "demote" if DEMOTE in self.module.extensions else "discard"
 
     def paragraphs(self) -> list[list[str]]:
         module = self.module
         layout = {name: value for name, value in module.layout.items() if name not in _DECIDED}
+        extensions = [each for each in module.extensions.items() if each[0] not in REPORTING]
+        specialised = [each for each in module.variables if "constant_id" in each.qualifiers.layout]
         return [
             [
                 f"#version {module.version} {module.profile}".rstrip(),
-                *[f"#extension {name} : {how}" for name, how in module.extensions.items()],
+                *[f"#extension {name} : {how}" for name, how in extensions],
             ],
             [f"precision {precision} {type};" for type, precision in module.precisions.items()],
             [f"{_layout(layout)} in;"] if layout else [],
             *[[f"struct {name} {self._body(struct)};"] for struct, name in self.structs.items()],
             self._redeclarations(),
+            [f"// Folded in: {self._global(each)}" for each in specialised],
             [self._global(variable) for variable in self.variables if not variable.builtin],
             [self._table(variable, name) for variable, name in self.tables.items()],
         ]
@@ -178,10 +182,16 @@ def _precision_key(type: Type) -> str | None:
     return type.name if isinstance(type, Opaque) else None
 
 
-def _names_in(variable: Variable) -> list[str]:
-    block = variable.block
-    members = [member.name for member in block.members] if block and not variable.name else []
-    return [variable.name, variable.interface_name, *members]
+def global_names(variable: Variable) -> set[str]:
+    """The names that declaring a variable and its types takes up."""
+    names, types = {variable.name}, [variable.type]
+    for type in types:
+        if isinstance(struct := innermost(type), Struct):
+            names.add(struct.name)
+            types += [member.type for member in struct.members]
+    if variable.block and not variable.name:
+        names |= {member.name for member in variable.block.members}
+    return names - {""}
 
 
 def _sizes(type: Type) -> str:

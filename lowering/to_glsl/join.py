@@ -45,8 +45,9 @@ class _Joiner:
         if len(holders) < len(values) or not all(self.is_loose(v, values[0]) for v in values):
             return False
         columns, found[tuple(values)] = columns_of(values), None
-        can_be_said = self.speller.try_to_spell(values[0], columns)
-        return bool(can_be_said) and all([self.line_up(column, found) for column in columns])
+        if not self.speller.try_to_spell(values[0], columns):
+            return False
+        return False not in [self.line_up(column, found) for column in columns]
 
     def is_loose(self, value: Value, model: Value) -> bool:
         pack = self.plan.pack(value)

@@ -5,18 +5,20 @@ SSA integers have no sign, so an operation that does not care takes that of its 
 
 from collections.abc import Sequence
 from functools import cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from glslc.ir.ops import BOOL, KINDS, VOID, Kind
 from glslc.ir.source import CompileError
-from glslc.ir.ssa.nodes import CALL, Value
+from glslc.ir.ssa.nodes import CALL, CONST, Value
 from glslc.ir.types import Base, Numeric, Type, numeric
 from glslc.lowering.to_glsl.dialect import Dialect, Signature
-from glslc.lowering.to_glsl.plan import Scalars
+from glslc.lowering.to_glsl.plan import Pack, Scalars
+
+T = TypeVar("T")
 
 
-def _by_op(rows: dict[str, str]) -> dict[str, str]:
-    return {name: symbol for symbol, names in rows.items() for name in names.split()}
+def _by_op(rows: dict[T, str]) -> dict[str, T]:
+    return {name: key for key, names in rows.items() for name in names.split()}
 
 
 ARITHMETIC = _by_op({
@@ -29,10 +31,11 @@ LOGIC = _by_op({
     "<": "flt ilt ult", "<=": "fle ile ule", ">": "fgt igt ugt", ">=": "fge ige uge",
 })  # fmt: skip
 CONVERSIONS = {"i2f", "u2f", "f2i", "f2u", "b2i", "b2f"}
-_SIGNS = {
-    **dict.fromkeys("idiv irem ishr ilt ile igt ige i2f f2i".split(), Base.INT),
-    **dict.fromkeys("udiv umod ushr ult ule ugt uge u2f f2u".split(), Base.UINT),
-}
+_ON_BITS = ("%", "<<", ">>", "&", "|", "^", "~")
+_SIGNS = _by_op({
+    Base.INT: "idiv irem ishr ilt ile igt ige i2f f2i",
+    Base.UINT: "udiv umod ushr ult ule ugt uge u2f f2u",
+})  # fmt: skip
 _BASES = {Kind.F32: Base.FLOAT, Kind.BOOL: Base.BOOL}
 
 
@@ -54,6 +57,21 @@ def is_splat(values: Scalars) -> bool:
 
 def symbol(value: Value) -> str | None:
     return (LOGIC if value.type is BOOL else ARITHMETIC).get(value.op.name)
+
+
+def works_on_matrices(head: Value, columns: list[Scalars]) -> bool:
+    is_select = head.op.name == "bcsel" and is_splat(columns[0])
+    return is_select or (head.type is Kind.F32 and head.op.name in ARITHMETIC)
+
+
+def spell_for_matrix(pack: Pack) -> Spelling:
+    """Only a product needs care, since `*` between matrices is not per component."""
+    head, matrix = pack.head, pack.type
+    if head.op.name == "bcsel":
+        return Spelling("", [numeric(Base.BOOL), matrix, matrix], matrix)
+    types = [numeric(Base.FLOAT) if is_splat(column) else matrix for column in pack.arguments]
+    is_product = head.op.name == "fmul" and types[0] is types[1]
+    return Spelling("matrixCompMult" if is_product else "", types, matrix)
 
 
 class Speller:
@@ -87,6 +105,8 @@ class Speller:
             return None
         pairs = zip(columns, sizes, strict=True)
         types = [numeric(base_of(column[0].type, sign), size) for column, size in pairs]
+        if symbol(head) in ("<<", ">>") and all(count.op is CONST for count in columns[1]):
+            types[1] = types[1].with_base(Base.INT)
         return Spelling("", types, numeric(base_of(head.type, sign), width))
 
     def _function(
@@ -117,9 +137,6 @@ class Speller:
         bases = [parameter.type.bases[0] for parameter in function.parameters]
         found = self.dialect.overloads(function.name)
         return [each for each in found if [type.bases[0] for type in each.types] == bases]
-
-
-_ON_BITS = ("%", "<<", ">>", "&", "|", "^", "~")
 
 
 def _sizes(types: Sequence[Type]) -> list[int]:

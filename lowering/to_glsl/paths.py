@@ -11,6 +11,8 @@ from glslc.ir.ssa.nodes import Value
 from glslc.ir.tree.nodes import Variable
 from glslc.ir.types import Array, Numeric, Opaque, Struct, Type
 
+RANKS = {None: 0, Precision.LOW: 1, Precision.MEDIUM: 2, Precision.HIGH: 3}
+
 
 class Leaf(NamedTuple):
     """A scalar, vector, matrix or opaque value within a variable.
@@ -73,7 +75,7 @@ class Paths:
 
 def _block_indices(type: Type, steps: list[Step], unit: int) -> list[str | int | None]:
     """The indices into an array of blocks. It takes those that are dynamic from `steps`."""
-    lengths = []
+    lengths: list[int] = []
     while isinstance(type, Array):
         lengths, type = [*lengths, type.length or 1], type.element
     selectors: list[str | int | None] = []

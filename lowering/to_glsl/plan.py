@@ -16,10 +16,9 @@ from glslc.ir.types import FLOAT, Base, Numeric, Type
 from glslc.lowering.to_glsl.paths import Leaf, Paths
 
 Scalars: TypeAlias = list[Value]
-node = dataclass(slots=True, eq=False, repr=False)
 
 
-@node
+@dataclass(slots=True, eq=False, repr=False)
 class Statement:
     """`start` and `end` number it, with all that it holds, in program order."""
 
@@ -30,7 +29,7 @@ class Statement:
     declares: list[Local] = field(default_factory=list)
 
 
-@node
+@dataclass(slots=True, eq=False, repr=False)
 class Block:
     statements: list[Statement]
     owner: Statement | None = None
@@ -41,7 +40,7 @@ class Block:
         return bool(self.statements) and isinstance(self.statements[-1], Leave)
 
 
-@node
+@dataclass(slots=True, eq=False, repr=False)
 class Local:
     """A variable of the output, or a part of an output of the shader."""
 
@@ -66,7 +65,7 @@ class Form(Enum):
     REPEATED = "is written at each use"
 
 
-@node
+@dataclass(slots=True, eq=False, repr=False)
 class Pack(Statement):
     """Scalars made together: by one operation on vectors, by one call, or as phis.
 
@@ -88,14 +87,14 @@ class Pack(Statement):
     slots: list[Slot] = field(default_factory=list)
 
 
-@node
+@dataclass(slots=True, eq=False, repr=False)
 class Copies(Statement):
     """Assigns each of `arguments` to its target, all at once."""
 
     targets: list[Pack] = field(default_factory=list)
 
 
-@node
+@dataclass(slots=True, eq=False, repr=False)
 class Branch(Statement):
     """Its argument is the condition. Each arm that reaches its end assigns the phis there."""
 
@@ -103,7 +102,7 @@ class Branch(Statement):
     phis: list[Pack] = field(default_factory=list)
 
 
-@node
+@dataclass(slots=True, eq=False, repr=False)
 class Repeat(Statement):
     """A loop, after the Copies that start its phis. Its argument starts the counter, if any."""
 
@@ -114,7 +113,7 @@ class Repeat(Statement):
     step: Value | None = None  # The counter plus or minus a constant.
 
 
-@node
+@dataclass(slots=True, eq=False, repr=False)
 class Leave(Statement):
     """`break`."""
 
@@ -171,7 +170,7 @@ def runs(values: Scalars, source: Callable[[Value], Source]) -> list[Run]:
     return found
 
 
-@node
+@dataclass(slots=True, eq=False, repr=False)
 class Plan:
     """A whole `main`. A value in no pack is a constant, or a load that is simply named."""
 

@@ -1,16 +1,21 @@
 """Take out of SSA what must not be written, and say in other words what a version lacks."""
 
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import replace
+
 from glslc.ir.context import Context
+from glslc.ir.ops import KINDS, VOID
 from glslc.ir.qualifiers import Storage
-from glslc.ir.ssa.builder import Builder
-from glslc.ir.ssa.nodes import STORE, Code, Value, delete
+from glslc.ir.ssa.memory import Access, Memory
+from glslc.ir.ssa.nodes import STORE, Code, Node, Value, delete
 from glslc.ir.ssa.passes.dead_code import remove_dead_code
-from glslc.ir.ssa.rewrite import rewrite
+from glslc.ir.ssa.rewrite import Sweep
 from glslc.ir.ssa.rules import Rules, parse
 from glslc.ir.tree.nodes import Constant, Field, Index, Module, Name, Swizzle, Variable
 from glslc.ir.tree.walk import places_written, walk
 from glslc.ir.types import Array, Struct
-from glslc.lowering.to_glsl.dialect import Dialect
+from glslc.lowering.to_glsl.dialect import NONUNIFORM, Dialect
 from glslc.lowering.to_glsl.paths import Leaf, Paths
 
 # Only a user's rule or plugin can put these into a shader of a version that lacks them.
@@ -23,6 +28,10 @@ _PLAINER = [
     "(imax a b) -> (bcsel (ilt a b) b a)",
 ]
 
+_PORTS = (Storage.INPUT, Storage.OUTPUT)
+# The storage of a variable, and of the memory that its copying stores to.
+_COPYING = ((Storage.INPUT, Storage.TEMPORARY), (Storage.OUTPUT, Storage.OUTPUT))
+
 Written = set[tuple[Variable, str | int | None]]
 
 
@@ -30,23 +39,96 @@ def prepare(module: Module, code: Code, dialect: Dialect) -> None:
     """Constants are always folded, since GLSL refuses a constant index that is out of range."""
     context = Context(disabled=frozenset({"value-numbering"}))
     context.rules = Rules([] if dialect.is_modern else map(parse, _PLAINER))
-    rewrite(code, context, _keep)
+    Sweep(code, context).run()
     _drop_unwritten_outputs(module, code)
     remove_dead_code(code, context)
+    own = {(each.storage, each.interface_name): each for each in module.variables}
+    for memory in code.memories():
+        if memory.storage is Storage.UNIFORM:  # Linking may have named the other stage's.
+            memory.variable = own.get((memory.storage, memory.name), memory.variable)
+        elif memory.storage is Storage.CONSTANT and not dialect.has_array_values:
+            _fill_table(code, memory)
+    _drop_copies(code)
 
 
-def _keep(builder: Builder, value: Value) -> None:
-    return None
+def declared(module: Module, code: Code, removed: Collection[Variable]) -> list[Variable]:
+    """The module's variables, and the uniforms that linking brought in from the other stage.
+
+    An array that its uses sized is left so while they still do, as the host may provide more.
+    """
+    paths, found = Paths(), {each: each for each in module.variables if each not in removed}
+    for value in code.instructions():
+        variable = value.access.memory.variable if value.access else None
+        if variable is None or variable.storage in (Storage.TEMPORARY, Storage.CONSTANT):
+            continue
+        found.setdefault(variable, variable)
+        if variable.implicit_size and isinstance(type := variable.type, Array):
+            index = paths.accessed(value).leaf.selectors[0]
+            is_last = not variable.block and index == (type.length or 0) - 1
+            if is_last or (index is None and NONUNIFORM in module.extensions):
+                found[variable] = replace(variable, type=Array(type.element, None))
+    return list(found.values())
+
+
+def output_stores(code: Code) -> list[Value]:
+    """Lowering puts them all at the end."""
+    stores = [node for node in code.body if isinstance(node, Value) and node.op is STORE]
+    return [store for store in stores if store.detail.memory.storage is Storage.OUTPUT]
+
+
+def _fill_table(code: Code, memory: Memory) -> None:
+    """An array that the optimiser found to be constant becomes a variable again."""
+    assert memory.variable
+    words = zip(memory.variable.type.bases, memory.data, strict=True)
+    code.body[:0] = [
+        Value(STORE, VOID, [code.constant(KINDS[base], bits)], Access(memory, offset))
+        for offset, (base, bits) in enumerate(words)
+    ]
+    memory.storage, memory.readonly, memory.data = Storage.TEMPORARY, False, ()
+    memory.variable.storage = Storage.TEMPORARY
+
+
+def _drop_copies(code: Code) -> None:
+    """Lowering indexes a private copy of an input or output. GLSL can index the thing itself.
+
+    The copy stays if linking has made it differ.
+    """
+    stores: dict[Variable | None, list[Value]] = defaultdict(list)
+    for value in code.instructions():
+        memory = value.detail.memory if value.op is STORE else None
+        variable = memory.variable if memory else None
+        if memory and variable and (variable.storage, memory.storage) in _COPYING:
+            stores[variable].append(value)
+    dropped: set[Node] = set()
+    for memory in code.memories():
+        variable = memory.variable
+        if variable and memory.storage is Storage.TEMPORARY and variable.storage in _PORTS:
+            if stores[variable] and all(map(_is_plain_copy, stores[variable])):
+                dropped.update(stores[variable])
+            else:
+                memory.variable = replace(variable, storage=Storage.TEMPORARY)
+    _drop(code, dropped)
+
+
+def _is_plain_copy(store: Value) -> bool:
+    source, target = store.operands[0].access, store.detail
+    if source is None or source.steps:
+        return False
+    return source.memory.variable is target.memory.variable and source.offset == target.offset
+
+
+def _drop(code: Code, nodes: Collection[Node]) -> None:
+    """Take instructions out of the outermost block."""
+    code.body[:] = [node for node in code.body if node not in nodes]
+    delete(code, list(nodes))
 
 
 def _drop_unwritten_outputs(module: Module, code: Code) -> None:
     """Lowering stores zero in them. On a GPU a write has a meaning, as to `gl_ClipDistance`."""
     paths, written = Paths(), _written(module)
     stores: dict[Leaf, list[Value]] = {}
-    for node in code.body:
-        if isinstance(node, Value) and node.op is STORE:
-            if node.detail.memory.storage is Storage.OUTPUT:
-                stores.setdefault(paths.accessed(node).leaf, []).append(node)
+    for store in output_stores(code):
+        stores.setdefault(paths.accessed(store).leaf, []).append(store)
     dropped = {
         store: None
         for (variable, selectors, *_), group in stores.items()
@@ -54,8 +136,7 @@ def _drop_unwritten_outputs(module: Module, code: Code) -> None:
         and all(store.operands[0].bits == 0 for store in group)
         for store in group
     }
-    code.body[:] = [node for node in code.body if node not in dropped]
-    delete(code, list(dropped))
+    _drop(code, dropped)
 
 
 def _written(module: Module) -> Written:

@@ -12,10 +12,23 @@ from itertools import groupby
 from glslc.ir.ops import BOOL, VOID
 from glslc.ir.qualifiers import Direction, Storage
 from glslc.ir.ssa import nodes as ssa
-from glslc.ir.ssa.nodes import CALL, CONST, LOAD, PHI, RESULT, STORE, Code, If, Loop, Value
+from glslc.ir.ssa.nodes import (
+    CALL,
+    CONST,
+    LOAD,
+    PHI,
+    RESULT,
+    STORE,
+    Callee,
+    Code,
+    If,
+    Loop,
+    User,
+    Value,
+)
 from glslc.ir.types import Numeric, Opaque, Type
-from glslc.lowering.to_glsl.operations import Speller
-from glslc.lowering.to_glsl.paths import Path
+from glslc.lowering.to_glsl.operations import Speller, works_on_matrices
+from glslc.lowering.to_glsl.paths import RANKS, Path
 from glslc.lowering.to_glsl.plan import (
     Block,
     Branch,
@@ -26,29 +39,22 @@ from glslc.lowering.to_glsl.plan import (
     Repeat,
     Scalars,
     Statement,
+    runs,
 )
+from glslc.lowering.to_glsl.prepare import output_stores
 
+LONG_NAME = 12
 _STEPS = ("iadd", "isub", "fadd", "fsub")
 
 
-def regroup(code: Code, speller: Speller, is_named: Callable[[Value], bool]) -> Plan:
-    """`is_named` tells the loads that need no statement, since their name says it all."""
-    grouper = _Grouper(speller, is_named)
-    plan, outputs = grouper.plan, []
-    nodes: ssa.Block = []
-    for node in code.body:
-        if isinstance(node, Value) and node.op is STORE and _storage(node) is Storage.OUTPUT:
-            outputs.append(node)
-        else:
-            nodes.append(node)
+def regroup(code: Code, speller: Speller, has_precision: bool) -> Plan:
+    grouper = _Grouper(speller, has_precision)
+    plan, outputs = grouper.plan, output_stores(code)
     targets = [Pack(values=each, head=each[0]) for each in _by_leaf(outputs, plan.paths.accessed)]
+    apart = set(outputs)
+    nodes = [node for node in code.body if node not in apart]
     plan.body = grouper.block(nodes, _copies(targets, 0))
     return plan
-
-
-def _storage(value: Value) -> Storage:
-    storage: Storage = value.detail.memory.storage
-    return storage
 
 
 def columns_of(values: Scalars) -> list[Scalars]:
@@ -84,10 +90,10 @@ def _by_leaf(values: Scalars, path: Callable[[Value], Path | None]) -> list[Scal
 
 
 class _Grouper:
-    def __init__(self, speller: Speller, is_named: Callable[[Value], bool]) -> None:
+    def __init__(self, speller: Speller, has_precision: bool) -> None:
         self.plan = Plan(Block([]))
         self.speller = speller
-        self.is_named = is_named
+        self.has_precision = has_precision
         self.leaving: dict[ssa.Break, Copies] = {}
 
     def block(self, nodes: ssa.Block, last: Copies) -> Block:
@@ -112,34 +118,65 @@ class _Grouper:
                 return Block([*found, self.leaving[node], Leave()])
         return Block([*found, last])
 
+    def is_named(self, value: Value) -> bool:
+        """Whether it is a load that needs no statement, since its name can stand at each use.
+
+        The author's copy is kept if it is more precise, or saves repeating a long name.
+        """
+        if value.op is not LOAD or value.operands or not value.is_movable:
+            return False
+        leaf, copy = self.plan.paths.accessed(value).leaf, self.plan.paths.origin(value)
+        if not copy or isinstance(leaf.type, Opaque) or any(map(_interpolates, value.users)):
+            return True
+        if self.has_precision and RANKS[copy.leaf.precision] > (RANKS[leaf.precision] or 2):
+            return False
+        variable, name = copy.leaf.variable, leaf.spell(leaf.variable.name, iter(()))
+        is_plain = variable.storage is Storage.TEMPORARY and not copy.leaf.selectors
+        return not (is_plain and len(name) > max(LONG_NAME, 2 * len(variable.name)))
+
+    def add(self, values: Scalars, path: Path | None, arguments: list[Scalars]) -> Pack:
+        """A pack that is all of a matrix knows it at once."""
+        pack = Pack(arguments, values=values, head=values[0])
+        if path and isinstance(type := path.leaf.type, Numeric) and type.is_matrix:
+            pack.type = type if type.size == len(values) else pack.type
+        return self.plan.add(pack)
+
     def packs(self, run: Scalars) -> list[Pack]:
         head, paths = run[0], self.plan.paths
         if head.op is CALL and not is_elementwise(head):
             return [self.call(head)]
         if head.op in (LOAD, STORE):
             groups = _by_leaf(run, paths.accessed)
-        elif len(run) == 1:
-            groups = [run]
-        else:
-            is_named = all(value.origin for value in run)
-            groups = []
-            for group in self.vectors(run, is_named):
-                fits = self.speller.try_to_spell(head, columns_of(group))
-                groups += [group] if fits else [[value] for value in group]
-        return [self.plan.add(Pack(columns_of(each), values=each, head=each[0])) for each in groups]
+            return [self.add(each, paths.accessed(each[0]), columns_of(each)) for each in groups]
+        if len(run) >= 4 and works_on_matrices(head, columns := columns_of(run)):
+            for column in columns:
+                _, type, components, _ = runs(column, self.plan.source)[0]
+                if type.is_matrix and components == list(range(type.size)) == list(range(len(run))):
+                    return [self.plan.add(Pack(columns, values=run, head=head, type=type))]
+        named = _by_leaf(run, paths.origin)
+        vectors = [each for group in named for each in _by_leaf(group, lambda value: None)]
+        groups = [each for vector in vectors for each in self.as_spelled(vector)]
+        return [self.add(each, None, columns_of(each)) for each in groups]
 
-    def vectors(self, values: Scalars, by_origin: bool) -> list[Scalars]:
-        groups = _by_leaf(values, self.plan.paths.origin if by_origin else lambda value: None)
-        if by_origin and len(values) <= 4 and len(groups) > 1:
+    def as_spelled(self, values: Scalars) -> list[Scalars]:
+        """One vector, if GLSL has that operation. Negations of separate tests only look like it."""
+        if len(values) == 1:
             return [values]
-        return [each for group in groups for each in _by_leaf(group, lambda value: None)]
+        columns = columns_of(values)
+        holders = {self.plan.source(value).holder for value in columns[0]}
+        is_false = values[0].op.name == "inot" and len(holders) > 1
+        if is_false or not self.speller.try_to_spell(values[0], columns):
+            return [[value] for value in values]
+        return [values]
 
     def call(self, head: Value) -> Pack:
         function, operands = head.detail.function, head.operands[:]
         results = [head] if head.type is not VOID else _results(head)
         live = [n for n in range(function.result.type.size) if results[n].users]
         pack = Pack(values=results[: function.result.type.size], head=head)
-        if isinstance(function.result.type, Numeric) and function.result.type.is_vector and live:
+        if isinstance(type := function.result.type, Numeric) and type.is_matrix:
+            pack.type = type
+        elif type.size > 1 and live:
             pack.values, pack.picks = [results[n] for n in live], live
         del results[: function.result.type.size]
         for parameter in function.parameters:
@@ -161,7 +198,7 @@ class _Grouper:
             group.sort(key=lambda phi: phi.origin[1] if phi.origin else 0)
             are_flags = not group[0].origin and group[0].type is BOOL
             found += [[phi] for phi in group] if are_flags else _by_leaf(group, origin)
-        return [self.plan.add(Pack(values=each, head=each[0])) for each in found]
+        return [self.add(each, origin(each[0]), []) for each in found]
 
     def branch(self, node: If) -> Branch:
         phis = self.phis(node.phis)
@@ -206,6 +243,12 @@ def are_alike(first: Value, value: Value) -> bool:
     return same and is_elementwise(value)
 
 
+def _interpolates(user: User) -> bool:
+    """Such a call must name the input itself."""
+    callee = user.detail if isinstance(user, Value) else None
+    return isinstance(callee, Callee) and callee.function.name.startswith("interpolateAt")
+
+
 def _results(call: Value) -> Scalars:
     """All of a call's results, with stand-ins for those that have been removed."""
     kept = {user.detail: user for user in call.users if isinstance(user, Value)}
@@ -219,7 +262,7 @@ def _take(values: Scalars, type: Type) -> Scalars:
 
 def _test_of(loop: Loop) -> If | None:
     """The `if` that may leave the loop before anything else has been decided."""
-    test = next((node for node in loop.body if not isinstance(node, Value)), None)
+    test = next((n for n in loop.body if not isinstance(n, Value) or n.has_effect), None)
     if isinstance(test, If) and test.then + test.otherwise == loop.breaks[:1] != []:
         return test
     return None
@@ -241,7 +284,7 @@ def _counter_of(loop: Loop, test: If) -> Value | None:
     """A phi that the test looks at, and that moves by a constant."""
     operands = test.condition.operands
     for phi in [*operands, *[inner for each in operands for inner in each.operands]]:
-        if phi.op is PHI and phi in loop.phis and (step := phi.operands[1]).op.name in _STEPS:
-            if step.operands[0] is phi and step.operands[1].op is CONST:
-                return phi
+        step = phi.operands[1] if phi.op is PHI and phi in loop.phis else phi
+        if step.op.name in _STEPS and step.operands[0] is phi and step.operands[1].op is CONST:
+            return phi
     return None

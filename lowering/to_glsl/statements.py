@@ -13,6 +13,7 @@ from glslc.lowering.to_glsl.plan import (
     Block,
     Branch,
     Copies,
+    Form,
     Leave,
     Local,
     Pack,
@@ -25,6 +26,7 @@ from glslc.lowering.to_glsl.plan import (
 from glslc.lowering.to_glsl.syntax import Text
 
 DEEPEST_INDENT = 24
+DEEPEST_NESTING = 32  # Early returns nest without bound, and compilers have their limits.
 
 
 class _Move(NamedTuple):
@@ -69,8 +71,12 @@ class _Writer:
             case Copies():
                 self.copies(statement)
             case Branch():
+                self.hoist_otherwise(statement)
                 self.declare_all()
-                self.branch(statement)
+                if self.depth > DEEPEST_NESTING and not any(map(_leaves, statement.arms)):
+                    self.flat_chain(statement)
+                else:
+                    self.branch(statement)
             case Repeat():
                 self.loop(statement)
             case Leave():
@@ -89,31 +95,34 @@ class _Writer:
         text = self.interface.declarator(type, local.name, local.precision)
         return "precise " * local.precise + text
 
-    def declare_all(self) -> None:
-        for local in list(self.undeclared):
+    def declare_all(self, but: Local | None = None) -> None:
+        for local in [each for each in self.undeclared if each is not but]:
             self.line(self.declaration(local) + ";")
 
     def assignment(self, slots: list[Slot], value: Text) -> str:
         local, sources = slots[0].local, [source_of(slot) for slot in slots]
-        whole = Text(local.name)
-        target = syntax.part(whole, sources[0].type, [source.component for source in sources])
-        if local in self.undeclared and target is whole:
-            return f"{self.declaration(local)} = {value.text}"
-        if local in self.undeclared:
+        components = [source.component for source in sources]
+        return self.assign(local, syntax.part(Text(local.name), sources[0].type, components), value)
+
+    def assign(self, local: Local | None, target: Text, value: Text) -> str:
+        """An assignment to a part of `local`, or its declaration if this is all of a new one."""
+        if local in self.undeclared and local:
+            if target.text == local.name:
+                return f"{self.declaration(local)} = {value.text}"
             self.line(self.declaration(local) + ";")
         return syntax.assignment(target.text, value)
 
     def pack(self, pack: Pack) -> None:
         head, text = pack.head, self.text
-        if pack.outputs or not pack.slots:
-            for local in [each for each in self.undeclared if each not in _locals_of(pack)]:
-                self.line(self.declaration(local) + ";")
+        own = pack.slots[0].local if pack.slots else self.plan.arrays.get(pack)
+        self.declare_all(but=own)
         if head.op.name == "discard_if":
-            word = self.interface.discard
             guard = "" if head.operands[0].bits else f"if ({text.arguments(pack)[0].text}) "
-            self.line(f"{guard}{word};") if head.operands[0].bits != 0 else None
+            self.line(f"{guard}{self.interface.discard};")
         elif head.op is STORE:
-            self.line(syntax.assignment(text.element(pack).text, text.data(pack)[0]) + ";")
+            self.line(
+                self.assign(self.plan.arrays.get(pack), text.element(pack), *text.data(pack)) + ";"
+            )
         elif pack.slots:
             value = text.value(pack, _type_in(pack.slots, pack.type))
             self.line(self.assignment(pack.slots, value) + ";")
@@ -194,6 +203,44 @@ class _Writer:
             self.block(otherwise)
         return self.line("}")
 
+    def hoist_otherwise(self, branch: Branch) -> None:
+        """`float x; if (c) x = f(); else x = y;` reads better as `float x = y; if (c) x = f();`."""
+        otherwise = branch.arms[1]
+        match self.live(otherwise):
+            case [Copies(declares=[]) as copies]:
+                moves = self.moves(copies)
+                packs = [self.plan.pack(value) for move in moves for value in move.values]
+                are_new = all(move.slots[0].local in self.undeclared for move in moves)
+                if are_new and all(not pack or pack.form is Form.STATEMENT for pack in packs):
+                    self.copies(copies)
+                    otherwise.statements = []
+
+    def flat_chain(self, branch: Branch) -> None:
+        """`if (a) A else { B; if (c) C else D }` as a block that each arm but the last leaves."""
+        once = self.names.claim("once")
+        self.line(f"for (int {once} = 0; {once} < 1; {once}++) {{")
+        self.depth += 1
+        pending: list[Statement] = [branch]
+        with self.names.scope():
+            while pending:
+                *others, last = pending
+                for statement in others:
+                    self.statement(statement)
+                if not isinstance(last, Branch):
+                    self.statement(last)
+                    break
+                for local in last.declares if last is not branch else ():
+                    self.introduce(local)
+                self.declare_all()
+                short, long = sorted(last.arms, key=lambda arm: _extent(arm, last))
+                condition = self.text.condition(last.arguments[0][0], short is last.arms[1])
+                self.line(f"if ({condition.text}) {{")
+                self.block([*self.live(short), Leave()])
+                self.line("}")
+                pending = self.live(long)
+        self.depth -= 1
+        self.line("}")
+
     def jump(self, statements: list[Statement]) -> str:
         """The one word that these statements come to, if they do."""
         match statements:
@@ -206,9 +253,7 @@ class _Writer:
     def loop(self, loop: Repeat) -> None:
         body, counter = self.live(loop.body), loop.counter
         own = counter.slots[0].local if counter else None
-        for local in list(self.undeclared):
-            if local is not own or local.last > loop.end:
-                self.line(self.declaration(local) + ";")
+        self.declare_all(but=own if own and own.last <= loop.end else None)
         is_scoped = own in self.undeclared
         test = self.test(body[0]) if body else ""
         if counter and loop.step:
@@ -235,8 +280,14 @@ class _Writer:
         return ""
 
 
-def _locals_of(pack: Pack) -> list[Local]:
-    return [slot.local for slot in pack.slots]
+def _extent(arm: Block, branch: Branch) -> int:
+    return arm.end - (branch.start if arm is branch.arms[0] else branch.arms[0].end)
+
+
+def _leaves(block: Block) -> bool:
+    """Whether it holds a `break` from a loop around it."""
+    branches = [each for each in block.statements if isinstance(each, Branch)]
+    return block.breaks or True in [_leaves(arm) for each in branches for arm in each.arms]
 
 
 def _type_in(slots: list[Slot], type: Numeric) -> Numeric:

@@ -167,7 +167,7 @@ class _Allocator:
             following = block.statements[position + 1 : position + 2]
             if following and isinstance(loop := following[0], Repeat):
                 for phi in loop.entry.targets:
-                    self.choose(phi, statement.start)
+                    self.choose(phi, statement.start, self.home(phi))
                     self.occupy(phi)
             self.statement(statement)
         del self.holes[holes:]
@@ -239,7 +239,7 @@ class _Allocator:
         """Each declaration of a private array starts a new one, which is how it becomes zero."""
         if isinstance(statement, Pack) and (access := statement.head.access):
             memory, variable = access.memory, access.memory.variable
-            if variable and memory.storage is Storage.TEMPORARY:
+            if variable and variable.storage is Storage.TEMPORARY:
                 if memory not in self.arrays or statement.head.op.name == "clear":
                     precision = variable.qualifiers.precision
                     self.arrays[memory] = Local(variable.name, variable.type, precision)

@@ -33,7 +33,8 @@ def link_varyings(linked: Linked, context: Context) -> bool:
         output, input = (varying.output, varying.output_word), (varying.input, varying.input_word)
         if input in loads and output in stores and _may_replace(varying, loads[input]):
             source, load = stores[output].operands[0], loads[input][0]
-            if source.op is not CONST and not _is_uniform(source):
+            is_uniform = _is_uniform(source) and context.enabled("forward-uniforms")
+            if source.op is not CONST and not is_uniform:
                 kind = _type_of(load), varying.interpolation, varying.sampling
                 source = firsts.setdefault((source, *kind), load)
             if source is not load:

@@ -1,0 +1,42 @@
+"""Compares shaders with what their GLSL compiles to, on the inputs that the verifier invents."""
+
+import glslc
+from glslc.api import build, source_options
+from glslc.ir.limits import deep_recursion
+from glslc.verifier.builds import Subject, interpreted
+from glslc.verifier.search import Search
+
+EFFORT = 0.25
+
+
+def sources_of(shaders):
+    """The GLSL of one shader, or of a vertex and a fragment shader once linked."""
+    if len(shaders) == 2:
+        program = glslc.link(*shaders)
+        shaders = program.vertex, program.fragment
+    return [shader.emit("glsl") for shader in shaders]
+
+
+class _Comparison(Search):
+    """The verifier's search, with other sources in place of the optimised code."""
+
+    def __init__(self, subject, other):
+        super().__init__(subject._replace(options=subject.unoptimised), seed=0, effort=EFFORT)
+        self.optimised = other.build(other.options)
+
+    def compare(self, case):
+        if mismatch := case.mismatch(self.optimised, interpreted):
+            self.result.findings.append(mismatch)
+
+
+def compare(shaders, texts):
+    """How many invocations were compared, and the first mismatch or None."""
+    options = shaders[0].options
+    again = [
+        build(text, "<output>", source_options(shader.stage.value), options, optimise=False)
+        for shader, text in zip(shaders, texts, strict=True)
+    ]
+    subjects = [Subject(tuple(s.module for s in each), options) for each in (shaders, again)]
+    with deep_recursion():
+        result = _Comparison(*subjects).run()
+    return result.invocations, next(iter(result.findings), None)

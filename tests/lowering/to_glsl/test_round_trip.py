@@ -1,0 +1,66 @@
+"""The GLSL compiles again, to the same bits."""
+
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import glslc
+from tests.generator.shaders import generate, sources
+from tests.lowering.to_glsl.recompiling import compare, sources_of
+
+SHADERS = sorted(Path(__file__).with_name("shaders").iterdir())
+SETTINGS = [{"opt": 0}, {"target": "cpu"}, {"target": "gles2"}]
+
+
+def assert_same_bits(*shaders):
+    invocations, mismatch = compare(shaders, sources_of(shaders))
+    assert invocations and not mismatch
+
+
+@pytest.mark.parametrize("options", SETTINGS, ids=str)
+@pytest.mark.parametrize("path", SHADERS, ids=lambda path: path.name)
+def test_shaders_keep_their_results(path, options):
+    assert_same_bits(glslc.load(path, **options))
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_random_shaders_keep_their_results(seed):
+    stages = sources(generate(seed)).items()
+    assert_same_bits(*[glslc.compile(text, stage, **SETTINGS[seed % 3]) for stage, text in stages])
+
+
+def test_the_comparison_notices_swapped_operands():
+    source = "#version 450\nin float a, b; out float o; void main() { o = min(a, b); }"
+    _, mismatch = compare([glslc.compile(source, "frag")], [source.replace("(a, b)", "(b, a)")])
+    assert mismatch
+
+
+@pytest.mark.skipif(not shutil.which("glslangValidator"), reason="needs glslang")
+@pytest.mark.parametrize("path", SHADERS, ids=lambda path: path.name)
+def test_glslang_accepts_it(path, tmp_path):
+    (tmp_path / path.name).write_text(glslc.load(path).emit("glsl"))
+    command = ["glslangValidator", "-V" if path.stem == "vulkan" else "-l", path.name]
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout
+
+
+DEEP = {
+    "sum": "o = " + " + ".join(f"x * {n}.5" for n in range(1500)) + ";",
+    "nested": "o = x;" + "o = 1.0 - o * x;" * 500,
+    "chain": " else ".join(f"if (x < {n}.0) o = sin(x + {n}.0);" for n in range(300)),
+    "returns": "".join(f"o = sin(o + x); if (x < {n}.0 + o) return;" for n in range(300)),
+}
+
+
+@pytest.mark.parametrize("name", DEEP)
+def test_deep_code_stays_within_the_limits_of_a_compiler(name):
+    shader = glslc.compile(
+        f"#version 450\nin float x; out float o; void main() {{ {DEEP[name]} }}", "frag"
+    )
+    again = glslc.compile(shader.emit("glsl"), "frag", opt=0)
+    inputs = {"x": [0.25, 7.5, 250.0, 1000.0]}
+    results = [each.run(inputs, engine="interpreter")["o"] for each in (shader, again)]
+    np.testing.assert_array_equal(*results)

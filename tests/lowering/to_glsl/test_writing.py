@@ -1,0 +1,212 @@
+"""What the GLSL looks like."""
+
+import re
+import textwrap
+
+import pytest
+
+import glslc
+from glslc.cli import main
+
+ES = "#version 100\nprecision highp float;\n"
+
+
+def body(declarations, code, head="#version 450\n", stage="frag", **options):
+    source = f"{head}{declarations}\nvoid main() {{\n{code}\n}}\n"
+    text = glslc.compile(source, stage, **options).emit("glsl")
+    return textwrap.dedent(text.partition("void main() {\n")[2].removesuffix("}\n"))
+
+
+def lines(text):
+    return textwrap.dedent(text).lstrip("\n")
+
+
+VECTORS = "in vec4 a, b; in float k; flat in int i, j; flat in uint u; out vec4 o;"
+
+
+@pytest.mark.parametrize(
+    "expression",
+    [
+        "a * b + k",
+        "a * (b + k)",
+        "a - (b - a)",
+        "-(a + b) / -k",
+        "(a + b).wzyx",
+        "vec4(normalize(a.xyz), 1.0)",
+        "mix(a, sin(b), k)",
+        "clamp(a, 0.0, 1.0)",
+        "max(b, a)",
+        "round(a) + roundEven(b * k)",
+        "k > 0.5 ? a : b",
+        "vec4(lessThan(a, b))",
+        "vec4(float((i & 3) << j))",
+        "vec4(float(u / 3u + uint(i / j)))",
+        "vec4(0.1, 1e-45, 3.4028235e+38, -0.0)",
+        "a * uintBitsToFloat(0x7F800000u)",
+    ],
+)
+def test_an_expression_with_nothing_to_optimise_comes_back_as_it_was(expression):
+    assert body(VECTORS, f"o = {expression};") == f"o = {expression};\n"
+
+
+def test_values_used_once_are_folded_and_others_keep_their_names():
+    code = "vec4 sum = a + b; vec4 once = sum * k; o = once * sum;"
+    assert body(VECTORS, code) == "vec4 sum = a + b;\no = sum * k * sum;\n"
+
+
+def test_scalar_code_that_lines_up_becomes_vectors():
+    code = "o.x = a.x * b.y + 1.0; o.y = a.y * b.x + 2.0; o.z = k; o.w = 0.0;"
+    assert body(VECTORS, code) == "o = vec4(a.xy * b.yx + vec2(1.0, 2.0), k, 0.0);\n"
+
+
+def test_matrices_stay_whole():
+    declarations = "uniform mat3 m[2], n; flat in int i; in vec3 v; out vec3 o;"
+    code = "o = (m[i] * 0.5 + matrixCompMult(n, n) * n) * v;"
+    assert body(declarations, code) == code + "\n"
+
+
+def test_a_counted_loop_has_the_shape_that_webgl_demands():
+    declarations = "uniform float w[101]; varying float x;"
+    code = """float total = 0.0; int last = -1;
+        for (int i = 0; i < 100; ++i) {
+            total = total + w[i + 1] * w[i + 1];
+            if (total > x) { last = i + 1; break; }
+        }
+        gl_FragColor = vec4(total, last, 0.0, 1.0);"""
+    text = body(declarations, code, ES)
+    assert "for (int i = 0; i < 100; i++) {\n" in text
+    assert set(re.findall(r"w\[(.*?)\]", text)) == {"i + 1"}
+    assert "    total += " in text
+
+
+def test_an_unrolled_loop_leaves_constant_indices():
+    code = "o = vec4(0.0); for (int n = 0; n < 2; n++) o = o.yzwx * w[n] + a;"
+    text = body(VECTORS + "uniform float w[2];", code, target="gles2")
+    assert "for" not in text and re.findall(r"w\[.*?\]", text) == ["w[0]", "w[1]"]
+
+
+def test_branches_assign_the_authors_variable():
+    code = """vec4 c = a * k;
+        if (i == 0) c.xy = sin(c.yx); else if (i == 1) c *= cos(b); else discard;
+        o = c + b;"""
+    assert body(VECTORS, code) == lines(
+        """
+        vec4 c = a * k;
+        if (i == 0) {
+            c.xy = sin(c.yx);
+        } else if (i == 1) {
+            c *= cos(b);
+        } else {
+            discard;
+        }
+        o = c + b;
+        """
+    )
+
+
+def test_a_derivative_moves_neither_under_a_condition_nor_past_a_discard():
+    assert "d = dFdx(k);\n" in body(VECTORS, "float d = dFdx(k); o.x = i > 0 ? d : 0.0;")
+    text = body(VECTORS, "float d = dFdx(k); if (i > 0) discard; o.x = d + k;")
+    assert text.index("dFdx") < text.index("discard")
+
+
+def test_a_load_does_not_move_past_a_store():
+    declarations = "layout(local_size_x = 1) in; buffer B { int x, y; };"
+    code = "int old = x; x = y + 1; memoryBarrierBuffer(); y = old;"
+    assert body(declarations, code, stage="comp") == code.replace("; ", ";\n") + "\n"
+
+
+def test_precision_and_precise_stay_on_local_variables():
+    code = "highp float wide = x; lowp float narrow = wide * wide; gl_FragColor = vec4(narrow + x);"
+    text = body("varying float x;", code, "#version 100\nprecision mediump float;\n")
+    assert "highp float wide = x;\nlowp float narrow = wide * wide;\n" in text
+    code = "float t = k * a.x + a.y; precise float exact = t; o.x = exact * 2.0;"
+    assert "precise float exact = k * a.x + a.y;" in body(VECTORS, code)
+
+
+def test_a_name_that_would_hide_another_is_changed():
+    declarations = "float f(float x) { float k = x * x, sin = k * k; return sin * sin + k; }"
+    assert body(VECTORS + declarations, "o = vec4(sin(f(a.x)) + k);") == lines(
+        """
+        float k_1 = a.x * a.x;
+        float sin_1 = k_1 * k_1;
+        o = vec4(sin(sin_1 * sin_1 + k_1) + k);
+        """
+    )
+
+
+def test_an_output_that_the_author_never_writes_is_not_written():
+    code = "gl_FragData[1] = vec4(0.0);"
+    assert body("", code, "#version 110\n") == code + "\n"
+
+
+def test_old_versions_get_only_what_they_have():
+    declarations = "uniform int n; uniform vec4 a;"
+    code = "gl_FragColor = a * float(n * 4) + vec4(1.0 / 0.0, -1.0 / 0.0, 0.0 / 0.0, 0.0);"
+    assert body(declarations, code, ES, rewrites=["(imul a 4) -> (ishl a 2)"]) == code + "\n"
+    with pytest.raises(glslc.CompileError, match="not supported: writing 'iand' in GLSL ES"):
+        body(declarations, code, ES, rewrites=["(imul a 4) -> (iand a 4)"])
+
+
+def test_the_interface_is_unchanged():
+    source = lines(
+        """
+        #version 310 es
+        #extension GL_EXT_shader_io_blocks : enable
+
+        precision mediump float;
+
+        struct Light {
+            highp vec3 position;
+        };
+
+        invariant gl_Position;
+
+        layout(std140, binding = 2) uniform Scene {
+            layout(row_major) mat4 view;
+            Light lights[2];
+        } scene;
+        layout(location = 3) uniform lowp vec2 unused;
+        layout(binding = 1, r32f) readonly uniform highp image2D heights;
+        layout(location = 1) in highp vec4 position;
+        out Surface {
+            flat uint material;
+            centroid vec2 uv;
+        };
+
+        void main() {
+            gl_Position = position;
+        }
+        """
+    )
+    assert glslc.compile(source, "vert").emit("glsl") == source
+
+
+VERTEX = f"""{ES}attribute vec4 p; uniform vec2 size; varying vec2 uv, same, sized, one, unread;
+void main() {{ uv = p.xy * 0.5; same = uv; sized = size; one = vec2(1.0); unread = p.zw; }}"""
+FRAGMENT = f"""{ES}varying vec2 uv, same, sized, one;
+void main() {{ gl_FragColor = vec4(uv + one, same * sized); }}"""
+
+
+def test_linking_writes_both_stages_without_the_varyings_that_went(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "a.vert").write_text(VERTEX)
+    (tmp_path / "a.frag").write_text(FRAGMENT)
+    assert main(["a.vert", "a.frag", "--link", "--emit", "glsl"]) == 0
+    vertex, fragment = [(tmp_path / f"a.{end}.glsl").read_text() for end in ("vert", "frag")]
+    assert re.findall("varying.*", vertex + fragment) == ["varying vec2 uv;"] * 2
+    assert "uniform vec2 size;" in fragment
+    assert "gl_FragColor = vec4(uv + 1.0, uv * size);" in fragment
+
+
+def test_a_uniform_is_not_forwarded_to_a_stage_that_uses_its_name():
+    fragment = FRAGMENT.replace("sized", "size_").replace("uv + one", "step(uv, one)")
+    vertex = VERTEX.replace("sized", "size_").replace("size;", "step;")
+    program = glslc.link(glslc.compile(vertex, "vert"), glslc.compile(fragment, "frag"))
+    assert "uniform" not in program.fragment.emit("glsl")
+    assert "size_ = step;" in program.vertex.emit("glsl")
+
+
+def test_a_file_without_main_is_refused():
+    with pytest.raises(glslc.CompileError, match=r"1:1: error: .* without main"):
+        glslc.compile("float twice(float x) { return x + x; }").emit("glsl")
