@@ -16,7 +16,7 @@ from ply import lex
 
 from glslc.frontend.diagnostics import Diagnostics
 from glslc.ir.limits import NESTING_DEPTH, SOURCE_BYTES
-from glslc.ir.source import Location
+from glslc.ir.source import NOT_UTF8, Location, is_utf16
 
 
 class Kind(Enum):
@@ -104,9 +104,8 @@ class Scanner:
 
     def __init__(self, text: str, file: str, diagnostics: Diagnostics) -> None:
         text = text.removeprefix("\ufeff").rstrip("\0\x1a")
-        if "\0" in text[:4]:
-            message = "this file looks like UTF-16 or binary data; save it as UTF-8"
-            diagnostics.fatal(Location(file, 1, 1), message)
+        if is_utf16(text):
+            diagnostics.fatal(Location(file, 1, 1), NOT_UTF8)
         self.file = file
         self._text = text.replace("\r\n", "\n").replace("\r", "\n") + "\n\n"
         self._diagnostics = diagnostics

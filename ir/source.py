@@ -67,6 +67,14 @@ def excerpt(location: Location) -> list[str]:
     return [f"{number} | {shown}", f"{' ' * len(number)} | {indent}{underline}"]
 
 
+NOT_UTF8 = "this file looks like UTF-16 or binary data; save it as UTF-8"
+
+
+def is_utf16(text: str) -> bool:
+    """Read as UTF-8, such a file has a NUL in its first character, or in the one after its mark."""
+    return "\0" in text[:4]
+
+
 class Error(Exception):
     """The base of every error that glslc raises."""
 

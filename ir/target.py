@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from glslc.ir.qualifiers import Storage
-from glslc.ir.source import UsageError
+from glslc.ir.source import NOT_UTF8, UsageError, is_utf16
 
 
 class Multiply(StrEnum):
@@ -65,7 +65,9 @@ def load_target(name_or_path: "str | os.PathLike[str] | Target") -> Target:
     if not path.suffix and not path.exists():
         raise UsageError(f"unknown target '{path}': choose {', '.join(TARGETS)} or a TOML file")
     try:
-        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        if is_utf16(text := path.read_text(encoding="utf-8-sig", errors="replace")):
+            raise ValueError(NOT_UTF8)
+        table = tomllib.loads(text)
         settings = {key: _setting(key, value) for key, value in table.items()}
     except OSError as error:
         raise UsageError(f"{path}: cannot read the target: {error.strerror}") from None
@@ -90,7 +92,7 @@ def _setting(key: str, value: Any) -> Any:
         case "base":
             return TARGETS[require(value in list(TARGETS), f"one of {', '.join(TARGETS)}")]
         case "name":
-            return require(type(value) is str and value.isprintable(), "a string of one line")
+            return require(type(value) is str and value.isprintable(), "a line of printable text")
         case "no_indirect":
             known = type(value) is list and all(word in list(_CLASSES) for word in value)
             return frozenset(map(_CLASSES.get, require(known, f"a list of {', '.join(_CLASSES)}")))

@@ -273,7 +273,7 @@ def _narrow(part: Part, step: str, path: str) -> Part:
 
 
 def _raw(bound: Bound, key: Key, value: object, name: object) -> Words:
-    """A buffer's own memory as words, or a copy to write back if it is scattered or misaligned."""
+    """A buffer's own memory as words, or a copy to write back if the CPU cannot use it in place."""
     if isinstance(value, bytes | bytearray | memoryview):
         value = np.frombuffer(value, np.uint8)
     if not isinstance(value, np.ndarray) or value.dtype.hasobject:
@@ -285,6 +285,6 @@ def _raw(bound: Bound, key: Key, value: object, name: object) -> Words:
         raise UsageError(f"buffer {name!r} expects whole 4-byte words, under 4 GB of them")
     if not value.flags.writeable:
         bound.read_only.add(key)
-    if not value.flags.c_contiguous or value.ctypes.data % WORD:
-        bound.copies.append((key, value, value := value.copy()))
+    if not value.flags.c_contiguous or value.ctypes.data % WORD or not value.dtype.isnative:
+        bound.copies.append((key, value, value := value.astype(value.dtype.newbyteorder("="), "C")))
     return np.frombuffer(value.reshape(-1).view(np.uint8), np.uint32)

@@ -128,5 +128,7 @@ class Executable:
         bound.units[EXTENT] = [np.array(extent, np.uint32)]
         try:
             kernel.run(bound.units, extent, settings.threads, deadline)
+        except MemoryError as error:
+            raise UsageError(f"there is not enough memory to run the shader: {error}") from None
         finally:
             bound.copy_back(self.written)

@@ -5,6 +5,7 @@ from functools import partial
 from math import inf, prod
 
 import numpy as np
+from numpy.typing import NDArray
 
 from glslc.ir.layout import round_up
 from glslc.ir.qualifiers import Storage
@@ -22,6 +23,7 @@ _CONTROL = ctypes.c_uint32 * (Control.NEXT + 1)
 _NOTHING = np.zeros(1, np.uint32)
 _EMPTY_UNIT = [_NOTHING.ctypes.data, 0]
 SMALL_WORK = 100_000  # Vector instructions: about the time that it takes to wake a thread.
+CALLER_STACK_BYTES = 1 << 20  # A kernel that may need more never runs on the caller's thread.
 CHUNKS_PER_THREAD = 64  # Enough to even out the load when some items take far longer.
 
 
@@ -43,6 +45,9 @@ class Jit:
         self.function = _KERNEL(self.loaded.address)
         nodes = list(walk(code.body))
         self.item_work = len(nodes) * launch.batches(code)
+        self.stack_bytes = source.text.count("\n") * launch.lanes * 8  # If every value is spilled.
+        if self.stack_bytes > CALLER_STACK_BYTES:
+            self.item_work = SMALL_WORK
         self.has_loops = any(isinstance(node, Loop) for node in nodes)
         self.is_repeatable = all(m.readonly for m in code.memories() if m.storage is Storage.BUFFER)
 
@@ -66,18 +71,21 @@ class Jit:
             # On this thread nothing could interrupt a loop, so it is told to stop from the start.
             # Most small calls are over before the kernel first looks, and the rest begin again.
             control[: Control.ENTRIES + 1] = [not self.has_loops, items, items, *settings[2:]]
-            self.call(table, control, units)
+            self.call(table, control, self.scratch(), units)
             if control[Control.NEXT] > items:
                 return
             control[Control.NEXT] = 0
         control[: Control.ENTRIES + 1] = [True, *settings]
-        jobs = [partial(self.call, table, control, units)] * threads
-        if not run_all(jobs, partial(control.__setitem__, Control.RUNNING, 0), deadline):
+        jobs = [partial(self.call, table, control, self.scratch(), units) for _ in range(threads)]
+        stop = partial(control.__setitem__, Control.RUNNING, 0)
+        if not run_all(jobs, stop, deadline, self.stack_bytes):
             raise Timeout("the shader timed out")
 
-    def call(self, table: object, control: object, _keep_alive: Units) -> None:
-        if self.scratch_bytes:
-            scratch = np.zeros(self.scratch_bytes + CACHE_LINE, np.uint8)
-            self.function(table, control, round_up(scratch.ctypes.data, CACHE_LINE))
-        else:
-            self.function(table, control, None)
+    def scratch(self) -> NDArray[np.uint8] | None:
+        return np.zeros(self.scratch_bytes + CACHE_LINE, np.uint8) if self.scratch_bytes else None
+
+    def call(
+        self, table: object, control: object, scratch: NDArray[np.uint8] | None, _keep_alive: Units
+    ) -> None:
+        start = None if scratch is None else round_up(scratch.ctypes.data, CACHE_LINE)
+        self.function(table, control, start)

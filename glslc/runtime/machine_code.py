@@ -11,6 +11,8 @@ import llvmlite.binding as llvm
 from glslc.frontend import cache as disk
 from glslc.lowering.to_llvm import ENTRY
 
+# In lines of IR. LLVM's optimisers take more than linear time, so a longer kernel goes without them.
+LONG_KERNEL = 50_000
 _lock = threading.Lock()  # A target machine compiles one module at a time.
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(
@@ -44,19 +46,27 @@ def _machine(cpu: Cpu, effort: int) -> Any:
     return target.create_target_machine(*cpu, opt=effort, reloc="pic", codemodel="small")
 
 
-def _compile(text: str, effort: int, assembly: bool) -> Any:
+def translate(text: str, machine: Any, assembly: bool = False) -> Any:
     """The IR arrives optimised, so LLVM only has to make phis of its variables."""
-    machine = _machine(host(), effort)
     with _lock, llvm.create_context() as context, llvm.parse_assembly(text, context) as module:
         module.triple, module.data_layout = machine.triple, str(machine.target_data)
         module.verify()
         passes = llvm.create_new_module_pass_manager()
-        passes.add_sroa_pass()
-        passes.add_simplify_cfg_pass()
+        if not _is_long(text):
+            passes.add_sroa_pass()
+            passes.add_simplify_cfg_pass()
         passes.add_dead_code_elimination_pass()
         with passes, llvm.create_pass_builder(machine, llvm.PipelineTuningOptions()) as builder:
             passes.run(module, builder)
         return machine.emit_assembly(module) if assembly else machine.emit_object(module)
+
+
+def _is_long(text: str) -> bool:
+    return text.count("\n") > LONG_KERNEL
+
+
+def _compile(text: str, effort: int, assembly: bool) -> Any:
+    return translate(text, _machine(host(), 0 if _is_long(text) else effort), assembly)
 
 
 def assembly(text: str, effort: int) -> str:

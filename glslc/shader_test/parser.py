@@ -18,7 +18,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from glslc.ir.source import CompileError, Location
+from glslc.ir.source import NOT_UTF8, CompileError, Location, is_utf16
 from glslc.ir.stage import Stage
 
 _STAGES = {f"{stage.name.lower()} shader": stage for stage in Stage}
@@ -61,6 +61,8 @@ def read(path: str | Path) -> Script:
 
 def parse(text: str, file: str = "<shader_test>") -> Script:
     """Raises CompileError if the sections are wrong. Commands are understood only when run."""
+    if is_utf16(text):
+        raise CompileError.at(Location(file, 1, 1), NOT_UTF8)
     script, shaders = Script(file), []
     lists = {
         "require": script.requirements,

@@ -5,8 +5,8 @@ A value that all lanes share stays an array of one element. Whole work groups ru
 a barrier has nothing to do. Tools watch a run by overriding the public methods.
 """
 
-import threading
 import time
+from copy import copy
 from math import inf, prod
 
 import numpy as np
@@ -49,17 +49,17 @@ class Interpreter:
         self.library = library
         self.quads = needs_quads(code)
         self.batches = launch.batches(code)
-        self.lock = threading.Lock()
 
     def run(self, units: Units, extent: Triple, threads: int = 1, deadline: float = inf) -> None:
-        with self.lock, deep_recursion():  # The state of a run is kept on `self`.
-            self.run_items(units, extent, deadline)
+        with deep_recursion():  # Each run keeps its state on a copy, so threads can share this.
+            copy(self).run_items(units, extent, deadline)
 
     def run_items(self, units: Units, extent: Triple, deadline: float) -> None:
         grid, per_item = self.launch.grid(extent), self.batches * self.launch.lanes
-        private = [m.size or 0 for m in self.code.memories() if m.storage is Storage.TEMPORARY]
-        words = sum(private) + len(values_in(self.code.body)) + 1
-        step = max(1, min(MAX_LANES, WORDS_IN_FLIGHT // words) // per_item)
+        copies = {Storage.TEMPORARY: per_item, Storage.SHARED: 1}
+        words = sum([(m.size or 0) * copies.get(m.storage, 0) for m in self.code.memories()])
+        words += (len(values_in(self.code.body)) + 1) * per_item
+        step = max(1, min(MAX_LANES // per_item, WORDS_IN_FLIGHT // words))
         self.deadline = deadline
         for first in range(0, prod(grid), step):
             invocations = np.arange(first * per_item, min(first + step, prod(grid)) * per_item)

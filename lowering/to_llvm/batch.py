@@ -30,6 +30,7 @@ from glslc.lowering.to_llvm.alu import operate
 from glslc.lowering.to_llvm.emitter import (
     CACHE_LINE,
     EVERYWHERE,
+    LONG_BLOCK,
     TYPES,
     Reg,
     Slot,
@@ -140,6 +141,8 @@ class Batch:
 
     def block(self, block: Block) -> None:
         for node in runs.group(block):
+            if len(self.out.lines) - self.out.block_start > LONG_BLOCK:
+                self.poll()  # LLVM would undo a plain jump.
             if type(node) is Value:
                 self.instruction(node)
             elif type(node) is list:
@@ -287,7 +290,11 @@ class Batch:
 
     def instruction(self, value: Value) -> None:
         operands = [self.get(operand) for operand in value.operands]
-        if all([reg.segment == EVERYWHERE for reg in operands]) and _is_invariant(value):
+        if (
+            all([reg.segment == EVERYWHERE for reg in operands])
+            and self.out.may_hoist
+            and _is_invariant(value)
+        ):
             with self.out.hoisted():
                 reg = self.compute(value, operands)
                 if reg and (value.divergent or not reg.width):

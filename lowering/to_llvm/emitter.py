@@ -15,6 +15,7 @@ TYPES = {ops.F32: "float", ops.I32: "i32", ops.BOOL: "i1"}
 _MANGLED = {"float": "f32", "double": "f64", "ptr": "p0"}
 EVERYWHERE = -1  # The segment of constants and of the preamble.
 CACHE_LINE = 64
+LONG_BLOCK = 2000  # In lines. LLVM's time grows with the square of a block's length.
 
 
 class Reg:
@@ -82,6 +83,7 @@ class Emitter:
         self.preamble: list[str] = []
         self.lines: list[str] = []
         self.segment = 0
+        self.block_start = 0  # The line of the last label.
         self.frame_bytes = 0
         self.local: dict[object, tuple[Reg, Reg, Reg | None]] = {}  # Addresses made in this block.
         self._count = 0
@@ -106,6 +108,10 @@ class Emitter:
         yield
         self.lines, self.segment, self.local = saved
 
+    @property
+    def may_hoist(self) -> bool:
+        return len(self.preamble) < LONG_BLOCK
+
     # Control flow.
 
     def label(self, purpose: str) -> str:
@@ -113,6 +119,7 @@ class Emitter:
         return f"{purpose}{self._count}"
 
     def start(self, label: str) -> None:
+        self.block_start = len(self.lines)
         self.lines.append(f"{label}:")
         self.local = {}
 

@@ -95,6 +95,8 @@ class Memories:
         if number.bits is None:
             return self._look_up(key, number)
         if (key, number.bits) not in self._units:
+            if not self.out.may_hoist:
+                return self._look_up(key, number)
             with self.out.hoisted():
                 self._units[key, number.bits] = self._look_up(key, number)
         return self._units[key, number.bits]
