@@ -63,7 +63,7 @@ def check_corpus(args: argparse.Namespace) -> bool:
         median = statistics.median(ratios or [0])
         print(
             f"{target}: of {len(groups)}, glslang accepts {passed['accepted']} and "
-            f"{passed['same']} give the same bits ({passed['untried']} could not be run); "
+            f"{passed['same']} give the same bits; "
             f"median length {median:.2f}× over {len(ratios)} shaders"
         )
         is_good &= passed["accepted"] == passed["same"] == len(groups) and median <= LONGEST_MEDIAN
@@ -81,8 +81,10 @@ def check_shaders(paths: Sequence[Path], options: Options, ratios: list[float]) 
     invocations, mismatch = compare(shaders, texts)
     if mismatch:
         print(f"{paths[-1]}: differs: {mismatch}")
+    elif invocations:
+        passed.append("same")
     else:
-        passed.append("same" if invocations else "untried")
+        print(f"{paths[-1]}: not compared, since the verifier set every invocation aside")
     for path, shader, text in zip(paths, shaders, texts, strict=True):
         if not (inlines_twice(shader.module) or unrolls(shader)):
             ratios.append(tokens(text, path) / tokens(read(path), path))

@@ -68,7 +68,11 @@ def glsl(shader: Shader) -> str:
 
 def _for_gpu(shader: Shader, *off: str) -> Shader:
     options = shader.options
-    passes = tuple(each for each in options.passes if each.phase in _PHASES)
+    passes = tuple(
+        each._replace(level=0) if each.name == "inline" else each  # Or samplers would be copied.
+        for each in options.passes
+        if each.phase in _PHASES
+    )
     options = options._replace(passes=passes, disable=options.disable.union(off))
     return Shader(shader.module, options._replace(print_after=frozenset()))
 

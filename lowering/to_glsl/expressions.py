@@ -47,8 +47,10 @@ class Expressions:
 
     def gather(self, values: Scalars, type: Type) -> Text:
         """These scalars as one value. If the type is a scalar, they are all the same."""
-        if not isinstance(type, Numeric):
+        if isinstance(type, Opaque):
             return self.handle(values, type)
+        if not isinstance(type, Numeric):  # Only `textureGatherOffsets` takes an array.
+            return self.interface.constant(type, [value.detail for value in values])
         values = values[: type.size]
         if all(value.op is CONST for value in values):
             return syntax.literals(type, [value.detail for value in values], self.dialect)
@@ -176,5 +178,5 @@ def _converted(text: Text, have: Numeric, want: Numeric, size: int) -> Text:
 
 
 def _opaque_error(value: Value, type: Type) -> CompileError:
-    message = f"not supported: writing GLSL for a {type} that is copied or out of range"
+    message = f"not supported: writing GLSL for a {type} that is not read from a uniform"
     return CompileError.at(value.location, message)

@@ -103,7 +103,7 @@ class Interface:
         ]
         return "{\n" + "".join(lines) + "}"
 
-    def _constant(self, type: Type, bits: Sequence[int]) -> syntax.Text:
+    def constant(self, type: Type, bits: Sequence[int]) -> syntax.Text:
         if isinstance(type, Numeric):
             return syntax.literals(type, bits, self.dialect)
         if isinstance(type, Array):
@@ -112,7 +112,7 @@ class Interface:
             inner = [member.type for member in type.members] if isinstance(type, Struct) else []
         items, start = [], 0
         for each in inner:
-            items.append(self._constant(each, bits[start : start + each.size]))
+            items.append(self.constant(each, bits[start : start + each.size]))
             start += each.size
         return syntax.call(self._type(type), items)
 
@@ -132,7 +132,7 @@ class Interface:
             return _words(*opening, self._body(block, said.memory), instance) + ";"
         text = self._declaration(Member(variable.name, variable.type, said), storage, said.memory)
         if variable.value:
-            text += " = " + self._constant(variable.type, variable.value.bits).text
+            text += " = " + self.constant(variable.type, variable.value.bits).text
         return text + ";"
 
     def _storage(self, variable: Variable) -> str:
@@ -146,7 +146,7 @@ class Interface:
     def _table(self, variable: Variable, name: str) -> str:
         assert variable.value
         declarator = self.declarator(variable.type, name, variable.qualifiers.precision)
-        return f"const {declarator} = {self._constant(variable.type, variable.value.bits).text};"
+        return f"const {declarator} = {self.constant(variable.type, variable.value.bits).text};"
 
     def _redeclarations(self) -> list[str]:
         builtins = {each.name: each for each in self.variables if each.builtin}

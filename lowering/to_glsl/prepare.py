@@ -7,14 +7,15 @@ from dataclasses import replace
 from glslc.ir.context import Context
 from glslc.ir.ops import KINDS, VOID
 from glslc.ir.qualifiers import Storage
+from glslc.ir.ssa.builder import Builder
 from glslc.ir.ssa.memory import Access, Memory
-from glslc.ir.ssa.nodes import STORE, Code, Node, Value, delete
+from glslc.ir.ssa.nodes import CALL, RESULT, STORE, Code, Node, Value, delete
 from glslc.ir.ssa.passes.dead_code import remove_dead_code
-from glslc.ir.ssa.rewrite import Sweep
+from glslc.ir.ssa.rewrite import rewrite
 from glslc.ir.ssa.rules import Rules, parse
 from glslc.ir.tree.nodes import Constant, Field, Index, Module, Name, Swizzle, Variable
 from glslc.ir.tree.walk import places_written, walk
-from glslc.ir.types import Array, Struct
+from glslc.ir.types import Array, Opaque, Struct
 from glslc.lowering.to_glsl.dialect import NONUNIFORM, Dialect
 from glslc.lowering.to_glsl.paths import Leaf, Paths
 
@@ -39,7 +40,7 @@ def prepare(module: Module, code: Code, dialect: Dialect) -> None:
     """Constants are always folded, since GLSL refuses a constant index that is out of range."""
     context = Context(disabled=frozenset({"value-numbering"}))
     context.rules = Rules([] if dialect.is_modern else map(parse, _PLAINER))
-    Sweep(code, context).run()
+    rewrite(code, context, _without_missing_resources)
     _drop_unwritten_outputs(module, code)
     remove_dead_code(code, context)
     own = {(each.storage, each.interface_name): each for each in module.variables}
@@ -74,6 +75,18 @@ def output_stores(code: Code) -> list[Value]:
     """Lowering puts them all at the end."""
     stores = [node for node in code.body if isinstance(node, Value) and node.op is STORE]
     return [store for store in stores if store.detail.memory.storage is Storage.OUTPUT]
+
+
+def _without_missing_resources(builder: Builder, value: Value) -> Value | None:
+    """Unrolling can take an index past the end of an array of samplers. That gives zeros."""
+    call = value.operands[0] if value.op is RESULT else value
+    if call.op is CALL and call.operands and call.operands[0].bits is not None:
+        is_missing = isinstance(call.detail.function.parameters[0].type, Opaque)
+        if is_missing and (value.op is RESULT or len(call.detail.results) < 2):
+            return builder.code.constant(value.type, 0)
+        if is_missing:
+            call.detail = call.detail._replace(effect=False)  # So that it goes with its results.
+    return None
 
 
 def _fill_table(code: Code, memory: Memory) -> None:

@@ -1,6 +1,8 @@
 """The text of `main`."""
 
 from collections import Counter, defaultdict, deque
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from glslc.ir.ssa.nodes import STORE
@@ -50,21 +52,26 @@ class _Writer:
         self.text = Expressions(plan, interface)
         self.lines: list[str] = []
         self.depth = 0
+        self.flag = ""  # In a flat chain, what carries a `break` on to the loop around it.
         self.undeclared: dict[Local, None] = {}  # Those whose first assignment may declare them.
 
     def line(self, text: str) -> None:
         self.lines.append(INDENT * min(self.depth, DEEPEST_INDENT) + text)
 
-    def block(self, statements: list[Statement]) -> None:
+    @contextmanager
+    def inside(self) -> Iterator[None]:
         self.depth += 1
         with self.names.scope():
-            for statement in statements:
-                self.statement(statement)
+            yield
         self.depth -= 1
 
+    def block(self, statements: list[Statement]) -> None:
+        with self.inside():
+            for statement in statements:
+                self.statement(statement)
+
     def statement(self, statement: Statement) -> None:
-        for local in statement.declares:
-            self.introduce(local)
+        self.introduce(statement.declares)
         match statement:
             case Pack():
                 self.pack(statement)
@@ -73,21 +80,22 @@ class _Writer:
             case Branch():
                 self.hoist_otherwise(statement)
                 self.declare_all()
-                if self.depth > DEEPEST_NESTING and not any(map(_leaves, statement.arms)):
-                    self.flat_chain(statement)
-                else:
-                    self.branch(statement)
+                is_deep = self.depth > DEEPEST_NESTING and self.ends_in_branch(statement)
+                (self.flat_chain if is_deep else self.branch)(statement)
             case Repeat():
                 self.loop(statement)
             case Leave():
+                if self.flag:
+                    self.line(f"{self.flag} = true;")
                 self.line("break;")
         self.declare_all()
 
     # Variables.
 
-    def introduce(self, local: Local) -> None:
-        local.name = self.names.claim(local.name)
-        self.undeclared[local] = None
+    def introduce(self, locals: list[Local]) -> None:
+        for local in locals:
+            local.name = self.names.claim(local.name)
+            self.undeclared[local] = None
 
     def declaration(self, local: Local) -> str:
         del self.undeclared[local]
@@ -215,36 +223,41 @@ class _Writer:
                     self.copies(copies)
                     otherwise.statements = []
 
+    def ends_in_branch(self, branch: Branch) -> bool:
+        return [type(each) for each in self.live(_by_length(branch)[1])[-1:]] == [Branch]
+
     def flat_chain(self, branch: Branch) -> None:
-        """`if (a) A else { B; if (c) C else D }` as a block that each arm but the last leaves."""
-        once = self.names.claim("once")
+        """`if (a) A else { B; if (c) C else D }` as one trip of a loop that A and C leave."""
+        outer, once, leaves = self.flag, self.names.claim("once"), any(map(_leaves, branch.arms))
+        if leaves and not outer:
+            self.flag = self.names.claim("leave")
+            self.line(f"bool {self.flag} = false;")
         self.line(f"for (int {once} = 0; {once} < 1; {once}++) {{")
-        self.depth += 1
-        pending: list[Statement] = [branch]
-        with self.names.scope():
-            while pending:
-                *others, last = pending
-                for statement in others:
+        with self.inside():
+            rest: list[Statement] = [branch]
+            while rest and isinstance(last := rest[-1], Branch):
+                for statement in rest[:-1]:
                     self.statement(statement)
-                if not isinstance(last, Branch):
-                    self.statement(last)
-                    break
-                for local in last.declares if last is not branch else ():
-                    self.introduce(local)
+                self.introduce(last.declares if last is not branch else [])
                 self.declare_all()
-                short, long = sorted(last.arms, key=lambda arm: _extent(arm, last))
+                short, long = _by_length(last)
                 condition = self.text.condition(last.arguments[0][0], short is last.arms[1])
                 self.line(f"if ({condition.text}) {{")
-                self.block([*self.live(short), Leave()])
+                self.block(self.live(short))
+                self.line(INDENT + "break;")
                 self.line("}")
-                pending = self.live(long)
-        self.depth -= 1
+                rest = self.live(long)
+            for statement in rest:
+                self.statement(statement)
         self.line("}")
+        if leaves:
+            self.line(f"if ({self.flag}) break;")
+        self.flag = outer
 
     def jump(self, statements: list[Statement]) -> str:
         """The one word that these statements come to, if they do."""
         match statements:
-            case [Leave()]:
+            case [Leave()] if not self.flag:
                 return "break"
             case [Pack(head=head)] if head.op.name == "discard_if" and head.operands[0].bits:
                 return self.interface.discard
@@ -264,7 +277,9 @@ class _Writer:
             self.line(f"for ({start}; {test}; {step}) {{")
         else:
             self.line(f"while ({test or 'true'}) {{")
+        flag, self.flag = self.flag, ""
         self.block(body[bool(test) :])
+        self.flag = flag
         self.line("}")
         if own and is_scoped:
             self.names.release(own.name)
@@ -280,8 +295,10 @@ class _Writer:
         return ""
 
 
-def _extent(arm: Block, branch: Branch) -> int:
-    return arm.end - (branch.start if arm is branch.arms[0] else branch.arms[0].end)
+def _by_length(branch: Branch) -> tuple[Block, Block]:
+    then, otherwise = branch.arms
+    is_shorter = then.end - branch.start <= otherwise.end - then.end
+    return (then, otherwise) if is_shorter else (otherwise, then)
 
 
 def _leaves(block: Block) -> bool:

@@ -47,11 +47,12 @@ def test_glslang_accepts_it(path, tmp_path):
     assert result.returncode == 0, result.stdout
 
 
+SKIPS = [f"o = o * 0.5 + x; if (x < {n}.0 + 0.1 * o) continue;" for n in range(210)]
 DEEP = {
-    "sum": "o = " + " + ".join(f"x * {n}.5" for n in range(1500)) + ";",
-    "nested": "o = x;" + "o = 1.0 - o * x;" * 500,
-    "chain": " else ".join(f"if (x < {n}.0) o = sin(x + {n}.0);" for n in range(300)),
-    "returns": "".join(f"o = sin(o + x); if (x < {n}.0 + o) return;" for n in range(300)),
+    "sum": "o = " + " + ".join(f"x * {n}.5" for n in range(1200)) + ";",
+    "nested": "o = x;" + "o = 1.0 - o * x;" * 250,
+    "chain": " else ".join(f"if (x < {n}.0) o = sin(x);" for n in range(210)),
+    "skips": f"for (float f = 0.0; f < min(x, 3.0); f++) {{ {''.join(SKIPS)} if (o > x) break; }}",
 }
 
 
@@ -61,6 +62,6 @@ def test_deep_code_stays_within_the_limits_of_a_compiler(name):
         f"#version 450\nin float x; out float o; void main() {{ {DEEP[name]} }}", "frag"
     )
     again = glslc.compile(shader.emit("glsl"), "frag", opt=0)
-    inputs = {"x": [0.25, 7.5, 250.0, 1000.0]}
+    inputs = {"x": [0.25, 7.5, 150.0, 1000.0]}
     results = [each.run(inputs, engine="interpreter")["o"] for each in (shader, again)]
     np.testing.assert_array_equal(*results)

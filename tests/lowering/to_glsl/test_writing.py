@@ -140,6 +140,29 @@ def test_an_output_that_the_author_never_writes_is_not_written():
     assert body("", code, "#version 110\n") == code + "\n"
 
 
+@pytest.mark.parametrize("opt", [0, 2])
+def test_samplers_are_named_where_they_are_used(opt):
+    declarations = "uniform sampler2D s[2]; vec4 f(sampler2D t[2]) { return texture(t[i], a.xy); }"
+    assert body(VECTORS + declarations, "o = f(s);", opt=opt) == "o = texture(s[i], a.xy);\n"
+
+
+def test_a_sampler_that_unrolling_takes_out_of_range_reads_zero():
+    code = "o = b; for (int n = 0; n < 2; n++) o *= texture(s[n], a.xy);"
+    text = body(VECTORS + "uniform sampler2D s[1];", code)
+    assert text == "o = b * texture(s[0], a.xy) * 0.0;\n"
+
+
+def test_gather_offsets_stay_a_constant_array():
+    offsets = "ivec2[4](ivec2(0), ivec2(1, 0), ivec2(2), ivec2(-1))"
+    code = f"o = textureGatherOffsets(s, a.xy, {offsets}, 1);"
+    assert body(VECTORS + "uniform sampler2D s;", code) == code + "\n"
+
+
+def test_an_old_version_gets_a_constant_array_as_a_variable():
+    code = "float w[2]; w[0] = 0.5; w[1] = 2.0; gl_FragColor = vec4(w[n]);"
+    assert body("uniform int n;", code, ES) == code.replace("; ", ";\n") + "\n"
+
+
 def test_old_versions_get_only_what_they_have():
     declarations = "uniform int n; uniform vec4 a;"
     code = "gl_FragColor = a * float(n * 4) + vec4(1.0 / 0.0, -1.0 / 0.0, 0.0 / 0.0, 0.0);"
