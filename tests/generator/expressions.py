@@ -1,9 +1,9 @@
 """Random expressions of a given type, from tables of templates.
 
 In a template `$T` is an expression of that type, `$S` one of its scalar type, `$P` a place of that
-type to write, `$K` a constant to multiply by, `$v` an int that is no constant, `$c` a condition,
-and `$i`, `$u`, `$f`, `$b`, `$I`, `$F`, `$M` are an int, uint, float, bool, ivec2, vec2 and mat2.
-`#7` is 7 in its scalar type.
+type to write, `$K` a constant to multiply by, `$v` and `$w` an int and a float that are no
+constants, `$c` a condition, and `$i`, `$u`, `$f`, `$b`, `$I`, `$F`, `$M` are an int,
+uint, float, bool, ivec2, vec2 and mat2. `#7` is 7 in its scalar type.
 """
 
 import re
@@ -51,6 +51,7 @@ _COMPARISONS = templates("""
     ($v < $i); ($v > $i); ($v <= 2); ($v == 1); ($v == $i); ($v != 0); (($v & 1) == 0);
     (($v & 2) != 0); ($u >= $u); ($c && $c); ($c || $c); (!$c); ($b ^^ $b); ($b == $b)
 """)
+_FLOAT_COMPARISONS = ["($w == 0.0)", "($w < 1.0)", "($w >= 1.0)"]
 
 # By the name of a type, or else of its scalar with a star, for scalars and vectors alike.
 PORTABLE = {
@@ -82,7 +83,7 @@ _SUBGROUP = {
         subgroupBroadcastFirst($i); subgroupShuffle($i, $u & 7u); subgroupShuffleXor($i, 1u)
     """),
     "uint": ["subgroupBallot($c).x", "subgroupOr($u)", "gl_SubgroupInvocationID"],
-    "float": ["subgroupAdd($f)", "subgroupMax($f)"],
+    "float": ["subgroupAdd($f)", "subgroupAdd(float(u.x) * 0.3)", "subgroupMax($f)"],
     "bool": ["subgroupAny($c)", "subgroupAll($c)", "subgroupElect()", "subgroupAllEqual($i)"],
 }
 CONVERGENT = {"comp": _SUBGROUP, "frag": {"float": ["dFdx($f)", "dFdyFine($f)", "fwidth($f)"]}}
@@ -107,6 +108,7 @@ def condition(scope: Scope, depth: int) -> Piece:
     if depth > 0:
         return expression(scope, BOOL, depth)
     simple = [each for each in _COMPARISONS if "$v" in each]
+    simple += [] if scope.portable else _FLOAT_COMPARISONS
     return (scope.chance(0.3) and place(scope, BOOL)) or fill(
         scope, scope.random.choice(simple), BOOL
     )
@@ -129,8 +131,8 @@ def expand(scope: Scope, template: str, type: Type = INT, depth: int = 0) -> Pie
                 return place(scope, type, depth, writing=True)
             case "K":
                 return Piece(_factor(scope, type.scalar))
-            case "v":
-                return _changing(scope)
+            case "v" | "w":
+                return _changing(scope, INT if letter == "v" else FLOAT)
             case "c":
                 return condition(scope, depth)
         return expression(scope, (LETTERS | {"T": type, "S": type.scalar})[letter], depth)
@@ -207,17 +209,18 @@ def _index(scope: Scope, depth: int) -> Piece:
     return fill(scope, f"({scope.random.choice(forms)})", INT, max(depth - 1, 0))
 
 
-def _changing(scope: Scope) -> Piece:
-    """An int that is no constant expression, so that as an index it may lie out of range."""
+def _changing(scope: Scope, wanted: Type) -> Piece:
+    """No constant expression, so that as an index it may lie out of range."""
     names = [
         text
         for variable in scope.variables
         if not variable.constant
         for text, type in variable.type.scalars(variable.name)[:2]
-        if type == INT
+        if type == wanted
     ]
-    given = [name for name in names if name.startswith(("a[", "u["))]  # Divergent, and uniform.
-    return _typed(INT, scope.random.choice(names + 2 * given + 3 * scope.counters))
+    given = [name for name in names if name.startswith(("a[", "u[", "x["))]  # From the host.
+    counters = scope.counters if wanted == INT else []
+    return _typed(wanted, scope.random.choice(names + 2 * given + 3 * counters))
 
 
 def _factor(scope: Scope, type: Type) -> str:

@@ -20,7 +20,7 @@ from tests.generator.scope import (
     Type,
     Variable,
     array,
-)  # fmt: skip
+)
 from tests.generator.statements import ADVANCE, block, call, declaration, function, observe
 
 SIZE = 9  # Simple statements in `main`.
@@ -97,12 +97,10 @@ def _pair(random: Random, size: int) -> list[Piece]:
     producer, consumer = Scope(random, "vert"), Scope(random, "frag")
     head = [_global(producer, "in", "position", VEC4), _global(producer, "in", "a", IVEC2)]
     head += [_global(producer, "uniform", "u", IVEC2), _global(producer, "uniform", "y", VEC2)]
+    head += _sometimes(producer, "uniform", "list", [array(INT, 3), array(VEC2, 3)])
     types, inputs, varyings = random.sample(VARYING_TYPES, 2), [], []
-    for name, type in [
-        ("r", INT),
-        ("s", FLOAT),
-        *[(f"t{i}", random.choice(types)) for i in range(4)],
-    ]:
+    others = [(f"t{i}", random.choice(types)) for i in range(4)]
+    for name, type in [("r", INT), ("s", FLOAT), *others]:
         how = "flat " if type.scalar == INT else random.choice(INTERPOLATIONS)
         head.append(_global(producer, how + "out", name, type))
         varyings.append(producer.variables[-1])
@@ -120,18 +118,15 @@ def _pair(random: Random, size: int) -> list[Piece]:
 
 
 def _store(scope: Scope, varying: Variable, varyings: list[Variable]) -> Piece:
-    """A constant, a duplicate, a uniform or anything; now and then under a condition."""
+    """A constant, a duplicate, a uniform, an input or anything; at times under a condition."""
     type = varying.type
-    twins = [each.name for each in varyings if each.type == type and each != varying]
-    uniforms = [
-        each for each in scope.variables if each.name in ("u", "y") and each.type.holds(type)
-    ]
-    values = [
-        Piece(literal(scope, type)),
-        *[expression(scope, type, 1)] * 3,
-        *map(Piece, twins * 2),
-    ]
-    values += [part_of(scope, each, type, 0, False) for each in uniforms]
+    given = [each for each in scope.variables if not each.writable and each.type.holds(type)]
+    values = [Piece(literal(scope, type)), expression(scope, type, 1)]
+    values += [Piece(each.name) for each in varyings if each.type == type and each != varying]
+    for each in given:
+        values += [part_of(scope, each, type, 0, False)] * (
+            3 if each.name in ("position", "a") else 1
+        )
     store = statement(f"{varying.name} = @;", scope.random.choice(values))
     return statement("if (@) {\n@}", condition(scope, 0), store) if scope.chance(0.15) else store
 
@@ -143,7 +138,7 @@ def _compute(random: Random, size: int) -> list[Piece]:
     head += [_global(scope, "", "total", FLOAT, "0.0"), *_uniforms(scope, has_integers=True)]
     scope.results.append(Variable("total", FLOAT))
     scope.variables.append(Variable("gl_LocalInvocationIndex", UINT, writable=False))
-    last = [statement("results[gl_GlobalInvocationID.x].w += int(total * 16.0);")]
+    last = [statement(f"if (!isnan(total)) {scope.results[0].name}.w ^= floatBitsToInt(total);")]
     if scope.chance(0.4):
         return [_source(scope, head, size, ("return;",), last=last)]
     exchange = statement("@", expand(scope, EXCHANGE, depth=1))

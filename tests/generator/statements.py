@@ -180,9 +180,20 @@ def _arm(scope: Scope, size: int, jumping: float) -> Piece:
 def _branch(scope: Scope, size: int) -> Piece:
     test = _test(scope)
     if scope.chance(0.5):
-        return statement("if (@) {\n@}", test, _arm(scope, size - 1, 0.3))
-    arms = _arm(scope, size // 2, 0.2), _arm(scope, size // 2, 0.2)
+        arm = _echo(scope, test), _arm(scope, size - 1, 0.3)
+        return statement("if (@) {\n@@}", test, *arm)
+    arms = [sequence([_echo(scope, test), _arm(scope, size // 2, 0.2)]) for _ in range(2)]
     return statement("if (@) {\n@} else {\n@}", test, *arms)
+
+
+def _echo(scope: Scope, test: Piece) -> Piece:
+    """Perhaps use an operand of the test, where a pass may think that it knows its value."""
+    part = scope.random.choice(test.parts or [test])
+    if part.kind == FLOAT.name:  # The reciprocal tells -0.0 from 0.0.
+        return statement(f"{_total(scope, FLOAT)} += @ >= 1.0 ? 1.0 : 1.0 / @;", part, part)
+    if part.kind in (INT.name, BOOL.name) and scope.chance(0.5):
+        return statement(f"{_total(scope, INT)} += int(@);", part)
+    return sequence([])
 
 
 def _loop(scope: Scope, size: int) -> Piece:
