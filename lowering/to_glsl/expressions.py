@@ -105,9 +105,13 @@ class Expressions:
         is_nan_test = name == "fneu" and is_splat(head.operands) and len(pack.values) == 1
         if is_nan_test and self.dialect.is_modern:  # A driver may take `x != x` to be false.
             return syntax.call("isnan", [self.gather(head.operands[:1], FLOAT)])
+        if name == "inot" and pack.result is BOOL:
+            return self.condition(head.operands[0], negated=True)
+        if pack.function.startswith("interpolateAt"):
+            self.check_interpolant(pack)
         arguments = self.arguments(pack)
-        if pack.function == "*":
-            return syntax.binary(arguments[0], "*", arguments[1])
+        if pack.function in ("*", "=="):
+            return syntax.binary(arguments[0], pack.function, arguments[1])
         if pack.function:
             outputs = [Text(output.slots[0].local.name) for output in pack.outputs]
             return syntax.call(pack.function, arguments + outputs)
@@ -124,15 +128,23 @@ class Expressions:
         return [self.gather(values, type) for values, type in pairs]
 
     def condition(self, value: Value, negated: bool = False) -> Text:
-        text, pack = self.gather([value], BOOL), self.plan.pack(value)
-        if not negated:
-            return text
-        if pack and pack.form is Form.FOLDED and pack.values == [value]:
-            opposite = _OPPOSITES.get(symbol(value) or "")
-            if text.parts and opposite and (value.op.name[0] != "f" or opposite in "== !="):
+        """With a NaN, the opposite of `a < b` is not `a >= b`."""
+        pack = self.plan.pack(value)
+        if negated and pack and pack.form is Form.FOLDED and pack.values == [value]:
+            operator = pack.function or symbol(value) or ""
+            is_ordering = value.op.name in ("flt", "fle", "fgt", "fge")
+            if operator in _OPPOSITES and not is_ordering and not is_splat(value.operands):
                 left, right = self.arguments(pack)
-                return syntax.binary(left, opposite, right)
-        return syntax.unary("!", text)
+                return syntax.binary(left, _OPPOSITES[operator], right)
+        text = self.gather([value], BOOL)
+        return syntax.unary("!", text) if negated else text
+
+    def check_interpolant(self, pack: Pack) -> None:
+        for value in pack.arguments[0]:
+            variable = value.access.memory.variable if value.access else None
+            if variable is None or variable.storage is not Storage.INPUT:
+                message = f"not supported: writing {pack.function} of this choice between inputs"
+                raise CompileError.at(pack.head.location, message, "use a constant index")
 
     # Memory.
 

@@ -80,6 +80,9 @@ class _Inference:
                 precision = self.precision(operands[:1])
         elif head.op.name == "discard_if":
             pack.parameters = [BOOL]
+        elif pack.function == "==":
+            type = numeric(base_of(operands[0].type, self.sign(operands)), len(operands) // 2)
+            pack.parameters, pack.result = [type, type], BOOL
         elif pack.type.is_matrix:
             pack.function, pack.parameters, pack.result = spell_for_matrix(pack)
         else:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from glslc.ir.context import Context
 from glslc.ir.ops import KINDS, VOID
-from glslc.ir.qualifiers import Storage
+from glslc.ir.qualifiers import Qualifiers, Storage
 from glslc.ir.ssa.builder import Builder
 from glslc.ir.ssa.memory import Access, Memory
 from glslc.ir.ssa.nodes import CALL, RESULT, STORE, Code, Node, Value, delete
@@ -15,7 +15,7 @@ from glslc.ir.ssa.rewrite import rewrite
 from glslc.ir.ssa.rules import Rules, parse
 from glslc.ir.tree.nodes import Constant, Field, Index, Module, Name, Swizzle, Variable
 from glslc.ir.tree.walk import places_written, walk
-from glslc.ir.types import Array, Opaque, Struct
+from glslc.ir.types import Array, Member, Opaque, Struct, Type
 from glslc.lowering.to_glsl.dialect import NONUNIFORM, Dialect
 from glslc.lowering.to_glsl.paths import Leaf, Paths
 
@@ -119,8 +119,21 @@ def _drop_copies(code: Code) -> None:
             if stores[variable] and all(map(_is_plain_copy, stores[variable])):
                 dropped.update(stores[variable])
             else:
-                memory.variable = replace(variable, storage=Storage.TEMPORARY)
+                type = _as_struct(variable.type)
+                memory.variable = replace(variable, type=type, storage=Storage.TEMPORARY)
     _drop(code, dropped)
+
+
+def _as_struct(type: Type) -> Type:
+    """A block is no type that a local variable can have."""
+    if isinstance(type, Array):
+        return Array(_as_struct(type.element), type.length)
+    if not (isinstance(type, Struct) and type.is_block):
+        return type
+    members = [
+        Member(m.name, m.type, Qualifiers(precision=m.qualifiers.precision)) for m in type.members
+    ]
+    return Struct(type.name, tuple(members))
 
 
 def _is_plain_copy(store: Value) -> bool:

@@ -148,6 +148,8 @@ class _Grouper:
         if head.op in (LOAD, STORE):
             groups = _by_leaf(run, paths.accessed)
             return [self.add(each, paths.accessed(each[0]), columns_of(each)) for each in groups]
+        if len(run) == 1 and len(tests := _equalities(head)) > 1:
+            return [self.plan.add(Pack(columns_of(tests), values=run, head=head, function="=="))]
         if len(run) >= 4 and works_on_matrices(head, columns := columns_of(run)):
             for column in columns:
                 _, type, components, _ = runs(column, self.plan.source)[0]
@@ -241,6 +243,18 @@ def _continues(first: Value, value: Value, members: set[Value]) -> bool:
 def are_alike(first: Value, value: Value) -> bool:
     same = (value.op, value.type, value.detail) == (first.op, first.type, first.detail)
     return same and is_elementwise(value)
+
+
+def _equalities(value: Value) -> Scalars:
+    """The comparisons of components that one `==` between vectors was lowered to."""
+    tests, rest = [], value
+    while rest.op.name == "iand" and rest.location == value.location and len(tests) < 3:
+        tests.append(rest.operands[1])
+        rest = rest.operands[0]
+    tests.append(rest)
+    if any(test.op.name not in ("feq", "ieq") or test.location != value.location for test in tests):
+        return []
+    return tests[::-1] if len({test.operands[0].type for test in tests}) == 1 else []
 
 
 def _interpolates(user: User) -> bool:

@@ -39,6 +39,8 @@ VECTORS = "in vec4 a, b; in float k; flat in int i, j; flat in uint u; out vec4 
         "round(a) + roundEven(b * k)",
         "k > 0.5 ? a : b",
         "vec4(lessThan(a, b))",
+        "a.xyz != b.zyx && !(k < 0.0) ? a : b",
+        "isnan(k) ? a : b",
         "vec4(float((i & 3) << j))",
         "vec4(float(u / 3u + uint(i / j)))",
         "vec4(0.1, 1e-45, 3.4028235e+38, -0.0)",
@@ -228,6 +230,22 @@ def test_a_uniform_is_not_forwarded_to_a_stage_that_uses_its_name():
     program = glslc.link(glslc.compile(vertex, "vert"), glslc.compile(fragment, "frag"))
     assert "uniform" not in program.fragment.emit("glsl")
     assert "size_ = step;" in program.vertex.emit("glsl")
+
+
+def test_an_indexed_block_that_linking_makes_constant_is_a_local_struct():
+    block = "Block { flat vec4 colors[2]; };"
+    vertex = f"#version 450\nout {block} void main() {{ colors[1] = vec4(1.0); }}"
+    fragment = (
+        f"#version 450\nin {block} uniform int n; out vec4 o; void main() {{ o = colors[n]; }}"
+    )
+    program = glslc.link(glslc.compile(vertex, "vert"), glslc.compile(fragment, "frag"))
+    again = glslc.compile(program.fragment.emit("glsl"), "frag")
+    assert again.run(uniforms={"n": 1}, engine="interpreter")["o"].tolist() == [[1.0] * 4]
+
+
+def test_interpolating_a_selected_component_is_refused():
+    with pytest.raises(glslc.CompileError, match="not supported: writing interpolateAtCentroid"):
+        body(VECTORS, "o.x = interpolateAtCentroid(a[i]);")
 
 
 def test_a_file_without_main_is_refused():
