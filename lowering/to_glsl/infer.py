@@ -33,7 +33,7 @@ def infer_types(plan: Plan, speller: Speller, module: Module) -> None:
 
 
 class _Inference:
-    """`builtin_precision` is that of built-in inputs, or None where precision means nothing."""
+    """`builtin_precision` is that of built-in inputs, and None outside GLSL ES."""
 
     def __init__(self, plan: Plan, speller: Speller, builtin_precision: Precision | None) -> None:
         self.plan = plan
@@ -127,15 +127,15 @@ class _Inference:
 
     def name(self, pack: Pack, precision: Precision | None) -> None:
         """Take the sign and the precision of the author's variable, if the pack had just one."""
-        pack.precision = precision
+        pack.precision = precision = precision if self.builtin_precision else None
         paths = [self.plan.paths.origin(value) for value in pack.values if value.users]
         leaves = {path.leaf if path else None for path in paths}
         leaf = leaves.pop() if len(leaves) == 1 else None
         if leaf and isinstance(leaf.type, Numeric):
             pack.origin, pack.precision = leaf, leaf.precision or precision
             pack.type = pack.type.with_base(leaf.type.base)
-            differs = self.builtin_precision and precision and precision is not pack.precision
-            pack.is_pinned = leaf.variable.qualifiers.precise or bool(differs)
+            differs = precision not in (None, pack.precision)
+            pack.is_pinned = leaf.variable.qualifiers.precise or differs
 
     def sign(self, values: Scalars) -> Base | None:
         bases = [self.plan.base(value) for value in values if value.type is I32]

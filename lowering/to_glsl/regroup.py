@@ -247,7 +247,8 @@ def are_alike(first: Value, value: Value) -> bool:
 
 def _equalities(value: Value) -> Scalars:
     """The comparisons of components that one `==` between vectors was lowered to."""
-    tests, rest = [], value
+    tests: Scalars = []
+    rest = value
     while rest.op.name == "iand" and rest.location == value.location and len(tests) < 3:
         tests.append(rest.operands[1])
         rest = rest.operands[0]

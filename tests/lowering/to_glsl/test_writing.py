@@ -126,6 +126,11 @@ def test_precision_and_precise_stay_on_local_variables():
     assert "precise float exact = k * a.x + a.y;" in body(VECTORS, code)
 
 
+def test_outside_es_a_temporary_does_not_inherit_a_low_precision():
+    text = body(VECTORS + "in mediump float m;", "o.x = (m * k) * (m * k);")
+    assert text.startswith("float t1 = m * k;")
+
+
 def test_a_name_that_would_hide_another_is_changed():
     declarations = "float f(float x) { float k = x * x, sin = k * k; return sin * sin + k; }"
     assert body(VECTORS + declarations, "o = vec4(sin(f(a.x)) + k);") == lines(
