@@ -129,7 +129,7 @@ WRITES = {
     ),
     "private": (
         "buffer B { int a[]; };",
-        "int s[4], t[4]; s[i] = i + 1; t[i + 1] = 0; for (int k = 0; k < 9; k++) atomicOr(a[k], s[k]);",
+        "int s[4], t[4]; s[i] = i + 1; t[i] = 0; for (i = 0; i < 9; i++) atomicOr(a[i], s[i]);",
         {"B": ZEROS},
     ),
     "image": (
