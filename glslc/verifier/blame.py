@@ -6,7 +6,8 @@ guilty one is then repeated without each of those, and with more and more of the
 """
 
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,7 @@ from glslc.ir.ssa.rules import Apply, Hole, Rule, Rules, Term
 from glslc.passes import BUILDER_PARTS, Pass, Phase
 from glslc.pipeline import LIBRARY, LOWERING, show
 from glslc.runtime.executable import Executable
-from glslc.verifier.builds import Checker, Engine, Split, Subject
+from glslc.verifier.builds import Checker, Compiled, Engine, Split, Subject
 from glslc.verifier.comparison import Case, Mismatch
 from glslc.verifier.explanation import explain
 from glslc.verifier.invention import Numbers, kinds_of
@@ -39,6 +40,7 @@ class Attempt:
         self,
         subject: Subject,
         case: Case,
+        engine: Engine,
         steps: float,
         without: Sequence[str] = (),
         rules: Sequence[Rule] | None = None,
@@ -52,7 +54,7 @@ class Attempt:
         table = (*tree, lowering, lowered, *[each for each in passes if each not in tree])
         self.last: Pass | None = None
         self.build = subject.build(subject.options._replace(passes=table, print_after=frozenset()))
-        self.mismatch = case.mismatch(self.build, _kernel_interpreted)
+        self.mismatch = case.mismatch(self.build, engine)
 
     def metered(self, each: Pass) -> Pass:
         def run(ir: Any, context: Context) -> bool:
@@ -83,14 +85,14 @@ def _kernel_interpreted(executable: Executable, launch: Launch) -> Checker:
 
 def blame(subject: Subject, case: Case, engine: Engine) -> Finding:
     """`case` is one trial, which goes wrong on this engine."""
-    whole = Attempt(subject, case, np.inf)
+    # What only the JIT gets wrong may still be the fault of the passes that only it runs.
+    attempt = partial(Attempt, subject, case, _kernel_interpreted if engine is Compiled else engine)
+    whole = attempt(np.inf)
     if not whole.mismatch:
         return _blame_code_generation(subject, case, engine)
-    steps = bisect_left(
-        range(whole.taken), True, key=lambda n: bool(Attempt(subject, case, n).mismatch)
-    )
-    guilty = Attempt(subject, case, steps)
-    innocent = Attempt(subject, case, steps - 1)
+    steps = bisect_left(range(whole.taken), True, key=lambda n: bool(attempt(n).mismatch))
+    guilty = attempt(steps)
+    innocent = attempt(steps - 1)
     step, rule, before, after = guilty.last, None, guilty.before, guilty.after
     culprit = name = step.name if step else "bind-launch"
     assert guilty.mismatch
@@ -98,7 +100,7 @@ def blame(subject: Subject, case: Case, engine: Engine) -> Finding:
         culprit = name = DIVERGENCE
         before = "".join(print_code(code) for code in guilty.build.codes)
         after = "".join(print_code(k.code) for k in guilty.build.kernels.values())  # type: ignore[attr-defined]
-    elif step and (found := _blame_builder(subject, case, steps, step)):
+    elif step and (found := _blame_builder(subject, partial(attempt, steps), step)):
         culprit, rule, innocent = found
         before = innocent.after
     finding = Finding(culprit, name, rule and rule.text, step.plugin if step else "", before, after)
@@ -106,14 +108,14 @@ def blame(subject: Subject, case: Case, engine: Engine) -> Finding:
 
 
 def _blame_builder(
-    subject: Subject, case: Case, steps: int, step: Pass
+    subject: Subject, attempt: Callable[..., Attempt], step: Pass
 ) -> tuple[str, Rule | None, Attempt] | None:
     """A part of the builder that is at fault rather than the pass, and the attempt without it.
 
     A right rule may only have let a wrong pass strike. So built-in rules are let in first, then
     the user's, and last those that numbers prove wrong.
     """
-    if Attempt(subject, case, steps, BUILDER_PARTS).mismatch:
+    if attempt(BUILDER_PARTS).mismatch:
         return None
     own, rules = subject.options.rewrites, list(algebra.rules(subject.options.rewrites))
     numbers = Numbers([], np.random.default_rng(0))
@@ -121,15 +123,15 @@ def _blame_builder(
     ranked = sorted(ranks, key=ranks.__getitem__)
 
     def with_first(count: int) -> Attempt:
-        return Attempt(subject, case, steps, rules=[r for r in rules if r.text in ranked[:count]])
+        return attempt(rules=[r for r in rules if r.text in ranked[:count]])
 
     count = bisect_left(range(len(ranked)), True, key=lambda n: bool(with_first(n).mismatch))
     rule = next(each for each in rules if each.text == ranked[count - 1]) if count else None
     if rule and ranks[rule.text] > bool(step.plugin):
         return REWRITE if rule in own else "algebraic", rule, with_first(count - 1)
     for part in ("value-numbering", "constant-fold") if step.name in _CARRIERS else ():
-        if not (attempt := Attempt(subject, case, steps, [part])).mismatch:
-            return part, None, attempt
+        if not (without := attempt([part])).mismatch:
+            return part, None, without
     return ("algebraic", rule, with_first(count - 1)) if rule and step.name in _CARRIERS else None
 
 

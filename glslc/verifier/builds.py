@@ -35,6 +35,7 @@ from glslc.shader import Shader, link_stages, pack_stages
 from glslc.verifier.trials import BY_ROW, SideBySide, Trials
 
 JIT_SECONDS = 20  # For a trial that the interpreter has just finished.
+_TRIANGLE = np.array([[-1, -1, 0, 1], [12.5, -2.5, 0, 2.5], [-0.75, 3.75, 0, 0.75]], np.float32)
 _RASTERISED = ("gl_FragCoord", "gl_FrontFacing", "gl_PrimitiveID")
 _FIXED_OUTPUTS = ("gl_Position", "gl_PointSize", "gl_Clip", "gl_Cull", "gl_Layer", "gl_Viewport")
 
@@ -152,13 +153,11 @@ def _describes_lane(name: str) -> bool:
 
 @lru_cache(maxsize=4)
 def _quads(total: int, rows: int) -> Fragments:
-    """A lone row serves as all three vertices."""
+    """The triangles are all alike, so that any quad can stand in for another."""
     firsts = np.arange(0, total * rows, min(rows, 4))
-    corners = np.array([[-1, -1, 0, 1], [5, -1, 0, 1], [-1, 5, 0, 1]], np.float32)
-    w = np.array([[1, 2.5, 0.7], [0.3, 1, 1.9], [4, 1.1, 2]], np.float32)[firsts % rows // 4 % 3]
-    positions = (corners * w[:, :, None]).reshape(-1, 4)
+    positions = np.tile(_TRIANGLE, (len(firsts), 1))
     (fragments,) = rasterise(positions, np.arange(len(positions)).reshape(-1, 3), (2, 2))
-    fragments.vertices = firsts[:, None] + np.arange(3) % rows
+    fragments.vertices = firsts[:, None] + np.arange(3) % rows  # A lone row serves as all three.
     return fragments
 
 

@@ -106,7 +106,9 @@ def _stages(modules: list[Module]) -> tuple[Module, ...]:
     stages = {
         stage: found for stage in Stage if (found := [m for m in modules if m.stage is stage])
     }
-    if sum(map(len, stages.values())) < len(modules) or Stage.COMPUTE in stages and len(stages) > 1:
+    if sum(map(len, stages.values())) < len(modules) or (
+        Stage.COMPUTE in stages and len(stages) > 1
+    ):
         raise UsageError("only the sources of one stage, or a vertex and a fragment stage, link")
     return tuple(merge(each) for each in stages.values())
 

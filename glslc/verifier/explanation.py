@@ -111,9 +111,10 @@ def _given(
             array = trials.units[key][0][0]
             rows = [array] if array.ndim == 1 else array[corners]
             for corner, each in enumerate(rows):
-                numbers = [number(int(each[at]), base) for at, base in zip(words, bases)]
+                numbers = list(map(number, each[words].tolist(), bases))
                 if variable.block or len(leaves(variable.type)) > 1:
-                    numbers = [f"{n.removeprefix(key[1])} = {x}" for n, x in zip(names, numbers)]
+                    members = zip(names, numbers, strict=True)
+                    numbers = [f"{name.removeprefix(key[1])} = {x}" for name, x in members]
                 text = ", ".join([*numbers[:SHOWN], *["…"] * (len(numbers) > SHOWN)])
                 label = key[1] + f" at vertex {corner}" * (len(rows) > 1)
                 yield label, text if len(numbers) == 1 and not variable.block else f"({text})"

@@ -27,7 +27,8 @@ LANES = 4096  # In one run, if work groups are large.
 WORDS = 1 << 23  # In one run, of buffers, or of values and private arrays.
 UNSIZED = 3  # The length of an array of blocks or samplers that has none.
 TABLE = 2048
-WILDNESS = np.array([0, 0, 0.05, 0.15, 0.4, 1])
+WILDNESS = np.array([0, 0, 0.05, 0.15, 0.4, 1])  # Of a trial's uniforms. One of them is drawn.
+ROW_WILDNESS = np.array([0, 0.05, 0.15, 0.4, 1, 1])
 _KINDS = list(dict.fromkeys(KINDS.values()))
 
 # The first eight of each are tried most.
@@ -75,7 +76,7 @@ class Numbers:
 
     def words(self, kinds: Lanes, shape: tuple[int, ...]) -> Words:
         """An array of `shape` whose elements are each a run of words of these kinds."""
-        wildness = WILDNESS[self.rng.integers(len(WILDNESS), size=(*shape, 1))]
+        wildness = self.rng.choice(ROW_WILDNESS if len(shape) > 1 else WILDNESS, (*shape, 1))
         wild = self.rng.random((*shape, len(kinds)), np.float32) < wildness
         return self.table[kinds, wild.astype(np.intp), self.rng.integers(TABLE, size=wild.shape)]
 

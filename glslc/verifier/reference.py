@@ -21,6 +21,8 @@ from glslc.verifier.trials import SideBySide, Trials
 COMPUTED_NAN = np.uint32(0x7FC6_3A1D)
 PATIENCE = 10_000  # Instructions that a few lanes may go on for, at the least.
 QUAD, TRIAL = 4, 1 << 30
+ORDERS = {kind + order for kind in "fiu" for order in ("lt", "le", "gt", "ge")}
+_PEEKS = ("f2bits", "floatBitsTo")
 _MOVES = ("phi", "bcsel", "mov")
 
 
@@ -43,18 +45,20 @@ class Reference(SideBySide):
         self.computed = _computed(sinks, interpolated)
         self.written = {key_of(v.detail.memory) for v in sinks if v.access}
         self.branches = [node for node in walk(code.body) if type(node) is If]
+        self.loop_tests = {n: _first_test(n) for n in walk(code.body) if type(n) is Loop}
         self.tests = {value for value in instructions if _is_comparison(value)}
 
     def run_trials(self, trials: Trials) -> None:
         lanes = trials.total * self.launch.lanes * self.batches
         across, down, _ = self.launch.grid(trials.extent)
         self.aside = {reason: np.zeros(lanes * across * down, bool) for reason in Reason}
-        self.steps, self.trips, self.allowed = 0, 0, PATIENCE
+        self.steps = self.trips = self.entered = self.allowed = 0
         # How many neighbouring lanes have had an effect on each other.
         self.span = TRIAL if self.launch.shape is Shape.GROUPS else QUAD if self.quads else 1
         self.outcomes: dict[Value | If, list[Lanes]] = {}  # The lanes for false, and for true.
         self.ledgers: dict[int, races.Ledger] = {}
         self.in_step: Lanes = np.ones(trials.total * across * down, bool)
+        self.open_ended: set[Loop] = set()  # Of the loops around this point.
         self.caller: Value | None = None
         super().run_trials(trials)
         for ledger in self.ledgers.values():
@@ -64,12 +68,29 @@ class Reference(SideBySide):
         self.steps += len(block)
         return super().block(block, mask)
 
+    def loop(self, node: Loop, mask: Lanes) -> Lanes:
+        if not self.open_ended:
+            self.entered, self.allowed = self.steps, self.steps + PATIENCE
+        mask = super().loop(node, mask)
+        self.open_ended.discard(node)
+        return mask
+
     def next_trip(self, node: Loop, mask: Lanes) -> Lanes:
-        """All lanes wait for the slowest, so a loop that most have left does not get long."""
-        mask = mask & self.needed & ~self.aside[Reason.LONG]
-        if np.count_nonzero(mask) > 0.75 * np.count_nonzero(self.needed):
-            self.allowed = PATIENCE + 3 * self.steps
-        if self.steps > min(self.allowed, self.limit) and mask.any():
+        """All lanes wait for the slowest, so a loop that most have left does not get long.
+
+        One that counts to a constant gets all the time that there is. Its test is one value for
+        all lanes, which nothing invented ever is.
+        """
+        mask, allowed = mask & self.needed & ~self.aside[Reason.LONG], self.limit
+        test = self.loop_tests.get(node)
+        if test is None or len(self.values.get(test, mask)) > 1:
+            self.open_ended.add(node)
+            if 2 * np.count_nonzero(mask) > np.count_nonzero(self.needed):
+                self.allowed = self.steps + PATIENCE + (self.steps - self.entered)
+            allowed = min(allowed, self.allowed)
+        else:
+            self.open_ended.discard(node)
+        if self.steps > allowed and mask.any():
             self.aside[Reason.LONG] |= mask
             self.allowed = PATIENCE + self.steps
             return np.zeros_like(mask)
@@ -127,9 +148,9 @@ class Reference(SideBySide):
     def access(self, value: Value, operands: list[Lanes], mask: Lanes) -> Lanes | None:
         memory = value.detail.memory
         is_written = key_of(memory) in self.written or memory.is_unit_table
-        if memory.storage in (Storage.BUFFER, Storage.SHARED) and not memory.readonly:
-            if is_written and value.op.name != "array_length":
-                self.note(value, [to_words(operand) for operand in operands], mask)
+        is_common = memory.storage in (Storage.BUFFER, Storage.SHARED) and not memory.readonly
+        if is_common and is_written and value.op.name != "array_length":
+            self.note(value, [to_words(operand) for operand in operands], mask)
         return super().access(value, operands, mask)
 
     def note(self, value: Value, words: list[Lanes], mask: Lanes) -> None:
@@ -144,16 +165,19 @@ class Reference(SideBySide):
             self.ledgers[id(array)].note(offsets, self.invocations[inside], signatures[inside])
 
 
-_PEEKS = ("f2bits", "floatBitsTo")
-
-
 def _name(value: Value) -> str:
     return str(value.detail.function.name if value.op is CALL else value.op.name)
 
 
 def _is_comparison(value: Value) -> bool:
-    is_pure = value.op.meaning or value.op is CALL and value.is_movable
+    is_pure = value.op.meaning or (value.op is CALL and value.is_movable)
     return bool(is_pure) and value.type is BOOL and any(x.type is not BOOL for x in value.operands)
+
+
+def _first_test(loop: Loop) -> Value | None:
+    conditions = [node.condition for node in walk(loop.body) if type(node) is If]
+    first = next((each for each in conditions if each.op is not CONST), None)
+    return first if first and first.op.name in ORDERS else None
 
 
 def _computed(sinks: list[Value], interpolated: bool) -> set[Value]:

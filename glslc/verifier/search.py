@@ -17,7 +17,7 @@ from glslc.verifier.blame import blame
 from glslc.verifier.builds import Compiled, Subject, interpreted
 from glslc.verifier.comparison import Case
 from glslc.verifier.invention import Inventor
-from glslc.verifier.reference import QUAD, TRIAL, Reason, Reference
+from glslc.verifier.reference import PATIENCE, QUAD, TRIAL, Reason, Reference
 from glslc.verifier.result import Result
 from glslc.verifier.steering import Steering
 from glslc.verifier.trials import Trials
@@ -25,6 +25,7 @@ from glslc.verifier.trials import Trials
 # At an effort of 1. Work is counted in instructions, not seconds, so that a seed decides the run.
 ROUNDS, MOST_ROUNDS = 4, 16  # Past the first, only while steering has something to try.
 WORK = 100_000
+VISIT = 100  # What one step of the solver costs.
 LONGEST_RUN = 1_000_000
 ROUNDS_PER_STATE = 16  # Of the textures.
 
@@ -47,14 +48,15 @@ class Search:
             state = number // ROUNDS_PER_STATE
             trials = self.inventor.trials(self.subject.shape, *sizes[0], state)
             races = result.set_aside[Reason.RACE]
-            offered = self.round(self.steering.breed(trials))
+            trials = self.steering.breed(trials)
+            offered = self.round(_with_flat_quads(trials) if self.original.varyings else trials)
             if result.findings:
                 break
             if len(sizes) > 1 and result.set_aside[Reason.RACE] - races > offered / 2:
                 del sizes[0]
                 continue
             is_done = number + 1 >= ROUNDS * self.effort and not self.steering.parents
-            if is_done or self.work > WORK * self.effort:
+            if is_done or self.work + VISIT * self.steering.visited > WORK * self.effort:
                 break
         return result
 
@@ -65,7 +67,7 @@ class Search:
         model = self.inventor.trials(self.subject.shape, trial.extent, trial.alone, 0)
         for key, arrays in model.units.items():
             shapes = [[x.shape[1:] for x in each] for each in (arrays, trial.units.get(key, []))]
-            if key not in trial.units or key != RESOURCES and shapes[0] != shapes[1]:
+            if key not in trial.units or (key != RESOURCES and shapes[0] != shapes[1]):
                 raise UsageError(f"the reproducer's memory for '{key[1]}' does not fit its shader")
         self.round(trial)
         return self.result
@@ -81,7 +83,7 @@ class Search:
     def reference(self, executable: Executable, launch: Launch) -> Reference:
         code = executable.pipeline.bind(executable.code, launch)
         interpolated = len(self.subject.modules) > 1 and code.stage is Stage.FRAGMENT
-        return Reference(code, launch, interpolated, round(LONGEST_RUN * max(self.effort, 0.1)))
+        return Reference(code, launch, interpolated, PATIENCE + round(LONGEST_RUN * self.effort))
 
     def round(self, trials: Trials) -> int:
         """Check these trials. Gives the number of their invocations."""
@@ -125,6 +127,13 @@ class Search:
                 witness = case.take(np.array([mismatch.trial]))
                 self.result.findings.append(blame(self.subject, witness, engine))
                 return
+
+
+def _with_flat_quads(trials: Trials) -> Trials:
+    """Give every other triangle equal vertices, or no edge value would reach a fragment whole."""
+    rows = np.arange(trials.rows)
+    rows = np.where(rows & QUAD, rows - rows % QUAD, rows)
+    return trials.take(np.arange(trials.total), np.tile(rows, (trials.total, 1)))
 
 
 def _stand_ins(good: Lanes, span: int) -> Lanes:

@@ -74,20 +74,22 @@ class Solver:
         operands = [self.now(machine, operand) for operand in value.operands]
         if value.op is PHI:
             own = to_words(self.now(machine, value))
-            taken = [x for x, now in zip(value.operands, operands) if to_words(now) == own]
+            taken = [
+                x for x, now in zip(value.operands, operands, strict=True) if to_words(now) == own
+            ]
             return self.visit(machine, taken[0], wanted, test) if taken else []
-        if not (value.op.meaning or value.op is CALL and value.is_movable):
+        if not (value.op.meaning or (value.op is CALL and value.is_movable)):
             return []
         for position, operand in enumerate(value.operands):
             if operand.op is not CONST:
                 inner = self.through(value, operands, position, test)
                 guesses = self.guesses(operand.type, [wanted, *operands])
-                if len(passing := guesses[inner(guesses)]):
-                    if edits := self.visit(machine, operand, passing[:1], inner):
-                        return edits
+                passing = guesses[inner(guesses)]
+                if len(passing) and (edits := self.visit(machine, operand, passing[:1], inner)):
+                    return edits
         if value.type is BOOL and all(operand.type is BOOL for operand in value.operands):
             # As in `all(equal(a, b))`, where no one operand is enough.
-            wrong = [x for x, now in zip(value.operands, operands) if now != wanted]
+            wrong = [x for x, now in zip(value.operands, operands, strict=True) if now != wanted]
             return [e for x in wrong for e in self.visit(machine, x, wanted, wanted.__eq__)]
         return []
 
@@ -95,7 +97,10 @@ class Solver:
         varied = value.operands[position]
 
         def inner(guesses: Lanes) -> Lanes:
-            given = [guesses if x is varied else now for x, now in zip(value.operands, operands)]
+            given = [
+                guesses if x is varied else now
+                for x, now in zip(value.operands, operands, strict=True)
+            ]
             result = self.scratch.execute(value, given, self.scratch.needed)
             assert result is not None
             return test(np.broadcast_to(result, GUESSES))
@@ -128,8 +133,8 @@ class Solver:
                 return []
             access = access.at(0, index)
         is_input = access.memory.storage is Storage.INPUT
-        if is_input and machine is not self.machines[0]:
-            if source := self.sources.get((access.memory.name, access.offset)):
-                return self.visit(self.machines[0], source, wanted, test)
+        is_varying = is_input and machine is not self.machines[0]
+        if is_varying and (source := self.sources.get((access.memory.name, access.offset))):
+            return self.visit(self.machines[0], source, wanted, test)
         edit = Edit(key_of(access.memory), access.unit, access.offset, int(to_words(wanted)[0]))
         return [edit] if is_input or is_bound(access.memory) else []

@@ -19,15 +19,15 @@ from glslc.ir.ssa.launch import EXTENT, RESOURCES, Shape
 from glslc.ir.ssa.nodes import CONST, PHI, If, Value
 from glslc.ir.varyings import Varying
 from glslc.verifier.invention import Numbers
-from glslc.verifier.reference import Reference
+from glslc.verifier.reference import ORDERS, Reference
 from glslc.verifier.solver import Edit, Solver
 from glslc.verifier.trials import Trials
 
-ATTEMPTS = 3  # For one outcome.
+ATTEMPTS = 4  # For one outcome of an `if`, and half as many for a comparison.
 VISITS = 250  # By the solver, after one run.
-RARE = 8  # A branch is rare if it is taken in fewer than one trial in so many.
+RARE = 16  # A branch is rare if at first fewer than one lane in so many takes it.
+BROODS = 3  # Of a rare branch.
 HEREDITY = np.array([1, 0.9, 0.7, 0.5, 0])  # The share of a parent's words that a child keeps.
-_ORDERS = {sign + order for sign in "fiu" for order in ("lt", "le", "gt", "ge")}
 
 
 class Outcome(IntEnum):
@@ -50,17 +50,22 @@ class Steering:
         self.varyings, self.numbers, self.rng = varyings, numbers, numbers.rng
         self.reached: set[Goal] = set()
         self.attempts = Counter[Goal]()
+        self.broods = Counter[Goal]()  # Those still to come.
         self.branches: dict[tuple[Location, bool], bool] = {}  # Whether each has been taken.
         self.parents: list[Parent] = []
+        self.visited = 0
 
     def observe(self, trials: Trials, machines: Sequence[Reference], good: Lanes) -> None:
         """`good` has, for each trial and row, whether it counts."""
         self.previous, self.parents = trials, []
-        solver, unmet = Solver(machines, self.varyings, self.numbers), []
+        solver = Solver(machines, self.varyings, self.numbers)
+        unmet = []
+        rare: list[Parent] = []
         for machine in machines:
             lanes = np.zeros((trials.total, machine.width), bool)
             lanes[:, : trials.rows if trials.launch.shape is Shape.ROWS else None] = good
             unmet += [(machine, *each) for each in self.unmet(machine, lanes.ravel())]
+            rare += self.rare(machine, lanes.ravel())
             for node in filter(_is_written, machine.branches):
                 for side in True, False:
                     taken = (node, Outcome(side)) in self.reached
@@ -70,34 +75,42 @@ class Steering:
         for machine, goal, lanes in unmet:
             if solver.visited > VISITS or len(self.parents) >= trials.total // 2:
                 break
-            self.attempts[goal] += 1
+            self.attempts[goal] += 1 if isinstance(goal[0], If) else 2
             lane = int(self.rng.choice(np.flatnonzero(lanes)))
             if edits := _solve(solver, machine, lane, *goal):
                 self.parents.append(Parent(*divmod(lane, machine.width), edits))
+        self.parents += rare
+        self.visited += solver.visited
 
     def unmet(self, machine: Reference, good: Lanes) -> Iterator[tuple[Goal, Lanes]]:
         """Tick off what has been reached, and yield what has not with the lanes that came close."""
         for site, (false, true) in machine.outcomes.items():
             hits = {Outcome.FALSE: false, Outcome.TRUE: true}
-            if isinstance(site, Value) and site.op.name in _ORDERS:
+            if isinstance(site, Value) and site.op.name in ORDERS:
                 left, right = map(machine.get, site.operands)
                 hits[Outcome.TIE] = (false | true) & (left == right)
             for outcome, lanes in hits.items():
                 if (goal := (site, outcome)) in self.reached:
                     continue
-                if len(found := np.flatnonzero(lanes & good)):
+                if count := np.count_nonzero(lanes & good):
                     self.reached.add(goal)
-                    is_rare = len(set(found // machine.width)) * RARE * machine.width < len(good)
-                    if is_rare and type(site) is If:
-                        self.parents.append(Parent(*divmod(int(found[0]), machine.width), []))
+                    if type(site) is If and (count * RARE < len(good) or self.attempts[goal]):
+                        self.broods[goal] = BROODS
                 elif self.attempts[goal] < ATTEMPTS and (close := (false | true) & good).any():
                     yield goal, close
+
+    def rare(self, machine: Reference, good: Lanes) -> Iterator[Parent]:
+        for site, outcome in +self.broods:
+            if site in machine.outcomes:
+                self.broods[site, outcome] -= 1
+                if len(lanes := np.flatnonzero(machine.outcomes[site][outcome] & good)):
+                    yield Parent(*divmod(int(self.rng.choice(lanes)), machine.width), [])
 
     def breed(self, fresh: Trials) -> Trials:
         """Put children in place of up to two thirds of these trials: those that have no theme."""
         if not self.parents or fresh[:4] != self.previous[:4]:
             return fresh
-        places = [trial for trial in range(fresh.total) if trial % 3][: 12 * len(self.parents)]
+        places = [trial for trial in range(fresh.total) if trial % 3][: 20 * len(self.parents)]
         generations, which = np.divmod(np.arange(len(places)), len(self.parents))
         trials, rows = np.array([each[:2] for each in self.parents])[which].T
         children = self.previous.take(trials, rows[:, None].repeat(fresh.rows, axis=1))

@@ -4,9 +4,8 @@ The interpreter takes about as long for two thousand lanes as for one, so it run
 by side. The JIT takes them one by one.
 """
 
-from collections.abc import Iterator, Sequence
 from math import inf
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,7 +14,7 @@ from glslc.ir.interpreter import Interpreter
 from glslc.ir.interpreter.memory import Memories
 from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.launch import Launch, Shape, Triple, Units, Words, key_of
-from glslc.ir.ssa.memory import Access, Memory
+from glslc.ir.ssa.memory import Memory
 
 BY_ROW = (Storage.INPUT, Storage.OUTPUT)
 
@@ -82,25 +81,11 @@ class _Memories(Memories):
             units[key] = [words.reshape(-1) for words in arrays]
         super().__init__(units, lanes, items)
 
-    def size(self, memory: Memory, words: Words) -> int:
-        return len(words) // self.total if is_bound(memory) else len(words)
-
-    def locate(
-        self, access: Access, indices: Sequence[Lanes], mask: Lanes
-    ) -> Iterator[tuple[Words, Lanes, Lanes]]:
-        if not is_bound(access.memory):
-            yield from super().locate(access, indices, mask)
-            return
-        for words, inside, offsets in super().locate(access, indices, mask | (self.trial < 0)):
-            yield words, inside, offsets + self.trial[inside] * (len(words) // self.total)
-
-    def load(self, access: Access, indices: Sequence[Lanes]) -> Words:
-        if not is_bound(access.memory) or any([len(index) > 1 for index in indices]):
-            return super().load(access, indices)
-        for words, _, offsets in Memories.locate(self, access, indices, np.ones(1, bool)):
-            if len(offsets):
-                return words[offsets[0] :: len(words) // self.total].repeat(self.width)
-        return np.zeros(1, np.uint32)
+    def bounds(self, memory: Memory, words: Words) -> tuple[Any, Any]:
+        if not is_bound(memory):
+            return super().bounds(memory, words)
+        size = len(words) // self.total
+        return self.trial * size, size
 
 
 def is_bound(memory: Memory) -> bool:

@@ -1,6 +1,7 @@
 """The interpreter's loads, stores and atomics."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -9,6 +10,8 @@ from glslc.ir.ops import I32, Op
 from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.launch import Units, Words, key_of
 from glslc.ir.ssa.memory import Access, Memory
+
+_ZERO: Words = np.zeros(1, np.uint32)
 
 
 class Memories:
@@ -38,37 +41,48 @@ class Memories:
             own[memory] = np.zeros(copies * (memory.size or 0), np.uint32)
         return [own[memory]]
 
-    def size(self, memory: Memory, words: Words) -> int:
-        """How much of one of its arrays is in range."""
-        return len(words)
+    def bounds(self, memory: Memory, words: Words) -> tuple[Any, Any]:
+        """Where in one of its arrays each lane's copy starts, and how long that is."""
+        if (owners := self._owners.get(memory.storage)) is None:
+            return 0, len(words)
+        start = owners * (memory.size or 0)
+        return start, len(words) - start if memory.storage is Storage.INPUT else memory.size or 0
+
+    def address(
+        self, access: Access, indices: Sequence[Lanes]
+    ) -> Iterator[tuple[Words, Lanes, Lanes]]:
+        """For each unit that is addressed: its words, the lanes in range, and every offset."""
+        offset: Any = access.offset
+        unit: Any = access.unit
+        valid: Any = True
+        for step, lanes in zip(access.steps, indices, strict=False):
+            index = lanes.astype(np.int64) if len(lanes) > 1 else int(lanes[0])  # An int is quick.
+            valid = valid & (index < step.length)
+            offset = offset + index * step.words if step.words else offset
+            unit = unit + index * step.units if step.units else unit
+        arrays = self.arrays(access.memory)
+        for number in [unit] if isinstance(unit, int) else set(unit.tolist()):
+            if number < len(arrays):
+                start, size = self.bounds(access.memory, arrays[number])
+                inside = valid & (unit == number) & (offset < size)
+                yield arrays[number], np.atleast_1d(inside), np.atleast_1d(start + offset)
 
     def locate(
         self, access: Access, indices: Sequence[Lanes], mask: Lanes
     ) -> Iterator[tuple[Words, Lanes, Lanes]]:
-        """For each unit that is addressed: its words, the lanes in range, and their offsets."""
-        offset: Lanes = np.full(1, access.offset)
-        unit: Lanes = np.full(1, access.unit)
-        for step, index in zip(access.steps, indices, strict=False):
-            mask, wide = mask & (index < step.length), index.astype(np.int64)
-            offset = offset + wide * step.words if step.words else offset
-            unit = unit + wide * step.units if step.units else unit
-        if (owners := self._owners.get(access.memory.storage)) is not None:
-            offset = offset + owners * (access.memory.size or 0)
-        arrays = self.arrays(access.memory)
-        for number in np.unique(unit) if len(unit) > 1 else unit:
-            if number < len(arrays):
-                inside = (
-                    mask & (unit == number) & (offset < self.size(access.memory, arrays[number]))
-                )
-                if len(offset) < len(inside):
-                    offset = offset.repeat(len(inside))
-                yield arrays[number], inside, offset[inside]
+        """The same for the lanes of a mask, with the offsets of only those that are in range."""
+        for words, inside, offsets in self.address(access, indices):
+            inside = inside & mask
+            offsets = offsets if len(offsets) > 1 else offsets.repeat(len(inside))
+            yield words, inside, offsets[inside]
 
     def load(self, access: Access, indices: Sequence[Lanes]) -> Words:
-        result = np.zeros(1, np.uint32)
-        for words, inside, offsets in self.locate(access, indices, np.ones(1, bool)):
-            result = result if len(result) == len(inside) else np.zeros(len(inside), np.uint32)
-            result[inside] = words[offsets]
+        result = _ZERO
+        for words, inside, offsets in self.address(access, indices):
+            if inside.all():
+                return words.take(offsets)
+            if len(words):
+                result = np.where(inside, words.take(offsets, mode="clip"), result)
         return result
 
     def store(self, access: Access, indices: Sequence[Lanes], value: Words, mask: Lanes) -> None:
@@ -82,7 +96,8 @@ class Memories:
     def length(self, access: Access, indices: Sequence[Lanes], stride: Lanes) -> Words:
         result = np.zeros(self.count, np.uint32)
         for words, inside, _ in self.locate(access, indices, np.ones(self.count, bool)):
-            result[inside] = (self.size(access.memory, words) - access.offset) // int(stride[0])
+            _, size = self.bounds(access.memory, words)
+            result[inside] = (size - access.offset) // int(stride[0])
         return result
 
     def atomic(self, op: Op, access: Access, operands: Sequence[Words], mask: Lanes) -> Words:
