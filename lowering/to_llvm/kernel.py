@@ -10,6 +10,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from glslc.ir.layout import round_up
+from glslc.ir.ops import BOOL
 from glslc.ir.ssa.launch import EXTENT, Key, Launch
 from glslc.ir.ssa.memory import Memory
 from glslc.ir.ssa.nodes import Code
@@ -17,7 +18,6 @@ from glslc.lowering.to_llvm.batch import STOP, SUSPEND, Batch
 from glslc.lowering.to_llvm.emitter import CACHE_LINE, Emitter, Reg, constant, integer
 from glslc.lowering.to_llvm.interface import Interface
 from glslc.lowering.to_llvm.memory import Memories
-from glslc.ir.ops import BOOL
 
 ENTRY = "shader"
 
@@ -41,7 +41,7 @@ class KernelSource(NamedTuple):
 
 
 def generate(code: Code, launch: Launch) -> KernelSource:
-    """LLVM IR for code that is bound to `launch`, has no calls left, and is marked for divergence."""
+    """LLVM IR for code that is bound to `launch`, free of calls and marked for divergence."""
     return _Kernel(code, launch).generate()
 
 
@@ -64,9 +64,8 @@ class _Kernel:
             return self.out.load("i32", 0, self.control(word))
 
     def coordinate(self, axis: int) -> Reg:
-        """Computed before a batch starts or resumes, so valid in every segment."""
-        reg = self.coordinates[axis]
-        return Reg(reg.element, 0, reg.name, self.out.segment)
+        """Known whenever a batch starts or resumes. The copy belongs to the current segment."""
+        return self.out.binary("add", self.coordinates[axis], integer(0))
 
     def generate(self) -> KernelSource:
         out = self.out

@@ -59,7 +59,8 @@ def test_a_buffer_that_ends_inside_a_vector(everywhere):
 
 def test_a_uniform_store_needs_an_active_lane(everywhere):
     source = """layout(local_size_x = 5) in; buffer A { int none, some; };
-        void main() { uint i = gl_LocalInvocationIndex; if (i > 4) none = 1; if (i == 3) some = 1; }"""
+        void main() {
+            uint i = gl_LocalInvocationIndex; if (i > 4) none = 1; if (i == 3) some = 1; }"""
     assert dispatch(everywhere, source, A=np.zeros(2, "i4"))["A"].tolist() == [0, 1]
 
 
@@ -111,7 +112,8 @@ def test_a_subgroup_has_the_size_that_was_asked_for(everywhere, size):
         #extension GL_KHR_shader_subgroup_ballot : require
         in int x; out ivec4 r;
         void main() { if (x % 3 != 0) r = ivec4(subgroupAdd(x), subgroupExclusiveAdd(1),
-            subgroupBroadcastFirst(x), subgroupBallotBitCount(subgroupBallot(true) & gl_SubgroupGtMask)); }"""
+            subgroupBroadcastFirst(x),
+            subgroupBallotBitCount(subgroupBallot(true) & gl_SubgroupGtMask)); }"""
     found = everywhere(
         source, lambda s, e: s.run({"x": range(70)}, engine=e)["r"], subgroup_size=size
     )
@@ -119,3 +121,9 @@ def test_a_subgroup_has_the_size_that_was_asked_for(everywhere, size):
         active = [y for y in range(70) if y // size == x // size and y % 3]
         rank = sum(y < x for y in active)
         assert row == ([sum(active), rank, active[0], len(active) - rank - 1] if x % 3 else [0] * 4)
+
+
+def test_the_work_group_is_known_on_both_sides_of_a_barrier(everywhere):
+    source = """layout(local_size_x = 1) in; buffer A { uint a[]; };
+        void main() { uint g = gl_WorkGroupID.x; a[g] = g; barrier(); a[g] += 10u * g; }"""
+    assert dispatch(everywhere, source, 3, A=np.zeros(3, "u4"))["A"].tolist() == [0, 11, 22]
