@@ -115,7 +115,7 @@ def _is_whole(module: Module) -> bool:
     """One source of several may call functions that only linking will define."""
     if all(function.body is not None for function in module.functions):
         return True
-    called = reachable([*module.initialisers, *(module.main and module.main.body or ())])
+    called = reachable([*module.initialisers, *((module.main and module.main.body) or ())])
     return all(function.body is not None for function in called)
 
 

@@ -114,7 +114,8 @@ class Pipeline:
         context = self.context
         if launch:  # Remarks and figures have been given already.
             context = replace(context, launch=launch, remarks={}, counts=Counter())
-        return any([self.run(each, ir, context) for each in self.passes if each.phase is phase])
+        progress = [self.run(each, ir, context) for each in self.passes if each.phase is phase]
+        return any(progress)
 
     def run(self, each: Pass, ir: IR, context: Context) -> bool:
         started = time.perf_counter()

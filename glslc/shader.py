@@ -18,8 +18,8 @@ from glslc.ir.ssa.nodes import Code
 from glslc.ir.ssa.rewrite import copy
 from glslc.ir.stage import Stage
 from glslc.ir.tree.nodes import Module, Operation, Variable
-from glslc.ir.tree.walk import walk
 from glslc.ir.tree.reports import has_reports
+from glslc.ir.tree.walk import walk
 from glslc.ir.types import Numeric, innermost
 from glslc.ir.varyings import Varying
 from glslc.options import Options

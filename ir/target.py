@@ -74,8 +74,9 @@ def load_target(name_or_path: "str | os.PathLike[str] | Target") -> Target:
     except ValueError as error:
         raise UsageError(f"{path}: {error}") from None
     settings.pop("format", None)
+    settings.setdefault("name", path.stem)
     base: Target = settings.pop("base", Target(""))
-    return base._replace(**{"name": path.stem} | settings)
+    return base._replace(**settings)
 
 
 def _setting(key: str, value: Any) -> Any:

@@ -121,7 +121,8 @@ def test_render_takes_images_as_inputs_and_shows_the_chosen_output(everywhere):
 
 
 def test_the_number_of_threads_changes_no_bit():
-    source = "void main() { float s = 0.0; while (s < gl_FragCoord.x) s += sin(s) + 1.1; gl_FragColor = vec4(s); }"
+    source = """void main() {
+        float s = 0.0; while (s < gl_FragCoord.x) s += sin(s) + 1.1; gl_FragColor = vec4(s); }"""
     shader = glslc.compile(source, "frag")
     images = [shader.render((97, 61), threads=threads) for threads in (1, 2, 7)]
     assert images[0][5, 96, 0] >= 96.5

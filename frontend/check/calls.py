@@ -9,7 +9,7 @@ from glslc.frontend.check.context import Context, Rejected, suggest
 from glslc.frontend.check.conversions import convert
 from glslc.frontend.check.opaque import ATOMIC_FORMATS
 from glslc.frontend.check.operators import effects
-from glslc.frontend.check.overloads import Candidate, choose
+from glslc.frontend.check.overloads import Candidate, choose, parameter_types, parameters
 from glslc.frontend.check.primitives import primitive
 from glslc.frontend.check.selections import integer_value
 from glslc.frontend.library import Demand, Overload
@@ -52,8 +52,8 @@ def call(cx: Context, node: syntax.Call, arguments: list[Expression]) -> Express
     if isinstance(callee, Function) and not cx.symbols.is_global:
         cx.frame.calls.setdefault(callee, at)
     if all(parameter.direction is Direction.IN for parameter in callee.parameters):
-        pairs = zip(arguments, callee.parameters, strict=True)
-        values = [convert(value, parameter.type) for value, parameter in pairs]
+        pairs = zip(arguments, parameter_types(callee), strict=True)
+        values = [convert(value, type) for value, type in pairs]
         return _invoke(cx, callee, values, at)
     return _invoke_with_copies(cx, callee, arguments, at)
 
@@ -100,7 +100,7 @@ def _invoke_with_copies(
     copies: list[Statement] = []
     passed: list[Expression] = []
     in_order = any(places.has_effects(argument) for argument in arguments)
-    for argument, parameter in zip(arguments, callee.parameters, strict=True):
+    for argument, parameter in zip(arguments, parameters(callee), strict=True):
         if isinstance(parameter, library.Parameter) and parameter.demand is Demand.MEMORY:
             passed.append(argument)
         elif parameter.direction is Direction.IN:

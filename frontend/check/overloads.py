@@ -6,14 +6,18 @@ from typing import TypeAlias
 from glslc.frontend.check import features
 from glslc.frontend.check.context import Context
 from glslc.frontend.check.conversions import advice, converts
-from glslc.frontend.library import Overload
+from glslc.frontend.library import Overload, Parameter
 from glslc.ir.qualifiers import Direction
 from glslc.ir.source import Location
-from glslc.ir.tree.nodes import Expression, Function
+from glslc.ir.tree.nodes import Expression, Function, Variable
 from glslc.ir.types import Type
 
 Candidate: TypeAlias = Function | Overload
 SHOWN_CANDIDATES = 4
+
+
+def parameters(candidate: Candidate) -> Sequence[Variable | Parameter]:
+    return candidate.parameters
 
 
 def parameter_types(candidate: Candidate) -> list[Type]:
@@ -35,7 +39,7 @@ def choose(
         _explain(cx, candidates, fitting, arguments, at)
     if len(viable) > 1 and cx.has(features.BEST_OVERLOAD):
         # With no doubles, all conversions rank alike, and only an exact argument is better.
-        exact = {c: {i for i, p in enumerate(c.parameters) if p.type == types[i]} for c in viable}
+        exact = {c: {i for i, p in enumerate(parameter_types(c)) if p == types[i]} for c in viable}
         best = [c for c in viable if all(exact[c] > exact[d] for d in viable if d is not c)]
     if len(best) != 1:
         message = f"the call {_call(candidates[0].name, types)} is ambiguous"
@@ -47,7 +51,7 @@ def _misfits(cx: Context, candidate: Candidate, types: list[Type]) -> list[int]:
     """The positions of the arguments that cannot be passed."""
     return [
         position
-        for position, (parameter, type) in enumerate(zip(candidate.parameters, types, strict=True))
+        for position, (parameter, type) in enumerate(zip(parameters(candidate), types, strict=True))
         if (parameter.direction is not Direction.OUT and not converts(cx, type, parameter.type))
         or (parameter.direction is not Direction.IN and not converts(cx, parameter.type, type))
     ]

@@ -142,7 +142,8 @@ def _fold_part(cx: Context, part: Index | Field) -> Expression:
 
 def swizzle(type: Type, base: Expression, components: tuple[int, ...], at: Location) -> Expression:
     if isinstance(base, Swizzle):
-        base, components = base.base, tuple([base.components[i] for i in components])
+        components = tuple([base.components[i] for i in components])
+        base = base.base
     if type is base.type and components == tuple(range(type.size)):
         return base
     return fold(Swizzle(type, base, components, at))

@@ -163,7 +163,8 @@ def as_rows(variable: Variable, values: NDArray[Any]) -> NDArray[Any]:
         return values
     if values.size % type.size:
         raise UsageError(
-            f"'{variable.name}' is {type}, so it takes numbers {type.size} at a time, not {values.size}"
+            f"'{variable.name}' is {type}, so it takes numbers {type.size} at a time, "
+            f"not {values.size}"
         )
     return values.reshape(shape_of(type) if values.size == type.size else (-1, *shape_of(type)))
 
@@ -220,7 +221,8 @@ def encode(results: Arrays, suffix: str | None) -> str | bytes:
     candidates = own or list(results.values())
     if len(candidates) != 1:
         raise UsageError(
-            f"a {suffix} file holds one result, but there are {len(results)}: {', '.join(results)}. Use .npz"
+            f"a {suffix} file holds one result, but there are {len(results)}: "
+            f"{', '.join(results)}. Use .npz"
         )
     if suffix == ".npy":
         np.save(file, candidates[0])

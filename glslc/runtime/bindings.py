@@ -105,12 +105,12 @@ class Bindings:
         ]
         return unknown("uniform", path, [name for name in names if name])
 
-    def _assign(self, bound: Bound, part: Part, value: object, name: str) -> None:
+    def _assign(self, bound: Bound, part: Part, value: Any, name: str) -> None:
         type = part.layout.type
         if isinstance(innermost(type), Numeric):
             words = pack(type, value, name)
             if words.ndim > 1:
-                raise UsageError(f"'{name}' is one {type}, but was given {np.shape(value)} numbers")  # type: ignore[arg-type]
+                raise UsageError(f"'{name}' is one {type}, but was given {np.shape(value)} numbers")
             self._write(bound, part, words)
         elif isinstance(type, Opaque):
             self._attach(bound, part, type, value, name)
@@ -128,7 +128,7 @@ class Bindings:
     def _write(self, bound: Bound, part: Part, words: Words) -> None:
         key, variable = _key(part.variable), part.variable
         if part.layout.type is variable.type:
-            bound.units[key] = [np.require(words, requirements="CA")]
+            bound.units[key] = [np.require(words, requirements=["C", "A"])]
         else:
             offsets = np.array(part.layout.offsets()) // WORD + part.offset
             units = bound.units[key] = list(bound.units[key])
@@ -168,7 +168,8 @@ class Bindings:
                 raise UsageError(f"'{name}' is {variable.type}, so it expects a list of arrays")
             key = _key(variable)
             units = bound.units[key] = list(bound.units[key])
-            for at, each in enumerate(value if several else [value], unit or 0):  # type: ignore[arg-type]
+            arrays: Any = value if several else [value]
+            for at, each in enumerate(arrays, unit or 0):
                 units += [EMPTY] * (at + 1 - len(units))
                 units[at] = _raw(bound, key, each, name)
             bound.given.add(key)
@@ -252,9 +253,12 @@ def _initial(variable: Variable) -> list[Words]:
 
 
 def _index(step: str, type: Type, path: str) -> int:
-    if isinstance(type, Array | Numeric) and re.fullmatch(r"\[\d{1,9}\]", step):
-        if (index := int(step[1:-1])) < (type.length or 1 << 16):
-            return index
+    if (
+        isinstance(type, Array | Numeric)
+        and re.fullmatch(r"\[\d{1,9}\]", step)
+        and (index := int(step[1:-1])) < (type.length or 1 << 16)
+    ):
+        return index
     raise UsageError(f"'{path}' needs an index that is in range for {type}")
 
 

@@ -94,9 +94,12 @@ class Executable:
         for memory in memories:
             if memory.storage is Storage.BUFFER and not memory.is_unit_table:
                 self.required[key_of(memory)] = "buffers"
-            elif memory.variable and isinstance(innermost(memory.variable.type), Opaque):
-                if memory.storage is Storage.UNIFORM:
-                    self.required[key_of(memory)] = "uniforms"
+            elif (
+                memory.storage is Storage.UNIFORM
+                and memory.variable
+                and isinstance(innermost(memory.variable.type), Opaque)
+            ):
+                self.required[key_of(memory)] = "uniforms"
 
     def lanes(self, launch: Launch, native: int) -> int:
         """How many invocations to keep in flight, if a register holds `native` of them."""

@@ -12,7 +12,7 @@ from glslc.frontend import cache as disk
 from glslc.lowering.to_llvm import ENTRY
 
 # In lines of IR. LLVM's optimisers take more than linear time, so a longer kernel skips them.
-LONG_KERNEL = 50_000
+LONG_KERNEL = 20_000
 _lock = threading.Lock()  # A target machine compiles one module at a time.
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(

@@ -99,7 +99,7 @@ class Builder:
     def simplify(self, op: Op, type: Kind, operands: Sequence[Value], detail: Any) -> Value | None:
         """A simpler value for this instruction, if folding or a rule gives one."""
         if op.meaning:
-            if self.folds and all([operand.op is CONST for operand in operands]):
+            if self.folds and all(operand.op is CONST for operand in operands):
                 bits = ops.fold(op, operands[-1].type, *[operand.detail for operand in operands])
                 return self.code.constant(type, bits)
             if self.rules and self._rewrites < REWRITES:

@@ -15,9 +15,12 @@ def is_counted(loop: Loop) -> bool:
             if len(node.condition.operands) != 2:
                 continue
             counter, limit = node.condition.operands
-            if counter in loop.phis and node.condition.op.name in tests.get(_step(counter), ()):
-                if limit.op is CONST or limit not in values_in([loop]):
-                    return True
+            if (
+                counter in loop.phis
+                and node.condition.op.name in tests.get(_step(counter), ())
+                and (limit.op is CONST or limit not in values_in([loop]))
+            ):
+                return True
     return False
 
 

@@ -32,7 +32,7 @@ class Variable:
     type: Type
     storage: Storage = Storage.TEMPORARY
     location: Location = NOWHERE
-    qualifiers: Qualifiers = Qualifiers()
+    qualifiers: Qualifiers = field(default_factory=Qualifiers)
     value: Constant | None = None  # Of a constant, or the initialiser of a uniform.
     direction: Direction | None = None  # Only a parameter has one.
     builtin: bool = False

@@ -100,8 +100,9 @@ def reachable(nodes: Iterable[Node], builtins: bool = False) -> list[Function]:
     bodies = [nodes]
     while bodies:
         for node in walk(bodies.pop()):
-            if type(node) is Call and node.function not in found:
-                if builtins or not node.function.builtin:
-                    found[node.function] = None
-                    bodies.append(node.function.body or ())
+            if type(node) is not Call or node.function in found:
+                continue
+            if builtins or not node.function.builtin:
+                found[node.function] = None
+                bodies.append(node.function.body or ())
     return list(found)

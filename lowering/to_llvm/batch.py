@@ -291,7 +291,7 @@ class Batch:
     def instruction(self, value: Value) -> None:
         operands = [self.get(operand) for operand in value.operands]
         if (
-            all([reg.segment == EVERYWHERE for reg in operands])
+            all(reg.segment == EVERYWHERE for reg in operands)
             and self.out.may_hoist
             and _is_invariant(value)
         ):

@@ -15,13 +15,15 @@ from glslc.cli import main
 FILES = {
     "a.vert": "#version 330\nin vec2 p; uniform float k; out vec2 v; out float one;\n"
     "void main() { v = p * k; one = 1.0; gl_Position = vec4(p, 0, 1); }",
-    "a.frag": "#version 330\nin vec2 v; in float one; out vec4 c;\nvoid main() { c = vec4(v, one, 1); }",
+    "a.frag": "#version 330\nin vec2 v; in float one; out vec4 c;\n"
+    "void main() { c = vec4(v, one, 1); }",
     "bad.frag": "void main() {\n  gl_FragColor = 1.0;\n}",
     "copy.frag": "uniform sampler2D t; uniform vec2 resolution;\n"
     "void main() { gl_FragColor = texture2D(t, gl_FragCoord.xy / resolution); }",
     "twice.comp": "#version 450\nlayout(local_size_x = 2) in; readonly buffer In { int a[]; };\n"
     "buffer Out { int b[]; }; void main() { uint i = gl_GlobalInvocationID.x; b[i] = 2 * a[i]; }",
-    "uses.frag": '#include "my lib.glsl"\nvoid main() { gl_FragColor = vec4(LEVEL EMPTY + half_); }',
+    "uses.frag": '#include "my lib.glsl"\n'
+    "void main() { gl_FragColor = vec4(LEVEL EMPTY + half_); }",
     "lib/my lib.glsl": "const float half_ = 0.5;",
 }
 

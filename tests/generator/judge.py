@@ -19,8 +19,8 @@ def disabled(seed: int) -> list[str]:
     return [Random(seed).choice(OPTIONAL)] if seed % 3 == 0 else []
 
 
-def verifies(shader: Piece, seed: int, target: str) -> Failure | None:
-    options = Options.of(target=target, disable=disabled(seed), validate=True)
+def verifies(shader: Piece, seed: int, target: str, **more) -> Failure | None:
+    options = Options.of(target=target, disable=disabled(seed), validate=True, **more)
     stages = [
         api.build(text, f"random.{stage}", api.source_options(), options, optimise=False)
         for stage, text in sources(shader).items()

@@ -6,7 +6,6 @@ from functools import partial
 import pytest
 
 import glslc
-from glslc.ir.ssa import algebra, rules
 from tests.generator.campaign import Failure, main, try_seed
 from tests.generator.judge import verifies
 from tests.generator.pieces import Piece, sequence, shrink, statement
@@ -44,11 +43,10 @@ def test_shrinking_keeps_only_what_fails():
     assert str(shrink(tree, lambda smaller: "bad" in str(smaller))) == "x = bad(1);\n"
 
 
-def test_a_wrong_rule_is_found(monkeypatch):
-    wrong = rules.Rules([rules.parse("(fadd a b) -> (fsub a b)"), *algebra.rules()])
-    monkeypatch.setattr(algebra, "rules", lambda first=(): wrong)
-    failures = (verifies(generate(seed, 2), seed, "cpu") for seed in range(20))
-    assert next(filter(None, failures)).kind == "the rule '(fadd a b) -> (fsub a b)'"
+def test_a_wrong_rule_is_found():
+    rule = "(fadd a b) -> (fsub a b)"
+    failures = (verifies(generate(seed, 2), seed, "cpu", rewrites=[rule]) for seed in range(20))
+    assert next(filter(None, failures)).kind == f"--rewrite '{rule}'"
 
 
 def test_a_failing_shader_shrinks_to_a_small_valid_one():

@@ -41,7 +41,7 @@ def test_base_supplies_the_rest_in_a_file_from_windows(tmp_path):
         (b"format = 2", "'format'"),
         (b"name = 3", "'name'"),
         (b"max_unroll =", "document|line 1"),
-        (b"\xff\xfe", "utf-8"),
+        ("max_unroll = 4".encode("utf-16"), "UTF-16"),
     ],
 )
 def test_bad_file_names_itself_and_the_fault(tmp_path, text, fault):

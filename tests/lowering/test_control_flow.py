@@ -24,7 +24,10 @@ def test_each_lane_keeps_the_values_of_its_own_break(everywhere):
 def test_return_from_two_loops_deep(everywhere):
     function = """int find(int x) {
         for (int i = 1; i <= n; i++) {
-            for (int j = i; j <= n; j++) { if (i * j == x) return 10 * i + j; if (i * j > x) break; }
+            for (int j = i; j <= n; j++) {
+                if (i * j == x) return 10 * i + j;
+                if (i * j > x) break;
+            }
             if (i > x) return -2;
         }
         return -1; }"""
@@ -42,7 +45,9 @@ def test_return_from_two_loops_deep(everywhere):
 
 def test_continue_inside_a_switch_reaches_the_loop(everywhere):
     body = """for (int i = 0; i < n; i++) {
-        switch ((x + i) % 3) { case 0: continue; case 1: r += 100; break; default: if (i > 2) return; }
+        switch ((x + i) % 3) {
+            case 0: continue; case 1: r += 100; break; default: if (i > 2) return;
+        }
         r += 1; }"""
 
     def expected(x):
@@ -71,7 +76,8 @@ def test_lanes_past_the_end_do_not_keep_a_loop_going(everywhere):
 
 
 def test_a_loop_that_only_discard_ends(everywhere):
-    source = "in float x; out float r; void main() { while (x > 1.0) { if (x > 1.0) discard; } r = 7.0; }"
+    source = """in float x; out float r;
+        void main() { while (x > 1.0) { if (x > 1.0) discard; } r = 7.0; }"""
     outputs = everywhere(source, lambda s, e: s.run({"x": [0, 2]}, engine=e, timeout=20), "frag")
     np.testing.assert_equal(outputs, {"r": [7, 0], "gl_Discarded": [False, True]})
 
@@ -91,7 +97,9 @@ def test_a_discarded_pixel_still_serves_its_neighbours_derivative(everywhere):
 def test_disabling_a_pass_changes_no_result(disabled):
     source = """#version 450
         in int x; out float r; uniform int n;
-        float f(int k) { float a[4]; for (int i = 0; i < n; i++) a[(k + i) & 3] += i; return a[n & 3]; }
+        float f(int k) {
+            float a[4]; for (int i = 0; i < n; i++) a[(k + i) & 3] += i; return a[n & 3];
+        }
         void main() { r = x > 3 ? clamp(f(x), 0.0, 3.5) : f(n); }"""
     shader = glslc.compile(source, "vert", disable=[disabled], validate=True)
     assert shader.run({"x": range(8)}, {"n": 5})["r"].tolist() == [4, 4, 4, 4, 1, 3.5, 3, 2]
@@ -99,7 +107,10 @@ def test_disabling_a_pass_changes_no_result(disabled):
 
 
 def test_remarks_say_why_a_branch_is_divergent():
-    source = "varying vec4 color;\nuniform bool on;\nvoid main() {\nif (color.a < 0.5) discard;\nif (on) discard; }"
+    source = (
+        "varying vec4 color;\nuniform bool on;\nvoid main() {\n"
+        "if (color.a < 0.5) discard;\nif (on) discard; }"
+    )
     assert [(r.line, r.message) for r in glslc.compile(source, "frag").remarks] == [
         (4, "branch is divergent because of `color.a`"),
         (5, "branch is uniform, so it needs no mask"),

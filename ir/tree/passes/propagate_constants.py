@@ -105,7 +105,7 @@ class Propagator(Rewriter):
         type = node.variable.type
         if value is None and type.size <= MAX_FOLLOWED:
             value = Constant(type, (0,) * type.size)
-        self.learn(node.variable, value and constant(value))
+        self.learn(node.variable, constant(value) if value else None)
 
     def assign(self, node: Assign) -> None:
         super().assign(node)

@@ -99,7 +99,7 @@ class Dependences:
         for clause in clauses:
             is_logic = type(clause) is Operation and clause.op.name in ("inot", "iand", "ior")
             if is_logic or type(clause) is Conditional:
-                clauses += children(clause)
+                clauses += [each for each in children(clause) if isinstance(each, Expression)]
             elif self.foresees(clause):
                 tested |= _reads([clause])
         return _closure(tested, self.sources)

@@ -101,7 +101,8 @@ def test_matching_by_location_and_component():
 
 def test_interpolate_at_offset_of_a_constant_and_a_duplicate():
     fragment = """in float a, b, c; void main() {
-        color = vec4(interpolateAtOffset(a, vec2(0.25)), b, interpolateAtOffset(c, vec2(0.25)), 1); }"""
+        color = vec4(interpolateAtOffset(a, vec2(0.25)), b,
+                     interpolateAtOffset(c, vec2(0.25)), 1); }"""
     assert components("out float a, b, c; void main() { a = 0.3; b = c = p.x; }", fragment) == 1
 
 
