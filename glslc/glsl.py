@@ -14,7 +14,8 @@ from glslc.ir.tree.nodes import Module, Variable
 from glslc.ir.varyings import Varying
 from glslc.lowering.to_glsl import global_names, write
 from glslc.passes import Phase
-from glslc.shader import Shader, link_stages
+from glslc.shader import Shader
+from glslc.stages import link_stages
 
 # The others expand built-ins, or choose instructions and slots, which is the GPU driver's work.
 _PHASES = (Phase.TREE, Phase.OPTIMISE, Phase.LINK)

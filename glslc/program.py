@@ -20,7 +20,8 @@ from glslc.runtime.executable import Engine, Naming, Settings
 from glslc.runtime.rasteriser.assembly import Mode, assemble
 from glslc.runtime.rasteriser.fragments import rasterise
 from glslc.runtime.rasteriser.framebuffer import Framebuffer
-from glslc.shader import Inputs, Shader, link_stages, pack_stages
+from glslc.shader import Inputs, Shader
+from glslc.stages import link_stages, pack_stages
 
 
 def link(vertex: Shader | Sequence[Shader], fragment: Shader | Sequence[Shader]) -> "Program":

@@ -13,9 +13,7 @@ from glslc.ir.limits import deep_recursion
 from glslc.ir.qualifiers import Storage
 from glslc.ir.source import Diagnostic, UsageError
 from glslc.ir.ssa.launch import DISCARDED, PIXEL, Launch, Shape, Words, input_key
-from glslc.ir.ssa.linked import Linked
 from glslc.ir.ssa.nodes import Code
-from glslc.ir.ssa.rewrite import copy
 from glslc.ir.stage import Stage
 from glslc.ir.tree.nodes import Module, Operation, Variable
 from glslc.ir.tree.reports import has_reports
@@ -23,7 +21,6 @@ from glslc.ir.tree.walk import walk
 from glslc.ir.types import Numeric, innermost
 from glslc.ir.varyings import Varying
 from glslc.options import Options
-from glslc.passes import Phase
 from glslc.pipeline import Pipeline
 from glslc.runtime.bindings import Bindings, Bound, Buffers, Uniforms, unknown
 from glslc.runtime.blocks import Block
@@ -367,35 +364,3 @@ def allocate(shape: tuple[int, ...]) -> Words:
         return np.empty(shape, np.uint32)
     except (MemoryError, ValueError):
         raise UsageError(f"there is not enough memory for a result of shape {shape}") from None
-
-
-def link_stages(
-    vertex: Shader, fragment: Shader, varyings: Sequence[Varying]
-) -> tuple[Shader, Shader, list[Varying]]:
-    """New shaders, optimised together and sharing their uniforms, and the varyings that remain."""
-    stages = [Shader(each.module, each.options, each.warnings) for each in (vertex, fragment)]
-    producer, consumer = stages
-    with deep_recursion():
-        codes = [each.pipeline.optimised(each.module) for each in stages]
-        linked = Linked(codes[0], codes[1], list(varyings))
-        producer.pipeline.link(linked, consumer.pipeline)
-        bindings = Bindings([*vertex.module.variables, *fragment.module.variables])
-        for stage, code in zip(stages, codes, strict=True):
-            stage.pipeline.phase(Phase.TARGET, code)
-            stage.code, stage.bindings = code, bindings
-            stage.linked_from = vertex, fragment, varyings
-    return producer, consumer, linked.varyings
-
-
-def pack_stages(
-    vertex: Shader, fragment: Shader, varyings: Sequence[Varying]
-) -> tuple[Shader, Shader, list[Varying]]:
-    """Copies of linked stages whose varyings lie in numbered slots, for the rasteriser alone."""
-    producer, consumer = [Shader(each.module, each.options) for each in (vertex, fragment)]
-    with deep_recursion():
-        for packed, stage in (producer, vertex), (consumer, fragment):
-            packed.code, packed.bindings = copy(stage.code), stage.bindings
-            packed.pipeline = stage.pipeline
-        linked = Linked(producer.code, consumer.code, list(varyings))
-        vertex.pipeline.phase(Phase.PACK, linked)
-    return producer, consumer, linked.varyings

@@ -31,7 +31,8 @@ from glslc.passes import BUILDER_PARTS, PASSES, Phase
 from glslc.pipeline import LIBRARY
 from glslc.runtime.executable import Executable, jit
 from glslc.runtime.rasteriser.fragments import Fragments, rasterise
-from glslc.shader import Shader, link_stages, pack_stages
+from glslc.shader import Shader
+from glslc.stages import link_stages, pack_stages
 from glslc.verifier.trials import BY_ROW, SideBySide, Trials
 
 JIT_SECONDS = 20  # For a trial that the interpreter has just finished.
