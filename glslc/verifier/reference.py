@@ -20,6 +20,8 @@ from glslc.verifier.trials import SideBySide, Trials
 
 COMPUTED_NAN = np.uint32(0x7FC6_3A1D)
 PATIENCE = 10_000  # Instructions that a few lanes may go on for, at the least.
+COUNTED = 8  # Times the limit, for a loop that counts to a constant.
+TRIP = 30  # Going round a loop takes as long as so many instructions.
 QUAD, TRIAL = 4, 1 << 30
 ORDERS = {kind + order for kind in "fiu" for order in ("lt", "le", "gt", "ge")}
 _PEEKS = ("f2bits", "floatBitsTo")
@@ -78,8 +80,8 @@ class Reference(SideBySide):
     def next_trip(self, node: Loop, mask: Lanes) -> Lanes:
         """All lanes wait for the slowest, so a loop that most have left does not get long.
 
-        One that counts to a constant gets all the time that there is. Its test is one value for
-        all lanes, which nothing invented ever is.
+        One that counts to a constant is meant to be as long as it is, and gets far more. Its test
+        is one value for all lanes, which nothing invented ever is.
         """
         mask, allowed = mask & self.needed & ~self.aside[Reason.LONG], self.limit
         test = self.loop_tests.get(node)
@@ -90,6 +92,7 @@ class Reference(SideBySide):
             allowed = min(allowed, self.allowed)
         else:
             self.open_ended.discard(node)
+            allowed = max(allowed, COUNTED * allowed - TRIP * self.trips)
         if self.steps > allowed and mask.any():
             self.aside[Reason.LONG] |= mask
             self.allowed = PATIENCE + self.steps

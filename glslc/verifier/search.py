@@ -26,7 +26,7 @@ from glslc.verifier.trials import Trials
 ROUNDS, MOST_ROUNDS = 4, 16  # Past the first, only while steering has something to try.
 WORK = 100_000
 VISIT = 100  # What one step of the solver costs.
-LONGEST_RUN = 1_000_000
+LONGEST_RUN = 500_000
 ROUNDS_PER_STATE = 16  # Of the textures.
 
 
