@@ -7,17 +7,19 @@ from typing import Any, SupportsFloat, TypeVar
 from glslc import shadertoy
 from glslc.frontend import driver
 from glslc.frontend.lexer import read_source
+from glslc.frontend.preprocessor.dialect import stage_named
 from glslc.frontend.versions import TargetEnv
-from glslc.ir.source import UsageError
+from glslc.ir.source import NOWHERE, CompileError, UsageError
 from glslc.ir.stage import Stage
 from glslc.ir.tree.nodes import Module
 from glslc.ir.tree.walk import reachable
-from glslc.options import Options
+from glslc.options import Options, listed
 from glslc.plugin_loader import Plugin
 from glslc.runtime.bindings import unknown
 from glslc.shader import Shader
 
 E = TypeVar("E")
+Defines = Mapping[str, object] | Iterable[str]  # The latter as after -D: "NAME" or "NAME=VALUE".
 STAGES = {name: stage for stage in Stage for name in (stage.value, stage.name.lower())}
 
 
@@ -29,7 +31,7 @@ def compile(
     opt: int = 2,
     target: str | Path = "cpu",
     target_env: str | None = None,
-    defines: Mapping[str, object] | None = None,
+    defines: Defines | None = None,
     include_dirs: Iterable[str | Path] = (),
     std: str | None = None,
     constants: Mapping[int | str, bool | int | float] | None = None,
@@ -61,26 +63,30 @@ def load(path: str | Path, stage: str | None = None, **options: Any) -> Shader:
 def read(path: str | Path) -> str:
     try:
         return read_source(path)
-    except (OSError, ValueError) as error:
+    except (OSError, TypeError, ValueError) as error:
         raise UsageError(f"cannot read {path}: {getattr(error, 'strerror', error)}") from error
 
 
 def source_options(
     stage: str | None = None,
     target_env: str | None = None,
-    defines: Mapping[str, object] | None = None,
+    defines: Defines | None = None,
     include_dirs: Iterable[str | Path] = (),
     std: str | None = None,
     constants: Mapping[int | str, bool | int | float] | None = None,
 ) -> driver.Options:
+    if not isinstance(defines, Mapping):
+        defines = dict(str(each).partition("=")[::2] for each in listed(defines))
+    if isinstance(target_env, str):  # As shaderc spells them: vulkan1.2, opengl4.5, opengl_compat.
+        target_env = target_env.removesuffix("_compat").rstrip("0123456789.")
     for key, value in (constants or {}).items():
         if not isinstance(value, SupportsFloat):
             raise UsageError(f"the constant {key!r} must be a number, not {value!r}")
     return driver.Options(
-        _choose("stage", stage, STAGES),
+        _stage(stage),
         _choose("target_env", target_env, {env.value: env for env in TargetEnv}),
-        defines or {},
-        [include_dirs] if isinstance(include_dirs, str | Path) else list(include_dirs),
+        defines,
+        [include_dirs] if isinstance(include_dirs, str | Path) else list(include_dirs or ()),
         std,
         constants or {},
     )
@@ -117,6 +123,15 @@ def _is_whole(module: Module) -> bool:
         return True
     called = reachable([*module.initialisers, *((module.main and module.main.body) or ())])
     return all(function.body is not None for function in called)
+
+
+def _stage(name: str | None) -> Stage | None:
+    """By any name that a file's suffix or the pragma may use."""
+    try:
+        named = stage_named(name, NOWHERE) if isinstance(name, str) else None
+    except CompileError as error:
+        raise UsageError(error.diagnostics[0].message) from None
+    return named or _choose("stage", name, STAGES)
 
 
 def _choose(option: str, name: str | None, choices: Mapping[str, E]) -> E | None:

@@ -13,6 +13,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from glslc.inputs import Inputs, as_words
 from glslc.ir.qualifiers import Direction, Storage
 from glslc.ir.source import UsageError
 from glslc.ir.ssa.launch import Words
@@ -33,7 +34,7 @@ from glslc.ir.types import VOID, Base, Numeric, Opaque, Type, innermost, leaves
 from glslc.runtime.bindings import Bindings, Buffers, Uniforms, unknown
 from glslc.runtime.executable import Naming, Settings
 from glslc.runtime.values import pack, shape_of, unpack
-from glslc.shader import Inputs, Shader
+from glslc.shader import Shader
 
 Shape: TypeAlias = tuple[int, ...]
 
@@ -172,13 +173,11 @@ class Entry:
 
     def _inputs(self, inputs: Inputs) -> dict[str, Words]:
         """The shader's own inputs, which a function may read as well as its parameters."""
+        words = as_words(self.inputs, inputs)
         for name in self.needs:
-            if name not in inputs:
+            if name not in words:
                 raise UsageError(f"{self.function.signature} reads '{name}': give it in `inputs`")
-        for name in inputs:
-            if name not in self.inputs:
-                raise unknown("input", name, self.inputs)
-        return {name: pack(self.inputs[name].type, value, name) for name, value in inputs.items()}
+        return words
 
 
 def _rows(words: Words, shape: Shape) -> Words:

@@ -1,14 +1,14 @@
 """A shader in each of the forms that `--emit` offers."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from glslc.ir.qualifiers import Storage
 from glslc.ir.source import UsageError
 from glslc.ir.ssa.launch import Launch, Shape, uses_subgroups
 from glslc.ir.stage import Stage
 from glslc.ir.types import Array, Numeric, Opaque, innermost, leaves
-from glslc.lowering.to_llvm import generate
+from glslc.lowering.to_llvm import ENTRY, generate
 from glslc.pipeline import Pipeline, show
 from glslc.shader import Shader
 
@@ -78,6 +78,23 @@ EMITTERS: dict[str, Callable[[Shader], str | bytes]] = {
     "glsl": glsl,
     "stats": lambda shader: json.dumps(shader.stats, indent=2) + "\n",
 }
+
+
+def joined(stages: Sequence[Shader], kind: str) -> str:
+    """Two linked stages as one text. A JSON key, or an LLVM function, is named for each stage."""
+    named = dict(zip(["vertex", "fragment"], stages, strict=True))
+    if kind == "stats":
+        return json.dumps({name: stage.stats for name, stage in named.items()}, indent=2) + "\n"
+    if kind != "llvm":
+        return "".join(stage.emit(kind) for stage in stages)
+    from llvmlite.binding import parse_assembly
+
+    whole = parse_assembly("")
+    for name, stage in named.items():
+        module = parse_assembly(stage.emit(kind))
+        module.get_function(ENTRY).name = name
+        whole.link_in(module)
+    return str(whole)
 
 
 def emit(shader: Shader, kind: str) -> str | bytes:

@@ -39,7 +39,9 @@ class Options(NamedTuple):
             raise UsageError(f"opt must be 0, 1 or 2, not {opt!r}")
         if subgroup_size not in SUBGROUP_SIZES:
             raise UsageError(f"subgroup_size must be 8, 16, 32 or 64, not {subgroup_size!r}")
-        passes = with_plugins(PASSES, plugins)
+        if not isinstance(target, str | Path | Target):
+            raise UsageError(f"target must be a name or a path, not {target!r}")
+        passes = with_plugins(PASSES, plugins or ())
         disable, print_after = _pass_names(disable, passes), _pass_names(print_after, passes)
         for each in passes:
             if each.required and each.name in disable:
@@ -51,9 +53,9 @@ class Options(NamedTuple):
         return cls(opt, target, disable, rules, subgroup_size, passes, print_after, validate)
 
 
-def listed(names: Iterable[str]) -> list[str]:
+def listed(names: Iterable[str] | None) -> list[str]:
     """A lone string means one name, not its letters."""
-    return [names] if isinstance(names, str) else list(names)
+    return [names] if isinstance(names, str) else list(names or ())
 
 
 def _pass_names(names: Iterable[str], passes: tuple[Pass, ...]) -> frozenset[str]:

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from glslc.drawing import FragmentStage, color_channels
 from glslc.frontend.link import match, merge
+from glslc.inputs import Inputs
 from glslc.ir.qualifiers import Storage
 from glslc.ir.source import Timeout, UsageError
 from glslc.ir.ssa.launch import Words
@@ -20,7 +21,7 @@ from glslc.runtime.executable import Engine, Naming, Settings
 from glslc.runtime.rasteriser.assembly import Mode, assemble
 from glslc.runtime.rasteriser.fragments import rasterise
 from glslc.runtime.rasteriser.framebuffer import Framebuffer
-from glslc.shader import Inputs, Shader
+from glslc.shader import Shader
 from glslc.stages import link_stages, pack_stages
 
 
@@ -46,12 +47,18 @@ def join(sources: Shader | Sequence[Shader]) -> Shader:
 
 
 class Program:
-    """Make one with `glslc.link`. `varyings` are the scalars that still pass between its stages."""
+    """Two linked stages. Make one with `glslc.link`.
+
+    Public: `vertex`, `fragment`, `locations` and `draw`. Every other member is internal.
+    """
 
     def __init__(self, vertex: Shader, fragment: Shader, varyings: list[Varying]) -> None:
         self.vertex = vertex
         self.fragment = fragment
-        self.varyings = varyings
+        self.varyings = varyings  # The scalars that still pass between the stages.
+
+    def __repr__(self) -> str:
+        return f"<glslc.Program {self.vertex.module.file} + {self.fragment.module.file}>"
 
     @property
     def locations(self) -> dict[str, int]:
@@ -138,6 +145,8 @@ class Program:
                 for name, value in inputs.items()
             }
         total, rows = self.vertex.rows(inputs, count)
+        if indices is None and count is None and total == 1:
+            raise UsageError("no input has a row for each vertex: give their number in `count`")
         if indices is None:
             return _Vertices(total, rows, np.arange(total))
         limit = total if count or any(len(words) > 1 for words in rows.values()) else 1 << 31

@@ -8,6 +8,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 
@@ -20,6 +21,7 @@ from glslc.ir.qualifiers import Storage
 from glslc.ir.source import Diagnostic
 from glslc.ir.stage import Stage
 from glslc.ir.tree.nodes import Module
+from glslc.runtime.pictures import read_picture
 
 FILE = "<shadertoy>"
 _CHANNELS = [f"iChannel{number}" for number in range(4)]
@@ -79,13 +81,19 @@ def _names(declaration: Declaration) -> set[str]:
     return {declaration.name} if isinstance(declaration, Function) else set()
 
 
+def is_completed(module: Module) -> bool:
+    return module.main is not None and module.main.location.file == FILE
+
+
 def with_defaults(
     module: Module, size: tuple[int, int], uniforms: Mapping[str, object] | None
 ) -> Mapping[str, object] | None:
     """Add what the site would set: sizes, rates, and black for a channel that is not given."""
     uniforms = {} if uniforms is None else uniforms
-    if not (module.main and module.main.location.file == FILE and isinstance(uniforms, Mapping)):
+    if not (is_completed(module) and isinstance(uniforms, Mapping)):
         return uniforms
+    files = {name: at for name in _CHANNELS if isinstance(at := uniforms.get(name), str | Path)}
+    uniforms = {**uniforms, **{name: read_picture(str(path)) for name, path in files.items()}}
     sizes = np.zeros((len(_CHANNELS), 3))
     for number, name in enumerate(_CHANNELS):
         texture = uniforms.get(name)

@@ -78,6 +78,7 @@ def test_no_rows_give_no_rows(vertex):
         ({"buffers": {"Tin": np.zeros(12, "f4")}}, "no block 'Tin'"),
         ({"engine": "gpu"}, "'jit' or 'interpreter'"),
         ({"threads": 0}, "positive"),
+        ({"count": 2.5}, "count must be"),
     ],
 )
 def test_a_wrong_argument_is_told_what_the_shader_expects(vertex, arguments, message):
@@ -157,6 +158,11 @@ def test_the_other_kinds_of_output(vertex):
 def test_a_wrong_option_is_refused(options, message):
     with pytest.raises(glslc.UsageError, match=message):
         glslc.compile(KERNEL, **{"stage": "comp"} | options)
+
+
+def test_options_take_the_spellings_of_the_command_line():
+    options = {"defines": ["A=2.0", "B"], "target_env": "vulkan1.2", "disable": None, "std": "450"}
+    assert glslc.compile("float f() { return A B; }", "fs", **options).call("f") == 2
 
 
 def test_a_compile_error_carries_every_diagnostic():

@@ -1,6 +1,6 @@
 """Compile GLSL for the CPU. By default FILE becomes FILE.ll in the working directory."""
 
-import json
+import re
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
@@ -8,10 +8,20 @@ from pathlib import Path
 
 import glslc
 from glslc.cli import SUBCOMMANDS
-from glslc.cli.flags import compile_files, new_parser, options_of, read, remark, source_of, warn
+from glslc.cli.flags import (
+    compile_files,
+    new_parser,
+    options_of,
+    parse_with_files,
+    read,
+    remark,
+    source_of,
+    warn,
+)
 from glslc.cli.output import write
+from glslc.emit import joined
 from glslc.frontend.diagnostics import Diagnostics
-from glslc.frontend.preprocessor import preprocess
+from glslc.frontend.preprocessor import Preprocessed, preprocess
 from glslc.ir.limits import deep_recursion
 from glslc.ir.source import UsageError
 from glslc.ir.stage import Stage
@@ -26,6 +36,8 @@ SUFFIXES = {
     "glsl": ".glsl",
     "stats": ".json",
 }
+JOINED = ("llvm", "tree", "ssa", "stats")  # The kinds in which two linked stages share a file.
+SPIRV_FLAG = re.compile(r"--target-spv.*|-mfmt.*|(--emit=)?(spv|spir-?v)", re.IGNORECASE)
 NO_SPIRV = (
     "glslc does not write SPIR-V. Optimise with `--emit glsl -o out.frag`, "
     "then run `glslangValidator -V out.frag -o out.spv`"
@@ -44,6 +56,8 @@ def make_parser() -> ArgumentParser:
     add("-E", dest="preprocess", action="store_true", help="only preprocess")
     add("--link", action="store_true", help="optimise a vertex and a fragment shader together")
     add("-MD", dest="dependencies", action="store_true", help="write a make rule to OUTPUT.d")
+    add("-M", "-MM", dest="rule_only", action="store_true", help="only write that rule")
+    add("-MT", dest="rule_target", metavar="TARGET", help="name this as the rule's target")
     add("-MF", dest="rule_file", metavar="FILE", help="write that rule here instead")
     add("--list-passes", action="store_true", help="show the pipeline")
     add("--time-passes", action="store_true", help="show how long each pass took")
@@ -52,14 +66,16 @@ def make_parser() -> ArgumentParser:
 
 
 def main(arguments: Sequence[str]) -> int:
+    if any(map(SPIRV_FLAG.fullmatch, arguments)):
+        raise UsageError(NO_SPIRV)
     parser = make_parser()
-    flags = parser.parse_intermixed_args(arguments)
+    flags = parse_with_files(parser, arguments)
     if flags.list_passes:
         list_passes(flags)
     elif not flags.files:
         parser.error("no input files")
-    elif flags.preprocess:
-        write(flags.output or "-", "".join(preprocessed(path, flags) for path in flags.files))
+    elif flags.rule_only or flags.preprocess:
+        preprocess_all(flags)
     else:
         compile_all(flags)
     return 0
@@ -72,42 +88,56 @@ def list_passes(flags: Namespace) -> None:
             print(f"{part:22}{each.phase:10}-O{each.level}  A part of {each.name}.")
 
 
-def preprocessed(path: str, flags: Namespace) -> str:
+def preprocess_all(flags: Namespace) -> None:
+    results = {path: preprocessed(path, flags) for path in flags.files}
+    if flags.rule_only:
+        suffix = SUFFIXES[flags.emit or "llvm"]
+        rules = [
+            rule(flags.rule_target or Path(path).name + suffix, [path, *result.included])
+            for path, result in results.items()
+        ]
+        write_all([(flags.rule_file or flags.output or "-", "".join(rules))], flags)
+    else:
+        write_all([(flags.output or "-", "".join(map(str, results.values())))], flags)
+
+
+def preprocessed(path: str, flags: Namespace) -> Preprocessed:
     diagnostics = Diagnostics()
     with deep_recursion():
-        result = preprocess(*read(path), source_of(flags).source, diagnostics)
+        result = preprocess(*read(path), source_of(flags, path).source, diagnostics)
     diagnostics.raise_errors()
     warn(diagnostics.warnings, flags)
-    return str(result)
+    return result
 
 
 def compile_all(flags: Namespace) -> None:
     kind, output = flags.emit or "llvm", flags.output
     if output and output.lower().endswith((".spv", ".spvasm")):
         raise UsageError(NO_SPIRV)
-    is_one_file = output not in (None, "-")
-    if is_one_file and len(flags.files) > 1 and not (flags.link and kind == "stats"):
+    is_joined = flags.link and output and kind in JOINED
+    if output not in (None, "-") and len(flags.files) > 1 and not is_joined:
         raise UsageError("-o names one file, but each shader needs its own: leave -o out, or use -")
     shaders = compile_files(flags.files, flags, optimise=not flags.link)
     if flags.link:
         program = link_files(shaders)
         shaders = [program.vertex, program.fragment]
-    results = [(output or default_name(shader, kind), shader.emit(kind)) for shader in shaders]
-    if flags.link and kind == "stats" and output:
-        both = {"vertex": shaders[0].stats, "fragment": shaders[1].stats}
-        results = [(output, json.dumps(both, indent=2) + "\n")]
+    outputs = [output or default_name(shader, kind) for shader in shaders]
+    contents = [joined(shaders, kind)] if is_joined else [each.emit(kind) for each in shaders]
+    remark(shaders, flags)
+    write_all([*zip(outputs, contents, strict=False), *rules_of(shaders, outputs, flags)], flags)
+    for shader in shaders if flags.time_passes else ():
+        for name, seconds in shader.pipeline.seconds.items():
+            print(f"{shader.module.file}: {name:22}{seconds * 1e3:8.2f} ms", file=sys.stderr)
+
+
+def write_all(results: Sequence[tuple[str, str | bytes]], flags: Namespace) -> None:
     paths = [path for path, _ in results if path != "-"]
     sources = {Path(name).resolve() for name in flags.files}
     for path in paths:
         if paths.count(path) > 1 or Path(path).resolve() in sources:
             raise UsageError(f"{path} would be overwritten: it is an input, or another's output")
-    remark(shaders, flags)
     for path, content in results:
         write(path, content)
-    write_rules(shaders, [path for path, _ in results], flags)
-    for shader in shaders if flags.time_passes else ():
-        for name, seconds in shader.pipeline.seconds.items():
-            print(f"{shader.module.file}: {name:22}{seconds * 1e3:8.2f} ms", file=sys.stderr)
 
 
 def link_files(shaders: Sequence[Shader]) -> "glslc.Program":
@@ -124,15 +154,21 @@ def default_name(shader: Shader, kind: str) -> str:
     return "-" if name == "<stdin>" else name + SUFFIXES[kind]
 
 
-def write_rules(shaders: Sequence[Shader], outputs: Sequence[str], flags: Namespace) -> None:
-    def escaped(path: str) -> str:
-        return path.replace("$", "$$").replace(" ", "\\ ").replace("#", "\\#")
-
-    rules: dict[str, str] = {}
-    for shader, output in zip(shaders, outputs, strict=False):
-        needs = flags.files if flags.link else [shader.module.file]
-        needs = dict.fromkeys([*needs, *shader.module.includes])
+def rules_of(
+    shaders: Sequence[Shader], outputs: Sequence[str], flags: Namespace
+) -> list[tuple[str, str]]:
+    """The files that -MD and -MF ask for, and their text."""
+    files: dict[str, str] = {}
+    for shader, output in zip(shaders, outputs, strict=True):
+        needs = [*(flags.files if flags.link else [shader.module.file]), *shader.module.includes]
         path = flags.rule_file or f"{Path(shader.module.file).name if output == '-' else output}.d"
-        rules[path] = rules.get(path, "") + f"{escaped(output)}: {' '.join(map(escaped, needs))}\n"
-    for path, text in rules.items() if flags.dependencies or flags.rule_file else ():
-        write(path, text)
+        files[path] = files.get(path, "") + rule(flags.rule_target or output, needs)
+    return list(files.items()) if flags.dependencies or flags.rule_file else []
+
+
+def rule(target: str, needs: Sequence[str]) -> str:
+    first, *others = [
+        path.replace("$", "$$").replace(" ", "\\ ").replace("#", "\\#")
+        for path in [target, *dict.fromkeys(needs)]
+    ]
+    return f"{first}: {' '.join(others)}\n"

@@ -1,8 +1,10 @@
 """The flags that every command shares, and compiling files under them."""
 
+import re
 import sys
 from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
 from collections.abc import Iterable, Sequence
+from typing import NoReturn
 
 from glslc import api
 from glslc.frontend import driver
@@ -11,11 +13,18 @@ from glslc.options import SUBGROUP_SIZES, Options
 from glslc.shader import Shader
 
 _LEVELS = {"-O0": 0, "-O1": 1, "-O2": 2, "-O": 2, "-Os": 2, "-O3": 2}
+_STAGE_FLAG = "-fshader-stage"
+
+
+class _Parser(ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        """Without the usage, whose dozen lines of flags would bury the cause."""
+        self.exit(2, f"{self.prog}: error: {message} (see {self.prog} --help)\n")
 
 
 def new_parser(command: str, description: str | None, epilog: str = "") -> ArgumentParser:
     """A parser that already takes the compile flags."""
-    parser = ArgumentParser(
+    parser = _Parser(
         f"glslc {command}".strip(),
         description=description,
         epilog=epilog,
@@ -40,7 +49,9 @@ def new_parser(command: str, description: str | None, epilog: str = "") -> Argum
         help="look here for includes",
     )
     add("-std", metavar="VERSION", help="override #version, as in -std=310es")
-    add("-fshader-stage", dest="stage", metavar="STAGE", help="vert, frag or comp")
+    add(_STAGE_FLAG, dest="stage", metavar="STAGE", help="vert, frag or comp")
+    parser.set_defaults(stages={})
+    add("-x", choices=["glsl"], help="accepted; GLSL is the only language")
     add("--target-env", metavar="ENV", help="accept only opengl or only vulkan GLSL")
     add(
         "--constant",
@@ -87,6 +98,19 @@ def new_parser(command: str, description: str | None, epilog: str = "") -> Argum
     return parser
 
 
+def parse_with_files(parser: ArgumentParser, arguments: Sequence[str]) -> Namespace:
+    """As in shaderc, a stage flag is for the files after it. One after them all is for them all."""
+    flags, stage = parser.parse_intermixed_args(arguments), None
+    stages = {}
+    for before, word in zip(["", *arguments], arguments, strict=False):
+        if before == _STAGE_FLAG or word.startswith(f"{_STAGE_FLAG}="):
+            stage = word.rpartition("=")[2]
+        elif word in flags.files:
+            stages[word] = stage
+    flags.stages = stages if any(stages.values()) else {}
+    return flags
+
+
 def options_of(flags: Namespace) -> Options:
     def split(names: list[str]) -> list[str]:
         return [name for each in names for name in each.split(",")]
@@ -103,18 +127,14 @@ def options_of(flags: Namespace) -> Options:
     )
 
 
-def source_of(flags: Namespace) -> driver.Options:
-    # shaderc's names have a version at the end, as in vulkan1.2 and opengl4.5.
-    environment = flags.target_env and flags.target_env.removesuffix("_compat").rstrip(
-        "0123456789."
-    )
-    defines = dict(each.partition("=")[::2] for each in flags.defines)
+def source_of(flags: Namespace, path: str = "") -> driver.Options:
     constants: dict[int | str, bool | int | float] = {
         int(name) if name.isdecimal() else name: number(value)
         for name, value in assignments(flags.constant, "--constant")
     }
+    stage = flags.stages.get(path, flags.stage)
     return api.source_options(
-        flags.stage, environment, defines, flags.include_dirs, flags.std, constants
+        stage, flags.target_env, flags.defines, flags.include_dirs, flags.std, constants
     )
 
 
@@ -126,11 +146,13 @@ def assignments(texts: Iterable[str], flag: str) -> list[tuple[str, str]]:
 
 
 def number(text: str) -> bool | int | float:
+    """As Python or GLSL spells it: 2, -0x1f, 3u, 1e-3, 0.5f, inf or true."""
     if (text := text.strip()) in ("true", "false"):
         return text == "true"
     try:
-        is_whole = text.lstrip("+-").isdecimal() and text != "-0"
-        return int(text, 16) if "0x" in text.lower() else int(text) if is_whole else float(text)
+        if whole := re.fullmatch(r"([+-]?(?:(0x)[\da-f]+|\d+))u?", text, re.IGNORECASE):
+            return -0.0 if text == "-0" else int(whole[1], 16 if whole[2] else 10)
+        return float(re.sub(r"(?<=[\d.])[fF]$", "", text))
     except ValueError:
         raise UsageError(f"'{text}' is not a number") from None
 
@@ -144,11 +166,10 @@ def read(path: str) -> tuple[str, str]:
 
 def compile_files(paths: Sequence[str], flags: Namespace, optimise: bool = True) -> list[Shader]:
     """Compile every file, and raise the errors of them all at once."""
-    source, options = source_of(flags), options_of(flags)
-    shaders, errors = [], []
+    options, shaders, errors = options_of(flags), [], []
     for path in paths:
         try:
-            shader = api.build(*read(path), source, options, optimise)
+            shader = api.build(*read(path), source_of(flags, path), options, optimise)
             warn(shader.warnings, flags)
             shaders.append(shader)
         except CompileError as error:
@@ -157,7 +178,7 @@ def compile_files(paths: Sequence[str], flags: Namespace, optimise: bool = True)
             ]
     if errors:
         raise CompileError(errors)
-    api.check_constants(source, shaders)
+    api.check_constants(source_of(flags), shaders)
     return shaders
 
 

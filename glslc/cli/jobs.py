@@ -18,7 +18,7 @@ def files_under(paths: Sequence[str], suffixes: Sequence[str]) -> list[str]:
     for path in paths:
         if not Path(path).is_dir():
             files.append(path)
-        elif found := sorted(str(p) for p in Path(path).rglob("*") if p.suffix in suffixes):
+        elif found := sorted(str(p) for p in Path(path).rglob("*") if p.suffix.lower() in suffixes):
             files += found
         else:
             raise UsageError(f"there is no {' or '.join(suffixes)} file in {path}")

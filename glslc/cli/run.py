@@ -6,33 +6,43 @@ glslc run sum.comp --groups 4 --buffer Values=in.npy -o out.npz
 glslc run mesh.vert mesh.frag --input position=triangles.npy --size 256x256 -o out.png
 """
 
-import io
 import re
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
-from itertools import zip_longest
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from glslc import shadertoy
 from glslc.cli.compile import link_files
-from glslc.cli.flags import assignments, compile_files, new_parser, number, remark
+from glslc.cli.flags import assignments, compile_files, new_parser, number, parse_with_files, remark
 from glslc.cli.output import write
+from glslc.cli.results import Arrays, encode, flatten
 from glslc.ir.qualifiers import Storage
 from glslc.ir.source import UsageError
 from glslc.ir.stage import Stage
 from glslc.ir.tree.nodes import Variable
+from glslc.ir.tree.reports import has_reports
 from glslc.ir.types import Numeric, Opaque, Resource, innermost
-from glslc.runtime.pictures import png, read_picture
+from glslc.program import Program, join
+from glslc.runtime.bindings import Part
+from glslc.runtime.pictures import read_picture
+from glslc.runtime.rasteriser.framebuffer import Framebuffer
 from glslc.runtime.values import shape_of
 from glslc.shader import Shader
 
-Arrays = dict[str, NDArray[Any]]
 DEFAULT_SIZE = (256, 256)
 RESOLUTIONS = ("resolution", "iResolution", "u_resolution")  # These follow --size unless given.
+FLAGS = {
+    "`inputs`": "--input",
+    "`uniforms`": "--texture",
+    "`buffers`": "--buffer",
+    "`count`": "--count",
+}
 
 
 def make_parser() -> ArgumentParser:
@@ -58,6 +68,7 @@ def make_parser() -> ArgumentParser:
     )
     add("--groups", default="1", metavar="X,Y,Z", help="the work groups of a compute shader")
     add("--count", type=int, help="the number of invocations, if no input sets it")
+    add("--link", action="store_true", help="accepted; two stages are always linked")
     add("--depth-test", action="store_true", help="draw only what is nearest")
     add("--engine", choices=["jit", "interpreter"], default="jit")
     add("--threads", type=int)
@@ -69,16 +80,25 @@ def make_parser() -> ArgumentParser:
 
 
 def main(arguments: Sequence[str]) -> int:
-    flags = make_parser().parse_intermixed_args(arguments)
+    flags = parse_with_files(make_parser(), arguments)
     suffix = Path(flags.output).suffix.lower() if flags.output not in (None, "-") else None
     if suffix not in (None, ".png", ".npy", ".npz"):
         raise UsageError(f"-o takes a .png, .npy or .npz file, not '{flags.output}'")
     shaders = compile_files(flags.files, flags, optimise=len(flags.files) == 1)
     is_pixel = shaders[-1].stage is Stage.FRAGMENT and "," in (flags.trace or "")
-    with tracing(flags.trace) if flags.trace else nullcontext():
-        results = execute(shaders, flags, wants_image=suffix == ".png" or is_pixel)
+    try:
+        with tracing(flags.trace) if flags.trace else nullcontext():
+            run = Run(shaders, flags, wants_all=suffix in (None, ".npz") and not flags.trace)
+            results = run.execute(wants_image=suffix == ".png" or is_pixel)
+    except MemoryError:
+        raise UsageError("there is not enough memory for this size") from None
+    except UsageError as error:  # Name the flag, not the argument in Python.
+        message = re.sub(r"in (`\w+`)", lambda at: f"with {FLAGS.get(at[1], at[1])}", str(error))
+        raise UsageError(message) from None
+    if suffix == ".npz":
+        results = run.named_buffers | results
     if flags.output or not flags.trace:
-        write(flags.output or "-", encode(results, suffix))
+        write(flags.output or "-", encode(results, suffix, run.is_image))
     return 0
 
 
@@ -98,34 +118,75 @@ def tracing(invocation: str) -> Iterator[None]:
         raise UsageError(f"--trace: no pixel, row or invocation {invocation} ran")
 
 
-def execute(shaders: list[Shader], flags: Namespace, wants_image: bool) -> Arrays:
-    program = link_files(shaders) if len(shaders) > 1 else None
-    first, last = (program.vertex, program.fragment) if program else (shaders[0], shaders[0])
-    remark(dict.fromkeys([first, last]), flags)
-    size = parse_size(flags.size) if flags.size else DEFAULT_SIZE
-    uniforms = uniforms_of(first, flags, size)
-    buffers: dict[Any, NDArray[Any]] = {
-        int(name) if name.isdecimal() else name: read_array(path)
-        for name, path in assignments(flags.buffer, "--buffer")
-    }
-    inputs = inputs_of(first, flags)
-    common: dict[str, Any] = {"uniforms": uniforms, "buffers": buffers, "engine": flags.engine}
-    common |= {"threads": flags.threads, "timeout": flags.timeout, "check": flags.check}
-    if program:
-        common |= {"count": flags.count, "depth_test": flags.depth_test}
-        return {last.colour()[0]: program.draw(size, inputs, **common)}
-    if first.stage is Stage.COMPUTE:
-        first.dispatch([int(number(each)) for each in flags.groups.split(",")], **common)
-        return written(first, uniforms, buffers)
-    if flags.size or wants_image:
-        return {first.colour()[0]: first.render(size, inputs=inputs, **common)}
-    return dict(flatten(first.run(inputs, count=flags.count, **common))) | written(
-        first, uniforms, buffers
-    )
+class Run:
+    """The shaders, and what the flags bind to them."""
+
+    def __init__(self, shaders: list[Shader], flags: Namespace, wants_all: bool) -> None:
+        self.flags, self.wants_all, self.is_image = flags, wants_all, False
+        self.program = None
+        if len({shader.stage for shader in shaders} - {None}) > 1:
+            self.program = link_files(shaders)
+            self.first, self.last = self.program.vertex, self.program.fragment
+        else:
+            self.first = self.last = join(shaders) if len(shaders) > 1 else shaders[0]
+        remark(dict.fromkeys([self.first, self.last]), flags)
+        self.size = parse_size(flags.size) if flags.size else DEFAULT_SIZE
+        self.uniforms = uniforms_of(self.first, flags, self.size)
+        self.named_buffers = {n: read_array(at) for n, at in assignments(flags.buffer, "--buffer")}
+        self.buffers = {int(n) if n.isdecimal() else n: a for n, a in self.named_buffers.items()}
+        self.common: dict[str, Any] = {"uniforms": self.uniforms, "buffers": self.buffers}
+        self.common |= {n: getattr(flags, n) for n in ("engine", "threads", "timeout", "check")}
+
+    def execute(self, wants_image: bool) -> Arrays:
+        shader, flags, inputs = self.first, self.flags, inputs_of(self.first, self.flags)
+        if shader.stage is Stage.COMPUTE:
+            shader.dispatch(parse_groups(flags.groups), **self.common)
+            return self._written() or self.named_buffers
+        if self.program or flags.size or wants_image or shadertoy.is_completed(shader.module):
+            self.is_image = True
+            return self._drawn(self.program, inputs) if self.program else self._rendered(inputs)
+        outputs = shader.run(inputs, count=flags.count, **self.common)
+        return dict(flatten(outputs)) | self._written()
+
+    def _drawn(self, program: Program, inputs: Arrays) -> Arrays:
+        target, flags = Framebuffer(self.size), self.flags
+        program.draw(target, inputs, count=flags.count, depth_test=flags.depth_test, **self.common)
+        images = {name: target.color(at) for name, at in program.locations.items()}
+        return images if self.wants_all else {self.last.colour()[0]: target.color()}
+
+    def _rendered(self, inputs: Arrays) -> Arrays:
+        """Each output takes a run of its own, so if runs have effects only one is made."""
+        shader, first = self.first, self.first.colour()[0]
+        is_pure = not (self._written() or has_reports(shader.module))
+        names = shader.colours if self.wants_all and is_pure and first else [first]
+        render = partial(shader.render, self.size, inputs=inputs, **self.common)
+        return {name: render(output=name or None) for name in names}
+
+    def _written(self) -> Arrays:
+        """The images and buffers that the shader may change."""
+        bindings, results = self.first.bindings, {}
+        for name, value in self.uniforms.items():
+            if not name.startswith("gl_") and is_written_image(bindings.find(name)):
+                results[name] = value
+        for key, value in self.buffers.items():
+            if bindings.bind(None, {key: value}).given & self.first.executable.written:
+                results[str(key)] = value
+        return results
+
+
+def is_written_image(part: Part) -> bool:
+    is_image = isinstance(type := part.layout.type, Opaque) and type.resource is Resource.IMAGE
+    return is_image and "readonly" not in part.variable.qualifiers.memory
+
+
+def parse_groups(text: str) -> list[int]:
+    if not re.fullmatch(r"\d{1,10}([,xX]\d{1,10}){0,2}", text.replace(" ", "")):
+        raise UsageError(f"--groups takes X, X,Y or X,Y,Z, as in 8,8,1, not '{text}'")
+    return list(map(int, re.findall(r"\d+", text)))
 
 
 def parse_size(text: str) -> tuple[int, int]:
-    if not (match := re.fullmatch(r"([1-9]\d{0,8})[xX×]([1-9]\d{0,8})", text)):
+    if not (match := re.fullmatch(r"([1-9]\d{0,8})[xX×,]([1-9]\d{0,8})", text)):
         raise UsageError(f"--size takes WIDTHxHEIGHT, as in 640x480, not '{text}'")
     return int(match[1]), int(match[2])
 
@@ -137,12 +198,25 @@ def uniforms_of(shader: Shader, flags: Namespace, size: tuple[int, int]) -> dict
         if variable and shape_of(variable.type) in ((2,), (3,)) and not variable.value:
             uniforms[name] = (*size, 1)[: variable.type.size]
     for name, text in assignments(flags.uniform, "-u"):
-        values = parse_values(text)
-        is_scalar = shape_of(shader.bindings.find(name).layout.type) == ()
-        uniforms[name] = values.item() if is_scalar and values.size == 1 else values
+        uniforms[name] = read_picture(text) if text.lower().endswith(".png") else parse_values(text)
     for name, path in assignments(flags.texture, "--texture"):
         uniforms[name] = read_array(path) if path.lower().endswith(".npy") else read_picture(path)
-    return uniforms
+    return (blank_images(shader, size) if flags.size else {}) | uniforms
+
+
+def blank_images(shader: Shader, size: tuple[int, int]) -> Arrays:
+    """Zeros for each 2D image that may be written."""
+    images = {}
+    for variable in shader.declared(Storage.UNIFORM).values():
+        type, name = variable.type, variable.name
+        is_flat = isinstance(type, Opaque) and type.dimension == "2D" and not type.arrayed
+        if isinstance(type, Opaque) and is_flat and is_written_image(shader.bindings.find(name)):
+            from glslc.runtime.texture import formats
+
+            stored = formats.image_format(type, variable.qualifiers)
+            _, channels, dtype = stored or ("", 4, formats.widest(type.base))
+            images[name] = np.zeros((*size[::-1], channels), dtype)
+    return images
 
 
 def inputs_of(shader: Shader, flags: Namespace) -> Arrays:
@@ -172,7 +246,7 @@ def as_rows(variable: Variable, values: NDArray[Any]) -> NDArray[Any]:
 def parse_values(text: str) -> NDArray[Any]:
     if text.lower().endswith(".npy"):
         return read_array(text)
-    return np.array([number(each) for each in re.split(r"[,;]", text)])
+    return np.array([number(each) for each in re.split(r"\s*[,;\s]\s*", text.strip())])
 
 
 def read_array(path: str) -> NDArray[Any]:
@@ -181,72 +255,3 @@ def read_array(path: str) -> NDArray[Any]:
             return np.asarray(np.lib.format.read_array(file))
     except (OSError, ValueError) as error:
         raise UsageError(f"cannot read {path}: {getattr(error, 'strerror', error)}") from None
-
-
-def written(shader: Shader, uniforms: Mapping[str, Any], buffers: Mapping[Any, Any]) -> Arrays:
-    """The images and buffers that a shader may have changed, or else all its buffers."""
-    results = {}
-    for name, value in uniforms.items():
-        part = shader.bindings.find(name)
-        is_image = isinstance(type := part.layout.type, Opaque) and type.resource is Resource.IMAGE
-        if is_image and "readonly" not in part.variable.qualifiers.memory:
-            results[name] = value
-    unchanged = shader.bindings.bind(None, buffers).given - shader.executable.written
-    for name, value in buffers.items():
-        if not shader.bindings.bind(None, {name: value}).given <= unchanged:
-            results[str(name)] = value
-    return results or {str(name): value for name, value in buffers.items()}
-
-
-def flatten(outputs: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, NDArray[Any]]]:
-    for name, value in outputs.items():
-        if isinstance(value, dict):
-            yield from flatten(value, f"{prefix}{name}.")
-        else:
-            yield prefix + name, value
-
-
-def encode(results: Arrays, suffix: str | None) -> str | bytes:
-    if suffix is None:
-        return table(results)
-    file = io.BytesIO()
-    if suffix == ".npz":
-        import zipfile
-
-        with zipfile.ZipFile(file, "w") as archive:  # `np.savez` reserves some names for itself.
-            for name, array in results.items():
-                archive.writestr(f"{name}.npy", encode({name: array}, ".npy"))
-        return file.getvalue()
-    own = [array for name, array in results.items() if not name.startswith("gl_")]
-    candidates = own or list(results.values())
-    if len(candidates) != 1:
-        raise UsageError(
-            f"a {suffix} file holds one result, but there are {len(results)}: "
-            f"{', '.join(results)}. Use .npz"
-        )
-    if suffix == ".npy":
-        np.save(file, candidates[0])
-        return file.getvalue()
-    return png(candidates[0])
-
-
-def table(results: Arrays) -> str:
-    """A line for each row, pixel or element, and a column for each result."""
-    columns: list[list[str]] = []
-    for name, array in results.items():
-        is_image = (
-            len(results) == 1
-            and array.ndim == 3
-            and array.shape[2] == 4
-            and array.dtype == np.float32
-        )
-        rows = array.reshape(-1, 4) if is_image else np.atleast_1d(array)
-        if is_image:
-            columns.append(["x y", *[f"{x} {y}" for y, x in np.ndindex(array.shape[:2])]])
-        columns.append([name, *[" ".join(map(str, np.ravel(row))) for row in rows]])
-    length = max(map(len, columns), default=0)
-    if len(columns) == len(results):
-        columns.insert(0, ["row", *map(str, range(length - 1))])
-    widths = [max(map(len, column)) for column in columns]
-    lines = zip_longest(*columns, fillvalue="")
-    return "".join("  ".join(map(str.ljust, line, widths)).rstrip() + "\n" for line in lines)

@@ -136,7 +136,7 @@ class _PictureWriter:
 
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.File | None:
-    if file_path.suffix == ".shader_test":
+    if file_path.suffix.lower() == ".shader_test":
         return ShaderTestFile.from_parent(parent, path=file_path)
     return None
 

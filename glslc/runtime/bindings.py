@@ -3,18 +3,21 @@
 import re
 from collections.abc import Hashable, Iterable, Mapping
 from difflib import get_close_matches
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from glslc.frontend.check import builtins
 from glslc.ir.layout import WORD, Layout, lay_out, lay_out_block
 from glslc.ir.qualifiers import Storage
 from glslc.ir.source import UsageError
 from glslc.ir.ssa.launch import RESOURCES, Key, Units, Words
-from glslc.ir.ssa.memory import UNBOUNDED
 from glslc.ir.tree.nodes import Variable
 from glslc.ir.types import Array, Numeric, Opaque, Resource, Struct, Type, innermost, leaves
+from glslc.runtime.blocks import Block
+from glslc.runtime.buffers import as_memory, blocks_at, misfit, opaques_at
 from glslc.runtime.values import members_of, pack
 
 EMPTY: Words = np.zeros(0, np.uint32)
@@ -41,10 +44,24 @@ class Bound:
         self.read_only: set[Key] = set()
         self.copies: list[tuple[Key, NDArray[Any], NDArray[Any]]] = []  # Of scattered arrays.
 
+    def words(self, key: Key, array: NDArray[Any]) -> Words:
+        """An array's own memory, or a copy to write back if the CPU cannot use it in place."""
+        if not array.flags.writeable:
+            self.read_only.add(key)
+        if not array.flags.c_contiguous or array.ctypes.data % WORD or not array.dtype.isnative:
+            native = array.dtype.newbyteorder("=")
+            self.copies.append((key, array, array := array.astype(native, "C")))
+        return np.frombuffer(array.reshape(-1).view(np.uint8), np.uint32)
+
     def copy_back(self, written: Iterable[Key]) -> None:
         for key, original, copy in self.copies:
             if key in written:
                 original[...] = copy
+
+
+class Blocks(dict[str, Block]):
+    def __missing__(self, name: object) -> Block:
+        raise unknown("block", name, self)
 
 
 class Bindings:
@@ -58,24 +75,51 @@ class Bindings:
                 if variable.type.size > known.type.size or (variable.value and not known.value):
                     self.variables[key] = variable
         self._roots: dict[str, Variable] = {}
-        self._members: dict[str, Variable] = {}
+        self._members: dict[str, list[Variable]] = {}
         self._defaults: Units = {RESOURCES: [EMPTY, EMPTY]}
         for key, variable in self.variables.items():
-            if block := variable.block:
-                self._members |= dict.fromkeys([m.name for m in block.members], variable)
+            for member in variable.block.members if variable.block else ():
+                self._members.setdefault(member.name, []).append(variable)
             self._roots |= dict.fromkeys([variable.name, variable.interface_name], variable)
             self._defaults[key] = _initial(variable)
         self._parts: dict[str, Part] = {}
+        self._fitting: set[tuple[Key, np.dtype[Any]]] = set()
+        self._builtins = [v.name for v in self.variables.values() if v.builtin]
+
+    @cached_property
+    def blocks(self) -> Blocks:
+        return Blocks({v.interface_name: Block.of(v) for v in self.variables.values() if v.block})
 
     def bind(self, uniforms: Uniforms | None, buffers: Buffers | None) -> Bound:
-        bound = Bound(dict(self._defaults))
-        for name, value in _items(buffers, "buffers"):
+        uniforms, buffers = as_dict(uniforms, "uniforms"), as_dict(buffers, "buffers")
+        bound = Bound(dict(self._initial_state if self._builtins else self._defaults))
+        if self._builtins:
+            uniforms = self._with_matrices(uniforms)
+        for name, value in buffers.items():
             self._bind_buffer(bound, name, value)
-        for name, value in _items(uniforms, "uniforms"):
+        for name, value in uniforms.items():
             if name not in self._parts:
+                if builtin_type(name, Storage.UNIFORM) and _root(name) not in self._builtins:
+                    continue
                 self._parts[name] = self.find(name)
             self._assign(bound, self._parts[name], value, name)
         return bound
+
+    # Built-in uniforms.
+
+    @cached_property
+    def _initial_state(self) -> Units:
+        from glslc.runtime.fixed_function import INITIAL
+
+        bound = Bound(dict(self._defaults))
+        for name in INITIAL.keys() & self._builtins:
+            self._assign(bound, self.find(name), INITIAL[name], name)
+        return bound.units
+
+    def _with_matrices(self, uniforms: Uniforms) -> Uniforms:
+        from glslc.runtime.fixed_function import matrices
+
+        return {**matrices(self._builtins, uniforms), **uniforms}
 
     # Uniforms.
 
@@ -86,9 +130,11 @@ class Bindings:
         name, *steps = re.findall(r"\[\d+\]|\w+", path)
         variable = self._roots.get(name)
         if variable is None:
-            variable, steps = self._members.get(name), [name, *steps]
-        if variable is None or variable.storage is Storage.BUFFER:
+            variable, steps = self._holder(name), [name, *steps]
+        if variable is None:
             raise self._unknown(path)
+        if variable.storage is Storage.BUFFER:
+            raise UsageError(f"'{variable.interface_name}' is a buffer block: give it in `buffers`")
         part, type = Part(variable, 0, 0, _layout(variable)), variable.type
         while variable.block and isinstance(type, Array):
             index = _index(steps.pop(0) if steps else "", type, path)
@@ -97,23 +143,32 @@ class Bindings:
             part = _narrow(part, step, path)
         return part
 
+    def _holder(self, member: str) -> Variable | None:
+        """The block that a bare member means. One without an instance name has first claim."""
+        holders = self._members.get(member, [])
+        holders = [v for v in holders if v.name in ("", v.interface_name)] or holders
+        if len(holders) > 1:
+            choices = " or ".join(f"'{v.interface_name}.{member}'" for v in holders)
+            raise UsageError(f"several blocks have a '{member}': name it as {choices}")
+        return holders[0] if holders else None
+
     def _unknown(self, path: object) -> UsageError:
-        names = [
-            name
-            for name, v in (self._members | self._roots).items()
-            if v.storage is Storage.UNIFORM
-        ]
-        return unknown("uniform", path, [name for name in names if name])
+        names = [name for name, v in self._roots.items() if name and v.storage is Storage.UNIFORM]
+        names += [name for name, (v, *_) in self._members.items() if v.storage is Storage.UNIFORM]
+        return unknown("uniform", path, names)
 
     def _assign(self, bound: Bound, part: Part, value: Any, name: str) -> None:
         type = part.layout.type
-        if isinstance(innermost(type), Numeric):
+        is_by_member = isinstance(type, Array) and isinstance(value, Mapping)
+        if isinstance(innermost(type), Numeric) or is_by_member:
             words = pack(type, value, name)
-            if words.ndim > 1:
+            if words.size != type.size:
                 raise UsageError(f"'{name}' is one {type}, but was given {np.shape(value)} numbers")
-            self._write(bound, part, words)
+            self._write(bound, part, words.reshape(-1))
         elif isinstance(type, Opaque):
             self._attach(bound, part, type, value, name)
+        elif type is part.variable.block and self._is_memory(value, str(type)):
+            self._bind_buffer(bound, name, value)
         elif isinstance(type, Struct):
             for member, inner in members_of(type, value, name).items():
                 self._assign(bound, _narrow(part, member, name), inner, f"{name}.{member}")
@@ -124,6 +179,12 @@ class Bindings:
                 raise UsageError(f"'{name}' is {type}, but was given {len(value)} items")
             for index, inner in enumerate(value):
                 self._assign(bound, _narrow(part, f"[{index}]", name), inner, f"{name}[{index}]")
+
+    def _is_memory(self, value: object, block: str) -> bool:
+        """As against a structured array of the user's own, whose fields are matched by name."""
+        return isinstance(value, np.ndarray | np.void) and (
+            not value.dtype.names or value.dtype == self.blocks[block].dtype
+        )
 
     def _write(self, bound: Bound, part: Part, words: Words) -> None:
         key, variable = _key(part.variable), part.variable
@@ -154,69 +215,63 @@ class Bindings:
     # Buffers.
 
     def _bind_buffer(self, bound: Bound, name: Hashable, value: object) -> None:
-        targets = self._blocks_named(name)
-        counters = self._counters_at(name) if not targets else []
-        if len({variable for variable, _ in targets}) > 1:
-            both = " and ".join(variable.interface_name for variable, _ in targets)
-            raise UsageError(f"binding {name} is shared by {both}: give the block's name instead")
-        if not targets and not counters:
-            names = [v.interface_name for v in self.variables.values() if v.block]
-            raise unknown("block", name, names)
-        for variable, unit in targets:
-            several = unit is None and isinstance(variable.type, Array)
-            if several and not isinstance(value, list | tuple):
-                raise UsageError(f"'{name}' is {variable.type}, so it expects a list of arrays")
-            key = _key(variable)
-            units = bound.units[key] = list(bound.units[key])
-            arrays: Any = value if several else [value]
-            for at, each in enumerate(arrays, unit or 0):
-                units += [EMPTY] * (at + 1 - len(units))
-                units[at] = _raw(bound, key, each, name)
-            bound.given.add(key)
+        variables, named = self.variables.values(), self._roots.get(_root(name))
+        if named and named.storage is Storage.UNIFORM and (type(value) is dict or not named.block):
+            self._assign(bound, self.find(str(name)), value, str(name))
+        elif block := self._block_named(name):
+            self._bind_block(bound, *block, name, value)
+        elif counters := opaques_at(name, Resource.COUNTER, variables):
+            self._bind_counters(bound, counters, bound.words(RESOURCES, as_memory(value, name)))
+        elif len(images := opaques_at(name, Resource.IMAGE, variables)) == 1:
+            self._assign(bound, self.find(images[0].name), value, images[0].name)
+        else:
+            raise unknown("block", name, self.blocks)
+
+    def _block_named(self, name: Hashable) -> tuple[Variable, int | None] | None:
+        """A block and maybe an element: by name, `Name[2]`, its only member, or binding."""
+        if not isinstance(name, str):
+            found = blocks_at(name, self.variables.values())
+            if len(found) > 1:
+                both = " and ".join(variable.interface_name for variable, _ in found)
+                raise UsageError(f"binding {name} is shared by {both}: give the block's name")
+            return found[0] if found else None
+        variable = self._roots.get(name.partition("[")[0])
+        if variable is None:
+            holder = self._holder(name)
+            is_alone = holder and holder.block and len(holder.block.members) == 1
+            return (holder, None) if holder and is_alone else None
+        unit, type = None, variable.type
+        for step in re.findall(r"\[[^]]*\]", name):
+            unit = (unit or 0) * (getattr(type, "length", 1) or 1) + _index(step, type, name)
+            type = type.element if isinstance(type, Array) else type
+        return variable, unit
+
+    def _bind_block(
+        self, bound: Bound, variable: Variable, unit: int | None, name: Hashable, value: Any
+    ) -> None:
+        several = unit is None and isinstance(variable.type, Array)
+        if several and not isinstance(value, list | tuple):
+            raise UsageError(f"'{name}' is {variable.type}, so it expects a list of arrays")
+        key = _key(variable)
+        units = bound.units[key] = list(bound.units[key])
+        for at, each in enumerate(value if several else [value], unit or 0):
+            array = as_memory(each, name)
+            if array.dtype.names and (key, array.dtype) not in self._fitting:
+                block = self.blocks[variable.interface_name]
+                if problem := misfit(array.dtype, block.dtype, block.repeats):
+                    fix = f'`shader.blocks["{block.name}"].dtype` has the padding'
+                    raise UsageError(f"buffer {name!r} is {block.packing}, and {problem}; {fix}")
+                self._fitting.add((key, array.dtype))
+            units += [EMPTY] * (at + 1 - len(units))
+            units[at] = bound.words(key, array)
+        bound.given.add(key)
+
+    def _bind_counters(self, bound: Bound, counters: list[Variable], words: Words) -> None:
         for variable in counters:
-            words, start = (
-                _raw(bound, RESOURCES, value, name),
-                variable.qualifiers.layout.get("offset"),
-            )
-            for index, (leaf, _) in enumerate(leaves(variable.type, variable.name)):
-                if len(cell := words[(start or 0) // WORD + index :][:1]):
+            start = (variable.qualifiers.layout.get("offset") or 0) // WORD
+            for index, (leaf, _) in enumerate(leaves(variable.type, variable.name), start):
+                if len(cell := words[index : index + 1]):
                     self._assign(bound, self.find(leaf), cell, leaf)
-
-    def _blocks_named(self, name: Hashable) -> list[tuple[Variable, int | None]]:
-        """By name, `Name[2]`, binding, `(set, binding)`, or `("uniform", binding)` and its like."""
-        if isinstance(name, str):
-            variable = self._roots.get(name.partition("[")[0])
-            if variable is None or not variable.block:
-                return []
-            unit, type = None, variable.type
-            for step in re.findall(r"\[[^]]*\]", name):
-                unit = (unit or 0) * (getattr(type, "length", 1) or 1) + _index(step, type, name)
-                type = type.element if isinstance(type, Array) else type
-            return [(variable, unit)]
-        space, binding = name if isinstance(name, tuple) and len(name) == 2 else (None, name)
-        found: list[tuple[Variable, int | None]] = []
-        for variable in self.variables.values():
-            layout = variable.qualifiers.layout
-            if (
-                variable.block
-                and isinstance(binding, int | np.integer)
-                and "push_constant" not in layout
-            ):
-                unit = int(binding) - (layout.get("binding") or 0)
-                count = variable.type.size // (variable.block.size or 1) or 1
-                if 0 <= unit < count and space in (None, variable.storage, layout.get("set") or 0):
-                    found.append((variable, unit))
-        explicit = [each for each in found if "binding" in each[0].qualifiers.layout]
-        return explicit or found
-
-    def _counters_at(self, name: Hashable) -> list[Variable]:
-        return [
-            variable
-            for variable in self.variables.values()
-            if getattr(innermost(variable.type), "resource", None) is Resource.COUNTER
-            and name
-            in (binding := variable.qualifiers.layout.get("binding") or 0, ("counter", binding))
-        ]
 
 
 def unknown(kind: str, name: object, known: Iterable[str]) -> UsageError:
@@ -228,10 +283,20 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> UsageError:
     )
 
 
-def _items(mapping: Mapping[Any, object] | None, what: str) -> Iterable[tuple[Any, object]]:
+def as_dict(mapping: Mapping[Any, object] | None, what: str) -> Mapping[Any, object]:
     if mapping is not None and not isinstance(mapping, Mapping):
         raise UsageError(f"{what} must be a dict, not {type(mapping).__name__}")
-    return mapping.items() if mapping else ()
+    return mapping or {}
+
+
+def builtin_type(path: object, storage: Storage) -> Type | None:
+    """Every shader declares the built-ins, though its module lists only those that it mentions."""
+    rows = builtins.rows().get(_root(path), ())
+    return next((row.type for row in rows if row.storage is storage), None)
+
+
+def _root(path: object) -> str:
+    return str(path).partition("[")[0].partition(".")[0]
 
 
 def _key(variable: Variable) -> Key:
@@ -274,21 +339,3 @@ def _narrow(part: Part, step: str, path: str) -> Part:
     else:
         raise UsageError(f"'{path}': {type} has no parts")
     return part._replace(offset=part.offset + offset // WORD, layout=layout)
-
-
-def _raw(bound: Bound, key: Key, value: object, name: object) -> Words:
-    """A buffer's own memory as words, or a copy to write back if the CPU cannot use it in place."""
-    if isinstance(value, bytes | bytearray | memoryview):
-        value = np.frombuffer(value, np.uint8)
-    if not isinstance(value, np.ndarray) or value.dtype.hasobject:
-        raise UsageError(f"buffer {name!r} expects a NumPy array, not {type(value).__name__}")
-    if value.dtype.kind in "iuf" and value.itemsize > WORD:
-        advice = "convert it to float32, int32 or uint32"
-        raise UsageError(f"buffer {name!r} is raw 32-bit memory, not {value.dtype}: {advice}")
-    if value.nbytes % WORD or value.nbytes >= UNBOUNDED * WORD:
-        raise UsageError(f"buffer {name!r} expects whole 4-byte words, under 4 GB of them")
-    if not value.flags.writeable:
-        bound.read_only.add(key)
-    if not value.flags.c_contiguous or value.ctypes.data % WORD or not value.dtype.isnative:
-        bound.copies.append((key, value, value := value.astype(value.dtype.newbyteorder("="), "C")))
-    return np.frombuffer(value.reshape(-1).view(np.uint8), np.uint32)

@@ -32,13 +32,23 @@ class Block(NamedTuple):
         layout = lay_out_block(variable.block, qualifiers)
         return cls(name, variable.storage, *place, packing_of(qualifiers), layout)
 
+    def __repr__(self) -> str:
+        return f"<{self.storage} {self.name}: {self.packing}, {self.layout.size} bytes>"
+
+    @property
+    def repeats(self) -> bool:
+        """Whether the block is only a runtime-sized array."""
+        (_, offset, first), *others = members(self.layout)
+        return is_runtime_sized(first) and not (others or offset)
+
     @property
     def dtype(self) -> np.dtype[Any]:
         """The padded structured type. A block that is only a runtime-sized array gives that of an
         element, so that an array of it is the buffer; in any other that array has length 1."""
-        (name, offset, first), *others = members(self.layout)
-        if others or offset or not is_runtime_sized(first) or not first.element:
+        if not self.repeats:
             return self.dtype_for(1)
+        ((name, _, first),) = members(self.layout)
+        assert first.element
         element = _dtype(first.element)
         return element if element.names else _padded(name, element, first.stride)
 

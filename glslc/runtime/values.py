@@ -1,7 +1,7 @@
 """Converts between Python values and flat words, with any number of leading axes.
 
-A vector, matrix or array is indexed as GLSL indexes it. A structure is a dict by member name, or a
-NumPy structured array.
+A vector, matrix or array is indexed as GLSL indexes it. A structure is a dict by member name, a
+tuple of its members in order, or a NumPy structured array.
 """
 
 from collections.abc import Mapping
@@ -60,6 +60,8 @@ def members_of(type: Struct, value: object, name: str) -> Mapping[str, object]:
         value = {field: value[field] for field in value.dtype.names}
     elif isinstance(value, list | tuple) and value and all(isinstance(v, Mapping) for v in value):
         value = {key: [row.get(key) for row in value] for key in value[0]}
+    elif isinstance(value, tuple) and len(value) == len(names):
+        value = dict(zip(names, value, strict=True))
     if not isinstance(value, Mapping):
         raise UsageError(f"'{name}' is {type}, so it expects a dict with {', '.join(names)}")
     if unknown := [key for key in value if key not in names]:

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import llvmlite.binding as llvm
 import numpy as np
 import pytest
 from PIL import Image
@@ -75,6 +76,15 @@ def test_an_error_points_at_its_place_and_writes_nothing(glslc):
         ("", "no input files"),
         ("none.vert", "cannot read none.vert"),
         ("a.vert -o a.spv", "--emit glsl"),
+        ("a.vert --target-spv=spv1.3", "--emit glsl"),
+        ("a.vert --emit spirv", "--emit glsl"),
+        ("a.vert -fshader-stage=geometry", "not supported: geometry"),
+        ("a.vert a.frag --link --emit obj -o x.o", "-o names one file"),
+        ("a.vert -E -o a.vert", "would be overwritten"),
+        ("run twice.comp --groups nan", "X,Y,Z"),
+        ("run twice.comp", "give it with --buffer"),
+        ("run copy.frag", "give it with --texture"),
+        ("run a.vert a.frag --input p=0,0", "with --count"),
         ("a.vert -o a.vert", "would be overwritten"),
         ("a.vert -o nowhere/a.ll", "cannot write"),
         ("a.vert a.frag -o x.ll", "-o names one file"),
@@ -147,3 +157,70 @@ def test_run_saves_the_buffers_that_were_written(glslc):
 def test_run_draws_with_two_stages(glslc):
     glslc("run a.vert a.frag -u k=1 --input p=-1,-1,3,-1,-1,3 --size 2x2 -o out.npy")
     assert np.load("out.npy")[1, 0].tolist() == [-0.5, 0.5, 1, 1]
+
+
+def test_a_usage_error_is_one_line(glslc):
+    assert glslc("a.vert -Wall", 2).err.splitlines() == [
+        "glslc: error: unrecognized arguments: -Wall (see glslc --help)"
+    ]
+
+
+def test_a_stage_flag_is_for_the_files_after_it(glslc):
+    Path("v.glsl").write_text(FILES["a.vert"])
+    Path("f.glsl").write_text(FILES["a.frag"])
+    line = "twice.comp -fshader-stage=vert v.glsl -fshader-stage frag f.glsl --emit ssa -o -"
+    stages = [each for each in glslc(line).out.splitlines() if each.startswith("stage")]
+    assert [each.split()[1] for each in stages] == ["comp", "vert", "frag"]
+
+
+def test_the_rule_alone_needs_no_compile(glslc):
+    assert glslc("uses.frag -Ilib -M").out == "uses.frag.ll: uses.frag lib/my\\ lib.glsl\n"
+    assert glslc("bad.frag -MM -MT all").out == "all: bad.frag\n"
+
+
+def test_linked_stages_share_one_llvm_module(glslc):
+    glslc("a.frag a.vert --link -o both.ll")
+    module = llvm.parse_assembly(Path("both.ll").read_text())
+    module.verify()
+    assert {f.name for f in module.functions if not f.is_declaration} == {"vertex", "fragment"}
+
+
+def test_numbers_are_read_as_glsl_spells_them(glslc):
+    out = glslc("run a.vert -u k=2.f --input p=0xf,3u --input p=-1e-0F,inf").out
+    assert [line.split()[1:3] for line in out.splitlines()[1:]] == [
+        ["30.0", "6.0"],
+        ["-2.0", "inf"],
+    ]
+
+
+@pytest.mark.parametrize("before", ["", "a.vert --input p=-1,-1,3,-1,-1,3"])
+def test_an_archive_holds_every_colour_output(glslc, before):
+    Path("two.frag").write_text(
+        "#version 330\nout vec4 a, b; void main() { a = vec4(1); b = vec4(gl_FragCoord.x); }"
+    )
+    glslc(f"run {before} two.frag --size 2x1 -o out.npz")
+    found = {name: image[0, :, 0].tolist() for name, image in np.load("out.npz").items()}
+    assert found == {"a": [1, 1], "b": [0.5, 1.5]}
+
+
+def test_run_joins_the_sources_of_one_stage(glslc):
+    Path("main.frag").write_text("float f(); void main() { gl_FragColor = vec4(f()); }")
+    Path("f.frag").write_text("#version 110\nfloat f() { return 7.0; }")
+    assert glslc("run main.frag f.frag").out.split()[-4:] == ["7.0"] * 4
+
+
+def test_a_size_makes_the_image_that_a_compute_shader_writes(glslc):
+    Path("paint.comp").write_text(
+        "#version 450\nlayout(local_size_x = 2) in; layout(rgba8) uniform image2D image;\n"
+        "void main() { imageStore(image, ivec2(gl_GlobalInvocationID), vec4(1, 0, 0, 1)); }"
+    )
+    glslc("run paint.comp --size 2x2 -o out.png")
+    assert np.array(Image.open("out.png"))[..., 0].tolist() == [[0, 0], [255, 255]]
+
+
+def test_a_folder_is_searched_in_any_letter_case(glslc):
+    Path("lib/A.SHADER_TEST").write_text(
+        "[require]\nGLSL >= 1.10\n[fragment shader]\nvoid main() { gl_FragColor = vec4(1); }\n"
+        "[test]\ndraw rect -1 -1 2 2\nprobe all rgba 1 1 1 1\n"
+    )
+    assert glslc("test lib").out == "PASS lib/A.SHADER_TEST\n"

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from enum import IntEnum
 from numbers import Integral, Real
+from os import PathLike, fspath
 from typing import Any, TypeVar
 
 import numpy as np
@@ -11,8 +12,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from glslc.frontend.library.descriptor import Compare, Filter, Wrap
 from glslc.ir.source import UsageError
+from glslc.runtime.pictures import read_picture
 
 Option = TypeVar("Option", bound=IntEnum)
+_SHORT = {"clamp": "clamp_to_edge", "mirror": "mirrored_repeat", "border": "clamp_to_border"}
 
 
 class Sampler:
@@ -56,14 +59,14 @@ class Sampler:
 class Texture:
     """Texels, with the options of a `Sampler`.
 
-    `data` is an array or a list of arrays, one for each level. `mipmaps=True` makes the levels
-    after the last one given. What is derived from `data` is kept, so after changing it make a new
-    Texture.
+    `data` is a picture file, an array, or a list of arrays, one for each level. `mipmaps=True`
+    makes the levels after the last one given. What is derived from `data` is kept, so after
+    changing it make a new Texture.
     """
 
     def __init__(
         self,
-        data: ArrayLike | Sequence[NDArray[Any]],
+        data: ArrayLike | Sequence[NDArray[Any]] | PathLike[str],
         *,
         mipmaps: bool = False,
         base_level: int = 0,
@@ -80,6 +83,8 @@ class Texture:
 
 
 def as_array(data: object) -> NDArray[Any]:
+    if isinstance(data, str | PathLike):
+        return read_picture(fspath(data))
     try:
         return np.asarray(data)
     except ValueError as error:
@@ -97,7 +102,7 @@ def _levels(data: object) -> list[NDArray[Any]]:
 
 def _option(name: str, value: object, choices: Sequence[Option]) -> Option:
     for choice in choices:
-        if choice.name.lower() == value:
+        if choice.name.lower() == _SHORT.get(str(value), value):
             return choice
     spelled = ", ".join(repr(choice.name.lower()) for choice in choices)
     raise UsageError(f"{name} must be one of {spelled}, not {value!r}")

@@ -1,0 +1,69 @@
+"""The results of `glslc run`, as a table or as the bytes of a file."""
+
+import io
+from collections.abc import Iterator, Mapping
+from itertools import zip_longest
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from glslc.ir.source import UsageError
+from glslc.runtime.pictures import png
+
+Arrays = dict[str, NDArray[Any]]
+
+
+def flatten(outputs: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, NDArray[Any]]]:
+    for name, value in outputs.items():
+        if isinstance(value, dict):
+            yield from flatten(value, f"{prefix}{name}.")
+        else:
+            yield prefix + name, value
+
+
+def encode(results: Arrays, suffix: str | None, are_images: bool = False) -> str | bytes:
+    if suffix is None:
+        return table(results, are_images)
+    file = io.BytesIO()
+    if suffix == ".npz":
+        import zipfile
+
+        with zipfile.ZipFile(file, "w") as archive:  # `np.savez` reserves some names for itself.
+            for name, array in results.items():
+                archive.writestr(f"{name}.npy", encode({name: array}, ".npy"))
+        return file.getvalue()
+    own = [array for name, array in results.items() if not name.startswith("gl_")]
+    candidates = own or list(results.values())
+    if len(candidates) != 1:
+        raise UsageError(
+            f"a {suffix} file holds one result, but there are {len(results)}: "
+            f"{', '.join(results)}. Use .npz"
+        )
+    if suffix == ".npy":
+        np.save(file, candidates[0])
+        return file.getvalue()
+    return png(candidates[0])
+
+
+def table(results: Arrays, are_images: bool) -> str:
+    """A line for each row, pixel or element, and a column for each result."""
+    if not results:
+        return ""
+    columns: list[list[str]] = []
+    for name, array in results.items():
+        rows = array.reshape(-1, array.shape[2]) if are_images else np.atleast_1d(array)
+        columns.append([name, *[_cell(row) for row in rows]])
+    if are_images:
+        places = ["x y", *[f"{x} {y}" for y, x in np.ndindex(array.shape[:2])]]
+    else:
+        places = ["row", *map(str, range(max(map(len, columns)) - 1))]
+    widths = [max(map(len, column)) for column in (places, *columns)]
+    lines = zip_longest(places, *columns, fillvalue="")
+    return "".join("  ".join(map(str.ljust, line, widths)).rstrip() + "\n" for line in lines)
+
+
+def _cell(value: Any) -> str:
+    if value.dtype.names:
+        return " ".join(f"{name}=({_cell(value[name])})" for name in value.dtype.names)
+    return " ".join(map(str, np.ravel(value)))
