@@ -21,11 +21,11 @@ from glslc.runtime.blocks import Block
 
 def make_parser() -> ArgumentParser:
     parser = new_parser("layout", __doc__)
-    parser.add_argument("file", metavar="FILE")
-    add = parser.add_mutually_exclusive_group().add_argument
+    add = parser.add_argument
+    add("file", metavar="FILE")
     add("--header", action="store_true", help="write matching C structs, with static assertions")
     add("--against", metavar="HOST.h", help="check the C structs that are named as the blocks")
-    parser.add_argument("-o", dest="output", default="-", metavar="FILE", help="write here")
+    add("-o", dest="output", default="-", metavar="FILE", help="write here")
     return parser
 
 
@@ -34,12 +34,11 @@ def main(arguments: Sequence[str]) -> int:
     (shader,) = compile_files([flags.file], flags, optimise=False)
     blocks = list(shader.blocks.values())
     with deep_recursion():
-        if flags.against:
-            return check(blocks, flags)
-        if not blocks:
+        if not blocks and not flags.against:
             print(f"{flags.file} has no uniform or buffer blocks", file=sys.stderr)
-        write(flags.output, header(blocks) if flags.header else "\n".join(map(listing, blocks)))
-    return 0
+        if flags.header or not flags.against:
+            write(flags.output, header(blocks) if flags.header else "\n".join(map(listing, blocks)))
+        return check(blocks, flags) if flags.against else 0
 
 
 def check(blocks: list[Block], flags: Namespace) -> int:
@@ -61,7 +60,11 @@ def check(blocks: list[Block], flags: Namespace) -> int:
         )
     verdicts = {block.name: "not checked, as no struct has this name" for block in blocks}
     verdicts |= {name: "differs" if fault else "matches" for name, fault in faults.items()}
-    write(flags.output, "".join(f"{name}: {verdict}\n" for name, verdict in verdicts.items()))
+    text = "".join(f"{name}: {verdict}\n" for name, verdict in verdicts.items())
+    if flags.header:  # That has taken the output.
+        sys.stderr.write(text)
+    else:
+        write(flags.output, text)
     # A fault in a structure is also one in each block that holds it.
     if distinct := {fault.location: fault for fault in reversed(faults.values()) if fault}:
         raise CompileError(reversed(distinct.values()))

@@ -18,7 +18,9 @@ T = TypeVar("T")
 
 _GREATEST_ALIGNMENT = 16
 _UNLESS_DEFINED = {"bool_": Scalar("bool", 1, 1)}
-_UNARY: dict[str, Any] = {"-": operator.neg, "+": operator.pos, "~": operator.invert}
+_UNARY: dict[str, Any] = {
+    "-": operator.neg, "+": operator.pos, "~": operator.invert, "!": operator.not_,
+}  # fmt: skip
 _BINARY: dict[str, Any] = {
     "+": operator.add, "-": operator.sub, "*": operator.mul,
     "/": operator.floordiv, "%": operator.mod,
@@ -26,6 +28,7 @@ _BINARY: dict[str, Any] = {
     "<<": lambda a, b: a << (b % 64), ">>": lambda a, b: a >> (b % 64),
     "<": operator.lt, ">": operator.gt, "<=": operator.le, ">=": operator.ge,
     "==": operator.eq, "!=": operator.ne,
+    "&&": lambda a, b: bool(a and b), "||": lambda a, b: bool(a or b),
 }  # fmt: skip
 
 

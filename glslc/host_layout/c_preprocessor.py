@@ -28,13 +28,17 @@ _PRELUDE = """
 #define __STDC_VERSION__ 201710
 #define __GNUC__ 12
 #define __LP64__ 1
-#define __has_include(file) 0
+#define __x86_64__ 1
+#define __linux__ 1
+#define __has_include(file) 1
 #define __has_attribute(name) 1
 #define __attribute __attribute__
 #define __extension__
 #define _Alignas alignas
 #define __alignof__ _Alignof
 #define alignof _Alignof
+#define INT32_C(value) value
+#define UINT32_C(value) value
 #define bool bool_
 #define true true_
 #define false false_
@@ -42,7 +46,12 @@ typedef char int8_t, uint8_t, GLbyte, GLubyte, GLboolean;
 typedef short int16_t, uint16_t, GLshort, GLushort;
 typedef int int32_t, uint32_t, GLint, GLuint, GLenum, GLsizei, VkBool32;
 typedef long int64_t, uint64_t, size_t, ptrdiff_t, intptr_t, uintptr_t, VkDeviceAddress;
-typedef float GLfloat;
+typedef char int_least8_t, uint_least8_t, int_fast8_t, uint_fast8_t;
+typedef short int_least16_t, uint_least16_t;
+typedef int int_least32_t, uint_least32_t, wchar_t;
+typedef long int_least64_t, uint_least64_t, intmax_t, uintmax_t, VkDeviceSize;
+typedef long int_fast16_t, uint_fast16_t, int_fast32_t, uint_fast32_t, int_fast64_t, uint_fast64_t;
+typedef float GLfloat, float_t;
 typedef float __m128[4] __attribute__((aligned(16)));
 """
 _CHARACTER = re.compile(r"""//.*|/\*[\s\S]*?(?:\*/|\Z)|"(?:[^"\\\n]|\\.)*+"?|'\\?(.)'""")
@@ -69,6 +78,7 @@ def preprocess(
 class _Files(Files):
     def open(self, text: str, file: str, location: Location) -> Scanner:
         """GLSL has no character constants, and `'{'` would count as a brace: write its number."""
+        text = text.replace("std::", "     ")  # With that, much C++ of this kind is C.
         text = _CHARACTER.sub(lambda match: f"{ord(match[1]):3}" if match[1] else match[0], text)
         return super().open(text, file, location)
 

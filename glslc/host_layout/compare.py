@@ -85,7 +85,10 @@ def _members(layout: Layout, type: Record, subject: _Subject) -> Iterator[Diagno
             problem = f"is at offset {actual} in C, but at {at} in the shader"
             later = [each for each in found[index + 1 :] if each and each.offset < field.offset]
             reorder = later and f"move it before '{min(later, key=lambda f: f.offset).name}'"
-            yield inner.fault(problem, reorder or _move(field, offset, member, type))
+            fix = reorder or _move(field, offset, member, type)
+            if any(scalar.size > WORD for scalar in scalars_at(field.type, 0)):
+                fix = _declare_as(member, inner)  # A `double` is misplaced because of its type.
+            yield inner.fault(problem, fix)
         elif not is_runtime_sized(member):  # That may be uploaded apart from the struct.
             fix = f"add `{_declaration(member, c_name(name, names))};`"
             for other in type.fields:

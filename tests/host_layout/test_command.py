@@ -159,3 +159,27 @@ def test_fails_when_nothing_matched(layout):
     status, output = layout(block("std430", "float x;"), against="struct Other { float x; };")
     assert status == 1
     assert "The blocks are: B. The structs are: Other" in output
+
+
+def test_a_double_is_told_to_become_a_float(layout):
+    status, output = layout(
+        block("std430", "float a, b;"), against="struct B { float a; double b; };"
+    )
+    assert status == 1
+    assert "declare it as `float b`" in output
+
+
+def test_a_header_may_probe_its_compiler(layout):
+    text = """#if !__has_include(<stdint.h>) || !defined __x86_64__
+        #error unknown compiler
+        #endif
+        struct B { std::int32_t a; uint_least32_t b[UINT32_C(1) + !(1 && 0)]; };"""
+    assert layout(block("std430", "int a; uint b[2];"), against=text) == (0, "B: matches\n")
+
+
+def test_a_header_is_written_and_another_checked_at_once(layout):
+    result = layout(
+        block("std430", "int a;"), "--header", "-o", "out.h", against="struct B { int a; };"
+    )
+    assert result == (0, "B: matches\n")
+    assert "int32_t a;" in Path("out.h").read_text()
