@@ -12,6 +12,8 @@ A private array is divergent as a whole once a write to it is, by its operands o
 Each node is marked at most once for each reason, so the time is linear.
 """
 
+import re
+
 from glslc.ir.context import Context
 from glslc.ir.ops import Divergence
 from glslc.ir.qualifiers import Storage
@@ -50,33 +52,27 @@ def analyse_divergence(code: Code, context: Context) -> bool:
 
 def remark_on_branches(code: Code, context: Context) -> None:
     """Say of each branch whether it is divergent, and which input makes it so."""
-    causes: dict[Value, str] = {}
-    queue = [value for value in code.instructions() if value.divergent and _is_source(value)]
-    causes.update({value: _describe(value) for value in queue})
-    for value in queue:
-        for user in value.users:
-            if isinstance(user, Value) and user.divergent and user not in causes:
-                causes[user] = causes[value]
-                queue.append(user)
+    analysis = _Analysis(code)
+    analysis.run()
     for node in walk(code.body):
-        if isinstance(node, If) and not node.condition.divergent:
-            context.remark(node.location, "branch is uniform, so it needs no mask")
+        if isinstance(node, If) and (source := analysis.causes.get(node.condition)):
+            context.remark(node.location, f"branch is divergent because of {_describe(source)}")
         elif isinstance(node, If):
-            cause = causes.get(node.condition, "an earlier divergent branch")
-            context.remark(node.location, f"branch is divergent because of {cause}")
+            context.remark(node.location, "branch is uniform, so it needs no mask")
 
 
 def _describe(source: Value) -> str:
     if source.op is LOAD and (variable := source.detail.memory.variable):
         name = component_name(variable.type, variable.name, source.detail.offset)
         vector, _, letter = name.rpartition(".")
-        if len(letter) == 1 and letter in "xyzw":  # Spell it as the line that reads it does.
+        if vector and letter in list("xyzw"):  # Spell it as the line that reads it does.
             spellings = (f"{vector}.{each['xyzw'.index(letter)]}" for each in ("rgba", "stpq"))
             name = next((each for each in spellings if each in source.location.text), name)
         return f"`{name}`"
     if source.op is LOAD:
         return "a varying"
-    return f"`{source.detail.function.name if source.op is CALL else source.op.name}`"
+    called = re.match(r"\w+(?=\s*\()", source.location.text[source.location.column - 1 :])
+    return f"`{called[0] if called else source.op.name}`"
 
 
 def _is_source(value: Value) -> bool:
@@ -85,7 +81,8 @@ def _is_source(value: Value) -> bool:
         return memory.storage is Storage.INPUT and memory.name not in UNIFORM_INPUTS
     if value.op is CALL:  # Image atomics, and subgroup functions that are still whole.
         callee = value.detail
-        return bool(callee.effect or (callee.convergent and not callee.function.late))
+        writes = callee.effect and callee.function.name != "imageLoad"
+        return bool(writes or (callee.convergent and not callee.function.late))
     return value.op.divergence is Divergence.ALWAYS
 
 
@@ -93,6 +90,8 @@ class _Analysis:
     def __init__(self, code: Code) -> None:
         self.code = code
         self.work: list[Value] = []
+        self.causes: dict[Value, Value] = {}  # The nearest source of each divergent value.
+        self.cause: Value | None = None  # That of the value being spread.
         self.private_loads: dict[Memory, list[Value]] = {}
         self.masked: set[Node] = set()  # Ifs and loops whose writes have been seen to.
         self.split: set[If] = set()  # Ifs whose breaks have.
@@ -111,12 +110,14 @@ class _Analysis:
                     self.private_loads.setdefault(memory, []).append(node)
         for value in sources:
             self.mark(value)
-        while self.work:
-            self.spread(self.work.pop())
+        for value in self.work:
+            self.cause = self.causes[value]
+            self.spread(value)
 
     def mark(self, value: Value) -> None:
         if not value.divergent:
             value.divergent = True
+            self.causes[value] = self.cause or value
             self.work.append(value)
 
     def spread(self, value: Value) -> None:

@@ -7,19 +7,21 @@ The condition is true in the then-arm and false in the else-arm, and an arm that
 other's fact standing for the rest of the block. A phi uses its operand at the end of that arm.
 
 A use also looks through one ALU instruction, or one phi of an earlier `if`: it is tried with the
-known operands put in, and the result is kept only if it is a constant or an existing value. So the
-pass adds no code, never moves a convergent op, and ends.
+known operands put in, and the result is kept if it is a constant or an existing value, or one
+simpler instruction in place of one that had no other use. So the pass adds no code, never moves a
+convergent op, and ends.
 """
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from glslc.ir.context import Context
-from glslc.ir.ops import BOOL
+from glslc.ir.ops import OPS
 from glslc.ir.source import Location
 from glslc.ir.ssa.algebra import INVERSES
 from glslc.ir.ssa.nodes import (
     CONST,
+    PHI,
     Block,
     Break,
     Code,
@@ -35,19 +37,27 @@ from glslc.ir.ssa.nodes import (
 from glslc.ir.ssa.rewrite import Sweep
 
 Subject = Value | tuple[object, ...]  # A value, or the op and operands of a comparison.
+Fact = tuple[Value, Location]  # What it equals, and which `if` says so.
 MAX_DEPTH = 12  # Or each `if` of a long `a && b && …` would learn all that is before it.
+_MIRRORS = {f"{t}{a}": f"{t}{b}" for t in "fiu" for a, b in [("lt", "gt"), ("le", "ge")]}
+_COMPARISONS = {*INVERSES, *_MIRRORS, *_MIRRORS.values()}
 
 
 def propagate_conditions(code: Code, context: Context) -> bool:
     return _Propagate(code, context).run()
 
 
+def _comparison(name: str, operands: list[Value]) -> Subject:
+    """The same for `a > b` and `b < a`, and for `a == b` and `b == a`."""
+    if name in _MIRRORS:
+        return _MIRRORS[name], *operands[::-1]
+    return (name, frozenset(operands)) if OPS[name].commutative else (name, *operands)
+
+
 class _Propagate(Sweep):
     def __init__(self, code: Code, context: Context) -> None:
         super().__init__(code, context)
-        self.facts: dict[
-            Subject, tuple[Value, Location]
-        ] = {}  # A constant, and which `if` says so.
+        self.facts: dict[Subject, Fact] = {}
         # For the phi of an `if`: its condition, and those operands that are visible after it.
         self.selects: dict[Value, tuple[Value, list[Value | None]]] = {}
 
@@ -98,10 +108,11 @@ class _Propagate(Sweep):
         elif name == ("iand" if truth else "ior"):
             self.learn(operands[0], truth, where, depth + 1)
             self.learn(operands[1], truth, where, depth + 1)
-        elif name in INVERSES:
-            self.facts.setdefault(
-                (INVERSES[name], *operands), (self.builder.constant(not truth), where)
-            )
+        elif name in _COMPARISONS:
+            self.facts.setdefault(_comparison(name, operands), self.facts[value])
+            if name in INVERSES:
+                opposite = self.builder.constant(not truth), where
+                self.facts.setdefault(_comparison(INVERSES[name], operands), opposite)
             if name == ("ieq" if truth else "ine"):  # Not floats: -0.0 equals 0.0.
                 for unknown, other in operands, operands[::-1]:
                     if other.op is CONST and unknown.op is not CONST:
@@ -129,7 +140,7 @@ class _Propagate(Sweep):
         self.progress = True
         return True
 
-    def known(self, value: Value) -> tuple[Value, Location] | None:
+    def known(self, value: Value) -> Fact | None:
         """Something simpler that equals `value` here."""
         facts = self.facts
         if fact := facts.get(value):
@@ -141,7 +152,8 @@ class _Propagate(Sweep):
             return (chosen, fact[1]) if fact and chosen in value.operands and chosen else None
         if not value.op.meaning:
             return None
-        if value.type is BOOL and (fact := facts.get((value.op.name, *value.operands))):
+        name = value.op.name
+        if name in _COMPARISONS and (fact := facts.get(_comparison(name, value.operands))):
             return fact
         used = [facts[operand] for operand in value.operands if operand in facts]
         if not used:
@@ -150,5 +162,12 @@ class _Propagate(Sweep):
         trial: Block = []
         with self.builder.inside(trial):
             simpler = self.builder.simplify(value.op, value.type, operands, None)
+        if simpler and trial == [simpler] and _can_sink(value):
+            self.builder.block.append(trial.pop())
         delete(self.code, trial)
         return (simpler, used[0][1]) if simpler and simpler is not value and not trial else None
+
+
+def _can_sink(value: Value) -> bool:
+    """Whether it has just one use, and an instruction can be put before that."""
+    return [type(user) is Value and user.op is PHI for user in value.users] == [False]

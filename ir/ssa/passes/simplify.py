@@ -3,16 +3,34 @@
     %2 = fmul %1, 1.0                     uses of %2 read %1
     if true { A } else { B }      =>      A
     %4 = phi %3, %3                       uses of %4 read %3
+    %5 = call sin 0.0                     uses of %5 read 0.0
 
 The builder does the first kind. The others are here because each feeds the next: a folded condition
 removes an arm, which leaves a phi one source, which folds further. One sweep in program order
 follows such a chain to its end.
 """
 
+from itertools import islice
+
 from glslc.ir.context import Context
-from glslc.ir.ops import BOOL
-from glslc.ir.ssa.nodes import CONST, Block, Code, If, Loop, Value, delete, ends_in_break
+from glslc.ir.ops import BOOL, VOID
+from glslc.ir.qualifiers import Direction
+from glslc.ir.ssa.nodes import (
+    CALL,
+    CONST,
+    RESULT,
+    Block,
+    Code,
+    If,
+    Loop,
+    Value,
+    delete,
+    ends_in_break,
+)
 from glslc.ir.ssa.rewrite import Sweep
+from glslc.ir.tree.evaluate import fold
+from glslc.ir.tree.nodes import Call, Constant
+from glslc.ir.types import Numeric
 
 
 def simplify(code: Code, context: Context) -> bool:
@@ -27,13 +45,22 @@ class _Simplify(Sweep):
                 delete(self.code, nodes[position + 1 :])
                 return
 
+    def instruction(self, value: Value) -> None:
+        call = value.operands[0] if value.op is RESULT else value
+        is_result = call.op is CALL and value.type is not VOID
+        if is_result and self.builder.folds and (words := _evaluate(call)):
+            bits = words[value.detail if value.op is RESULT else 0]
+            self.replace(value, self.code.constant(value.type, bits))
+        else:
+            self.replace(value, self.builder.keep(value))
+
     def branch(self, node: If) -> None:
         taken = node.condition.bits
         if taken is not None and self.builder.folds:
             return self.take(node, 0 if taken else 1)
         super().branch(node)
         self.builder.location = node.location
-        node.phis = [phi for phi in node.phis if not self.merge(node, phi)]
+        node.phis = self.distinct([phi for phi in node.phis if not self.merge(node, phi)])
         return None
 
     def take(self, node: If, side: int) -> None:
@@ -62,7 +89,7 @@ class _Simplify(Sweep):
             sources = set(phi.operands) or {self.code.constant(phi.type, 0)}
             if len(sources) == 1 and (source := sources.pop()).op is CONST:
                 self.replace(phi, source)
-        node.exits = [phi for phi in node.exits if phi.operands]
+        node.exits = self.distinct([phi for phi in node.exits if phi.operands])
 
     def drop_unchanged(self, node: Loop) -> None:
         for phi in node.phis:
@@ -70,3 +97,24 @@ class _Simplify(Sweep):
             if following in (phi, first):
                 self.replace(phi, first)
         node.phis = [phi for phi in node.phis if phi.operands]
+
+    def distinct(self, phis: list[Value]) -> list[Value]:
+        """Phis in one place that have the same sources are one value."""
+        firsts: dict[tuple[Value, ...], Value] = {}
+        for phi in phis if self.builder.numbers else ():
+            self.replace(phi, firsts.setdefault(tuple(phi.operands), phi))
+        return [phi for phi in phis if phi.operands]
+
+
+def _evaluate(call: Value) -> tuple[int, ...]:
+    """What a built-in that is still whole returns for constant arguments, or nothing."""
+    function = call.detail.function
+    if any(operand.op is not CONST for operand in call.operands) or not call.is_movable:
+        return ()
+    words, arguments = (operand.detail for operand in call.operands), []
+    for each in function.parameters:
+        if each.direction is not Direction.IN or not isinstance(each.type, Numeric):
+            return ()
+        arguments.append(Constant(each.type, tuple(islice(words, each.type.size))))
+    result = fold(Call(function.result.type, function, tuple(arguments)))
+    return result.bits if isinstance(result, Constant) else ()

@@ -42,6 +42,7 @@ REGISTER_BUDGET = 2_000  # The same, where forcing only saves an array from memo
 REGISTER_SCALARS = 64  # A larger array would be spilled anyway.
 MAX_HINTED_TRIPS = 1024
 MAX_FAILURES = 4  # For the copies of one loop, so that futile attempts in a nest do not multiply.
+_OVER_BUDGET = "it would take unrolled code past the budget of {:,} nodes"
 
 
 def unroll(module: Module, context: Context) -> bool:
@@ -66,6 +67,7 @@ class _Plan(NamedTuple):
 
     trips: int
     growth: int = 0  # What it takes from the budget.
+    budget: int = BUDGET
     excess: str = ""  # Why it is too large.
     motives: tuple[Index, ...] = ()
 
@@ -76,6 +78,7 @@ class _Unroller(Propagator):
         self.context, self.target, self.code = context, context.target, code
         self.notes: list[_Note] = []
         self.spent = 0
+        self.refusals = 0  # How often the budget has kept a loop.
         self.depth = 0  # How many loops around this point are being unrolled.
         self.failures: Counter[Label] = Counter()
         self.resolved: list[Location] = []  # Of each index that has become constant, in order.
@@ -92,9 +95,9 @@ class _Unroller(Propagator):
         plan = self.plan(rolled)
         if isinstance(plan, _Plan):
             exits, self.exits = self.exits, exits
-            if self.attempt(rolled, plan, notes):
+            if not (plan := self.attempt(rolled, plan, notes)):
                 return
-            self.exits, plan = exits, plan.excess or Uncounted.UNKNOWN.value
+            self.exits = exits
         self.notes.append(_Note(node.location, f"loop not unrolled: {plan}"))
         self.adopt(changes)
         self.out.append(rolled)
@@ -124,8 +127,9 @@ class _Unroller(Propagator):
         optional = motives and not any(indexing.is_unsupported(m, self.target) for m in motives)
         budget = REGISTER_BUDGET if optional else BUDGET
         if self.spent + growth > budget:
-            return f"it would take unrolled code past the budget of {budget:,} nodes"
-        return _Plan(trips, growth, excess, motives)
+            self.refusals += 1
+            return _OVER_BUDGET.format(budget)
+        return _Plan(trips, growth, budget, excess, motives)
 
     def excess(self, summary: Summary, trips: int) -> str:
         size, limit = summary.nodes * trips, self.target.max_unroll * NODES_PER_TRIP
@@ -172,20 +176,25 @@ class _Unroller(Propagator):
 
     # Doing it.
 
-    def attempt(self, loop: Loop, plan: _Plan, first_note: int) -> bool:
-        """Unroll the loop, and keep the copies if they have brought what the plan hoped for."""
+    def attempt(self, loop: Loop, plan: _Plan, first_note: int) -> str:
+        """Unroll the loop and keep the copies, or say why they fell short of the plan."""
+        refusals = self.refusals
         spent, notes, resolved = self.spent, len(self.notes), len(self.resolved)
         self.spent += plan.growth
         self.depth += 1
         body, changes = self.tentatively(lambda: self.copies(loop, plan.trips))
         self.depth -= 1
-        gained = set(self.resolved[resolved:])
+        gained, is_starved = set(self.resolved[resolved:]), self.refusals > refusals
+        if is_starved:  # Half a nest would be both long and full of selects.
+            gained -= {node.location for node in walk(body) if indexing.is_indirect(node)}
         motive = next((access for access in plan.motives if access.location in gained), None)
         if self.reachable or (plan.motives and not motive):
             self.spent = spent
             self.failures[loop.label] += 1
             del self.notes[notes:], self.resolved[resolved:]
-            return False
+            if is_starved:
+                return _OVER_BUDGET.format(plan.budget)
+            return plan.excess or Uncounted.UNKNOWN.value
         self.adopt(changes)
         self.close(Block(loop.label, (), loop.location), body)
         # What was said of the inner loops that stayed has been said again of their copies.
@@ -193,7 +202,7 @@ class _Unroller(Propagator):
         latest = {(note.location, note.unrolled): note for note in self.notes[notes:]}
         note = _Note(loop.location, self.explain(plan, motive), unrolled=True)
         self.notes[first_note:] = [*earlier, *latest.values(), note]
-        return True
+        return ""
 
     def copies(self, loop: Loop, trips: int) -> Body:
         """One more than `trips`, for the test that ends the loop. Dead code is dropped."""

@@ -44,6 +44,8 @@ BOTH = "in float a, b; void main() { color = vec4(a, b, 0, 1); }"
         ("a = p.x; b = p.x; a = p.y;", 2),
         ("a = 1.0; b = 2.0; if (p.x > 0.0) return; a = 3.0;", 1),
         ("a = p.x; b = p.x; if (n == 1) b = p.y;", 2),
+        ("if (p.y > 0.0) a = b = sin(p.x); else a = b = cos(p.x);", 1),
+        ("float t = 1.0; a = sin(t); b = p.x;", 1),
         ("if (p.y > 0.0) a = 1.0; b = 1.0;", 1),
         ("a = u[int(p.w) & 1]; b = 1.0;", 1),
     ],

@@ -211,6 +211,13 @@ def test_forced_nest_stops_at_the_budget(case):
     assert result.stats["instructions"] < 10_000
 
 
+def test_a_nest_that_cannot_be_unrolled_whole_is_left_alone(case):
+    heads = "".join(f"for (int {i} = 0; {i} < 30; {i}++) " for i in "abc")
+    result = case(f"{heads} r += u[(a + b + c) & 7];", target="gles2")
+    assert "budget" in result.remarks
+    assert (result.stats["loops"], result.stats["lowered_indirects"]) == (3, 1)
+
+
 def test_cpu_forces_a_loop_to_keep_an_array_in_registers(case):
     text = f"int t[4]; for (int i = 0; i < 4; i++) {{ {LARGE} t[i] = x + i; }}"
     result = case(f"{text} r = t[1] * t[3];").gives(lambda x, u: (x + 1) * (x + 3))
