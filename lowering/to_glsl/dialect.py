@@ -7,6 +7,7 @@ from glslc.ir.ops import Op
 from glslc.ir.types import Type
 
 NONUNIFORM = "GL_EXT_nonuniform_qualifier"
+ATTRIBUTES = "GL_EXT_control_flow_attributes"
 DEMOTE = "GL_EXT_demote_to_helper_invocation"
 
 

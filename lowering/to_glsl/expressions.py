@@ -115,6 +115,8 @@ class Expressions:
         if pack.function:
             outputs = [Text(output.slots[0].local.name) for output in pack.outputs]
             return syntax.call(pack.function, arguments + outputs)
+        if name == "mov":
+            return arguments[0]
         if name == "bcsel":
             return syntax.select(*arguments)
         if name in CONVERSIONS:

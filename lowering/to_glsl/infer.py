@@ -2,14 +2,14 @@
 
 import re
 
-from glslc.ir.ops import I32
+from glslc.ir.ops import I32, OPS
 from glslc.ir.qualifiers import Direction, Precision
-from glslc.ir.ssa.nodes import CALL, LOAD, STORE, Value
+from glslc.ir.ssa.nodes import CALL, LOAD, PHI, STORE, User, Value
 from glslc.ir.stage import Stage
 from glslc.ir.tree.nodes import Module
 from glslc.ir.types import BOOL, INT, Base, Numeric, Opaque, numeric
 from glslc.lowering.to_glsl.operations import Speller, base_of, spell_for_matrix
-from glslc.lowering.to_glsl.paths import RANKS, Leaf
+from glslc.lowering.to_glsl.paths import Leaf
 from glslc.lowering.to_glsl.plan import (
     Block,
     Branch,
@@ -20,6 +20,7 @@ from glslc.lowering.to_glsl.plan import (
     Repeat,
     Scalars,
 )
+from glslc.lowering.to_glsl.precision import RANKS, Operands, authors_precisions, highest, lowest
 from glslc.lowering.to_glsl.regroup import is_elementwise
 
 # In the names of the built-ins whose results do not take their precision from their arguments.
@@ -27,24 +28,24 @@ _ALWAYS_PRECISE = re.compile("Bits|pack|frexp|ldexp|Extended|Carry|Borrow|Revers
 
 
 def infer_types(plan: Plan, speller: Speller, module: Module) -> None:
-    is_limited = module.version == 100 and module.stage is Stage.FRAGMENT
-    highest = Precision.MEDIUM if is_limited else Precision.HIGH
-    _Inference(plan, speller, highest if module.es else None).block(plan.body)
+    _Inference(plan, speller, module).block(plan.body)
 
 
 class _Inference:
-    """`builtin_precision` is that of built-in inputs, and None outside GLSL ES."""
-
-    def __init__(self, plan: Plan, speller: Speller, builtin_precision: Precision | None) -> None:
+    def __init__(self, plan: Plan, speller: Speller, module: Module) -> None:
         self.plan = plan
         self.speller = speller
-        self.builtin_precision = builtin_precision
+        is_limited = module.version == 100 and module.stage is Stage.FRAGMENT
+        builtin = Precision.MEDIUM if is_limited else Precision.HIGH
+        self.builtin_precision = builtin if module.es else None  # That of built-in inputs.
+        self.authors = authors_precisions(module) if module.es else {}
 
     def block(self, block: Block) -> None:
-        for statement in block.statements:
+        statements, block.statements = block.statements, []
+        for statement in statements:
             match statement:
                 case Pack():
-                    self.instruction(statement)
+                    self.instruction(statement, block)
                 case Branch():
                     self.block(statement.arms[0])
                     self.block(statement.arms[1])
@@ -60,6 +61,7 @@ class _Inference:
                 case Copies() if statement.targets and statement.targets[0].head.op is STORE:
                     for target in statement.targets:
                         target.type = _shape(self.plan.paths.accessed(target.head).leaf, target)
+            block.statements.append(statement)
 
     def phi(self, pack: Pack, known: slice) -> None:
         sources = [source for phi in pack.values for source in phi.operands[known]]
@@ -68,7 +70,7 @@ class _Inference:
         if pack.origin:
             pack.type = _shape(pack.origin, pack)
 
-    def instruction(self, pack: Pack) -> None:
+    def instruction(self, pack: Pack, block: Block) -> None:
         head = pack.head
         operands = [value for argument in pack.arguments for value in argument]
         precision = self.precision(operands[len(pack.values) * (head.op.name == "bcsel") :])
@@ -90,12 +92,35 @@ class _Inference:
             sign = self.sign(operands) or (origin.leaf.type.base if origin else None)
             spelling = self.speller.spell(head, pack.arguments, sign)
             pack.function, pack.parameters, pack.result = spelling
+        wanted = self.authors.get(head.location, Operands()).highest
         if _ALWAYS_PRECISE.search(pack.function):
             precision = self.builtin_precision
+        elif precision and RANKS[precision] < RANKS[wanted] and (copy := self.widen(pack, wanted)):
+            block.statements.append(copy)
+            precision = wanted
         pack.type = pack.result if pack.picks is None else _vector(pack.result, len(pack.picks))
         self.name(pack, precision)
         for output in pack.outputs:
             self.name(output, precision)
+
+    def widen(self, pack: Pack, precision: Precision | None) -> Pack | None:
+        """Have an operation read one operand from a more precise copy, and give that.
+
+        Tests and indices are left alone, since GLSL ES 1.00 insists on their form.
+        """
+        bases = set(Base) - {Base.BOOL} if self.speller.dialect.is_modern else {Base.FLOAT}
+        types = [type for type in pack.parameters if isinstance(type, Numeric)]
+        is_arithmetic = pack.head.op.meaning or pack.head.op is CALL
+        if not is_arithmetic or len(types) < len(pack.parameters) or pack.result.base not in bases:
+            return None
+        for position, (values, type) in enumerate(zip(pack.arguments, types, strict=True)):
+            if type.base in bases and self.precision(values):
+                copies = [Value(OPS["mov"], each.type, [each]) for each in values[: type.size]]
+                pack.arguments[position] = copies
+                copy = Pack([values], values=copies, head=copies[0], type=type, result=type)
+                copy.parameters, copy.precision, copy.is_pinned = [type], precision, True
+                return self.plan.add(copy)
+        return None
 
     def access(self, pack: Pack) -> Precision | None:
         head = pack.head
@@ -131,19 +156,29 @@ class _Inference:
         paths = [self.plan.paths.origin(value) for value in pack.values if value.users]
         leaves = {path.leaf if path else None for path in paths}
         leaf = leaves.pop() if len(leaves) == 1 else None
+        if precision:
+            users = [user for value in pack.values for user in value.users]
+            pack.needed = lowest([precision, highest(map(self.read_at, users))])
         if leaf and isinstance(leaf.type, Numeric):
-            pack.origin, pack.precision = leaf, leaf.precision or precision
+            pack.origin, pack.precision = leaf, highest([leaf.precision or precision, pack.needed])
             pack.type = pack.type.with_base(leaf.type.base)
             differs = precision not in (None, pack.precision)
             pack.is_pinned = leaf.variable.qualifiers.precise or differs
+
+    def read_at(self, user: User) -> Precision | None:
+        """A precision that every operand of this had in the source."""
+        if isinstance(user, Value) and user.op is STORE:
+            return self.plan.paths.accessed(user).leaf.precision
+        if isinstance(user, Value) and user.op is PHI:
+            return path.leaf.precision if (path := self.plan.paths.origin(user)) else None
+        return self.authors.get(user.location, Operands()).lowest
 
     def sign(self, values: Scalars) -> Base | None:
         bases = [self.plan.base(value) for value in values if value.type is I32]
         return next((base for base in bases if base in (Base.INT, Base.UINT)), None)
 
     def precision(self, values: Scalars) -> Precision | None:
-        """An operation is as precise as its most precise operand (ES 3.20, section 4.7.3)."""
-        return max(map(self.precision_of, values), key=RANKS.__getitem__, default=None)
+        return highest(map(self.precision_of, values))
 
     def precision_of(self, value: Value) -> Precision | None:
         holder, type, _ = self.plan.source(value)

@@ -11,8 +11,6 @@ from glslc.ir.ssa.nodes import Value
 from glslc.ir.tree.nodes import Variable
 from glslc.ir.types import Array, Numeric, Opaque, Struct, Type
 
-RANKS = {None: 0, Precision.LOW: 1, Precision.MEDIUM: 2, Precision.HIGH: 3}
-
 
 class Leaf(NamedTuple):
     """A scalar, vector, matrix or opaque value within a variable.

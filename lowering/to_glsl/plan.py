@@ -11,6 +11,7 @@ from enum import Enum
 from typing import NamedTuple, TypeAlias
 
 from glslc.ir.qualifiers import Precision
+from glslc.ir.source import NOWHERE, Location
 from glslc.ir.ssa.nodes import Value
 from glslc.ir.types import FLOAT, Base, Numeric, Type
 from glslc.lowering.to_glsl.paths import Leaf, Paths
@@ -81,6 +82,7 @@ class Pack(Statement):
     function: str = ""  # The built-in that spells it, if an operator does not.
     parameters: Sequence[Type] = ()  # What each argument is written as.
     precision: Precision | None = None
+    needed: Precision | None = None  # The least that its variable may have, for its users' sake.
     origin: Leaf | None = None
     is_pinned: bool = False  # Its variable says something that an expression cannot.
     form: Form = Form.STATEMENT
@@ -110,6 +112,7 @@ class Repeat(Statement):
     entry: Copies = field(kw_only=True)
     exits: list[Pack] = field(default_factory=list)
     counter: Pack | None = None
+    location: Location = NOWHERE
     step: Value | None = None  # The counter plus or minus a constant.
 
 

@@ -13,6 +13,7 @@ from glslc.ir.ssa.nodes import CALL, RESULT, STORE, Code, Node, Value, delete
 from glslc.ir.ssa.passes.dead_code import remove_dead_code
 from glslc.ir.ssa.rewrite import rewrite
 from glslc.ir.ssa.rules import Rules, parse
+from glslc.ir.tree import nodes as tree
 from glslc.ir.tree.nodes import Constant, Field, Index, Module, Name, Swizzle, Variable
 from glslc.ir.tree.walk import places_written, walk
 from glslc.ir.types import Array, Member, Opaque, Struct, Type
@@ -69,6 +70,12 @@ def declared(module: Module, code: Code, removed: Collection[Variable]) -> list[
             if is_last or (index is None and NONUNIFORM in module.extensions):
                 found[variable] = replace(variable, type=Array(type.element, None))
     return list(found.values())
+
+
+def authors_nodes(module: Module) -> list[tree.Node]:
+    """Every statement and expression of the source, parents first."""
+    bodies = [statement for function in module.functions for statement in function.body or ()]
+    return list(walk([*module.initialisers, *bodies]))
 
 
 def output_stores(code: Code) -> list[Value]:
@@ -168,8 +175,7 @@ def _drop_unwritten_outputs(module: Module, code: Code) -> None:
 def _written(module: Module) -> Written:
     """Each variable that the author writes, with the member or element, or None for any."""
     found: Written = set()
-    bodies = [statement for function in module.functions for statement in function.body or ()]
-    for node in walk([*module.initialisers, *bodies]):
+    for node in authors_nodes(module):
         for place in places_written(node):
             part: str | int | None = None
             while isinstance(place, Index | Field | Swizzle):

@@ -28,7 +28,7 @@ from glslc.ir.ssa.nodes import (
 )
 from glslc.ir.types import Numeric, Opaque, Type
 from glslc.lowering.to_glsl.operations import Speller, works_on_matrices
-from glslc.lowering.to_glsl.paths import RANKS, Path
+from glslc.lowering.to_glsl.paths import Path
 from glslc.lowering.to_glsl.plan import (
     Block,
     Branch,
@@ -41,6 +41,7 @@ from glslc.lowering.to_glsl.plan import (
     Statement,
     runs,
 )
+from glslc.lowering.to_glsl.precision import RANKS
 from glslc.lowering.to_glsl.prepare import output_stores
 
 LONG_NAME = 12
@@ -216,7 +217,7 @@ class _Grouper:
         exits = self.phis(node.exits)
         self.leaving |= {each: _copies(exits, n) for n, each in enumerate(node.breaks)}
         repeat = Repeat(body=self.block(node.body, _copies(phis, 1)), entry=_copies(phis, 0))
-        repeat.exits = exits
+        repeat.exits, repeat.location = exits, node.location
         if counter:
             repeat.arguments, repeat.step = [counter.operands[:1]], counter.operands[1]
             repeat.counter = self.plan.add(Pack(values=[counter], head=counter))

@@ -6,8 +6,10 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from glslc.ir.ssa.nodes import STORE
+from glslc.ir.tree.nodes import Loop
 from glslc.ir.types import Numeric, numeric
 from glslc.lowering.to_glsl import syntax
+from glslc.lowering.to_glsl.dialect import ATTRIBUTES
 from glslc.lowering.to_glsl.expressions import Expressions, declared_type, source_of
 from glslc.lowering.to_glsl.interface import INDENT, Interface
 from glslc.lowering.to_glsl.operations import symbol
@@ -25,6 +27,7 @@ from glslc.lowering.to_glsl.plan import (
     Slot,
     Statement,
 )
+from glslc.lowering.to_glsl.prepare import authors_nodes
 from glslc.lowering.to_glsl.syntax import Text
 
 DEEPEST_INDENT = 24
@@ -50,6 +53,8 @@ class _Writer:
         self.interface = interface
         self.names = interface.names
         self.text = Expressions(plan, interface)
+        nodes = authors_nodes(interface.module) if ATTRIBUTES in interface.module.extensions else []
+        self.hints = {each.location: each.hint for each in nodes if isinstance(each, Loop)}
         self.lines: list[str] = []
         self.depth = 0
         self.flag = ""  # In a flat chain, what carries a `break` on to the loop around it.
@@ -269,6 +274,8 @@ class _Writer:
         self.declare_all(but=own if own and own.last <= loop.end else None)
         is_scoped = own in self.undeclared
         test = self.test(body[0]) if body else ""
+        if hint := self.hints.get(loop.location):
+            self.line(f"[[{hint}]]")
         if counter and loop.step:
             type = _type_in(counter.slots, counter.type)
             start = self.assignment(counter.slots, self.text.gather(loop.arguments[0], type))

@@ -1,4 +1,4 @@
-"""Expressions as text, with only the parentheses that they need."""
+"""Expressions as text, with the parentheses that they or their readers need."""
 
 import math
 import re
@@ -30,6 +30,14 @@ _LEVELS = {
     }.items()
     for symbol in symbols.split()
 }
+# Operands looser than these get parentheses that GLSL does not need, but most readers do.
+_CLEAR = {
+    Level.OR: Level.BITS,
+    Level.XOR: Level.BITS,
+    Level.BITS: Level.UNARY,
+    Level.EQUALITY: Level.SHIFT,
+    Level.SHIFT: Level.UNARY,
+}
 _ASSIGNING = (Level.BITS, Level.SHIFT, Level.SUM, Level.PRODUCT)
 _COLOUR = re.compile(r"tex\w*\(|\w*(?:[Cc]ol|rgb)\w*$")
 _INT_MIN = 0x80000000
@@ -52,12 +60,10 @@ def unary(symbol: str, operand: Text) -> Text:
 
 
 def binary(left: Text, symbol: str, right: Text) -> Text:
-    """Operators on bits get parentheses that few readers could do without."""
     level = _LEVELS[symbol]
-    floors = level, level + 1
-    if level in (Level.BITS, Level.SHIFT):
-        floors = (level if left.parts[1:2] == (symbol,) else Level.UNARY), Level.UNARY
-    text = f"{left.at(floors[0])} {symbol} {right.at(floors[1])}"
+    floor = _CLEAR.get(level, level + 1)
+    is_chain = left.parts[1:2] == (symbol,) if level in _CLEAR else left.level == level
+    text = f"{left.text if is_chain else left.at(floor)} {symbol} {right.at(floor)}"
     return Text(text, level, (left.text, symbol, right.text))
 
 

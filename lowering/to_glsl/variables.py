@@ -28,6 +28,7 @@ from glslc.lowering.to_glsl.plan import (
     Statement,
     blocks_of,
 )
+from glslc.lowering.to_glsl.precision import RANKS
 
 
 def allocate(plan: Plan, dialect: Dialect) -> None:
@@ -46,6 +47,8 @@ def allocate(plan: Plan, dialect: Dialect) -> None:
 
 
 def _name_of(leaf: Leaf) -> str:
+    if leaf.variable.builtin:
+        return ""
     return "_".join([leaf.variable.name, *map(str, leaf.selectors)])
 
 
@@ -108,7 +111,8 @@ class _Allocator:
             for store in target.values:
                 leaf, component = self.plan.paths.accessed(store)
                 name = leaf.spell(dialect.builtin_name(leaf.variable.name), iter(()))
-                local = Local(name, leaf.type, is_output=True, used=set(range(leaf.type.size)))
+                local = Local(name, leaf.type, leaf.precision, is_output=True)
+                local.used.update(range(leaf.type.size))
                 target.slots.append(Slot(self.homes.setdefault(leaf, local), component))
 
     def choose(self, pack: Pack, position: int, hint: list[Slot] | None = None) -> None:
@@ -267,8 +271,10 @@ def _loop_around(block: Block) -> Statement:
 
 
 def _fits(pack: Pack, slots: list[Slot]) -> bool:
-    """Whether one assignment can write these slots."""
+    """Whether one assignment can write these slots, and they are precise enough."""
     if len(set(slots)) != len(pack.values) or len({slot.local for slot in slots}) != 1:
+        return False
+    if 0 < RANKS[slots[0].local.precision] < RANKS[pack.needed]:
         return False
     type, components = slots[0].local.type, [slot.component for slot in slots]
     assert isinstance(type, Numeric)

@@ -10,7 +10,7 @@ exact because interpolation returns a value unchanged if all three vertices have
 """
 
 from glslc.ir.context import Context
-from glslc.ir.qualifiers import Storage
+from glslc.ir.qualifiers import Precision, Storage
 from glslc.ir.ssa.builder import Builder
 from glslc.ir.ssa.linked import Linked
 from glslc.ir.ssa.memory import Access, Memory
@@ -20,6 +20,7 @@ from glslc.ir.types import component_name
 from glslc.ir.varyings import Varying
 
 Word = tuple[str, int]
+_COARSENESS = {Precision.MEDIUM: 1, Precision.LOW: 2}
 
 
 def link_varyings(linked: Linked, context: Context) -> bool:
@@ -28,8 +29,14 @@ def link_varyings(linked: Linked, context: Context) -> bool:
     firsts: dict[tuple[object, ...], Value] = {}
     sources: dict[Word | None, Value] = {}  # What an input is read from instead, in either stage.
     fates: dict[Word, str] = {}
-    kept = []
-    for varying in linked.varyings:
+
+    def coarseness(varying: Varying) -> list[int]:
+        """Of duplicates the first survives, and in GLSL ES that must be the most precise."""
+        output, input = (varying.output, varying.output_word), (varying.input, varying.input_word)
+        ends = [stores.get(output), *loads.get(input, [])[:1]]
+        return sorted([_coarseness(end) for end in ends if end], reverse=True)
+
+    for varying in sorted(linked.varyings, key=coarseness):
         output, input = (varying.output, varying.output_word), (varying.input, varying.input_word)
         if input in loads and output in stores and _may_replace(varying, loads[input]):
             source, load = stores[output].operands[0], loads[input][0]
@@ -39,8 +46,8 @@ def link_varyings(linked: Linked, context: Context) -> bool:
                 source = firsts.setdefault((source, *kind), load)
             if source is not load:
                 sources[input], fates[output] = source, _fate(source)
-        if input in loads and input not in sources:
-            kept.append(varying)
+    read = loads.keys() - sources.keys()
+    kept = [each for each in linked.varyings if (each.input, each.input_word) in read]
     if sources:
         _forward(linked.fragment, sources, context)
     needed = {(varying.output, varying.output_word) for varying in kept}
@@ -74,11 +81,12 @@ def _forward(consumer: Code, sources: dict[Word | None, Value], context: Context
 def _fate(source: Value) -> str:
     if source.op is CONST:
         return "is a constant"
-    return (
-        f"is the uniform `{_name(source)}`"
-        if _is_uniform(source)
-        else f"duplicates `{_name(source)}`"
-    )
+    if not _is_uniform(source):
+        return f"duplicates `{_name(source)}`"
+    memory = source.detail.memory
+    if memory.variable and memory.variable.block:
+        return f"is in the uniform block `{memory.name}`"
+    return f"is the uniform `{_name(source)}`"
 
 
 def _remark(dead: dict[Value, str], context: Context) -> None:
@@ -125,6 +133,11 @@ def _is_uniform(value: Value) -> bool:
     )
 
 
+def _coarseness(access: Value) -> int:
+    variable = access.detail.memory.variable
+    return _COARSENESS.get(variable.qualifiers.precision, 0) if variable else 0
+
+
 def _type_of(load: Value) -> object:
     """SSA does not tell int from uint, but the interface does."""
     variable = load.detail.memory.variable
@@ -134,6 +147,6 @@ def _type_of(load: Value) -> object:
 def _name(value: Value) -> str:
     access: Access = value.detail
     variable = access.memory.variable
-    if variable is None or (variable.block and access.memory.storage is Storage.UNIFORM):
+    if variable is None:
         return access.memory.name
     return component_name(variable.type, variable.name, access.offset)

@@ -40,6 +40,7 @@ VECTORS = "in vec4 a, b; in float k; flat in int i, j; flat in uint u; out vec4 
         "k > 0.5 ? a : b",
         "vec4(lessThan(a, b))",
         "a.xyz != b.zyx && !(k < 0.0) ? a : b",
+        "i == 0 || (k < 1.0 && (i < j) == (k > 0.0)) ? a : b",
         "isnan(k) ? a : b",
         "vec4(float((i & 3) << j))",
         "vec4(float(u / 3u + uint(i / j)))",
@@ -124,6 +125,55 @@ def test_precision_and_precise_stay_on_local_variables():
     assert "highp float wide = x;\nlowp float narrow = wide * wide;\n" in text
     code = "float t = k * a.x + a.y; precise float exact = t; o.x = exact * 2.0;"
     assert "precise float exact = k * a.x + a.y;" in body(VECTORS, code)
+
+
+MEDIUM = "#version 100\nprecision mediump float;\n"
+
+
+@pytest.mark.parametrize(
+    ("declaration", "code"),
+    [
+        ("", "highp float k = 43758.5; gl_FragColor = vec4(fract(x * k));"),
+        ("const highp float k = 43758.5;", "gl_FragColor = vec4(fract(x * k));"),
+        (
+            "",
+            "const highp float k = 43758.5; highp float y = x * k; gl_FragColor = vec4(fract(y));",
+        ),
+    ],
+)
+def test_an_operation_keeps_the_precision_that_a_folded_constant_gave_it(declaration, code):
+    assert body(f"varying float x; {declaration}", code, MEDIUM) == lines(
+        """
+        highp float t1 = x;
+        gl_FragColor = vec4(fract(t1 * 43758.5));
+        """
+    )
+
+
+def test_a_literal_does_not_raise_a_precision():
+    code = "gl_FragColor = vec4(fract(x * 43758.5));"
+    assert body("varying float x;", code, MEDIUM) == code + "\n"
+
+
+def test_equal_values_of_two_precisions_are_kept_in_the_higher():
+    code = "float a = h * h; highp float b = h * h; gl_FragColor = vec4(a, fract(b), 0.0, 1.0);"
+    assert body("varying highp float h;", code, MEDIUM).startswith("highp float a = h * h;")
+    declarations = "attribute float p; varying lowp float a; varying float b;"
+    assert body(declarations, "a = p * p; b = p * p;", ES, "vert") == "b = p * p;\na = b;\n"
+
+
+def test_of_duplicate_varyings_the_most_precise_survives():
+    varyings = f"{MEDIUM}varying lowp float a; varying highp float b; varying float c;"
+    vertex = f"{varyings} attribute float p; void main() {{ a = b = c = p; }}"
+    fragment = f"{varyings} void main() {{ gl_FragColor = vec4(a, b, c, 1.0); }}"
+    program = glslc.link(glslc.compile(vertex, "vert"), glslc.compile(fragment, "frag"))
+    assert re.findall("varying.*", program.fragment.emit("glsl")) == ["varying highp float b;"]
+
+
+def test_a_loop_that_stays_keeps_its_attribute():
+    head = "#version 450\n#extension GL_EXT_control_flow_attributes : require\n"
+    code = "o = a; [[dont_unroll]] for (int n = 0; n < 2; n++) o *= b;"
+    assert "[[dont_unroll]]\nfor (int n = 0; n < 2; n++) {" in body(VECTORS, code, head)
 
 
 def test_outside_es_a_temporary_does_not_inherit_a_low_precision():
