@@ -46,6 +46,13 @@ def report(folder, capsys):
     return run
 
 
+def test_link_is_accepted_and_changes_nothing(report):
+    assert (
+        report(".", "--link", "--baseline=--link")["programs"]
+        == report(".", "--baseline=")["programs"]
+    )
+
+
 def test_totals_and_movers(report):
     metrics = report(".", "--baseline=--disable unroll")["metrics"]
     assert metrics["loops"]["total"] == {"before": 2, "after": 0}

@@ -26,6 +26,11 @@ from glslc.report import (
 )
 
 
+def with_link(parser: ArgumentParser) -> ArgumentParser:
+    parser.add_argument("--link", action="store_true", help="accepted; pairs are always linked")
+    return parser
+
+
 def with_own_flags(parser: ArgumentParser) -> ArgumentParser:
     add = parser.add_argument
     add("--baseline", required=True, metavar="FLAGS", help="all the flags to compare against")
@@ -35,7 +40,7 @@ def with_own_flags(parser: ArgumentParser) -> ArgumentParser:
 
 
 def make_parser() -> ArgumentParser:
-    parser = with_own_flags(new_parser("report", __doc__))
+    parser = with_own_flags(with_link(new_parser("report", __doc__)))
     parser.add_argument("paths", nargs="+", metavar="PATH", help="a shader, a test or a folder")
     return parser
 
@@ -75,7 +80,7 @@ def _attach_baseline(arguments: Sequence[str]) -> list[str]:
 
 
 def _configuration(words: Sequence[str]) -> Configuration:
-    flags, unknown = new_parser("report --baseline", None).parse_known_args(words)
+    flags, unknown = with_link(new_parser("report --baseline", None)).parse_known_args(words)
     if unknown:
         raise UsageError(f"{unknown[0]} is not a compile flag")
     return Configuration(shlex.join(words), source_of(flags), options_of(flags))
