@@ -221,7 +221,7 @@ class Shader:
 
     def consumes(self, output: Variable, word: int) -> bool:
         """Whether it is a fault to leave this word of an output unwritten."""
-        return True
+        return not (word == 3 and shadertoy.is_completed(self.module))  # The site ignores alpha.
 
     @cached_property
     def _has_reports(self) -> bool:

@@ -26,6 +26,7 @@ from glslc.runtime.pictures import read_picture
 FILE = "<shadertoy>"
 _CHANNELS = [f"iChannel{number}" for number in range(4)]
 _INTERFACE = """
+precision highp float;
 uniform highp vec3 iResolution;
 uniform highp float iTime;
 uniform highp float iTimeDelta;
@@ -36,15 +37,8 @@ uniform highp vec3 iChannelResolution[4];
 uniform highp vec4 iMouse;
 uniform highp vec4 iDate;
 uniform highp float iSampleRate;
-out highp vec4 fragColor;
 """ + "".join(f"uniform highp sampler2D {name};\n" for name in _CHANNELS)
-_MAIN = """
-void main() {
-    highp vec4 color;
-    mainImage(color, gl_FragCoord.xy);
-    fragColor = vec4(color.rgb, 1.0);
-}
-"""
+_FIRST_WITH_OUT = 130
 _BLACK_SHAPES = {"sampler2D": (1, 1, 3), "sampler3D": (1, 1, 1, 3), "samplerCube": (6, 1, 1, 3)}
 _RATES = {"iTimeDelta": 1 / 60, "iFrameRate": 60, "iSampleRate": 44100}
 # The site's language is GLSL ES 3.00, in which these keywords of later versions are free names.
@@ -70,9 +64,20 @@ def compile_module(
 
 
 def _complete(unit: TranslationUnit) -> TranslationUnit:
-    own = {name for declaration in unit.declarations for name in _names(declaration)}
-    interface = [each for each in parse_snippet(_INTERFACE, FILE) if not _names(each) & own]
-    return replace(unit, declarations=[*interface, *unit.declarations, *parse_snippet(_MAIN, FILE)])
+    own = {name: declaration for declaration in unit.declarations for name in _names(declaration)}
+    interface, output = _INTERFACE, "fragColor"
+    qualifiers = [each.name for each in getattr(own.get(output), "qualifiers", ())]
+    if unit.language.version < _FIRST_WITH_OUT:
+        interface, output = interface.replace("precision highp float;", ""), "gl_FragColor"
+    elif "out" not in qualifiers:
+        while output in own:
+            output += "_"
+        interface += f"out highp vec4 {output};"
+    before = [
+        each for each in parse_snippet(interface, FILE) if own.keys().isdisjoint(_names(each))
+    ]
+    after = parse_snippet(f"void main() {{ mainImage({output}, gl_FragCoord.xy); }}", FILE)
+    return replace(unit, declarations=[*before, *unit.declarations, *after])
 
 
 def _names(declaration: Declaration) -> set[str]:

@@ -10,7 +10,7 @@ def toy(body, before=""):
     return f"{before}void mainImage(out vec4 fragColor, in vec2 fragCoord) {{\n{body}\n}}\n"
 
 
-GRADIENT = toy("fragColor = vec4(fragCoord / iResolution.xy, iTime, 0.0);")
+GRADIENT = toy("fragColor = vec4(fragCoord / iResolution.xy, iTime, 0.25);")
 
 
 @pytest.mark.parametrize(
@@ -18,14 +18,17 @@ GRADIENT = toy("fragColor = vec4(fragCoord / iResolution.xy, iTime, 0.0);")
     [
         "",
         "// void main() is not here\n",
-        "#version 300 es\nprecision highp float;\n",
+        "#version 300 es\n",
+        "#version 120\n",
+        "#version 100\nprecision highp float;\n",
+        "vec4 fragColor;\n",
         "uniform float iTime;\nuniform vec2 iResolution;\nout vec4 fragColor;\n",
         "#if HW_PERFORMANCE == 0\n#error\n#endif\nfloat buffer, shared;\n",
     ],
 )
-def test_renders_opaque_at_the_size_asked_for(before):
+def test_renders_at_the_size_asked_for(before):
     image = glslc.compile(before + GRADIENT).render((4, 2), {"iTime": 0.5})
-    assert image[1, 3].tolist() == [0.875, 0.75, 0.5, 1]
+    assert image[1, 3].tolist() == [0.875, 0.75, 0.5, 0.25]
 
 
 def test_a_channel_is_black_until_it_is_bound():
@@ -38,7 +41,8 @@ def test_a_channel_is_black_until_it_is_bound():
 def test_has_the_other_uniforms():
     body = "fragColor.rgb = vec3(iMouse.z + iDate.w + iChannelTime[3], iFrame, iFrameRate);"
     uniforms = {"iMouse": (0, 0, 3, 0), "iFrame": 7}
-    assert glslc.compile(toy(body)).render((1, 1), uniforms)[0, 0].tolist() == [3, 7, 60, 1]
+    image = glslc.compile(toy(body)).render((1, 1), uniforms, check=True)  # Alpha may be left out.
+    assert image[0, 0].tolist() == [3, 7, 60, 0]
 
 
 def test_the_old_name_of_the_time_works():
@@ -54,7 +58,7 @@ def test_errors_keep_their_lines():
 
 def test_a_channel_may_be_declared_as_a_cube():
     source = toy("fragColor = texture(iChannel0, vec3(1)) + 0.5;", "uniform samplerCube iChannel0;")
-    assert glslc.compile(source).render((1, 1))[0, 0].tolist() == [0.5, 0.5, 0.5, 1]
+    assert glslc.compile(source).render((1, 1))[0, 0].tolist() == [0.5, 0.5, 0.5, 1.5]
 
 
 def test_its_functions_can_be_called():

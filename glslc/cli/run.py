@@ -95,6 +95,9 @@ def main(arguments: Sequence[str]) -> int:
     except UsageError as error:  # Name the flag, not the argument in Python.
         message = re.sub(r"in (`\w+`)", lambda at: f"with {FLAGS.get(at[1], at[1])}", str(error))
         raise UsageError(message) from None
+    if suffix == ".png" and shadertoy.is_completed(run.last.module):
+        for image in results.values():
+            image[..., 3] = 1  # The site shows no transparency.
     if suffix == ".npz":
         results = run.named_buffers | results
     if flags.output or not flags.trace:
