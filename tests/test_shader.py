@@ -55,8 +55,9 @@ def test_a_block_is_named_by_name_or_binding(vertex, name):
     assert (outputs["c"].tolist(), outputs["Extra"]["e"].tolist()) == ([[0, 1, 2]], [8])
 
 
-def test_no_rows_give_no_rows(vertex):
-    assert vertex.run({"p": np.zeros((0, 2)), "k": 0})["c"].shape == (0, 3)
+@pytest.mark.parametrize("rows", [[], np.zeros((0, 2))])
+def test_no_rows_give_no_rows(vertex, rows):
+    assert vertex.run({"p": rows, "k": 0})["c"].shape == (0, 3)
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,7 @@ _BLACK, _WHITE, _DARK, _LIGHT = [(grey, grey, grey, 1) for grey in (0, 1, 0.2, 0
 _UNLIT = dict.fromkeys(["ambient", "diffuse", "specular"], _BLACK)
 _OTHER_LIGHT = _UNLIT | {
     "position": (0, 0, 1, 0),
-    "halfVector": (0, 0, 1, 0),
+    "halfVector": (0, 0, 1, 1),
     "spotDirection": (0, 0, -1),
     "spotCutoff": 180,
     "spotCosCutoff": -1,

@@ -32,6 +32,7 @@ def pack(type: Type, value: object, name: str) -> Words:
     inner, shape = innermost(type), shape_of(type)
     if isinstance(inner, Numeric):
         array = _convert(inner.base, value, type, name)
+        array = array.reshape(0, *shape) if array.shape == (0,) else array  # An empty list.
         leading = array.shape[: array.ndim - len(shape)]
         if array.shape != leading + shape and array.shape != (type.size,):
             raise UsageError(f"'{name}' is {type}, so it expects shape {shape}, not {array.shape}")
