@@ -1,11 +1,11 @@
 """A compiled shader, and the ways to run it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from glslc import shadertoy
 from glslc.debug import OBSERVERS
@@ -313,8 +313,10 @@ def extent_of(value: object, expected: str, fewest: int, most: int) -> tuple[int
     return x, y, z
 
 
-def allocate(shape: tuple[int, ...]) -> Words:
+def allocate(
+    shape: tuple[int, ...], dtype: DTypeLike = np.uint32, make: Callable[..., Any] = np.empty
+) -> NDArray[Any]:
     try:
-        return np.empty(shape, np.uint32)
+        return np.asarray(make(shape, dtype))
     except (MemoryError, ValueError):
         raise UsageError(f"there is not enough memory for a result of shape {shape}") from None

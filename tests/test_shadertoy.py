@@ -79,3 +79,9 @@ def test_runs_from_the_command_line(tmp_path, monkeypatch):
     command = "run toy.glsl --size 1x2 -u iTime=0.5 --texture iChannel0=in.png -o out.png"
     assert not main(command.split())
     assert np.array(Image.open("out.png")).tolist() == [[[100, 0, 0, 255]], [[0, 50, 0, 255]]]
+
+
+def test_a_trace_shows_only_the_lines_of_the_file():
+    with glslc.Trace(0, 0) as trace:
+        glslc.compile(GRADIENT, file="toy.glsl").render((1, 1))
+    assert [(step.file, step.line) for step in trace.steps] == [("toy.glsl", 1), ("toy.glsl", 2)]

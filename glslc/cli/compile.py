@@ -158,12 +158,14 @@ def rules_of(
     shaders: Sequence[Shader], outputs: Sequence[str], flags: Namespace
 ) -> list[tuple[str, str]]:
     """The files that -MD and -MF ask for, and their text."""
-    files: dict[str, str] = {}
+    if not (flags.dependencies or flags.rule_file):
+        return []
+    files: dict[str, list[str]] = {}
     for shader, output in zip(shaders, outputs, strict=True):
         needs = [*(flags.files if flags.link else [shader.module.file]), *shader.module.includes]
         path = flags.rule_file or f"{Path(shader.module.file).name if output == '-' else output}.d"
-        files[path] = files.get(path, "") + rule(flags.rule_target or output, needs)
-    return list(files.items()) if flags.dependencies or flags.rule_file else []
+        files.setdefault(path, []).append(rule(flags.rule_target or output, needs))
+    return [(path, "".join(dict.fromkeys(rules))) for path, rules in files.items()]
 
 
 def rule(target: str, needs: Sequence[str]) -> str:

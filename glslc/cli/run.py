@@ -33,7 +33,7 @@ from glslc.runtime.bindings import Part
 from glslc.runtime.pictures import read_picture
 from glslc.runtime.rasteriser.framebuffer import Framebuffer
 from glslc.runtime.values import shape_of
-from glslc.shader import Shader
+from glslc.shader import Shader, allocate
 
 DEFAULT_SIZE = (256, 256)
 RESOLUTIONS = ("resolution", "iResolution", "u_resolution")  # These follow --size unless given.
@@ -90,8 +90,6 @@ def main(arguments: Sequence[str]) -> int:
         with tracing(flags.trace) if flags.trace else nullcontext():
             run = Run(shaders, flags, wants_all=suffix in (None, ".npz") and not flags.trace)
             results = run.execute(wants_image=suffix == ".png" or is_pixel)
-    except MemoryError:
-        raise UsageError("there is not enough memory for this size") from None
     except UsageError as error:  # Name the flag, not the argument in Python.
         message = re.sub(r"in (`\w+`)", lambda at: f"with {FLAGS.get(at[1], at[1])}", str(error))
         raise UsageError(message) from None
@@ -218,7 +216,7 @@ def blank_images(shader: Shader, size: tuple[int, int]) -> Arrays:
 
             stored = formats.image_format(type, variable.qualifiers)
             _, channels, dtype = stored or ("", 4, formats.widest(type.base))
-            images[name] = np.zeros((*size[::-1], channels), dtype)
+            images[name] = allocate((*size[::-1], channels), dtype, np.zeros)
     return images
 
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from glslc import shadertoy
 from glslc.debug import Observer
 from glslc.debug.formatting import literal
 from glslc.ir.source import EXCERPT_WIDTH, Location, UsageError
@@ -54,7 +55,8 @@ class Trace(Observer):
         for events in watcher.events.get(self.follows, {}).values():
             step = None
             for event in events:
-                at = event.location
+                if (at := event.location).file == shadertoy.FILE:  # Not a line of the user's.
+                    continue
                 if step is None or step[:2] != at[:2] or event.name in step.events:
                     self.steps.append(step := Step(at.file, at.line, at.text, {}))
                 if event.name:

@@ -179,7 +179,8 @@ def test_the_rule_alone_needs_no_compile(glslc):
 
 
 def test_linked_stages_share_one_llvm_module(glslc):
-    glslc("a.frag a.vert --link -o both.ll")
+    glslc("a.frag a.vert --link -o both.ll -MD")
+    assert Path("both.ll.d").read_text() == "both.ll: a.frag a.vert\n"
     module = llvm.parse_assembly(Path("both.ll").read_text())
     module.verify()
     assert {f.name for f in module.functions if not f.is_declaration} == {"vertex", "fragment"}
@@ -214,6 +215,7 @@ def test_a_size_makes_the_image_that_a_compute_shader_writes(glslc):
         "#version 450\nlayout(local_size_x = 2) in; layout(rgba8) uniform image2D image;\n"
         "void main() { imageStore(image, ivec2(gl_GlobalInvocationID), vec4(1, 0, 0, 1)); }"
     )
+    assert "not enough memory" in glslc("run paint.comp --size 999999999x999999999", 2).err
     glslc("run paint.comp --size 2x2 -o out.png")
     assert np.array(Image.open("out.png"))[..., 0].tolist() == [[0, 0], [255, 255]]
 
