@@ -79,7 +79,12 @@ def _for_gpu(shader: Shader, *off: str) -> Shader:
 
 
 def _can_forward(vertex: Module, fragment: Module) -> bool:
-    """Whether the fragment shader could declare each uniform that only the vertex shader has."""
+    """Whether the fragment shader could declare each uniform that only the vertex shader has.
+
+    Never in Vulkan, where the host has said which stages see each descriptor and push constant.
+    """
+    if vertex.vulkan or fragment.vulkan:
+        return False
     shared = {v.interface_name for v in fragment.variables if v.storage is Storage.UNIFORM}
     uniforms = [v for v in vertex.variables if v.storage is Storage.UNIFORM and not v.builtin]
     names = {name for v in uniforms if v.interface_name not in shared for name in global_names(v)}

@@ -15,6 +15,11 @@ from glslc.lowering.to_glsl.names import Names
 INDENT = "    "
 _PRIVATE = (Storage.TEMPORARY, Storage.CONSTANT)
 _ALWAYS_NEEDED = ("main", "isnan", "uintBitsToFloat")
+_SPENT = (  # Extensions of which nothing is left, and that a driver may not know.
+    *REPORTING,
+    "GL_GOOGLE_include_directive",
+    "GL_GOOGLE_cpp_style_line_directive",
+)
 _DECIDED = ("local_size_x_id", "local_size_y_id", "local_size_z_id")
 
 
@@ -65,12 +70,13 @@ class Interface:
     def paragraphs(self) -> list[list[str]]:
         module = self.module
         layout = {name: value for name, value in module.layout.items() if name not in _DECIDED}
-        extensions = [each for each in module.extensions.items() if each[0] not in REPORTING]
+        extensions = [each for each in module.extensions.items() if each[0] not in _SPENT]
         specialised = [each for each in module.variables if "constant_id" in each.qualifiers.layout]
         return [
             [
                 f"#version {module.version} {module.profile}".rstrip(),
                 *[f"#extension {name} : {how}" for name, how in extensions],
+                *["#pragma STDGL invariant(all)"] * module.invariant_all,
             ],
             [f"precision {precision} {type};" for type, precision in module.precisions.items()],
             [f"{_layout(layout)} in;"] if layout else [],
@@ -125,7 +131,7 @@ class Interface:
         )
 
     def _global(self, variable: Variable) -> str:
-        said, storage = variable.qualifiers, self._storage(variable)
+        said, storage = self._said(variable), self._storage(variable)
         if block := variable.block:
             instance = variable.name + _sizes(variable.type)
             opening = _layout(said.layout), *sorted(said.memory), storage, block.name
@@ -134,6 +140,11 @@ class Interface:
         if variable.value:
             text += " = " + self.constant(variable.type, variable.value.bits).text
         return text + ";"
+
+    def _said(self, variable: Variable) -> Qualifiers:
+        """The other stage must repeat a qualifier, but not what the pragma implies."""
+        is_implied = self.module.invariant_all and variable.storage is Storage.OUTPUT
+        return variable.qualifiers._replace(invariant=False) if is_implied else variable.qualifiers
 
     def _storage(self, variable: Variable) -> str:
         storage, is_vertex = variable.storage, self.module.stage is Stage.VERTEX
@@ -160,8 +171,8 @@ class Interface:
         for name, variable in builtins.items():
             if name in self.module.redeclared:
                 lines.append(self._global(variable))
-            elif variable.qualifiers.invariant or variable.qualifiers.precise:
-                words = _qualifiers(variable.qualifiers, frozenset())[:2]
+            else:
+                words = _qualifiers(self._said(variable), frozenset())[:2]
                 lines += [f"{word} {self.name_of(variable)};" for word in words if word]
         return lines
 

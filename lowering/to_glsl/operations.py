@@ -32,7 +32,7 @@ LOGIC = _by_op({
 })  # fmt: skip
 CONVERSIONS = {"i2f", "u2f", "f2i", "f2u", "b2i", "b2f"}
 _ON_BITS = ("%", "<<", ">>", "&", "|", "^", "~")
-_SIGNS = _by_op({
+SIGNS = _by_op({
     Base.INT: "idiv irem ishr ilt ile igt ige i2f f2i",
     Base.UINT: "udiv umod ushr ult ule ugt uge u2f f2u",
 })  # fmt: skip
@@ -90,7 +90,7 @@ class Speller:
     ) -> Spelling | None:
         """`columns` hold each operand for every component. None if no one operation does it."""
         name, width = head.op.name, len(columns[0]) if columns else 1
-        sign = _SIGNS.get(name, sign)
+        sign = SIGNS.get(name, sign)
         sizes = [1 if is_splat(column) else width for column in columns]
         if name == "bcsel":
             if sizes[0] > 1:

@@ -27,7 +27,7 @@ from glslc.ir.ssa.nodes import (
     Value,
 )
 from glslc.ir.types import Numeric, Opaque, Type
-from glslc.lowering.to_glsl.operations import Speller, works_on_matrices
+from glslc.lowering.to_glsl.operations import ARITHMETIC, SIGNS, Speller, works_on_matrices
 from glslc.lowering.to_glsl.paths import Path
 from glslc.lowering.to_glsl.plan import (
     Block,
@@ -45,7 +45,6 @@ from glslc.lowering.to_glsl.precision import RANKS
 from glslc.lowering.to_glsl.prepare import output_stores
 
 LONG_NAME = 12
-_STEPS = ("iadd", "isub", "fadd", "fsub")
 
 
 def regroup(code: Code, speller: Speller, has_precision: bool) -> Plan:
@@ -212,7 +211,7 @@ class _Grouper:
         counter = None
         if test := _test_of(node):
             _carry_exits(node, test)
-            counter = _counter_of(node, test)
+            counter = self.counter(node, test)
         phis = self.phis([phi for phi in node.phis if phi is not counter])
         exits = self.phis(node.exits)
         self.leaving |= {each: _copies(exits, n) for n, each in enumerate(node.breaks)}
@@ -222,6 +221,20 @@ class _Grouper:
             repeat.arguments, repeat.step = [counter.operands[:1]], counter.operands[1]
             repeat.counter = self.plan.add(Pack(values=[counter], head=counter))
         return [repeat.entry, repeat]
+
+    def counter(self, loop: Loop, test: If) -> Value | None:
+        """A phi that the test looks at, and that moves by a constant, a uniform or an input."""
+        operands = test.condition.operands
+        for phi in [*operands, *[inner for each in operands for inner in each.operands]]:
+            step = phi.operands[1] if phi.op is PHI and phi in loop.phis else phi
+            if step.type is BOOL or step.op.name not in ARITHMETIC or len(step.operands) < 2:
+                continue
+            start, stride = step.operands
+            path = self.plan.paths.origin(phi)
+            has_sign = SIGNS.get(step.op.name) in (None, path and path.leaf.type.base)
+            if start is phi and has_sign and (stride.op is CONST or self.is_named(stride)):
+                return phi
+        return None
 
 
 def is_elementwise(value: Value) -> bool:
@@ -294,13 +307,3 @@ def _carry_exits(loop: Loop, test: If) -> None:
             phi.origin = exit.origin
             exit.set_operands([phi, *exit.operands[1:]])
             loop.phis.append(phi)
-
-
-def _counter_of(loop: Loop, test: If) -> Value | None:
-    """A phi that the test looks at, and that moves by a constant."""
-    operands = test.condition.operands
-    for phi in [*operands, *[inner for each in operands for inner in each.operands]]:
-        step = phi.operands[1] if phi.op is PHI and phi in loop.phis else phi
-        if step.op.name in _STEPS and step.operands[0] is phi and step.operands[1].op is CONST:
-            return phi
-    return None

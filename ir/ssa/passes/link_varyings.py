@@ -26,6 +26,7 @@ _COARSENESS = {Precision.MEDIUM: 1, Precision.LOW: 2}
 def link_varyings(linked: Linked, context: Context) -> bool:
     stores = {word: each[0] for word, each in _accesses(linked.vertex, Storage.OUTPUT).items()}
     loads = _accesses(linked.fragment, Storage.INPUT)
+    interpolated = _interpolated(linked.fragment)
     firsts: dict[tuple[object, ...], Value] = {}
     sources: dict[Word | None, Value] = {}  # What an input is read from instead, in either stage.
     fates: dict[Word, str] = {}
@@ -38,7 +39,7 @@ def link_varyings(linked: Linked, context: Context) -> bool:
 
     for varying in sorted(linked.varyings, key=coarseness):
         output, input = (varying.output, varying.output_word), (varying.input, varying.input_word)
-        if input in loads and output in stores and _may_replace(varying, loads[input]):
+        if input in loads and output in stores and _may_replace(varying, interpolated):
             source, load = stores[output].operands[0], loads[input][0]
             is_uniform = _is_uniform(source) and context.enabled("forward-uniforms")
             if source.op is not CONST and not is_uniform:
@@ -117,14 +118,19 @@ def _accesses(code: Code, storage: Storage) -> dict[Word, list[Value]]:
     return found
 
 
-def _may_replace(varying: Varying, loads: list[Value]) -> bool:
+def _interpolated(consumer: Code) -> set[str]:
+    """The inputs given to `interpolateAt…`, directly or through a copy that can be indexed."""
+    return {
+        variable.interface_name
+        for call in consumer.instructions()
+        if call.op is CALL and call.detail.function.name.startswith("interpolateAt")
+        if (access := call.operands[0].access) and (variable := access.memory.variable)
+    }
+
+
+def _may_replace(varying: Varying, interpolated: set[str]) -> bool:
     """Fixed functions act on built-in varyings, and `interpolateAt…` must name a real input."""
-    calls = [
-        user for load in loads for user in load.users if isinstance(user, Value) and user.op is CALL
-    ]
-    return not varying.builtin and not any(
-        c.detail.function.name.startswith("interpolateAt") for c in calls
-    )
+    return not varying.builtin and varying.input not in interpolated
 
 
 def _is_uniform(value: Value) -> bool:

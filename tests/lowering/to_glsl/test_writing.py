@@ -82,6 +82,24 @@ def test_a_counted_loop_has_the_shape_that_webgl_demands():
     assert "    total += " in text
 
 
+@pytest.mark.parametrize(
+    "head",
+    [
+        "for (int n = 1; n < i; n *= 2) {",
+        "for (uint n = u; n > 0u; n >>= 1u) {",
+        "for (int n = 0; n < i; n += j) {",
+        "for (float f = k; f > 1.0; f /= 3.0) {",
+    ],
+)
+def test_a_counter_may_move_by_any_operator(head):
+    assert head in body(VECTORS, f"o = a; {head} o *= b; }}")
+
+
+def test_a_step_of_the_other_sign_keeps_its_conversion():
+    code = "o = a; for (uint n = u; n > 0u && o.x < 9.0; n = uint(int(n) >> 1)) o *= b;"
+    assert "int(n) >> 1" in body(VECTORS, code)
+
+
 def test_an_unrolled_loop_leaves_constant_indices():
     code = "o = vec4(0.0); for (int n = 0; n < 2; n++) o = o.yzwx * w[n] + a;"
     text = body(VECTORS + "uniform float w[2];", code, target="gles2")
@@ -166,8 +184,7 @@ def test_of_duplicate_varyings_the_most_precise_survives():
     varyings = f"{MEDIUM}varying lowp float a; varying highp float b; varying float c;"
     vertex = f"{varyings} attribute float p; void main() {{ a = b = c = p; }}"
     fragment = f"{varyings} void main() {{ gl_FragColor = vec4(a, b, c, 1.0); }}"
-    program = glslc.link(glslc.compile(vertex, "vert"), glslc.compile(fragment, "frag"))
-    assert re.findall("varying.*", program.fragment.emit("glsl")) == ["varying highp float b;"]
+    assert re.findall("varying.*", linked(vertex, fragment)[1]) == ["varying highp float b;"]
 
 
 def test_a_loop_that_stays_keeps_its_attribute():
@@ -285,6 +302,44 @@ def test_a_uniform_is_not_forwarded_to_a_stage_that_uses_its_name():
     program = glslc.link(glslc.compile(vertex, "vert"), glslc.compile(fragment, "frag"))
     assert "uniform" not in program.fragment.emit("glsl")
     assert "size_ = step;" in program.vertex.emit("glsl")
+
+
+def linked(vertex, fragment):
+    """The GLSL of both stages, which must link again."""
+    program = glslc.link(glslc.compile(vertex, "vert"), glslc.compile(fragment, "frag"))
+    vertex, fragment = program.vertex.emit("glsl"), program.fragment.emit("glsl")
+    glslc.link(glslc.compile(vertex, "vert"), glslc.compile(fragment, "frag"))
+    return vertex, fragment
+
+
+def test_push_constants_stay_in_their_stage():
+    head = "#version 450\nlayout(push_constant) uniform "
+    vertex = f"{head}V {{ float a; }}; layout(location = 0) out float v; void main() {{ v = a; }}"
+    fragment = f"""{head}F {{ layout(offset = 4) float b; }};
+        layout(location = 0) in float v; layout(location = 0) out float o;
+        void main() {{ o = v * b; }}"""
+    assert "o = v * b;" in linked(vertex, fragment)[1]
+
+
+def test_the_pragma_for_invariance_stays_a_pragma():
+    vertex, _ = linked(VERTEX.replace("\n", "\n#pragma STDGL invariant(all)\n", 1), FRAGMENT)
+    assert re.findall(".*invariant.*", vertex) == ["#pragma STDGL invariant(all)"]
+
+
+def test_an_interpolated_array_stays_an_input():
+    vertex = "#version 450\nin float p; out float v[2]; void main() { v[0] = 1.0; v[1] = p; }"
+    fragment = """#version 450
+        in float v[2]; uniform int n; out float o;
+        void main() { o = interpolateAtCentroid(v[n]); }"""
+    assert "o = interpolateAtCentroid(v[n]);" in linked(vertex, fragment)[1]
+
+
+def test_extensions_for_including_and_printing_are_dropped():
+    names = "GL_GOOGLE_include_directive", "GL_EXT_debug_printf"
+    head = "".join(f"#extension {name} : require\n" for name in names)
+    assert "#extension" not in glslc.compile(f"#version 450\n{head}void main() {{}}", "vert").emit(
+        "glsl"
+    )
 
 
 def test_an_indexed_block_that_linking_makes_constant_is_a_local_struct():
