@@ -1,5 +1,6 @@
 """Collects the messages of one compilation, so that a single run reports them all."""
 
+from collections.abc import Iterable
 from typing import NoReturn
 
 from glslc.ir.source import CompileError, Diagnostic, Location, Severity
@@ -14,6 +15,7 @@ class Diagnostics:
     def __init__(self) -> None:
         self.messages: list[Diagnostic] = []
         self.error_count = 0
+        self._garbled: set[tuple[str, int]] = set()
 
     @property
     def warnings(self) -> list[Diagnostic]:
@@ -31,16 +33,22 @@ class Diagnostics:
     def error(self, location: Location, message: str, note: str = "") -> None:
         """Record an error and carry on, unless there are too many: then raise `CompileError`."""
         error = Diagnostic(location, message, Severity.ERROR, note)
-        if error in self.messages:
+        if error in self.messages or location[:2] in self._garbled:
             return
         if self.error_count == MAX_ERRORS:
             self.fatal(location, f"more than {MAX_ERRORS} errors; stopping here")
         self.messages.append(error)
         self.error_count += 1
 
-    def extend(self, messages: list[Diagnostic]) -> None:
-        for location, message, severity, note in messages:
+    def garble(self, location: Location, message: str, note: str = "") -> None:
+        """Record an error after which nothing more can be said of its line."""
+        self.error(location, message, note)
+        self._garbled.add(location[:2])
+
+    def extend(self, other: "Diagnostics") -> None:
+        for location, message, severity, note in other.messages:
             (self.error if severity is Severity.ERROR else self.warning)(location, message, note)
+        self._garbled |= other._garbled
 
     def fatal(self, location: Location, message: str, note: str = "") -> NoReturn:
         """Stop at an error after which nothing useful can be said."""
@@ -50,3 +58,17 @@ class Diagnostics:
         """Raise `CompileError` with every message so far, if any of them is an error."""
         if self.error_count:
             raise CompileError(self.in_source_order())
+
+
+def nearest(name: str, known: Iterable[str]) -> str | None:
+    """The known name that a typo is nearest to, if one is near."""
+    from difflib import get_close_matches  # Slow to import, and needed only after an error.
+
+    by_case = {candidate.lower(): candidate for candidate in known if candidate != name}
+    matches = get_close_matches(name.lower(), by_case, n=1, cutoff=0.75)
+    return by_case[matches[0]] if matches else None
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """A note that offers the `nearest` name."""
+    return f"did you mean '{meant}'?" if (meant := nearest(name, known)) else ""

@@ -7,14 +7,17 @@ from typing import NamedTuple
 
 from glslc.frontend.check import check
 from glslc.frontend.diagnostics import Diagnostics
+from glslc.frontend.link.locations import check_locations
 from glslc.frontend.parser import parse
 from glslc.frontend.preprocessor import SourceOptions
 from glslc.frontend.syntax import TranslationUnit
 from glslc.frontend.versions import TargetEnv
 from glslc.ir.limits import deep_recursion
-from glslc.ir.source import Diagnostic
+from glslc.ir.source import CompileError, Diagnostic, Severity
 from glslc.ir.stage import Stage
 from glslc.ir.tree.nodes import Module
+
+_NOT_SUPPORTED = "not supported: "
 
 
 class Options(NamedTuple):
@@ -40,8 +43,28 @@ def compile_module(
 ) -> tuple[Module, list[Diagnostic]]:
     """The checked module and its warnings. Raises `CompileError` with every error found."""
     diagnostics = Diagnostics()
-    with deep_recursion():
-        unit = complete(parse(text, file, options.source, diagnostics))
-        module = check(unit, file, diagnostics, options.constants)
+    try:
+        with deep_recursion():
+            unit = complete(parse(text, file, options.source, diagnostics))
+            module = check(unit, file, diagnostics, options.constants)
+            if module.vulkan and module.stage:  # OpenGL leaves this to the linker.
+                check_locations(module, diagnostics)
+                diagnostics.raise_errors()
+    except CompileError as error:
+        raise _blame_extensions(error) from None
     module.sources = [(text, file, options)]
     return module, diagnostics.warnings
+
+
+def _blame_extensions(error: CompileError) -> CompileError:
+    """A shader that enables an extension which we lack may be valid, whatever it looks like."""
+    errors = [each for each in error.diagnostics if each.severity is Severity.ERROR]
+    lacking = dict.fromkeys(
+        each.message.removeprefix(_NOT_SUPPORTED)
+        for each in error.diagnostics
+        if each.severity is Severity.WARNING and each.message.startswith(_NOT_SUPPORTED)
+    )
+    if not lacking or errors[0].message.startswith(_NOT_SUPPORTED):
+        return error
+    note = f"without {'it' if len(lacking) == 1 else 'them'}: {errors[0].message}"
+    return CompileError.at(errors[0].location, _NOT_SUPPORTED + ", ".join(lacking), note)

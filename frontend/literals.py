@@ -80,11 +80,11 @@ def number(token: Token, language: Language, diagnostics: Diagnostics) -> Litera
             report(location, "this integer does not fit in 32 bits")
         literal = Literal(location, kind, value % 2**32 if "u" in suffix else wrap(value, 32))
     else:
-        diagnostics.error(location, f"invalid number '{token.text}'", _advice(token.text))
+        diagnostics.garble(location, f"invalid number '{token.text}'", _advice(token.text))
         return Literal(location, LiteralKind.INT, 1)
     if (where := _LATER_SUFFIXES.get(suffix)) and not language.has(where):
         # Desktop drivers take `1.0f` in GLSL 1.10, and shaders with no #version rely on it.
-        report = diagnostics.warning if suffix == "f" and not language.es else diagnostics.error
+        report = diagnostics.warning if suffix == "f" and not language.es else diagnostics.garble
         report(location, f"the suffix '{suffix}' {language.lacks(where)}")
     return literal
 

@@ -13,6 +13,10 @@ from glslc.ir.source import CompileError
 
 _MAX_NAME_LENGTH = 1024
 _NAME_LENGTH_IS_LIMITED = Availability(es=300)
+_STRAY_NOTES = {
+    "\\": "a backslash continues a line only as its very last character",
+    "'": "GLSL has no character literals",
+}
 
 
 def parse(
@@ -20,7 +24,7 @@ def parse(
 ) -> TranslationUnit:
     """Parse one file. Raises `CompileError` if it has no tree.
 
-    Errors that do leave a tree, such as a malformed number, stay in `diagnostics`, so that the
+    Errors that do leave a tree, such as a missing semicolon, stay in `diagnostics`, so that the
     checker can add its own before they are raised.
     """
     source = preprocess(text, file, options, diagnostics)
@@ -47,7 +51,10 @@ def _parse_tokens(
     if declarations is None:
         from glslc.frontend.recovery import Recovery  # Correct shaders need not load it.
 
-        Recovery(tokens, terminals, language).report(diagnostics)
+        recovery = Recovery(tokens, terminals, language)
+        recovery.report(diagnostics)
+        declarations = _run(*_classify(recovery.salvage(), language, diagnostics))
+    if declarations is None:
         raise CompileError(diagnostics.in_source_order())
     return declarations
 
@@ -55,10 +62,10 @@ def _parse_tokens(
 def _without_strays(tokens: list[Token], diagnostics: Diagnostics) -> list[Token]:
     stray = Kind.OTHER
     for _, character, location, _ in [token for token in tokens if token.kind is stray]:
-        is_plain = character.isascii() and character.isprintable()
-        shown = f"'{character}'" if is_plain else f"U+{ord(character):04X}"
-        note = "a backslash continues a line only as its very last character" * (character == "\\")
-        diagnostics.error(location, f"the character {shown} is not allowed here", note)
+        shown, note = repr(character), _STRAY_NOTES.get(character, "")
+        if not (character.isascii() and character.isprintable()):
+            shown, note = f"U+{ord(character):04X}", "outside comments, GLSL is plain ASCII"
+        diagnostics.garble(location, f"the character {shown} is not allowed here", note)
     return [token for token in tokens if token.kind is not stray]
 
 

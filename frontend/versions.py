@@ -60,6 +60,7 @@ class Language(NamedTuple):
     extensions: frozenset[str] = frozenset()
     invariant_all: bool = False
     says_core: bool = False  # Whether `#version` names the profile that it could have left out.
+    assumed: bool = False  # Whether it is 1.10 only for want of a `#version`.
 
     def __str__(self) -> str:
         return version_name(self.version, self.es)
@@ -89,7 +90,8 @@ class Language(NamedTuple):
             return f"was removed in {version_name(removed, self.es)}" + " core" * (not self.es)
         ways = [version_name(first, self.es)] if first < NEVER else []
         ways += [f"GL_{name}" for name in feature.extensions.split() if self.offers(name)]
-        return f"requires {' or '.join(ways[:3])}" if ways else f"is not available in {self}"
+        reason = f"requires {' or '.join(ways[:3])}" if ways else f"is not available in {self}"
+        return reason + f" (a file with no #version is {self})" * self.assumed
 
     def offers(self, extension: str) -> bool:
         """Whether `#extension` may name it in this dialect."""
@@ -177,5 +179,9 @@ UNSUPPORTED_EXTENSIONS = (
     "EXT_spirv_intrinsics", "EXT_subgroup_uniform_control_flow", "EXT_tessellation_",
     "KHR_blend_equation_advanced", "KHR_cooperative_matrix", "KHR_memory_scope_semantics",
     "KHR_shader_subgroup_rotate", "OES_geometry_", "OES_primitive_bounding_box",
-    "OES_tessellation_", "OES_viewport_array",
+    "OES_tessellation_", "OES_viewport_array", "EXT_bfloat16", "EXT_control_flow_attributes2",
+    "EXT_expect_assume", "EXT_float_e", "EXT_integer_dot_product", "EXT_maximal_reconvergence",
+    "EXT_opacity_micromap", "EXT_post_depth_coverage", "EXT_shader_quad_control",
+    "EXT_shader_tile_image", "EXT_spec_constant_composites", "EXT_subgroupuniform_qualifier",
+    "EXT_texture_offset_non_const", "KHR_compute_shader_derivatives",
 )  # fmt: skip

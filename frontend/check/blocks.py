@@ -191,9 +191,9 @@ def _note_sizes(cx: Context, variable: Variable, block: Struct) -> None:
 
 def _bind(cx: Context, variable: Variable, block: Struct) -> None:
     """Blocks of different storage may share a name, which nothing else may have."""
-    for other in cx.module.variables:
-        if other.block and (other.interface_name, other.storage) == (block.name, variable.storage):
-            cx.error(variable.location, f"there is already a block named '{block.name}'")
+    if (variable.storage, block.name) in cx.blocks:
+        cx.error(variable.location, f"there is already a block named '{block.name}'")
+    cx.blocks.add((variable.storage, block.name))
     cx.declare(block.name, Marker.BLOCK, variable.location)
     cx.module.variables.append(variable)
     if variable.name:

@@ -1,17 +1,19 @@
 """Calls: finding the function, checking each argument, and copying in and out (section 6.1.1)."""
 
+import re
 from collections import abc
 from typing import NoReturn
 
 from glslc.frontend import library, syntax
 from glslc.frontend.check import builtins, features, names, places
-from glslc.frontend.check.context import Context, Rejected, suggest
+from glslc.frontend.check.context import Context, Rejected
 from glslc.frontend.check.conversions import convert
 from glslc.frontend.check.opaque import ATOMIC_FORMATS
 from glslc.frontend.check.operators import effects
 from glslc.frontend.check.overloads import Candidate, choose, parameter_types, parameters
 from glslc.frontend.check.primitives import primitive
 from glslc.frontend.check.selections import integer_value
+from glslc.frontend.check.unknown import reject_unknown
 from glslc.frontend.library import Demand, Overload
 from glslc.ir.qualifiers import Direction, Storage
 from glslc.ir.source import Location
@@ -74,9 +76,16 @@ def _candidates(cx: Context, name: str, at: Location) -> abc.Sequence[Candidate]
 
 def _reject_unknown(cx: Context, name: str, at: Location) -> NoReturn:
     if requirement := library.requirement(name, cx.language):
-        cx.reject(at, f"'{name}' {requirement}")
-    note = suggest(name, [*cx.functions, *library.names(cx.language), *names.known_types(cx)])
-    cx.reject(at, f"no function named '{name}' is declared before this call", note)
+        cx.reject(at, f"'{name}' {requirement}", _other_texture_name(cx, name))
+    known = [*cx.functions, *library.names(cx.language), *names.known_types(cx)]
+    reject_unknown(cx, name, at, f"no function named '{name}' is declared before this call", known)
+
+
+def _other_texture_name(cx: Context, name: str) -> str:
+    """GLSL 1.30 and ES 3.00 took the sampler's kind out of the names."""
+    newer = re.sub(r"^(texture|shadow)(\dD(Rect)?|Cube)|EXT$|ARB$", "", name)
+    other = f"texture{newer}" if newer != name else name.replace("texture", "texture2D")
+    return f"use '{other}'" if library.overloads(other, cx.language) else ""
 
 
 def _invoke(

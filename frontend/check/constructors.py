@@ -19,7 +19,8 @@ def construct(cx: Context, type: Type, arguments: list[Expression], at: Location
     if isinstance(type, Opaque) and type.resource is Resource.COMBINED and len(arguments) == 2:
         return _combine(cx, type, arguments, at)
     if not isinstance(type, Array | Struct) or places.opaque_in(type):
-        cx.reject(at, f"a value of type {type} cannot be constructed")
+        note = "the function is called 'texture' in Vulkan" * str(type).startswith("texture")
+        cx.reject(at, f"a value of type {type} cannot be constructed", note)
     if isinstance(type, Array):
         cx.require(features.ARRAY_VALUES, at)
     return aggregate(cx, type, arguments, at)

@@ -5,7 +5,7 @@ to the nearest `recovering()`: a statement or a declarator. No tree is ever buil
 operand, so one mistake gives one message.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import NoReturn, TypeAlias
@@ -13,12 +13,13 @@ from typing import NoReturn, TypeAlias
 from glslc.frontend.check.features import LOCAL_PROTOTYPES, Feature
 from glslc.frontend.check.scopes import BlockMember, Marker, Scopes, Symbol
 from glslc.frontend.diagnostics import Diagnostics
+from glslc.frontend.syntax import Declaration
 from glslc.frontend.versions import Language, TargetEnv
 from glslc.ir.limits import NESTING_DEPTH
 from glslc.ir.qualifiers import Precision, Storage
 from glslc.ir.source import Location
 from glslc.ir.tree.nodes import Expression, Function, Label, Module, Variable
-from glslc.ir.types import Struct
+from glslc.ir.types import Struct, Type
 
 Layout: TypeAlias = dict[str, int | None]
 Specialisation: TypeAlias = Mapping[int | str, bool | int | float]
@@ -49,11 +50,14 @@ class Context:
     diagnostics: Diagnostics
     module: Module
     constants: Specialisation = field(default_factory=dict)
+    declarations: Sequence[Declaration] = ()  # Of the whole file, for the sake of messages.
     private: bool = False  # Checking the built-in library, which may name primitives.
 
     symbols: Scopes[Symbol] = field(default_factory=Scopes)
     precisions: Scopes[Precision] = field(default_factory=Scopes)
     functions: dict[str, list[Function]] = field(default_factory=dict)
+    signatures: dict[tuple[str | Type, ...], Function] = field(default_factory=dict)
+    blocks: set[tuple[Storage, str]] = field(default_factory=set)
     frames: list[Frame] = field(default_factory=list)  # One for each definition so far.
 
     builtins: dict[str, Variable] = field(default_factory=dict)
@@ -146,12 +150,3 @@ def _earlier(symbol: Symbol) -> str:
         case Struct():
             return "it is the name of a struct"
     return f"it is the name of a {symbol.value}"
-
-
-def suggest(name: str, known: Iterable[str]) -> str:
-    """A note that offers the known name which a typo is nearest to, if one is near."""
-    from difflib import get_close_matches  # Slow to import, and needed only after an error.
-
-    by_case = {candidate.lower(): candidate for candidate in known if candidate != name}
-    nearest = get_close_matches(name.lower(), by_case, n=1, cutoff=0.75)
-    return f"did you mean '{by_case[nearest[0]]}'?" if nearest else ""

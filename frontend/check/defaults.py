@@ -6,6 +6,7 @@ from glslc.frontend import syntax
 from glslc.frontend.check import builtins, layouts, qualifiers, redeclarations
 from glslc.frontend.check.context import Context, Layout, recovering
 from glslc.frontend.check.qualifiers import Kind
+from glslc.frontend.check.scopes import Marker
 from glslc.frontend.check.sites import BLOCK_DEFAULTS, Site
 from glslc.ir.qualifiers import Storage
 from glslc.ir.source import Location
@@ -25,6 +26,10 @@ _AXES = ("local_size_x", "local_size_y", "local_size_z")
 
 def qualification(cx: Context, node: syntax.Qualification) -> None:
     written, at = qualifiers.read(cx, node.qualifiers), node.location
+    if Kind.STORAGE in written.words and node.names and not cx.symbols.find(node.names[0].name):
+        for name in node.names:
+            cx.symbols.bind(name.name, Marker.BROKEN)
+        cx.reject(node.names[0].location, f"expected a type before '{node.names[0].name}'")
     for name in node.names:
         with recovering():
             if not isinstance(cx.symbols.find(name.name), Struct):  # `const S;` says nothing.

@@ -7,7 +7,7 @@ expression (section 4.3.3) exactly when it comes out as a `Constant`.
 from collections.abc import Callable
 from typing import Any
 
-from glslc.frontend import syntax
+from glslc.frontend import habits, library, syntax
 from glslc.frontend.check import (
     bounds,
     calls,
@@ -22,7 +22,8 @@ from glslc.frontend.check import (
 from glslc.frontend.check.context import Context, Rejected
 from glslc.frontend.check.scopes import BlockMember, Marker
 from glslc.ir.ops import ALL_BITS, float_bits
-from glslc.ir.tree.nodes import Body, Constant, Expression, Statement, Variable
+from glslc.ir.qualifiers import Storage
+from glslc.ir.tree.nodes import Body, Constant, Expression, Name, Variable
 from glslc.ir.types import BOOL, FLOAT, INT, UINT, Array, Numeric, Struct, Type
 
 _LITERALS = {"bool": BOOL, "int": INT, "uint": UINT, "float": FLOAT}
@@ -44,20 +45,38 @@ def operand(cx: Context, node: syntax.Expression) -> Expression:
 
 def effects(cx: Context, node: syntax.Expression) -> Body:
     """An expression whose value is not wanted."""
-    later = []
-    while isinstance(node, syntax.Binary) and node.operator == ",":
-        later.append(node.right)
-        node = node.left
-    if later:
-        body: list[Statement] = []
-        for part in (node, *reversed(later)):
-            body += effects(cx, part)
-        return tuple(body)
+    if len(parts := _between_commas(node)) > 1:
+        return tuple([statement for part in parts for statement in effects(cx, part)])
     if isinstance(node, syntax.Assignment):
         return operators.effects(_assignment(cx, node, used=False))
     if isinstance(node, syntax.Unary):
         return operators.effects(_unary(cx, node, used=False))
     return operators.effects(expression(cx, node))
+
+
+def _between_commas(node: syntax.Expression) -> list[syntax.Expression]:
+    later = []
+    while isinstance(node, syntax.Binary) and node.operator == ",":
+        later.append(node.right)
+        node = node.left
+    return [node, *reversed(later)]
+
+
+def _each(
+    cx: Context,
+    nodes: list[syntax.Expression],
+    check: Callable[[Context, syntax.Expression], Expression] = expression,
+) -> list[Expression]:
+    """A mistake in one does not hide those in the others."""
+    values = []
+    for node in nodes:
+        try:  # noqa: SIM105 (a context manager would slow every operand down)
+            values.append(check(cx, node))
+        except Rejected:
+            pass
+    if len(values) < len(nodes):
+        raise Rejected
+    return values
 
 
 def condition(cx: Context, node: syntax.Expression) -> Expression:
@@ -78,7 +97,9 @@ def constant_integer(cx: Context, node: syntax.Expression, role: str) -> int:
     if result.type is not INT and result.type is not UINT:
         cx.reject(node.location, f"{role} must be an integer, not {result.type}")
     if not isinstance(result, Constant):
-        cx.reject(node.location, f"{role} must be a constant expression")
+        is_plain = isinstance(result, Name) and result.variable.storage is Storage.TEMPORARY
+        note = f"declare {places.describe(result)} const, with a constant value" * is_plain
+        cx.reject(node.location, f"{role} must be a constant expression", note)
     return selections.integer_value(result)
 
 
@@ -104,7 +125,7 @@ def initializer(cx: Context, node: syntax.Expression, type: Type) -> Expression:
     """An expression, or a list in braces that builds a value of `type` (section 4.1.11)."""
     if not isinstance(node, syntax.InitializerList):
         return expression(cx, node)
-    cx.require(features.INITIALIZER_LISTS, node.location)
+    cx.require(features.INITIALIZER_LISTS, node.location, f"write {type}(...)")
     if not isinstance(type, Array | Struct | Numeric) or type in _LITERALS.values():
         cx.reject(node.location, f"a list in braces cannot initialize {type}")
     constructors.check_count(cx, type, len(node.items), node.location)
@@ -124,8 +145,9 @@ def _literal(cx: Context, node: syntax.Literal) -> Expression:
 
 
 def _misplaced(cx: Context, node: syntax.String | syntax.InitializerList) -> Expression:
-    kind = "a string" if isinstance(node, syntax.String) else "a list in braces"
-    cx.reject(node.location, f"{kind} cannot be used here")
+    if isinstance(node, syntax.String):
+        cx.reject(node.location, "a string cannot be used here", habits.advice("printf"))
+    cx.reject(node.location, "a list in braces cannot be used here")
 
 
 def _name(cx: Context, node: syntax.Name) -> Expression:
@@ -141,7 +163,9 @@ def _unary(cx: Context, node: syntax.Unary, used: bool = True) -> Expression:
 
 
 def _binary(cx: Context, node: syntax.Binary) -> Expression:
-    left, right = expression(cx, node.left), expression(cx, node.right)
+    if node.operator == ",":
+        return operators.comma(cx, _each(cx, _between_commas(node)), node.location)
+    left, right = _each(cx, [node.left, node.right])
     return operators.binary(cx, node.operator, left, right, node.location)
 
 
@@ -155,7 +179,7 @@ def _assignment(cx: Context, node: syntax.Assignment, used: bool = True) -> Expr
 
 def _conditional(cx: Context, node: syntax.Conditional) -> Expression:
     test = condition(cx, node.condition)
-    then, otherwise = expression(cx, node.then), expression(cx, node.otherwise)
+    then, otherwise = _each(cx, [node.then, node.otherwise])
     return operators.select(cx, test, then, otherwise, node.location)
 
 
@@ -170,7 +194,10 @@ def _field(cx: Context, node: syntax.Field) -> Expression:
 def _method_call(cx: Context, node: syntax.MethodCall) -> Expression:
     base = operand(cx, node.base)
     if node.name != "length":
-        cx.reject(node.location, f"there is no method '{node.name}'", "the only one is length()")
+        note = habits.advice(node.name) or "the only one is length()"
+        if node.name in cx.functions or library.overloads(node.name, cx.language):
+            note = f"call it as a function: {node.name}(...)"
+        cx.reject(node.location, f"there is no method '{node.name}'", note)
     if node.arguments:
         cx.reject(node.location, "length() takes no arguments")
     return selections.length(cx, base, node.location)
@@ -189,14 +216,13 @@ def _call(cx: Context, node: syntax.Call) -> Expression:
         return reports.assertion(cx, node)
     if callee.sizes or names.is_constructor(cx, name):
         type = array_of(cx, names.type(cx, name, callee.location), callee.sizes, callee)
-        arguments = [expression(cx, argument) for argument in node.arguments]
-        return constructors.construct(cx, type, arguments, node.location)
+        return constructors.construct(cx, type, _each(cx, node.arguments), node.location)
     symbol = cx.symbols.find(name)
     if symbol is Marker.BROKEN:
         raise Rejected
     if isinstance(symbol, Variable | BlockMember) and not cx.functions_stand_apart:
         cx.reject(callee.location, f"'{name}' is a variable here, so it cannot be called")
-    return calls.call(cx, node, [operand(cx, argument) for argument in node.arguments])
+    return calls.call(cx, node, _each(cx, node.arguments, operand))
 
 
 _CHECKERS: dict[type, Callable[[Context, Any], Expression]] = {

@@ -108,6 +108,7 @@ LOCAL_PROTOTYPES = 110  # The one version with local prototypes and a name space
 OVERLOADING_BUILTINS = _row("overloading a built-in function", 110, 100, es_until=300)
 REDEFINING_BUILTINS = _row("redefining a built-in function", 110)
 BUILTINS_STAY_VISIBLE = _row("calling a built-in beside an overload of it", 130, 100)
+UNNAMED_PARAMETERS = _row("a parameter with no name in a definition", 120, 100)
 REPEATED_PROTOTYPES = _row("repeating a prototype", 110, 300)
 RETURN_CONVERSIONS = _row(
     "converting a return value", 420, NEVER, f"{_PACK} EXT_shader_implicit_conversions"

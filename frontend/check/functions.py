@@ -15,8 +15,6 @@ from glslc.ir.types import VOID, Array
 def declare_function(cx: Context, node: syntax.Function) -> Function:
     """Declare a prototype or the head of a definition. Both give the same object."""
     name, at = node.name, node.location
-    if not cx.symbols.is_global and not cx.functions_stand_apart:
-        cx.error(at, "a function cannot be declared inside another")
     cx.declare(name, Marker.FUNCTION, at)
     overloads = cx.functions.setdefault(name, [])
     try:
@@ -24,16 +22,18 @@ def declare_function(cx: Context, node: syntax.Function) -> Function:
     except Rejected:
         cx.symbols.bind(name, Marker.BROKEN)
         raise
+    if not cx.symbols.is_global and not cx.functions_stand_apart:
+        cx.error(at, "a function cannot be declared inside another")
     _check_name(cx, new)
-    old = next((f for f in overloads if parameter_types(f) == parameter_types(new)), None)
-    if old is None:
+    old = cx.signatures.setdefault((name, *parameter_types(new)), new)
+    if old is new:
         overloads.append(new)
         cx.module.functions.append(new)
         return new
-    _check_agreement(cx, old, new)
     if node.body and old.body is not None:
         cx.error(at, f"'{new.signature}' is defined twice", f"the first is at {old.location}")
         return new
+    _check_agreement(cx, old, new)
     if node.body:
         old.parameters, old.result, old.location = new.parameters, new.result, at
     elif old.body is None:

@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 from glslc.frontend import syntax
 from glslc.frontend.check import features, sites
-from glslc.frontend.check.context import Context, Layout, recovering, suggest
+from glslc.frontend.check.context import Context, Layout, recovering
 from glslc.frontend.check.expressions import constant_integer
 from glslc.frontend.check.features import Feature
 from glslc.frontend.check.opaque import ES_FORMATS, FORMATS
 from glslc.frontend.check.sites import Site
+from glslc.frontend.diagnostics import suggest
 from glslc.frontend.versions import NEVER, VULKAN, Availability, TargetEnv
 
 
@@ -114,7 +115,8 @@ def _check_site(cx: Context, option: syntax.Option, name: str, site: Site) -> No
         cx.reject(at, f"there is no layout qualifier '{name}'", suggest(name, known))
     suited = [row.availability for row in rows if site in row.sites]
     if not suited:
-        cx.reject(at, f"the layout qualifier '{name}' cannot be used on {site}")
+        note = "is 'in', 'out' or 'uniform' missing?" * (site is Site.GLOBAL)
+        cx.reject(at, f"the layout qualifier '{name}' cannot be used on {site}", note)
     availability = next((where for where in suited if cx.language.has(where)), suited[0])
     cx.require(Feature(f"'{name}' on {site}", availability), at)
 

@@ -1,13 +1,13 @@
 """Looking a name up, as a value or as a type, and explaining why it is neither."""
 
-import re
 from typing import NoReturn
 
 from glslc.frontend import library
 from glslc.frontend.check import builtin_table, builtins
-from glslc.frontend.check.context import Context, Rejected, suggest
+from glslc.frontend.check.context import Context, Rejected
 from glslc.frontend.check.features import Feature
 from glslc.frontend.check.scopes import BlockMember, Marker, Symbol
+from glslc.frontend.check.unknown import reject_unknown
 from glslc.frontend.keywords import KEYWORDS, Terminal, classify
 from glslc.frontend.versions import VULKAN, TargetEnv
 from glslc.ir import types
@@ -17,7 +17,7 @@ from glslc.ir.tree.nodes import Constant, Expression, Field, Name, Variable
 from glslc.ir.types import Numeric, Struct, Type
 
 _TYPE_ALIASES = {"samplerExternalOES": "sampler2D"}
-_SIZED_TYPE = r"(float|u?int)(8|16|32|64)_t|[fiu](8|16|32|64)(vec[234]|mat[234](x[234])?)"
+_JUMPS = ("break", "continue", "discard", "return")  # Misspelt, they parse as a name or a type.
 
 
 def value(cx: Context, name: str, at: Location) -> Expression:
@@ -52,12 +52,12 @@ def _reject_variable(
     if symbol is Marker.BROKEN:
         raise Rejected
     if symbol is None and name not in cx.functions and not library.overloads(name, cx.language):
-        known = builtins.visible(cx) if name.lower().startswith("gl") else {}
-        cx.error(at, f"'{name}' is not declared", suggest(name, [*cx.symbols.names, *known]))
-        cx.symbols.bind(name, Marker.BROKEN)
-        raise Rejected
+        built_in = builtins.visible(cx) if name.lower().startswith("gl") else {}
+        known = [*cx.symbols.names, *built_in, *_JUMPS]
+        reject_unknown(cx, name, at, f"'{name}' is not declared", known)
     kind = "struct" if isinstance(symbol, Struct) else (symbol or Marker.FUNCTION).value
-    cx.reject(at, f"'{name}' is the name of a {kind}, not of a variable")
+    note = "its members go by their own names, or by its instance name" * (symbol is Marker.BLOCK)
+    cx.reject(at, f"'{name}' is the name of a {kind}, not of a variable", note)
 
 
 def is_constructor(cx: Context, name: str) -> bool:
@@ -68,9 +68,7 @@ def is_constructor(cx: Context, name: str) -> bool:
     keyword = KEYWORDS.get(name)
     if keyword and keyword.availability is VULKAN:  # `texture2D` is also a function.
         return cx.language.target_env is TargetEnv.VULKAN
-    return (
-        bool(keyword) or name in builtin_table.STRUCTS or _is_from_unsupported_extension(cx, name)
-    )
+    return bool(keyword) or name in builtin_table.STRUCTS
 
 
 def type(cx: Context, name: str, at: Location) -> Type:
@@ -93,15 +91,7 @@ def _reject_type(cx: Context, name: str, symbol: Symbol | None, at: Location) ->
     if symbol is not None:
         kind = symbol.value if isinstance(symbol, Marker) else "variable"
         cx.reject(at, f"'{name}' is the name of a {kind}, not of a type")
-    if _is_from_unsupported_extension(cx, name):
-        cx.reject(at, f"not supported: the type {name}")
-    cx.reject(at, f"'{name}' is not a type", suggest(name, known_types(cx)))
-
-
-def _is_from_unsupported_extension(cx: Context, name: str) -> bool:
-    """Enabling such an extension has left a warning, and nothing else."""
-    warned = any(w.message.startswith("not supported:") for w in cx.diagnostics.warnings)
-    return warned and re.fullmatch(_SIZED_TYPE, name) is not None
+    reject_unknown(cx, name, at, f"'{name}' is not a type", [*known_types(cx), *_JUMPS])
 
 
 def known_types(cx: Context) -> list[str]:

@@ -68,13 +68,15 @@ _PER_COMPONENT = {
     ">": "greaterThan",
     ">=": "greaterThanEqual",
 }
+_ON_FLOATS = {"%": "mod(x, y) works on floats", "^": "pow(x, y) raises to a power"}
 _ON_BOOLEANS = {"&": "&&", "|": "||", "^": "^^"}
 
 
 def unary(cx: Context, operator: str, operand: Expression, at: Location) -> Expression:
     type = operand.type
     if not isinstance(type, Numeric) or type.base not in _UNARY[operator]:
-        cx.reject(at, f"cannot apply '{operator}' to {type}")
+        note = "compare it with zero" * (operator == "!" and isinstance(type, Numeric))
+        cx.reject(at, f"cannot apply '{operator}' to {type}", note)
     if operator == "!" and type is not BOOL:
         cx.reject(at, f"cannot apply '!' to {type}", "not(v) negates each component")
     if operator == "~":
@@ -91,9 +93,6 @@ def binary(
         return _equality(cx, operator, left, right, at)
     if operator in _BINARY:
         return _arithmetic(cx, operator, left, right, at)
-    if operator == ",":
-        constant = isinstance(left, Constant) and cx.has(features.CONSTANT_COMMA)
-        return right if constant else Sequence(effects(left), right, at)
     if left.type is not BOOL or right.type is not BOOL:
         _refuse(cx, operator, left, right, at, "both sides must be bool")
     if operator == "^^":
@@ -101,6 +100,13 @@ def binary(
     if operator == "&&":
         return fold(Conditional(BOOL, left, right, Constant(BOOL, (0,), at), at))
     return fold(Conditional(BOOL, left, Constant(BOOL, (1,), at), right, at))
+
+
+def comma(cx: Context, values: list[Expression], at: Location) -> Expression:
+    *earlier, last = values
+    if all(isinstance(value, Constant) for value in earlier) and cx.has(features.CONSTANT_COMMA):
+        return last
+    return Sequence(tuple([step for value in earlier for step in effects(value)]), last, at)
 
 
 def _refuse(
@@ -135,6 +141,8 @@ def _arithmetic(
     if operator == "*" and (a.is_matrix or b.is_matrix) and a.size > 1 and b.size > 1:
         if a.length != b.rows:
             note = f"the left has {a.length} columns, but the right has {b.rows} rows"
+            if (a.length, b.size) == (4, 3):
+                note += "; write vec4(v, 1.0) for a point, or vec4(v, 0.0) for a direction"
             _refuse(cx, operator, left, right, at, note)
         return fold(library.product(x, y, at))
     if a.size > 1 and b.size > 1 and x.type is not y.type:
@@ -144,7 +152,9 @@ def _arithmetic(
 
 def _other_operator(operator: str, a: Numeric, b: Numeric) -> str:
     if Base.BOOL not in (a.base, b.base):
-        return "mod(x, y) works on floats" if operator == "%" else "both sides must be integers"
+        return _ON_FLOATS.get(operator, "both sides must be integers")
+    if operator in _PER_COMPONENT and b is not BOOL:
+        return f"comparisons do not chain: write 'a {operator} b && b {operator} c'"
     if a is BOOL and b is BOOL and operator in _ON_BOOLEANS:
         return f"the operator for bool is '{_ON_BOOLEANS[operator]}'"
     return "convert a bool with int(...) or float(...)"

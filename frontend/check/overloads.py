@@ -1,5 +1,6 @@
 """Choosing among the functions that share a name (section 6.1)."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import TypeAlias
 
@@ -10,7 +11,7 @@ from glslc.frontend.library import Overload, Parameter
 from glslc.ir.qualifiers import Direction
 from glslc.ir.source import Location
 from glslc.ir.tree.nodes import Expression, Function, Variable
-from glslc.ir.types import Type
+from glslc.ir.types import Opaque, Type
 
 Candidate: TypeAlias = Function | Overload
 SHOWN_CANDIDATES = 4
@@ -65,6 +66,9 @@ def _explain(
     at: Location,
 ) -> None:
     name, types = candidates[0].name, [argument.type for argument in arguments]
+    if types and isinstance(types[0], Opaque):  # The other kinds of sampler are beside the point.
+        candidates = [c for c in candidates if parameter_types(c)[:1] == types[:1]] or candidates
+        fitting = [candidate for candidate in fitting if candidate in candidates]
     if not fitting:
         counts = " or ".join(map(str, sorted({len(c.parameters) for c in candidates})))
         message = f"'{name}' takes {counts} argument{'s' * (counts != '1')}, not {len(types)}"
@@ -74,9 +78,24 @@ def _explain(
         found, wanted = types[position], fitting[0].parameters[position].type
         message = f"argument {position + 1} of '{name}' must be {wanted}, not {found}"
         cx.reject(arguments[position].location, message, advice(cx, found, wanted))
-    nearest = sorted(fitting, key=lambda candidate: len(_misfits(cx, candidate, types)))
-    note = f"the nearest are {_list(nearest, ', ')}"
+    nearest = min(fitting, key=lambda candidate: _distance(cx, candidate, types))
+    note = f"the nearest is {nearest.signature}"
+    position, *others = _misfits(cx, nearest, types)
+    if not others and (cure := advice(cx, types[position], nearest.parameters[position].type)):
+        note += f"; for argument {position + 1}, {cure}"
     cx.reject(at, f"no overload matches the call {_call(name, types)}", note)
+
+
+def _distance(cx: Context, candidate: Candidate, types: list[Type]) -> tuple[int, ...]:
+    """Likeliest are swapped arguments, then one too narrow. The first is seldom the wrong one."""
+    wanted, misfits = parameter_types(candidate), _misfits(cx, candidate, types)
+    return (
+        Counter(wanted) != Counter(types),
+        len(misfits),
+        sum([types[position].size > wanted[position].size for position in misfits]),
+        -misfits[0],
+        sum([mine != theirs for mine, theirs in zip(wanted, types, strict=True)]),
+    )
 
 
 def _call(name: str, types: list[Type]) -> str:

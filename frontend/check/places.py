@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
 
 from glslc.frontend import syntax
 from glslc.frontend.check import features
@@ -32,16 +33,16 @@ _READ_ONLY = {
 }
 
 
-def parts(type: Type) -> list[Type]:
+@lru_cache(maxsize=256)  # A struct may have thousands of members, and as many uses.
+def parts(type: Type) -> tuple[Type, ...]:
     """The type and every type inside it, each once."""
-    found, seen = [type], set()
-    for part in found:
-        if isinstance(part, Array):
-            found.append(part.element)
-        elif isinstance(part, Struct) and part not in seen:
-            seen.add(part)
-            found += [member.type for member in part.members]
-    return found
+    found = {type: None}
+    if isinstance(type, Array):
+        found |= dict.fromkeys(parts(type.element))
+    elif isinstance(type, Struct):
+        for member in dict.fromkeys(member.type for member in type.members):
+            found |= dict.fromkeys(parts(member))
+    return tuple(found)
 
 
 def opaque_in(type: Type) -> Opaque | None:
@@ -106,7 +107,9 @@ def check_readable(cx: Context, value: Expression, location: Location) -> None:
 def check_writable(cx: Context, place: Expression, written: syntax.Expression) -> None:
     """The syntax matters, since `vec2(v)` and `v.xy` make the same tree."""
     location = written.location
+    letters = []
     while isinstance(written, syntax.Index | syntax.Field):
+        letters += [written.name] if isinstance(written, syntax.Field) else []
         written = written.base
     if not isinstance(written, syntax.Name):
         cx.reject(location, "only a variable, or a part of one, can be changed")
@@ -122,8 +125,10 @@ def check_writable(cx: Context, place: Expression, written: syntax.Expression) -
         cx.reject(location, f"cannot change '{written.name}': {opaque} is an opaque type")
     if storage is Storage.BUFFER and "readonly" in memory_qualifiers(place):
         cx.error(location, f"cannot change {describe(place)}, which is readonly")
-    for step in steps(place):
-        if isinstance(step, Swizzle) and len(set(step.components)) < len(step.components):
+    # The innermost selections are members, and any after those are swizzles.
+    members = sum([isinstance(step, Field) for step in steps(place)]) - (not variable.name)
+    for swizzle in letters[: len(letters) - members]:
+        if len(set(swizzle)) < len(swizzle):
             cx.error(location, "cannot write through a swizzle that repeats a component")
     cx.written.setdefault(variable, location)
 

@@ -81,6 +81,8 @@ def builtin(cx: Context, new: Variable) -> bool:
     if name not in _REDECLARABLE or not cx.symbols.is_global:
         cx.reject(at, f"the built-in '{name}' cannot be redeclared here")
     cx.require(Feature(f"redeclaring {name}", _REDECLARABLE[name]), at)
+    if any(name in cx.module.redeclared.get(block, ()) for block in _BLOCKS):
+        cx.reject(at, f"'{name}' has been redeclared inside its block already")
     if new.storage is not variable.storage:
         cx.reject(at, f"'{name}' can be redeclared only as '{variable.storage}'")
     if name not in cx.module.redeclared:
@@ -118,6 +120,8 @@ def block(
     for variable in cx.builtins.values():
         if variable.name in own and variable in cx.used:
             cx.error(at, f"{name} must be redeclared before {variable.name} is used")
+        elif variable.name in own and variable.name in cx.module.redeclared:
+            cx.error(at, f"{name} cannot be redeclared after {variable.name} has been by itself")
     for member in members:
         found = builtins.find(cx, member.name, member.location) if member.name in own else None
         if found is None:

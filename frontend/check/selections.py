@@ -1,10 +1,12 @@
 """Selecting a part of a value: indices, members, swizzles, and `length()` (5.5 to 5.7)."""
 
 from dataclasses import replace
+from functools import lru_cache
 
 from glslc.frontend.check import builtins, features, places
-from glslc.frontend.check.context import Context, suggest
+from glslc.frontend.check.context import Context
 from glslc.frontend.check.operators import effects
+from glslc.frontend.diagnostics import suggest
 from glslc.ir.ops import OPS, bits_signed
 from glslc.ir.qualifiers import Storage
 from glslc.ir.source import Location
@@ -106,7 +108,8 @@ def field(cx: Context, base: Expression, name: str, at: Location) -> Expression:
     if isinstance(type, Struct):
         return _member(cx, base, type, name, at)
     if name == "length":
-        cx.reject(at, "length is a method: write .length()")
+        note = "length(v) is a vector's magnitude" if isinstance(type, Numeric) else ""
+        cx.reject(at, "length is a method: write .length()", note)
     if not isinstance(type, Numeric) or type.is_matrix:
         note = "pick an element with [...] first" if isinstance(type, Array | Numeric) else ""
         cx.reject(at, f"{type} has no member '{name}'", note)
@@ -124,11 +127,15 @@ def field(cx: Context, base: Expression, name: str, at: Location) -> Expression:
     return swizzle(numeric(type.base, len(components)), base, components, at)
 
 
+@lru_cache(maxsize=256)
+def _positions(type: Struct) -> dict[str, int]:
+    return {member.name: position for position, member in enumerate(type.members)}
+
+
 def _member(cx: Context, base: Expression, type: Struct, name: str, at: Location) -> Expression:
-    names = [member.name for member in type.members]
-    if name not in names:
-        cx.reject(at, f"{type} has no member '{name}'", suggest(name, names))
-    position = names.index(name)
+    position = _positions(type).get(name)
+    if position is None:
+        cx.reject(at, f"{type} has no member '{name}'", suggest(name, _positions(type)))
     return _fold_part(cx, Field(type.members[position].type, base, position, at))
 
 

@@ -1,11 +1,26 @@
 """Give each array that was declared with no size the length that its indices need (4.1.9)."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from glslc.frontend.check.context import Context
-from glslc.ir.tree.nodes import Constant, Field, Index, Node, Operation
+from glslc.ir.qualifiers import Storage
+from glslc.ir.source import Location
+from glslc.ir.tree.nodes import Constant, Expression, Field, Index, Name, Node, Operation, Variable
 from glslc.ir.tree.walk import rebuild, rebuild_all
 from glslc.ir.types import INT, Array, Struct, Type
+
+
+@dataclass(eq=False, kw_only=True)
+class ImplicitLength(Variable):
+    """The constant that `array.length()` is, until another source asks for a longer array."""
+
+    array: Expression
+
+
+def length_of(array: Expression, at: Location) -> Name:
+    assert isinstance(array.type, Array) and array.type.length
+    value = Constant(INT, (array.type.length,), at)
+    return Name(ImplicitLength("", INT, Storage.CONSTANT, at, value=value, array=array), at)
 
 
 def size_arrays(cx: Context) -> None:
@@ -40,5 +55,5 @@ def _retype(node: Node) -> Node:
             return replace(node, type=base.type.element)
         case Operation(arguments=[array]) if node.op.name == "array_length":
             if isinstance(array.type, Array) and array.type.length:
-                return Constant(INT, (array.type.length,), node.location)
+                return length_of(array, node.location)
     return node

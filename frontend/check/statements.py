@@ -57,16 +57,16 @@ def statements(cx: Context, nodes: Iterable[syntax.Statement]) -> Body:
 def define(cx: Context, function: Function, body: syntax.Compound) -> None:
     """The parameters and the outermost statements share one scope."""
     cx.frames.append(Frame(function))
+    errors = cx.diagnostics.error_count
     with cx.scope():
         for parameter in function.parameters:
             if parameter.name:
                 cx.declare(parameter.name, parameter, parameter.location)
-            elif not cx.private:
-                cx.error(
-                    parameter.location, "a parameter needs a name where the function is defined"
-                )
+            else:
+                cx.require(features.UNNAMED_PARAMETERS, parameter.location)
         function.body = statements(cx, body.statements)
-    if function.result.type is not VOID and function.label not in cx.frame.exited:
+    is_sound = cx.diagnostics.error_count == errors  # Else its `return` may be what is wrong.
+    if function.result.type is not VOID and function.label not in cx.frame.exited and is_sound:
         message = f"'{function.name}' must return {function.result.type}, but never does"
         cx.error(function.location, message)
 

@@ -30,7 +30,7 @@ def check(
         invariant_all=language.invariant_all,
         includes=unit.included,
     )
-    cx = Context(language, diagnostics, module, constants)
+    cx = Context(language, diagnostics, module, constants, unit.declarations)
     qualifiers.predeclare_precisions(cx)
     module.initialisers = _declarations_only(statements.statements(cx, unit.declarations))
     functions.check_recursion(cx)

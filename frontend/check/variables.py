@@ -134,7 +134,7 @@ def _initial_value(
             cx.require(features.UNIFORM_INITIALIZERS, node.location)
         elif variable.storage is not Storage.TEMPORARY:
             cx.reject(node.location, f"{site} cannot have an initializer")
-        if found := places.opaque_in(variable.type):
+        if site is Site.UNIFORM and (found := places.opaque_in(variable.type)):
             cx.reject(node.location, f"{found} is an opaque type, so it cannot be initialized")
         value = initializer(cx, node, variable.type)
         variable.type = sized_like(variable.type, value.type)

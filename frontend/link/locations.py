@@ -10,9 +10,10 @@ from typing import NamedTuple, TypeAlias
 from glslc.frontend.diagnostics import Diagnostics
 from glslc.frontend.link.agreement import ASPECTS, conflict
 from glslc.ir.layout import WORD
-from glslc.ir.qualifiers import Qualifiers
+from glslc.ir.qualifiers import Qualifiers, Storage
 from glslc.ir.source import Location
-from glslc.ir.tree.nodes import Variable
+from glslc.ir.stage import Stage
+from glslc.ir.tree.nodes import Module, Variable
 from glslc.ir.types import Array, Base, Numeric, Opaque, Resource, Struct, Type, innermost, leaves
 
 Slot: TypeAlias = tuple[int, int]  # A location and a component.
@@ -76,13 +77,30 @@ def assign_slots(variables: list[Variable]) -> dict[Variable, list[Slot]]:
     return slots
 
 
-def check_slots(ports: Iterable[Port], may_alias: bool, report: Diagnostics) -> None:
+def check_locations(module: Module, report: Diagnostics) -> None:
+    """All that one stage can get wrong in placing its variables."""
+    inputs, outputs, uniforms = (
+        [v for v in module.variables if v.storage is storage and not v.builtin]
+        for storage in (Storage.INPUT, Storage.OUTPUT, Storage.UNIFORM)
+    )
+    may_alias = module.stage is Stage.VERTEX and not module.es and not module.vulkan
+    _check_slots([port for variable in inputs for port in ports(variable)], may_alias, report)
+    _check_slots([port for variable in outputs for port in ports(variable)], False, report)
+    check_uniform_places(uniforms, report)
+    if module.es and module.stage is Stage.FRAGMENT and len(outputs) > 1:
+        for output in outputs:
+            if "location" not in output.qualifiers.layout:
+                message = f"'{output.name}' needs a location, as there are several outputs"
+                report.error(output.location, message)
+
+
+def _check_slots(ports: Iterable[Port], may_alias: bool, report: Diagnostics) -> None:
     """No component is used twice, and those that share a location are of one kind."""
     components: dict[tuple[int, Slot], Port] = {}
     locations: dict[tuple[int, int], tuple[Port, list[object]]] = {}
     for port in ports:
         index = port.qualifiers.layout.get("index") or 0
-        for slot, base in zip(port.slots, port.type.bases, strict=False):
+        for slot, base in zip(port.slots, port.type.bases if port.slots else (), strict=False):
             kind = [
                 base is Base.FLOAT,
                 *(ASPECTS[a](port.qualifiers) for a in ("interpolation", "sampling")),

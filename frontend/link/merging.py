@@ -6,7 +6,9 @@ The sources are left as they were: whatever differs in the result is a copy.
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
+from glslc.frontend.check.sizing import ImplicitLength, length_of
 from glslc.frontend.diagnostics import Diagnostics
 from glslc.frontend.link.agreement import check_member_names, conflict, differences, global_key
 from glslc.frontend.link.usage import usage
@@ -74,16 +76,18 @@ def _join(modules: Sequence[Module], report: Diagnostics) -> Module:
     )
     report.raise_errors()
 
-    def rename(node: Node) -> Node:
+    def rename(node: Any) -> Any:
         match node := rebuild(node, rename):
             case Name() | Declare() if node.variable in variables:
                 return replace(node, variable=variables[node.variable])
+            case Name(variable=ImplicitLength(array=array)):
+                return length_of(rename(array), node.location)
             case Call() if node.function in functions:
                 return replace(node, function=functions[node.function])
             case Field() if isinstance(block := node.base.type, Struct):  # It may have grown.
                 return replace(node, type=block.members[node.member].type)
-            case Index() if isinstance(array := node.base.type, Array):
-                return replace(node, type=array.element)
+            case Index() if isinstance(outer := node.base.type, Array):
+                return replace(node, type=outer.element)
         return node
 
     for function in dict.fromkeys(functions.values()):

@@ -16,7 +16,7 @@ from glslc.frontend.link.agreement import (
     members_difference,
     type_difference,
 )
-from glslc.frontend.link.locations import Port, check_slots, check_uniform_places, ports
+from glslc.frontend.link.locations import Port, check_locations, check_uniform_places, ports
 from glslc.frontend.link.merging import check_dialects, start_of
 from glslc.frontend.link.usage import Usage, usage
 from glslc.frontend.versions import NEVER
@@ -96,10 +96,7 @@ def match(vertex: Module, fragment: Module) -> list[Varying]:
 
 def _check_side(side: _Side, report: Diagnostics) -> None:
     module, start = side.module, start_of(side.module)
-    may_alias = module.stage is Stage.VERTEX and not module.es and not module.vulkan
-    check_slots(side.ports(Storage.INPUT), may_alias, report)
-    check_slots(side.ports(Storage.OUTPUT), False, report)
-    check_uniform_places(side.stored(Storage.UNIFORM), report)
+    check_locations(module, report)
     for first, second in _EXCLUSIVE_OUTPUTS:
         if side.usage.writes(first) and side.usage.writes(second):
             report.error(start, f"a stage cannot write both {first} and {second}")

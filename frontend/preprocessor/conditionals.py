@@ -44,4 +44,4 @@ class Conditionals:
         else:
             self.groups[-1] = (directive, State.DONE if state is State.TAKING else state)
         if directive.text in ("else", "endif") and state is not State.DEAD:
-            expect_end(rest)
+            expect_end(rest, "write '#elif'" if rest and rest[0].text == "if" else "")

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from glslc.frontend import versions
-from glslc.frontend.diagnostics import Diagnostics
+from glslc.frontend.diagnostics import Diagnostics, suggest
 from glslc.frontend.lexer import Kind, Token
 from glslc.frontend.preprocessor.errors import DirectiveError
 from glslc.frontend.preprocessor.macros import Macro
@@ -142,7 +142,8 @@ def _report_missing(
     if extension in versions.EXTENSIONS:
         report(name.location, f"{name.text} {language.lacks(versions.EXTENSIONS[extension])}")
     elif not extension.startswith(versions.UNSUPPORTED_EXTENSIONS):
-        report(name.location, f"unknown extension '{name.text}'")
+        known = [f"GL_{known}" for known in versions.EXTENSIONS]
+        report(name.location, f"unknown extension '{name.text}'", suggest(name.text, known))
     elif behaviour == "require":  # The code that uses it would only add false errors.
         diagnostics.fatal(name.location, f"not supported: {name.text}")
     elif behaviour != "disable":

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, pairwise
 
-from glslc.frontend.diagnostics import Diagnostics
+from glslc.frontend.diagnostics import Diagnostics, suggest
 from glslc.frontend.lexer import Kind, Scanner, Token, check_nesting, spelling
 from glslc.frontend.preprocessor import dialect
 from glslc.frontend.preprocessor.arithmetic import Evaluator
@@ -42,7 +42,7 @@ def preprocess(
         if not run.has_version and guess != bool(main):
             run = _Preprocessor(file, options, has_main=not guess)
             source = run.process(text)
-    diagnostics.extend(run.diagnostics.messages)
+    diagnostics.extend(run.diagnostics)
     if main and source.language.stage is None:
         note = "name the file .vert, .frag or .comp, add '#pragma shader_stage' or give the stage"
         diagnostics.fatal(main.location, "cannot tell which stage this shader is for", note)
@@ -63,7 +63,8 @@ class _Preprocessor:
         self.macros = Macros(self.diagnostics)
         self.files = Files(options.include_dirs, self.diagnostics)
         self.has_version = False
-        self.language = Language(110) if has_main or options.target_env else Language()
+        is_library = not (has_main or options.target_env)
+        self.language = Language() if is_library else Language(110, assumed=True)
         self.tokens: list[Token] = []
         self.kept: dict[int, list[str]] = {}
         self.pragmas: list[tuple[int, Token]] = []  # Those that belong outside functions.
@@ -132,6 +133,9 @@ class _Preprocessor:
                         yield from self._code(self._include(directive, rest))
                     elif conditionals.active:
                         _DIRECTIVES.get(directive.text, _unknown)(self, directive, rest)
+                    elif directive.text in ("elseif", "elsif"):
+                        message = f"'#{directive.text}' does not end this skipped group"
+                        self.diagnostics.warning(directive.location, message, "write '#elif'")
                 except DirectiveError as error:
                     self.diagnostics.error(*error.args)
         for directive, _ in conditionals.groups:
@@ -266,7 +270,8 @@ def _macro_name(directive: Token, rest: Line) -> Token:
 
 
 def _unknown(_: _Preprocessor, directive: Token, rest: Line) -> None:
-    raise DirectiveError(directive, f"unknown directive '#{directive.text}'")
+    note = suggest(directive.text, [*_DIRECTIVES, *CONDITIONALS, "include"])
+    raise DirectiveError(directive, f"unknown directive '#{directive.text}'", note)
 
 
 _DIRECTIVES = {

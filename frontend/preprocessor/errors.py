@@ -4,12 +4,13 @@ from glslc.frontend.lexer import Token
 
 
 class DirectiveError(Exception):
-    """Its `args` are the location and the message."""
+    """Its `args` are the location, the message and the note."""
 
-    def __init__(self, token: Token, message: str) -> None:
-        super().__init__(token.location, message)
+    def __init__(self, token: Token, message: str, note: str = "") -> None:
+        super().__init__(token.location, message, note)
 
 
-def expect_end(rest: list[Token]) -> None:
+def expect_end(rest: list[Token], note: str = "") -> None:
     if rest:
-        raise DirectiveError(rest[0], f"unexpected '{rest[0].text}' at the end of the directive")
+        message = f"unexpected '{rest[0].text}' at the end of the directive"
+        raise DirectiveError(rest[0], message, note)

@@ -126,7 +126,7 @@ class Macros:
         if len(arguments) != len(macro.parameters):
             count = len(macro.parameters)
             takes = f"takes {count} argument{'s' * (count != 1)}, not {len(arguments)}"
-            self._diagnostics.error(name.location, f"macro '{name.text}' {takes}")
+            self._diagnostics.garble(name.location, f"macro '{name.text}' {takes}")
             return None
         return self._substitute(name, macro, arguments, in_if)
 

@@ -30,7 +30,7 @@ def test_arrays_with_no_size_take_it_from_their_indices(checked):
     assert str(variables["gl_ClipDistance"].type) == "float[2]"
     first, second = module.main.body
     assert str(first.target.base.base.type) == "vec2[3]"
-    assert second.value.arguments[0].bits == (5,)
+    assert second.value.arguments[0].variable.value.bits == (5,)
 
 
 def test_counters_follow_each_other_in_their_binding(checked):

@@ -1,16 +1,18 @@
-"""Each line of accepted.txt compiles, and each of rejected.txt gives its one message."""
+"""Each line of accepted.txt compiles, of rejected.txt gives one message, of values.txt holds."""
 
 from pathlib import Path
 
 import pytest
 
+import glslc
+
 
 def cases(name):
-    for line in Path(__file__).with_name(name).read_text().splitlines():
+    for line in Path(__file__).with_name(name).read_text("utf-8").splitlines():
         if line.startswith("["):
             dialect = line.strip("[]")
-        elif line and not line.startswith("#"):
-            yield dialect, *line.split("  => ")
+        elif line and not line.startswith("# "):
+            yield dialect, *line.replace("\\n", "\n").split("  => ")
 
 
 @pytest.mark.parametrize(("dialect", "source"), list(cases("accepted.txt")))
@@ -42,3 +44,14 @@ def test_every_mistake_is_reported_in_one_run(errors):
 )
 def test_a_broken_declaration_causes_no_further_errors(errors, source):
     assert len(errors(source)) == 1
+
+
+@pytest.mark.parametrize("opt", [0, 2])
+@pytest.mark.parametrize(("version", "source", "condition"), list(cases("values.txt")))
+def test_tricky_shader_computes_what_the_specification_says(version, source, condition, opt):
+    declarations, _, body = source.rpartition("  ::")
+    text = f"""#version {version}
+        uniform int zero, one; out highp vec4 color;\n{declarations}
+        void main() {{ {body} color = vec4({condition}); }}"""
+    shader = glslc.compile(text, "frag", opt=opt)
+    assert shader.render((1, 1), uniforms={"zero": 0, "one": 1}, engine="interpreter").all()

@@ -47,6 +47,17 @@ def test_an_implicit_size_grows_to_suit_every_source(other, length):
     assert [v.type.length for v in whole.variables if v.name == "a"] == [length]
 
 
+def test_length_follows_the_size_that_another_source_gives():
+    whole = merged("float a[]; void main() { gl_PointSize = a.length(); }", "float a[7];")
+    names = [node for node in walk(whole.main.body) if isinstance(node, Name)]
+    assert [name.variable.value.bits for name in names if name.variable.value] == [(7,)]
+
+
+def test_several_outputs_need_locations_in_es():
+    with pytest.raises(CompileError, match="'b' needs a location"):
+        linked("", "layout(location = 0) out lowp vec4 a; out lowp vec4 b;", "300 es")
+
+
 @pytest.mark.parametrize(
     ("first", "second", "message"),
     [

@@ -1,0 +1,53 @@
+"""The error for a name that means nothing, with the likeliest reason."""
+
+import re
+from collections.abc import Iterable
+from typing import NoReturn
+
+from glslc.frontend import habits, syntax
+from glslc.frontend.check.context import Context
+from glslc.frontend.check.scopes import Marker
+from glslc.frontend.diagnostics import suggest
+from glslc.frontend.versions import Availability
+from glslc.ir.source import Location
+
+# Built-ins that need 64-bit types, in versions and extensions that otherwise lie in the subset.
+_OUTSIDE_SUBSET = {
+    r"(un)?packDouble2x32": Availability(400),
+    r"ballotARB|gl_SubGroup..MaskARB": Availability(extensions="ARB_shader_ballot"),
+    r"clockARB": Availability(extensions="ARB_shader_clock"),
+    r"clockRealtimeEXT": Availability(extensions="EXT_shader_realtime_clock"),
+}
+
+
+def reject_unknown(
+    cx: Context, name: str, at: Location, message: str, known: Iterable[str]
+) -> NoReturn:
+    """Later uses of the name, in any function, are the same mistake and get no message."""
+    if cx.symbols.find(name) is None:
+        cx.symbols.bind_outermost(name, Marker.BROKEN)
+    for pattern, availability in _OUTSIDE_SUBSET.items():
+        if re.fullmatch(pattern, name) and cx.language.has(availability):
+            cx.reject(at, f"not supported: {name}, which needs a 64-bit type")
+    cx.reject(at, message, _elsewhere(cx, name) or habits.advice(name) or suggest(name, known))
+
+
+def _elsewhere(cx: Context, name: str) -> str:
+    """Where the file does declare it, out of sight."""
+    for node in cx.declarations:
+        match node:
+            case syntax.Function() if node.name == name:
+                return f"it is declared later, at {node.location}; move it up, or add a prototype"
+            case syntax.Variables() if name in _names([node]) or _defines(node.type, name):
+                return f"it is declared later, at {node.location}"
+            case syntax.InterfaceBlock() if node.instance and name in _names(node.members):
+                return f"did you mean '{node.instance.name}.{name}'?"
+    return ""
+
+
+def _names(declarations: list[syntax.Variables]) -> list[str]:
+    return [declarator.name for node in declarations for declarator in node.declarators]
+
+
+def _defines(type: syntax.TypeSpecifier, name: str) -> bool:
+    return type.name == name and type.members is not None
