@@ -9,6 +9,8 @@ store holds the final value whatever assignments, conditions and returns led to 
 exact because interpolation returns a value unchanged if all three vertices have it.
 """
 
+from typing import NamedTuple
+
 from glslc.ir.context import Context
 from glslc.ir.qualifiers import Precision, Storage
 from glslc.ir.ssa.builder import Builder
@@ -23,45 +25,68 @@ Word = tuple[str, int]
 _COARSENESS = {Precision.MEDIUM: 1, Precision.LOW: 2}
 
 
+class _Route(NamedTuple):
+    """One scalar that the producer stores and the consumer loads."""
+
+    varying: Varying
+    store: Value
+    load: Value
+
+
 def link_varyings(linked: Linked, context: Context) -> bool:
-    stores = {word: each[0] for word, each in _accesses(linked.vertex, Storage.OUTPUT).items()}
-    loads = _accesses(linked.fragment, Storage.INPUT)
+    stores, loads = (
+        _accesses(linked.vertex, Storage.OUTPUT),
+        _accesses(linked.fragment, Storage.INPUT),
+    )
     interpolated = _interpolated(linked.fragment)
-    firsts: dict[tuple[object, ...], Value] = {}
-    sources: dict[Word | None, Value] = {}  # What an input is read from instead, in either stage.
-    fates: dict[Word, str] = {}
-
-    def coarseness(varying: Varying) -> list[int]:
-        """Of duplicates the first survives, and in GLSL ES that must be the most precise."""
-        output, input = (varying.output, varying.output_word), (varying.input, varying.input_word)
-        ends = [stores.get(output), *loads.get(input, [])[:1]]
-        return sorted([_coarseness(end) for end in ends if end], reverse=True)
-
-    for varying in sorted(linked.varyings, key=coarseness):
-        output, input = (varying.output, varying.output_word), (varying.input, varying.input_word)
-        if input in loads and output in stores and _may_replace(varying, interpolated):
-            source, load = stores[output].operands[0], loads[input][0]
-            is_uniform = _is_uniform(source) and context.enabled("forward-uniforms")
-            if source.op is not CONST and not is_uniform:
-                kind = _type_of(load), varying.interpolation, varying.sampling
-                source = firsts.setdefault((source, *kind), load)
-            if source is not load:
-                sources[input], fates[output] = source, _fate(source)
-    read = loads.keys() - sources.keys()
-    kept = [each for each in linked.varyings if (each.input, each.input_word) in read]
+    routes = [
+        _Route(each, stores[output], loads[input])
+        for each in linked.varyings
+        if (output := (each.output, each.output_word)) in stores
+        and (input := (each.input, each.input_word)) in loads
+        and _may_replace(each, interpolated)
+    ]
+    replaced = _replacements(routes, context)
+    sources = {_word(route.load, Storage.INPUT): source for route, source in replaced.items()}
+    fates = {route.store: _fate(source) for route, source in replaced.items()}
     if sources:
         _forward(linked.fragment, sources, context)
-    needed = {(varying.output, varying.output_word) for varying in kept}
+    read = loads.keys() - sources.keys()
+    linked.varyings = [each for each in linked.varyings if (each.input, each.input_word) in read]
+    needed = {(varying.output, varying.output_word) for varying in linked.varyings}
     dead = {
-        store: fates.get(word, "is never read")
+        store: fates.get(store, "is never read")
         for word, store in stores.items()
         if word not in needed and not store.detail.memory.is_builtin
     }
     linked.vertex.body[:] = [node for node in linked.vertex.body if node not in dead]
     _remark(dead, context)
     delete(linked.vertex, list(dead))
-    linked.varyings = kept
     return bool(sources or dead)
+
+
+def _replacements(routes: list[_Route], context: Context) -> dict[_Route, Value]:
+    """What to read instead: a constant, the producer's uniform or another of the consumer's loads.
+
+    Of duplicates the most precise survives, which matters in GLSL ES.
+    """
+    found: dict[_Route, Value] = {}
+    carriers: dict[Value, dict[object, Value]] = {}  # For each value, a load of each kind.
+    for route in sorted(routes, key=_coarseness):
+        varying, store, load = route
+        value = store.operands[0]
+        if value.op is CONST or (_is_uniform(value) and context.enabled("forward-uniforms")):
+            found[route] = value
+            continue
+        kinds = carriers.setdefault(value, {})
+        first = kinds.setdefault((_type_of(load), varying.interpolation, varying.sampling), load)
+        if first is not load:
+            found[route] = first
+        elif (other := next(iter(kinds.values()))) is not load:
+            twin = other.detail.memory.name
+            why = "the fragment shader gives them different types or interpolation"
+            context.remark(store.location, f"`{varying.output}` repeats `{twin}` but stays: {why}")
+    return found
 
 
 def _forward(consumer: Code, sources: dict[Word | None, Value], context: Context) -> None:
@@ -110,11 +135,12 @@ def _word(value: Value, storage: Storage) -> Word | None:
     )
 
 
-def _accesses(code: Code, storage: Storage) -> dict[Word, list[Value]]:
-    found: dict[Word, list[Value]] = {}
+def _accesses(code: Code, storage: Storage) -> dict[Word, Value]:
+    """The first access to each word."""
+    found: dict[Word, Value] = {}
     for value in code.instructions():
         if word := _word(value, storage):
-            found.setdefault(word, []).append(value)
+            found.setdefault(word, value)
     return found
 
 
@@ -139,9 +165,11 @@ def _is_uniform(value: Value) -> bool:
     )
 
 
-def _coarseness(access: Value) -> int:
-    variable = access.detail.memory.variable
-    return _COARSENESS.get(variable.qualifiers.precision, 0) if variable else 0
+def _coarseness(route: _Route) -> list[int]:
+    """That of its less precise end, and then of the other."""
+    ends = [end.detail.memory.variable for end in (route.store, route.load)]
+    ranks = [_COARSENESS.get(each.qualifiers.precision, 0) for each in ends if each]
+    return sorted(ranks, reverse=True)
 
 
 def _type_of(load: Value) -> object:

@@ -138,6 +138,13 @@ def test_remarks_name_the_varyings():
     ]
 
 
+def test_a_remark_says_why_a_duplicate_stays():
+    fragment = "in vec2 a; flat in vec2 b; void main() { color = vec4(a, b); }"
+    program = linked("out vec2 a, b; void main() { a = b = p.xy; }", fragment)
+    [remark] = program.vertex.remarks
+    assert remark.message.startswith("`b` repeats `a` but stays: the fragment shader gives")
+
+
 def test_linking_leaves_the_shaders_as_they_were():
     vertex = glslc.compile(
         "varying float a; void main() { a = 1.0; gl_Position = gl_Vertex; }", "vert"

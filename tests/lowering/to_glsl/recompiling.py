@@ -6,7 +6,7 @@ from glslc.ir.limits import deep_recursion
 from glslc.verifier.builds import Subject, interpreted
 from glslc.verifier.search import Search
 
-EFFORT = 0.25
+EFFORTS = (0.25, 1.0)  # The second is for shaders that run too long for the first.
 
 
 def sources_of(shaders):
@@ -20,8 +20,8 @@ def sources_of(shaders):
 class _Comparison(Search):
     """The verifier's search, with other sources in place of the optimised code."""
 
-    def __init__(self, subject, other):
-        super().__init__(subject._replace(options=subject.unoptimised), seed=0, effort=EFFORT)
+    def __init__(self, subject, other, effort):
+        super().__init__(subject._replace(options=subject.unoptimised), seed=0, effort=effort)
         self.optimised = other.build(other.options)
 
     def compare(self, case):
@@ -37,6 +37,9 @@ def compare(shaders, texts):
         for shader, text in zip(shaders, texts, strict=True)
     ]
     subjects = [Subject(tuple(s.module for s in each), options) for each in (shaders, again)]
-    with deep_recursion():
-        result = _Comparison(*subjects).run()
+    for effort in EFFORTS:
+        with deep_recursion():
+            result = _Comparison(*subjects, effort).run()
+        if result.invocations:
+            break
     return result.invocations, next(iter(result.findings), None)
