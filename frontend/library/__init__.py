@@ -27,8 +27,8 @@ __all__ = ["Demand", "Overload", "Parameter"]
 _ONE_CALL = re.compile(r"\{\s*(?:return )?__(\w+)\(([\w, ]*)\);\s*\}")
 
 
-def _view(name: str, element: Numeric, *memory: str) -> tuple[str, Variable]:
-    block = Struct("__Unit", (Member("words", Array(element, None)),), is_block=True)
+def _view(name: str, *memory: str) -> tuple[str, Variable]:
+    block = Struct("__Unit", (Member("words", Array(UINT, None)),), is_block=True)
     qualifiers = Qualifiers(memory=frozenset(memory), layout={"std430": None})
     return name, Variable(
         name, Array(block, None), Storage.BUFFER, qualifiers=qualifiers, builtin=True
@@ -36,14 +36,7 @@ def _view(name: str, element: Numeric, *memory: str) -> tuple[str, Variable]:
 
 
 # Every bound resource as raw words: a descriptor at its unit, and its texels at the next.
-# Texels of four words are read through a view of their own, so that they are fetched together.
-_VARIABLES = dict(
-    [
-        _view("__units", UINT, "readonly"),
-        _view("__wide_units", numeric(UINT.base, 4), "readonly"),
-        _view("__writable_units", UINT),
-    ]
-)
+_VARIABLES = dict([_view("__units", "readonly"), _view("__writable_units")])
 
 _functions: dict[str, Function] = {}
 _lock = threading.RLock()  # Checking one function loads those that it calls.

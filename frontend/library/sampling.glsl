@@ -125,10 +125,13 @@ float __compare(ivec4 t, float reference, float depth) {
     return float(any(__iand(passes, holds)));
 }
 
-vec4 __tap(ivec4 t, int index, float reference) {
-    vec4 texel = __read(t, index);
+vec4 __tap(ivec4 t, int index, vec4 texel, float reference) {
     if (HAS_BORDER) texel = __bcsel(index < 0, __border(t), texel);
     return IS_SHADOW ? vec4(__compare(t, reference, __colour(t, texel, true).r)) : texel;
+}
+
+vec4 __tap(ivec4 t, int index, float reference) {
+    return __tap(t, index, __read(t, index), reference);
 }
 
 // Unit 0 is what an index outside an array of samplers gives.
@@ -142,7 +145,9 @@ vec4 __finish(ivec4 t, vec4 taps) {
 vec4 __blend(vec4 a, vec4 b, float weight) { return __ffma(b - a, weight, a); }
 
 vec4 __line(ivec4 t, ivec2 x, float weight, float reference) {
-    return __blend(__tap(t, x[0], reference), __tap(t, x[1], reference), weight);
+    vec4 left, right;
+    __read_pair(t, x, left, right);
+    return __blend(__tap(t, x[0], left, reference), __tap(t, x[1], right, reference), weight);
 }
 
 vec4 __square(ivec4 t, ivec2 x, ivec2 y, vec2 weights, float reference) {

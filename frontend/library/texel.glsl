@@ -93,9 +93,22 @@ vec4 __decode(ivec4 t, int index, uvec4 words) {
 
 // Loads that the format has no use for are dead code.
 vec4 __read(ivec4 t, int index) {
-    if (TEXEL_BYTES == 16) return __decode(t, index, __wide_units[t.x + 1].words[index]);
-    int i = __first_word(t, index);
-    return __decode(t, index, uvec4(TEXELS[i], TEXELS[i + 1], TEXELS[i + 2], TEXELS[i + 3]));
+    ivec4 i = __first_word(t, index) + ivec4(0, 1, 2, 3);
+    return __decode(t, index, uvec4(TEXELS[i.x], TEXELS[i.y], TEXELS[i.z], TEXELS[i.w]));
+}
+
+// Neighbours in a row. Except at an edge they are adjacent, so that one load can fetch two words.
+void __read_pair(ivec4 t, ivec2 indices, out vec4 left, out vec4 right) {
+    if (TEXEL_BYTES == 4) {
+        int next = indices[0] + 1;
+        uvec2 words = uvec2(TEXELS[indices[0]], TEXELS[next]);
+        if (indices[1] != next) words[1] = TEXELS[indices[1]];
+        left = __decode(t, indices[0], words.xxxx);
+        right = __decode(t, indices[1], words.yyyy);
+    } else {
+        left = __read(t, indices[0]);
+        right = __read(t, indices[1]);
+    }
 }
 
 // Normalises, and supplies the channels that the format lacks. `exists` is their alpha.
@@ -115,8 +128,9 @@ vec4 __fetch(ivec4 t, ivec3 P, int level) {
 }
 
 vec4 __load_image(ivec4 t, ivec3 P) {
-    int index = __locate(t, P, 0), i = __first_word(t, index);
-    uvec4 words = uvec4(PIXELS[i], PIXELS[i + 1], PIXELS[i + 2], PIXELS[i + 3]);
+    int index = __locate(t, P, 0);
+    ivec4 i = __first_word(t, index) + ivec4(0, 1, 2, 3);
+    uvec4 words = uvec4(PIXELS[i.x], PIXELS[i.y], PIXELS[i.z], PIXELS[i.w]);
     return __colour(t, __decode(t, index, words), index >= 0);
 }
 
@@ -136,16 +150,17 @@ void __store_image(ivec4 t, ivec3 P, vec4 colour) {
     uvec4 words = __encode(t, colour);
     if (CHANNEL_BYTES == 1) words.x = __join(words);
     if (CHANNEL_BYTES == 2) words.xy = uvec2(__join(words.xy), __join(words.zw));
-    int index = __locate(t, P, 0), i = __first_word(t, index);
+    int index = __locate(t, P, 0);
+    ivec4 i = __first_word(t, index) + ivec4(0, 1, 2, 3);
     if (TEXEL_BYTES >= 4) {
-        PIXELS[i] = words.x;
-        if (TEXEL_BYTES > 4) PIXELS[i + 1] = words.y;
-        if (TEXEL_BYTES > 8) PIXELS[i + 2] = words.z;
-        if (TEXEL_BYTES > 12) PIXELS[i + 3] = words.w;
+        PIXELS[i.x] = words.x;
+        if (TEXEL_BYTES > 4) PIXELS[i.y] = words.y;
+        if (TEXEL_BYTES > 8) PIXELS[i.z] = words.z;
+        if (TEXEL_BYTES > 12) PIXELS[i.w] = words.w;
     } else {
         // Other invocations may be writing the rest of this word.
         uint field = __low_bits(8 * TEXEL_BYTES) << __first_bit(t, index);
-        atomicAnd(PIXELS[i], ~field);
-        atomicOr(PIXELS[i], (words.x << __first_bit(t, index)) & field);
+        atomicAnd(PIXELS[i.x], ~field);
+        atomicOr(PIXELS[i.x], (words.x << __first_bit(t, index)) & field);
     }
 }

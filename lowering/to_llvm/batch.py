@@ -306,12 +306,12 @@ class Batch:
             self.regs[value] = self.fit(reg, value.divergent)
 
     def run(self, run: list[Value]) -> None:
-        indices = [self.get(index) for index in run[0].operands[: len(run[0].detail.steps)]]
+        regs = {x: self.get(x) for value in run for x in value.operands}
+        operands = [[regs[x] for x in value.operands] for value in run]
         if run[0].op is LOAD:
-            self.regs.update(zip(run, runs.load(self.memories, run, indices), strict=True))
+            self.regs.update(zip(run, runs.load(self.memories, run, operands), strict=True))
         else:
-            values = [self.get(store.operands[-1]) for store in run]
-            runs.store(self.memories, run, indices, values, self.participants())
+            runs.store(self.memories, run, operands, self.participants())
 
     def compute(self, value: Value, operands: list[Reg]) -> Reg | None:
         out, op = self.out, value.op

@@ -5,14 +5,16 @@ lane. So a *run* of accesses to adjacent words becomes one access for each lane 
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial, reduce
 
-from glslc.ir.ops import I32
+from glslc.ir.ops import I32, bits_signed
 from glslc.ir.qualifiers import Storage
-from glslc.ir.ssa.nodes import LOAD, STORE, Block, Node, Value
+from glslc.ir.ssa.nodes import CONST, LOAD, STORE, Block, Node, Value
 from glslc.lowering.to_llvm.emitter import Emitter, Reg, integer
 from glslc.lowering.to_llvm.memory import Address, Memories, from_words, to_word
 
 LONGEST = 4
+Operands = Sequence[Sequence[Reg]]  # Those of each access.
 
 
 def group(block: Block) -> Iterator[Node | list[Value]]:
@@ -45,44 +47,66 @@ def _is_scattered(value: Value) -> bool:
 
 
 def _continues(last: Value, value: Value) -> bool:
-    following = last.detail._replace(offset=last.detail.offset + 1)
-    return value.op is last.op and value.detail == following and _indices(value) == _indices(last)
+    if value.op is not last.op or not _is_scattered(value):
+        return False
+    (start, words), following = _position(last), _position(value)
+    return following == (start, words + 1)
 
 
-def load(memories: Memories, run: list[Value], indices: Sequence[Reg]) -> list[Reg]:
+def _position(value: Value) -> tuple[object, int]:
+    """An address, as a start and a number of words. `a[i].y` and `a[i + 1]` start at `a[i]`."""
+    access, (*outer, index) = value.detail, _indices(value)
+    words = access.offset
+    if index.op.name == "iadd" and access.steps[-1].words and index.operands[1].op is CONST:
+        words += bits_signed(index.operands[1].detail) * access.steps[-1].words
+        index = index.operands[0]
+    return (access._replace(offset=0), outer, index), words
+
+
+def load(memories: Memories, run: list[Value], operands: Operands) -> list[Reg]:
     out = memories.out
     results = [out.alloca("i32", out.lanes) for _ in run]
 
     def together(address: Address, valid: Reg) -> None:
-        # Lanes that are out of range read at offset 0, which exists if any lane is in range.
-        base = out.select(out.any(valid), address.base, memories.zeros)
-        offsets = out.select(valid, address.offset, integer(0))
-        lanes = [
-            out.cast("zext", out.extract(offsets, integer(i)), "i64") for i in range(out.lanes)
-        ]
-        rows = [out.load("i32", len(run), out.offset(base, lane)) for lane in lanes]
-        rows = [out.shuffle(row, [word % len(run) for word in range(LONGEST)]) for row in rows]
-        columns = _transpose(out, [out.join(rows[i::LONGEST]) for i in range(LONGEST)])
-        for result, column in zip(results, columns, strict=False):
-            result.store(out.select(valid, column, integer(0)))
+        columns = (_load_pairs if len(run) == 2 else _load_rows)(memories, address, valid, len(run))
+        for result, column in zip(results, columns, strict=True):
+            result.store(column)
 
     def apart() -> None:
-        for value, result in zip(run, results, strict=True):
+        for value, indices, result in zip(run, operands, results, strict=True):
             result.store(memories.load(I32, value.detail, indices))
 
-    _either(memories, run, indices, together, apart)
+    _either(memories, run, operands, together, apart)
     return [from_words(out, r.load(), value.type) for value, r in zip(run, results, strict=True)]
 
 
-def store(
-    memories: Memories, run: list[Value], indices: Sequence[Reg], values: Sequence[Reg], mask: Reg
-) -> None:
+def _load_pairs(memories: Memories, address: Address, valid: Reg, words: int) -> list[Reg]:
+    """Two words fit one element of a gather."""
+    out, total = memories.out, words * memories.out.lanes
+    pairs = memories.gather("i64", out.offset(address.base, address.offset), valid)
+    both = out.value("i32", total, f"bitcast {pairs} to <{total} x i32>")
+    return [out.shuffle(both, range(word, total, words)) for word in range(words)]
+
+
+def _load_rows(memories: Memories, address: Address, valid: Reg, words: int) -> list[Reg]:
+    """Lanes that are out of range read at offset 0, which exists if any lane is in range."""
+    out = memories.out
+    base = out.select(out.any(valid), address.base, memories.zeros)
+    offsets = out.select(valid, address.offset, integer(0))
+    lanes = [out.cast("zext", out.extract(offsets, integer(i)), "i64") for i in range(out.lanes)]
+    rows = [out.load("i32", words, out.offset(base, lane)) for lane in lanes]
+    rows = [out.shuffle(row, [word % words for word in range(LONGEST)]) for row in rows]
+    columns = _transpose(out, [out.join(rows[i::LONGEST]) for i in range(LONGEST)])
+    return [out.select(valid, column, integer(0)) for column in columns[:words]]
+
+
+def store(memories: Memories, run: list[Value], operands: Operands, mask: Reg) -> None:
     out = memories.out
 
     def together(address: Address, valid: Reg) -> None:
         pointers = out.offset(address.base, address.offset)
         pointers = out.select(out.binary("and", valid, mask), pointers, memories.trash)
-        columns = [out.splat(to_word(out, value)) for value in values]
+        columns = [out.splat(to_word(out, regs[-1])) for regs in operands]
         rows = _transpose(out, (columns * 2)[:LONGEST])
         for lane in range(out.lanes):
             first = lane - lane % LONGEST
@@ -90,27 +114,29 @@ def store(
             out.store(row, out.extract(pointers, integer(lane)))
 
     def apart() -> None:
-        for each, value in zip(run, values, strict=True):
-            memories.store(each.detail, indices, value, mask)
+        for each, regs in zip(run, operands, strict=True):
+            memories.store(each.detail, regs, regs[-1], mask)
 
-    _either(memories, run, indices, together, apart)
+    _either(memories, run, operands, together, apart)
 
 
 def _either(
     memories: Memories,
     run: list[Value],
-    indices: Sequence[Reg],
+    operands: Operands,
     together: Callable[[Address, Reg], None],
     apart: Callable[[], None],
 ) -> None:
-    """Go word by word only if a buffer ends in the middle of some lane's run."""
+    """Go word by word only if an array begins or ends in the middle of some lane's run."""
     out = memories.out
-    first, last = (memories.address(value.detail, indices) for value in (run[0], run[-1]))
-    whole = out.mask(last.valid)
-    if run[0].detail.memory.size is not None:
+    first, *rest = map(memories.address, [value.detail for value in run], operands)
+    whole = out.mask(first.valid)
+    others = [out.mask(each.valid) for each in rest if each.valid is not first.valid]
+    unlike = [out.binary("xor", valid, whole) for valid in others]
+    if not unlike:
         return together(first, whole)
     cut, done = out.label("cut"), out.label("done")
-    out.unless(out.invert(out.any(out.binary("xor", out.mask(first.valid), whole))), cut)
+    out.unless(out.invert(out.any(reduce(partial(out.binary, "or"), unlike))), cut)
     together(first, whole)
     out.jump(done)
     out.start(cut)

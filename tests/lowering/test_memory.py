@@ -127,3 +127,17 @@ def test_the_work_group_is_known_on_both_sides_of_a_barrier(everywhere):
     source = """layout(local_size_x = 1) in; buffer A { uint a[]; };
         void main() { uint g = gl_WorkGroupID.x; a[g] = g; barrier(); a[g] += 10u * g; }"""
     assert dispatch(everywhere, source, 3, A=np.zeros(3, "u4"))["A"].tolist() == [0, 11, 22]
+
+
+@pytest.mark.parametrize("words", [2, 3, 4])
+@pytest.mark.parametrize("length", [1, 2, 9])
+def test_neighbouring_elements_that_hang_over_either_end(everywhere, words, length):
+    source = f"""buffer A {{ int a[]; }}; in int i; out ivec{words} r;
+        void main() {{ ivec4 j = i + ivec4(0, 1, 2, 3);
+            r = ivec{words}(ivec4(a[j.x], a[j.y], a[j.z], a[j.w])); }}"""
+    buffers = {"A": np.arange(1, length + 1, dtype="i4")}
+    for starts in [*range(-4, 12), 2**31 - 1], [0], [-1]:
+        found = everywhere(
+            source, lambda s, e, i=starts: s.run({"i": i}, buffers=buffers, engine=e)["r"].tolist()
+        )
+        assert found == [[(k + 1) * (0 <= k < length) for k in range(i, i + words)] for i in starts]
