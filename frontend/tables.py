@@ -1,14 +1,15 @@
-"""The grammar's LALR tables: built by PLY the first time, and read from the cache afterwards."""
+"""The grammar's LALR tables: PLY builds them for a wheel, or in a checkout for the cache."""
 
-import marshal
-import sys
+import json
 from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
 from glslc.frontend import cache as disk
 from glslc.frontend.grammar import PRECEDENCE, RULES, START, Action
 
 ACCEPT = 0
+BUILT = Path(__file__).with_suffix(".json")  # By setup.py.
 _FORMAT = 1  # Raise this whenever `generate` would give something else for the same grammar.
 
 Moves = list[dict[str, int]]
@@ -32,16 +33,19 @@ class Tables(NamedTuple):
 
 @cache
 def load() -> Tables:
-    key = repr(("tables", _FORMAT, sys.version, START, list(RULES), PRECEDENCE)).encode()
-    stored = disk.get(key)
+    key = repr(("tables", _FORMAT, START, list(RULES), PRECEDENCE)).encode()
+    stored = BUILT.read_bytes() if BUILT.exists() else disk.get(key)
     if stored is None:
-        stored = marshal.dumps(generate())
-        disk.put(key, stored)
+        disk.put(key, stored := encoded())
     reductions = []
     for rule, action in RULES.items():
         symbol, right = _sides(rule)
         reductions.append(Reduction(f"<{symbol}>", len(right) - 2 * ("%prec" in right), action))
-    return Tables(marshal.loads(stored), reductions)
+    return Tables(json.loads(stored), reductions)
+
+
+def encoded() -> bytes:
+    return json.dumps(generate()).encode()
 
 
 def generate() -> Moves:

@@ -1,0 +1,18 @@
+"""Puts the parser's tables into the wheel. Everything else is in setup.cfg."""
+
+import subprocess
+import sys
+
+from setuptools import setup
+from setuptools.command.build_py import build_py
+
+
+class BuildWithTables(build_py):
+    def run(self) -> None:
+        super().run()
+        if not self.editable_mode:  # There the grammar may change, so its tables are cached.
+            script = "from glslc.frontend import tables; tables.BUILT.write_bytes(tables.encoded())"
+            subprocess.run([sys.executable, "-B", "-c", script], cwd=self.build_lib, check=True)
+
+
+setup(cmdclass={"build_py": BuildWithTables})
