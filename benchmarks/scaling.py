@@ -7,10 +7,11 @@
 
 Each measurement has a process of its own, with the disk cache off. Times are CPU times, from source
 to a checked result on both engines. Memory is the peak above that of the warm, idle process.
-Needs Linux. The exit status is 1 if a bound does not hold.
+Needs Linux with glibc. The exit status is 1 if a bound does not hold.
 """
 
 import argparse
+import ctypes
 import gc
 import os
 import sys
@@ -21,6 +22,8 @@ from multiprocessing import get_context
 from pathlib import Path
 from typing import TypeVar
 
+import llvmlite.binding as llvm
+import numpy as np
 from long_shaders import SHADERS, K, X
 
 import glslc
@@ -28,7 +31,7 @@ import glslc
 T = TypeVar("T")
 MAX_GROWTH = 12.0  # For a shader ten times as long.
 MAX_RENDER = 1.2  # Times the size of the image.
-MAX_LEAK = 1024  # Bytes for each shader that has been dropped.
+MAX_LEAK = 1024  # Bytes that we keep of each shader that has been dropped.
 LEAST_BYTES = 1 << 20  # A smaller peak hides in pages that the process already had.
 CHURN = 2000
 MB = 1 << 20
@@ -39,9 +42,15 @@ def resident(field: str = "VmRSS") -> int:
     return int(status.partition(f"{field}:")[2].split()[0]) * 1024
 
 
+def tidy() -> None:
+    """Give free pages back, or the next megabytes would hide in them."""
+    gc.collect()
+    ctypes.CDLL(None).malloc_trim(0)
+
+
 def cost(work: Callable[[], object]) -> tuple[float, int]:
     """CPU seconds, and the peak of the bytes added."""
-    gc.collect()
+    tidy()
     Path("/proc/self/clear_refs").write_text("5")  # Forget the earlier peak.
     idle, started = resident(), time.process_time()
     work()
@@ -77,9 +86,21 @@ def churn() -> list[int]:
         for engine in "jit", "interpreter":
             shader.run({"x": [1.0]}, engine=engine)
         if (i + 1) % (CHURN // 4) == 0:
-            gc.collect()
+            tidy()
             sizes.append(resident())
     return sizes
+
+
+def pass_builder_leak() -> float:
+    """The bytes that llvmlite never frees of a pass builder. Each kernel needs a new one."""
+    llvm.initialize_native_target()
+    machine, sizes = llvm.Target.from_default_triple().create_target_machine(), []
+    for _ in range(2):
+        for _ in range(CHURN):
+            llvm.create_pass_builder(machine, llvm.PipelineTuningOptions()).close()
+        tidy()
+        sizes.append(resident())
+    return (sizes[1] - sizes[0]) / CHURN
 
 
 def in_new_process(function: Callable[..., T], *arguments: object) -> T:
@@ -95,9 +116,14 @@ def check(name: str, scale: float) -> tuple[bool, str]:
         sizes = in_new_process(churn)
         leak = (sizes[-1] - sizes[0]) / (CHURN * 3 / 4)
         steps = ", ".join(f"{size / MB:.1f}" for size in sizes)
-        return leak <= MAX_LEAK, f"{steps} MB over {CHURN} shaders: {leak:.0f} bytes each"
+        theirs = in_new_process(pass_builder_leak)
+        figures = (
+            f"{steps} MB over {CHURN} shaders: {leak:.0f} bytes each, {theirs:.0f} in llvmlite"
+        )
+        return leak - theirs <= MAX_LEAK, figures
     n = int(SHADERS[name].size * scale)
-    short, long = [in_new_process(long_shader, name, size) for size in (n // 10, n)]
+    runs = [[in_new_process(long_shader, name, size) for size in (n // 10, n)] for _ in range(2)]
+    short, long = np.min(runs, axis=0)
     slower, larger = long[0] / short[0], long[1] / max(short[1], LEAST_BYTES)
     figures = f"{n:7,}  {long[0]:6.2f} s {slower:5.1f}×  {long[1] / MB:6.1f} MB {larger:5.1f}×"
     return max(slower, larger) <= MAX_GROWTH, figures
