@@ -71,13 +71,13 @@ class Settings(NamedTuple):
     ) -> "Settings":
         if not callable(engine) and engine not in ENGINES:
             raise UsageError(f"engine must be 'jit' or 'interpreter', not {engine!r}")
-        if threads is not None and not (isinstance(threads, int) and threads > 0):
+        if threads is not None and not (isinstance(threads, int | np.integer) and threads > 0):
             raise UsageError(f"threads must be a positive integer, not {threads!r}")
-        if timeout is not None and not (isinstance(timeout, int | float) and timeout > 0):
+        if timeout is not None and not (isinstance(timeout, int | float | np.number) and timeout > 0):
             raise UsageError(f"timeout must be a positive number of seconds, not {timeout!r}")
-        deadline = inf if timeout is None else time.monotonic() + timeout
+        deadline = inf if timeout is None else time.monotonic() + float(timeout)
         engine = engine if callable(engine) else ENGINES[engine]
-        return cls(engine, threads or cores(), deadline, bool(check))
+        return cls(engine, int(threads or cores()), deadline, bool(check))
 
 
 class Executable:

@@ -183,6 +183,12 @@ def test_images_and_counters_are_compared(declaration, body, name):
     assert finding.problem.startswith(f"`{name}, word")
 
 
+def test_narrow_texels_of_neighbours_do_not_race():
+    body = "imageStore(picture, ivec2(i % 8u, i / 8u), vec4(data[i]));"
+    result = verify(compute(body, "layout(r8) uniform image2D picture;"))
+    assert result.ok and not result.set_aside
+
+
 def test_each_sampler_has_texels_of_its_own():
     body, samplers = "c = texelFetch(maps[n & 1], ivec2(0), 0);", "uniform sampler2D maps[2];"
     assert verify(fragment(body, samplers))

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glslc.frontend.library.descriptor import Compare, Filter, Wrap
+from glslc.ir.layout import WORD
 from glslc.ir.qualifiers import Qualifiers
 from glslc.ir.types import Opaque, Resource
 from glslc.runtime.texture import formats
@@ -27,7 +28,9 @@ def invent(type: Opaque, qualifiers: Qualifiers, rng: np.random.Generator) -> ob
         texels = _texels(type, int(rng.integers(1, 9)), int(rng.integers(1, 5)), dtype, rng)
         return Texture(texels, mipmaps=bool(rng.integers(2)), **_sampling(rng))
     _, channels, dtype = formats.image_format(type, qualifiers) or ("", 4, dtype)
-    return _texels(type, 8, channels, dtype, rng)  # With this width it fills whole words.
+    if channels * np.dtype(dtype).itemsize < WORD:  # Texels in one word would seem to race.
+        dtype = formats.widest(type.base)
+    return _texels(type, 8, channels, dtype, rng)
 
 
 def _texels(
