@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Sequence
 from math import inf, prod
+from numbers import Integral, Real
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -71,9 +72,9 @@ class Settings(NamedTuple):
     ) -> "Settings":
         if not callable(engine) and engine not in ENGINES:
             raise UsageError(f"engine must be 'jit' or 'interpreter', not {engine!r}")
-        if threads is not None and not (isinstance(threads, int | np.integer) and threads > 0):
+        if threads is not None and not (isinstance(threads, Integral) and threads > 0):
             raise UsageError(f"threads must be a positive integer, not {threads!r}")
-        if timeout is not None and not (isinstance(timeout, int | float | np.number) and timeout > 0):
+        if timeout is not None and not (isinstance(timeout, Real) and timeout > 0):
             raise UsageError(f"timeout must be a positive number of seconds, not {timeout!r}")
         deadline = inf if timeout is None else time.monotonic() + float(timeout)
         engine = engine if callable(engine) else ENGINES[engine]

@@ -27,6 +27,7 @@ from glslc.runtime.executable import Executable
 from glslc.verifier.builds import Build, Checker, Endless, Split
 from glslc.verifier.comparison import Case, Mismatch, Wrong
 from glslc.verifier.invention import sized, sized_block
+from glslc.verifier.reference import COMPUTED_NAN
 from glslc.verifier.result import Finding
 
 SHOWN = 16  # Words of one variable.
@@ -63,7 +64,7 @@ def explain(
 def number(bits: int, base: Base) -> str:
     if base is Base.FLOAT:
         value = np.uint32(bits).view(np.float32)
-        return f"nan({bits:#x})" if np.isnan(value) else str(value)
+        return f"nan({bits:#x})" if np.isnan(value) and bits != COMPUTED_NAN else str(value)
     if base is Base.BOOL:
         return str(bool(bits)).lower()
     return f"{bits}u" if base is Base.UINT else str(bits_signed(bits))

@@ -71,6 +71,8 @@ class Solver:
         self.visited += 1
         if value.op is LOAD:
             return self.load(machine, value, wanted, test)
+        if not (value.op.meaning or value.op is PHI or (value.op is CALL and value.is_movable)):
+            return []
         operands = [self.now(machine, operand) for operand in value.operands]
         if value.op is PHI:
             own = to_words(self.now(machine, value))
@@ -78,8 +80,6 @@ class Solver:
                 x for x, now in zip(value.operands, operands, strict=True) if to_words(now) == own
             ]
             return self.visit(machine, taken[0], wanted, test) if taken else []
-        if not (value.op.meaning or (value.op is CALL and value.is_movable)):
-            return []
         for position, operand in enumerate(value.operands):
             if operand.op is not CONST:
                 inner = self.through(value, operands, position, test)

@@ -86,7 +86,11 @@ _SUBGROUP = {
     "float": ["subgroupAdd($f)", "subgroupAdd(float(u.x) * 0.3)", "subgroupMax($f)"],
     "bool": ["subgroupAny($c)", "subgroupAll($c)", "subgroupElect()", "subgroupAllEqual($i)"],
 }
-CONVERGENT = {"comp": _SUBGROUP, "frag": {"float": ["dFdx($f)", "dFdyFine($f)", "fwidth($f)"]}}
+_QUAD = {
+    "float": ["dFdx($f)", "dFdyFine($f)", "fwidth($f)", "texture(image, $F).r"],
+    "vec2": ["textureLod(image, $F, $f).ga", "texelFetch(image, $I, 0).rb"],
+}
+CONVERGENT = {"comp": _SUBGROUP, "frag": _QUAD}
 
 INDICES = ["$v", "$v & 3", "$v & 1", "($v + $i) & 3"]
 COUNTER_INDICES = ["{0}", "{0}", "{0}", "{0} + 1", "{0} - 1", "2 * {0} + {1}"]

@@ -24,18 +24,19 @@ from tests.generator.scope import (
 from tests.generator.statements import ADVANCE, block, call, declaration, function, observe
 
 SIZE = 9  # Simple statements in `main`.
-GROUP = 8  # Invocations in a work group.
+GROUP = 8  # Invocations in a portable shader's work group.
+GROUPS = [1, 8, 13, 40, 72]  # In the others: less than a batch, one, and several.
 EXTENSIONS = [
     "GL_EXT_control_flow_attributes",
     *[f"GL_KHR_shader_subgroup_{name}" for name in ("arithmetic", "ballot", "shuffle", "vote")],
 ]
-BUFFERS = f"""layout(local_size_x = {GROUP}) in;
-layout(std430, binding = 0) readonly buffer In {{ ivec4 settings; int entries[4]; ivec4 rows[]; }};
-layout(std430, binding = 1) buffer Out {{ ivec4 results[]; }};
+BUFFERS = """layout(local_size_x = %d) in;
+layout(std430, binding = 0) readonly buffer In { ivec4 settings; int entries[4]; ivec4 rows[]; };
+layout(std430, binding = 1) buffer Out { ivec4 results[]; };
 """
-EXCHANGE = f"""board[gl_LocalInvocationIndex] = $i;
+EXCHANGE = """board[gl_LocalInvocationIndex] = $i;
 barrier();
-results[gl_GlobalInvocationID.x].x += board[$i & {GROUP - 1}];
+results[gl_GlobalInvocationID.x].x += board[$u % gl_WorkGroupSize.x];
 barrier();"""
 HEADS = ["", "if (u.x > 0) ", *[f"for (int k = 0; k < {n}; k++) " for n in (2, "(u.y & 3)")]]
 INTERPOLATIONS = ["", "", "flat ", "noperspective ", "centroid ", "sample "]
@@ -54,7 +55,7 @@ def generate(seed: int, size: int = SIZE) -> Piece:
 def generate_portable(seed: int, size: int = 3 * SIZE) -> Piece:
     """A compute shader to which GLSL gives one meaning. Its buffers are those of `_buffers`."""
     scope = Scope(Random(seed), "comp", portable=True)
-    head = _buffers(scope)
+    head = _buffers(scope, GROUP)
     return Piece("@", (_source(scope, head, size, jumps=("return;",)),))
 
 
@@ -71,7 +72,7 @@ def _fragment(random: Random, size: int) -> list[Piece]:
 
 def _fragment_stage(scope: Scope, head: list[Piece], size: int) -> Piece:
     inputs = scope.variables[:]
-    head += _results(scope) + _uniforms(scope)
+    head += [*_results(scope), *_uniforms(scope), statement("uniform sampler2D image;")]
     head += _sometimes(scope, "layout(location = 2) out", "outs", [array(INT, 3), array(FLOAT, 4)])
     jumps = ("return;", "discard;") if scope.chance(0.4) else ("return;",)
     seen = [
@@ -133,11 +134,12 @@ def _store(scope: Scope, varying: Variable, varyings: list[Variable]) -> Piece:
 
 def _compute(random: Random, size: int) -> list[Piece]:
     """Free of races: a barrier stands between each write to shared memory and its reads."""
-    scope = Scope(random, "comp")
-    head = [*_buffers(scope), statement(f"shared int board[{GROUP}];")]
+    scope, group = Scope(random, "comp"), random.choice(GROUPS)
+    head = [*_buffers(scope, group), statement(f"shared int board[{group}];")]
     head += [_global(scope, "", "total", FLOAT, "0.0"), *_uniforms(scope, has_integers=True)]
     scope.results.append(Variable("total", FLOAT))
-    scope.variables.append(Variable("gl_LocalInvocationIndex", UINT, writable=False))
+    for name in "gl_LocalInvocationIndex", "gl_WorkGroupID.x":
+        scope.variables.append(Variable(name, UINT, writable=False))
     last = [statement(f"if (!isnan(total)) {scope.results[0].name}.w ^= floatBitsToInt(total);")]
     if scope.chance(0.4):
         return [_source(scope, head, size, ("return;",), last=last)]
@@ -147,12 +149,13 @@ def _compute(random: Random, size: int) -> list[Piece]:
     return [_source(scope, head, size - 3, (), first, last)]
 
 
-def _buffers(scope: Scope) -> list[Piece]:
+def _buffers(scope: Scope, group: int) -> list[Piece]:
     """Each invocation reads one ivec4 and adds to another. All of them share `u` and `table`."""
     result = Variable("results[gl_GlobalInvocationID.x]", IVEC4)
     scope.results.append(result)
     scope.variables.append(result)
-    head = [Piece(BUFFERS), _global(scope, "", "a", IVEC4, "rows[gl_GlobalInvocationID.x]")]
+    head = [Piece(BUFFERS % group)]
+    head.append(_global(scope, "", "a", IVEC4, "rows[gl_GlobalInvocationID.x]"))
     # Copies, because llvmpipe 22.3 can read zero at a uniform address when some lanes are inactive.
     scope.variables += [Variable("u", IVEC4, False), Variable("table", array(INT, 4), False)]
     return [*head, statement("ivec4 u = settings;"), statement("int table[4] = entries;")]

@@ -57,6 +57,11 @@ def test_a_branch_that_cannot_be_taken_is_reported():
     assert "1 of 2 branches reached (missed at line 6)" in str(result)
 
 
+def test_steering_passes_a_sample_that_was_never_taken():
+    body = "if (r == 1) c.y += texture(s, vec2(1)).r; if (c.y >= 1.0) r = 2;"
+    assert verify(fragment(body, "uniform sampler2D s;")).branches_reached == 2
+
+
 def test_the_flags_that_lowering_tests_are_no_branches():
     helper = "int f(int n) { for (int i = 0; i < 4; i++) if (i == n) return 1; return 0; }"
     assert verify(fragment("r = f(n);", helper)).branches_total == 4
