@@ -120,6 +120,14 @@ class Struct:
         return tuple(starts)
 
     @cached_property
+    def positions(self) -> dict[str, int]:
+        return {member.name: position for position, member in enumerate(self.members)}
+
+    @cached_property
+    def inner_types(self) -> tuple["Type", ...]:
+        return tuple({part: None for member in self.members for part in parts(member.type)})
+
+    @cached_property
     def depth(self) -> int:
         return 1 + max([depth(member.type) for member in self.members], default=0)
 
@@ -236,6 +244,13 @@ def innermost(type: Type) -> Type:
     while isinstance(type, Array):
         type = type.element
     return type
+
+
+def parts(type: Type) -> tuple[Type, ...]:
+    """The type and every type inside it, each once."""
+    if isinstance(type, Array):
+        return type, *parts(type.element)
+    return (type, *type.inner_types) if isinstance(type, Struct) else (type,)
 
 
 def lengths(type: Type) -> list[int | None]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import lru_cache
 
 from glslc.frontend import syntax
 from glslc.frontend.check import features
@@ -24,25 +23,13 @@ from glslc.ir.tree.nodes import (
     Variable,
 )
 from glslc.ir.tree.walk import root, walk
-from glslc.ir.types import Array, Numeric, Opaque, Struct, Type
+from glslc.ir.types import Array, Numeric, Opaque, Struct, Type, parts
 
 _READ_ONLY = {
     Storage.CONSTANT: ("is const", ""),
     Storage.INPUT: ("is an input", "copy it to a local variable and change that"),
     Storage.UNIFORM: ("is a uniform", "copy it to a local variable and change that"),
 }
-
-
-@lru_cache(maxsize=256)  # A struct may have thousands of members, and as many uses.
-def parts(type: Type) -> tuple[Type, ...]:
-    """The type and every type inside it, each once."""
-    found = {type: None}
-    if isinstance(type, Array):
-        found |= dict.fromkeys(parts(type.element))
-    elif isinstance(type, Struct):
-        for member in dict.fromkeys(member.type for member in type.members):
-            found |= dict.fromkeys(parts(member))
-    return tuple(found)
 
 
 def opaque_in(type: Type) -> Opaque | None:

@@ -6,7 +6,7 @@ from glslc.frontend.check.sites import VARYINGS, Site
 from glslc.frontend.versions import TargetEnv
 from glslc.ir.qualifiers import Interpolation
 from glslc.ir.source import Location
-from glslc.ir.types import Array, Base, Member, Numeric, Struct, innermost
+from glslc.ir.types import Array, Base, Member, Numeric, Struct, innermost, parts
 
 _FLAT_VERTEX_OUTPUTS = 300  # The one version that asks for `flat` on both sides.
 _COMPONENTS = 4
@@ -48,8 +48,8 @@ def check_invariant(cx: Context, site: Site, at: Location) -> None:
 
 def _check_type(cx: Context, port: Member, site: Site, in_block: bool) -> None:
     type, at, element = port.type, port.location, innermost(port.type)
-    parts = places.parts(type)
-    bases = {part.base for part in parts if isinstance(part, Numeric)}
+    inside = parts(type)
+    bases = {part.base for part in inside if isinstance(part, Numeric)}
     if (
         Base.BOOL in bases
         or places.opaque_in(type)
@@ -62,7 +62,7 @@ def _check_type(cx: Context, port: Member, site: Site, in_block: bool) -> None:
         cx.require(features.STRUCT_VARYINGS, at)
     if isinstance(type, Array) and site is Site.VERTEX_INPUT:
         cx.require(features.ARRAY_ATTRIBUTES, at)
-    if sum(isinstance(part, Array | Struct) for part in parts) > 1 and not in_block:
+    if sum(isinstance(part, Array | Struct) for part in inside) > 1 and not in_block:
         cx.require(features.NESTED_VARYINGS, at)
     if bases - {Base.FLOAT}:
         cx.require(features.INTEGER_INTERFACE, at)

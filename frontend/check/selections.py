@@ -1,7 +1,6 @@
 """Selecting a part of a value: indices, members, swizzles, and `length()` (5.5 to 5.7)."""
 
 from dataclasses import replace
-from functools import lru_cache
 
 from glslc.frontend.check import builtins, features, places
 from glslc.frontend.check.context import Context
@@ -127,15 +126,10 @@ def field(cx: Context, base: Expression, name: str, at: Location) -> Expression:
     return swizzle(numeric(type.base, len(components)), base, components, at)
 
 
-@lru_cache(maxsize=256)
-def _positions(type: Struct) -> dict[str, int]:
-    return {member.name: position for position, member in enumerate(type.members)}
-
-
 def _member(cx: Context, base: Expression, type: Struct, name: str, at: Location) -> Expression:
-    position = _positions(type).get(name)
+    position = type.positions.get(name)
     if position is None:
-        cx.reject(at, f"{type} has no member '{name}'", suggest(name, _positions(type)))
+        cx.reject(at, f"{type} has no member '{name}'", suggest(name, type.positions))
     return _fold_part(cx, Field(type.members[position].type, base, position, at))
 
 
