@@ -6,6 +6,7 @@ from enum import StrEnum
 from typing import Any, NamedTuple
 
 from glslc.ir.context import Context
+from glslc.ir.ssa.builder import BUILDER_PARTS
 from glslc.ir.ssa.passes.bind_launch import bind_launch
 from glslc.ir.ssa.passes.control_flow import flatten_control_flow
 from glslc.ir.ssa.passes.dead_code import remove_dead_code
@@ -51,8 +52,6 @@ class Pass(NamedTuple):
         text = self.run.__doc__ or getattr(sys.modules.get(self.run.__module__), "__doc__", "")
         return (text or "").strip().partition("\n")[0]
 
-
-BUILDER_PARTS = ("constant-fold", "algebraic", "value-numbering")
 
 PASSES = (
     Pass("inline", Phase.TREE, 1, inline),

@@ -16,10 +16,11 @@ from glslc.ir.arithmetic import Lanes
 from glslc.ir.context import Context
 from glslc.ir.ops import ANY, BOOL, DTYPES, F32, Kind, to_lanes, to_words
 from glslc.ir.ssa import algebra
+from glslc.ir.ssa.builder import BUILDER_PARTS
 from glslc.ir.ssa.launch import Launch
 from glslc.ir.ssa.printer import print_code
 from glslc.ir.ssa.rules import Apply, Hole, Rule, Rules, Term
-from glslc.passes import BUILDER_PARTS, Pass, Phase
+from glslc.passes import Pass, Phase
 from glslc.pipeline import LIBRARY, LOWERING, show
 from glslc.runtime.executable import Executable
 from glslc.verifier.builds import Checker, Compiled, Engine, Split, Subject
@@ -29,6 +30,7 @@ from glslc.verifier.invention import Numbers, kinds_of
 from glslc.verifier.result import Finding
 
 CODE_GENERATION, DIVERGENCE, REWRITE = "code generation", "divergence", "--rewrite"
+BUILT_INS = "optimising the built-in functions"  # Which comes before any step, and only once.
 # The steps that do little but send code through the builder.
 _CARRIERS = (LOWERING, "simplify", "expand-builtins", "bind-launch", "expand-late-builtins")
 
@@ -94,7 +96,7 @@ def blame(subject: Subject, case: Case, engine: Engine) -> Finding:
     guilty = attempt(steps)
     innocent = attempt(steps - 1)
     step, rule, before, after = guilty.last, None, guilty.before, guilty.after
-    culprit = name = step.name if step else "bind-launch"
+    culprit = name = step.name if step else BUILT_INS
     assert guilty.mismatch
     if isinstance(guilty.mismatch, Split):
         culprit = name = DIVERGENCE

@@ -19,6 +19,7 @@ from glslc.ir.arithmetic import Lanes
 from glslc.ir.interpreter import NotUniform
 from glslc.ir.qualifiers import Storage
 from glslc.ir.source import Timeout
+from glslc.ir.ssa.builder import BUILDER_PARTS
 from glslc.ir.ssa.launch import DISCARDED, Launch, Shape, Units, key_of
 from glslc.ir.ssa.memory import Memory
 from glslc.ir.ssa.nodes import Code, Loop, Value
@@ -27,7 +28,7 @@ from glslc.ir.stage import Stage
 from glslc.ir.tree.nodes import Function, Module
 from glslc.ir.varyings import Varying
 from glslc.options import Options
-from glslc.passes import BUILDER_PARTS, PASSES, Phase
+from glslc.passes import PASSES, Phase
 from glslc.pipeline import LIBRARY
 from glslc.runtime.executable import Executable, jit
 from glslc.runtime.rasteriser.fragments import Fragments, rasterise

@@ -14,7 +14,7 @@ from glslc.ir.ops import BOOL, F32, VOID, to_words
 from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.launch import Launch, Shape, key_of
 from glslc.ir.ssa.nodes import CALL, CONST, LOAD, Block, Code, If, Loop, Value, walk
-from glslc.pipeline import LIBRARY
+from glslc.lowering.to_ssa import PlainLibrary
 from glslc.verifier import races
 from glslc.verifier.trials import SideBySide, Trials
 
@@ -24,6 +24,7 @@ COUNTED = 8  # Times the limit, for a loop that counts to a constant.
 TRIP = 30  # Going round a loop takes as long as so many instructions.
 QUAD, TRIAL = 4, 1 << 30
 ORDERS = {kind + order for kind in "fiu" for order in ("lt", "le", "gt", "ge")}
+_LIBRARY = PlainLibrary()
 _PEEKS = ("f2bits", "floatBitsTo")
 _MOVES = ("phi", "bcsel", "mov")
 
@@ -39,7 +40,7 @@ class Reference(SideBySide):
     """After a run, `aside` has the lanes for each reason, and `outcomes` what conditions gave."""
 
     def __init__(self, code: Code, launch: Launch, interpolated: bool, limit: int) -> None:
-        super().__init__(code, launch, LIBRARY)
+        super().__init__(code, launch, _LIBRARY)
         self.limit = limit
         instructions = code.instructions()
         self.peeks = {value for value in instructions if _name(value).startswith(_PEEKS)}

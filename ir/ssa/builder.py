@@ -13,6 +13,7 @@ from glslc.ir.ssa.memory import Access
 from glslc.ir.ssa.nodes import CALL, CONST, LOAD, PHI, RESULT, Block, Callee, Code, Node, Value
 from glslc.ir.ssa.rules import Apply, Hole, Term
 
+BUILDER_PARTS = ("constant-fold", "algebraic", "value-numbering")  # Each can be disabled.
 REWRITES = 31  # For one instruction, so that a user's rule which loops still ends.
 
 

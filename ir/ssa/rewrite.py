@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 
 from glslc.ir.context import Context
 from glslc.ir.source import Location
-from glslc.ir.ssa.builder import Builder
+from glslc.ir.ssa.builder import BUILDER_PARTS, Builder
 from glslc.ir.ssa.nodes import CONST, PARAMETER, Block, Break, Code, If, Loop, Node, Value
 
 Visitor = Callable[[Builder, Value], Value | None]
-PLAIN = Context(disabled=frozenset({"constant-fold", "algebraic", "value-numbering"}))
+PLAIN = Context(disabled=frozenset(BUILDER_PARTS))  # Builds exactly what it is told to.
 
 
 class Sweep:

@@ -1,6 +1,6 @@
 """From the tree IR to scalar SSA."""
 
-from glslc.lowering.to_ssa.library import BuiltinLibrary
+from glslc.lowering.to_ssa.library import BuiltinLibrary, PlainLibrary
 from glslc.lowering.to_ssa.lowerer import lower
 
-__all__ = ["BuiltinLibrary", "lower"]
+__all__ = ["BuiltinLibrary", "PlainLibrary", "lower"]

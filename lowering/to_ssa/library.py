@@ -10,12 +10,13 @@ from glslc.ir.ssa.passes.control_flow import flatten_control_flow
 from glslc.ir.ssa.passes.dead_code import remove_dead_code
 from glslc.ir.ssa.passes.if_to_select import if_to_select
 from glslc.ir.ssa.passes.simplify import simplify
+from glslc.ir.ssa.rewrite import PLAIN
 from glslc.ir.tree.nodes import Function, Name, Operation, Variable
 from glslc.ir.tree.walk import reachable, walk
 from glslc.ir.types import HANDLE_STATES, Opaque
 from glslc.lowering.to_ssa.lowerer import Lowerer, outputs_of
 
-_CLEAN_UPS = (remove_dead_code, flatten_control_flow, if_to_select, simplify)
+_CLEAN_UPS = (flatten_control_flow, if_to_select, simplify)
 
 
 class BuiltinLibrary:
@@ -46,12 +47,22 @@ class BuiltinLibrary:
             start += parameter.type.size
         key = callee.function, tuple(states)
         if key not in self._bodies:
-            self._bodies[key] = _lower(callee.function, dict(states))
+            self._bodies[key] = _optimised(_lower(callee.function, dict(states), Context()))
         return self._bodies[key]
 
 
-def _lower(function: Function, known: dict[int, int | None]) -> Code:
-    code, context = Code(), Context()
+class PlainLibrary(BuiltinLibrary):
+    """The same functions as they are written, for a reference that has met no optimisation."""
+
+    def body(self, callee: Callee, constants: Sequence[int | None]) -> Code:
+        key = callee.function, ()
+        if key not in self._bodies:
+            self._bodies[key] = _lower(callee.function, {}, PLAIN)
+        return self._bodies[key]
+
+
+def _lower(function: Function, known: dict[int, int | None], context: Context) -> Code:
+    code = Code()
     bases = [base for parameter in _inputs_of(function) for base in parameter.type.bases]
     code.parameters = [Value(PARAMETER, KINDS[base]) for base in bases]
     operands = [
@@ -60,8 +71,14 @@ def _lower(function: Function, known: dict[int, int | None]) -> Code:
     ]
     lowerer = Lowerer(code, context, function.body or (), whole_builtins=False)
     code.returns.set_operands(lowerer.invoke(function, operands))
-    while any([clean_up(code, context) for clean_up in _CLEAN_UPS][1:]):  # Dead code frees nothing.
-        pass
+    return code
+
+
+def _optimised(code: Code) -> Code:
+    context, progress = Context(), True
+    while progress:
+        remove_dead_code(code, context)
+        progress = True in [clean_up(code, context) for clean_up in _CLEAN_UPS]
     for value in code.instructions():
         value.origin = None  # The author has never heard of the library's variables.
     return code

@@ -24,6 +24,7 @@ from glslc.ir.tree import nodes as tree
 from glslc.ir.tree.passes import inline, lower_indirect, propagate_constants, unroll
 from glslc.options import Options
 from glslc.passes import Phase
+from glslc.pipeline import LIBRARY
 from glslc.plugin import rewrite_tree
 
 HEADER = """#version 450 compatibility
@@ -554,6 +555,16 @@ def test_a_pass_that_only_the_jit_runs_is_blamed():
     passes = [b if b.phase is Phase.KERNEL else a for a, b in zip(right, wrong, strict=True)]
     (finding,) = glslc.verify(*shaders(variant, Options(passes=tuple(passes))), save=None).findings
     assert finding.culprit == "loop-invariants"
+
+
+def test_a_fault_in_optimising_a_built_in_is_caught():
+    table = Rules([parse("(fsub a (ffloor a)) -> a"), *algebra.rules()])
+    with (
+        mock.patch.object(LIBRARY, "_bodies", {}),
+        patched((algebra, "rules", lambda real: lambda first=(): table)),
+    ):
+        result = glslc.verify(*shaders(Variant("", "c.x = fract(x);"), Options()), save=None)
+    assert [finding.culprit for finding in result.findings] == ["optimising the built-in functions"]
 
 
 def test_code_generation_is_blamed():
