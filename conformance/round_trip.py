@@ -106,7 +106,7 @@ def glslang(paths: Sequence[Path], texts: Sequence[str]) -> str:
 
 
 def tokens(text: str, path: Path) -> int:
-    return len(preprocess(text, str(path), source_options().source, Diagnostics()).tokens)
+    return len(preprocess(text, str(path), source_options(), Diagnostics()).tokens)
 
 
 def inlines_twice(module: Module) -> bool:

@@ -82,8 +82,9 @@ def main() -> int:
             cases = [case for case in listed if case.startswith(folder)]
             cases = random.Random(0).sample(cases, min(len(cases), arguments.sample or len(cases)))
             wrong = failures(tier, cases, arguments.flags, arguments.jobs)
-            for case in sorted(wrong) if arguments.verbose else ():
-                print(f"wrong: {arguments.root / case}: {wrong[case]}")
+            if arguments.verbose:
+                for case in sorted(wrong):
+                    print(f"wrong: {arguments.root / case}: {wrong[case]}")
             passed = len(cases) - len(wrong)
             print(f"{tier} {kind} {passed}/{len(cases)}", flush=True)
             enough &= 100 * passed >= arguments.min * len(cases)

@@ -1,9 +1,6 @@
 """The front end in one call: from source text to a checked module."""
 
-from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
-from types import MappingProxyType
-from typing import NamedTuple
+from collections.abc import Callable
 
 from glslc.frontend.check import check
 from glslc.frontend.diagnostics import Diagnostics
@@ -11,41 +8,24 @@ from glslc.frontend.link.locations import check_locations
 from glslc.frontend.parser import parse
 from glslc.frontend.preprocessor import SourceOptions
 from glslc.frontend.syntax import TranslationUnit
-from glslc.frontend.versions import TargetEnv
-from glslc.ir.limits import deep_recursion
+from glslc.ir.recursion import deep_recursion
 from glslc.ir.source import CompileError, Diagnostic, Severity
-from glslc.ir.stage import Stage
 from glslc.ir.tree.nodes import Module
 
 _NOT_SUPPORTED = "not supported: "
 
 
-class Options(NamedTuple):
-    """`std` is as in `-std=310es`. `constants` sets specialisation constants, by id or name."""
-
-    stage: Stage | None = None
-    target_env: TargetEnv | None = None
-    defines: Mapping[str, object] = MappingProxyType({})
-    include_dirs: Sequence[str | Path] = ()
-    std: str | None = None
-    constants: Mapping[int | str, bool | int | float] = MappingProxyType({})
-
-    @property
-    def source(self) -> SourceOptions:
-        return SourceOptions(self.stage, self.target_env, self.defines, self.include_dirs, self.std)
-
-
 def compile_module(
     text: str,
     file: str,
-    options: Options,
+    options: SourceOptions,
     complete: Callable[[TranslationUnit], TranslationUnit] = lambda unit: unit,
 ) -> tuple[Module, list[Diagnostic]]:
     """The checked module and its warnings. Raises `CompileError` with every error found."""
     diagnostics = Diagnostics()
     try:
         with deep_recursion():
-            unit = complete(parse(text, file, options.source, diagnostics))
+            unit = complete(parse(text, file, options, diagnostics))
             module = check(unit, file, diagnostics, options.constants)
             if module.vulkan and module.stage:  # OpenGL leaves this to the linker.
                 check_locations(module, diagnostics)

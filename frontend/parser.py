@@ -6,7 +6,7 @@ from glslc.frontend import literals, tables
 from glslc.frontend.diagnostics import Diagnostics
 from glslc.frontend.keywords import Terminal, classify
 from glslc.frontend.lexer import Kind, Scanner, Token, check_nesting
-from glslc.frontend.preprocessor import SourceOptions, preprocess
+from glslc.frontend.preprocessor import SourceOptions, find_main, preprocess
 from glslc.frontend.syntax import Declaration, Literal, LiteralKind, TranslationUnit
 from glslc.frontend.versions import Availability, Language
 from glslc.ir.source import CompileError
@@ -28,6 +28,9 @@ def parse(
     checker can add its own before they are raised.
     """
     source = preprocess(text, file, options, diagnostics)
+    if source.language.stage is None and (main := find_main(source.tokens)):
+        note = "name the file .vert, .frag or .comp, add '#pragma shader_stage' or give the stage"
+        diagnostics.fatal(main.location, "cannot tell which stage this shader is for", note)
     declarations = _parse_tokens(source.tokens, source.language, diagnostics)
     return TranslationUnit(declarations, source.language, source.included)
 

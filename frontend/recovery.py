@@ -238,8 +238,9 @@ class Recovery:
             yield Repair(error, _DECLARATION, 0, "expected a member before '}'", here)
         if terminal != ";":
             yield Repair(error, [], 1, f"unexpected '{text}'", here)
-        for meant in _CLOSERS if terminal in _CLOSERS else ():
-            yield Repair(error, [meant], 1, f"expected '{meant}' instead of '{text}'", here)
+        if terminal in _CLOSERS:
+            for meant in _CLOSERS:
+                yield Repair(error, [meant], 1, f"expected '{meant}' instead of '{text}'", here)
 
     def _complaint(self, error: Place) -> str:
         """What to say when no repair explains the error."""

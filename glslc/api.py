@@ -7,6 +7,7 @@ from typing import Any, SupportsFloat, TypeVar
 from glslc import shadertoy
 from glslc.frontend import driver
 from glslc.frontend.lexer import read_source
+from glslc.frontend.preprocessor import SourceOptions
 from glslc.frontend.preprocessor.dialect import stage_named
 from glslc.frontend.versions import TargetEnv
 from glslc.ir.source import NOWHERE, CompileError, UsageError
@@ -15,7 +16,6 @@ from glslc.ir.tree.nodes import Module
 from glslc.ir.tree.walk import reachable
 from glslc.options import Options, listed
 from glslc.plugin_loader import Plugin
-from glslc.runtime.bindings import unknown
 from glslc.shader import Shader
 
 E = TypeVar("E")
@@ -74,7 +74,7 @@ def source_options(
     include_dirs: Iterable[str | Path] = (),
     std: str | None = None,
     constants: Mapping[int | str, bool | int | float] | None = None,
-) -> driver.Options:
+) -> SourceOptions:
     if not isinstance(defines, Mapping):
         defines = dict(str(each).partition("=")[::2] for each in listed(defines))
     if isinstance(target_env, str):  # As shaderc spells them: vulkan1.2, opengl4.5, opengl_compat.
@@ -82,7 +82,7 @@ def source_options(
     for key, value in (constants or {}).items():
         if not isinstance(value, SupportsFloat):
             raise UsageError(f"the constant {key!r} must be a number, not {value!r}")
-    return driver.Options(
+    return SourceOptions(
         _stage(stage),
         _choose("target_env", target_env, {env.value: env for env in TargetEnv}),
         defines,
@@ -93,9 +93,9 @@ def source_options(
 
 
 def build(
-    text: str, file: str, source: driver.Options, options: Options, optimise: bool = True
+    text: str, file: str, source: SourceOptions, options: Options, optimise: bool = True
 ) -> Shader:
-    """A shader that will be linked need not be optimised by itself first."""
+    """Check the text, and optimise it now unless it is to be linked first."""
     compile_module = shadertoy.compile_module if "mainImage" in text else driver.compile_module
     module, warnings = compile_module(text, file, source)
     shader = Shader(module, options, warnings)
@@ -104,21 +104,22 @@ def build(
     return shader
 
 
-def check_constants(source: driver.Options, shaders: Iterable[Shader]) -> None:
+def check_constants(source: SourceOptions, shaders: Iterable[Shader]) -> None:
     """Each specialisation constant that was given must belong to one of these shaders."""
     known: list[object] = []
-    for module in [shader.module for shader in shaders] if source.constants else []:
-        known += [identity for key, identity in module.layout.items() if key.endswith("_id")]
-        for variable in module.variables:
-            if "constant_id" in variable.qualifiers.layout:
-                known += variable.name, variable.qualifiers.layout["constant_id"]
+    if source.constants:
+        for module in [shader.module for shader in shaders]:
+            known += [identity for key, identity in module.layout.items() if key.endswith("_id")]
+            for variable in module.variables:
+                if "constant_id" in variable.qualifiers.layout:
+                    known += variable.name, variable.qualifiers.layout["constant_id"]
     for key in source.constants:
         if key not in known:
-            raise unknown("specialisation constant", key, map(str, known))
+            raise UsageError.unknown("specialisation constant", key, map(str, known))
 
 
 def _is_whole(module: Module) -> bool:
-    """One source of several may call functions that only linking will define."""
+    """Whether it defines all that it calls. One source of several may leave that to linking."""
     if all(function.body is not None for function in module.functions):
         return True
     called = reachable([*module.initialisers, *((module.main and module.main.body) or ())])

@@ -13,7 +13,6 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from glslc.inputs import Inputs, as_words
 from glslc.ir.qualifiers import Direction, Storage
 from glslc.ir.source import UsageError
 from glslc.ir.ssa.launch import Words
@@ -31,8 +30,9 @@ from glslc.ir.tree.nodes import (
     Variable,
 )
 from glslc.ir.types import VOID, Base, Numeric, Opaque, Type, innermost, leaves
-from glslc.runtime.bindings import Bindings, Buffers, Uniforms, unknown
+from glslc.runtime.bindings import Bindings, Buffers, Uniforms
 from glslc.runtime.executable import Naming, Settings
+from glslc.runtime.inputs import Inputs, as_words
 from glslc.runtime.values import pack, shape_of, unpack
 from glslc.shader import Shader
 
@@ -61,7 +61,7 @@ class Functions:
         if not candidates:
             functions = [function for each in self.named.values() for function in each]
             spelled = [f.signature if "(" in str(name) else f.name for f in functions]
-            raise unknown("function", name, spelled)
+            raise UsageError.unknown("function", name, spelled)
         function = candidates[0] if len(candidates) == 1 else self._overload(candidates, arguments)
         if function not in self.entries:
             self.entries[function] = Entry(self.shader, function)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 from glslc.ir.qualifiers import Storage
 from glslc.ir.source import UsageError
-from glslc.ir.ssa.launch import Launch, Shape, uses_subgroups
+from glslc.ir.ssa.launch import Launch, Shape, describes_subgroup, uses_subgroups
 from glslc.ir.stage import Stage
 from glslc.ir.types import Array, Numeric, Opaque, innermost, leaves
 from glslc.lowering.to_llvm import ENTRY, generate
@@ -22,10 +22,10 @@ def llvm(shader: Shader, lanes: int = PORTABLE_LANES) -> str:
     given = [m.name for m in memories if m.storage is Storage.INPUT]
     launch = Launch(
         Shape.GROUPS if shader.stage is Stage.COMPUTE else Shape.ROWS,
-        varying=frozenset(
+        per_lane=frozenset(
             name
             for name in given
-            if shader.stage is not Stage.COMPUTE and "subgroup" not in name.lower()
+            if shader.stage is not Stage.COMPUTE and not describes_subgroup(name)
         ),
         handles=_default_handles(shader),
         lanes=shader.options.subgroup_size if uses_subgroups(code) else lanes,
@@ -64,9 +64,9 @@ def object_code(shader: Shader) -> bytes:
 
 
 def glsl(shader: Shader) -> str:
-    from glslc import glsl
+    from glslc import emit_glsl
 
-    return glsl.glsl(shader)
+    return emit_glsl.glsl(shader)
 
 
 EMITTERS: dict[str, Callable[[Shader], str | bytes]] = {

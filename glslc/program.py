@@ -10,19 +10,19 @@ from numpy.typing import ArrayLike, NDArray
 
 from glslc.drawing import FragmentStage, color_channels
 from glslc.frontend.link import match, merge
-from glslc.inputs import Inputs
 from glslc.ir.qualifiers import Storage
 from glslc.ir.source import Timeout, UsageError
 from glslc.ir.ssa.launch import Words
 from glslc.ir.types import Numeric
 from glslc.ir.varyings import Varying
+from glslc.linking import link_stages, pack_stages
 from glslc.runtime.bindings import Buffers, Uniforms
 from glslc.runtime.executable import Engine, Naming, Settings
+from glslc.runtime.inputs import Inputs
 from glslc.runtime.rasteriser.assembly import Mode, assemble
 from glslc.runtime.rasteriser.fragments import rasterise
 from glslc.runtime.rasteriser.framebuffer import Framebuffer
 from glslc.shader import Shader
-from glslc.stages import link_stages, pack_stages
 
 
 def link(vertex: Shader | Sequence[Shader], fragment: Shader | Sequence[Shader]) -> "Program":

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from glslc import api
-from glslc.frontend import driver
+from glslc.frontend.preprocessor import SourceOptions
 from glslc.frontend.preprocessor.dialect import stage_of_file
 from glslc.ir.source import CompileError, Error, Severity, UsageError
 from glslc.ir.stage import Stage
@@ -30,7 +30,7 @@ Figures = dict[str, int]
 
 class Configuration(NamedTuple):
     flags: str  # As the user wrote them.
-    source: driver.Options
+    source: SourceOptions
     options: Options
 
 

@@ -9,11 +9,10 @@ from numpy.typing import DTypeLike, NDArray
 
 from glslc import shadertoy
 from glslc.debug import OBSERVERS
-from glslc.inputs import Inputs, as_rows, packed, supply
-from glslc.ir.limits import deep_recursion
 from glslc.ir.qualifiers import Storage
+from glslc.ir.recursion import deep_recursion
 from glslc.ir.source import Diagnostic, UsageError
-from glslc.ir.ssa.launch import DISCARDED, PIXEL, Launch, Shape, Words
+from glslc.ir.ssa.launch import DISCARDED, NARROW, PIXEL, Launch, Shape, Words
 from glslc.ir.ssa.nodes import Code
 from glslc.ir.stage import Stage
 from glslc.ir.tree.nodes import Module, Operation, Variable
@@ -23,9 +22,10 @@ from glslc.ir.types import Numeric, innermost
 from glslc.ir.varyings import Varying
 from glslc.options import Options
 from glslc.pipeline import Pipeline
-from glslc.runtime.bindings import Bindings, Bound, Buffers, Uniforms, unknown
+from glslc.runtime.bindings import Bindings, Bound, Buffers, Uniforms
 from glslc.runtime.blocks import Block
 from glslc.runtime.executable import ENGINES, Engine, Executable, Settings
+from glslc.runtime.inputs import Inputs, as_rows, packed, supply
 from glslc.runtime.values import unpack
 
 if TYPE_CHECKING:
@@ -262,11 +262,8 @@ class Shader:
         sizes = {name: memory.size or 0 for name, memory in executable.outputs.items()}
         outputs = {}
         for name, size in (sizes | {DISCARDED: 1} if executable.discards else sizes).items():
-            outputs[name] = (
-                np.zeros((count, size), np.uint32)
-                if size > 4
-                else np.empty((count, size), np.uint32)
-            )
+            make = np.zeros if size > NARROW else np.empty  # A narrow output is written whole.
+            outputs[name] = make((count, size), np.uint32)
             bound.units[Storage.OUTPUT, name] = [outputs[name].reshape(-1)]
         executable.launch(launch, (count, 1, 1), bound, settings)
         return outputs
@@ -285,13 +282,10 @@ class Shader:
         """The output that an image shows, and its first word: by default, that at location 0."""
         colours = self.colours
         if output is None:
-            order = {name: v.qualifiers.layout.get("location") for name, v in colours.items()}
-            return min(
-                order, key=lambda name: 0.5 if order[name] is None else order[name] or 0, default=""
-            ), 0
+            return min(colours, key=lambda name: _location_order(colours[name]), default=""), 0
         name, _, index = output.removesuffix("]").partition("[")
         if name not in colours or not (index or "0").isdecimal():
-            raise unknown("colour output", output, colours)
+            raise UsageError.unknown("colour output", output, colours)
         return name, int(index or 0) * innermost(colours[name].type).size
 
     @cached_property
@@ -301,6 +295,12 @@ class Shader:
     @cached_property
     def _outputs(self) -> dict[str, Variable]:
         return self.declared(Storage.OUTPUT)
+
+
+def _location_order(output: Variable) -> tuple[int, bool]:
+    """An output with no location takes the first free one, so only location 0 comes before it."""
+    location = output.qualifiers.layout.get("location")
+    return location or 0, location is None
 
 
 def extent_of(value: object, expected: str, fewest: int, most: int) -> tuple[int, int, int]:

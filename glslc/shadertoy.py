@@ -15,7 +15,7 @@ import numpy as np
 from glslc.frontend import driver
 from glslc.frontend.diagnostics import Diagnostics
 from glslc.frontend.parser import parse_snippet
-from glslc.frontend.preprocessor import preprocess
+from glslc.frontend.preprocessor import SourceOptions, preprocess
 from glslc.frontend.syntax import Declaration, Function, TranslationUnit, Variables
 from glslc.ir.qualifiers import Storage
 from glslc.ir.source import Diagnostic
@@ -45,13 +45,11 @@ _RATES = {"iTimeDelta": 1 / 60, "iFrameRate": 60, "iSampleRate": 44100}
 _FREE_NAMES = ("buffer", "shared", "precise")
 
 
-def compile_module(
-    text: str, file: str, options: driver.Options
-) -> tuple[Module, list[Diagnostic]]:
+def compile_module(text: str, file: str, options: SourceOptions) -> tuple[Module, list[Diagnostic]]:
     """As the front end's own, which gets every file that is not in this style."""
     if options.target_env or options.stage not in (None, Stage.FRAGMENT):
         return driver.compile_module(text, file, options)
-    source = preprocess(text, file, options.source._replace(stage=Stage.FRAGMENT), Diagnostics())
+    source = preprocess(text, file, options._replace(stage=Stage.FRAGMENT), Diagnostics())
     called = {a.text for a, b in pairwise(source.tokens) if b.text == "("}
     if "main" in called or "mainImage" not in called:
         return driver.compile_module(text, file, options)

@@ -1,6 +1,7 @@
 """Places in source text, and the messages and errors that point at them."""
 
 from collections.abc import Iterable
+from difflib import get_close_matches
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -96,6 +97,14 @@ class CompileError(Error):
 
 class UsageError(Error, ValueError):
     """An option, name, shape or type given to glslc is wrong; the shader is not at fault."""
+
+    @classmethod
+    def unknown(cls, kind: str, name: object, known: Iterable[str]) -> "UsageError":
+        names = sorted(set(known))
+        close = get_close_matches(str(name), names, n=1)
+        hint = f" Did you mean '{close[0]}'?" if close else ""
+        listed = ", ".join(names) or "none"
+        return cls(f"the shader has no {kind} {name!r}. It has: {listed}.{hint}")
 
 
 class Timeout(Error, TimeoutError):

@@ -209,7 +209,8 @@ def _call(cx: Context, node: syntax.Call) -> Expression:
         cx.reject(callee.location, "a struct cannot be defined inside an expression")
     if name == "nonuniformEXT" and len(node.arguments) == 1 and cx.has(features.NONUNIFORM):
         return expression(cx, node.arguments[0])
-    if name == "debugPrintfEXT" and cx.has(features.DEBUG_PRINTF):
+    if name == "debugPrintfEXT" and cx.symbols.find(name) is None:
+        cx.require(features.DEBUG_PRINTF, callee.location)
         return reports.debug_printf(cx, node)
     if name == "assert" and cx.symbols.find(name) is None:
         cx.require(features.ASSERT, callee.location)

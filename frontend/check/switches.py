@@ -87,13 +87,14 @@ def _hoist_shared_variables(cases: list[Case], body: list[Statement]) -> None:
         for node in walk(case.body)
         if isinstance(node, Name) and owners.get(node.variable, case) is not case
     }
-    for case in cases if shared else ():
-        statements, case.body = case.body, []
-        for statement in statements:
-            if not isinstance(statement, Declare) or statement.variable not in shared:
-                case.body.append(statement)
-                continue
-            variable, at = statement.variable, statement.location
-            body.append(Declare(variable, None, at))
-            if statement.value:
-                case.body.append(Assign(Name(variable, at), statement.value, at))
+    if shared:
+        for case in cases:
+            statements, case.body = case.body, []
+            for statement in statements:
+                if not isinstance(statement, Declare) or statement.variable not in shared:
+                    case.body.append(statement)
+                    continue
+                variable, at = statement.variable, statement.location
+                body.append(Declare(variable, None, at))
+                if statement.value:
+                    case.body.append(Assign(Name(variable, at), statement.value, at))

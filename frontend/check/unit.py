@@ -39,9 +39,10 @@ def check(
     diagnostics.raise_errors()
     size_arrays(cx)
     bounds.check_interface(cx)
-    for variable in module.variables if language.invariant_all else ():
-        if variable.storage is Storage.OUTPUT:
-            variable.qualifiers = variable.qualifiers._replace(invariant=True)
+    if language.invariant_all:
+        for variable in module.variables:
+            if variable.storage is Storage.OUTPUT:
+                variable.qualifiers = variable.qualifiers._replace(invariant=True)
     return module
 
 

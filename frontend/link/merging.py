@@ -13,8 +13,8 @@ from glslc.frontend.diagnostics import Diagnostics
 from glslc.frontend.link.agreement import check_member_names, conflict, differences, global_key
 from glslc.frontend.link.usage import usage
 from glslc.frontend.versions import version_name
-from glslc.ir.limits import deep_recursion
 from glslc.ir.qualifiers import Storage
+from glslc.ir.recursion import deep_recursion
 from glslc.ir.source import Location, UsageError
 from glslc.ir.tree.nodes import (
     Call,
@@ -155,22 +155,28 @@ def _check_redeclarations(modules: Sequence[Module], report: Diagnostics) -> Non
     for name in _REDECLARED_ALIKE:
         found = [(v, module) for module in modules for v in module.variables if v.name == name]
         first = next((v for v, module in found if name in module.redeclared), None)
-        for variable, module in found if first else ():
-            assert first
-            if (
-                name not in module.redeclared
-                or variable.qualifiers.layout != first.qualifiers.layout
-            ):
-                message = f"{name} must be redeclared in the same way in every source that uses it"
-                place = variable.location if name in module.redeclared else start_of(module)
-                conflict(report, place, first.location, message)
+        if first:
+            for variable, module in found:
+                assert first
+                if (
+                    name not in module.redeclared
+                    or variable.qualifiers.layout != first.qualifiers.layout
+                ):
+                    message = (
+                        f"{name} must be redeclared in the same way in every source that uses it"
+                    )
+                    place = variable.location if name in module.redeclared else start_of(module)
+                    conflict(report, place, first.location, message)
     blocks = [module for module in modules if "gl_PerVertex" in module.redeclared]
-    for module in modules if blocks else ():
-        members = module.redeclared.get("gl_PerVertex")
-        uses = any(v.builtin and v.storage is Storage.OUTPUT for v in usage(module).used)
-        if (members or uses) and members != blocks[0].redeclared["gl_PerVertex"]:
-            message = "gl_PerVertex must be redeclared in the same way in every source that uses it"
-            report.error(start_of(module), message, f"it is redeclared in {blocks[0].file}")
+    if blocks:
+        for module in modules:
+            members = module.redeclared.get("gl_PerVertex")
+            uses = any(v.builtin and v.storage is Storage.OUTPUT for v in usage(module).used)
+            if (members or uses) and members != blocks[0].redeclared["gl_PerVertex"]:
+                message = (
+                    "gl_PerVertex must be redeclared in the same way in every source that uses it"
+                )
+                report.error(start_of(module), message, f"it is redeclared in {blocks[0].file}")
 
 
 def _unify_functions(modules: Sequence[Module], report: Diagnostics) -> dict[Function, Function]:

@@ -20,8 +20,8 @@ from glslc.frontend.link.locations import Port, check_locations, check_uniform_p
 from glslc.frontend.link.merging import check_dialects, start_of
 from glslc.frontend.link.usage import Usage, usage
 from glslc.frontend.versions import NEVER
-from glslc.ir.limits import deep_recursion
 from glslc.ir.qualifiers import Interpolation, Storage
+from glslc.ir.recursion import deep_recursion
 from glslc.ir.stage import Stage
 from glslc.ir.tree.nodes import Module, Variable
 from glslc.ir.types import Struct
@@ -203,10 +203,17 @@ def _route_builtins(producer: _Side, consumer: _Side, report: Diagnostics) -> It
             if differ and input in consumer.usage.used and must_agree:
                 message = f"{name} and {output.name} must have the same interpolation qualifier"
                 report.error(start_of(consumer.module), message)
-    for name, source in _INVARIANT_SOURCES.items() if consumer.module.es else ():
-        input, output = consumer.builtin(name), producer.builtin(source)
-        if input and input.qualifiers.invariant and not (output and output.qualifiers.invariant):
-            report.error(start_of(consumer.module), f"{name} may be invariant only if {source} is")
+    if consumer.module.es:
+        for name, source in _INVARIANT_SOURCES.items():
+            input, output = consumer.builtin(name), producer.builtin(source)
+            if (
+                input
+                and input.qualifiers.invariant
+                and not (output and output.qualifiers.invariant)
+            ):
+                report.error(
+                    start_of(consumer.module), f"{name} may be invariant only if {source} is"
+                )
 
 
 def _scalars(output: Port, input: Port) -> Iterator[Varying]:

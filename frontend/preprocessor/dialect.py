@@ -16,13 +16,18 @@ from glslc.ir.stage import Stage
 
 
 class SourceOptions(NamedTuple):
-    """What the caller says about a file. `std` overrides `#version`: "450core", "310es", "120"."""
+    """What the caller says about a file.
+
+    `std` overrides `#version`: "450core", "310es", "120". `constants` sets specialisation
+    constants, by id or name.
+    """
 
     stage: Stage | None = None
     target_env: TargetEnv | None = None
     defines: Mapping[str, object] = {}
     include_dirs: Sequence[str | Path] = ()
     std: str | None = None
+    constants: Mapping[int | str, bool | int | float] = {}
 
 
 _STAGE_NAMES: dict[Stage | str, str] = {

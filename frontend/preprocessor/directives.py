@@ -15,7 +15,7 @@ from glslc.frontend.preprocessor.files import Files
 from glslc.frontend.preprocessor.macros import COMPUTED, Macros, read_macro
 from glslc.frontend.preprocessor.output import Preprocessed
 from glslc.frontend.versions import Availability, Language, Profile, TargetEnv
-from glslc.ir.limits import deep_recursion
+from glslc.ir.recursion import deep_recursion
 from glslc.ir.source import CompileError, Location, UsageError
 from glslc.ir.stage import Stage
 
@@ -38,18 +38,14 @@ def preprocess(
     with deep_recursion():
         run = _Preprocessor(file, options, has_main=guess)
         source = run.process(text)
-        main = _find_main(source.tokens)
-        if not run.has_version and guess != bool(main):
+        if not run.has_version and guess != bool(find_main(source.tokens)):
             run = _Preprocessor(file, options, has_main=not guess)
             source = run.process(text)
     diagnostics.extend(run.diagnostics)
-    if main and source.language.stage is None:
-        note = "name the file .vert, .frag or .comp, add '#pragma shader_stage' or give the stage"
-        diagnostics.fatal(main.location, "cannot tell which stage this shader is for", note)
     return source
 
 
-def _find_main(tokens: list[Token]) -> Token | None:
+def find_main(tokens: list[Token]) -> Token | None:
     return next((a for a, b in pairwise(tokens) if a.text == "main" and b.text == "("), None)
 
 

@@ -22,7 +22,7 @@ from glslc.cli.output import write
 from glslc.emit import joined
 from glslc.frontend.diagnostics import Diagnostics
 from glslc.frontend.preprocessor import Preprocessed, preprocess
-from glslc.ir.limits import deep_recursion
+from glslc.ir.recursion import deep_recursion
 from glslc.ir.source import UsageError
 from glslc.ir.stage import Stage
 from glslc.shader import Shader
@@ -104,7 +104,7 @@ def preprocess_all(flags: Namespace) -> None:
 def preprocessed(path: str, flags: Namespace) -> Preprocessed:
     diagnostics = Diagnostics()
     with deep_recursion():
-        result = preprocess(*read(path), source_of(flags, path).source, diagnostics)
+        result = preprocess(*read(path), source_of(flags, path), diagnostics)
     diagnostics.raise_errors()
     warn(diagnostics.warnings, flags)
     return result
@@ -125,9 +125,10 @@ def compile_all(flags: Namespace) -> None:
     contents = [joined(shaders, kind)] if is_joined else [each.emit(kind) for each in shaders]
     remark(shaders, flags)
     write_all([*zip(outputs, contents, strict=False), *rules_of(shaders, outputs, flags)], flags)
-    for shader in shaders if flags.time_passes else ():
-        for name, seconds in shader.pipeline.seconds.items():
-            print(f"{shader.module.file}: {name:22}{seconds * 1e3:8.2f} ms", file=sys.stderr)
+    if flags.time_passes:
+        for shader in shaders:
+            for name, seconds in shader.pipeline.seconds.items():
+                print(f"{shader.module.file}: {name:22}{seconds * 1e3:8.2f} ms", file=sys.stderr)
 
 
 def write_all(results: Sequence[tuple[str, str | bytes]], flags: Namespace) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from typing import NoReturn
 
 from glslc import api
-from glslc.frontend import driver
+from glslc.frontend.preprocessor import SourceOptions
 from glslc.ir.source import CompileError, Diagnostic, Severity, UsageError
 from glslc.options import SUBGROUP_SIZES, Options
 from glslc.shader import Shader
@@ -127,7 +127,7 @@ def options_of(flags: Namespace) -> Options:
     )
 
 
-def source_of(flags: Namespace, path: str = "") -> driver.Options:
+def source_of(flags: Namespace, path: str = "") -> SourceOptions:
     constants: dict[int | str, bool | int | float] = {
         int(name) if name.isdecimal() else name: number(value)
         for name, value in assignments(flags.constant, "--constant")
@@ -190,6 +190,7 @@ def warn(warnings: Sequence[Diagnostic], flags: Namespace) -> None:
 
 
 def remark(shaders: Iterable[Shader], flags: Namespace) -> None:
-    for shader in shaders if flags.remarks else ():
-        for each in shader.remarks:
-            print(each, file=sys.stderr)
+    if flags.remarks:
+        for shader in shaders:
+            for each in shader.remarks:
+                print(each, file=sys.stderr)

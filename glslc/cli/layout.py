@@ -14,7 +14,7 @@ from glslc.cli.output import write
 from glslc.frontend.diagnostics import Diagnostics
 from glslc.host_layout.listing import listing
 from glslc.host_layout.writer import header
-from glslc.ir.limits import deep_recursion
+from glslc.ir.recursion import deep_recursion
 from glslc.ir.source import CompileError, Error
 from glslc.runtime.blocks import Block
 

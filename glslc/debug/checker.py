@@ -138,13 +138,14 @@ class Checker(Watcher):
             outside = live & domain.outside(*typed)
             self._blame(domain.fault, probe, given, outside, f"is undefined: {domain.reason}")
             live = live & ~outside
-        for result in results if probe.operands[-1].type is F32 else ():
-            if not np.isfinite(result).all():
-                nan, infinite = live & np.isnan(result), live & np.isinf(result)
-                for x in given:
-                    nan, infinite = nan & ~np.isnan(x), infinite & np.isfinite(x)
-                self._blame(Fault.NOT_FINITE, probe, given, nan, "gives NaN")
-                self._blame(Fault.NOT_FINITE, probe, given, infinite, "gives an infinity")
+        if probe.operands[-1].type is F32:
+            for result in results:
+                if not np.isfinite(result).all():
+                    nan, infinite = live & np.isnan(result), live & np.isinf(result)
+                    for x in given:
+                        nan, infinite = nan & ~np.isnan(x), infinite & np.isfinite(x)
+                    self._blame(Fault.NOT_FINITE, probe, given, nan, "gives NaN")
+                    self._blame(Fault.NOT_FINITE, probe, given, infinite, "gives an infinity")
 
     def _blame(
         self, fault: Fault, probe: Value, given: list[Lanes], lanes: Lanes, problem: str

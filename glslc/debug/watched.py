@@ -10,8 +10,8 @@ from glslc.debug.instrument import instrument
 from glslc.debug.sites import Sites
 from glslc.debug.watcher import Watcher
 from glslc.frontend.link import match
-from glslc.ir.limits import deep_recursion
 from glslc.ir.qualifiers import Storage
+from glslc.ir.recursion import deep_recursion
 from glslc.ir.source import Timeout
 from glslc.ir.ssa.launch import Launch, Triple
 from glslc.ir.ssa.passes.bind_launch import bind_launch

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Hashable, Iterable, Mapping
-from difflib import get_close_matches
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -50,7 +49,8 @@ class Bound:
             self.read_only.add(key)
         if not array.flags.c_contiguous or array.ctypes.data % WORD or not array.dtype.isnative:
             native = array.dtype.newbyteorder("=")
-            self.copies.append((key, array, array := array.astype(native, "C")))
+            original, array = array, array.astype(native, "C")
+            self.copies.append((key, original, array))
         return np.frombuffer(array.reshape(-1).view(np.uint8), np.uint32)
 
     def copy_back(self, written: Iterable[Key]) -> None:
@@ -61,7 +61,7 @@ class Bound:
 
 class Blocks(dict[str, Block]):
     def __missing__(self, name: object) -> Block:
-        raise unknown("block", name, self)
+        raise UsageError.unknown("block", name, self)
 
 
 class Bindings:
@@ -78,8 +78,9 @@ class Bindings:
         self._members: dict[str, list[Variable]] = {}
         self._defaults: Units = {RESOURCES: [EMPTY, EMPTY]}
         for key, variable in self.variables.items():
-            for member in variable.block.members if variable.block else ():
-                self._members.setdefault(member.name, []).append(variable)
+            if variable.block:
+                for member in variable.block.members:
+                    self._members.setdefault(member.name, []).append(variable)
             self._roots |= dict.fromkeys([variable.name, variable.interface_name], variable)
             self._defaults[key] = _initial(variable)
         self._parts: dict[str, Part] = {}
@@ -155,7 +156,7 @@ class Bindings:
     def _unknown(self, path: object) -> UsageError:
         names = [name for name, v in self._roots.items() if name and v.storage is Storage.UNIFORM]
         names += [name for name, (v, *_) in self._members.items() if v.storage is Storage.UNIFORM]
-        return unknown("uniform", path, names)
+        return UsageError.unknown("uniform", path, names)
 
     def _assign(self, bound: Bound, part: Part, value: Any, name: str) -> None:
         type = part.layout.type
@@ -225,7 +226,7 @@ class Bindings:
         elif len(images := opaques_at(name, Resource.IMAGE, variables)) == 1:
             self._assign(bound, self.find(images[0].name), value, images[0].name)
         else:
-            raise unknown("block", name, self.blocks)
+            raise UsageError.unknown("block", name, self.blocks)
 
     def _block_named(self, name: Hashable) -> tuple[Variable, int | None] | None:
         """A block and maybe an element: by name, `Name[2]`, its only member, or binding."""
@@ -272,15 +273,6 @@ class Bindings:
             for index, (leaf, _) in enumerate(leaves(variable.type, variable.name), start):
                 if len(cell := words[index : index + 1]):
                     self._assign(bound, self.find(leaf), cell, leaf)
-
-
-def unknown(kind: str, name: object, known: Iterable[str]) -> UsageError:
-    names = sorted(set(known))
-    close = get_close_matches(str(name), names, n=1)
-    hint = f" Did you mean '{close[0]}'?" if close else ""
-    return UsageError(
-        f"the shader has no {kind} {name!r}. It has: {', '.join(names) or 'none'}.{hint}"
-    )
 
 
 def as_dict(mapping: Mapping[Any, object] | None, what: str) -> Mapping[Any, object]:

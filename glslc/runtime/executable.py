@@ -9,8 +9,8 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from glslc.ir.limits import deep_recursion
 from glslc.ir.qualifiers import Storage
+from glslc.ir.recursion import deep_recursion
 from glslc.ir.source import UsageError
 from glslc.ir.ssa.launch import EXTENT, Key, Launch, Triple, Units, key_of, uses_subgroups
 from glslc.ir.ssa.nodes import Code
@@ -82,6 +82,8 @@ class Settings(NamedTuple):
 
 
 class Executable:
+    """Optimised SSA, with a kernel for each engine and kind of launch that has been asked for."""
+
     def __init__(self, code: Code, pipeline: Pipeline) -> None:
         self.code = code
         self.pipeline = pipeline
@@ -113,8 +115,8 @@ class Executable:
         for (storage, name), argument in self.required.items():
             if (storage, name) not in bound.given:
                 raise UsageError(f"the shader uses '{name}': give it in `{argument}`")
-        for _, name in self.written & bound.read_only:
-            raise UsageError(f"the shader writes '{name}', but its array is read-only")
+        if protected := self.written & bound.read_only:
+            raise UsageError(f"the shader writes '{min(protected)[1]}', but its array is read-only")
         if prod(extent) > MAX_ITEMS:
             raise UsageError(f"a launch is limited to {MAX_ITEMS:,} rows, pixels or work groups")
         if not prod(extent):

@@ -37,6 +37,8 @@ def _entry(array: Words) -> list[int]:
 
 
 class Jit:
+    """One kernel as machine code, and the sharing of a launch between threads."""
+
     def __init__(self, code: Code, launch: Launch, effort: int) -> None:
         source = generate(code, launch)
         self.launch = launch

@@ -4,6 +4,7 @@ from typing import TypeAlias
 
 from glslc.frontend import driver
 from glslc.frontend.link import check_stage
+from glslc.frontend.preprocessor import SourceOptions
 from glslc.ir.source import CompileError, Location
 from glslc.ir.stage import Stage
 from glslc.options import Options
@@ -24,12 +25,12 @@ _FIXED_FUNCTION = {
 
 
 def compile_script(
-    script: Script, options: Options, source: driver.Options | None = None
+    script: Script, options: Options, source: SourceOptions | None = None
 ) -> Sources:
     """Check each source. None is optimised until something asks for its code."""
     shaders: Sources = {}
     for stage, text, _ in script.sources:
-        given = (source or driver.Options())._replace(stage=stage)
+        given = (source or SourceOptions())._replace(stage=stage)
         module, warnings = driver.compile_module(text, script.file, given)
         shaders.setdefault(stage, []).append(Shader(module, options, warnings))
     return shaders
@@ -51,6 +52,6 @@ def with_fixed_function(shader: Shader) -> Program:
     """A program from a lone vertex or fragment shader."""
     stage = Stage.FRAGMENT if shader.stage is Stage.VERTEX else Stage.VERTEX
     text = f"#version 460 compatibility\nvoid main() {{ {_FIXED_FUNCTION[stage]} }}\n"
-    module, _ = driver.compile_module(text, "<fixed function>", driver.Options(stage))
+    module, _ = driver.compile_module(text, "<fixed function>", SourceOptions(stage))
     other = Shader(module, shader.options)
     return link(other, shader) if stage is Stage.VERTEX else link(shader, other)

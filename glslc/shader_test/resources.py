@@ -19,15 +19,6 @@ BASES = {str(base): base for base in (Base.FLOAT, Base.INT, Base.UINT)}
 _LIGHT_PARAMETERS = {
     f"GL_{name.upper()}": name for name in ("ambient", "diffuse", "specular", "position")
 }
-# How a light starts out (OpenGL 4.6 compatibility, table 12.1). The first is also white.
-_LIGHT: dict[str, object] = {
-    **dict.fromkeys(["ambient", "diffuse", "specular"], (0, 0, 0, 1)),
-    "position": (0, 0, 1, 0),
-    "spotDirection": (0, 0, -1),
-    "spotCutoff": 180,
-    "spotCosCutoff": -1,
-    "constantAttenuation": 1,
-}
 
 
 @command("uniform")
@@ -127,8 +118,10 @@ def bind(state: State) -> tuple[dict[str, object], dict[Any, object]]:
     uniforms: dict[str, object] = {}
     buffers: dict[Any, object] = {}
     for variable in state.bindings.variables.values():
-        if variable.builtin:
-            uniforms |= _builtin(state, variable)
+        if variable.name == "gl_ClipPlane":
+            uniforms[variable.name] = state.clip_planes
+        elif variable.builtin and "Projection" in variable.name:
+            uniforms["gl_ProjectionMatrix"] = state.projection.T
         elif variable.storage is Storage.BUFFER:
             first = variable.qualifiers.layout.get("binding") or 0
             bindings = range(first, first + prod(shape_of(variable.type)))
@@ -139,24 +132,6 @@ def bind(state: State) -> tuple[dict[str, object], dict[Any, object]]:
     for variable, path, type, index in state.opaques:
         uniforms[path] = _opaque(state, variable, path, type, index)
     return uniforms | state.uniforms, buffers
-
-
-def _builtin(state: State, variable: Variable) -> dict[str, object]:
-    """The model-view and texture matrices are always the identity."""
-    name = variable.name
-    if "Matrix" in name:
-        shape = shape_of(variable.type)
-        matrix: NDArray[Any] = state.projection if "Projection" in name else np.eye(shape[-1])
-        matrix = np.linalg.pinv(matrix) if "Inverse" in name else matrix
-        return {name: np.broadcast_to(matrix if "Transpose" in name else matrix.T, shape)}
-    known = {
-        "gl_ClipPlane": state.clip_planes,
-        "gl_DepthRange": {"near": 0.0, "far": 1.0, "diff": 1.0},
-        "gl_NormalScale": 1.0,
-        "gl_LightSource": [_LIGHT | dict.fromkeys(["diffuse", "specular"], (1, 1, 1, 1))]
-        + [_LIGHT] * 7,
-    }
-    return {name: known[name]} if name in known else {}
 
 
 def _opaque(state: State, variable: Variable, path: str, type: Opaque, index: int) -> object:

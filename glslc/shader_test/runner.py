@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glslc.frontend import driver
+from glslc.frontend.preprocessor import SourceOptions
 from glslc.ir.source import CompileError, Error, Severity
 from glslc.options import Options
 from glslc.program import Program
@@ -47,7 +47,7 @@ def run_file(
     options: Options | None = None,
     engine: str | Engine = "jit",
     *,
-    source: driver.Options | None = None,
+    source: SourceOptions | None = None,
     threads: int | None = None,
     timeout: float | None = DEFAULT_TIMEOUT,
 ) -> Result:
@@ -84,7 +84,7 @@ class _Runner:
         self,
         script: Script,
         options: Options,
-        source: driver.Options | None,
+        source: SourceOptions | None,
         engine: str | Engine,
         threads: int | None,
         deadline: float,

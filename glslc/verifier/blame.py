@@ -7,32 +7,41 @@ guilty one is then repeated without each of those, and with more and more of the
 
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
+from enum import IntEnum
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from glslc.ir.arithmetic import Lanes
 from glslc.ir.context import Context
-from glslc.ir.ops import ANY, BOOL, DTYPES, F32, Kind, to_lanes, to_words
 from glslc.ir.ssa import algebra
 from glslc.ir.ssa.builder import BUILDER_PARTS
 from glslc.ir.ssa.launch import Launch
 from glslc.ir.ssa.printer import print_code
-from glslc.ir.ssa.rules import Apply, Hole, Rule, Rules, Term
+from glslc.ir.ssa.rules import Rule, Rules
 from glslc.passes import Pass, Phase
 from glslc.pipeline import LIBRARY, LOWERING, show
 from glslc.runtime.executable import Executable
-from glslc.verifier.builds import Checker, Compiled, Engine, Split, Subject
+from glslc.verifier.builds import Subject
 from glslc.verifier.comparison import Case, Mismatch
 from glslc.verifier.explanation import explain
-from glslc.verifier.invention import Numbers, kinds_of
+from glslc.verifier.invention import Numbers
+from glslc.verifier.refutation import is_refuted
 from glslc.verifier.result import Finding
+from glslc.verifier.runners import Compiled, MakeRunner, Split, StrictInterpreter
 
 CODE_GENERATION, DIVERGENCE, REWRITE = "code generation", "divergence", "--rewrite"
 BUILT_INS = "optimising the built-in functions"  # Which comes before any step, and only once.
 # The steps that do little but send code through the builder.
 _CARRIERS = (LOWERING, "simplify", "expand-builtins", "bind-launch", "expand-late-builtins")
+
+
+class Suspicion(IntEnum):
+    """How likely a rule is to be wrong."""
+
+    BUILT_IN = 0
+    ADDED = 1
+    REFUTED = 2
 
 
 class Attempt:
@@ -42,7 +51,7 @@ class Attempt:
         self,
         subject: Subject,
         case: Case,
-        engine: Engine,
+        engine: MakeRunner,
         steps: float,
         without: Sequence[str] = (),
         rules: Sequence[Rule] | None = None,
@@ -81,11 +90,11 @@ class Attempt:
         return False
 
 
-def _kernel_interpreted(executable: Executable, launch: Launch) -> Checker:
-    return Checker(executable.pipeline.kernel(executable.code, launch), launch, LIBRARY)
+def _kernel_interpreted(executable: Executable, launch: Launch) -> StrictInterpreter:
+    return StrictInterpreter(executable.pipeline.kernel(executable.code, launch), launch, LIBRARY)
 
 
-def blame(subject: Subject, case: Case, engine: Engine) -> Finding:
+def blame(subject: Subject, case: Case, engine: MakeRunner) -> Finding:
     """`case` is one trial, which goes wrong on this engine."""
     # What only the JIT gets wrong may still be the fault of the passes that only it runs.
     attempt = partial(Attempt, subject, case, _kernel_interpreted if engine is Compiled else engine)
@@ -121,7 +130,7 @@ def _blame_builder(
         return None
     own, rules = subject.options.rewrites, list(algebra.rules(subject.options.rewrites))
     numbers = Numbers([], np.random.default_rng(0))
-    ranks = {rule.text: 2 if _is_refuted(rule, numbers) else rule in own for rule in rules}
+    ranks = {rule.text: _suspicion(rule, own, numbers) for rule in rules}
     ranked = sorted(ranks, key=ranks.__getitem__)
 
     def with_first(count: int) -> Attempt:
@@ -129,41 +138,22 @@ def _blame_builder(
 
     count = bisect_left(range(len(ranked)), True, key=lambda n: bool(with_first(n).mismatch))
     rule = next(each for each in rules if each.text == ranked[count - 1]) if count else None
-    if rule and ranks[rule.text] > bool(step.plugin):
+    if rule and ranks[rule.text] >= (Suspicion.REFUTED if step.plugin else Suspicion.ADDED):
         return REWRITE if rule in own else "algebraic", rule, with_first(count - 1)
-    for part in ("value-numbering", "constant-fold") if step.name in _CARRIERS else ():
-        if not (without := attempt([part])).mismatch:
-            return part, None, without
+    if step.name in _CARRIERS:
+        for part in ("value-numbering", "constant-fold"):
+            if not (without := attempt([part])).mismatch:
+                return part, None, without
     return ("algebraic", rule, with_first(count - 1)) if rule and step.name in _CARRIERS else None
 
 
-def _is_refuted(rule: Rule, numbers: Numbers) -> bool:
-    def evaluate(term: Term, names: dict[str, Lanes]) -> Lanes:
-        if isinstance(term, Hole):
-            return names[term.name]
-        if not isinstance(term, Apply):
-            return to_lanes(np.array([term.bits], np.uint32), term.type)
-        operands = [evaluate(inner, names) for inner in term.terms]
-        return term.op.apply(
-            _kind(operands[-1]) if term.op.result is ANY else term.op.result, *operands
-        )
-
-    for kind, typing in rule.typings():
-        words = numbers.words(kinds_of(*typing.values(), BOOL), (4096,)).T.copy()
-        names = {name: to_lanes(words[i], typing[name]) for i, name in enumerate(typing)}
-        with np.errstate(all="ignore"):
-            old, new = evaluate(rule.pattern, names), evaluate(rule.replacement, names)
-        both_nan = np.isnan(old) & np.isnan(new) if kind is F32 else np.False_
-        if ((to_words(old) != to_words(new)) & ~both_nan).any():
-            return True
-    return False
+def _suspicion(rule: Rule, added: Sequence[Rule], numbers: Numbers) -> Suspicion:
+    if is_refuted(rule, numbers):
+        return Suspicion.REFUTED
+    return Suspicion.ADDED if rule in added else Suspicion.BUILT_IN
 
 
-def _kind(lanes: Lanes) -> Kind:
-    return next(kind for kind, dtype in DTYPES.items() if dtype == lanes.dtype)
-
-
-def _blame_code_generation(subject: Subject, case: Case, engine: Engine) -> Finding:
+def _blame_code_generation(subject: Subject, case: Case, engine: MakeRunner) -> Finding:
     build = subject.build(subject.options)
     mismatch: Mismatch | None = case.mismatch(build, engine)
     assert mismatch, "the difference did not come back"

@@ -5,38 +5,32 @@ that is compared as an output, and each four vertex rows instead make one fixed 
 unequal w, that covers one quad. Row for row, a quad then depends on those four alone.
 """
 
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property, lru_cache
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 
 from glslc.calling import Entry
 from glslc.drawing import FragmentStage
 from glslc.frontend.link import match
-from glslc.ir.arithmetic import Lanes
-from glslc.ir.interpreter import NotUniform
 from glslc.ir.qualifiers import Storage
-from glslc.ir.source import Timeout
 from glslc.ir.ssa.builder import BUILDER_PARTS
 from glslc.ir.ssa.launch import DISCARDED, Launch, Shape, Units, key_of
 from glslc.ir.ssa.memory import Memory
-from glslc.ir.ssa.nodes import Code, Loop, Value
 from glslc.ir.ssa.rewrite import copy
 from glslc.ir.stage import Stage
 from glslc.ir.tree.nodes import Function, Module
 from glslc.ir.varyings import Varying
+from glslc.linking import link_stages, pack_stages
 from glslc.options import Options
 from glslc.passes import PASSES, Phase
-from glslc.pipeline import LIBRARY
-from glslc.runtime.executable import Executable, jit
+from glslc.runtime.executable import Executable
 from glslc.runtime.rasteriser.fragments import Fragments, rasterise
 from glslc.shader import Shader
-from glslc.stages import link_stages, pack_stages
-from glslc.verifier.trials import BY_ROW, SideBySide, Trials
+from glslc.verifier.runners import MakeRunner, Runner
+from glslc.verifier.trials import BY_ROW, Trials
 
-JIT_SECONDS = 20  # For a trial that the interpreter has just finished.
 _TRIANGLE = np.array([[-1, -1, 0, 1], [12.5, -2.5, 0, 2.5], [-0.75, 3.75, 0, 0.75]], np.float32)
 _RASTERISED = ("gl_FragCoord", "gl_FrontFacing", "gl_PrimitiveID")
 _FIXED_OUTPUTS = ("gl_Position", "gl_PointSize", "gl_Clip", "gl_Cull", "gl_Layer", "gl_Viewport")
@@ -74,18 +68,11 @@ class Subject(NamedTuple):
         return Build(packed, varyings)
 
 
-class Kernel(Protocol):
-    def run_trials(self, trials: Trials) -> None: ...
-
-
-Engine = Callable[[Executable, Launch], Kernel]
-
-
 class Build:
     def __init__(self, stages: Sequence[Shader], varyings: list[Varying]) -> None:
         self.stages, self.varyings = stages, varyings
         self.codes = [stage.code for stage in stages]
-        self.kernels: dict[tuple[Engine, Shader, Launch, bool], Kernel] = {}
+        self.kernels: dict[tuple[MakeRunner, Shader, Launch, bool], Runner] = {}
 
     @cached_property
     def inputs(self) -> list[Memory]:
@@ -94,9 +81,9 @@ class Build:
         given = [m for m in first if not (m.is_builtin and _describes_lane(m.name))]
         return given + [m for each in others for m in each if m.name in _RASTERISED]
 
-    def kernel(self, engine: Engine, stage: Shader, trials: Trials) -> Kernel:
+    def kernel(self, engine: MakeRunner, stage: Shader, trials: Trials) -> Runner:
         given = frozenset(name for storage, name in trials.units if storage is Storage.INPUT)
-        launch = trials.launch._replace(varying=given, lanes=stage.options.subgroup_size)
+        launch = trials.launch._replace(per_lane=given, lanes=stage.options.subgroup_size)
         if (key := (engine, stage, launch, trials.alone)) not in self.kernels:
             executable = stage.executable
             if trials.alone:
@@ -105,7 +92,7 @@ class Build:
             self.kernels[key] = engine(executable, launch)
         return self.kernels[key]
 
-    def run(self, trials: Trials, engine: Engine) -> tuple[Trials, list[Kernel]]:
+    def run(self, trials: Trials, engine: MakeRunner) -> tuple[Trials, list[Runner]]:
         """The outputs and the buffers after these trials, and the kernel of each stage."""
         units = {key: arrays for key, arrays in trials.units.items() if key[0] not in BY_ROW}
         results = {
@@ -161,67 +148,3 @@ def _quads(total: int, rows: int) -> Fragments:
     (fragments,) = rasterise(positions, np.arange(len(positions)).reshape(-1, 3), (2, 2))
     fragments.vertices = firsts[:, None] + np.arange(3) % rows  # A lone row serves as all three.
     return fragments
-
-
-# The engines for optimised code.
-
-
-class Endless(Exception):
-    """Optimised code goes on where the original has ended."""
-
-    def __init__(self, trial: int, row: int | None = None, loop: Loop | None = None) -> None:
-        self.trial, self.row, self.loop = trial, row, loop
-
-
-class Split(Exception):
-    """A value that is called uniform differs between two lanes."""
-
-    def __init__(self, trial: int, row: int, value: Value, bits: tuple[int, int]) -> None:
-        self.trial, self.row, self.value, self.bits = trial, row, value, bits
-
-
-class Checker(SideBySide):
-    """Asserts that uniform values are, and that loops end about as soon as the original's."""
-
-    checks_uniformity = True
-
-    def run_trials(self, trials: Trials) -> None:
-        self.trips_left = 1000 + 4 * trials.trips
-        try:
-            super().run_trials(trials)
-        except NotUniform as error:
-            raise Split(*divmod(error.invocation, self.width), error.value, error.bits) from None
-
-    def next_trip(self, node: Loop, mask: Lanes) -> Lanes:
-        mask = mask & self.needed
-        self.trips_left -= 1
-        if self.trips_left < 0 and mask.any():
-            raise Endless(*divmod(int(mask.argmax()), self.width), node)
-        return np.asarray(mask)
-
-
-def analysed(executable: Executable, launch: Launch) -> Code:
-    """Bound code with the divergence marks that the code generator would be given."""
-    pipeline = executable.pipeline
-    code = pipeline.bind(executable.code, launch)
-    for each in pipeline.passes:
-        if each.name == "divergence" and each.phase is Phase.KERNEL:
-            pipeline.run(each, code, pipeline.context)
-    return code
-
-
-def interpreted(executable: Executable, launch: Launch) -> Checker:
-    return Checker(analysed(executable, launch), launch, LIBRARY)
-
-
-class Compiled:
-    def __init__(self, executable: Executable, launch: Launch) -> None:
-        self.kernel = jit(executable, launch)
-
-    def run_trials(self, trials: Trials) -> None:
-        for trial in range(trials.total):
-            try:
-                deadline = time.monotonic() + JIT_SECONDS
-                self.kernel.run(trials.single(trial), trials.extent, 1, deadline)
-            except Timeout:
-                raise Endless(trial) from None

@@ -6,8 +6,9 @@ import numpy as np
 
 from glslc.ir.arithmetic import Lanes
 from glslc.ir.ssa.launch import Key, Words
-from glslc.verifier.builds import Build, Endless, Engine, Split
+from glslc.verifier.builds import Build
 from glslc.verifier.reference import COMPUTED_NAN
+from glslc.verifier.runners import Endless, MakeRunner, Split
 from glslc.verifier.trials import Trials
 
 
@@ -32,7 +33,7 @@ class Case(NamedTuple):
     def take(self, trials: Lanes, rows: Lanes | None = None) -> "Case":
         return Case(self.trials.take(trials, rows), self.expected.take(trials, rows))
 
-    def mismatch(self, build: Build, engine: Engine) -> Mismatch | None:
+    def mismatch(self, build: Build, engine: MakeRunner) -> Mismatch | None:
         try:
             results, _ = build.run(self.trials, engine)
         except (Split, Endless) as stopped:

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from glslc import api, shader_test
-from glslc.frontend import driver
 from glslc.frontend.link import merge
-from glslc.ir.limits import deep_recursion
+from glslc.frontend.preprocessor import SourceOptions
+from glslc.ir.recursion import deep_recursion
 from glslc.ir.source import CompileError, UsageError
 from glslc.ir.stage import Stage
 from glslc.ir.tree.nodes import Module
@@ -58,7 +58,7 @@ def check_settings(seed: int, effort: float) -> None:
 
 def verify_with(
     sources: Sequence[Source],
-    source: driver.Options,
+    source: SourceOptions,
     options: Options,
     seed: int,
     effort: float,
@@ -75,8 +75,9 @@ def verify_with(
         for subject in _parts(whole):
             try:
                 part = Search(subject, seed, effort).run()
-                for finding in part.findings if save is not None else ():
-                    reproducer.save(finding, subject, save or ".")
+                if save is not None:
+                    for finding in part.findings:
+                        reproducer.save(finding, subject, save or ".")
             except UsageError as error:  # It cannot be run, as with a multisample texture.
                 part = Result(subject.name, notes=[str(error)])
             except OSError as error:
@@ -85,7 +86,7 @@ def verify_with(
         return result
 
 
-def _shaders(given: Source, source: driver.Options, options: Options) -> list[Shader]:
+def _shaders(given: Source, source: SourceOptions, options: Options) -> list[Shader]:
     if isinstance(given, Shader):
         return [given]
     if isinstance(given, Program):

@@ -24,11 +24,12 @@ from glslc.ir.tree.nodes import Variable
 from glslc.ir.types import Base, Opaque, component_name, innermost, leaves
 from glslc.pipeline import LIBRARY
 from glslc.runtime.executable import Executable
-from glslc.verifier.builds import Build, Checker, Endless, Split
+from glslc.verifier.builds import Build
 from glslc.verifier.comparison import Case, Mismatch, Wrong
 from glslc.verifier.invention import sized, sized_block
 from glslc.verifier.reference import COMPUTED_NAN
 from glslc.verifier.result import Finding
+from glslc.verifier.runners import Endless, Split, StrictInterpreter
 
 SHOWN = 16  # Words of one variable.
 
@@ -121,7 +122,7 @@ def _given(
                 yield label, text if len(numbers) == 1 and not variable.block else f"({text})"
 
 
-class _Trace(Checker):
+class _Trace(StrictInterpreter):
     """Collects the bits that each of the shader's values takes in one row, or in any."""
 
     checks_uniformity = False

@@ -51,8 +51,9 @@ class Numbers:
             for operand in value.operands:
                 if operand.op is CONST:
                     own[operand.type].add(operand.detail)
-            for step in value.access.steps if value.access else ():
-                own[I32].add(step.length * (step.length * step.words < UNBOUNDED // 2))
+            if value.access:
+                for step in value.access.steps:
+                    own[I32].add(step.length * (step.length * step.words < UNBOUNDED // 2))
         floats, integers = (np.array(sorted(own[kind]), np.int64) for kind in (F32, I32))
         whole = integers.astype(np.int32).astype(np.float32).view(np.uint32)
         self.own = [

@@ -9,16 +9,17 @@ import numpy as np
 
 from glslc.ir.arithmetic import Lanes
 from glslc.ir.source import UsageError
-from glslc.ir.ssa.launch import RESOURCES, Launch, Shape, Triple
+from glslc.ir.ssa.launch import RESOURCES, Launch, Shape, Triple, describes_subgroup
 from glslc.ir.stage import Stage
 from glslc.runtime.bindings import Bindings
 from glslc.runtime.executable import Executable
 from glslc.verifier.blame import blame
-from glslc.verifier.builds import Compiled, Subject, interpreted
+from glslc.verifier.builds import Subject
 from glslc.verifier.comparison import Case
 from glslc.verifier.invention import Inventor
 from glslc.verifier.reference import PATIENCE, QUAD, TRIAL, Reason, Reference
 from glslc.verifier.result import Result
+from glslc.verifier.runners import Compiled, interpreted
 from glslc.verifier.steering import Steering
 from glslc.verifier.trials import Trials
 
@@ -31,6 +32,8 @@ ROUNDS_PER_STATE = 16  # Of the textures.
 
 
 class Search:
+    """One verification of one subject. The same seed gives the same rounds."""
+
     def __init__(self, subject: Subject, seed: int, effort: float) -> None:
         self.subject, self.effort = subject, effort
         self.original = subject.build(subject.unoptimised)
@@ -104,7 +107,7 @@ class Search:
     def span(self, machines: Sequence[Reference]) -> int:
         """How many rows stand or fall together."""
         names = [name for stage in self.original.stages for name in stage.executable.inputs]
-        if any("subgroup" in name.lower() for name in names):
+        if any(map(describes_subgroup, names)):
             return TRIAL
         return max(QUAD if len(machines) > 1 else 1, *[machine.span for machine in machines])
 

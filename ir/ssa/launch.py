@@ -27,6 +27,7 @@ EXTENT = (Storage.UNIFORM, "gl_Extent")  # The rows, the width and height, or th
 RESOURCES = (Storage.BUFFER, "__units")  # The descriptors and texels that handles number.
 PIXEL = (Storage.OUTPUT, "gl_Pixel")  # The one output of an image: four floats.
 DISCARDED = "gl_Discarded"
+NARROW = 4  # Rows of up to this many words move as whole vectors and are shuffled.
 
 
 class Shape(StrEnum):
@@ -39,7 +40,7 @@ class Launch(NamedTuple):
     """All that a kernel is specialised on. An input that is in neither set takes its default."""
 
     shape: Shape
-    varying: frozenset[str] = frozenset()  # Inputs with a value for each row or pixel.
+    per_lane: frozenset[str] = frozenset()  # Inputs with a value for each row or pixel.
     common: frozenset[str] = frozenset()  # Inputs with one value for all.
     handles: tuple[tuple[str, int, tuple[int, ...]], ...] = ()  # Uniform, offset, four words.
     colour: tuple[str, int] = ("", 0)  # The output, and its first word, that an image shows.
@@ -79,20 +80,25 @@ def input_key(name: str) -> Key:
     return Storage.UNIFORM, f"in {name}"
 
 
+def describes_subgroup(name: str) -> bool:
+    """Whether an input is `gl_SubgroupSize`, `gl_SubGroupEqMaskARB` or the like."""
+    return name.startswith("gl_") and "subgroup" in name.lower()
+
+
 def uses_subgroups(code: Code) -> bool:
-    """If so, a batch must be exactly one subgroup."""
+    """Whether results depend on the subgroup, so that a batch must be exactly one."""
 
     def uses(value: Value) -> bool:
         if value.op is CALL:
-            return bool(value.detail.convergent and not value.detail.function.late)
+            return bool(value.detail.crosses_lanes)
         if access := value.access:
-            return access.memory.is_builtin and "subgroup" in access.memory.name.lower()
+            return describes_subgroup(access.memory.name)
         return value.op in SUBGROUP
 
     return any(uses(value) for value in code.instructions() if not value.op.meaning)
 
 
 def needs_quads(code: Code) -> bool:
-    """If so, a helper lane must go on computing for the others in its quad."""
+    """Whether lanes read each other, so that a helper must go on computing for its quad."""
     convergent = (value.is_convergent for value in code.instructions())
     return code.stage is Stage.FRAGMENT and any(convergent)

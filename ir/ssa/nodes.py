@@ -29,6 +29,11 @@ class Callee(NamedTuple):
     convergent: bool
     effect: bool
 
+    @property
+    def crosses_lanes(self) -> bool:
+        """Whether it is convergent for another reason than a texture's implicit derivatives."""
+        return self.convergent and not self.function.late
+
 
 class User:
     """Something with operands. Change them through its methods, which keep the use lists."""

@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable
 
 from glslc.ir import ops
-from glslc.ir.limits import deep_recursion
 from glslc.ir.ops import ANY, OPS, VOID, Kind
 from glslc.ir.qualifiers import Storage
+from glslc.ir.recursion import deep_recursion
 from glslc.ir.source import CompileError, Location
 from glslc.ir.ssa.memory import Access, Memory, Step
 from glslc.ir.ssa.nodes import CALL, RESULT, Block, Break, Callee, Code, If, Loop, Value

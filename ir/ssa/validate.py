@@ -48,9 +48,10 @@ class _Validator:
         self.nodes(self.code.body)
         self.uses(self.code.returns, self.code.returns.operands)
         for value in self.placed:
-            for user in value.users if isinstance(value, Value) else ():
-                if user not in self.placed or value not in user.operands:
-                    raise InvalidSSA(value, f"lists {user!r} as a user, which it is not")
+            if isinstance(value, Value):
+                for user in value.users:
+                    if user not in self.placed or value not in user.operands:
+                        raise InvalidSSA(value, f"lists {user!r} as a user, which it is not")
 
     def uses(self, user: User, operands: Sequence[Value]) -> None:
         for operand in operands:

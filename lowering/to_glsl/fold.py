@@ -97,8 +97,9 @@ class _Folder:
         return any(self.uses[each] for each in (statement, *statement.outputs))
 
     def count(self, statement: Statement) -> None:
-        for argument in statement.arguments if self.is_needed(statement) else ():
-            self.uses.update(self.packs_in(argument))
+        if self.is_needed(statement):
+            for argument in statement.arguments:
+                self.uses.update(self.packs_in(argument))
 
     def block(self, block: Block) -> None:
         """Also numbers the statements, and drops those that are no longer any."""

@@ -27,12 +27,13 @@ class _Joiner:
 
     def run(self) -> None:
         for statement in self.block.statements[::-1]:
-            for argument in statement.arguments if statement in self.order else ():
-                for _, alike in groupby(argument, lambda value: value.op):
-                    found: dict[tuple[Value, ...], None] = {}
-                    if 1 < len(values := list(alike)) <= 4 and self.line_up(values, found):
-                        for each in found:
-                            self.join(list(each))
+            if statement in self.order:
+                for argument in statement.arguments:
+                    for _, alike in groupby(argument, lambda value: value.op):
+                        found: dict[tuple[Value, ...], None] = {}
+                        if 1 < len(values := list(alike)) <= 4 and self.line_up(values, found):
+                            for each in found:
+                                self.join(list(each))
         self.block.statements = list(self.order)
 
     def line_up(self, values: Scalars, found: dict[tuple[Value, ...], None]) -> bool:

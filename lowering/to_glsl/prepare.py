@@ -20,7 +20,7 @@ from glslc.ir.types import Array, Member, Opaque, Struct, Type
 from glslc.lowering.to_glsl.dialect import NONUNIFORM, Dialect
 from glslc.lowering.to_glsl.paths import Leaf, Paths
 
-# Only a user's rule or plugin can put these into a shader of a version that lacks them.
+# Ops that a version may lack, in words that it has. Only a user's rule or plugin can make these.
 _PLAINER = [
     "(ishl a #n) -> (imul a (ishl 1 n))",
     "(irem a b) -> (isub a (imul (idiv a b) b))",

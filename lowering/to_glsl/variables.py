@@ -107,13 +107,14 @@ class _Allocator:
     def place_outputs(self, dialect: Dialect) -> None:
         """The shader's outputs are variables like any other, but they are already declared."""
         outputs = self.plan.body.statements[-1]
-        for target in outputs.targets if isinstance(outputs, Copies) else ():
-            for store in target.values:
-                leaf, component = self.plan.paths.accessed(store)
-                name = leaf.spell(dialect.builtin_name(leaf.variable.name), iter(()))
-                local = Local(name, leaf.type, leaf.precision, is_output=True)
-                local.used.update(range(leaf.type.size))
-                target.slots.append(Slot(self.homes.setdefault(leaf, local), component))
+        if isinstance(outputs, Copies):
+            for target in outputs.targets:
+                for store in target.values:
+                    leaf, component = self.plan.paths.accessed(store)
+                    name = leaf.spell(dialect.builtin_name(leaf.variable.name), iter(()))
+                    local = Local(name, leaf.type, leaf.precision, is_output=True)
+                    local.used.update(range(leaf.type.size))
+                    target.slots.append(Slot(self.homes.setdefault(leaf, local), component))
 
     def choose(self, pack: Pack, position: int, hint: list[Slot] | None = None) -> None:
         for slots in (hint or [], *self.wishes(pack)):

@@ -58,6 +58,8 @@ class _OpenLoop:
 
 
 class Batch:
+    """Writes the LLVM IR that runs the shader once, for all lanes."""
+
     def __init__(self, code: Code, interface: Interface, running: Reg) -> None:
         self.code = code
         self.interface = interface
@@ -133,8 +135,11 @@ class Batch:
     def needed(self, mask: Reg | None) -> Reg:
         """Those of `mask` whose results can still be seen, if only through a derivative."""
         out, live = self.out, self.out.invert(self.helper.load())
-        for bit in (1, 2) if self.quads else ():
-            live = out.binary("or", live, out.shuffle(live, [i ^ bit for i in range(out.lanes)]))
+        if self.quads:
+            for bit in (1, 2):
+                live = out.binary(
+                    "or", live, out.shuffle(live, [i ^ bit for i in range(out.lanes)])
+                )
         return out.mask(out.both(mask, live))
 
     # Control flow.

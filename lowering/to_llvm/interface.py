@@ -3,12 +3,10 @@
 from collections.abc import Callable, Sequence
 
 from glslc.ir.ops import Kind
-from glslc.ir.ssa.launch import EXTENT, Launch, Shape, key_of
+from glslc.ir.ssa.launch import EXTENT, NARROW, Launch, Shape, key_of
 from glslc.ir.ssa.memory import Access, Memory
 from glslc.lowering.to_llvm.emitter import Reg, integer, integers, zero
 from glslc.lowering.to_llvm.memory import Memories, from_words, lane_numbers, to_word
-
-NARROW = 4  # Rows of up to this many words move as whole vectors and are shuffled.
 
 
 class Interface:

@@ -67,6 +67,8 @@ Pending = dict[Scope, None]  # The scopes whose flags may have been set.
 
 
 class Lowerer:
+    """Lowers one entry function, with every call in it but those to whole built-ins."""
+
     def __init__(self, code: Code, context: Context, body: Body, whole_builtins: bool) -> None:
         self.builder = Builder(code, context)
         self.library = context.library if whole_builtins else None

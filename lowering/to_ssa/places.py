@@ -53,6 +53,8 @@ class Place(NamedTuple):
 
 
 class Places:
+    """Each variable's home, in registers or a memory, and reads and writes of its parts."""
+
     def __init__(self, builder: Builder, indexed: set[Variable]) -> None:
         self.builder = builder
         self.registers = Registers()

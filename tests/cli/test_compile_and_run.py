@@ -107,6 +107,12 @@ def test_defines_includes_and_dependencies(glslc):
     assert Path("out.ll.d").read_text() == "out.ll: uses.frag lib/my\\ lib.glsl\n"
 
 
+def test_only_compiling_needs_the_stage(glslc):
+    Path("plain.glsl").write_text("void main() {}")
+    assert "main" in glslc("plain.glsl -E").out
+    assert "plain.glsl:1:6: error: cannot tell which stage" in glslc("plain.glsl", 1).err
+
+
 def test_standard_input_and_output(glslc, monkeypatch):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(FILES["a.frag"].encode())))
     assert glslc("- -fshader-stage=fragment --emit ssa -o -").out.startswith("stage frag\n")

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from glslc.frontend.driver import Options, compile_module
+from glslc.frontend.driver import compile_module
+from glslc.frontend.preprocessor import SourceOptions
 from glslc.ir.source import CompileError
 from glslc.ir.stage import Stage
 
@@ -19,7 +20,7 @@ def cases():
 
 def messages(text):
     try:
-        return compile_module(text, "a", Options(Stage.FRAGMENT))[1]
+        return compile_module(text, "a", SourceOptions(Stage.FRAGMENT))[1]
     except CompileError as error:
         return error.diagnostics
 
@@ -39,6 +40,11 @@ def test_a_syntax_error_in_one_function_hides_no_mistake_in_another():
         (2, "expected ';' before '2'"),
         (3, "cannot assign float to vec2"),
     ]
+
+
+def test_printing_without_its_extension_names_that():
+    (found,) = messages('#version 450\nvoid main() { debugPrintfEXT("%d", 1); }')
+    assert "GL_EXT_debug_printf" in str(found)
 
 
 def test_a_missing_version_is_named_as_the_cause():

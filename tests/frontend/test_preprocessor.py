@@ -150,7 +150,7 @@ def test_stage_comes_from_option_then_pragma_then_name():
     assert run(pragma, "a.frag").language.stage is Stage.COMPUTE
     assert run(MAIN, "dir.frag/A.VSH.glsl").language.stage is Stage.VERTEX
     assert run("void f() {}", "lib.glsl").language.stage is None
-    assert errors(MAIN, "a.glsl") == ["1: cannot tell which stage this shader is for"]
+    assert run(MAIN, "a.glsl").language.stage is None  # Only compiling it needs one.
     assert errors(MAIN, "a.geom") == ["1: not supported: geometry shaders"]
 
 

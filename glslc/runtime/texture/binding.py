@@ -21,7 +21,7 @@ from glslc.runtime.texture.objects import Sampler, Texture, as_array
 Words = NDArray[np.uint32]
 
 
-class Bound(NamedTuple):
+class Attachment(NamedTuple):
     """The memory of two units, and the state to specialise on. The texels may be the user's."""
 
     descriptor: Words
@@ -32,10 +32,10 @@ class Bound(NamedTuple):
 _DEFAULT = Sampler()
 _CLAMPING = Sampler(wrap="clamp_to_edge")
 _NOTHING: Words = np.zeros(0, np.uint32)
-_prepared: WeakKeyDictionary[Texture, dict[Opaque, Bound]] = WeakKeyDictionary()
+_prepared: WeakKeyDictionary[Texture, dict[Opaque, Attachment]] = WeakKeyDictionary()
 
 
-def bind_opaque(type: Opaque, value: object, qualifiers: Qualifiers) -> Bound:
+def bind_opaque(type: Opaque, value: object, qualifiers: Qualifiers) -> Attachment:
     if type.dimension == "2DMS":
         raise UsageError(f"not supported: running a shader with a multisample {type}")
     match type.resource, value:
@@ -44,7 +44,7 @@ def bind_opaque(type: Opaque, value: object, qualifiers: Qualifiers) -> Bound:
         case Resource.IMAGE, _:
             return _bind_image(type, value, qualifiers)
         case Resource.SAMPLER, Sampler() as sampler:
-            return Bound(_descriptor(sampler, [0]), _NOTHING, _sampler_state(sampler))
+            return Attachment(_descriptor(sampler, [0]), _NOTHING, _sampler_state(sampler))
         case (Resource.SAMPLER, _) | (_, Sampler()):
             wanted = "a glslc.Sampler" if type.resource is Resource.SAMPLER else "texels"
             raise UsageError(f"{type} expects {wanted}, not {value.__class__.__name__}")
@@ -71,14 +71,14 @@ def default_state(type: Opaque, qualifiers: Qualifiers | None = None) -> int:
     return _format_state(type, np.dtype(dtype), channels) | _sampler_state(_plain_sampler(type))
 
 
-def _bind_counter(value: object) -> Bound:
+def _bind_counter(value: object) -> Attachment:
     if not (isinstance(value, np.ndarray) and value.dtype == np.uint32 and value.size):
         raise UsageError("atomic_uint expects a uint32 array, whose first element it counts in")
     _check_in_place("atomic_uint", value)
-    return Bound(_NOTHING, value.reshape(-1), 0)
+    return Attachment(_NOTHING, value.reshape(-1), 0)
 
 
-def _bind_image(type: Opaque, value: object, qualifiers: Qualifiers) -> Bound:
+def _bind_image(type: Opaque, value: object, qualifiers: Qualifiers) -> Attachment:
     if isinstance(value, Texture | Sampler):
         raise UsageError(f"{type} expects a plain array, not a {value.__class__.__name__}")
     array = _stored(type, as_array(value))
@@ -106,9 +106,9 @@ def _check_in_place(name: str, array: NDArray[Any]) -> None:
         raise UsageError(f"{name} is written in place, so it expects whole, aligned 4-byte words")
 
 
-def _bind_array(type: Opaque, array: NDArray[Any]) -> Bound:
+def _bind_array(type: Opaque, array: NDArray[Any]) -> Attachment:
     descriptor, state = _describe_array(type, array.shape, array.dtype)
-    return Bound(descriptor, _words(array), state)
+    return Attachment(descriptor, _words(array), state)
 
 
 @lru_cache(maxsize=256)
@@ -118,7 +118,7 @@ def _describe_array(
     return _describe(type, _extent(type, shape), dtype, [0], _plain_sampler(type))
 
 
-def _bind_texture(type: Opaque, texture: Texture) -> Bound:
+def _bind_texture(type: Opaque, texture: Texture) -> Attachment:
     levels, extents = _levels(type, texture)
     wanted = slice(texture.base_level, texture.max_level + 1)
     if not levels[wanted]:
@@ -127,7 +127,7 @@ def _bind_texture(type: Opaque, texture: Texture) -> Bound:
     starts = [0, *accumulate(part.size // part.shape[-1] for part in parts[:-1])]
     texels = np.concatenate(parts, axis=None) if len(parts) > 1 else parts[0]
     descriptor, state = _describe(type, extents[wanted][0], texels.dtype, starts, texture.sampler)
-    return Bound(descriptor, _words(texels), state)
+    return Attachment(descriptor, _words(texels), state)
 
 
 def _levels(type: Opaque, texture: Texture) -> tuple[list[NDArray[Any]], list[Extent]]:

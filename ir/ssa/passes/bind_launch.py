@@ -82,7 +82,7 @@ class _Bind(Sweep):
         ]
         for axis, coordinate in enumerate(position):
             emit("discard_if", emit("ige", coordinate, self.extent(axis)))
-        if "gl_HelperInvocation" in launch.varying:
+        if "gl_HelperInvocation" in launch.per_lane:
             flag = Access(self.memory(Storage.INPUT, "gl_HelperInvocation", 1))
             emit("discard_if", self.builder.make(LOAD, BOOL, (), flag))
         return position
@@ -146,7 +146,7 @@ class _Bind(Sweep):
             return self.helper
         if name in launch.common:
             return self.builder.make(LOAD, type, (), Access(self.given(name, memory.size), word))
-        if name not in launch.varying:
+        if name not in launch.per_lane:
             computed = self.computed(memory, word, type)
             return computed or self.default(memory, word, type)
         if launch.shape is Shape.ROWS:

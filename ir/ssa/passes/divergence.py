@@ -82,7 +82,7 @@ def _is_source(value: Value) -> bool:
     if value.op is CALL:  # Image atomics, and subgroup functions that are still whole.
         callee = value.detail
         writes = callee.effect and callee.function.name != "imageLoad"
-        return bool(writes or (callee.convergent and not callee.function.late))
+        return bool(writes or callee.crosses_lanes)
     return value.op.divergence is Divergence.ALWAYS
 
 
@@ -157,13 +157,14 @@ class _Analysis:
 
     def mask(self, nodes: Block) -> None:
         """These nodes run for only some of the lanes."""
-        for node in nodes if self.private_loads else ():
-            if isinstance(node, Value):
-                if node.op is STORE:
-                    self.write(node)
-            elif not isinstance(node, Break) and node not in self.masked:
-                self.masked.add(node)
-                nodes += node.body if isinstance(node, Loop) else node.then + node.otherwise
+        if self.private_loads:
+            for node in nodes:
+                if isinstance(node, Value):
+                    if node.op is STORE:
+                        self.write(node)
+                elif not isinstance(node, Break) and node not in self.masked:
+                    self.masked.add(node)
+                    nodes += node.body if isinstance(node, Loop) else node.then + node.otherwise
 
     def write(self, store: Value) -> None:
         if (memory := _private(store)) and not memory.divergent:

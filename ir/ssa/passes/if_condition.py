@@ -123,8 +123,9 @@ class _Propagate(Sweep):
                     self.learn(self.selects[value][0], side == 1, where, depth + 1)
 
     def improve_edge(self, phis: list[Value], edge: int) -> None:
-        for phi in phis if self.facts else ():
-            self.improve(phi, range(edge, edge + 1))
+        if self.facts:
+            for phi in phis:
+                self.improve(phi, range(edge, edge + 1))
 
     def improve(self, user: User, positions: range) -> bool:
         operands = user.operands[:]

@@ -124,8 +124,9 @@ def _remark(dead: dict[Value, str], context: Context) -> None:
     for (memory, fate), stores in said.items():
         if len(stores) == memory.size:
             context.remark(stores[0].location, f"`{memory.name}` {fate}, so it is removed")
-        for store in stores if len(stores) != memory.size else ():
-            context.remark(store.location, f"`{_name(store)}` {dead[store]}, so it is removed")
+        if len(stores) != memory.size:
+            for store in stores:
+                context.remark(store.location, f"`{_name(store)}` {dead[store]}, so it is removed")
 
 
 def _word(value: Value, storage: Storage) -> Word | None:

@@ -100,12 +100,13 @@ def _shift_and_add(x: Term, digit: Digit, y: Term, y_sign: int) -> Term:
 
 def _factored(k: int) -> Iterator[Term]:
     """Two steps for k = (±2ᵐ ± 1)(2ⁿ ± 1), as 45 = 5 × 9. An odd number has an inverse."""
-    for n in range(1, 32) if k & 1 else ():
-        for sign in 1, -1:
-            digits = signed_digits(k * pow((1 << n) + sign, -1, 1 << 32))
-            if len(digits) == 2:
-                factor = _sum_of_shifts(A, digits, 0)
-                yield _shift_and_add(factor, (1, n), factor, sign)
+    if k & 1:
+        for n in range(1, 32):
+            for sign in 1, -1:
+                digits = signed_digits(k * pow((1 << n) + sign, -1, 1 << 32))
+                if len(digits) == 2:
+                    factor = _sum_of_shifts(A, digits, 0)
+                    yield _shift_and_add(factor, (1, n), factor, sign)
 
 
 def _with_xmad(k: int, c: Term) -> Iterator[Term]:

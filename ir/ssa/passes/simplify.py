@@ -101,8 +101,9 @@ class _Simplify(Sweep):
     def distinct(self, phis: list[Value]) -> list[Value]:
         """Phis in one place that have the same sources are one value."""
         firsts: dict[tuple[Value, ...], Value] = {}
-        for phi in phis if self.builder.numbers else ():
-            self.replace(phi, firsts.setdefault(tuple(phi.operands), phi))
+        if self.builder.numbers:
+            for phi in phis:
+                self.replace(phi, firsts.setdefault(tuple(phi.operands), phi))
         return [phi for phi in phis if phi.operands]
 
 

@@ -1,6 +1,7 @@
 import pytest
 
-from glslc.frontend.driver import Options, compile_module
+from glslc.frontend.driver import compile_module
+from glslc.frontend.preprocessor import SourceOptions
 from glslc.frontend.versions import TargetEnv
 from glslc.ir.source import CompileError
 
@@ -12,7 +13,7 @@ def _compile(source, dialect="450 frag", **options):
     target = next((TargetEnv(word) for word in rest if word in tuple(TargetEnv)), None)
     extensions = [f"#extension GL_{word} : enable\n" for word in rest if "_" in word]
     text = f"#version {version} {profile}\n{''.join(extensions)}{source}\n"
-    return compile_module(text, f"test.{stage}", Options(target_env=target, **options))[0]
+    return compile_module(text, f"test.{stage}", SourceOptions(target_env=target, **options))[0]
 
 
 @pytest.fixture

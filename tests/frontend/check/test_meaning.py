@@ -2,8 +2,8 @@
 
 import pytest
 
-from glslc.ir.limits import deep_recursion
 from glslc.ir.ops import ALL_BITS, bits_float, bits_signed
+from glslc.ir.recursion import deep_recursion
 from glslc.ir.tree.evaluate import fold
 from glslc.ir.tree.nodes import Call, Constant
 from glslc.ir.types import INT

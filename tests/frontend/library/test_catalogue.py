@@ -5,8 +5,9 @@ from pathlib import Path
 import pytest
 
 from glslc.frontend import library
-from glslc.frontend.driver import Options, compile_module
+from glslc.frontend.driver import compile_module
 from glslc.frontend.library import catalogue
+from glslc.frontend.preprocessor import SourceOptions
 from glslc.frontend.versions import EXTENSIONS, Language, Profile
 from glslc.ir.ops import OPS
 from glslc.ir.source import NOWHERE, CompileError
@@ -101,8 +102,8 @@ def test_helpers_are_hidden():
 def test_availability(version, stage, expression, message):
     text = f"#version {version}\nuniform sampler2D s; void main() {{ {expression}; }}"
     if message is None:
-        compile_module(text, "test", Options(Stage(stage)))
+        compile_module(text, "test", SourceOptions(Stage(stage)))
     else:
         with pytest.raises(CompileError) as raised:
-            compile_module(text, "test", Options(Stage(stage)))
+            compile_module(text, "test", SourceOptions(Stage(stage)))
         assert message in raised.value.diagnostics[0].message

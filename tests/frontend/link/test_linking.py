@@ -2,8 +2,9 @@
 
 import pytest
 
-from glslc.frontend.driver import Options, compile_module
+from glslc.frontend.driver import compile_module
 from glslc.frontend.link import check_stage, match, merge
+from glslc.frontend.preprocessor import SourceOptions
 from glslc.ir.qualifiers import Interpolation, Sampling
 from glslc.ir.source import CompileError
 from glslc.ir.stage import Stage
@@ -16,7 +17,7 @@ POSITION = " void main() { gl_Position = vec4(0.0); }"
 
 
 def module(text, stage=Stage.VERTEX, version="450", file="a"):
-    return compile_module(f"#version {version}\n{text}", file, Options(stage))[0]
+    return compile_module(f"#version {version}\n{text}", file, SourceOptions(stage))[0]
 
 
 def merged(*texts, stage=Stage.VERTEX, version="450"):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import glslc
-from glslc.stages import pack_stages
+from glslc.linking import pack_stages
 
 # Unequal w, so that the three kinds of interpolation all differ.
 CORNERS = np.float32([[-1, -1, 0, 1], [6, -2, 0, 2], [-4, 12, 0, 4]])

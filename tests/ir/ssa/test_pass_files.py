@@ -1,7 +1,7 @@
 """Each file in passes/NAME/ holds SSA, a line of dashes, and what pass NAME makes of it.
 
-Both sides are also run, on both engines, and must agree. `pytest --refresh` rewrites the
-expectations.
+Both sides are also run, on both engines, and must agree: from the input @a and the uniform @u, to
+the output @r. `pytest --refresh` rewrites the expectations.
 """
 
 import re
@@ -25,6 +25,7 @@ DIVIDER = "; ----\n"
 def results(ssa, code, inputs, engine):
     found = ssa.run(code, {"a": inputs}, engine, {"u": np.uint32([3, 1])})["r"]
     stores = [v for v in code.instructions() if v.op is STORE and v.detail.memory.name == "r"]
+    assert stores, "the text must store to the output @r"
     return [ssa.canonical(found[:, v.detail.offset].copy(), v.operands[0].type) for v in stores]
 
 
@@ -44,6 +45,7 @@ def test_pass_gives_the_expected_code_and_the_same_values(ssa, path, request):
     assert progress == (re.sub(r"  ;.*", "", text) != print_code(before))
 
     loads = [v for v in before.instructions() if v.op is LOAD and v.detail.memory.name == "a"]
+    assert loads, "the text must load from the input @a"
     kinds = {value.detail.offset: value.type for value in loads}
     inputs = ssa.edge_rows([kinds.get(i, I32) for i in range(loads[0].detail.memory.size)], 2000)
     for engine in "interpreter", "jit":

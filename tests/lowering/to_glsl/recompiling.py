@@ -2,8 +2,9 @@
 
 import glslc
 from glslc.api import build, source_options
-from glslc.ir.limits import deep_recursion
-from glslc.verifier.builds import Subject, interpreted
+from glslc.ir.recursion import deep_recursion
+from glslc.verifier.builds import Subject
+from glslc.verifier.runners import interpreted
 from glslc.verifier.search import Search
 
 EFFORTS = (0.25, 1.0)  # The second is for shaders that run too long for the first.

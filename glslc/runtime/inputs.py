@@ -9,7 +9,7 @@ from glslc.ir.source import UsageError
 from glslc.ir.ssa.launch import Launch, Shape, Words, input_key
 from glslc.ir.tree.nodes import Variable
 from glslc.ir.types import Numeric
-from glslc.runtime.bindings import Bound, as_dict, builtin_type, unknown
+from glslc.runtime.bindings import Bound, as_dict, builtin_type
 from glslc.runtime.executable import Executable
 from glslc.runtime.values import pack
 
@@ -33,9 +33,10 @@ def _by_variable(declared: Mapping[str, Variable], inputs: Inputs) -> Inputs:
     """A block may come by its instance's name, or as `Block.member` or bare members."""
     places: dict[str, tuple[str, str | None]] = {}
     for name, variable in declared.items():
-        for member in variable.block.members if variable.block else ():
-            prefixes = "", f"{name}.", f"{variable.name}."
-            places |= {prefix + member.name: (name, member.name) for prefix in prefixes}
+        if variable.block:
+            for member in variable.block.members:
+                prefixes = "", f"{name}.", f"{variable.name}."
+                places |= {prefix + member.name: (name, member.name) for prefix in prefixes}
     for name, variable in declared.items():
         places |= dict.fromkeys([name, variable.name], (name, None))
     wholes: dict[str, object] = {}
@@ -47,7 +48,7 @@ def _by_variable(declared: Mapping[str, Variable], inputs: Inputs) -> Inputs:
             case name, str(part):
                 parts.setdefault(name, {})[part] = value
             case None if not builtin_type(given, Storage.INPUT):
-                raise unknown("input", given, declared)
+                raise UsageError.unknown("input", given, declared)
     return wholes | parts
 
 

@@ -12,10 +12,10 @@ from glslc.ir.qualifiers import Storage
 from glslc.ir.source import CompileError, Location
 from glslc.ir.tree.nodes import Module, Variable
 from glslc.ir.varyings import Varying
+from glslc.linking import link_stages
 from glslc.lowering.to_glsl import global_names, write
 from glslc.passes import Phase
 from glslc.shader import Shader
-from glslc.stages import link_stages
 
 # The others expand built-ins, or choose instructions and slots, which is the GPU driver's work.
 _PHASES = (Phase.TREE, Phase.OPTIMISE, Phase.LINK)
@@ -45,9 +45,10 @@ class _Dialect(NamedTuple):
 
     def builtin_name(self, name: str) -> str:
         aliases = [alias for alias, meant in builtin_table.ALIASES.items() if meant == name]
-        for each in [name, *aliases] if aliases else ():
-            if any(self.language.has(row.availability) for row in builtins.rows()[each]):
-                return each
+        if aliases:
+            for each in [name, *aliases]:
+                if any(self.language.has(row.availability) for row in builtins.rows()[each]):
+                    return each
         return name
 
 

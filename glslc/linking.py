@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from glslc.ir.limits import deep_recursion
+from glslc.ir.recursion import deep_recursion
 from glslc.ir.ssa.linked import Linked
 from glslc.ir.ssa.rewrite import copy
 from glslc.ir.varyings import Varying
