@@ -38,8 +38,8 @@ def whole_process(source: Path) -> None:
             copy.write_text(source.read_text().replace("12.0", f"12.{next(numbers)}"))
             subprocess.run([*map(str, command), copy], cwd=folder, check=True)
 
-        theirs = best_ms(lambda: run(*SHADERC), 15)
-        ours = best_ms(lambda: run(Path(sys.executable).with_name("glslc"), "-O2"), 15)
+        command = Path(sys.executable).with_name("glslc")
+        theirs, ours = best_ms(lambda: run(*SHADERC), lambda: run(command, "-O2"))
     print(f"whole process: shaderc {theirs:.0f} ms, glslc {ours:.0f} ms, {ours / theirs:.2f}x")
 
 
@@ -49,8 +49,11 @@ def first_pixels() -> None:
     gl, ratios = moderngl.create_standalone_context(backend="egl", require=450), []
     for path in (path for path in SHADERS if path.suffix == ".frag"):
         job = path, uniforms_for(path), FIRST_PIXELS
-        theirs = best_ms(lambda job=job: on_llvmpipe(gl, *job).work())
-        ours = best_ms(lambda job=job: on_glslc(*job).work())
+        theirs, ours = best_ms(
+            lambda job=job: on_llvmpipe(gl, *job).work(),
+            lambda job=job: on_glslc(*job).work(),
+            repeat=3,
+        )
         ratios.append(ours / theirs)
         print(f"{path.name:18} llvmpipe {theirs:4.0f} ms  glslc {ours:4.0f} ms  {ratios[-1]:.2f}x")
     print(f"first pixels: geomean {geometric_mean(ratios):.2f}x llvmpipe's time")

@@ -80,7 +80,9 @@ def on_glslc(
     return Job(work, work)
 
 
-def best_ms(work: Callable[[], object], repeat: int = 5) -> float:
-    """The best of several warm runs."""
-    work()
-    return 1e3 * min(timeit.repeat(work, number=1, repeat=repeat))
+def best_ms(*rivals: Callable[[], object], repeat: int = 15) -> list[float]:
+    """The best warm run of each. They take turns, so that a busy spell falls on all alike."""
+    rounds = [
+        [min(timeit.repeat(each, number=1, repeat=2)) for each in rivals] for _ in range(repeat)
+    ]
+    return [1e3 * min(times) for times in zip(*rounds, strict=True)]

@@ -5,7 +5,6 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from glslc.frontend import cache as disk
 from glslc.frontend.grammar import PRECEDENCE, RULES, START, Action
 
 ACCEPT = 0
@@ -33,15 +32,21 @@ class Tables(NamedTuple):
 
 @cache
 def load() -> Tables:
-    key = repr(("tables", _FORMAT, START, list(RULES), PRECEDENCE)).encode()
-    stored = BUILT.read_bytes() if BUILT.exists() else disk.get(key)
-    if stored is None:
-        disk.put(key, stored := encoded())
+    stored = BUILT.read_bytes() if BUILT.exists() else _cached()
     reductions = []
     for rule, action in RULES.items():
         symbol, right = _sides(rule)
         reductions.append(Reduction(f"<{symbol}>", len(right) - 2 * ("%prec" in right), action))
     return Tables(json.loads(stored), reductions)
+
+
+def _cached() -> bytes:
+    from glslc.frontend import cache as disk  # Not needed on a normal start.
+
+    key = repr(("tables", _FORMAT, START, list(RULES), PRECEDENCE)).encode()
+    if (stored := disk.get(key)) is None:
+        disk.put(key, stored := encoded())
+    return stored
 
 
 def encoded() -> bytes:

@@ -1,7 +1,6 @@
 """Places in source text, and the messages and errors that point at them."""
 
 from collections.abc import Iterable
-from difflib import get_close_matches
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -100,6 +99,8 @@ class UsageError(Error, ValueError):
 
     @classmethod
     def unknown(cls, kind: str, name: object, known: Iterable[str]) -> "UsageError":
+        from difflib import get_close_matches  # Slow to import, and needed only after an error.
+
         names = sorted(set(known))
         close = get_close_matches(str(name), names, n=1)
         hint = f" Did you mean '{close[0]}'?" if close else ""
