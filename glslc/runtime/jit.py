@@ -24,6 +24,7 @@ _NOTHING = np.zeros(1, np.uint32)
 _EMPTY_UNIT = [_NOTHING.ctypes.data, 0]
 SMALL_WORK = 100_000  # Vector instructions: about the time that it takes to wake a thread.
 CALLER_STACK_BYTES = 1 << 20  # A kernel that may need more never runs on the caller's thread.
+SCRATCH_GAP = 8192  # Or one core's prefetcher runs on into the lines that the next is writing.
 CHUNKS_PER_THREAD = 64  # Enough to even out the load when some items take far longer.
 
 
@@ -84,7 +85,8 @@ class Jit:
             raise Timeout("the shader timed out")
 
     def scratch(self) -> NDArray[np.uint8] | None:
-        return np.zeros(self.scratch_bytes + CACHE_LINE, np.uint8) if self.scratch_bytes else None
+        size = CACHE_LINE + self.scratch_bytes + SCRATCH_GAP
+        return np.zeros(size, np.uint8) if self.scratch_bytes else None
 
     def call(
         self, table: object, control: object, scratch: NDArray[np.uint8] | None, _keep_alive: Units
