@@ -20,7 +20,7 @@ from glslc.verifier.trials import SideBySide, Trials
 
 COMPUTED_NAN = np.uint32(0x7FC6_3A1D)
 PATIENCE = 10_000  # Instructions that a few lanes may go on for, at the least.
-COUNTED = 8  # Times the limit, for a loop that counts to a constant.
+COUNTED = 16  # Times the limit, for a loop that counts to a constant.
 TRIP = 30  # Going round a loop takes as long as so many instructions.
 QUAD, TRIAL = 4, 1 << 30
 ORDERS = {kind + order for kind in "fiu" for order in ("lt", "le", "gt", "ge")}
