@@ -69,6 +69,15 @@ SHADERS = {
             "float f0(float a) { return a; }\n" + each("float f$(float a) { return f@(a) + x; }", n)
         ),
     ),
+    "struct-chain": Long(
+        1000,
+        lambda n: f"y = f{n}(S(x));",
+        lambda n: X * n,
+        lambda n: (
+            "struct S { float a; };\nfloat f0(S s) { return 0.0; }\n"
+            + each("float f$(S s) { return f@(s) + s.a; }", n)
+        ),
+    ),
     "uniforms": Long(
         2000,
         lambda n: each("y += x * u@;", n),

@@ -4,6 +4,7 @@ import gc
 import runpy
 import sys
 import threading
+import tracemalloc
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -138,6 +139,20 @@ def run_long(name, n, **options):
 @pytest.mark.parametrize("name", LONG["SHADERS"])
 def test_a_long_shader_computes_its_value(name):
     run_long(name, 40)
+
+
+def test_memory_grows_linearly_with_the_depth_of_calls():
+    def peak(depth):
+        source = LONG["SHADERS"]["struct-chain"].source(depth)
+        tracemalloc.start()
+        try:
+            glslc.compile(source, "frag")
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    run_long("struct-chain", 2)  # The first compilation loads the parser.
+    assert peak(800) < 12 * peak(80)
 
 
 @pytest.mark.parametrize("name", ["sum", "else-if", "returns", "table"])

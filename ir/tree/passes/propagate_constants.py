@@ -134,10 +134,10 @@ class Propagator(Rewriter):
             self._first_exit[node.label] = len(self._log)
         super().exit(node)
 
-    def close(self, node: Block, body: Body) -> bool:
+    def close(self, node: Block, start: int) -> bool:
         """All the ways out of a Block agree on whatever has not changed since the first."""
         since = self._first_exit.pop(node.label, 0)
-        if kept := super().close(node, body):
+        if kept := super().close(node, start):
             self.forget(set(self._log[since:]))
         return kept
 

@@ -137,22 +137,27 @@ class Rewriter:
     def labelled(self, node: Block | Loop) -> None:
         shadowed = self.exits.pop(node.label, 0)
         if isinstance(node, Block):
-            self.close(node, self.body(node.body))
+            start, self.reachable = len(self.out), True
+            self.run(node.body)
+            self.close(node, start)
         else:
             self.loop(node)
         if shadowed:
             self.exits[node.label] = shadowed
 
-    def close(self, node: Block, body: Body) -> bool:
-        """Emit a rewritten Block, or just its statements if no Exit needs it. Returns which."""
+    def close(self, node: Block, start: int) -> bool:
+        """Wrap `out[start:]` in the Block if an Exit needs it. Returns whether one did.
+
+        Otherwise the statements stay in place, so a chain of calls is not copied at every level.
+        """
         exits = self.exits.pop(node.label, 0)
         self.reachable |= exits > 0
-        if body and isinstance(last := body[-1], Exit) and last.label is node.label:
-            body, exits = body[:-1], exits - 1
+        if exits and isinstance(last := self.out[-1], Exit) and last.label is node.label:
+            self.out.pop()
+            exits -= 1
         if exits:
-            self.out.append(node if body == node.body else replace(node, body=body))
-        else:
-            self.out += body
+            body = tuple(self.out[start:])
+            self.out[start:] = [node if body == node.body else replace(node, body=body)]
         return exits > 0
 
     def loop(self, node: Loop) -> None:

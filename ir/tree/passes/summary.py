@@ -27,11 +27,12 @@ _COMPUTATIONS = (Operation, Call, Construct, Conditional, Equal)
 
 @dataclass(slots=True)
 class Summary:
-    """Covers inner loops and called functions too, except that `indirect` stops at calls."""
+    """Covers inner loops and called functions too, but `declared` and `indirect` stop at calls."""
 
     nodes: int = 0  # Assignments and expressions; names, constants and selections are free.
     has_loop: bool = False
     written: set[Variable] = field(default_factory=set)  # Declaring is not writing.
+    declared: set[Variable] = field(default_factory=set)
     indirect: list[Index] = field(default_factory=list)
 
 
@@ -50,12 +51,12 @@ class Summaries(dict[Loop | Function, Summary]):
             if type(node) is Name or type(node) is Constant:
                 continue
             if type(node) is Loop:
-                _include(summary, self.of(node))
-                summary.indirect += self.of(node).indirect
-                summary.has_loop = True
+                _include_loop(summary, self.of(node))
                 continue
             if type(node) is Call and not node.function.builtin:
-                _include(summary, self.of(node.function))
+                _include_call(summary, self.of(node.function), node.function)
+            elif type(node) is Declare:
+                summary.declared.add(node.variable)
             elif type(node) is Index and is_indirect(node):
                 summary.indirect.append(node)
             for place in places_written(node):
@@ -66,10 +67,19 @@ class Summaries(dict[Loop | Function, Summary]):
         return summary
 
 
-def _include(summary: Summary, inner: Summary) -> None:
+def _include_loop(summary: Summary, inner: Summary) -> None:
+    summary.nodes += inner.nodes
+    summary.has_loop = True
+    summary.written |= inner.written
+    summary.declared |= inner.declared
+    summary.indirect += inner.indirect
+
+
+def _include_call(summary: Summary, inner: Summary, callee: Function) -> None:
+    """The callee's own variables are left out, or each caller in a chain would list them all."""
     summary.nodes += inner.nodes
     summary.has_loop |= inner.has_loop
-    summary.written |= inner.written
+    summary.written |= inner.written - inner.declared - {callee.result, *callee.parameters}
 
 
 def _counts(node: Node) -> bool:

@@ -196,7 +196,9 @@ class _Unroller(Propagator):
                 return _OVER_BUDGET.format(plan.budget)
             return plan.excess or Uncounted.UNKNOWN.value
         self.adopt(changes)
-        self.close(Block(loop.label, (), loop.location), body)
+        start = len(self.out)
+        self.out += body
+        self.close(Block(loop.label, (), loop.location), start)
         # What was said of the inner loops that stayed has been said again of their copies.
         earlier = [note for note in self.notes[first_note:notes] if note.unrolled]
         latest = {(note.location, note.unrolled): note for note in self.notes[notes:]}
