@@ -7,7 +7,8 @@
 
 Each measurement has a process of its own, with the disk cache off. Times are CPU times, from source
 to a checked result on both engines. Memory is the peak above that of the warm, idle process.
-Needs Linux with glibc. The exit status is 1 if a bound does not hold.
+Install glslc first: a checkout builds its parser here, and the memory freed after that hides the
+short shader's. Needs Linux with glibc. The exit status is 1 if a bound does not hold.
 """
 
 import argparse
