@@ -24,6 +24,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import glslc
+from conformance.glslang import first_error
 from glslc.api import build, read, source_options
 from glslc.frontend.diagnostics import Diagnostics
 from glslc.frontend.preprocessor import preprocess
@@ -91,18 +92,15 @@ def check_shaders(paths: Sequence[Path], options: Options, ratios: list[float]) 
     return passed
 
 
-def glslang(paths: Sequence[Path], texts: Sequence[str]) -> str:
+def glslang(paths: Sequence[Path], texts: Sequence[str]) -> str | None:
     """Its first error, if it has one."""
     manifest = paths[0].with_name("manifest.json")
     is_vulkan = manifest.exists() and json.loads(manifest.read_text())["api"] == "vulkan"
-    flags = ["--target-env", "vulkan1.2", "-o", os.devnull] if is_vulkan else ["-l"]
     with tempfile.TemporaryDirectory() as folder:
-        for path, text in zip(paths, texts, strict=True):
-            Path(folder, path.name).write_text(text)
-        command = ["glslangValidator", *flags, *[path.name for path in paths]]
-        result = subprocess.run(command, cwd=folder, capture_output=True, text=True)
-    errors = [line for line in result.stdout.splitlines() if line.startswith("ERROR")]
-    return [*errors, f"status {result.returncode}"][0] if result.returncode else ""
+        copies = [Path(folder, path.name) for path in paths]
+        for copy, text in zip(copies, texts, strict=True):
+            copy.write_text(text)
+        return first_error(copies, is_vulkan)
 
 
 def tokens(text: str, path: Path) -> int:
