@@ -15,6 +15,7 @@ from glslc.options import Options
 from glslc.pipeline import LIBRARY, Pipeline
 from glslc.runtime.bindings import Bindings
 from glslc.runtime.executable import Executable, Settings
+from tests.bits import assert_same_bits
 
 FLOATS = [0.0, -0.0, 1.0, -1.0, 0.5, -2.5, 1.5, 3.0, 0.1, 1e-45, -1e-39, 1.1754944e-38, 8388607.5]
 FLOATS += [
@@ -106,7 +107,7 @@ def ssa():
 
 @pytest.fixture(scope="session")
 def everywhere():
-    """Runs a shader at -O0 and -O2 on both engines, checks that all agree, and gives the result."""
+    """Runs a shader at -O0 and -O2 on both engines, and gives the result if all bits agree."""
 
     def run(source, action, stage="vert", **options):
         results = []
@@ -116,7 +117,7 @@ def everywhere():
             )
             results += [action(shader, engine) for engine in ("interpreter", "jit")]
         for other in results[1:]:
-            np.testing.assert_equal(other, results[0])
+            assert_same_bits(other, results[0])
         return results[0]
 
     return run

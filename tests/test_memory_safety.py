@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import glslc
+from tests.bits import assert_same_bits
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs mprotect")
 
@@ -53,7 +54,7 @@ def dispatch(everywhere):
                 values = {name: place(value, at_end) for name, value in dict(uniforms).items()}
                 shader.dispatch(1, values, arrays, engine=engine)
                 results.append(arrays | values)
-            np.testing.assert_equal(*results)
+            assert_same_bits(*results)
             return results[0]
 
         main = f"void main() {{ uint n = gl_LocalInvocationIndex; int i = {index}; {body} }}"
@@ -218,7 +219,7 @@ def test_any_coordinate_samples_inside_the_texture(kind, dtype, state):
         texels = guarded(np.full((*shape, 4), 51 if dtype == "uint8" else 0.2, dtype), at_end)
         uniforms = {"s": glslc.Texture(texels, **state) if state else texels}
         jit, other = [shader.run({"p": points}, uniforms, engine=e)["c"] for e in ENGINES]
-        np.testing.assert_equal(jit, other)
+        assert_same_bits(jit, other)
         np.testing.assert_allclose(jit[~np.isnan(jit)], 0.4 if kind == "2D" else 0.2, rtol=1e-5)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import glslc
+from tests.bits import assert_same_bits
 
 VERTEX = """#version 450
 struct Light { vec3 color; float gain[2]; };
@@ -128,7 +129,8 @@ def test_the_number_of_threads_changes_no_bit():
     shader = glslc.compile(source, "frag")
     images = [shader.render((97, 61), threads=threads) for threads in (1, 2, 7)]
     assert images[0][5, 96, 0] >= 96.5
-    assert all(np.array_equal(image, images[0]) for image in images)
+    for image in images[1:]:
+        assert_same_bits(image, images[0])
 
 
 def test_emitted_llvm_verifies_and_holds_none_of_the_authors_names(vertex):

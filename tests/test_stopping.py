@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 import glslc
+from tests.bits import assert_same_bits
 
 pytestmark = pytest.mark.parametrize("engine", ["jit", "interpreter"])
 needs_posix = pytest.mark.skipif(sys.platform == "win32", reason="needs fork and signals")
@@ -54,6 +55,14 @@ ENDLESS = [rendering, calling, barriers, drawing, lambda: drawing("spin(p.x)", "
 NAMES = ["render", "call", "barriers", "draw fragments", "draw vertices"]
 
 
+@pytest.fixture
+def interruptible():
+    """A background job inherits SIGINT as ignored, and Python then installs no handler for it."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
 def assert_nothing_runs():
     before = time.process_time() - time.thread_time()
     time.sleep(0.05)
@@ -61,6 +70,7 @@ def assert_nothing_runs():
 
 
 @needs_posix
+@pytest.mark.usefixtures("interruptible")
 @pytest.mark.parametrize("make", ENDLESS, ids=NAMES)
 def test_timeout_and_interrupt_stop_every_thread_and_leave_the_shader_usable(make, engine):
     run = make()
@@ -72,7 +82,7 @@ def test_timeout_and_interrupt_stop_every_thread_and_leave_the_shader_usable(mak
         threading.Timer(0.05, os.kill, [os.getpid(), signal.SIGINT]).start()
         run(uniforms={"step": 0.0}, engine=engine, threads=3, timeout=20)
     assert_nothing_runs()
-    np.testing.assert_equal(run(uniforms={"step": 1.0}, engine=engine), before)
+    assert_same_bits(run(uniforms={"step": 1.0}, engine=engine), before)
 
 
 def test_timeout_stops_endless_work_that_has_no_loop(engine):

@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import glslc
 from glslc import Sampler, Texture
+from tests.bits import assert_same_bits
 
 ENGINES = ("jit", "interpreter")
 RNG = np.random.default_rng(5)
@@ -23,7 +24,7 @@ def sample(type, texture, expression, points, result="vec4"):
         stage="vert",
     )
     found = [shader.run({"p": points}, uniforms={"s": texture}, engine=e) for e in ENGINES]
-    assert_array_equal(found[0]["result"], found[1]["result"])
+    assert_same_bits(found[0]["result"], found[1]["result"])
     return found[0]["result"]
 
 
@@ -261,7 +262,7 @@ def dispatch(declaration, statements, image):
     copies = [image.copy() for _ in ENGINES]
     for engine, copy in zip(ENGINES, copies, strict=True):
         shader.dispatch((1, 1, 1), uniforms={"image": copy}, engine=engine)
-    assert_array_equal(*copies)
+    assert_same_bits(*copies)
     return copies[0]
 
 

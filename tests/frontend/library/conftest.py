@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import glslc
+from tests.bits import assert_same_bits
 
 PREFIXES = {"f": "", "i": "i", "u": "u"}
 SCALARS = {"f": "float", "i": "int", "u": "uint"}
@@ -23,7 +24,7 @@ def _evaluate(type, expression, before="", **inputs):
         stage="vert",
     )
     result = shader.run(inputs, engine="jit")["result"]
-    np.testing.assert_array_equal(result, shader.run(inputs, engine="interpreter")["result"])
+    assert_same_bits(result, shader.run(inputs, engine="interpreter")["result"])
     return result
 
 

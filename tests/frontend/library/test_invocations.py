@@ -5,6 +5,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import glslc
+from tests.bits import assert_same_bits
 
 PARTS = ["vote", "ballot", "shuffle", "shuffle_relative", "arithmetic", "clustered", "quad"]
 ENGINES = ("jit", "interpreter")
@@ -28,7 +29,7 @@ def across_subgroup(size, expressions, condition="true"):
     found = np.zeros((2, len(expressions), size), np.uint32)
     for engine, buffer in zip(ENGINES, found, strict=True):
         shader.dispatch((1, 1, 1), buffers={"Found": buffer}, engine=engine)
-    assert_array_equal(*found)
+    assert_same_bits(*found)
     return dict(zip(expressions, found[0], strict=True))
 
 

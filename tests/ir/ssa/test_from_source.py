@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import glslc
+from tests.bits import assert_same_bits
 
 HEAD = """#version 450
 #extension GL_KHR_shader_subgroup_arithmetic : enable
@@ -18,7 +19,7 @@ def compiled(body, **options):
 
 def assert_same_values(body):
     results = [compiled(body, opt=opt).run(ROWS, {"u": 0.5, "n": 3})["o"] for opt in (0, 2)]
-    np.testing.assert_array_equal(*results)
+    assert_same_bits(*results)
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ import pytest
 
 import glslc
 from glslc.linking import pack_stages
+from tests.bits import assert_same_bits
 
 # Unequal w, so that the three kinds of interpolation all differ.
 CORNERS = np.float32([[-1, -1, 0, 1], [6, -2, 0, 2], [-4, 12, 0, 4]])
@@ -24,7 +25,7 @@ def components(vertex, fragment):
             each.draw((8, 8), {"p": CORNERS}, {"u": (1.5, -0.0, 3, np.inf), "n": n}).view(np.uint32)
             for each in programs
         )
-        np.testing.assert_array_equal(optimised, plain)
+        assert_same_bits(optimised, plain)
         assert plain.any()
     assert programs[0].vertex.stats["outputs"] == programs[0].fragment.stats["inputs"]
     return programs[0].fragment.stats["inputs"]

@@ -4,10 +4,10 @@ import shutil
 import subprocess
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 import glslc
+from tests.bits import assert_same_bits
 from tests.generator.shaders import generate, sources
 from tests.lowering.to_glsl.recompiling import compare, sources_of
 
@@ -15,7 +15,7 @@ SHADERS = sorted(Path(__file__).with_name("shaders").iterdir())
 SETTINGS = [{"opt": 0}, {"target": "cpu"}, {"target": "gles2"}]
 
 
-def assert_same_bits(*shaders):
+def assert_round_trips(*shaders):
     invocations, mismatch = compare(shaders, sources_of(shaders))
     assert invocations and not mismatch
 
@@ -23,13 +23,15 @@ def assert_same_bits(*shaders):
 @pytest.mark.parametrize("options", SETTINGS, ids=str)
 @pytest.mark.parametrize("path", SHADERS, ids=lambda path: path.name)
 def test_shaders_keep_their_results(path, options):
-    assert_same_bits(glslc.load(path, **options))
+    assert_round_trips(glslc.load(path, **options))
 
 
 @pytest.mark.parametrize("seed", range(6))
 def test_random_shaders_keep_their_results(seed):
     stages = sources(generate(seed)).items()
-    assert_same_bits(*[glslc.compile(text, stage, **SETTINGS[seed % 3]) for stage, text in stages])
+    assert_round_trips(
+        *[glslc.compile(text, stage, **SETTINGS[seed % 3]) for stage, text in stages]
+    )
 
 
 def test_the_comparison_notices_swapped_operands():
@@ -64,4 +66,4 @@ def test_deep_code_stays_within_the_limits_of_a_compiler(name):
     again = glslc.compile(shader.emit("glsl"), "frag", opt=0)
     inputs = {"x": [0.25, 7.5, 150.0, 1000.0]}
     results = [each.run(inputs, engine="interpreter")["o"] for each in (shader, again)]
-    np.testing.assert_array_equal(*results)
+    assert_same_bits(*results)
