@@ -1,11 +1,11 @@
 """The command line. Each subcommand is a module with a `main(arguments) -> status`."""
 
-import atexit
-import gc
-import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+
+from glslc.cli import inputs, process
+from glslc.cli.process import INTERRUPTED, complain
 
 SUBCOMMANDS = {
     "run": "run a shader on the CPU",
@@ -14,37 +14,50 @@ SUBCOMMANDS = {
     "test": "run piglit-format .shader_test files",
     "verify": "check that optimisation keeps every result",
 }
-FAILURE, BAD_USAGE, INTERRUPTED = 1, 2, 130
+FAILURE, BAD_USAGE = 1, 2
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    if arguments is None:
-        _start_quickly()
+    """Run a command and return its exit status. Without arguments, this is the whole program."""
+    try:
+        if arguments is None:
+            process.prepare()
+        return _report_errors(list(sys.argv[1:] if arguments is None else arguments))
+    except KeyboardInterrupt:
+        return INTERRUPTED
+
+
+def _report_errors(words: list[str]) -> int:
     from glslc.debug.findings import CheckError
     from glslc.ir.source import CompileError, Error, UsageError
 
-    words = list(sys.argv[1:] if arguments is None else arguments)
-    name = words.pop(0) if words and words[0] in SUBCOMMANDS else "compile"
     try:
-        status: int = import_module(f"glslc.cli.{name}").main(words)
-        sys.stdout.flush()
+        return _run(words)
     except (CompileError, CheckError) as error:
-        print(error, file=sys.stderr)
+        complain(error)
         return FAILURE
     except Error as error:
-        print(f"glslc: error: {error}", file=sys.stderr)
+        complain(f"glslc: error: {error}")
         return BAD_USAGE if isinstance(error, UsageError) else FAILURE
-    except BrokenPipeError:  # As with `| head`. Python would complain again when it exits.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except BrokenPipeError:  # As with `| head`.
         return FAILURE
-    except KeyboardInterrupt:
-        return INTERRUPTED
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        complain(f"glslc: error: {place}{error.strerror or error}")
+        return BAD_USAGE
+    except MemoryError:
+        complain("glslc: error: there is not enough memory")
+        return BAD_USAGE
+
+
+def _run(words: list[str]) -> int:
+    name = words.pop(0) if words and words[0] in SUBCOMMANDS else "compile"
+    command = import_module(f"glslc.cli.{name}")
+    try:
+        with inputs.recording():
+            status: int = command.main(words)
+    except SystemExit:  # The text of --help may not fit on the disk either.
+        sys.stdout.flush()
+        raise
+    sys.stdout.flush()
     return status
-
-
-def _start_quickly() -> None:
-    """Settings for a process that is ours alone. Most of a compile's time goes on imports."""
-    # NumPy's BLAS starts a thread for each core as it is imported, and glslc never calls it.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    gc.set_threshold(200_000)  # Importing makes no garbage to find,
-    atexit.register(gc.freeze)  # and at the end none needs finding.

@@ -18,7 +18,8 @@ from glslc.cli.flags import (
     source_of,
     warn,
 )
-from glslc.cli.output import write
+from glslc.cli.make_rule import rule
+from glslc.cli.output import write, write_all
 from glslc.emit import joined
 from glslc.frontend.diagnostics import Diagnostics
 from glslc.frontend.preprocessor import Preprocessed, preprocess
@@ -96,9 +97,9 @@ def preprocess_all(flags: Namespace) -> None:
             rule(flags.rule_target or Path(path).name + suffix, [path, *result.included])
             for path, result in results.items()
         ]
-        write_all([(flags.rule_file or flags.output or "-", "".join(rules))], flags)
+        write(flags.rule_file or flags.output or "-", "".join(rules))
     else:
-        write_all([(flags.output or "-", "".join(map(str, results.values())))], flags)
+        write(flags.output or "-", "".join(map(str, results.values())))
 
 
 def preprocessed(path: str, flags: Namespace) -> Preprocessed:
@@ -124,21 +125,11 @@ def compile_all(flags: Namespace) -> None:
     outputs = [output or default_name(shader, kind) for shader in shaders]
     contents = [joined(shaders, kind)] if is_joined else [each.emit(kind) for each in shaders]
     remark(shaders, flags)
-    write_all([*zip(outputs, contents, strict=False), *rules_of(shaders, outputs, flags)], flags)
+    write_all([*zip(outputs, contents, strict=False), *rules_of(shaders, outputs, flags)])
     if flags.time_passes:
         for shader in shaders:
             for name, seconds in shader.pipeline.seconds.items():
                 print(f"{shader.module.file}: {name:22}{seconds * 1e3:8.2f} ms", file=sys.stderr)
-
-
-def write_all(results: Sequence[tuple[str, str | bytes]], flags: Namespace) -> None:
-    paths = [path for path, _ in results if path != "-"]
-    sources = {Path(name).resolve() for name in flags.files}
-    for path in paths:
-        if paths.count(path) > 1 or Path(path).resolve() in sources:
-            raise UsageError(f"{path} would be overwritten: it is an input, or another's output")
-    for path, content in results:
-        write(path, content)
 
 
 def link_files(shaders: Sequence[Shader]) -> "glslc.Program":
@@ -167,11 +158,3 @@ def rules_of(
         path = flags.rule_file or f"{Path(shader.module.file).name if output == '-' else output}.d"
         files.setdefault(path, []).append(rule(flags.rule_target or output, needs))
     return [(path, "".join(dict.fromkeys(rules))) for path, rules in files.items()]
-
-
-def rule(target: str, needs: Sequence[str]) -> str:
-    first, *others = [
-        path.replace("$", "$$").replace(" ", "\\ ").replace("#", "\\#")
-        for path in [target, *dict.fromkeys(needs)]
-    ]
-    return f"{first}: {' '.join(others)}\n"

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from typing import NoReturn
 
 from glslc import api
+from glslc.cli import inputs
 from glslc.frontend.preprocessor import SourceOptions
 from glslc.ir.source import CompileError, Diagnostic, Severity, UsageError
 from glslc.options import SUBGROUP_SIZES, Options
@@ -159,9 +160,13 @@ def number(text: str) -> bool | int | float:
 
 def read(path: str) -> tuple[str, str]:
     """The text of a file or of standard input, and its name."""
-    if path == "-":
+    if path != "-":
+        return api.read(path), path
+    inputs.record([0])
+    try:
         return sys.stdin.buffer.read().decode(errors="replace"), "<stdin>"
-    return api.read(path), path
+    except OSError as error:
+        raise UsageError(f"cannot read standard input: {error.strerror}") from None
 
 
 def compile_files(paths: Sequence[str], flags: Namespace, optimise: bool = True) -> list[Shader]:

@@ -47,19 +47,27 @@ def in_parallel(
 def _guarded(job: Callable[[F], R], crashed: Callable[[F, str], R], file: F) -> R:
     try:
         return job(file)
+    except MemoryError:
+        return crashed(file, "there is not enough memory")
     except Exception as error:
         return crashed(file, f"internal error: {type(error).__name__}: {error}")
 
 
 def _until_a_worker_dies(job: Callable[[F], R], files: Sequence[F], workers: int) -> Iterator[R]:
     from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+    from multiprocessing import active_children
 
-    # Ctrl-C reaches the whole process group, and ends each worker at once.
-    interruptible = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
-    pool = ProcessPoolExecutor(min(workers, len(files)), initializer=interruptible)
+    # Ctrl-C reaches the whole process group. Workers leave it to this process to end them.
+    ignore_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_IGN)
+    others = set(active_children())
+    pool = ProcessPoolExecutor(min(workers, len(files)), initializer=ignore_ctrl_c)
     try:
         yield from pool.map(job, files)
     except BrokenExecutor:
         return
+    except BaseException:  # Nobody wants the results now, so do not wait for them.
+        for worker in set(active_children()) - others:
+            worker.terminate()
+        raise
     finally:
         pool.shutdown(cancel_futures=True)

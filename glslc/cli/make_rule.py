@@ -1,0 +1,51 @@
+"""Write the dependencies of an output as a rule for GNU make."""
+
+import os
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NoReturn
+
+from glslc.ir.source import UsageError
+
+# Make has no spelling for a line break, or for a name that ends in a backslash or in white space.
+# It takes a closing parenthesis for the end of `archive(member)`.
+_UNSPELLABLE = re.compile(r"[\n\r\v\f]|[\\ \t)]$")
+# In a target a tab becomes a space, and matching a wildcard undoes the escape of a `%`.
+_UNSPELLABLE_TARGET = re.compile(r"\t|%.*[*?[]|[*?[].*%")
+_DIRECTIVES = {"define", "endef", "undefine", "export", "unexport", "override", "private"}
+
+
+def rule(target: str, prerequisites: Iterable[str]) -> str:
+    """One line that says that `target` depends on these files. Standard input is left out."""
+    if _UNSPELLABLE_TARGET.search(target):
+        _refuse(target)
+    files = [path for path in dict.fromkeys(prerequisites) if path not in ("-", "<stdin>")]
+    spelled = [_spell(path, special=" \t#:|") for path in files]
+    colon = " :" if target.endswith("&") else ":"  # `&:` would declare a group of targets.
+    return " ".join([_spell(target, special=" #:%") + colon, *spelled]) + "\n"
+
+
+def _spell(path: str, special: str) -> str:
+    """Escape a path for each of make's stages, from the last to the first."""
+    drive, text = os.path.splitdrive(path.replace(os.sep, "/"))
+    is_home = os.path.expanduser(name := str(Path(path))) != name  # noqa: PTH111
+    if is_home or _UNSPELLABLE.search(text):
+        _refuse(path)
+    if re.search(r"[*?[]", text):  # Only a name with a wildcard is matched as a pattern.
+        text = re.sub(r"[*?[\\]", r"\\\g<0>", text)
+    text = _backslashed(text, special).replace("$", "$$")
+    # Make looks for a semicolon both before and after it expands the line.
+    text = _backslashed(_backslashed(text, ";"), ";")
+    # An equals sign makes the line an assignment, unless it comes from a function.
+    text = text.replace("=", "$(strip =)")
+    return drive + (f"./{text}" if text in _DIRECTIVES else text)
+
+
+def _refuse(path: str) -> NoReturn:
+    raise UsageError(f"cannot write a make rule, as make has no way to spell {path!r}")
+
+
+def _backslashed(text: str, characters: str) -> str:
+    """Put a backslash before each of these characters, and double any that are there already."""
+    return re.sub(rf"(\\*)([{characters}])", r"\1\1\\\2", text)
