@@ -1,19 +1,22 @@
 """`--emit glsl`: the part of the pipeline that suits a GPU, and then the writer."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from glslc.frontend import library
 from glslc.frontend.check import builtin_table, builtins
 from glslc.frontend.check.features import ARRAY_VALUES, INTEGER_OPERATORS
+from glslc.frontend.keywords import Terminal, classify
 from glslc.frontend.versions import Language, Profile
 from glslc.ir.ops import Op
 from glslc.ir.qualifiers import Storage
 from glslc.ir.source import CompileError, Location
 from glslc.ir.tree.nodes import Module, Variable
+from glslc.ir.types import Struct, parts
 from glslc.ir.varyings import Varying
 from glslc.linking import link_stages
-from glslc.lowering.to_glsl import global_names, write
+from glslc.lowering.to_glsl import can_write, global_names, write
 from glslc.passes import Phase
 from glslc.shader import Shader
 
@@ -25,6 +28,7 @@ _FIRST_CORE = 140
 
 class _Dialect(NamedTuple):
     language: Language
+    interface_names: frozenset[str] = frozenset()
 
     def __str__(self) -> str:
         return str(self.language)
@@ -36,6 +40,12 @@ class _Dialect(NamedTuple):
     @property
     def has_array_values(self) -> bool:
         return self.language.has(ARRAY_VALUES.availability)
+
+    def is_keyword(self, name: str) -> bool:
+        return classify(name, self.language) != Terminal.NAME
+
+    def hides(self, name: str) -> bool:
+        return name in self.interface_names
 
     def overloads(self, name: str) -> Sequence[library.Overload]:
         return library.overloads(name, self.language)
@@ -58,14 +68,19 @@ def glsl(shader: Shader) -> str:
         message = "cannot write GLSL for a file without main()"
         note = "compile the shader that includes it, or name both files with --link"
         raise CompileError.at(Location(module.file, 1, 1), message, note)
-    dialect = _Dialect(_language(module))
     if shader.linked_from is None:
-        return write(module, _for_gpu(shader).code, dialect)
+        return write(module, _for_gpu(shader).code, _dialect(module))
     vertex, fragment, varyings = shader.linked_from
     off = () if _can_forward(vertex.module, fragment.module) else ("forward-uniforms",)
     vertex, fragment, kept = link_stages(_for_gpu(vertex, *off), _for_gpu(fragment), varyings)
     code = (vertex if module is vertex.module else fragment).code
-    return write(module, code, dialect, _removed(vertex, fragment, varyings, kept))
+    removed = _removed(vertex, fragment, varyings, kept)
+    return write(module, code, _dialect(module, removed), removed)
+
+
+def _dialect(module: Module, removed: Collection[Variable] = ()) -> _Dialect:
+    interface = [v for v in module.variables if v.storage not in _PRIVATE and v not in removed]
+    return _Dialect(_language(module), frozenset().union(*map(global_names, interface)))
 
 
 def _for_gpu(shader: Shader, *off: str) -> Shader:
@@ -76,7 +91,8 @@ def _for_gpu(shader: Shader, *off: str) -> Shader:
         if each.phase in _PHASES
     )
     options = options._replace(passes=passes, disable=options.disable.union(off))
-    return Shader(shader.module, options._replace(print_after=frozenset()))
+    writable = partial(can_write, dialect=_dialect(shader.module))
+    return Shader(shader.module, options._replace(print_after=frozenset(), can_write=writable))
 
 
 def _can_forward(vertex: Module, fragment: Module) -> bool:
@@ -89,15 +105,20 @@ def _can_forward(vertex: Module, fragment: Module) -> bool:
     shared = {v.interface_name for v in fragment.variables if v.storage is Storage.UNIFORM}
     uniforms = [v for v in vertex.variables if v.storage is Storage.UNIFORM and not v.builtin]
     names = {name for v in uniforms if v.interface_name not in shared for name in global_names(v)}
-    interface = [v for v in fragment.variables if v.storage not in _PRIVATE]
-    language = _language(fragment)
+    dialect = _dialect(fragment)
+    if _language(vertex).compatibility and not dialect.language.compatibility:
+        state = {v.name for v in vertex.variables if v.storage is Storage.UNIFORM and v.builtin}
+        if state - {"gl_DepthRange"}:  # The rest of OpenGL's state is not in the core profile.
+            return False
+    types = [t for v in uniforms if v.interface_name not in shared for t in parts(v.type)]
+    members = {member.name for each in types if isinstance(each, Struct) for member in each.members}
     is_as_new = vertex.version <= fragment.version and vertex.extensions.keys() <= {
         *fragment.extensions
     }
     return not names or (
         is_as_new
-        and all(names.isdisjoint(global_names(variable)) for variable in interface)
-        and not any(library.overloads(name, language) for name in names)
+        and not any(dialect.hides(name) or dialect.overloads(name) for name in names)
+        and not any(map(dialect.is_keyword, names | members))
     )
 
 

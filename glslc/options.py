@@ -1,9 +1,10 @@
 """What the user asks of the optimiser, checked."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+from glslc.ir.ops import Op
 from glslc.ir.source import UsageError
 from glslc.ir.ssa.rules import Rule, parse_checked
 from glslc.ir.target import TARGETS, Target, load_target
@@ -22,6 +23,7 @@ class Options(NamedTuple):
     passes: tuple[Pass, ...] = PASSES
     print_after: frozenset[str] = frozenset()
     validate: bool = False  # Check the IR after every pass, not only after those of plugins.
+    can_write: Callable[[Op], bool] | None = None  # Set if the output is GLSL: see `Context`.
 
     @classmethod
     def of(

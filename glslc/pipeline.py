@@ -52,7 +52,9 @@ class Pipeline:
         disabled = options.disable.union(*[(each.name, *each.parts) for each in off])
         self.passes = [each for each in options.passes if each not in off]
         rules = algebra.rules(options.rewrites) if options.rewrites else None
-        self.context = Context(options.target, disabled, LIBRARY, rules)
+        self.context = Context(
+            options.target, disabled, LIBRARY, rules, can_write=options.can_write
+        )
 
     def tree(self, module: Module) -> Module:
         """The module after the tree passes. The given one is not changed."""

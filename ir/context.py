@@ -1,9 +1,11 @@
 """What a pass is told besides the code: the target, the switches, and where remarks go."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from glslc.ir.ops import OPS, Op
 from glslc.ir.source import Diagnostic, Location, Severity
 from glslc.ir.target import TARGETS, Target
 
@@ -22,9 +24,14 @@ class Context:
     launch: "Launch | None" = None  # Known only to the passes that make a kernel.
     remarks: dict[Diagnostic, None] = field(default_factory=dict)  # An ordered set.
     counts: Counter[str] = field(default_factory=Counter)  # Figures for `stats`.
+    can_write: Callable[[Op], bool] | None = None  # Set if the output is GLSL.
 
     def enabled(self, name: str) -> bool:
         return name not in self.disabled
+
+    def may_introduce(self, *names: str) -> bool:
+        """Whether the output can express these ops. Machine code can express them all."""
+        return self.can_write is None or all(self.can_write(OPS[name]) for name in names)
 
     def remark(self, location: Location, message: str) -> None:
         """Tell the shader's author what a pass did here, or why it declined."""

@@ -2,7 +2,8 @@
 
 The code must still have its built-ins whole. Each step has its file: `regroup` and `join` make
 vectors of scalars, `infer` gives them types, `fold` makes expressions of them, `variables` leaves
-SSA, and `interface`, `statements` and `expressions` write the text.
+SSA, and `interface`, `statements` and `expressions` write the text. `wrappers` calls the built-in
+functions that the shader's own names hide.
 """
 
 from collections.abc import Collection
@@ -14,14 +15,14 @@ from glslc.lowering.to_glsl.fold import fold
 from glslc.lowering.to_glsl.infer import infer_types
 from glslc.lowering.to_glsl.interface import Interface, global_names
 from glslc.lowering.to_glsl.join import join_scalars
-from glslc.lowering.to_glsl.operations import Speller
+from glslc.lowering.to_glsl.operations import Speller, can_write
 from glslc.lowering.to_glsl.plan import Pack, walk
 from glslc.lowering.to_glsl.prepare import declared, prepare
 from glslc.lowering.to_glsl.regroup import regroup
 from glslc.lowering.to_glsl.statements import write_main
 from glslc.lowering.to_glsl.variables import allocate
 
-__all__ = ["Dialect", "global_names", "write"]
+__all__ = ["Dialect", "can_write", "global_names", "write"]
 
 
 def write(module: Module, code: Code, dialect: Dialect, removed: Collection[Variable] = ()) -> str:
@@ -35,5 +36,6 @@ def write(module: Module, code: Code, dialect: Dialect, removed: Collection[Vari
     fold(plan, repeat_indices=module.es and not dialect.is_modern)
     allocate(plan, dialect)
     interface = Interface(module, dialect, variables, code.memories(), functions)
-    paragraphs = [*interface.paragraphs(), write_main(plan, interface)]
+    main = write_main(plan, interface)  # First, because it finds the wrappers that are needed.
+    paragraphs = [*interface.paragraphs(), main]
     return "\n\n".join("\n".join(lines) for lines in paragraphs if lines) + "\n"

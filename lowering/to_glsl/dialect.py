@@ -25,7 +25,7 @@ class Signature(Protocol):
 
 
 class Dialect(Protocol):
-    """A version with its profile, stage and extensions. `str` gives its name."""
+    """A version with its profile, stage and extensions, as one shader sees it. `str` names it."""
 
     @property
     def is_modern(self) -> bool:
@@ -34,6 +34,12 @@ class Dialect(Protocol):
     @property
     def has_array_values(self) -> bool:
         """Whether an array can be constructed, and so be a constant."""
+
+    def is_keyword(self, name: str) -> bool:
+        """Whether the word is a keyword or is reserved, so that nothing can have it as a name."""
+
+    def hides(self, name: str) -> bool:
+        """Whether the shader's interface has this name, which hides any built-in function of it."""
 
     def overloads(self, name: str) -> Sequence[Signature]:
         """The built-in functions of this name."""

@@ -101,20 +101,20 @@ class Expressions:
             array = self.place(leaf._replace(selectors=leaf.selectors[: member + 1]), pack)
             return Text(f"{array.text}.length()")
         if head.access:
-            return syntax.call(pack.function, [self.element(pack), *self.data(pack)])
+            return self.call(pack)
         is_nan_test = name == "fneu" and is_splat(head.operands) and len(pack.values) == 1
-        if is_nan_test and self.dialect.is_modern:  # A driver may take `x != x` to be false.
+        has_isnan = self.dialect.is_modern and not self.dialect.hides("isnan")
+        if is_nan_test and has_isnan:  # A driver may take `x != x` to be false.
             return syntax.call("isnan", [self.gather(head.operands[:1], FLOAT)])
         if name == "inot" and pack.result is BOOL:
             return self.condition(head.operands[0], negated=True)
-        if pack.function.startswith("interpolateAt"):
+        if pack.interpolates:
             self.check_interpolant(pack)
+        if pack.function.isidentifier():
+            return self.call(pack)
         arguments = self.arguments(pack)
-        if pack.function in ("*", "=="):
+        if pack.function:  # `*` between matrices, or `==` between vectors.
             return syntax.binary(arguments[0], pack.function, arguments[1])
-        if pack.function:
-            outputs = [Text(output.slots[0].local.name) for output in pack.outputs]
-            return syntax.call(pack.function, arguments + outputs)
         if name == "mov":
             return arguments[0]
         if name == "bcsel":
@@ -124,6 +124,16 @@ class Expressions:
         if len(arguments) == 1:
             return syntax.unary(symbol(head) or "", arguments[0])
         return syntax.binary(arguments[0], symbol(head) or "", arguments[1])
+
+    def call(self, pack: Pack) -> Text:
+        """The call of the built-in function that spells a pack."""
+        if pack.head.access:
+            return syntax.call(pack.function, [self.element(pack), *self.data(pack)])
+        return syntax.call(pack.function, [*self.arguments(pack), *map(self.output, pack.outputs)])
+
+    def output(self, pack: Pack) -> Text:
+        """The argument for an `out` parameter."""
+        return Text(pack.slots[0].local.name)
 
     def arguments(self, pack: Pack, which: slice = slice(None)) -> list[Text]:
         pairs = zip(pack.arguments[which], pack.parameters[which], strict=True)
@@ -179,12 +189,14 @@ class Expressions:
 
     def handle(self, words: Scalars, type: Type) -> Text:
         """The first word names the texture, and the last its sampler."""
-        halves = []
+        halves: dict[Leaf, Pack | None] = {}
         for word in words[0], words[-1]:
             if word.op is not LOAD or word.detail.memory.storage is not Storage.UNIFORM:
                 raise _opaque_error(word, type)
-            halves.append(self.place(self.plan.paths.accessed(word).leaf, self.plan.pack(word)))
-        return halves[0] if halves[0] == halves[1] else syntax.call(type, halves)
+            leaf = self.plan.paths.accessed(word).leaf
+            halves.setdefault(leaf, self.plan.pack(word))
+        texts = [self.place(leaf, pack) for leaf, pack in halves.items()]
+        return texts[0] if len(texts) == 1 else syntax.call(type, texts)
 
 
 def _converted(text: Text, have: Numeric, want: Numeric, size: int) -> Text:

@@ -3,9 +3,8 @@
 import re
 
 from glslc.ir.ops import I32, OPS
-from glslc.ir.qualifiers import Direction, Precision
+from glslc.ir.qualifiers import Direction, Precision, Storage
 from glslc.ir.ssa.nodes import CALL, LOAD, PHI, STORE, User, Value
-from glslc.ir.stage import Stage
 from glslc.ir.tree.nodes import Module
 from glslc.ir.types import BOOL, INT, Base, Numeric, Opaque, numeric
 from glslc.lowering.to_glsl.operations import Speller, base_of, spell_for_matrix
@@ -20,8 +19,15 @@ from glslc.lowering.to_glsl.plan import (
     Repeat,
     Scalars,
 )
-from glslc.lowering.to_glsl.precision import RANKS, Operands, authors_precisions, highest, lowest
-from glslc.lowering.to_glsl.regroup import is_elementwise
+from glslc.lowering.to_glsl.precision import (
+    RANKS,
+    Operands,
+    authors_precisions,
+    highest,
+    lowest,
+    surest_precision,
+)
+from glslc.lowering.to_glsl.regroup import interpolates, is_elementwise
 
 # In the names of the built-ins whose results do not take their precision from their arguments.
 _ALWAYS_PRECISE = re.compile("Bits|pack|frexp|ldexp|Extended|Carry|Borrow|Reverse|Size")
@@ -35,9 +41,7 @@ class _Inference:
     def __init__(self, plan: Plan, speller: Speller, module: Module) -> None:
         self.plan = plan
         self.speller = speller
-        is_limited = module.version == 100 and module.stage is Stage.FRAGMENT
-        builtin = Precision.MEDIUM if is_limited else Precision.HIGH
-        self.builtin_precision = builtin if module.es else None  # That of built-in inputs.
+        self.builtin_precision = surest_precision(module)
         self.authors = authors_precisions(module) if module.es else {}
 
     def block(self, block: Block) -> None:
@@ -128,6 +132,9 @@ class _Inference:
             return None
         leaf = self.plan.paths.accessed(head).leaf
         indices, data = pack.arguments[: len(head.detail.steps)], []
+        users = [user for value in pack.values for user in value.users]
+        if leaf.variable.storage is Storage.INPUT and any(map(interpolates, users)):
+            pack.form = Form.REPEATED
         if isinstance(leaf.type, Opaque):
             pack.form = Form.REPEATED
         elif head.op.name == "array_length":

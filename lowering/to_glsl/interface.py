@@ -1,26 +1,38 @@
 """Everything that comes before `main`: the version, the types and the global variables."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 from glslc.ir.qualifiers import Precision, Qualifiers, Storage
+from glslc.ir.source import CompileError
 from glslc.ir.ssa.memory import Memory
 from glslc.ir.stage import Stage
 from glslc.ir.tree.nodes import Module, Variable
 from glslc.ir.tree.reports import REPORTING
-from glslc.ir.types import Array, Base, Member, Numeric, Opaque, Struct, Type, innermost
+from glslc.ir.types import Array, Base, Member, Numeric, Opaque, Struct, Type, innermost, parts
 from glslc.lowering.to_glsl import syntax
 from glslc.lowering.to_glsl.dialect import DEMOTE, Dialect
 from glslc.lowering.to_glsl.names import Names
 
 INDENT = "    "
 _PRIVATE = (Storage.TEMPORARY, Storage.CONSTANT)
-_ALWAYS_NEEDED = ("main", "isnan", "uintBitsToFloat")
+_ALWAYS_NEEDED = ("main", "isnan", "uintBitsToFloat", "intBitsToFloat")
 _SPENT = (  # Extensions of which nothing is left, and that a driver may not know.
     *REPORTING,
     "GL_GOOGLE_include_directive",
     "GL_GOOGLE_cpp_style_line_directive",
 )
 _DECIDED = ("local_size_x_id", "local_size_y_id", "local_size_z_id")
+
+
+class Wrapper(NamedTuple):
+    """A function that only calls a built-in. `variables` are the globals that its body names."""
+
+    builtin: str
+    result: str
+    parameters: str
+    body: str
+    variables: tuple[Variable, ...]
 
 
 class Interface:
@@ -40,24 +52,44 @@ class Interface:
         self.defaults = _predeclared(module) | module.precisions
         self.structs: dict[Struct, str] = {}
         for variable in self.variables:
-            self._add_structs(variable.type, None)
+            self._check_names(variable)
+            self._add_structs(variable.type, is_private=False)
         own = [name for variable in self.variables for name in global_names(variable)]
-        self.names = Names([*_ALWAYS_NEEDED, *functions, *own])
+        self.names = Names([*_ALWAYS_NEEDED, *functions, *own], dialect.is_keyword)
+        self.wrappers: dict[Wrapper, str] = {}
         self.tables: dict[Variable, str] = {}
         for memory in memories:
             if memory.variable and memory.storage in _PRIVATE:
-                self._add_structs(memory.variable.type, self.names)
+                self._add_structs(memory.variable.type, is_private=True)
             if memory.variable and memory.storage is Storage.CONSTANT:
-                self.tables[memory.variable] = self.names.claim(memory.name)
+                self.tables[memory.variable] = self._claim(memory.name)
 
-    def _add_structs(self, type: Type, names: Names | None) -> None:
+    def _claim(self, wish: str) -> str:
+        return self.names.claim_global(wish, lambda name: bool(self.dialect.overloads(name)))
+
+    def _check_names(self, variable: Variable) -> None:
+        """A file of an older version, linked with this one, may use its keywords as names."""
+        structs = [each for each in parts(variable.type) if isinstance(each, Struct)]
+        members = {member.name for struct in structs for member in struct.members}
+        for name in sorted(filter(self.dialect.is_keyword, global_names(variable) | members)):
+            message = f"not supported: writing the name '{name}' in {self.dialect}"
+            raise CompileError.at(variable.location, message, "it is a keyword there: rename it")
+
+    def _add_structs(self, type: Type, is_private: bool) -> None:
         """Those of the interface keep their names, since the other stage must agree."""
         struct = innermost(type)
         if isinstance(struct, Struct) and struct not in self.structs:
             for member in struct.members:
-                self._add_structs(member.type, names)
-            if struct.name and not struct.is_block and not struct.name.startswith("gl_"):
-                self.structs[struct] = names.claim(struct.name) if names else struct.name
+                self._add_structs(member.type, is_private)
+            if struct.is_block or struct.name.startswith("gl_"):
+                return
+            if is_private or struct.name:
+                self.structs[struct] = self._claim(struct.name) if is_private else struct.name
+
+    def name_of_wrapper(self, wrapper: Wrapper) -> str:
+        if wrapper not in self.wrappers:
+            self.wrappers[wrapper] = self._claim(wrapper.builtin)
+        return self.wrappers[wrapper]
 
     def name_of(self, variable: Variable) -> str:
         return self.tables.get(variable) or self.dialect.builtin_name(variable.name)
@@ -72,6 +104,11 @@ class Interface:
         layout = {name: value for name, value in module.layout.items() if name not in _DECIDED}
         extensions = [each for each in module.extensions.items() if each[0] not in _SPENT]
         specialised = [each for each in module.variables if "constant_id" in each.qualifiers.layout]
+        named = {variable for wrapper in self.wrappers for variable in wrapper.variables}
+        early = [each for each in self.variables if each in named and not each.builtin]
+        late = [each for each in self.variables if each not in named and not each.builtin]
+        early_types = {part for variable in early for part in parts(variable.type)}
+        self._check_unhidden(early)
         return [
             [
                 f"#version {module.version} {module.profile}".rstrip(),
@@ -80,14 +117,35 @@ class Interface:
             ],
             [f"precision {precision} {type};" for type, precision in module.precisions.items()],
             [f"{_layout(layout)} in;"] if layout else [],
-            *[[f"struct {name} {self._body(struct)};"] for struct, name in self.structs.items()],
+            *[self._wrapper(each) for each in self.wrappers if not each.variables],
+            *[self._struct(each) for each in self.structs if each in early_types],
+            [self._global(variable) for variable in early],
+            *[self._wrapper(each) for each in self.wrappers if each.variables],
+            *[self._struct(each) for each in self.structs if each not in early_types],
             self._redeclarations(),
             [f"// Folded in: {self._global(each)}" for each in specialised],
-            [self._global(variable) for variable in self.variables if not variable.builtin],
+            [self._global(variable) for variable in late],
             [self._table(variable, name) for variable, name in self.tables.items()],
         ]
 
+    # Wrappers.
+
+    def _wrapper(self, wrapper: Wrapper) -> list[str]:
+        head = f"{wrapper.result}{self.wrappers[wrapper]}({wrapper.parameters})"
+        return [head + " {", INDENT + wrapper.body, "}"]
+
+    def _check_unhidden(self, early: Sequence[Variable]) -> None:
+        """Variables that wrappers name come before them, so must not hide what they call."""
+        called = {wrapper.builtin for wrapper in self.wrappers if wrapper.variables}
+        for variable in early:
+            for name in sorted(called & global_names(variable)):
+                message = f"not supported: writing a call of '{name}' where this hides it"
+                raise CompileError.at(variable.location, message, "rename it")
+
     # Types.
+
+    def _struct(self, struct: Struct) -> list[str]:
+        return [f"struct {self.structs[struct]} {self._body(struct)};"]
 
     def declarator(self, type: Type, name: str, precision: Precision | None) -> str:
         element = innermost(type)
@@ -110,8 +168,9 @@ class Interface:
         return "{\n" + "".join(lines) + "}"
 
     def constant(self, type: Type, bits: Sequence[int]) -> syntax.Text:
+        """A constant expression of any type."""
         if isinstance(type, Numeric):
-            return syntax.literals(type, bits, self.dialect)
+            return syntax.literals(type, bits, self.dialect, must_fold=True)
         if isinstance(type, Array):
             inner = [type.element] * (type.length or 0)
         else:

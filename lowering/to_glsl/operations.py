@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple, TypeVar
 
-from glslc.ir.ops import BOOL, KINDS, VOID, Kind
+from glslc.ir.ops import BOOL, KINDS, VOID, Kind, Op
 from glslc.ir.source import CompileError
 from glslc.ir.ssa.nodes import CALL, CONST, Value
 from glslc.ir.types import Base, Numeric, Type, numeric
@@ -57,6 +57,14 @@ def is_splat(values: Scalars) -> bool:
 
 def symbol(value: Value) -> str | None:
     return (LOGIC if value.type is BOOL else ARITHMETIC).get(value.op.name)
+
+
+def can_write(op: Op, dialect: Dialect) -> bool:
+    """Whether the dialect has an operator or a built-in function for an op on some type."""
+    if op.name in {"mov", "bcsel", *CONVERSIONS, *ARITHMETIC, *LOGIC}:
+        is_on_bits = op.name not in LOGIC and ARITHMETIC.get(op.name) in _ON_BITS
+        return dialect.is_modern or not (is_on_bits or SIGNS.get(op.name) is Base.UINT)
+    return bool(dialect.spellings(op))
 
 
 def works_on_matrices(head: Value, columns: list[Scalars]) -> bool:
@@ -132,7 +140,8 @@ class Speller:
 
     def _candidates(self, head: Value) -> Sequence[Signature]:
         if head.op is not CALL:
-            return self._spellings(head.op)
+            # A broadcast takes only a constant index, so it is the last choice for a shuffle.
+            return sorted(self._spellings(head.op), key=lambda f: f.name == "subgroupBroadcast")
         function = head.detail.function
         bases = [parameter.type.bases[0] for parameter in function.parameters]
         found = self.dialect.overloads(function.name)

@@ -88,6 +88,11 @@ class Pack(Statement):
     form: Form = Form.STATEMENT
     slots: list[Slot] = field(default_factory=list)
 
+    @property
+    def interpolates(self) -> bool:
+        """Whether it is a call whose first argument must be an input itself, and not a copy."""
+        return self.function.startswith("interpolateAt")
+
 
 @dataclass(slots=True, eq=False, repr=False)
 class Copies(Statement):

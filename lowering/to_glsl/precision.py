@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from glslc.ir.qualifiers import Precision
 from glslc.ir.source import Location
+from glslc.ir.stage import Stage
 from glslc.ir.tree.nodes import (
     Assign,
     Call,
@@ -49,6 +50,12 @@ def highest(precisions: Iterable[Precision | None]) -> Precision | None:
 
 def lowest(precisions: Iterable[Precision | None]) -> Precision | None:
     return min(precisions, key=RANKS.__getitem__, default=None)
+
+
+def surest_precision(module: Module) -> Precision | None:
+    """The highest precision that every device has in this stage, which built-in inputs have too."""
+    is_limited = module.version == 100 and module.stage is Stage.FRAGMENT
+    return (Precision.MEDIUM if is_limited else Precision.HIGH) if module.es else None
 
 
 def authors_precisions(module: Module) -> dict[Location, Operands]:

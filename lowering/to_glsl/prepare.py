@@ -16,9 +16,10 @@ from glslc.ir.ssa.rules import Rules, parse
 from glslc.ir.tree import nodes as tree
 from glslc.ir.tree.nodes import Constant, Field, Index, Module, Name, Swizzle, Variable
 from glslc.ir.tree.walk import places_written, walk
-from glslc.ir.types import Array, Member, Opaque, Struct, Type
+from glslc.ir.types import Array, Base, Member, Opaque, Struct, Type
 from glslc.lowering.to_glsl.dialect import NONUNIFORM, Dialect
 from glslc.lowering.to_glsl.paths import Leaf, Paths
+from glslc.lowering.to_glsl.syntax import is_quotient
 
 # Ops that a version may lack, in words that it has. Only a user's rule or plugin can make these.
 _PLAINER = [
@@ -48,7 +49,7 @@ def prepare(module: Module, code: Code, dialect: Dialect) -> None:
     for memory in code.memories():
         if memory.storage is Storage.UNIFORM:  # Linking may have named the other stage's.
             memory.variable = own.get((memory.storage, memory.name), memory.variable)
-        elif memory.storage is Storage.CONSTANT and not dialect.has_array_values:
+        elif memory.storage is Storage.CONSTANT and not _can_be_constant(memory, dialect):
             _fill_table(code, memory)
     _drop_copies(code)
 
@@ -94,6 +95,13 @@ def _without_missing_resources(builder: Builder, value: Value) -> Value | None:
         if is_missing:
             call.detail = call.detail._replace(effect=False)  # So that it goes with its results.
     return None
+
+
+def _can_be_constant(table: Memory, dialect: Dialect) -> bool:
+    assert table.variable
+    words = zip(table.variable.type.bases, table.data, strict=True)
+    floats = [bits for base, bits in words if base is Base.FLOAT]
+    return dialect.has_array_values and all(map(is_quotient, floats))
 
 
 def _fill_table(code: Code, memory: Memory) -> None:

@@ -126,7 +126,7 @@ class _Grouper:
         if value.op is not LOAD or value.operands or not value.is_movable:
             return False
         leaf, copy = self.plan.paths.accessed(value).leaf, self.plan.paths.origin(value)
-        if not copy or isinstance(leaf.type, Opaque) or any(map(_interpolates, value.users)):
+        if not copy or isinstance(leaf.type, Opaque) or any(map(interpolates, value.users)):
             return True
         if self.has_precision and RANKS[copy.leaf.precision] > (RANKS[leaf.precision] or 2):
             return False
@@ -272,7 +272,7 @@ def _equalities(value: Value) -> Scalars:
     return tests[::-1] if len({test.operands[0].type for test in tests}) == 1 else []
 
 
-def _interpolates(user: User) -> bool:
+def interpolates(user: User) -> bool:
     """Such a call must name the input itself."""
     callee = user.detail if isinstance(user, Value) else None
     return isinstance(callee, Callee) and callee.function.name.startswith("interpolateAt")

@@ -10,7 +10,7 @@ from glslc.ir.tree.nodes import Loop
 from glslc.ir.types import Numeric, numeric
 from glslc.lowering.to_glsl import syntax
 from glslc.lowering.to_glsl.dialect import ATTRIBUTES
-from glslc.lowering.to_glsl.expressions import Expressions, declared_type, source_of
+from glslc.lowering.to_glsl.expressions import declared_type, source_of
 from glslc.lowering.to_glsl.interface import INDENT, Interface
 from glslc.lowering.to_glsl.operations import symbol
 from glslc.lowering.to_glsl.plan import (
@@ -29,6 +29,7 @@ from glslc.lowering.to_glsl.plan import (
 )
 from glslc.lowering.to_glsl.prepare import authors_nodes
 from glslc.lowering.to_glsl.syntax import Text
+from glslc.lowering.to_glsl.wrappers import WrappingExpressions
 
 DEEPEST_INDENT = 24
 DEEPEST_NESTING = 32  # Early returns nest without bound, and compilers have their limits.
@@ -52,7 +53,7 @@ class _Writer:
         self.plan = plan
         self.interface = interface
         self.names = interface.names
-        self.text = Expressions(plan, interface)
+        self.text = WrappingExpressions(plan, interface)
         nodes = authors_nodes(interface.module) if ATTRIBUTES in interface.module.extensions else []
         self.hints = {each.location: each.hint for each in nodes if isinstance(each, Loop)}
         self.lines: list[str] = []

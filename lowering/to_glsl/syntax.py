@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glslc.ir.ops import bits_float, bits_signed, float_bits
+from glslc.ir.ops import F32, OPS, bits_float, bits_signed, float_bits, fold
 from glslc.ir.types import Base, Numeric, numeric
 from glslc.lowering.to_glsl.dialect import Dialect
 
@@ -99,16 +99,17 @@ def part(whole: Text, type: Numeric, components: Sequence[int]) -> Text:
     return Text(f"{whole.at(Level.POSTFIX)}.{''.join([letters[each] for each in components])}")
 
 
-def literals(type: Numeric, bits: Sequence[int], dialect: Dialect) -> Text:
+def literals(type: Numeric, bits: Sequence[int], dialect: Dialect, must_fold: bool = False) -> Text:
     """A constant scalar, vector or matrix."""
     diagonal = [bits[0] * (i % type.rows == i // type.rows) for i in range(type.size)]
     if list(bits) == (diagonal if type.is_matrix else [bits[0]] * type.size):
         bits = bits[:1]
-    scalars = [literal(type.base, each, dialect) for each in bits]
+    scalars = [literal(type.base, each, dialect, must_fold) for each in bits]
     return scalars[0] if type.is_scalar else call(type, scalars)
 
 
-def literal(base: Base, bits: int, dialect: Dialect) -> Text:
+def literal(base: Base, bits: int, dialect: Dialect, must_fold: bool = False) -> Text:
+    """glslang does not fold bit casts, so a constant expression (`must_fold`) avoids them."""
     match base:
         case Base.BOOL:
             return Text("true" if bits else "false")
@@ -122,9 +123,17 @@ def literal(base: Base, bits: int, dialect: Dialect) -> Text:
     if math.isfinite(value):
         shortest = repr(float(str(np.float32(value))))
         return _signed(shortest if float_bits(float(shortest)) == bits else repr(value))
-    if dialect.overloads("intBitsToFloat") and dialect.is_modern:
-        return call("uintBitsToFloat", [literal(Base.UINT, bits, dialect)])
+    has_casts = dialect.overloads("intBitsToFloat") and dialect.is_modern
+    if has_casts and not (must_fold and is_quotient(bits)):
+        for name, sign in ("uintBitsToFloat", Base.UINT), ("intBitsToFloat", Base.INT):
+            if not dialect.hides(name):
+                return call(name, [literal(sign, bits, dialect)])
     return binary(Text("0.0" if math.isnan(value) else str(np.sign(value))), "/", Text("0.0"))
+
+
+def is_quotient(bits: int) -> bool:
+    """Whether a division of two literals gives this float, as it does all but most NaNs."""
+    return not math.isnan(bits_float(bits)) or bits == fold(OPS["fdiv"], F32, 0, 0)
 
 
 def _signed(text: str) -> Text:

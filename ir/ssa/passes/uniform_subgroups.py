@@ -5,7 +5,8 @@
 
 Only where that is exact. A float sum rounds at each step, a float minimum treats NaN by its
 position, and a shuffle may read an inactive lane. Helper lanes take no part in these ops, so
-nothing is folded where a derivative could see what they got.
+nothing is folded where a derivative could see what they got. A sum stays where the output cannot
+express the ballot that counts the lanes.
 """
 
 from glslc.ir.context import Context
@@ -34,7 +35,8 @@ def fold_uniform_subgroups(code: Code, context: Context) -> bool:
 
     def visit(builder: Builder, value: Value) -> Value | None:
         name = value.op.name
-        if (name not in _UNCHANGED and name != "reduce_iadd") or value.operands[0].divergent:
+        is_countable = name == "reduce_iadd" and context.may_introduce("ballot", "bit_count")
+        if not (name in _UNCHANGED or is_countable) or value.operands[0].divergent:
             return None
         context.remark(value.location, "subgroup operation folded: its operand is uniform")
         if name in _UNCHANGED:
