@@ -2,7 +2,8 @@
 
 import pytest
 
-from glslc.ir.layout import Packing, lay_out
+from glslc.ir.layout import Packing, lay_out, lay_out_block
+from glslc.ir.qualifiers import Qualifiers
 from glslc.ir.types import FLOAT, Array, Member, Struct, named
 
 PAIR = Struct("Pair", (Member("a", FLOAT), Member("b", FLOAT)))
@@ -28,3 +29,63 @@ MIXED = Struct("Mixed", (Member("a", FLOAT), Member("b", named("vec3")), Member(
 def test_offsets_and_size(type, packing, row_major, offsets, size):
     layout = lay_out(type, Packing(packing), row_major)
     assert (layout.offsets(), layout.size) == (offsets, size)
+
+
+def member(name, type, **layout):
+    return Member(name, type, Qualifiers(layout=layout))
+
+
+MAT2 = named("mat2")
+BY_COLUMNS, BY_ROWS = [0, 4, 8, 12], [0, 8, 4, 12]
+ROW_MAJOR, COLUMN_MAJOR = {"row_major": None}, {"column_major": None}
+
+
+def block(*members, **layout):
+    placed = lay_out_block(Struct("Block", members), Qualifiers(layout=layout))
+    return placed.offsets(), placed.size
+
+
+@pytest.mark.parametrize(
+    "type", [MAT2, Array(MAT2, 1), Struct("Holder", (Member("m", MAT2),))], ids=str
+)
+@pytest.mark.parametrize(
+    ("of_block", "of_member", "offsets"),
+    [
+        ({}, {}, BY_COLUMNS),
+        ({}, ROW_MAJOR, BY_ROWS),
+        (ROW_MAJOR, {}, BY_ROWS),
+        (ROW_MAJOR, COLUMN_MAJOR, BY_COLUMNS),
+        (COLUMN_MAJOR, ROW_MAJOR, BY_ROWS),
+    ],
+    ids=str,
+)
+def test_a_member_overrides_the_matrix_order_of_its_block(type, of_block, of_member, offsets):
+    assert block(member("m", type, **of_member), std430=None, **of_block) == (offsets, 16)
+
+
+@pytest.mark.parametrize(
+    ("of_block", "of_member", "offset"),
+    [
+        ({"align": 32}, {}, 32),
+        ({}, {"align": 32}, 32),
+        ({"align": 32}, {"align": 16}, 16),
+        ({}, {"align": 4}, 8),  # Never less than the alignment of the type.
+        ({}, {"offset": 24}, 24),
+        ({}, {"offset": 24, "align": 16}, 32),
+    ],
+    ids=str,
+)
+def test_offset_and_align_place_a_member(of_block, of_member, offset):
+    """Section 4.4.5 of the GLSL 4.60 specification."""
+    members = member("a", FLOAT), member("b", named("vec2"), **of_member)
+    assert block(*members, std430=None, **of_block)[0] == [0, offset, offset + 4]
+
+
+def test_offsets_may_go_backwards_as_vulkan_allows():
+    members = member("a", FLOAT, offset=8), member("b", FLOAT, offset=0), member("c", FLOAT)
+    assert block(*members, std430=None) == ([8, 0, 4], 12)
+
+
+@pytest.mark.parametrize("packing", ["shared", "packed"])
+def test_other_packings_are_std140(packing):
+    assert block(member("a", Array(FLOAT, 2)), **{packing: None}) == ([0, 16], 32)

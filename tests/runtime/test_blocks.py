@@ -71,3 +71,33 @@ def test_a_view_has_the_shapes_of_glsl():
     assert view["all"]["velocity"].tolist() == [[0, 0], [7, 8]]
     with pytest.raises(glslc.UsageError, match="128 bytes or more"):
         shader.blocks["B"].view(np.zeros(4, np.float32))
+
+
+def test_a_row_major_matrix_is_stored_as_its_rows_and_a_bool_as_a_word():
+    members = "layout(row_major) mat2x3 m; bvec2 on;"
+    dtype = kernel(f"layout(std430) buffer B {{ {members} }};").blocks["B"].dtype
+    assert (dtype["m"], dtype["on"]) == (np.dtype(("f4", (3, 2))), np.dtype(("u4", (2,))))
+
+
+def test_a_lone_runtime_array_keeps_the_gap_before_it():
+    shader = kernel("layout(std430) buffer B { layout(offset = 16) float rest[]; };")
+    assert offsets(shader.blocks["B"].dtype) == {"rest": 16}
+
+
+def test_fields_are_in_the_order_of_their_offsets():
+    members = "layout(offset = 8) float late; layout(offset = 0) float early;"
+    shader = kernel(f"layout(std430, set = 0, binding = 0) buffer B {{ {members} }};")
+    assert shader.blocks["B"].dtype.names == ("early", "late")
+
+
+@pytest.mark.parametrize(
+    ("members", "words", "shape"),
+    [
+        ("vec3 n; float rest[];", 3, (0,)),  # No room for the padding that would follow `n`.
+        ("vec2 n; vec2 rest[];", 2, (0, 2)),
+        ("vec2 n; vec2 rest[];", 5, (1, 2)),
+    ],
+)
+def test_a_view_has_the_whole_elements_that_fit(members, words, shape):
+    block = kernel(f"layout(std430) buffer B {{ {members} }};").blocks["B"]
+    assert block.view(np.zeros(words, np.float32))["rest"].shape == shape

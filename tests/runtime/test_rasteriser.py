@@ -9,6 +9,7 @@ from glslc.runtime.rasteriser import coverage, fragments
 from glslc.runtime.rasteriser.assembly import Mode, assemble
 from glslc.runtime.rasteriser.fragments import rasterise
 from glslc.runtime.rasteriser.framebuffer import Framebuffer
+from tests.bits import assert_same_bits
 
 SQUARE = [(-1, -1, 0, 1), (1, -1, 0, 1), (-1, 1, 0, 1), (1, 1, 0, 1)]
 
@@ -180,3 +181,100 @@ def test_the_last_write_to_a_pixel_stays_and_bytes_are_clamped():
 def test_a_wrong_size_is_refused(size):
     with pytest.raises(UsageError, match="width, height"):
         Framebuffer(size)
+
+
+def test_the_largest_size_is_accepted():
+    assert Framebuffer((16384, 1)).size == (16384, 1)
+
+
+def passes(target, *depths):
+    return target.test_depth(np.zeros(len(depths), int), np.float32(depths)).tolist()
+
+
+def test_a_fragment_at_the_stored_depth_fails():
+    """The test is GL_LESS, against a buffer that starts at 1."""
+    target = Framebuffer((1, 1))
+    assert passes(target, 1) == [False]
+    assert passes(target, 0.5, 0.5) == [True, False]
+    assert passes(target, 0.5) == [False]
+    assert passes(target, np.nextafter(np.float32(0.5), 0)) == [True]
+
+
+@pytest.mark.parametrize("first", [0.0, -0.0, -1.0, np.nan])
+def test_depths_are_clamped_to_zero_before_they_are_compared(first):
+    target = Framebuffer((1, 1))
+    assert passes(target, first, -0.0, -2, 0) == [True, False, False, False]
+    assert_same_bits(target.depth, np.float32([[0]]))
+
+
+def test_depths_are_clamped_to_one_before_they_are_compared():
+    target = Framebuffer((1, 1))
+    target.depth[:] = 2
+    assert passes(target, 3) == [True]
+    assert target.depth.tolist() == [[1]]
+
+
+def test_bytes_round_to_the_nearest():
+    target = Framebuffer((1, 1), {0: np.zeros((1, 1, 4), np.uint8)})
+    target.write(0, np.array([0]), np.float32([[0.4, 0.6, 254.4, 254.6]]) / 255)
+    assert target.color().tolist() == [[[0, 1, 254, 255]]]
+
+
+@pytest.mark.parametrize(("z", "covered"), [(-1.001, 0), (-1, 1), (1, 1), (1.001, 0)])
+def test_the_near_and_far_planes_are_inside_the_volume(z, covered):
+    """Section 13.7: −w ≤ z ≤ w. The second triangle reaches past both planes, so both cut."""
+    level, steep = [(x, y, z, 1) for x, y, _, _ in SQUARE[:3]], [(2, 2, -9, 1), (3, 2, 9, 1)]
+    assert hits([*level, *steep, (2, 3, 0, 1)], (4, 4))[0, 0] == covered
+
+
+def test_a_distance_of_zero_keeps_a_triangle_and_nan_clips_it():
+    def covers(**distances):
+        given = {name: np.float32([row] * 3) for name, row in distances.items()}
+        return hits(SQUARE[:3], (4, 4), **given).any()
+
+    assert covers(clip_distances=[0], cull_distances=[0])
+    assert not covers(cull_distances=[1, -1])  # One plane is enough.
+    assert not covers(clip_distances=[np.nan])
+
+
+def test_clipped_triangles_keep_their_place_in_the_order():
+    cut = [*SQUARE[:2], (-1, 1, 3, 1)]
+    (batch,) = batches([*cut, *SQUARE[:3], *cut], (8, 8))
+    assert set(batch.primitive) == {0, 1, 2}
+    assert batch.primitive.tolist() == sorted(batch.primitive)
+
+
+def test_primitives_are_numbered_across_batches_and_a_quad_is_one(monkeypatch):
+    monkeypatch.setattr(fragments, "BATCH_TRIANGLES", 3)
+    triangles = assemble(Mode.QUADS, np.tile([0, 1, 3, 2], 3))
+    found = rasterise(np.float32(SQUARE), triangles, (4, 4), triangles_per_primitive=2)
+    numbers = np.concatenate([batch.primitive[batch.quads.covered] for batch in found])
+    assert np.bincount(numbers).tolist() == [16, 16, 16]
+
+
+@pytest.mark.parametrize(("past_centre", "covered"), [(0.4, 1), (0.6, 0)])
+def test_corners_snap_to_the_nearest_256th_of_a_pixel(past_centre, covered):
+    left = past_centre / 128  # The one pixel is two units wide, and its centre is at 0.
+    assert hits([(left, -3, 0, 1), (3, 0, 0, 1), (left, 3, 0, 1)], (1, 1)) == covered
+
+
+def test_coverage_is_that_of_exact_edge_functions():
+    """Each first edge passes through a pixel's centre, or misses it by less than a sub-pixel."""
+    rng = np.random.default_rng(5)
+    centres = np.stack(np.meshgrid(np.arange(4), np.arange(4)), axis=-1) * 256 + 128
+    for _ in range(100):
+        reach, miss = rng.integers(100, 500, 2) * rng.choice([-1, 1], 2), rng.integers(-1, 2, 2)
+        corners = centres[1, 2] + np.array([-reach, reach + miss, (-reach[1], reach[0])])
+        inside = np.ones((4, 4), bool)
+        for start, end in zip(corners, np.roll(corners, -1, axis=0), strict=True):
+            (dx, dy), to_centre = end - start, centres - start
+            side = dx * to_centre[..., 1] - dy * to_centre[..., 0]
+            inside &= (side > 0) | (side == 0) & (dy < 0 or (dy == 0 and dx > 0))
+        positions = [(x / 512 - 1, y / 512 - 1, 0, 1) for x, y in corners]
+        assert (hits(positions, (4, 4)) == inside).all()
+
+
+@pytest.mark.parametrize("corner", range(3))
+def test_a_value_that_differs_at_one_vertex_is_interpolated(corner):
+    image = picture(SQUARE[:3], (4, 4), varying(np.eye(3)[corner]))
+    assert image[0, 1] == [0.5, 0.375, 0.125][corner]
