@@ -8,6 +8,7 @@ from typing import NoReturn
 
 from glslc import api
 from glslc.cli import inputs
+from glslc.cli.process import complain
 from glslc.frontend.preprocessor import SourceOptions
 from glslc.ir.source import CompileError, Diagnostic, Severity, UsageError
 from glslc.options import SUBGROUP_SIZES, Options
@@ -191,11 +192,11 @@ def warn(warnings: Sequence[Diagnostic], flags: Namespace) -> None:
     if flags.strict and warnings and not flags.quiet:
         raise CompileError(warning._replace(severity=Severity.ERROR) for warning in warnings)
     for warning in [] if flags.quiet else warnings:
-        print(warning, file=sys.stderr)
+        complain(warning)
 
 
 def remark(shaders: Iterable[Shader], flags: Namespace) -> None:
     if flags.remarks:
         for shader in shaders:
             for each in shader.remarks:
-                print(each, file=sys.stderr)
+                complain(each)

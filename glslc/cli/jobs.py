@@ -1,9 +1,11 @@
 """Do one job for each of many files, so that no file can spoil the others."""
 
+import os
 import signal
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
+from threading import Thread
 from typing import TypeVar
 
 from glslc.ir.source import UsageError
@@ -57,10 +59,8 @@ def _until_a_worker_dies(job: Callable[[F], R], files: Sequence[F], workers: int
     from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
     from multiprocessing import active_children
 
-    # Ctrl-C reaches the whole process group. Workers leave it to this process to end them.
-    ignore_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_IGN)
     others = set(active_children())
-    pool = ProcessPoolExecutor(min(workers, len(files)), initializer=ignore_ctrl_c)
+    pool = ProcessPoolExecutor(min(workers, len(files)), initializer=_start_worker)
     try:
         yield from pool.map(job, files)
     except BrokenExecutor:
@@ -71,3 +71,16 @@ def _until_a_worker_dies(job: Callable[[F], R], files: Sequence[F], workers: int
         raise
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _start_worker() -> None:
+    """A worker leaves Ctrl-C to its parent, and never outlives it."""
+    from multiprocessing import parent_process
+
+    def end_with_parent() -> None:
+        if parent := parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    Thread(target=end_with_parent, daemon=True).start()

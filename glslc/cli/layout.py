@@ -36,7 +36,7 @@ def main(arguments: Sequence[str]) -> int:
     with deep_recursion():
         if not blocks and not flags.against:
             print(f"{flags.file} has no uniform or buffer blocks", file=sys.stderr)
-        if flags.header or not flags.against:
+        if not flags.against:
             write(flags.output, header(blocks) if flags.header else "\n".join(map(listing, blocks)))
         return check(blocks, flags) if flags.against else 0
 
@@ -61,7 +61,8 @@ def check(blocks: list[Block], flags: Namespace) -> int:
     verdicts = {block.name: "not checked, as no struct has this name" for block in blocks}
     verdicts |= {name: "differs" if fault else "matches" for name, fault in faults.items()}
     text = "".join(f"{name}: {verdict}\n" for name, verdict in verdicts.items())
-    if flags.header:  # That has taken the output.
+    if flags.header:  # It is written only now, when all that must not be overwritten is known.
+        write(flags.output, header(blocks))
         sys.stderr.write(text)
     else:
         write(flags.output, text)

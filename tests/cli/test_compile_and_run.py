@@ -11,8 +11,6 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from glslc.cli import main
-
 FILES = {
     "a.vert": "#version 330\nin vec2 p; uniform float k; out vec2 v; out float one;\n"
     "void main() { v = p * k; one = 1.0; gl_Position = vec4(p, 0, 1); }",
@@ -35,18 +33,6 @@ def _files(tmp_path, monkeypatch):
     Path("lib").mkdir()
     for name, text in FILES.items():
         Path(name).write_text(text)
-
-
-@pytest.fixture
-def glslc(capsys):
-    def run(line, status=0):
-        try:
-            assert main(line.split()) == status
-        except SystemExit as exit:
-            assert exit.code == status
-        return capsys.readouterr()
-
-    return run
 
 
 def test_compiling_is_silent_and_writes_beside_the_user(glslc):
