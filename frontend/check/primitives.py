@@ -26,6 +26,6 @@ def _result(op: Op, arguments: list[Expression]) -> Type:
             base = Base.BOOL
         case Kind.I32:
             base = next((t.base for t in types if t.base in (Base.INT, Base.UINT)), Base.INT)
-        case Kind.ANY:
+        case _:  # Kind.ANY: that of the operand that may be of any kind.
             base = types[op.operands.index(Kind.ANY) if op.operands else 0].base
     return max(types, key=lambda type: type.size, default=numeric(base)).with_base(base)

@@ -237,6 +237,7 @@ class Checker(Watcher):
             lanes = np.flatnonzero(inside)
             others = [other for other in Touch if other is not touch]
             found = [race for each in others for race in races.against(memory, each, lanes, words)]
+            stored = contents[words]
             if touch is Touch.WRITE:
                 stored = np.broadcast_to(to_words(operands[-1]), inside.shape)[inside]
                 differs = contents[words] != stored

@@ -42,24 +42,34 @@ def explain(
         for stage in reversed(before.stages)
         for v in stage.module.variables
     }
+    problem, location = _problem(variables, case, mismatch, before, after)
+    given = dict(_given(variables, case, mismatch.row, before))
+    return replace(finding, problem=problem, location=location, inputs=given, witness=case.trials)
+
+
+def _problem(
+    variables: dict[Key, Variable],
+    case: Case,
+    mismatch: Mismatch,
+    before: Build,
+    after: Build | None,
+) -> tuple[str, Location]:
     match mismatch:
         case Wrong():
             name, base = _word(variables, case, mismatch)
             expected, actual = (number(bits, base) for bits in mismatch.bits)
             problem = f"`{name}` should be {expected}, but is {actual}"
-            location = _parting(case, mismatch, before, after)
+            return problem, _parting(case, mismatch, before, after)
         case Split(value=value):
             base = (
                 Base.FLOAT if value.type is F32 else Base.BOOL if value.type is BOOL else Base.INT
             )
             one, other = (number(bits, base) for bits in mismatch.bits)
             problem = f"`{name_of(value) or value.op.name}` is called uniform, but is {one} in one"
-            problem, location = f"{problem} lane and {other} in another", value.location
+            return f"{problem} lane and {other} in another", value.location
         case Endless(loop=loop):
             problem = "the original ends, but the optimised code does not"
-            location = loop.location if loop else NOWHERE
-    given = dict(_given(variables, case, mismatch.row, before))
-    return replace(finding, problem=problem, location=location, inputs=given, witness=case.trials)
+            return problem, loop.location if loop else NOWHERE
 
 
 def number(bits: int, base: Base) -> str:
