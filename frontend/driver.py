@@ -32,7 +32,7 @@ def compile_module(
                 diagnostics.raise_errors()
     except CompileError as error:
         raise _blame_extensions(error) from None
-    module.sources = [(text, file, options)]
+    module.sources = [(text, file, options._replace(stored_includes=unit.includes))]
     return module, diagnostics.warnings
 
 

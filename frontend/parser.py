@@ -32,7 +32,7 @@ def parse(
         note = "name the file .vert, .frag or .comp, add '#pragma shader_stage' or give the stage"
         diagnostics.fatal(main.location, "cannot tell which stage this shader is for", note)
     declarations = _parse_tokens(source.tokens, source.language, diagnostics)
-    return TranslationUnit(declarations, source.language, source.included)
+    return TranslationUnit(declarations, source.language, source.includes)
 
 
 def parse_snippet(text: str, file: str = "<built-in>") -> list[Declaration]:

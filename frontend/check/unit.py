@@ -5,6 +5,7 @@ from glslc.frontend.check import bounds, functions, qualifiers, statements
 from glslc.frontend.check.context import Context, Specialisation, recovering
 from glslc.frontend.check.sizing import size_arrays
 from glslc.frontend.diagnostics import Diagnostics
+from glslc.frontend.includes import paths_of
 from glslc.frontend.versions import Language, Profile, TargetEnv
 from glslc.ir.qualifiers import Storage
 from glslc.ir.stage import Stage
@@ -28,7 +29,7 @@ def check(
         vulkan=language.target_env is TargetEnv.VULKAN,
         extensions={f"GL_{name}": "enable" for name in sorted(language.extensions)},
         invariant_all=language.invariant_all,
-        includes=unit.included,
+        includes=paths_of(unit.includes),
     )
     cx = Context(language, diagnostics, module, constants, unit.declarations)
     qualifiers.predeclare_precisions(cx)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from glslc.frontend import versions
 from glslc.frontend.diagnostics import Diagnostics, suggest
+from glslc.frontend.includes import Includes
 from glslc.frontend.lexer import Kind, Token
 from glslc.frontend.preprocessor.errors import DirectiveError
 from glslc.frontend.preprocessor.macros import Macro
@@ -19,7 +20,8 @@ class SourceOptions(NamedTuple):
     """What the caller says about a file.
 
     `std` overrides `#version`: "450core", "310es", "120". `constants` sets specialisation
-    constants, by id or name.
+    constants, by id or name. With `stored_includes`, every `#include` is answered from that table
+    and no file is read.
     """
 
     stage: Stage | None = None
@@ -28,6 +30,7 @@ class SourceOptions(NamedTuple):
     include_dirs: Sequence[str | Path] = ()
     std: str | None = None
     constants: Mapping[int | str, bool | int | float] = {}
+    stored_includes: Includes | None = None
 
 
 _STAGE_NAMES: dict[Stage | str, str] = {

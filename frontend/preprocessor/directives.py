@@ -57,7 +57,7 @@ class _Preprocessor:
         self.options = options
         self.diagnostics = Diagnostics()
         self.macros = Macros(self.diagnostics)
-        self.files = Files(options.include_dirs, self.diagnostics)
+        self.files = Files(options.include_dirs, options.stored_includes, self.diagnostics)
         self.has_version = False
         is_library = not (has_main or options.target_env)
         self.language = Language() if is_library else Language(110, assumed=True)
@@ -83,7 +83,7 @@ class _Preprocessor:
             extensions=frozenset(self.used_extensions),
         )
         self._check_pragmas()
-        return Preprocessed(self.tokens, self.kept, self.language, list(self.files.included))
+        return Preprocessed(self.tokens, self.kept, self.language, self.files.found)
 
     def _choose_version(self, directive: Line, start: Location) -> None:
         options, language = self.options, self.language

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from glslc.frontend.diagnostics import Diagnostics
+from glslc.frontend.includes import Included, Includes, Request
 from glslc.frontend.lexer import Scanner, read_source
 from glslc.ir.limits import INCLUDE_DEPTH, SOURCE_BYTES
 from glslc.ir.source import Location
@@ -14,8 +15,11 @@ _LEAST_BYTES = 1024  # What even an empty file counts for, so that a bomb of tin
 class Files:
     """The stack of open files. A file that cannot be had is fatal: the rest would be noise."""
 
-    def __init__(self, include_dirs: Sequence[str | Path], diagnostics: Diagnostics) -> None:
-        self.included: dict[str, None] = {}
+    def __init__(
+        self, include_dirs: Sequence[str | Path], stored: Includes | None, diagnostics: Diagnostics
+    ) -> None:
+        self.found: dict[Request, Included] = {}
+        self._stored = stored
         self._directories = [Path(directory) for directory in include_dirs]
         self._diagnostics = diagnostics
         self._open: list[tuple[Path, Scanner]] = []
@@ -38,7 +42,7 @@ class Files:
         self._open.pop()
 
     def include_only_once(self) -> None:
-        self._once.add(self._open[-1][0].resolve())
+        self._once.add(self._identity(self._open[-1][0]))
 
     def include(self, name: str, beside: bool, location: Location) -> Scanner:
         """Open a file from the include directories, or first from `beside` the current one."""
@@ -46,14 +50,32 @@ class Files:
             message = f"includes are nested past the limit of {INCLUDE_DEPTH}"
             note = "a file that includes itself needs a guard or '#pragma once'"
             self._diagnostics.fatal(location, message, note)
-        directories = [self._open[-1][0].parent] * beside + self._directories
+        request = Request(self._open[-1][0], f'"{name}"' if beside else f"<{name}>")
+        if self._stored is None:
+            path, text = self._read(name, [request.includer.parent] * beside, location)
+        elif request in self._stored:
+            path, text = self._stored[request]
+            text = "" if self._is_spent(path) else text
+        else:
+            self._diagnostics.fatal(location, f"'{name}' is not among the stored includes")
+        self.found.setdefault(request, Included(path, text))
+        return self.open(text, str(path), location)
+
+    def _read(self, name: str, first: list[Path], location: Location) -> Included:
+        directories = first + self._directories
         try:
             path = next((d / name for d in directories if (d / name).is_file()), None)
             if path is None:
                 searched = ", ".join(map(str, directories)) or "no directory; give one with -I"
                 self._diagnostics.fatal(location, f"cannot find '{name}'", f"searched {searched}")
-            text = "" if self._once and path.resolve() in self._once else read_source(path)
+            return Included(path, "" if self._is_spent(path) else read_source(path))
         except OSError as error:
             self._diagnostics.fatal(location, f"cannot read '{name}': {error.strerror}")
-        self.included[str(path)] = None
-        return self.open(text, str(path), location)
+
+    def _is_spent(self, path: Path) -> bool:
+        """Whether the file has been read already, and said `#pragma once`."""
+        return bool(self._once) and self._identity(path) in self._once
+
+    def _identity(self, path: Path) -> Path:
+        """The path of a stored file is only a name, which says nothing about this machine."""
+        return path.resolve() if self._stored is None else path

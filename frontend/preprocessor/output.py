@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from glslc.frontend.includes import Includes, paths_of
 from glslc.frontend.lexer import Kind, Token
 from glslc.frontend.versions import Language
 from glslc.ir.source import NOWHERE
@@ -15,7 +16,11 @@ class Preprocessed(NamedTuple):
     tokens: list[Token]
     directives: dict[int, list[str]]
     language: Language
-    included: list[str]
+    includes: Includes
+
+    @property
+    def included(self) -> list[str]:
+        return paths_of(self.includes)
 
     def __str__(self) -> str:
         """GLSL with the same meaning and line breaks, and no macros, includes or comments."""

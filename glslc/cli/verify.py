@@ -58,10 +58,10 @@ def linked(files: list[str], paths: list[str]) -> list[str]:
     """Files that differ only in their suffix go together; so do all, if a few are named."""
     groups: dict[Path, list[str]] = {}
     for file in files:
-        is_glsl = not file.endswith((".shader_test", ".json", ".comp"))
+        is_glsl = not file.lower().endswith((".shader_test", ".json", ".comp"))
         stem = Path(file.removesuffix(".glsl")).with_suffix("") if is_glsl else Path(file)
         groups.setdefault(stem, []).append(file)
-    are_sources = not any(stem.suffix in (".shader_test", ".json") for stem in groups)
+    are_sources = not any(stem.suffix.lower() in (".shader_test", ".json") for stem in groups)
     if files == paths and are_sources and sum(len(each) > 1 for each in groups.values()) < 2:
         return [TOGETHER.join(files)]
     return [TOGETHER.join(each) for each in groups.values()]

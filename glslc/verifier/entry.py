@@ -66,24 +66,40 @@ def verify_with(
 ) -> Result:
     check_settings(seed, effort)
     with deep_recursion():
-        if isinstance(path := sources[0], str | Path) and str(path).endswith(reproducer.SUFFIX):
-            subject, trial = reproducer.load(path, options)
-            return Search(subject, seed, effort).replay(trial)
+        for path in sources:
+            if isinstance(path, str | Path) and reproducer.is_reproducer(path):
+                if len(sources) > 1:
+                    raise UsageError(f"{path} is a reproducer, and cannot be linked with anything")
+                return _replay(path, source, options, effort)
         shaders = [shader for each in sources for shader in _shaders(each, source, options)]
         whole = Subject(_stages([shader.module for shader in shaders]), shaders[0].options)
         result = Result(whole.name)
         for subject in _parts(whole):
-            try:
-                part = Search(subject, seed, effort).run()
-                if save is not None:
-                    for finding in part.findings:
-                        reproducer.save(finding, subject, save or ".")
-            except UsageError as error:  # It cannot be run, as with a multisample texture.
-                part = Result(subject.name, notes=[str(error)])
-            except OSError as error:
-                part.notes.append(f"cannot save a reproducer in {save}: {error.strerror}")
-            result.add(part)
+            result.add(_search(subject, seed, effort, save))
         return result
+
+
+def _search(subject: Subject, seed: int, effort: float, save: str | Path | None) -> Result:
+    try:
+        result = Search(subject, seed, effort).run()
+    except UsageError as error:  # It cannot be run, as with a multisample texture.
+        return Result(subject.name, notes=[str(error)])
+    except OSError as error:  # The system refused something, such as memory for machine code.
+        return Result(subject.name, notes=[f"it could not be run: {error}"])
+    if save is not None:
+        for finding in result.findings:
+            try:
+                reproducer.save(finding, subject, save or ".")
+            except OSError as error:
+                result.notes.append(f"cannot save a reproducer in {save}: {error.strerror}")
+    return result
+
+
+def _replay(path: str | Path, source: SourceOptions, options: Options, effort: float) -> Result:
+    subject, trial, notes = reproducer.load(path, source, options)
+    result = Search(subject, 0, effort).replay(trial)
+    result.notes += notes
+    return result
 
 
 def _shaders(given: Source, source: SourceOptions, options: Options) -> list[Shader]:
@@ -92,7 +108,7 @@ def _shaders(given: Source, source: SourceOptions, options: Options) -> list[Sha
     if isinstance(given, Program):
         return [given.vertex, given.fragment]
     text = api.read(given)
-    if Path(given).suffix != ".shader_test":
+    if Path(given).suffix.lower() != ".shader_test":
         return [api.build(text, str(given), source, options, optimise=False)]
     script = shader_test.parse(text, str(given))
     for header in script.unsupported:

@@ -1,20 +1,22 @@
-"""A difference as a JSON file: the sources, the options and the one trial.
+"""A difference as a JSON file that stands alone: the sources, the options and the one trial.
 
-A plugin is code, so a reproducer never loads one. The command that runs it names them.
+A plugin is code, so a reproducer never loads one. It lists those that it was made with, and the
+command that runs it gives them.
+
+Every format must open for ever. Format 1 has no includes or list of plugins.
 """
 
 import hashlib
 import json
 import shlex
 from base64 import b64decode, b64encode
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from glslc import api
-from glslc.frontend.driver import compile_module
-from glslc.frontend.link import merge
+from glslc.frontend.preprocessor import SourceOptions
 from glslc.ir.qualifiers import Storage
 from glslc.ir.source import UsageError
 from glslc.ir.ssa.launch import Launch
@@ -22,32 +24,46 @@ from glslc.ir.target import Multiply, Target
 from glslc.options import Options
 from glslc.verifier.builds import Subject
 from glslc.verifier.result import Finding
+from glslc.verifier.stored_sources import read_stages, write_stages
 from glslc.verifier.trials import Trials
 
-FORMAT = 1
+FORMAT = 2
 SUFFIX = ".repro.json"
+T = TypeVar("T")
+
+
+class Reproducer(NamedTuple):
+    subject: Subject
+    trial: Trials
+    notes: list[str]  # What it was made with, and has not been given now.
+
+
+def is_reproducer(path: str | Path) -> bool:
+    """Any JSON file is taken for one, since a download may be renamed to `a.repro (1).json`."""
+    return Path(path).suffix.lower() == ".json"
 
 
 def save(finding: Finding, subject: Subject, folder: str | Path) -> None:
+    """Write the reproducer, and put its path and the command that runs it in the finding."""
     trial, options = finding.witness, subject.options
     assert trial
+    plugins: dict[str, list[str]] = {}
+    for each in options.passes:
+        if each.plugin:
+            plugins.setdefault(each.plugin, []).append(each.name)
+    headline = replace(finding, plugin=Path(finding.plugin).name).headline
     content = {
         "format": FORMAT,
-        "finding": f"{finding.headline}: {finding.problem}",
-        "stages": [[_source(*each) for each in module.sources] for module in subject.modules],
+        "finding": f"{headline}: {finding.problem}",
+        "stages": write_stages(subject.modules),
         "function": subject.function and subject.function.signature,
         "opt": options.opt,
         "target": options.target._asdict() | {"no_indirect": sorted(options.target.no_indirect)},
         "disable": sorted(options.disable),
         "rewrites": [rule.text for rule in options.rewrites],
+        "plugins": [{"name": Path(name).name, "passes": own} for name, own in plugins.items()],
         "subgroup_size": options.subgroup_size,
-        "extent": trial.extent,
-        "alone": trial.alone,
-        "handles": trial.launch.handles,
-        "memory": [
-            [*key, [b64encode(words.astype("<u4").tobytes()).decode() for words in arrays]]
-            for key, arrays in trial.units.items()
-        ],
+        **_write_trial(trial),
         "before": finding.before.splitlines(),
         "after": finding.after.splitlines(),
     }
@@ -56,71 +72,92 @@ def save(finding: Finding, subject: Subject, folder: str | Path) -> None:
     path = Path(folder) / f"{name}-{hashlib.sha256(text.encode()).hexdigest()[:8]}{SUFFIX}"
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(text, encoding="ascii")
-    plugins = dict.fromkeys([each.plugin for each in options.passes if each.plugin])
     flags = [word for plugin in plugins for word in ("--plugin", plugin)]
     finding.reproducer, finding.command = path, shlex.join(["glslc", "verify", str(path), *flags])
 
 
-def _source(text: str, file: str, options: Any) -> dict[str, Any]:
-    """Included files are found again where they were, whatever the working directory."""
-    folders = [Path(file).parent, *options.include_dirs]
-    settings = {
-        "stage": options.stage,
-        "target_env": options.target_env and options.target_env.value,
-        "defines": {
-            name: value if isinstance(value, int | float | None) else str(value)
-            for name, value in options.defines.items()
-        },
-        "include_dirs": [str(Path(folder).resolve()) for folder in folders],
-        "std": options.std,
+def _write_trial(trial: Trials) -> dict[str, Any]:
+    return {
+        "extent": trial.extent,
+        "alone": trial.alone,
+        "handles": trial.launch.handles,
+        "memory": [
+            [*key, [b64encode(words.astype("<u4").tobytes()).decode() for words in arrays]]
+            for key, arrays in trial.units.items()
+        ],
     }
-    constants = [[key, np.asarray(value).item()] for key, value in options.constants.items()]
-    return {"file": file, "text": text, "settings": settings, "constants": constants}
 
 
-def load(path: str | Path, given: Options) -> tuple[Subject, Trials]:
+def load(path: str | Path, source: SourceOptions, given: Options) -> Reproducer:
     """The passes are those of `given`, which may also disable more of them."""
     try:
-        content = json.loads(api.read(path))
-        if content["format"] != FORMAT:
-            raise ValueError(f"its format is {content['format']!r}, and this glslc reads {FORMAT}")
-        subject = _subject(content, given)
-        return subject, _trial(content, subject)
-    except UsageError:
-        raise
-    except (ValueError, LookupError, TypeError, AttributeError) as error:
-        raise UsageError(f"{path} is not a reproducer: {error!s}") from None
+        # Given bytes, `json` tells UTF-8 from UTF-16, and skips a byte order mark.
+        content = json.loads(Path(path).read_bytes())
+        if _typed(content["format"], int) not in range(1, FORMAT + 1):
+            advice = ": upgrade glslc" * (content["format"] > FORMAT)
+            raise ValueError(
+                f"its format is {content['format']}, and this glslc reads 1 to {FORMAT}{advice}"
+            )
+        subject = _subject(content, source, given)
+        return Reproducer(subject, _trial(content, subject), _missing_plugins(content, given))
+    except OSError as error:
+        raise UsageError(f"cannot read {path}: {error.strerror}") from None
+    except KeyError as error:
+        reason = f"it lacks {error}"
+    except (ValueError, IndexError, TypeError, AttributeError, OverflowError) as error:
+        reason = str(error)
+    raise UsageError(f"{path} is not a reproducer that can be read: {reason}")
 
 
-def _subject(content: Any, given: Options) -> Subject:
-    def module(source: Any) -> Any:
-        settings = api.source_options(**source["settings"], constants=dict(source["constants"]))
-        return compile_module(source["text"], source["file"], settings)[0]
+def _typed(value: object, expected: type[T]) -> T:
+    if type(value) is not expected:
+        raise ValueError(f"{value!r} should be of type {expected.__name__}")
+    return value
 
-    stages = [[module(source) for source in sources] for sources in content["stages"]]
-    modules = tuple(merge(each) if len(each) > 1 else each[0] for each in stages)
-    target = Target(**content["target"])
-    target = target._replace(
-        no_indirect=frozenset(map(Storage, target.no_indirect)), multiply=Multiply(target.multiply)
-    )
+
+def _subject(content: Any, source: SourceOptions, given: Options) -> Subject:
+    modules = read_stages(content["stages"], content["format"], source)
+    target = _target(content["target"])
     options = Options.of(content["opt"], target, (), content["rewrites"], content["subgroup_size"])
     options = options._replace(passes=given.passes, disable=given.disable.union(content["disable"]))
     functions = {function.signature: function for function in modules[0].functions}
-    return Subject(modules, options, content["function"] and functions[content["function"]])
+    return Subject(modules, options, functions[name] if (name := content["function"]) else None)
+
+
+def _target(fields: Any) -> Target:
+    target = Target(**fields)
+    return target._replace(
+        no_indirect=frozenset(map(Storage, target.no_indirect)),
+        max_unroll=_typed(target.max_unroll, int),
+        multiply=Multiply(target.multiply),
+    )
+
+
+def _missing_plugins(content: Any, given: Options) -> list[str]:
+    """A plugin is known by its passes, so it may have moved or been renamed."""
+    accounted_for = {each.name for each in given.passes}.union(content["disable"])
+    return [
+        f"replayed without the plugin {plugin['name']}, which it was made with: add --plugin"
+        for plugin in content.get("plugins", ())
+        if not accounted_for.issuperset(plugin["passes"])
+    ]
 
 
 def _trial(content: Any, subject: Subject) -> Trials:
-    x, y, z = map(int, content["extent"])
+    x, y, z = (_typed(count, int) for count in content["extent"])
     units = {
         (Storage(storage), name): [
-            np.frombuffer(b64decode(text), "<u4")
+            np.frombuffer(b64decode(text, validate=True), "<u4")
             .astype(np.uint32)
             .reshape((1, x, -1) if storage == Storage.INPUT else (1, -1))
             for text in arrays
         ]
         for storage, name, arrays in content["memory"]
     }
-    handles = tuple((name, int(offset), tuple(words)) for name, offset, words in content["handles"])
+    handles = tuple(
+        (_typed(name, str), _typed(offset, int), tuple(int(np.uint32(word)) for word in words))
+        for name, offset, words in content["handles"]
+    )
     return Trials(
         1, Launch(subject.shape, handles=handles), (x, y, z), bool(content["alone"]), units
     )

@@ -72,7 +72,7 @@ class Result:
     set_aside: Counter[Reason] = field(default_factory=Counter)
     branches: dict[tuple[Location, bool], bool] = field(default_factory=dict, repr=False)
     findings: list[Finding] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)  # Why a part, or all, could not be run.
+    notes: list[str] = field(default_factory=list)  # What could not be run, or was missing.
 
     @property
     def ok(self) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 
 from glslc.ir.arithmetic import Lanes
 from glslc.ir.source import UsageError
-from glslc.ir.ssa.launch import RESOURCES, Launch, Shape, Triple, describes_subgroup
+from glslc.ir.ssa.launch import EXTENT, RESOURCES, Launch, Shape, Triple, describes_subgroup
 from glslc.ir.stage import Stage
 from glslc.runtime.bindings import Bindings
 from glslc.runtime.executable import Executable
@@ -72,7 +72,10 @@ class Search:
             shapes = [[x.shape[1:] for x in each] for each in (arrays, trial.units.get(key, []))]
             if key not in trial.units or (key != RESOURCES and shapes[0] != shapes[1]):
                 raise UsageError(f"the reproducer's memory for '{key[1]}' does not fit its shader")
-        self.round(trial)
+        if _handle_places(trial) != _handle_places(model):
+            raise UsageError("the reproducer's textures do not fit its shader")
+        units = {key: trial.units[key] for key in model.units}
+        self.round(trial._replace(units=units | {EXTENT: [model.units[EXTENT][0][:1]]}))
         return self.result
 
     def sizes(self) -> list[tuple[Triple, bool]]:
@@ -130,6 +133,10 @@ class Search:
                 witness = case.take(np.array([mismatch.trial]))
                 self.result.findings.append(blame(self.subject, witness, engine))
                 return
+
+
+def _handle_places(trials: Trials) -> set[tuple[str, int, int]]:
+    return {(name, offset, len(words)) for name, offset, words in trials.launch.handles}
 
 
 def _with_flat_quads(trials: Trials) -> Trials:

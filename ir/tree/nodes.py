@@ -300,7 +300,7 @@ class Module:
     precisions: dict[str, Precision] = field(default_factory=dict)  # Global defaults, by type.
     invariant_all: bool = False  # A pragma, not the declarations, made the outputs invariant.
     includes: list[str] = field(default_factory=list)
-    # What the front end was given for each source: the text, its file's name and the options.
+    # For each source: its text, its file's name, and its options with the includes that it read.
     sources: list[tuple[str, str, Any]] = field(default_factory=list)
     # The built-ins that it redeclares, each with the members that it keeps if it is a block.
     redeclared: dict[str, tuple[str, ...]] = field(default_factory=dict)

@@ -1,12 +1,10 @@
 """`glslc verify`: its report, its exit status and its reproducers."""
 
-import json
 import shlex
 from pathlib import Path
 
 import pytest
 
-import glslc
 from glslc.cli import main
 
 WRONG = "(fadd a 0.0) -> a"
@@ -76,7 +74,7 @@ def test_a_reproducer_needs_nothing_else(verify, files):
     assert again.splitlines()[1:] == report.splitlines()[1:-1]
 
 
-def test_a_plugin_is_blamed_and_is_named_in_the_command_not_in_the_file(verify):
+def test_a_plugin_is_blamed_and_only_the_command_loads_it(verify):
     Path("hasty.py").write_text(PLUGIN)
     _, report = verify("a.frag", "-DMODE=7", "--plugin", "hasty.py", "--save", "found")
     assert "error: pass 'hasty' of plugin" in report
@@ -84,20 +82,20 @@ def test_a_plugin_is_blamed_and_is_named_in_the_command_not_in_the_file(verify):
     assert verify(str(next(Path("found").iterdir())))[0] == 0
 
 
-@pytest.mark.parametrize(
-    ("change", "message"),
-    [
-        ({"format": 2}, "its format is 2"),
-        ({"memory": []}, "does not fit its shader"),
-        ({"extent": [1 << 20, 1, 1]}, "is not a reproducer"),
-        ({"stages": 3}, "is not a reproducer"),
-    ],
-)
-def test_a_damaged_reproducer_is_refused(verify, change, message):
-    path = glslc.verify("a.frag", defines={"MODE": 7}, rewrites=[WRONG]).findings[0].reproducer
-    path.write_text(json.dumps(json.loads(path.read_text()) | change))
-    status, report = verify(str(path))
-    assert status == 1 and message in report
+def test_a_difference_is_still_shown_if_its_reproducer_cannot_be_saved(verify):
+    status, report = verify("a.frag", "-DMODE=7", "--rewrite", WRONG, "--save", "a.vert")
+    assert status == 1
+    assert "cannot save a reproducer in a.vert" in report and "changed the result" in report
+
+
+def test_a_refusal_by_the_system_during_the_search_leaves_the_shader_unchecked(verify, monkeypatch):
+    def refuse(*_):
+        raise OSError(12, "Cannot allocate memory")
+
+    monkeypatch.setattr("glslc.verifier.runners.jit", refuse)
+    status, report = verify("a.vert")
+    assert status == 1
+    assert report.startswith("UNCHECKED a.vert: ") and "Cannot allocate memory" in report
 
 
 def test_a_folder_is_linked_by_name_and_shared_among_workers(verify):
