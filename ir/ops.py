@@ -155,7 +155,7 @@ OPS = {op.name: op for op in ALU}
 IDENTITIES = {
     "iadd": 0, "imul": 1, "imin": 0x7FFFFFFF, "imax": 0x80000000, "umin": ALL_BITS, "umax": 0,
     "iand": ALL_BITS, "ior": 0, "ixor": 0,
-    "fadd": 0x80000000, "fmul": 0x3F800000, "fmin": 0x7F800000, "fmax": 0xFF800000,
+    "fadd": 0x80000000, "fmul": 0x3F800000,
 }  # fmt: skip
 
 

@@ -76,16 +76,32 @@ genType subgroupQuadSwapHorizontal(genType value) { return __shuffle(value, LANE
 genType subgroupQuadSwapVertical(genType value) { return __shuffle(value, LANE ^ 2u); }
 genType subgroupQuadSwapDiagonal(genType value) { return __shuffle(value, LANE ^ 3u); }
 
+// Floats take their minimum and maximum as integers that sort in the same order, with -0.0 below
+// 0.0. A NaN becomes the integer operation's identity, so it loses to every number, as the
+// specification asks. That identity turns back into a NaN if there was no number.
+
+// The complement of this key is that of negative infinity.
+#define INFINITY_KEY 0x7F800000
+
+#section componentwise
+
+// Flipping a negative float's magnitude makes its bits sort as an int. Flipping again undoes it.
+genIType __flip_negative(genIType bits) { return bits ^ ((bits >> 31) & 0x7FFFFFFF); }
+genIType __to_key(genFType x) { return __flip_negative(floatBitsToInt(x)); }
+genFType __from_key(genIType key) { return intBitsToFloat(__flip_negative(key)); }
+genIType __min_key(genFType x) { return __bcsel(isnan(x), 0x7FFFFFFF, __to_key(x)); }
+genIType __max_key(genFType x) { return __bcsel(isnan(x), ~0x7FFFFFFF, __to_key(x)); }
+
 #section extensions=KHR_shader_subgroup_arithmetic componentwise
 
 genFType subgroupAdd(genFType x) { return __reduce_fadd(x); }
 genIntegerType subgroupAdd(genIntegerType x) { return __reduce_iadd(x); }
 genFType subgroupMul(genFType x) { return __reduce_fmul(x); }
 genIntegerType subgroupMul(genIntegerType x) { return __reduce_imul(x); }
-genFType subgroupMin(genFType x) { return __reduce_fmin(x); }
+genFType subgroupMin(genFType x) { return __from_key(__reduce_imin(__min_key(x))); }
 genIType subgroupMin(genIType x) { return __reduce_imin(x); }
 genUType subgroupMin(genUType x) { return __reduce_umin(x); }
-genFType subgroupMax(genFType x) { return __reduce_fmax(x); }
+genFType subgroupMax(genFType x) { return __from_key(__reduce_imax(__max_key(x))); }
 genIType subgroupMax(genIType x) { return __reduce_imax(x); }
 genUType subgroupMax(genUType x) { return __reduce_umax(x); }
 genIntegerType subgroupAnd(genIntegerType x) { return __reduce_iand(x); }
@@ -99,10 +115,10 @@ genFType subgroupInclusiveAdd(genFType x) { return __inclusive_fadd(x); }
 genIntegerType subgroupInclusiveAdd(genIntegerType x) { return __inclusive_iadd(x); }
 genFType subgroupInclusiveMul(genFType x) { return __inclusive_fmul(x); }
 genIntegerType subgroupInclusiveMul(genIntegerType x) { return __inclusive_imul(x); }
-genFType subgroupInclusiveMin(genFType x) { return __inclusive_fmin(x); }
+genFType subgroupInclusiveMin(genFType x) { return __from_key(__inclusive_imin(__min_key(x))); }
 genIType subgroupInclusiveMin(genIType x) { return __inclusive_imin(x); }
 genUType subgroupInclusiveMin(genUType x) { return __inclusive_umin(x); }
-genFType subgroupInclusiveMax(genFType x) { return __inclusive_fmax(x); }
+genFType subgroupInclusiveMax(genFType x) { return __from_key(__inclusive_imax(__max_key(x))); }
 genIType subgroupInclusiveMax(genIType x) { return __inclusive_imax(x); }
 genUType subgroupInclusiveMax(genUType x) { return __inclusive_umax(x); }
 genIntegerType subgroupInclusiveAnd(genIntegerType x) { return __inclusive_iand(x); }
@@ -116,10 +132,14 @@ genFType subgroupExclusiveAdd(genFType x) { return __exclusive_fadd(x); }
 genIntegerType subgroupExclusiveAdd(genIntegerType x) { return __exclusive_iadd(x); }
 genFType subgroupExclusiveMul(genFType x) { return __exclusive_fmul(x); }
 genIntegerType subgroupExclusiveMul(genIntegerType x) { return __exclusive_imul(x); }
-genFType subgroupExclusiveMin(genFType x) { return __exclusive_fmin(x); }
+genFType subgroupExclusiveMin(genFType x) {
+    return __from_key(min(__exclusive_imin(__min_key(x)), INFINITY_KEY));
+}
 genIType subgroupExclusiveMin(genIType x) { return __exclusive_imin(x); }
 genUType subgroupExclusiveMin(genUType x) { return __exclusive_umin(x); }
-genFType subgroupExclusiveMax(genFType x) { return __exclusive_fmax(x); }
+genFType subgroupExclusiveMax(genFType x) {
+    return __from_key(max(__exclusive_imax(__max_key(x)), ~INFINITY_KEY));
+}
 genIType subgroupExclusiveMax(genIType x) { return __exclusive_imax(x); }
 genUType subgroupExclusiveMax(genUType x) { return __exclusive_umax(x); }
 genIntegerType subgroupExclusiveAnd(genIntegerType x) { return __exclusive_iand(x); }
@@ -139,10 +159,14 @@ genFType subgroupClusteredMul(genFType x, cluster uint n) { return __cluster_fmu
 genIntegerType subgroupClusteredMul(genIntegerType x, cluster uint n) {
     return __cluster_imul(x, n);
 }
-genFType subgroupClusteredMin(genFType x, cluster uint n) { return __cluster_fmin(x, n); }
+genFType subgroupClusteredMin(genFType x, cluster uint n) {
+    return __from_key(__cluster_imin(__min_key(x), n));
+}
 genIType subgroupClusteredMin(genIType x, cluster uint n) { return __cluster_imin(x, n); }
 genUType subgroupClusteredMin(genUType x, cluster uint n) { return __cluster_umin(x, n); }
-genFType subgroupClusteredMax(genFType x, cluster uint n) { return __cluster_fmax(x, n); }
+genFType subgroupClusteredMax(genFType x, cluster uint n) {
+    return __from_key(__cluster_imax(__max_key(x), n));
+}
 genIType subgroupClusteredMax(genIType x, cluster uint n) { return __cluster_imax(x, n); }
 genUType subgroupClusteredMax(genUType x, cluster uint n) { return __cluster_umax(x, n); }
 genIntegerType subgroupClusteredAnd(genIntegerType x, cluster uint n) {

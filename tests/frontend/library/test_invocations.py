@@ -118,3 +118,41 @@ def test_atomics_and_counters(engine):
     )
     assert totals.tolist() == [190, -14, (1 << 20) - 1, *[1] * 20]
     assert counter == 0
+
+
+@pytest.mark.parametrize("opt", [0, 2])
+@pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.parametrize(("name", "sign"), [("Min", 1), ("Max", -1)])
+def test_float_extremes_pass_over_nan_and_order_zeros(name, sign, engine, opt):
+    enable = "".join(f"#extension GL_KHR_shader_subgroup_{part} : require\n" for part in PARTS)
+    shader = glslc.compile(
+        f"""#version 450\n{enable}
+        in float x; in int joins; out vec4 found;
+        void main() {{
+            if (joins == 0) return;
+            found = vec4(subgroup{name}(x), subgroupClustered{name}(vec2(0, x), 4).y,
+                         subgroupInclusive{name}(x), subgroupExclusive{name}(x));
+        }}""",
+        "vert",
+        subgroup_size=8,
+        opt=opt,
+    )
+    rng = np.random.default_rng(1)
+    numbers = [np.nan, -np.nan, np.nan, 0.0, -0.0, 1e-45, 2.5, -2.5, -3, np.inf, -np.inf]
+    x, joins = rng.choice(np.float32(numbers), (200, 8)), rng.random((200, 8)) < 0.7
+    found = shader.run({"x": x.ravel(), "joins": joins.ravel().astype(int)}, engine=engine)["found"]
+
+    def extreme(row, lanes, default):
+        values = [v for v in x[row, lanes][joins[row, lanes]] if not np.isnan(v)]
+        return min(values, key=lambda v: (sign * v, np.copysign(1, sign * v)), default=default)
+
+    expected = [
+        [
+            extreme(row, slice(8), np.nan),
+            extreme(row, slice(lane & 4, (lane & 4) + 4), np.nan),
+            extreme(row, slice(lane + 1), np.nan),
+            extreme(row, slice(lane), sign * np.inf),
+        ]
+        for row, lane in np.argwhere(joins)
+    ]
+    assert_same_bits(found[joins.ravel()], np.float32(expected))
