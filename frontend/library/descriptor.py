@@ -15,6 +15,19 @@ class Encoding(IntEnum):
     SINT = 4
 
 
+class Narrowing(IntEnum):
+    """What a store does to a value when an image's format is narrower than its 32-bit array."""
+
+    KEEP = 0
+    UNORM_RANGE = 1
+    SNORM_RANGE = 2
+    HALF_RANGE = 3
+    BYTE_RANGE = 4
+    SHORT_RANGE = 5
+    RGB10_A2 = 6
+    R11F_G11F_B10F = 7
+
+
 class Filter(IntEnum):
     NEAREST = 0
     LINEAR = 1
@@ -50,6 +63,7 @@ class State(Enum):
     ENCODING = 6, 3
     HAS_LEVELS = 9, 1
     POWER_OF_TWO = 10, 1
+    NARROWING = 11, 3
     MIN_FILTER = 16, 1
     MAG_FILTER = 17, 1
     MIP_FILTER = 18, 2
@@ -96,7 +110,7 @@ MAX_TEXELS = 1 << 27  # So that the offset of any byte fits an int.
 
 def macros() -> dict[str, str]:
     """The names above as GLSL, in which `t` is a view; see texel.glsl."""
-    numbers: list[IntEnum] = [*Encoding, *Filter, *Wrap, *Word]
+    numbers: list[IntEnum] = [*Encoding, *Narrowing, *Filter, *Wrap, *Word]
     return {
         **{number.name: str(number.value) for number in numbers},
         **{field.name: f"((t.y >> {field.shift}) & {field.mask})" for field in State},

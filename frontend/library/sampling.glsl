@@ -4,6 +4,7 @@
 // with its neighbours' edges, so that filtering across a seam is ordinary filtering.
 
 #define IS_MIPMAPPED (HAS_LEVELS == 1 && MIP_FILTER != NONE)
+#define BLENDS_LEVELS (MIP_FILTER == LINEAR && !IS_INTEGER)
 #define NEEDS_LOD (IS_MIPMAPPED || MIN_FILTER != MAG_FILTER)
 #define HAS_BORDER any(equal(ivec3(WRAP_S, WRAP_T, WRAP_R), ivec3(CLAMP_TO_BORDER)))
 
@@ -196,7 +197,7 @@ float __limit_lod(ivec4 t, float lod) {
 // The level to read. Its fraction is the weight of the next one.
 float __level(ivec4 t, float lod) {
     float level = __confine(lod, 0.0, float(__described(t, LEVELS) - 1));
-    return !IS_MIPMAPPED ? 0.0 : MIP_FILTER == NEAREST ? ceil(level + 0.5) - 1.0 : level;
+    return !IS_MIPMAPPED ? 0.0 : BLENDS_LEVELS ? level : ceil(level + 0.5) - 1.0;
 }
 
 // What the texture functions call.
@@ -208,7 +209,7 @@ vec4 __sample_lod(ivec4 t, vec4 P, float reference, float lod, ivec3 offset) {
     float level = IS_MIPMAPPED ? __level(t, lod) : 0.0;
     int first = __whole(floor(level));
     vec4 taps = __filter(t, P, reference, offset, first, linear);
-    if (IS_MIPMAPPED && MIP_FILTER == LINEAR && !IS_INTEGER && fract(level) > 0.0) {
+    if (IS_MIPMAPPED && BLENDS_LEVELS && fract(level) > 0.0) {
         bool minifies_linearly = MIN_FILTER == LINEAR;
         vec4 next = __filter(t, P, reference, offset, first + 1, minifies_linearly);
         taps = __blend(taps, next, fract(level));

@@ -12,6 +12,7 @@
 #define IS_NORMALISED (ENCODING <= SNORM)
 #define IS_SIGNED (ENCODING == SNORM || ENCODING == SINT)
 #define TEXEL_BYTES (CHANNELS * CHANNEL_BYTES)
+#define RGB10_A2_LARGEST uvec4(1023, 1023, 1023, 3)
 #define TEXELS __units[t.x + 1].words
 #define PIXELS __writable_units[t.x + 1].words
 
@@ -134,15 +135,49 @@ vec4 __load_image(ivec4 t, ivec3 P) {
     return __colour(t, __decode(t, index, words), index >= 0);
 }
 
+// The nearest unsigned float with a 5-bit exponent and a mantissa of `bits` (OpenGL 4.6, sections
+// 2.3.4.3 and 2.3.4.4). Negative values become zero, and only infinity becomes infinite.
+float __round_to_unsigned_float(float x, int bits) {
+    float held = min(max(0.0, x), float(65536 - (32768 >> bits)));
+    // Adding a power of two whose last place is the format's rounds to that place.
+    int exponent = max(floatBitsToInt(held) >> 23, 127 - 14);
+    float rounder = intBitsToFloat((exponent + 23 - bits) << 23);
+    return __bcsel(isnan(x) || (isinf(x) && x > 0.0), abs(x), (held + rounder) - rounder);
+}
+
+// What a 32-bit array keeps of a colour for an image of a narrower format.
+vec4 __narrow_floats(ivec4 t, vec4 c) {
+    if (NARROWING == UNORM_RANGE || NARROWING == RGB10_A2) c = min(max(vec4(0.0), c), 1.0);
+    if (NARROWING == SNORM_RANGE) c = __bcsel(isnan(c), vec4(0.0), clamp(c, -1.0, 1.0));
+    // From 65520 on, the nearest half is infinite.
+    if (NARROWING == HALF_RANGE) {
+        c = __bcsel(lessThan(abs(c), vec4(65520.0)), clamp(c, -65504.0, 65504.0),
+                    __from_half(__to_half(c)));
+    }
+    if (NARROWING == RGB10_A2) c = roundEven(c * vec4(RGB10_A2_LARGEST)) / vec4(RGB10_A2_LARGEST);
+    if (NARROWING == R11F_G11F_B10F) {
+        c.rgb = vec3(__round_to_unsigned_float(c.r, 6), __round_to_unsigned_float(c.g, 6),
+                     __round_to_unsigned_float(c.b, 5));
+    }
+    return c;
+}
+
+// The greatest integer that each channel of an image can hold.
+uvec4 __largest_stored(ivec4 t) {
+    return NARROWING == RGB10_A2    ? RGB10_A2_LARGEST
+         : NARROWING == BYTE_RANGE  ? uvec4(0xFFu >> int(IS_SIGNED))
+         : NARROWING == SHORT_RANGE ? uvec4(0xFFFFu >> int(IS_SIGNED)) : uvec4(__largest(t));
+}
+
 // The bits that each channel stores. Values past its range are clamped.
 uvec4 __encode(ivec4 t, vec4 colour) {
-    uvec4 bits = floatBitsToUint(colour);
-    uint largest = __largest(t);
-    if (ENCODING == UNORM) bits = __to_unorm(colour, float(largest));
-    if (ENCODING == SNORM) bits = __to_snorm(colour, float(largest));
+    uvec4 bits = floatBitsToUint(IS_INTEGER ? colour : __narrow_floats(t, colour));
+    uvec4 largest = __largest_stored(t);
+    if (ENCODING == UNORM) bits = __to_unorm(colour, float(__largest(t)));
+    if (ENCODING == SNORM) bits = __to_snorm(colour, float(__largest(t)));
     if (ENCODING == FLOAT && CHANNEL_BYTES == 2) bits = __to_half(colour);
     if (ENCODING == UINT) bits = min(bits, largest);
-    if (ENCODING == SINT) bits = uvec4(clamp(ivec4(bits), ~int(largest), int(largest)));
+    if (ENCODING == SINT) bits = uvec4(clamp(ivec4(bits), ~ivec4(largest), ivec4(largest)));
     return bits;
 }
 

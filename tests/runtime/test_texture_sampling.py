@@ -226,6 +226,14 @@ def test_separate_textures_and_samplers(engine):
     assert shader.render((1, 1), uniforms=uniforms, engine=engine).tolist() == [[[7, 5, 2, 1]]]
 
 
+@pytest.mark.parametrize("mip_filter", ["linear", "nearest"])
+def test_an_integer_texture_reads_the_nearest_level(mip_filter):
+    texture = Texture([np.full((2, 2), 1, "i4"), np.full((1, 1), 2, "i4")], mip_filter=mip_filter)
+    lods = [[0.1], [0.5], [0.51], [0.9]]
+    found = sample("isampler2D", texture, "textureLod(s, vec2(0.5), p.x).x", lods, "int")
+    assert found.tolist() == [1, 1, 2, 2]
+
+
 @pytest.mark.parametrize(
     ("layout", "dtype", "channels", "before", "after"),
     [

@@ -66,9 +66,11 @@ def default_state(type: Opaque, qualifiers: Qualifiers | None = None) -> int:
         return _sampler_state(_DEFAULT)
     is_colour = type.base is Base.FLOAT and not type.shadow
     channels, dtype = 1 if type.shadow else 4, "uint8" if is_colour else formats.widest(type.base)
+    state = _sampler_state(_plain_sampler(type))
     if qualifiers and (declared := formats.image_format(type, qualifiers)):
         _, channels, dtype = declared
-    return _format_state(type, np.dtype(dtype), channels) | _sampler_state(_plain_sampler(type))
+        state |= State.NARROWING.holding(formats.narrowing(type, declared, np.dtype(dtype)))
+    return state | _format_state(type, np.dtype(dtype), channels)
 
 
 def _bind_counter(value: object) -> Attachment:
@@ -90,6 +92,8 @@ def _bind_image(type: Opaque, value: object, qualifiers: Qualifiers) -> Attachme
                 f"{declared.name} {type} expects {declared.channels} × {' or '.join(dtypes)} "
                 f"in each texel, not {channels} × {array.dtype}"
             )
+        narrowing = State.NARROWING.holding(formats.narrowing(type, declared, array.dtype))
+        bound = bound._replace(state=bound.state | narrowing)
     if "readonly" not in qualifiers.memory:
         if array is not value:
             raise UsageError(f"{type} is written in place, so it expects an array of {array.dtype}")

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from glslc.frontend.library.descriptor import AXES, MAX_TEXELS, Encoding
+from glslc.frontend.library.descriptor import AXES, MAX_TEXELS, Encoding, Narrowing
 from glslc.ir.qualifiers import Qualifiers
 from glslc.ir.source import UsageError
 from glslc.ir.types import Base, Opaque
@@ -28,7 +28,13 @@ ENCODINGS = {
 
 _IMAGE_FORMAT = re.compile(r"(r|rg|rgba)(8|16|32)(f|i|ui|_snorm|)")
 _ELEMENTS = {"f": "float", "i": "int", "ui": "uint", "_snorm": "int", "": "uint"}
-_PACKED_FORMATS = {"r11f_g11f_b10f": 3, "rgb10_a2": 4, "rgb10_a2ui": 4}
+_PACKED_FORMATS = {
+    "r11f_g11f_b10f": (3, Narrowing.R11F_G11F_B10F),
+    "rgb10_a2": (4, Narrowing.RGB10_A2),
+    "rgb10_a2ui": (4, Narrowing.RGB10_A2),
+}
+_INTEGER_RANGES = {1: Narrowing.BYTE_RANGE, 2: Narrowing.SHORT_RANGE}
+_FLOAT_RANGES = {"u": Narrowing.UNORM_RANGE, "i": Narrowing.SNORM_RANGE, "f": Narrowing.HALF_RANGE}
 
 
 class Extent(NamedTuple):
@@ -95,7 +101,17 @@ def stored_dtype(type: Opaque, dtype: np.dtype[Any]) -> np.dtype[Any]:
 def image_format(type: Opaque, qualifiers: Qualifiers) -> ImageFormat | None:
     for name in qualifiers.layout:
         if name in _PACKED_FORMATS:
-            return ImageFormat(name, _PACKED_FORMATS[name], widest(type.base))
+            return ImageFormat(name, _PACKED_FORMATS[name][0], widest(type.base))
         if match := _IMAGE_FORMAT.fullmatch(name):
             return ImageFormat(name, len(match[1]), _ELEMENTS[match[3]] + match[2])
     return None
+
+
+def narrowing(type: Opaque, format: ImageFormat, dtype: np.dtype[Any]) -> Narrowing:
+    """How a store keeps an array of `dtype` to the values that the image's format can hold."""
+    if format.name in _PACKED_FORMATS:
+        return _PACKED_FORMATS[format.name][1]
+    own = np.dtype(format.dtype)
+    if dtype == own:
+        return Narrowing.KEEP
+    return _FLOAT_RANGES[own.kind] if type.base is Base.FLOAT else _INTEGER_RANGES[own.itemsize]
