@@ -61,6 +61,10 @@ class FragmentStage:
             for location, channels in color_channels(shader.module).items()
             if (written := [channel for channel in channels if channel.output in writes])
         }
+        # OpenGL 4.6, section 17.4.1. GLSL ES has a second draw buffer only with the extension.
+        self.writes_every_color = "gl_FragColor" in writes and (
+            not shader.module.es or "GL_EXT_draw_buffers" in shader.module.extensions
+        )
         self.early_test = "early_fragment_tests" in shader.module.layout
 
     def shade(
@@ -88,7 +92,9 @@ class FragmentStage:
             live[live] = target.test_depth(pixels[live], depth[live])
         rows = np.flatnonzero(live)
         for location, channels in self.colors.items():
-            target.write(location, pixels[rows], _colors(channels, outputs).take(rows, axis=0))
+            colors = _colors(channels, outputs).take(rows, axis=0)
+            for each in {location, *target.colors} if self.writes_every_color else [location]:
+                target.write(each, pixels[rows], colors)
 
     def interpolate(self, fragments: Fragments, vertices: Mapping[str, Words]) -> dict[str, Words]:
         inputs: dict[str, Words] = {}

@@ -157,3 +157,24 @@ def test_linking_wants_a_vertex_and_then_a_fragment_shader():
         glslc.link(fragment, vertex)
     with pytest.raises(glslc.UsageError, match="a stage is a Shader"):
         glslc.link(PASS, fragment)
+
+
+@pytest.mark.parametrize(
+    ("head", "output", "second"),
+    [
+        ("#version 120", "gl_FragColor", 255),
+        ("#version 120", "gl_FragData[0]", 0),
+        ("#version 100", "gl_FragColor", 0),
+        ("#version 100\n#extension GL_EXT_draw_buffers : require", "gl_FragColor", 255),
+    ],
+)
+def test_gl_fragcolor_goes_to_every_draw_buffer(head, output, second):
+    vertex = "attribute vec2 p; void main() { gl_Position = vec4(p, 0, 1); }"
+    program = glslc.link(
+        glslc.compile(f"{head}\n{vertex}", "vert"),
+        glslc.compile(f"{head}\nvoid main() {{ {output} = vec4(1); }}", "frag"),
+    )
+    target = glslc.Framebuffer((1, 1), {2: np.zeros((1, 1, 3), np.uint8)})
+    program.draw(target, {"p": [[-1, -1], [3, -1], [-1, 3]]})
+    assert target.colors[0].tolist() == [[[1] * 4]]
+    assert target.colors[2].tolist() == [[[second] * 3]]
