@@ -16,7 +16,7 @@ REPORTING = ("GL_EXT_debug_printf", "GL_GLSLC_assert")  # The extensions that of
 # A `%` that starts nothing valid matches too, with no `letter`.
 CONVERSION = re.compile(
     r"""% (?: (?P<percent> % )
-            | (?P<style> [-+\ \#0]* \d{0,3} (?:\.\d{0,3})? )
+            | (?P<flags> [-+\ \#0]* ) (?P<width> \d{0,3} ) (?: \. (?P<precision> \d{0,3} ) )?
               (?: v(?P<count>[234]) )?
               (?P<letter> [diouxXaAeEfFgG] ) )?""",
     re.VERBOSE,
