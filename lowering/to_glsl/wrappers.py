@@ -16,6 +16,7 @@ from glslc.ir.ssa.nodes import CALL, CONST
 from glslc.ir.tree.nodes import Variable
 from glslc.ir.types import Opaque, Resource, Type
 from glslc.lowering.to_glsl import syntax
+from glslc.lowering.to_glsl.dialect import NONUNIFORM
 from glslc.lowering.to_glsl.expressions import Expressions
 from glslc.lowering.to_glsl.interface import Wrapper
 from glslc.lowering.to_glsl.paths import Leaf
@@ -39,7 +40,7 @@ class _Body(Expressions):
     """Writes the call inside a wrapper, and makes a parameter of each value that it reads.
 
     Constants, images, an atomic's memory and an interpolated input are written in place, because
-    built-ins do not accept parameters for them.
+    built-ins do not accept parameters for them. So is a sampler that needs `nonuniformEXT`.
     """
 
     def __init__(self, caller: Expressions, pack: Pack) -> None:
@@ -85,7 +86,9 @@ class _Body(Expressions):
         return self.parameter(self.caller.output(pack), pack.type, "out ")
 
     def place(self, leaf: Leaf, pack: Pack | None) -> Text:
-        if isinstance(leaf.type, Opaque) and leaf.type.resource is not Resource.IMAGE:
+        is_sampler = isinstance(leaf.type, Opaque) and leaf.type.resource is not Resource.IMAGE
+        is_nonuniform = NONUNIFORM in self.interface.module.extensions and None in leaf.selectors
+        if is_sampler and not is_nonuniform:
             return self.parameter(self.caller.place(leaf, pack), leaf.type)
         self.variables[leaf.variable] = None
         return super().place(leaf, pack)
