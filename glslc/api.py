@@ -16,6 +16,7 @@ from glslc.ir.tree.nodes import Module
 from glslc.ir.tree.walk import reachable
 from glslc.options import Options, listed
 from glslc.plugin_loader import Plugin
+from glslc.runtime.shield import shielded
 from glslc.shader import Shader
 
 E = TypeVar("E")
@@ -23,6 +24,7 @@ Defines = Mapping[str, object] | Iterable[str]  # The latter as after -D: "NAME"
 STAGES = {name: stage for stage in Stage for name in (stage.value, stage.name.lower())}
 
 
+@shielded
 def compile(
     text: str,
     stage: str | None = None,

@@ -31,7 +31,7 @@ from glslc.ir.tree.nodes import (
 )
 from glslc.ir.types import VOID, Base, Numeric, Opaque, Type, innermost, leaves
 from glslc.runtime.bindings import Bindings, Buffers, Uniforms
-from glslc.runtime.executable import Naming, Settings
+from glslc.runtime.executable import Naming, Settings, check_extent
 from glslc.runtime.inputs import Inputs, as_words
 from glslc.runtime.values import pack, shape_of, unpack
 from glslc.shader import Shader
@@ -162,6 +162,7 @@ class Entry:
         if shape is None:
             found = ", ".join(f"'{name}' has {each.shape[:-1]}" for name, each in words.items())
             raise UsageError(f"{self.function.signature}: the arguments do not broadcast: {found}")
+        check_extent(shape)
         rows = {name: _rows(each, shape) for name, each in words.items()}
         bound = self.shader.bindings.bind(uniforms, buffers)
         if len(shape) > 1:

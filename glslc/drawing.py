@@ -11,7 +11,7 @@ from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.launch import DISCARDED, Words
 from glslc.ir.tree.nodes import Module
 from glslc.ir.varyings import Varying
-from glslc.runtime.bindings import Bound
+from glslc.runtime.bound import Bound
 from glslc.runtime.executable import Naming, Settings
 from glslc.runtime.rasteriser.fragments import Fragments
 from glslc.runtime.rasteriser.framebuffer import Framebuffer

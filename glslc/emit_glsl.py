@@ -92,7 +92,16 @@ def _for_gpu(shader: Shader, *off: str) -> Shader:
     )
     options = options._replace(passes=passes, disable=options.disable.union(off))
     writable = partial(can_write, dialect=_dialect(shader.module))
-    return Shader(shader.module, options._replace(print_after=frozenset(), can_write=writable))
+    options = options._replace(print_after=frozenset(), can_write=writable)
+    return Shader(shader.module, options._replace(aliased=_may_be_aliased(shader.module)))
+
+
+def _may_be_aliased(module: Module) -> frozenset[str]:
+    """With no arrays to look at, any block may overlap a written one unless it is `restrict`."""
+    open_to_overlap = [v for v in module.variables if not v.is_qualified("restrict")]
+    if not any(v.is_writable_memory for v in open_to_overlap):
+        return frozenset()
+    return frozenset(v.interface_name for v in open_to_overlap if v.storage is Storage.BUFFER)
 
 
 def _can_forward(vertex: Module, fragment: Module) -> bool:

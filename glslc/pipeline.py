@@ -53,7 +53,12 @@ class Pipeline:
         self.passes = [each for each in options.passes if each not in off]
         rules = algebra.rules(options.rewrites) if options.rewrites else None
         self.context = Context(
-            options.target, disabled, LIBRARY, rules, can_write=options.can_write
+            options.target,
+            disabled,
+            LIBRARY,
+            rules,
+            can_write=options.can_write,
+            aliased=options.aliased,
         )
 
     def tree(self, module: Module) -> Module:

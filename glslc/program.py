@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,9 +22,11 @@ from glslc.runtime.inputs import Inputs
 from glslc.runtime.rasteriser.assembly import Mode, assemble
 from glslc.runtime.rasteriser.fragments import rasterise
 from glslc.runtime.rasteriser.framebuffer import Framebuffer
+from glslc.runtime.shield import shielded
 from glslc.shader import Shader
 
 
+@shielded
 def link(vertex: Shader | Sequence[Shader], fragment: Shader | Sequence[Shader]) -> "Program":
     """Check and optimise two stages together, leaving the given shaders as they are.
 
@@ -56,6 +58,7 @@ class Program:
         self.vertex = vertex
         self.fragment = fragment
         self.varyings = varyings  # The scalars that still pass between the stages.
+        self._packed: dict[frozenset[str], tuple[Shader, FragmentStage]] = {}
 
     def __repr__(self) -> str:
         return f"<glslc.Program {self.vertex.module.file} + {self.fragment.module.file}>"
@@ -66,10 +69,16 @@ class Program:
         by_location = sorted(color_channels(self.fragment.module).items(), reverse=True)
         return {channel.output: at for at, channels in by_location for channel in channels}
 
-    @cached_property
-    def _stages(self) -> tuple[Shader, FragmentStage]:
-        vertex, fragment, varyings = pack_stages(self.vertex, self.fragment, self.varyings)
-        return vertex, FragmentStage(fragment, varyings)
+    def _stages(self, aliased: frozenset[str] = frozenset()) -> tuple[Shader, FragmentStage]:
+        """The stages as they are drawn with, when these `readonly` blocks may change."""
+        if aliased not in self._packed:
+            linked = self.vertex, self.fragment, self.varyings
+            if aliased and self.vertex.linked_from:
+                vertex, fragment, matched = self.vertex.linked_from
+                linked = link_stages(vertex.aliasing(aliased), fragment.aliasing(aliased), matched)
+            vertex, fragment, varyings = pack_stages(*linked)
+            self._packed[aliased] = vertex, FragmentStage(fragment, varyings)
+        return self._packed[aliased]
 
     @cached_property
     def _watched_stages(self) -> tuple[Shader, FragmentStage]:
@@ -78,6 +87,7 @@ class Program:
         vertex, fragment, varyings = watched_stages(self.vertex, self.fragment)
         return vertex, FragmentStage(fragment, varyings)
 
+    @shielded
     def draw(
         self,
         size: Sequence[int] | Framebuffer,
@@ -119,7 +129,9 @@ class Program:
         numbers = vertices.rows.get("gl_VertexID", np.arange(vertices.total)).ravel()
         settings = settings._replace(naming=Naming("vertex", lambda rows: [numbers[rows]]))
         triangles, halves = assemble(Mode(mode), vertices.order), Mode(mode).triangles_per_primitive
-        vertex_stage, fragment_stage = self._watched_stages if watched else self._stages
+        stages = self._watched_stages if watched else self._stages(bound.aliased)
+        vertex_stage, fragment_stage = stages
+        check_time = partial(_check_time, settings)
         for instance in range(instances if len(triangles) else 0):
             number = np.full((1, 1), instance, np.uint32)
             rows = {"gl_InstanceID": number, "gl_InstanceIndex": number, **vertices.rows}
@@ -127,10 +139,9 @@ class Program:
             positions = _floats(shaded, "gl_Position", np.zeros((vertices.total, 4), np.float32))
             clip = _clip_distances(shaded, positions, clip_planes)
             cull = _floats(shaded, "gl_CullDistance", positions[:, :0])
-            for fragments in rasterise(positions, triangles, target.size, clip, cull, halves):
+            batches = rasterise(positions, triangles, target.size, clip, cull, halves, check_time)
+            for fragments in batches:
                 fragment_stage.shade(fragments, shaded, target, depth_test, bound, settings)
-                _check_time(settings)
-            _check_time(settings)
         image = target.color()
         return image if target is size else image.astype(np.float32, copy=False)
 

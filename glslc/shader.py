@@ -22,10 +22,12 @@ from glslc.ir.types import Numeric, innermost
 from glslc.ir.varyings import Varying
 from glslc.options import Options
 from glslc.pipeline import Pipeline
-from glslc.runtime.bindings import Bindings, Bound, Buffers, Uniforms
+from glslc.runtime.bindings import Bindings, Buffers, Uniforms
 from glslc.runtime.blocks import Block
-from glslc.runtime.executable import ENGINES, Engine, Executable, Settings
+from glslc.runtime.bound import Bound
+from glslc.runtime.executable import ENGINES, Engine, Executable, Settings, check_extent
 from glslc.runtime.inputs import Inputs, as_rows, packed, supply
+from glslc.runtime.shield import shielded
 from glslc.runtime.values import unpack
 
 if TYPE_CHECKING:
@@ -48,6 +50,7 @@ class Shader:
         self.warnings = list(warnings)
         self.pipeline = Pipeline(options)
         self.linked_from: tuple[Shader, Shader, Sequence[Varying]] | None = None
+        self._variants: dict[frozenset[str], Shader] = {}
 
     @property
     def stage(self) -> Stage | None:
@@ -79,6 +82,7 @@ class Shader:
     def blocks(self) -> dict[str, Block]:
         return self.bindings.blocks
 
+    @shielded
     def emit(self, kind: str = "llvm") -> Any:
         """The shader as text: llvm, tree, ssa, asm, glsl or stats. For obj it is bytes."""
         from glslc.emit import emit
@@ -88,6 +92,7 @@ class Shader:
 
     # Running it.
 
+    @shielded
     def call(
         self,
         name: str,
@@ -111,6 +116,7 @@ class Shader:
         settings = Settings.of(engine, threads, timeout, check)
         return entry.call(arguments, inputs or {}, uniforms, buffers, settings)
 
+    @shielded
     def run(
         self,
         inputs: Inputs | None = None,
@@ -142,6 +148,7 @@ class Shader:
             if name in declared or name == DISCARDED
         }
 
+    @shielded
     def render(
         self,
         size: Sequence[int],
@@ -168,7 +175,8 @@ class Shader:
         uniforms = shadertoy.with_defaults(self.module, (width, height), uniforms)
         settings = Settings.of(engine, threads, timeout, check)
         bound = self.bindings.bind(uniforms, buffers)
-        executable = self._runner(settings)
+        check_extent((width, height))
+        executable = self._runner(bound, settings)
         launch = supply(executable, packed(self._inputs, inputs, axes=2), bound, (height, width))
         launch = launch._replace(colour=self.colour(output))
         image = allocate((height, width, 4))
@@ -176,6 +184,7 @@ class Shader:
         executable.launch(launch, (width, height, 1), bound, settings)
         return image.view(np.float32)
 
+    @shielded
     def dispatch(
         self,
         groups: int | Sequence[int] = 1,
@@ -193,11 +202,12 @@ class Shader:
         extent = extent_of(groups, "groups must be up to three counts", 1, 3)
         settings = Settings.of(engine, threads, timeout, check)
         bound = self.bindings.bind(uniforms, buffers)
-        self._runner(settings).launch(Launch(Shape.GROUPS), extent, bound, settings)
+        self._runner(bound, settings).launch(Launch(Shape.GROUPS), extent, bound, settings)
 
     # Internal: what the runtime, the verifier and the command line build on.
 
     @cached_property
+    @shielded
     def code(self) -> Code:
         with deep_recursion():
             return self.pipeline.compile(self.module)
@@ -227,8 +237,27 @@ class Shader:
     def _has_reports(self) -> bool:
         return has_reports(self.module)
 
-    def _runner(self, settings: Settings) -> Executable:
-        return self.watched if self.is_watched(settings) else self.executable
+    def _runner(self, bound: Bound, settings: Settings) -> Executable:
+        if self.is_watched(settings):
+            return self.watched
+        return (self.aliasing(bound.aliased) if bound.aliased else self).executable
+
+    def aliasing(self, blocks: frozenset[str]) -> "Shader":
+        """This shader, compiled for a call in which these `readonly` blocks may change."""
+        from glslc.linking import link_stages
+
+        if blocks <= self.options.aliased:
+            return self
+        if blocks not in self._variants:
+            if self.linked_from:
+                vertex, fragment, varyings = self.linked_from
+                stages = link_stages(vertex.aliasing(blocks), fragment.aliasing(blocks), varyings)
+                variant = stages[0] if self.module is vertex.module else stages[1]
+            else:
+                options = self.options._replace(aliased=blocks, print_after=frozenset())
+                variant = Shader(self.module, options)
+            self._variants[blocks] = variant
+        return self._variants[blocks]
 
     @cached_property
     def bindings(self) -> Bindings:
@@ -257,13 +286,13 @@ class Shader:
         self, count: int, inputs: Mapping[str, Words], bound: Bound, settings: Settings
     ) -> dict[str, Words]:
         """`run` on raw words: each input is (count, words), or (1, words) to serve every row."""
-        executable = self._runner(settings)
+        executable = self._runner(bound, settings)
         launch = supply(executable, inputs, bound, (count,))
         sizes = {name: memory.size or 0 for name, memory in executable.outputs.items()}
         outputs = {}
         for name, size in (sizes | {DISCARDED: 1} if executable.discards else sizes).items():
             make = np.zeros if size > NARROW else np.empty  # A narrow output is written whole.
-            outputs[name] = make((count, size), np.uint32)
+            outputs[name] = allocate((count, size), np.uint32, make)
             bound.units[Storage.OUTPUT, name] = [outputs[name].reshape(-1)]
         executable.launch(launch, (count, 1, 1), bound, settings)
         return outputs

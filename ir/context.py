@@ -22,6 +22,7 @@ class Context:
     library: "Library | None" = None
     rules: "Rules | None" = None  # The algebraic rules, if not the built-in ones alone.
     launch: "Launch | None" = None  # Known only to the passes that make a kernel.
+    aliased: frozenset[str] = frozenset()  # `readonly` blocks that another name may write.
     remarks: dict[Diagnostic, None] = field(default_factory=dict)  # An ordered set.
     counts: Counter[str] = field(default_factory=Counter)  # Figures for `stats`.
     can_write: Callable[[Op], bool] | None = None  # Set if the output is GLSL.

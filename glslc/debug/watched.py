@@ -18,7 +18,7 @@ from glslc.ir.ssa.passes.bind_launch import bind_launch
 from glslc.ir.ssa.rewrite import PLAIN, copy
 from glslc.ir.varyings import Varying
 from glslc.pipeline import LIBRARY
-from glslc.runtime.bindings import Bound
+from glslc.runtime.bound import Bound
 from glslc.runtime.executable import Executable, Settings
 from glslc.shader import Shader
 

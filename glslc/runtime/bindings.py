@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from glslc.frontend.check import builtins
 from glslc.ir.layout import WORD, Layout, lay_out, lay_out_block
@@ -16,6 +15,7 @@ from glslc.ir.ssa.launch import RESOURCES, Key, Units, Words
 from glslc.ir.tree.nodes import Variable
 from glslc.ir.types import Array, Numeric, Opaque, Resource, Struct, Type, innermost, leaves
 from glslc.runtime.blocks import Block
+from glslc.runtime.bound import Bound
 from glslc.runtime.buffers import as_memory, blocks_at, misfit, opaques_at
 from glslc.runtime.values import members_of, pack
 
@@ -31,32 +31,6 @@ class Part(NamedTuple):
     unit: int
     offset: int  # In words.
     layout: Layout
-
-
-class Bound:
-    """The memory of one call."""
-
-    def __init__(self, units: Units) -> None:
-        self.units = units
-        self.handles: list[tuple[str, int, tuple[int, ...]]] = []
-        self.given: set[Key] = set()
-        self.read_only: set[Key] = set()
-        self.copies: list[tuple[Key, NDArray[Any], NDArray[Any]]] = []  # Of scattered arrays.
-
-    def words(self, key: Key, array: NDArray[Any]) -> Words:
-        """An array's own memory, or a copy to write back if the CPU cannot use it in place."""
-        if not array.flags.writeable:
-            self.read_only.add(key)
-        if not array.flags.c_contiguous or array.ctypes.data % WORD or not array.dtype.isnative:
-            native = array.dtype.newbyteorder("=")
-            original, array = array, array.astype(native, "C")
-            self.copies.append((key, original, array))
-        return np.frombuffer(array.reshape(-1).view(np.uint8), np.uint32)
-
-    def copy_back(self, written: Iterable[Key]) -> None:
-        for key, original, copy in self.copies:
-            if key in written:
-                original[...] = copy
 
 
 class Blocks(dict[str, Block]):
@@ -86,6 +60,9 @@ class Bindings:
         self._parts: dict[str, Part] = {}
         self._fitting: set[tuple[Key, np.dtype[Any]]] = set()
         self._builtins = [v.name for v in self.variables.values() if v.builtin]
+        self._writable = {
+            key for key, v in self.variables.items() if v.block and v.is_writable_memory
+        }
 
     @cached_property
     def blocks(self) -> Blocks:
@@ -104,6 +81,7 @@ class Bindings:
                     continue
                 self._parts[name] = self.find(name)
             self._assign(bound, self._parts[name], value, name)
+        bound.resolve_overlaps(self._writable)
         return bound
 
     # Built-in uniforms.
@@ -210,6 +188,10 @@ class Bindings:
             raise UsageError(f"'{name}': {error}") from None
         handle = (len(bound.units[RESOURCES]), state) * 2
         bound.units[RESOURCES] = [*bound.units[RESOURCES], descriptor, texels]
+        if type.resource not in (Resource.IMAGE, Resource.COUNTER):
+            bound.sampled.append(handle[0] + 1)
+        elif not part.variable.is_qualified("readonly"):
+            bound.writable.append(texels)
         bound.handles.append((part.variable.name, part.offset, handle))
         self._write(bound, part, np.array(handle, np.uint32))
 
@@ -264,7 +246,7 @@ class Bindings:
                     raise UsageError(f"buffer {name!r} is {block.packing}, and {problem}; {fix}")
                 self._fitting.add((key, array.dtype))
             units += [EMPTY] * (at + 1 - len(units))
-            units[at] = bound.words(key, array)
+            units[at] = bound.words(key, array, at)
         bound.given.add(key)
 
     def _bind_counters(self, bound: Bound, counters: list[Variable], words: Words) -> None:

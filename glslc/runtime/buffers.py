@@ -47,7 +47,9 @@ def opaques_at(
 
 def as_memory(value: object, name: object) -> NDArray[Any]:
     """Raw memory, but not of a type that NumPy chose by default and that is surely a mistake."""
-    if isinstance(value, bytes | bytearray | memoryview):
+    if isinstance(value, memoryview) and not value.c_contiguous:
+        value = np.asarray(value)
+    elif isinstance(value, bytes | bytearray | memoryview):
         value = np.frombuffer(value, np.uint8)
     elif isinstance(value, np.void):
         value = np.asarray(value)  # A view of the one record.

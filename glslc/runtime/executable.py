@@ -12,12 +12,21 @@ from numpy.typing import NDArray
 from glslc.ir.qualifiers import Storage
 from glslc.ir.recursion import deep_recursion
 from glslc.ir.source import UsageError
-from glslc.ir.ssa.launch import EXTENT, Key, Launch, Triple, Units, key_of, uses_subgroups
+from glslc.ir.ssa.launch import (
+    EXTENT,
+    Key,
+    Launch,
+    Triple,
+    Units,
+    key_of,
+    needs_quads,
+    uses_subgroups,
+)
 from glslc.ir.ssa.nodes import Code
 from glslc.ir.types import Opaque, innermost
 from glslc.lowering.to_llvm.width import batch_width
 from glslc.pipeline import LIBRARY, Pipeline
-from glslc.runtime.bindings import Bound
+from glslc.runtime.bound import Bound
 from glslc.runtime.threads import cores
 
 MAX_ITEMS = 1 << 30  # The kernel counts them in 32 bits.
@@ -81,6 +90,12 @@ class Settings(NamedTuple):
         return cls(engine, int(threads or cores()), deadline, bool(check))
 
 
+def check_extent(extent: Sequence[int]) -> None:
+    """Refuse a launch that is too large. Call it before making arrays of that size."""
+    if prod(extent) > MAX_ITEMS:
+        raise UsageError(f"a launch is limited to {MAX_ITEMS:,} rows, pixels or work groups")
+
+
 class Executable:
     """Optimised SSA, with a kernel for each engine and kind of launch that has been asked for."""
 
@@ -91,6 +106,7 @@ class Executable:
         instructions, memories = code.instructions(), code.memories()
         self.inputs = {m.name: m for m in memories if m.storage is Storage.INPUT}
         self.outputs = {m.name: m for m in memories if m.storage is Storage.OUTPUT}
+        self.needs_quads = needs_quads(code)
         self.discards = any(value.op.name == "discard_if" for value in instructions)
         self.written = {key_of(v.detail.memory) for v in instructions if v.op.effect and v.access}
         self.required: dict[Key, str] = {}  # What has no sensible default, and where it is given.
@@ -117,8 +133,8 @@ class Executable:
                 raise UsageError(f"the shader uses '{name}': give it in `{argument}`")
         if protected := self.written & bound.read_only:
             raise UsageError(f"the shader writes '{min(protected)[1]}', but its array is read-only")
-        if prod(extent) > MAX_ITEMS:
-            raise UsageError(f"a launch is limited to {MAX_ITEMS:,} rows, pixels or work groups")
+        bound.refuse_lost_writes(self.written)
+        check_extent(extent)
         if not prod(extent):
             return
         if bound.handles:
@@ -134,7 +150,5 @@ class Executable:
         bound.units[EXTENT] = [np.array(extent, np.uint32)]
         try:
             kernel.run(bound.units, extent, settings.threads, deadline)
-        except MemoryError as error:
-            raise UsageError(f"there is not enough memory to run the shader: {error}") from None
         finally:
             bound.copy_back(self.written)

@@ -9,8 +9,9 @@ from glslc.ir.source import UsageError
 from glslc.ir.ssa.launch import Launch, Shape, Words, input_key
 from glslc.ir.tree.nodes import Variable
 from glslc.ir.types import Numeric
-from glslc.runtime.bindings import Bound, as_dict, builtin_type
-from glslc.runtime.executable import Executable
+from glslc.runtime.bindings import as_dict, builtin_type
+from glslc.runtime.bound import Bound
+from glslc.runtime.executable import Executable, check_extent
 from glslc.runtime.values import pack
 
 Inputs = Mapping[str, object]
@@ -83,7 +84,8 @@ def as_rows(
     if len(set(lengths.values())) > 1:
         found = ", ".join(f"{name} has {length}" for name, length in lengths.items())
         raise UsageError(f"the inputs must have the same number of rows: {found}")
-    return max(lengths.values(), default=1), {name: np.atleast_2d(w) for name, w in words.items()}
+    check_extent([total := max(lengths.values(), default=1)])
+    return total, {name: np.atleast_2d(w) for name, w in words.items()}
 
 
 def supply(
@@ -91,6 +93,7 @@ def supply(
 ) -> Launch:
     """Bind the inputs that the code reads, for a launch of (rows,) or of (height, width)."""
     varying, common, kind = [], [], Shape.ROWS if len(shape) == 1 else Shape.IMAGE
+    ragged = kind is Shape.ROWS and executable.needs_quads and shape[0] % 4 != 0
     for name, each in words.items():
         memory = executable.inputs.get(name)
         if memory is None and name != "gl_HelperInvocation":
@@ -102,6 +105,7 @@ def supply(
             common.append(name)
         else:
             raise UsageError(f"'{name}' expects {shape} values, not {each.shape[:-1]}")
-        key = (Storage.INPUT, name) if kind is Shape.ROWS and name in varying else input_key(name)
-        bound.units[key] = [each.ravel() if each.flags.aligned else each.flatten()]
-    return Launch(kind, frozenset(varying), frozenset(common))
+        is_streamed = kind is Shape.ROWS and name in varying and not ragged
+        key = (Storage.INPUT, name) if is_streamed else input_key(name)
+        bound.units[key] = [bound.snapshot(each.ravel() if each.flags.aligned else each.flatten())]
+    return Launch(kind, frozenset(varying), frozenset(common), ragged=ragged)

@@ -1,6 +1,8 @@
 """From LLVM IR to machine code, through llvmlite, with a cache on disk."""
 
 import os
+import subprocess
+import sys
 import threading
 from functools import cache
 from typing import Any, NamedTuple
@@ -9,10 +11,21 @@ import llvmlite
 import llvmlite.binding as llvm
 
 from glslc.frontend import cache as disk
-from glslc.lowering.to_llvm import ENTRY
+from glslc.ir.source import UsageError
+from glslc.lowering.to_llvm.kernel import ENTRY, STACK_PROBE
 
 # In lines of IR. LLVM's optimisers take more than linear time, so a longer kernel skips them.
 LONG_KERNEL = 20_000
+# LLVM's older linker places code and constants separately, and aborts the process if the small
+# code model finds them 2 GB apart. JITLink keeps them together, but does not serve Windows.
+USES_JITLINK = sys.platform != "win32"
+CODE_MODEL = "small" if USES_JITLINK else "large"
+_TRY_CPU = """
+import sys, llvmlite.binding as llvm
+llvm.initialize_native_target(), llvm.initialize_native_asmprinter()
+machine = llvm.Target.from_default_triple().create_target_machine(sys.argv[1])
+machine.emit_object(llvm.parse_assembly("define void @f() { ret void }"))
+"""
 _lock = threading.Lock()  # A target machine compiles one module at a time.
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(
@@ -35,19 +48,34 @@ def host() -> Cpu:
     """This CPU, or an older one if `$GLSLC_CPU` names it, as in `x86-64-v3`."""
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
-    if name := os.environ.get("GLSLC_CPU"):
-        return Cpu(name, "")
-    return Cpu(llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten())
+    name, features = os.environ.get("GLSLC_CPU") or "native", llvm.get_host_cpu_features()
+    if name == "native":
+        return Cpu(llvm.get_host_cpu_name(), features.flatten())
+    _check_cpu(name)
+    # The code must still run here, even if the named CPU has instructions that this one lacks.
+    return Cpu(name, ",".join(f"-{feature}" for feature, has in features.items() if not has))
+
+
+def _check_cpu(name: str) -> None:
+    """LLVM ends the process when it cannot use a CPU, so another process tries it first."""
+    trial = subprocess.run([sys.executable, "-c", _TRY_CPU, name], capture_output=True)
+    if trial.returncode or b"not a recognized processor" in trial.stderr:
+        raise UsageError(
+            f"GLSLC_CPU is {name!r}, which is not LLVM's name for a 64-bit CPU of this family; "
+            f"this one is {llvm.get_host_cpu_name()!r}, or 'native'"
+        )
 
 
 @cache
 def _machine(cpu: Cpu, effort: int) -> Any:
     target = llvm.Target.from_default_triple()
-    return target.create_target_machine(*cpu, opt=effort, reloc="pic", codemodel="small")
+    return target.create_target_machine(*cpu, opt=effort, reloc="pic", codemodel=CODE_MODEL)
 
 
 def translate(text: str, machine: Any, assembly: bool = False) -> Any:
     """The IR arrives optimised, so LLVM only has to make phis of its variables."""
+    if "windows" in machine.triple:  # It probes anyway, and would take the value for a function.
+        text = text.replace(STACK_PROBE, "")
     with _lock, llvm.create_context() as context, llvm.parse_assembly(text, context) as module:
         module.triple, module.data_layout = machine.triple, str(machine.target_data)
         module.verify()
@@ -74,7 +102,8 @@ def assembly(text: str, effort: int) -> str:
 
 
 def object_code(text: str, effort: int) -> bytes:
-    key = repr((llvmlite.__version__, llvm.get_default_triple(), host(), effort, text)).encode()
+    settings = llvmlite.__version__, llvm.get_default_triple(), CODE_MODEL, host(), effort
+    key = repr((*settings, text)).encode()
     if (code := disk.get(key)) is None:
         disk.put(key, code := _compile(text, effort, assembly=False))
     return code
@@ -85,6 +114,6 @@ class Loaded:
 
     def __init__(self, text: str, effort: int) -> None:
         builder = llvm.JITLibraryBuilder().add_object_img(object_code(text, effort))
-        self._jit = llvm.create_lljit_compiler()
+        self._jit = llvm.create_lljit_compiler(use_jit_link=USES_JITLINK)
         self._library = builder.add_current_process().export_symbol(ENTRY).link(self._jit, ENTRY)
         self.address: int = self._library[ENTRY]

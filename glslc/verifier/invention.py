@@ -18,7 +18,8 @@ from glslc.ir.ssa.memory import UNBOUNDED, Memory
 from glslc.ir.ssa.nodes import CONST, Code, values_in
 from glslc.ir.tree.nodes import Variable
 from glslc.ir.types import Array, Opaque, Struct, Type, leaves
-from glslc.runtime.bindings import Bindings, Bound
+from glslc.runtime.bindings import Bindings
+from glslc.runtime.bound import Bound
 from glslc.runtime.texture import Texture, invent
 from glslc.verifier.trials import Trials
 

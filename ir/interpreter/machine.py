@@ -19,6 +19,7 @@ from glslc.ir.ops import DTYPES, to_lanes, to_words
 from glslc.ir.qualifiers import Storage
 from glslc.ir.recursion import deep_recursion
 from glslc.ir.source import Error, Timeout
+from glslc.ir.ssa.helpers import loops_skipped_by_helpers
 from glslc.ir.ssa.launch import Launch, Shape, Triple, Units, key_of, needs_quads
 from glslc.ir.ssa.library import Library
 from glslc.ir.ssa.nodes import CONST, Block, Break, Code, If, Loop, Value, values_in
@@ -48,6 +49,7 @@ class Interpreter:
         self.launch = launch
         self.library = library
         self.quads = needs_quads(code)
+        self.skipped = loops_skipped_by_helpers(code) if self.quads else set()
         self.batches = launch.batches(code)
 
     def run(self, units: Units, extent: Triple, threads: int = 1, deadline: float = inf) -> None:
@@ -116,7 +118,7 @@ class Interpreter:
         if (words == words[:, :1]).all():
             return
         words = np.where(self.by_subgroup(lanes == lanes), words, ops.ALL_BITS)  # NaNs are alike.
-        active = self.by_subgroup(mask & self.needed)
+        active = self.by_subgroup(mask & ~self.helper)
         firsts = active.argmax(axis=1, keepdims=True)
         if (differs := active & (words != np.take_along_axis(words, firsts, axis=1))).any():
             subgroup, lane = divmod(int(differs.argmax()), self.launch.lanes)
@@ -157,7 +159,7 @@ class Interpreter:
         for phi in node.exits:
             self.values[phi] = np.zeros(1, DTYPES[phi.type])
         inside, edge = mask, 0
-        while (inside := self.next_trip(node, inside)).any():
+        while (inside := self.next_trip(node, inside & self.wanted_in(node))).any():
             incoming = [self.get(phi.operands[edge]) for phi in node.phis]
             for phi, lanes in zip(node.phis, incoming, strict=True):
                 self.define(phi, lanes, inside)
@@ -166,11 +168,15 @@ class Interpreter:
             self.define(phi, self.values[phi], mask)
         return mask
 
+    def wanted_in(self, loop: Loop) -> Lanes:
+        """The lanes whose results can still be seen. The others might never leave the loop."""
+        return ~self.helper if loop in self.skipped else self.needed
+
     def next_trip(self, node: Loop, mask: Lanes) -> Lanes:
-        """The lanes that go round. One that nobody needs drops out, as it might never leave."""
+        """The lanes that go round, of those that would."""
         if time.monotonic() > self.deadline:
             raise Timeout("the shader timed out")
-        return np.asarray(mask & self.needed)
+        return mask
 
     def leave(self, node: Break, mask: Lanes) -> Lanes:
         position = node.loop.breaks.index(node)

@@ -45,6 +45,7 @@ class Launch(NamedTuple):
     handles: tuple[tuple[str, int, tuple[int, ...]], ...] = ()  # Uniform, offset, four words.
     colour: tuple[str, int] = ("", 0)  # The output, and its first word, that an image shows.
     lanes: int = 0
+    ragged: bool = False  # Whether lanes read their quad, and the rows end in the middle of one.
 
     @property
     def tile(self) -> tuple[int, int]:

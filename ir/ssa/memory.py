@@ -21,7 +21,7 @@ class Memory:
     name: str
     storage: Storage
     size: int | None  # None if the bound buffer decides.
-    readonly: bool = False
+    readonly: bool = False  # Nothing changes it during a launch, not even through another name.
     units: int = 1
     data: tuple[int, ...] = ()  # The words of a constant table.
     variable: Variable | None = None
@@ -35,6 +35,12 @@ class Memory:
     @property
     def is_builtin(self) -> bool:
         return self.name.startswith("gl_")
+
+    def may_change(self, other: "Memory") -> bool:
+        """Whether a store to this memory may change what a load from `other` reads."""
+        if self is other or other.readonly:
+            return self is other
+        return self.storage is other.storage is Storage.BUFFER
 
     def __repr__(self) -> str:
         return f"<{self.storage} {self.name}>"

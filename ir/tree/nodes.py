@@ -15,7 +15,7 @@ from glslc.ir.ops import Op
 from glslc.ir.qualifiers import Direction, Precision, Qualifiers, Storage
 from glslc.ir.source import NOWHERE, Location
 from glslc.ir.stage import Stage
-from glslc.ir.types import VOID, Struct, Type, innermost
+from glslc.ir.types import VOID, Resource, Struct, Type, innermost
 
 T = TypeVar("T")
 
@@ -47,6 +47,19 @@ class Variable:
     def interface_name(self) -> str:
         """The name that the host and the other stage know it by."""
         return block.name if (block := self.block) else self.name
+
+    def is_qualified(self, word: str) -> bool:
+        """Whether a memory qualifier such as `readonly` is on it, or on all its block's members."""
+        members = self.block.members if self.block else ()
+        on_members = bool(members) and all(word in each.qualifiers.memory for each in members)
+        return word in self.qualifiers.memory or on_members
+
+    @property
+    def is_writable_memory(self) -> bool:
+        """Whether it is a storage block, an image or a counter that the shader may write."""
+        resource = getattr(innermost(self.type), "resource", None)
+        is_memory = self.storage is Storage.BUFFER or resource in (Resource.IMAGE, Resource.COUNTER)
+        return is_memory and not self.is_qualified("readonly")
 
     def __repr__(self) -> str:
         return f"<{self.storage} {self.type} {self.name}>"

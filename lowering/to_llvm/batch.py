@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from glslc.ir import ops
 from glslc.ir.ops import VOID
 from glslc.ir.qualifiers import Storage
+from glslc.ir.ssa.helpers import loops_skipped_by_helpers
 from glslc.ir.ssa.launch import needs_quads
 from glslc.ir.ssa.nodes import (
     CONST,
@@ -71,6 +72,7 @@ class Batch:
         self.loops: list[_OpenLoop] = []
         self.resumes: list[str] = []  # The label after each barrier.
         self.quads = needs_quads(code)
+        self.skipped = loops_skipped_by_helpers(code) if self.quads else set()
         self.barriers: set[Node] = set()  # The ifs and loops that hold one.
         self.discards: set[Node] = set()
         suspends = "barrier" in self.survey(code.body)
@@ -132,10 +134,10 @@ class Batch:
         """The active lanes that are not helpers."""
         return self.out.mask(self.out.both(self.mask, self.out.invert(self.helper.load())))
 
-    def needed(self, mask: Reg | None) -> Reg:
-        """Those of `mask` whose results can still be seen, if only through a derivative."""
+    def needed(self, mask: Reg | None, loop: Loop) -> Reg:
+        """Those of `mask` whose results from a loop can be seen, if only through a derivative."""
         out, live = self.out, self.out.invert(self.helper.load())
-        if self.quads:
+        if self.quads and loop not in self.skipped:
             for bit in (1, 2):
                 live = out.binary(
                     "or", live, out.shuffle(live, [i ^ bit for i in range(out.lanes)])
@@ -230,7 +232,7 @@ class Batch:
         for slot in loop.exits:
             slot.clear()
         self.send(slots, node.phis, 0)
-        self.admit(loop)
+        self.admit(node, loop)
         out.enter(header)
         out.segment += lasting
         self.mask = remaining.load() if remaining else self.reach(entry)
@@ -240,16 +242,16 @@ class Batch:
         self.loops.pop()
         self.send(slots, node.phis, 1)
         if node in self.discards:
-            self.admit(loop)
+            self.admit(node, loop)
         self.poll()
         out.jump(header)
         out.start(loop.exit)
         self.mask = self.reach(entry)
         self.receive(loop.exits, node.exits)
 
-    def admit(self, loop: _OpenLoop) -> None:
+    def admit(self, node: Loop, loop: _OpenLoop) -> None:
         """Go round only for lanes that are needed: the others might never leave."""
-        wanted = self.needed(self.mask)
+        wanted = self.needed(self.mask, node)
         if loop.remaining:
             loop.remaining.store(wanted)
         self.out.unless(self.out.any(wanted), loop.exit)

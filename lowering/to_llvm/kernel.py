@@ -20,6 +20,7 @@ from glslc.lowering.to_llvm.interface import Interface
 from glslc.lowering.to_llvm.memory import Memories
 
 ENTRY = "shader"
+STACK_PROBE = ' "probe-stack"="inline-asm"'  # A large frame touches each page, and so the guard.
 
 
 class Control(IntEnum):
@@ -137,6 +138,6 @@ class _Kernel:
     def text(self) -> str:
         out = self.out
         head = f"define void @{ENTRY}(ptr noalias %units, ptr %control, ptr noalias %scratch) #0 {{"
-        attributes = 'attributes #0 = { nounwind "no-builtins" "probe-stack"="inline-asm" }'
+        attributes = f'attributes #0 = {{ nounwind "no-builtins"{STACK_PROBE} }}'
         body = [head, "entry:", *out.allocas, *out.preamble, *out.lines, "}"]
         return "\n".join([*body, "", *out.globals, attributes, ""])

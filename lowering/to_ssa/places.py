@@ -94,8 +94,8 @@ class Places:
         memory = Memory(variable.interface_name, storage, type.size or None, readonly)
         memory.variable = variable
         if variable.block and storage in (Storage.UNIFORM, Storage.BUFFER):
-            members = [member.qualifiers.memory for member in variable.block.members]
-            memory.readonly |= all("readonly" in m | variable.qualifiers.memory for m in members)
+            is_aliased = memory.name in self.builder.context.aliased
+            memory.readonly |= variable.is_qualified("readonly") and not is_aliased
             memory.size, memory.units = None, _blocks_in(type)
             memory.name = variable.name if variable.name.startswith("__") else memory.name
             return Place(memory, type, lay_out_block(variable.block, variable.qualifiers))

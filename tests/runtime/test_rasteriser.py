@@ -278,3 +278,11 @@ def test_coverage_is_that_of_exact_edge_functions():
 def test_a_value_that_differs_at_one_vertex_is_interpolated(corner):
     image = picture(SQUARE[:3], (4, 4), varying(np.eye(3)[corner]))
     assert image[0, 1] == [0.5, 0.375, 0.125][corner]
+
+
+def test_slivers_that_cover_nothing_can_still_be_interrupted():
+    sliver = np.array([[0, -1, 0, 1], [2e-5, -1, 0, 1], [0, 1, 0, 1]], np.float32)
+    polls = []
+    triangles = np.tile([0, 1, 2], (300, 1))
+    assert not list(rasterise(sliver, triangles, (1920, 1080), poll=lambda: polls.append(None)))
+    assert len(polls) >= 300 * 540 // (1 << 14)

@@ -6,7 +6,7 @@ triangles that share an edge leave no gap and no overlap. Each row's span is sol
 and the work is proportional to the quads found.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -41,7 +41,9 @@ def doubled_area(corners: NDArray[np.int64]) -> NDArray[np.int64]:
     return u[:, 0] * v[:, 1] - u[:, 1] * v[:, 0]
 
 
-def cover(corners: NDArray[np.int64], size: tuple[int, int]) -> Iterator[Quads]:
+def cover(
+    corners: NDArray[np.int64], size: tuple[int, int], poll: Callable[[], None]
+) -> Iterator[Quads]:
     """Batches of bounded size. `corners` is [triangle, corner, xy], and no area is zero."""
     width, height = size
     corners = np.where((doubled_area(corners) > 0)[:, None, None], corners, corners[:, ::-1])
@@ -62,6 +64,7 @@ def cover(corners: NDArray[np.int64], size: tuple[int, int]) -> Iterator[Quads]:
                 yield _quads(
                     triangle[part], pair[part], first[part], quads[part], left[part], right[part]
                 )
+            poll()
 
 
 def _first_centre(coordinate: NDArray[np.int64]) -> NDArray[np.int64]:

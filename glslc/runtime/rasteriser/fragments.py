@@ -1,6 +1,6 @@
 """Turn triangles into batches of fragments, and interpolate (OpenGL 4.6, section 14.6)."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -116,8 +116,12 @@ def rasterise(
     clip_distances: NDArray[np.float32] | None = None,
     cull_distances: NDArray[np.float32] | None = None,
     triangles_per_primitive: int = 1,
+    poll: Callable[[], None] = lambda: None,
 ) -> Iterator[Fragments]:
-    """The fragments of `triangles`, whose entries are rows of `positions` and of the distances."""
+    """The fragments of `triangles`, whose entries are rows of `positions` and of the distances.
+
+    `poll` is called after each short stretch of work, even one that finds no fragment.
+    """
     if clip_distances is None:
         clip_distances = positions[:, :0]
     for start in range(0, len(triangles), BATCH_TRIANGLES):
@@ -135,5 +139,6 @@ def rasterise(
         primitives = numbers[source] // triangles_per_primitive
         columns = (primitives, vertices[source], whole[source, :, 3], corners)
         fields: list[Any] = [*columns, pieces[visible], weights[visible]]
-        for quads in cover(corners, size):
+        for quads in cover(corners, size, poll):
             yield Fragments(quads, *(field[quads.triangles] for field in fields))
+        poll()

@@ -13,7 +13,7 @@ from math import prod
 from glslc.ir.context import Context
 from glslc.ir.ops import BOOL, F32, I32, VOID, Kind
 from glslc.ir.qualifiers import Storage
-from glslc.ir.ssa.launch import DISCARDED, EXTENT, PIXEL, Launch, Shape, input_key
+from glslc.ir.ssa.launch import DISCARDED, EXTENT, PIXEL, Launch, Shape, input_key, needs_quads
 from glslc.ir.ssa.memory import UNBOUNDED, Access, Memory, Step
 from glslc.ir.ssa.nodes import LOAD, STORE, Block, Code, Value
 from glslc.ir.ssa.rewrite import Sweep
@@ -46,6 +46,7 @@ class _Bind(Sweep):
             self.handles.setdefault(name, {}).update(enumerate(words, offset))
         self.memories: dict[str, Memory] = {}
         self.pixel = [self.builder.constant(channel) for channel in (0.0, 0.0, 0.0, 1.0)]
+        self.quads = needs_quads(code)
         self.discards = any(value.op.name == "discard_if" for value in code.instructions())
 
     def nodes(self, nodes: Block) -> None:
@@ -83,8 +84,8 @@ class _Bind(Sweep):
         for axis, coordinate in enumerate(position):
             emit("discard_if", emit("ige", coordinate, self.extent(axis)))
         if "gl_HelperInvocation" in launch.per_lane:
-            flag = Access(self.memory(Storage.INPUT, "gl_HelperInvocation", 1))
-            emit("discard_if", self.builder.make(LOAD, BOOL, (), flag))
+            flag = self.memory(Storage.INPUT, "gl_HelperInvocation", 1)
+            emit("discard_if", self.per_lane(flag, 0, BOOL, position))
         return position
 
     def even_bits(self, value: Value) -> Value:
@@ -149,12 +150,30 @@ class _Bind(Sweep):
         if name not in launch.per_lane:
             computed = self.computed(memory, word, type)
             return computed or self.default(memory, word, type)
-        if launch.shape is Shape.ROWS:
+        if launch.shape is Shape.ROWS and not launch.ragged:
             return None
-        (x, y), size = self.position, memory.size or 1
-        pixel = self.emit("iadd", self.emit("imul", y, self.extent(0)), x)
-        access = Access(self.given(name, None), word, (Step(UNBOUNDED // size, size),))
-        return self.builder.make(LOAD, type, [pixel], access)
+        return self.per_lane(memory, word, type, self.position)
+
+    def per_lane(self, memory: Memory, word: int, type: Kind, position: list[Value]) -> Value:
+        """A word of the lane's row or pixel of an input.
+
+        A lane that only fills up a quad takes the input of a real neighbour. Any other value might
+        be one that the shader was never meant for, and keep it in a loop for ever.
+        """
+        emit, size = self.emit, memory.size or 1
+        if self.launch.shape is Shape.IMAGE:
+            x, y = [self.within(at, axis) if self.quads else at for axis, at in enumerate(position)]
+            row = emit("iadd", emit("imul", y, self.extent(0)), x)
+        elif self.launch.ragged:
+            exists, below = emit("ult", position[0], self.extent(0)), emit("iand", position[0], ~2)
+            row = self.within(emit("bcsel", exists, position[0], below), 0)
+        else:
+            return self.builder.make(LOAD, type, (), Access(memory, word))
+        access = Access(self.given(memory.name, None), word, (Step(UNBOUNDED // size, size),))
+        return self.builder.make(LOAD, type, [row], access)
+
+    def within(self, coordinate: Value, axis: int) -> Value:
+        return self.emit("umin", coordinate, self.emit("isub", self.extent(axis), 1))
 
     def given(self, name: str, size: int | None) -> Memory:
         return self.memory(*input_key(name), size)
