@@ -2,8 +2,8 @@
 
     t = a * b;  u = t + c      =>      u = a * b + c
 
-That moves an operation later, so it must not pass a write to what it reads, and one that looks at
-other invocations must not land where only some of them evaluate it.
+That moves an operation later, so it must not pass a store that may overlap what it reads, and one
+that looks at other invocations must not land where only some of them evaluate it.
 """
 
 from collections import Counter
@@ -11,6 +11,7 @@ from collections.abc import Hashable
 from typing import NamedTuple
 
 from glslc.ir.qualifiers import Storage
+from glslc.ir.ssa.memory import Memory
 from glslc.ir.ssa.nodes import CALL, LOAD, STORE, Value
 from glslc.ir.types import Base
 from glslc.lowering.to_glsl.operations import symbol
@@ -78,6 +79,7 @@ class _Folder:
         self.uses: Counter[Pack] = Counter()
         self.trees: dict[Pack, _Tree] = {}
         self.changed: dict[Hashable, int] = {}  # When each thing was last written.
+        self.loaded: set[Memory] = set()  # What has been read so far, and can be written.
         self.copied: set[Value] = set()  # The operands of the statement at hand.
         self.clock = 0
 
@@ -156,11 +158,16 @@ class _Folder:
     def pack(self, pack: Pack, operands: _Tree) -> None:
         head, needs = pack.head, operands.needs
         memory = head.access.memory if head.access else None
-        touched = memory if memory and memory.storage is Storage.TEMPORARY else _WORLD
-        if head.has_effect:
-            self.changed[touched] = self.clock
-        elif head.is_convergent or (head.op is LOAD and not head.is_movable):
-            needs |= {touched}
+        is_private = memory is not None and memory.storage is Storage.TEMPORARY
+        if memory and head.has_effect and (is_private or head.op is STORE):
+            self.changed |= {each: self.clock for each in self.loaded if memory.may_change(each)}
+        elif head.has_effect:  # A barrier, an atomic or an image op may change any shared memory.
+            self.changed[_WORLD] = self.clock
+        elif memory and head.op is LOAD and not head.is_movable:
+            self.loaded.add(memory)
+            needs |= {memory} if is_private else {memory, _WORLD}
+        elif head.is_convergent:
+            needs |= {_WORLD}
         size = operands.size + (head.op not in (LOAD, STORE))
         is_test = pack.type.base is Base.BOOL and head.op is not CALL
         fits = size <= (LONGEST_NAMED if pack.origin and not is_test else LONGEST)

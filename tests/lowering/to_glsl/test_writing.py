@@ -137,6 +137,44 @@ def test_a_load_does_not_move_past_a_store():
     assert body(declarations, code, stage="comp") == code.replace("; ", ";\n") + "\n"
 
 
+@pytest.mark.parametrize(
+    ("source", "target", "moves"),
+    [
+        ("buffer A { int x; };", "buffer B { int y, z; };", False),
+        ("readonly buffer A { int x; };", "writeonly buffer B { int y, z; };", False),
+        ("buffer A { readonly int x; };", "buffer B { int y, z; };", False),
+        ("restrict readonly buffer A { int x; };", "buffer B { int y, z; };", True),
+        ("readonly buffer A { int x; };", "restrict buffer B { int y, z; };", True),
+        ("shared int x;", "buffer B { int y, z; };", True),
+    ],
+)
+def test_a_load_moves_past_a_store_only_if_they_cannot_overlap(source, target, moves):
+    declarations = f"layout(local_size_x = 1) in; {source} {target}"
+    text = body(declarations, "int old = x; y = 1; z = old;", stage="comp")
+    assert text == ("y = 1;\nz = x;\n" if moves else "int old = x;\ny = 1;\nz = old;\n")
+
+
+STORE_TEXEL, LOAD_TEXEL = "imageStore(b, ivec2(0), ivec4(1));", "imageLoad(a, ivec2(0)).x"
+
+
+@pytest.mark.parametrize(
+    ("load", "store"),
+    [
+        (LOAD_TEXEL, STORE_TEXEL),
+        (LOAD_TEXEL, "y = 1;"),
+        ("x", STORE_TEXEL),
+        ("x", "atomicAdd(y, 1);"),
+    ],
+)
+def test_a_readonly_load_is_neither_moved_nor_merged_across_a_write(load, store):
+    declarations = """layout(local_size_x = 1) in;
+        layout(r32i) readonly uniform iimage2D a; layout(r32i) writeonly uniform iimage2D b;
+        readonly buffer A { int x; }; buffer B { int y, z; };"""
+    code = f"int old = {load}; {store} z = old - {load};"
+    before, after = body(declarations, code, stage="comp").split(store)
+    assert load in before and load in after
+
+
 def test_precision_and_precise_stay_on_local_variables():
     code = "highp float wide = x; lowp float narrow = wide * wide; gl_FragColor = vec4(narrow + x);"
     text = body("varying float x;", code, "#version 100\nprecision mediump float;\n")
