@@ -79,7 +79,7 @@ def _identify(plugin: Plugin) -> str:
     if not isinstance(plugin, str | Path):
         raise UsageError(f"a plugin is a file's path, a module or a module's name, not {plugin!r}")
     is_name = isinstance(plugin, str) and all(map(str.isidentifier, plugin.split(".")))
-    return str(plugin if is_name and not str(plugin).endswith(".py") else Path(plugin).resolve())
+    return str(plugin if is_name and not str(plugin).endswith(".py") else os.path.realpath(plugin))
 
 
 @cache

@@ -1,6 +1,7 @@
 """Compare two configurations over many shaders, in the manner of Mesa's shader-db."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from os.path import realpath
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -50,7 +51,8 @@ class Failed(NamedTuple):
 
 def programs_under(paths: Sequence[str]) -> list[Files]:
     """The files and the shaders in the folders, with `x.vert` and `x.frag` as one program."""
-    files = {Path(file).resolve(): file for path in paths for file in _shaders_at(Path(path))}
+    found = [file for path in paths for file in _shaders_at(Path(path))]
+    files = {Path(realpath(file)): file for file in found}  # `resolve` raises on a loop of links.
     stems: dict[Path, list[str]] = {}
     for path, file in files.items():
         is_half = _stage(file) in (Stage.VERTEX, Stage.FRAGMENT)

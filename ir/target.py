@@ -71,7 +71,7 @@ def load_target(name_or_path: "str | os.PathLike[str] | Target") -> Target:
         settings = {key: _setting(key, value) for key, value in table.items()}
     except OSError as error:
         raise UsageError(f"{path}: cannot read the target: {error.strerror}") from None
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise UsageError(f"{path}: {error}") from None
     settings.pop("format", None)
     settings.setdefault("name", path.stem)

@@ -131,7 +131,7 @@ def options_of(flags: Namespace) -> Options:
 
 def source_of(flags: Namespace, path: str = "") -> SourceOptions:
     constants: dict[int | str, bool | int | float] = {
-        int(name) if name.isdecimal() else name: number(value)
+        number_or_name(name): number(value)
         for name, value in assignments(flags.constant, "--constant")
     }
     stage = flags.stages.get(path, flags.stage)
@@ -145,6 +145,11 @@ def assignments(texts: Iterable[str], flag: str) -> list[tuple[str, str]]:
         if "=" not in text:
             raise UsageError(f"{flag} takes NAME=VALUE, not '{text}'")
     return [text.partition("=")[::2] for text in texts]
+
+
+def number_or_name(text: str) -> int | str:
+    """A constant is chosen by its id or its name, and a block by its binding or its name."""
+    return int(text) if re.fullmatch(r"\d{1,20}", text) else text
 
 
 def number(text: str) -> bool | int | float:

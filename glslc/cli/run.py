@@ -12,6 +12,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,15 @@ from numpy.typing import NDArray
 
 from glslc import shadertoy
 from glslc.cli.compile import link_files
-from glslc.cli.flags import assignments, compile_files, new_parser, number, parse_with_files, remark
+from glslc.cli.flags import (
+    assignments,
+    compile_files,
+    new_parser,
+    number,
+    number_or_name,
+    parse_with_files,
+    remark,
+)
 from glslc.cli.output import write
 from glslc.cli.results import Arrays, encode, flatten
 from glslc.ir.qualifiers import Storage
@@ -134,7 +143,7 @@ class Run:
         self.size = parse_size(flags.size) if flags.size else DEFAULT_SIZE
         self.uniforms = uniforms_of(self.first, flags, self.size)
         self.named_buffers = {n: read_array(at) for n, at in assignments(flags.buffer, "--buffer")}
-        self.buffers = {int(n) if n.isdecimal() else n: a for n, a in self.named_buffers.items()}
+        self.buffers = {number_or_name(n): a for n, a in self.named_buffers.items()}
         self.common: dict[str, Any] = {"uniforms": self.uniforms, "buffers": self.buffers}
         self.common |= {n: getattr(flags, n) for n in ("engine", "threads", "timeout", "check")}
 
@@ -227,6 +236,8 @@ def inputs_of(shader: Shader, flags: Namespace) -> Arrays:
         parts.setdefault(name, []).append(parse_values(text))
     inputs = {}
     for name, arrays in parts.items():
+        if len(arrays) > 1 and any(each.dtype.kind not in "biuf" for each in arrays):
+            raise UsageError(f"--input {name} is repeated, so each part must hold plain numbers")
         values = np.concatenate(arrays, axis=None) if len(arrays) > 1 else arrays[0]
         inputs[name] = as_rows(declared[name], values) if name in declared else values
     return inputs
@@ -254,5 +265,7 @@ def read_array(path: str) -> NDArray[Any]:
     try:
         with Path(path).open("rb") as file:
             return np.asarray(np.lib.format.read_array(file))
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, MemoryError) as error:
         raise UsageError(f"cannot read {path}: {getattr(error, 'strerror', error)}") from None
+    except (OverflowError, SyntaxError, TokenError, TypeError):  # NumPy lets these through.
+        raise UsageError(f"cannot read {path}: its header is damaged") from None

@@ -65,12 +65,12 @@ def verify_with(
     save: str | Path | None,
 ) -> Result:
     check_settings(seed, effort)
+    for path in sources:
+        if isinstance(path, str | Path) and reproducer.is_reproducer(path):
+            if len(sources) > 1:
+                raise UsageError(f"{path} is a reproducer, and cannot be linked with anything")
+            return _replay(path, source, options, effort)
     with deep_recursion():
-        for path in sources:
-            if isinstance(path, str | Path) and reproducer.is_reproducer(path):
-                if len(sources) > 1:
-                    raise UsageError(f"{path} is a reproducer, and cannot be linked with anything")
-                return _replay(path, source, options, effort)
         shaders = [shader for each in sources for shader in _shaders(each, source, options)]
         whole = Subject(_stages([shader.module for shader in shaders]), shaders[0].options)
         result = Result(whole.name)
@@ -97,7 +97,8 @@ def _search(subject: Subject, seed: int, effort: float, save: str | Path | None)
 
 def _replay(path: str | Path, source: SourceOptions, options: Options, effort: float) -> Result:
     subject, trial, notes = reproducer.load(path, source, options)
-    result = Search(subject, 0, effort).replay(trial)
+    with deep_recursion():
+        result = Search(subject, 0, effort).replay(trial)
     result.notes += notes
     return result
 

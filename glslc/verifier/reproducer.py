@@ -18,6 +18,7 @@ import numpy as np
 
 from glslc.frontend.preprocessor import SourceOptions
 from glslc.ir.qualifiers import Storage
+from glslc.ir.recursion import deep_recursion
 from glslc.ir.source import UsageError
 from glslc.ir.ssa.launch import Launch
 from glslc.ir.target import Multiply, Target
@@ -69,11 +70,25 @@ def save(finding: Finding, subject: Subject, folder: str | Path) -> None:
     }
     text = json.dumps(content, indent=1) + "\n"
     name = "".join(c for c in Path(subject.modules[0].file).name if c.isalnum() or c in "._")
-    path = Path(folder) / f"{name}-{hashlib.sha256(text.encode()).hexdigest()[:8]}{SUFFIX}"
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(text, encoding="ascii")
+    path = _create(Path(folder), name, text.encode())
     flags = [word for plugin in plugins for word in ("--plugin", plugin)]
     finding.reproducer, finding.command = path, shlex.join(["glslc", "verify", str(path), *flags])
+
+
+def _create(folder: Path, name: str, data: bytes) -> Path:
+    """Name the file for its content. Never replace one, which the user may have edited."""
+    folder.mkdir(parents=True, exist_ok=True)
+    stem = f"{name}-{hashlib.sha256(data).hexdigest()[:8]}"
+    path, copies = folder / f"{stem}{SUFFIX}", 1
+    while not (path.is_file() and path.read_bytes() == data):
+        try:
+            with path.open("xb") as file:
+                file.write(data)
+            break
+        except FileExistsError:
+            copies += 1
+            path = folder / f"{stem}-{copies}{SUFFIX}"
+    return path
 
 
 def _write_trial(trial: Trials) -> dict[str, Any]:
@@ -98,13 +113,21 @@ def load(path: str | Path, source: SourceOptions, given: Options) -> Reproducer:
             raise ValueError(
                 f"its format is {content['format']}, and this glslc reads 1 to {FORMAT}{advice}"
             )
-        subject = _subject(content, source, given)
+        with deep_recursion():  # Not around `json`, which would overflow the C stack.
+            subject = _subject(content, source, given)
         return Reproducer(subject, _trial(content, subject), _missing_plugins(content, given))
     except OSError as error:
         raise UsageError(f"cannot read {path}: {error.strerror}") from None
     except KeyError as error:
         reason = f"it lacks {error}"
-    except (ValueError, IndexError, TypeError, AttributeError, OverflowError) as error:
+    except (
+        ValueError,
+        IndexError,
+        TypeError,
+        AttributeError,
+        OverflowError,
+        RecursionError,
+    ) as error:
         reason = str(error)
     raise UsageError(f"{path} is not a reproducer that can be read: {reason}")
 

@@ -218,3 +218,29 @@ def test_a_folder_is_searched_in_any_letter_case(glslc):
         "[test]\ndraw rect -1 -1 2 2\nprobe all rgba 1 1 1 1\n"
     )
     assert glslc("test lib").out == "PASS lib/A.SHADER_TEST\n"
+
+
+@pytest.mark.parametrize("shape", [b"(4,   ", b"(400000000000000000000,)"])
+def test_a_damaged_array_is_named(glslc, shape):
+    np.save("in.npy", np.zeros(4))
+    Path("in.npy").write_bytes(Path("in.npy").read_bytes().replace(b"(4,)", shape))
+    assert "cannot read in.npy" in glslc("run a.vert --input p=in.npy", 2).err
+
+
+def test_records_are_not_joined_to_numbers(glslc):
+    np.save("in.npy", np.zeros(2, [("x", "f4")]))
+    assert "plain numbers" in glslc("run a.vert --input p=in.npy --input p=1,2", 2).err
+
+
+def test_endless_nesting_in_a_file_is_an_error(glslc):
+    Path("deep.toml").write_text("a = " + "[" * 100_000)
+    Path("deep.repro.json").write_text("[" * 100_000)
+    assert "deep.toml" in glslc("a.vert --target deep.toml", 2).err
+    assert "is not a reproducer" in glslc("verify deep.repro.json", 1).out
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs symbolic links")
+def test_a_loop_of_links_is_a_file_that_cannot_be_read(glslc):
+    Path("lib/loop.frag").symlink_to("loop.frag")
+    assert "cannot load plugin" in glslc("a.vert --plugin lib/loop.frag", 2).err
+    assert "cannot read lib/loop.frag" in glslc("report a.vert lib --baseline=-O1 -j1").out

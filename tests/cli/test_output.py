@@ -157,3 +157,15 @@ def test_open_descriptors_are_appended_to():
     shell("glslc k.frag -E -o /dev/stdout >> old.ll; glslc k.frag -M -MF /dev/fd/3 3>> old.ll")
     text = Path("old.ll").read_text()
     assert text.startswith("old") and "main" in text and text.endswith("k.frag.ll: k.frag\n")
+
+
+def test_an_edited_reproducer_is_kept(glslc):
+    Path("sum.frag").write_text("uniform vec4 k, m; void main() { gl_FragColor = k + m; }")
+    line = ["verify", "sum.frag", "--rewrite", "(fadd a b) -> (fsub a b)", "--effort", "0.1"]
+    glslc(line, 1)
+    glslc(line, 1)
+    (saved,) = Path().glob("*.repro.json")
+    original = saved.read_text()
+    saved.write_text("edited")
+    glslc(line, 1)
+    assert {path.read_text() for path in Path().glob("*.repro.json")} == {"edited", original}
