@@ -16,6 +16,9 @@ if TYPE_CHECKING:
     from glslc.shader import Shader
 
 FORMAT = 1
+Branch = tuple[int, int, int, bool]  # Line, column, number among the decisions there, and outcome.
+# Code that glslc adds to a shader. Its name is in angle brackets, as is that of any unnamed text.
+_GENERATED = {"<shadertoy>", "<fixed function>", "<built-in>", "<generated>"}
 
 
 @dataclass
@@ -23,8 +26,7 @@ class FileCoverage:
     """How many invocations got to each place. One that none got to is there with a zero."""
 
     lines: Counter[int] = field(default_factory=Counter)
-    # By line, column, number among the decisions there, and outcome.
-    branches: Counter[tuple[int, int, int, bool]] = field(default_factory=Counter)
+    branches: Counter[Branch] = field(default_factory=Counter)
     functions: Counter[tuple[int, str]] = field(default_factory=Counter)  # By line and signature.
 
     @property
@@ -70,9 +72,11 @@ class Coverage(Observer):
                 file.functions[at.line, site.function.signature] = count
             file.lines[at.line] = max(file.lines[at.line], count)
         for name, file in found.items():
-            self._merge(name if name.startswith("<") else str(Path(name).resolve()), file)
+            self._merge(name if is_unnamed(name) else str(Path(name).resolve()), file)
 
     def _merge(self, name: str, other: FileCoverage) -> None:
+        if name in _GENERATED:
+            return
         file = self.files.setdefault(name, FileCoverage())
         file.lines.update(other.lines)
         file.branches.update(other.branches)
@@ -106,7 +110,9 @@ class Coverage(Observer):
         return _percent(list(self.files.values()))
 
     def lcov(self) -> str:
-        records = [_record(name, self.files[name]) for name in sorted(self.files)]
+        """A tracefile for `genhtml`. It leaves out unnamed text, which has no file to show."""
+        names = [name for name in sorted(self.files) if not is_unnamed(name)]
+        records = [_record(name, self.files[name]) for name in names]
         return "".join(f"{line}\n" for record in records for line in record)
 
     def table(self) -> str:
@@ -115,11 +121,20 @@ class Coverage(Observer):
         for name, file in sorted(self.files.items()):
             path = Path(name)
             shown = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
-            rows.append([str(shown), *_figures([file]), file.missing])
+            rows.append([on_one_line(str(shown)), *_figures([file]), file.missing])
         rows.append(["TOTAL", *_figures(list(self.files.values())), ""])
         a, b, c, d, _ = (max(map(len, column)) for column in zip(*rows, strict=True))
         layout = f"{{:{a}}}  {{:>{b}}}  {{:>{c}}}  {{:>{d}}}  {{}}"
         return "".join(layout.format(*row).rstrip() + "\n" for row in rows)
+
+
+def is_unnamed(name: str) -> bool:
+    """Whether a name stands for text that came from no file, as `<string>` does."""
+    return name.startswith("<") and name.endswith(">")
+
+
+def on_one_line(name: str) -> str:
+    return name.replace("\n", r"\n").replace("\r", r"\r")
 
 
 def _hit(counters: Iterable[Counter[Any]]) -> tuple[int, int]:
@@ -139,20 +154,62 @@ def _figures(files: list[FileCoverage]) -> list[str]:
 
 
 def _record(name: str, file: FileCoverage) -> Iterator[str]:
+    """One file's record. LCOV 2 refuses it unless its lines, branches and functions agree."""
+    lines, branches = _agreeing_lines_and_branches(file)
+    functions = _agreeing_functions(file.functions, lines)
+
     def totals(prefix: str, counter: Counter[Any]) -> tuple[str, str]:
         hit, total = _hit([counter])
         return f"{prefix}F:{total}", f"{prefix}H:{hit}"
 
-    yield from ("TN:", f"SF:{name}")
-    for (line, signature), count in sorted(file.functions.items()):
-        signature = signature.replace(", ", ";")  # A comma would end the field.
-        yield from (f"FN:{line},{signature}", f"FNDA:{count},{signature}")
-    yield from totals("FN", file.functions)
-    for line, keys in groupby(sorted({key[:3] for key in file.branches}), lambda key: key[0]):
+    yield from ("TN:", f"SF:{on_one_line(name)}")
+    uses = Counter(signature for _, signature in functions)
+    for (line, signature), count in sorted(functions.items()):
+        label = signature.replace(", ", ";")  # A comma would end the field.
+        if uses[signature] > 1:  # Each stage has its own `main`, but a name must be unique.
+            label += f"@{line}"
+        yield from (f"FN:{line},{label}", f"FNDA:{count},{label}")
+    yield from totals("FN", functions)
+    for line, keys in groupby(sorted({key[:3] for key in branches}), lambda key: key[0]):
         for block, key in enumerate(keys):
-            counts = [file.branches[*key, outcome] for outcome in (True, False)]
+            counts = [branches[*key, outcome] for outcome in (True, False)]
             for branch, count in enumerate(counts):
                 yield f"BRDA:{line},{block},{branch},{count if any(counts) else '-'}"
-    yield from totals("BR", file.branches)
-    yield from (f"DA:{line},{count}" for line, count in sorted(file.lines.items()))
-    yield from (*totals("L", file.lines), "end_of_record")
+    yield from totals("BR", branches)
+    yield from (f"DA:{line},{count}" for line, count in sorted(lines.items()))
+    yield from (*totals("L", lines), "end_of_record")
+
+
+def _agreeing_lines_and_branches(file: FileCoverage) -> tuple[Counter[int], Counter[Branch]]:
+    """LCOV wants a line that has branches to have run exactly if one of those has.
+
+    A decision on a later line of a statement counts as a run of that line. A line that ran
+    without reaching any of its decisions is written without them.
+    """
+    decided: Counter[int] = Counter()
+    for line, column, number, _ in file.branches:
+        runs = (
+            file.branches[line, column, number, True] + file.branches[line, column, number, False]
+        )
+        decided[line] = max(decided[line], runs)
+    lines = Counter({line: file.lines[line] or decided[line] for line in {*file.lines, *decided}})
+    branches = {key: n for key, n in file.branches.items() if decided[key[0]] or not lines[key[0]]}
+    return lines, Counter(branches)
+
+
+def _agreeing_functions(
+    functions: Counter[tuple[int, str]], lines: Counter[int]
+) -> Counter[tuple[int, str]]:
+    """LCOV takes a function to last until the next starts, and to have run if any such line has.
+
+    A function that never ran is therefore left out if it starts on the last line of one that did.
+    """
+    called = {line for (line, _), count in functions.items() if count}
+    starts, kept = {line for line, _ in functions}, set()
+    has_run = False
+    for line in sorted(lines, reverse=True):
+        has_run = has_run or lines[line] > 0
+        if line in starts and has_run == (line in called):
+            kept.add(line)
+            has_run = False
+    return Counter({key: count for key, count in functions.items() if key[0] in kept})

@@ -2,11 +2,12 @@
 
 import os
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import pytest
 
-from glslc.debug.coverage import Coverage
+from glslc.debug.coverage import Coverage, FileCoverage, is_unnamed, on_one_line
 
 _KEY = "glsl_coverage"
 
@@ -32,7 +33,7 @@ class CoverageReport:
         coverage, option = self.coverage, self.config.option
         coverage.stop()
         # Text from `glslc.compile` has no file to report on.
-        coverage.files = {name: f for name, f in coverage.files.items() if not name.startswith("<")}
+        coverage.files = {name: f for name, f in coverage.files.items() if not is_unnamed(name)}
         if hasattr(self.config, "workeroutput"):  # Its copy of the project may lie elsewhere.
             root = self.config.rootpath.resolve()
             exported = _renamed(coverage.export(), lambda name: os.path.relpath(name, root))
@@ -46,10 +47,20 @@ class CoverageReport:
             path = self.config.invocation_params.dir / name
             try:
                 path.parent.mkdir(parents=True, exist_ok=True)
-                path.write_text(self.coverage.lcov(), "utf-8", "surrogateescape")
+                path.write_text(self._showable().lcov(), "utf-8", "surrogateescape")
             except OSError as error:
                 return [f"cannot write {name}: {error.strerror}"]
         return []
+
+    def _showable(self) -> Coverage:
+        """Leave out each file that `genhtml` cannot show, or it would refuse the whole report."""
+        showable = Coverage()
+        for name, file in self.coverage.files.items():
+            if problem := _why_not_showable(name, file):
+                self.notes.append(f"The LCOV file leaves out {on_one_line(name)}: {problem}.")
+            else:
+                showable.files[name] = file
+        return showable
 
     def _shortfall(self) -> list[str]:
         least = self.config.option.glsl_cov_fail_under or 0
@@ -61,6 +72,18 @@ class CoverageReport:
         table = self.coverage.table() if self.coverage.files else "No shader file was run."
         for line in [*table.splitlines(), *self.notes]:
             terminalreporter.line(line, red=line in self.notes)
+
+
+def _why_not_showable(name: str, file: FileCoverage) -> str | None:
+    if on_one_line(name) != name:
+        return "its name has a line break"
+    try:
+        length = len(Path(name).read_bytes().splitlines())
+    except OSError as error:
+        return error.strerror
+    if not all(1 <= line <= length for line in file.lines):
+        return "it does not have all the lines that were counted, as happens after #line"
+    return None
 
 
 def _renamed(exported: dict[str, Any], rename: Callable[[str], str]) -> dict[str, Any]:

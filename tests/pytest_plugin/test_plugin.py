@@ -128,6 +128,23 @@ def test_measures_coverage(pytester, run, spread):
     assert Path("suite/images/dot.png").exists()
 
 
+def test_lcov_leaves_out_what_genhtml_could_not_show(pytester, run):
+    (pytester.path / "suite/moved.glsl").write_text("#line 90\nvoid f() {}")
+    more = """
+def test_more(load_shader):
+    import glslc
+
+    load_shader("moved.glsl")
+    glslc.compile("float f() { return 1.0; }", file="absent.glsl").call("f")
+"""
+    write_test(pytester, GRADES + more)
+    result = run("--glsl-cov-lcov=a.info")
+    result.stdout.fnmatch_lines_random(["*leaves out *moved.glsl: *#line*", "*leaves out *absent*"])
+    assert result.ret == pytest.ExitCode.OK
+    sources = [line for line in Path("a.info").read_text().splitlines() if line.startswith("SF:")]
+    assert sources == [f"SF:{pytester.path / 'suite/grade.glsl'}"]
+
+
 def test_loads_itself_when_installed_and_imports_nothing_heavy(pytester):
     setup = configparser.ConfigParser()
     setup.read(Path(__file__).parents[2] / "setup.cfg")
