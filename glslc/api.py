@@ -81,6 +81,10 @@ def source_options(
         defines = dict(str(each).partition("=")[::2] for each in listed(defines))
     if isinstance(target_env, str):  # As shaderc spells them: vulkan1.2, opengl4.5, opengl_compat.
         target_env = target_env.removesuffix("_compat").rstrip("0123456789.")
+    if std and not isinstance(std, str):
+        raise UsageError(f"std must be a string such as '450core', not {std!r}")
+    if constants and not isinstance(constants, Mapping):
+        raise UsageError(f"constants must map names or ids to numbers, not {constants!r}")
     for key, value in (constants or {}).items():
         if not isinstance(value, SupportsFloat):
             raise UsageError(f"the constant {key!r} must be a number, not {value!r}")
@@ -138,6 +142,6 @@ def _stage(name: str | None) -> Stage | None:
 
 
 def _choose(option: str, name: str | None, choices: Mapping[str, E]) -> E | None:
-    if name is not None and name not in choices:
+    if name is not None and not (isinstance(name, str) and name in choices):
         raise UsageError(f"{option} must be one of {', '.join(choices)}, not {name!r}")
     return None if name is None else choices[name]

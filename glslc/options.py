@@ -44,6 +44,8 @@ class Options(NamedTuple):
             raise UsageError(f"subgroup_size must be 8, 16, 32 or 64, not {subgroup_size!r}")
         if not isinstance(target, str | Path | Target):
             raise UsageError(f"target must be a name or a path, not {target!r}")
+        if plugins and not isinstance(plugins, Iterable | Plugin):
+            raise UsageError(f"plugins must be a list, not {plugins!r}")
         passes = with_plugins(PASSES, plugins or ())
         disable, print_after = _pass_names(disable, passes), _pass_names(print_after, passes)
         for each in passes:
@@ -58,7 +60,12 @@ class Options(NamedTuple):
 
 def listed(names: Iterable[str] | None) -> list[str]:
     """A lone string means one name, not its letters."""
-    return [names] if isinstance(names, str) else list(names or ())
+    if isinstance(names, str):
+        return [names]
+    items = list(names) if isinstance(names, Iterable) else [names] if names else []
+    if not all(isinstance(item, str) for item in items):
+        raise UsageError(f"expected a string or a list of strings, not {names!r}")
+    return items
 
 
 def _pass_names(names: Iterable[str], passes: tuple[Pass, ...]) -> frozenset[str]:

@@ -4,18 +4,17 @@ pytest loads this in every run on a machine that has glslc, so it imports the co
 only when a test or an option needs them.
 """
 
-import os
 import sys
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Generator, Iterator
 from pathlib import Path
 from types import TracebackType
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import pytest
 
 if TYPE_CHECKING:
     from glslc.pytest_plugin.images import ImageCheck
-    from glslc.shader import Shader
+    from glslc.pytest_plugin.loading import ShaderLoader
 
 _IMAGES = pytest.StashKey["ImageCheck"]()
 
@@ -48,23 +47,12 @@ def pytest_configure(config: pytest.Config) -> None:
 
 
 @pytest.fixture(scope="module")
-def load_shader(request: pytest.FixtureRequest) -> "Callable[..., Shader]":
-    """`glslc.load`, with the path and `include_dirs` taken from the test file's directory."""
-    from glslc.api import load
+def load_shader(request: pytest.FixtureRequest) -> "ShaderLoader":
+    """`glslc.load`, with paths taken from the test file's directory. A list of files is linked."""
+    from glslc.pytest_plugin.loading import ShaderLoader
 
-    here, report = request.path.parent, request.config.pluginmanager.get_plugin("glslc-coverage")
-
-    def load_beside(path: str | Path, stage: str | None = None, **options: Any) -> "Shader":
-        given = options.pop("include_dirs", ())
-        directories = [
-            here / each for each in ([given] if isinstance(given, str | Path) else given)
-        ]
-        shader = load(os.path.normpath(here / path), stage, include_dirs=directories, **options)
-        if report:
-            report.coverage.include(shader)
-        return shader
-
-    return load_beside
+    report = request.config.pluginmanager.get_plugin("glslc-coverage")
+    return ShaderLoader(request.path.parent, report.coverage if report else None)
 
 
 @pytest.fixture

@@ -2,6 +2,8 @@
 
 import os
 import re
+from contextlib import suppress
+from numbers import Real
 from pathlib import Path
 from typing import Any, NoReturn
 from zlib import crc32
@@ -14,6 +16,8 @@ from glslc.ir.source import UsageError
 from glslc.runtime.pictures import png, read_picture, to_bytes
 
 _HOW_TO_STORE = "If the actual picture is right, store it with --glsl-update-images."
+# A wholly transparent image would look blank, so its file is opaque and has this text chunk.
+_ALPHA_KEY, _ALPHA_IS_ZERO = "glslc alpha", "0"
 
 
 class ImageCheck:
@@ -27,23 +31,24 @@ class ImageCheck:
     ) -> None:
         """Fail if more than `outliers` pixels have a channel that is off by over `tolerance`."""
         __tracebackhide__ = True
-        if not 0 <= tolerance < 1:
-            raise UsageError(f"tolerance is a share of the range from 0 to 1, not {tolerance}")
-        values, path = np.asarray(image), self.test.path.parent / stored
+        _check_arguments(stored, tolerance, outliers)
+        values, path = _as_numbers(image), self.test.path.parent / stored
+        is_updating = self.test.config.option.glsl_update_images
         actual = _as_rgba(values)
         pictures = {"actual": actual}
         if len(invalid := np.argwhere(np.isnan(values))):
             problem = f"pixel ({invalid[0][1]}, {invalid[0][0]}) is NaN"
             self._fail(stored, problem, pictures, "Render with check=True to find its origin.")
-        expected = read_picture(str(path)) if path.exists() else None
+        expected = _read_stored(path) if path.exists() else None
         if expected is None:
             problem = "there is no such picture yet"
         elif expected.shape != actual.shape:
             problem = f"the image is {_size(actual)}, but the stored one is {_size(expected)}"
         else:
-            expected = to_bytes(expected)
             distance = np.abs(actual.astype(np.int16) - expected).max(axis=2) / 255
             if (wrong := distance > tolerance).sum() <= outliers:
+                if is_updating and not read_picture(str(path))[..., 3].any():
+                    self._store(path, expected)  # The same picture, in the form that can be seen.
                 return
             y, x = np.unravel_index(distance.argmax(), distance.shape)
             problem = (
@@ -52,9 +57,12 @@ class ImageCheck:
                 f"it is {actual[y, x].tolist()}, not {expected[y, x].tolist()}"
             )
             pictures["difference"] = _difference(expected, distance, wrong)
-        if not self.test.config.option.glsl_update_images:
+        if not is_updating:
             self._fail(stored, problem, pictures, _HOW_TO_STORE)
-        self._send(os.path.relpath(path, self.test.config.rootpath), True, actual)
+        self._store(path, actual)
+
+    def _store(self, path: Path, image: NDArray[Any]) -> None:
+        self._send(os.path.relpath(path, self.test.config.rootpath), True, image)
 
     def _fail(
         self, stored: str | Path, problem: str, pictures: dict[str, NDArray[Any]], advice: str
@@ -70,7 +78,41 @@ class ImageCheck:
         raise AssertionError("\n".join([*lines, advice]))
 
     def _send(self, path: str, is_stored: bool, image: NDArray[Any]) -> None:
-        self.pictures.append((path, is_stored, png(image).hex()))
+        self.pictures.append((path, is_stored, _visible_png(image).hex()))
+
+
+def _visible_png(image: NDArray[Any]) -> bytes:
+    if image[..., 3:].any() or image.shape[2] == 3:
+        return png(image)
+    opaque = image.copy()
+    opaque[..., 3] = 255
+    return png(opaque, {_ALPHA_KEY: _ALPHA_IS_ZERO})
+
+
+def _read_stored(path: Path) -> NDArray[np.uint8]:
+    """The image that was stored, with the alpha that it had."""
+    image = to_bytes(read_picture(str(path)))
+    if f"tEXt{_ALPHA_KEY}\0{_ALPHA_IS_ZERO}".encode() in path.read_bytes():
+        image[..., 3] = 0
+    return image
+
+
+def _check_arguments(stored: object, tolerance: object, outliers: object) -> None:
+    if not isinstance(stored, str | os.PathLike):
+        raise UsageError(f"the stored picture must be a path, not {stored!r}")
+    if not (isinstance(tolerance, Real) and 0 <= float(tolerance) < 1):
+        raise UsageError(f"tolerance is a share of the range from 0 to 1, not {tolerance!r}")
+    if not isinstance(outliers, Real):
+        raise UsageError(f"outliers is a number of pixels, not {outliers!r}")
+
+
+def _as_numbers(image: ArrayLike) -> NDArray[Any]:
+    with suppress(ValueError):  # NumPy refuses rows of different lengths.
+        if (values := np.asarray(image)).dtype.kind in "biuf":
+            return values
+    raise UsageError(
+        f"an image is a regular array of numbers, which this {type(image).__name__} is not"
+    )
 
 
 def _as_rgba(image: NDArray[Any]) -> NDArray[np.uint8]:
