@@ -10,9 +10,13 @@ MAX_WARNINGS = 100
 
 
 class Diagnostics:
-    """Errors and warnings in the order they were found, each reported once."""
+    """Errors and warnings in the order they were found, each reported once.
 
-    def __init__(self) -> None:
+    `strict` is set when the user names a target environment. It decides what `tolerate` reports.
+    """
+
+    def __init__(self, strict: bool = False) -> None:
+        self.strict = strict
         self.messages: list[Diagnostic] = []
         self.error_count = 0
         self._garbled: set[tuple[str, int]] = set()
@@ -39,6 +43,10 @@ class Diagnostics:
             self.fatal(location, f"more than {MAX_ERRORS} errors; stopping here")
         self.messages.append(error)
         self.error_count += 1
+
+    def tolerate(self, location: Location, message: str, note: str = "") -> None:
+        """Report invalid GLSL whose meaning is clear: an error if `strict`, else a warning."""
+        (self.error if self.strict else self.warning)(location, message, note)
 
     def garble(self, location: Location, message: str, note: str = "") -> None:
         """Record an error after which nothing more can be said of its line."""

@@ -22,7 +22,7 @@ def compile_module(
     complete: Callable[[TranslationUnit], TranslationUnit] = lambda unit: unit,
 ) -> tuple[Module, list[Diagnostic]]:
     """The checked module and its warnings. Raises `CompileError` with every error found."""
-    diagnostics = Diagnostics()
+    diagnostics = Diagnostics(strict=options.target_env is not None)
     try:
         with deep_recursion():
             unit = complete(parse(text, file, options, diagnostics))

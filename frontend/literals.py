@@ -32,7 +32,9 @@ _LATER_SUFFIXES = {
 }
 _RANGE_IS_CHECKED = Availability(130, 300)
 _MAX_DECIMAL_DIGITS = 40  # Enough to be out of every range; Python refuses to convert thousands.
-_ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
+# The escape sequences of GL_EXT_debug_printf: a byte in hexadecimal or octal, or one character.
+_ESCAPE = re.compile(rb"\\(?:x([0-9a-fA-F]{1,2})|([0-7]{1,3})|(.))")
+_ESCAPED = dict(zip(b"'\"?\\abfnrtv", b"'\"?\\\a\b\f\n\r\t\v", strict=True))
 
 
 def integer(text: str) -> tuple[int, str] | None:
@@ -100,5 +102,17 @@ def _advice(text: str) -> str:
 def string(token: Token, diagnostics: Diagnostics) -> String:
     if not re.fullmatch(r'"(?:[^"\\]|\\.)*+"', token.text):
         diagnostics.error(token.location, "this string is never closed")
-    value = re.sub(r"\\(.)", lambda match: _ESCAPES.get(match[1], match[1]), token.text[1:-1])
-    return String(token.location, value)
+
+    def unescape(match: re.Match[bytes]) -> bytes:
+        hexadecimal, octal, character = match.groups()
+        if not character:
+            return bytes([int(hexadecimal, 16) if hexadecimal else int(octal, 8) & 0xFF])
+        if character[0] not in _ESCAPED:
+            shown = match[0].decode(errors="replace")
+            note = "write '\\\\' for a backslash"
+            diagnostics.tolerate(token.location, f"unknown escape sequence '{shown}'", note)
+        return bytes([_ESCAPED.get(character[0], character[0])])
+
+    # As in C, a string is bytes that end at the first zero. They are read as UTF-8.
+    value = _ESCAPE.sub(unescape, token.text[1:-1].encode(errors="replace")).partition(b"\0")[0]
+    return String(token.location, value.decode(errors="backslashreplace"))

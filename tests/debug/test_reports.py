@@ -92,3 +92,54 @@ def test_a_shader_that_reports_still_compiles_to_every_form():
     shader = glslc.compile(HEAD + text, "frag", validate=True)
     assert all(shader.emit(kind) for kind in ("tree", "ssa", "llvm"))
     assert "assert" not in shader.emit("glsl")
+
+
+@pytest.mark.parametrize(
+    ("written", "printed"),
+    [
+        (r"\'\"\?\\\a\b\f\n\r\t\v.", "'\"?\\\a\b\f\n\r\t\v."),
+        (r"\x41\101\x4a\x4Bc\1011\7\x9.", "AAJKcA1\a\t."),
+        (r"\\x41\\n", r"\x41\n"),
+        (r"é\xc3\xa9\303\251\xff", r"ééé\xff"),
+        (r"5\x25\45\0 and no more", "5%"),
+    ],
+)
+def test_escape_sequences(capsys, written, printed):
+    shader = library(f'void f() {{ debugPrintfEXT("{written}"); }}')
+    shader.call("f")
+    assert not shader.warnings
+    assert capsys.readouterr().out == printed + "\n"
+
+
+def test_an_unknown_escape_is_an_error_only_for_a_target_environment():
+    text = HEAD + r'void main() { debugPrintfEXT("\q"); }'
+    assert glslc.compile(text, "vert").warnings[0].message == r"unknown escape sequence '\q'"
+    with pytest.raises(glslc.CompileError, match="unknown escape"):
+        glslc.compile(text, "vert", target_env="vulkan")
+
+
+@pytest.mark.parametrize(
+    ("format", "value", "printed"),
+    [  # The texts are those of the GNU C library.
+        ("%#o|%#5o|%#.4o|%#x|%#06X", "8u", "010|  010|0010|0x8|0X0008"),
+        ("%#o|%#x|%.0d|%#.0o|%+.d|%3.0x", "0", "0|0||0|+|   "),
+        ("%+u|% x|%+d|% d|%06.3d|%-04d|%+04d", "7", "7|7|+7| 7|   007|7   |+007"),
+        ("%05d|%.3i|%x|%o", "-2", "-0002|-002|fffffffe|37777777776"),
+        ("%a|%A|%.0a|%.3a|%#.0a", "1.5", "0x1.8p+0|0X1.8P+0|0x2p+0|0x1.800p+0|0x2.p+0"),
+        ("%a|%012.1a|%.8a", "-0.1", "-0x1.99999ap-4|-0x0001.ap-4|-0x1.99999a00p-4"),
+        ("%a|%g|%+.1f|%#.f|%#g", "-0.0", "-0x0p+0|-0|-0.0|-0.|-0.00000"),
+        ("%05f|%+F|%-5e|%a", "uintBitsToFloat(0x7F800000u)", "  inf|+INF|inf  |inf"),
+        ("%05g|%E", "uintBitsToFloat(0x7FC00000u)", "  nan|NAN"),
+    ],
+)
+def test_flags_widths_and_precisions_are_those_of_c(capsys, format, value, printed):
+    values = f", {value}" * format.count("%")
+    library(f'void f() {{ debugPrintfEXT("{format}"{values}); }}').call("f")
+    assert capsys.readouterr().out == printed + "\n"
+
+
+def test_excess_arguments_are_evaluated_but_not_printed(capsys):
+    shader = library('int f(int i) { debugPrintfEXT("a %d", i, i += 5, mat2(1)); return i; }')
+    assert shader.warnings[0].message == "the format takes 1 value, not 3"
+    assert shader.call("f", 1) == 6
+    assert capsys.readouterr().out == "a 1\n"
