@@ -31,7 +31,7 @@ def parse(
     if source.language.stage is None and (main := find_main(source.tokens)):
         note = "name the file .vert, .frag or .comp, add '#pragma shader_stage' or give the stage"
         diagnostics.fatal(main.location, "cannot tell which stage this shader is for", note)
-    declarations = _parse_tokens(source.tokens, source.language, diagnostics)
+    declarations = parse_tokens(source.tokens, source.language, diagnostics)
     return TranslationUnit(declarations, source.language, source.includes)
 
 
@@ -39,14 +39,15 @@ def parse_snippet(text: str, file: str = "<built-in>") -> list[Declaration]:
     """Parse declarations in the newest desktop GLSL, with no preprocessor."""
     diagnostics = Diagnostics()
     tokens = [token for line in Scanner(text, file, diagnostics) for token in line]
-    declarations = _parse_tokens(tokens, Language(), diagnostics)
+    declarations = parse_tokens(tokens, Language(), diagnostics)
     diagnostics.raise_errors()
     return declarations
 
 
-def _parse_tokens(
+def parse_tokens(
     tokens: list[Token], language: Language, diagnostics: Diagnostics
 ) -> list[Declaration]:
+    """Parse tokens that have been preprocessed."""
     check_nesting(tokens, diagnostics)
     tokens = _without_strays(tokens, diagnostics)
     terminals, values = _classify(tokens, language, diagnostics)

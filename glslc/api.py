@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any, SupportsFloat, TypeVar
 
 from glslc import shadertoy
-from glslc.frontend import driver
 from glslc.frontend.lexer import read_source
 from glslc.frontend.preprocessor import SourceOptions
 from glslc.frontend.preprocessor.dialect import stage_named
@@ -102,8 +101,7 @@ def build(
     text: str, file: str, source: SourceOptions, options: Options, optimise: bool = True
 ) -> Shader:
     """Check the text, and optimise it now unless it is to be linked first."""
-    compile_module = shadertoy.compile_module if "mainImage" in text else driver.compile_module
-    module, warnings = compile_module(text, file, source)
+    module, warnings = shadertoy.compile_module(text, file, source)
     shader = Shader(module, options, warnings)
     if optimise and _is_whole(module):
         _ = shader.code

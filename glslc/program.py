@@ -24,6 +24,7 @@ from glslc.runtime.rasteriser.fragments import rasterise
 from glslc.runtime.rasteriser.framebuffer import Framebuffer
 from glslc.runtime.shield import shielded
 from glslc.shader import Shader
+from glslc.webgl import in_one_language
 
 
 @shielded
@@ -32,7 +33,12 @@ def link(vertex: Shader | Sequence[Shader], fragment: Shader | Sequence[Shader])
 
     A stage may have several sources, and takes the options of the first. Raises `CompileError`.
     """
-    producer, consumer = join(vertex), join(fragment)
+    stages = join(vertex), join(fragment)
+    modules = in_one_language([stage.module for stage in stages])
+    producer, consumer = (
+        Shader(module, stage.options, stage.warnings)
+        for module, stage in zip(modules, stages, strict=True)
+    )
     return Program(*link_stages(producer, consumer, match(producer.module, consumer.module)))
 
 

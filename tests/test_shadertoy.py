@@ -85,3 +85,55 @@ def test_a_trace_shows_only_the_lines_of_the_file():
     with glslc.Trace(0, 0) as trace:
         glslc.compile(GRADIENT, file="toy.glsl").render((1, 1))
     assert [(step.file, step.line) for step in trace.steps] == [("toy.glsl", 1), ("toy.glsl", 2)]
+
+
+MACRO = "#define mainImage(O, U) O = vec4(U / iResolution.xy, iGlobalTime, 0.25)\n"
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        GRADIENT,
+        MACRO,
+        "#version 300 es\n" + MACRO,
+        "#define mainImage(O, U) { O = vec4(U / R.xy, iTime, .25); }\n#define R iResolution",
+        "#define mainImage paint\n" + GRADIENT,
+        GRADIENT + "#define mainImage(O, U) O = vec4(0)",
+        "#if 0\nvoid main() {}\n#endif\n" + GRADIENT,
+        "// No #version, and no float iTime.\nfloat buffer;\n" + MACRO,
+    ],
+)
+@pytest.mark.parametrize("included", [False, True])
+def test_main_image_may_be_a_macro_or_be_included(source, included, tmp_path):
+    if included:
+        (tmp_path / "image.glsl").write_text(source.removeprefix("#version 300 es"))
+        source = '/*\nvoid main() {}\n*/\n#include "image.glsl"'
+    shader = glslc.compile(source, include_dirs=[tmp_path])
+    image = shader.render((4, 2), {"iTime": 0.5}, engine="interpreter")
+    assert image[1, 3].tolist() == [0.875, 0.75, 0.5, 0.25]
+
+
+@pytest.mark.parametrize(
+    "mention",
+    [
+        f"/* {GRADIENT} */",
+        f"#if 0\n{GRADIENT}{MACRO}#endif",
+        f"{MACRO}#undef mainImage",
+        "float mainImage;",
+    ],
+)
+def test_a_mention_of_main_image_adds_nothing(mention):
+    with pytest.raises(glslc.CompileError, match="'iTime' is not declared"):
+        glslc.compile(f"{mention}\nfloat now() {{ return iTime; }}")
+
+
+def test_a_mistake_in_the_macro_is_placed_at_its_definition():
+    source = "float now() { return iTime; }\n#define mainImage(O, U) O = U"
+    with pytest.raises(glslc.CompileError, match=r"^toy.glsl:2:25: .*cannot assign vec2 to vec4"):
+        glslc.compile(source, file="toy.glsl")
+
+
+def test_a_library_whose_macro_cannot_be_called_stays_a_library():
+    shader = glslc.compile("#define mainImage(O) O = 1\nint one() { return 1; }")
+    assert "takes 1 argument, not 2" in shader.warnings[0].message
+    assert shader.call("one", engine="interpreter") == 1

@@ -74,6 +74,7 @@ OUTPUT_INDEXING = _row("a variable index into fragment outputs", 110, 100, es_un
 INITIALIZER_LISTS = _row("an initializer list", 420, NEVER, _PACK)
 COMPUTED_CONSTANTS = _row("a const variable with a computed value", 420, NEVER, _PACK)
 COMPUTED_GLOBALS = _row("a global variable with a computed value", 110)
+WEBGL_COMPUTED_GLOBALS = 100  # The one version of GLSL ES in which WebGL allows them.
 UNIFORM_INITIALIZERS = _row("an initializer on a uniform", 120)
 PLAIN_UNIFORMS = Feature("a uniform outside a block", _OPENGL)
 ATOMIC_COUNTERS = Feature("atomic_uint", _OPENGL)

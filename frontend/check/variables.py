@@ -146,7 +146,11 @@ def _initial_value(
     places.require_array_values(cx, variable.type, node.location)
     if not isinstance(value, Constant):
         if site is Site.GLOBAL:
-            cx.require(features.COMPUTED_GLOBALS, node.location, "assign it in main() instead")
+            if not cx.has(features.COMPUTED_GLOBALS):
+                is_webgl = cx.language.version == features.WEBGL_COMPUTED_GLOBALS
+                report = cx.diagnostics.tolerate if is_webgl else cx.error
+                note = "assign it in main() instead"
+                report(node.location, cx.lacks(features.COMPUTED_GLOBALS), note)
         elif site is not Site.LOCAL:
             _reject_computed(cx, node.location, site)
     return value

@@ -83,7 +83,9 @@ class _Preprocessor:
             extensions=frozenset(self.used_extensions),
         )
         self._check_pragmas()
-        return Preprocessed(self.tokens, self.kept, self.language, self.files.found)
+        return Preprocessed(
+            self.tokens, self.kept, self.language, self.files.found, self.macros.defined
+        )
 
     def _choose_version(self, directive: Line, start: Location) -> None:
         options, language = self.options, self.language

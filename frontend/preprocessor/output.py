@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from glslc.frontend.includes import Includes, paths_of
 from glslc.frontend.lexer import Kind, Token
+from glslc.frontend.preprocessor.macros import Macro
 from glslc.frontend.versions import Language
 from glslc.ir.source import NOWHERE
 
@@ -17,6 +18,7 @@ class Preprocessed(NamedTuple):
     directives: dict[int, list[str]]
     language: Language
     includes: Includes
+    macros: dict[str, Macro]  # Those in force at the end of the file.
 
     @property
     def included(self) -> list[str]:

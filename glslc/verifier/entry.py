@@ -20,6 +20,7 @@ from glslc.verifier import reproducer
 from glslc.verifier.builds import Subject
 from glslc.verifier.result import Result
 from glslc.verifier.search import Search
+from glslc.webgl import in_one_language
 
 Source = Shader | Program | str | Path
 
@@ -128,7 +129,7 @@ def _stages(modules: list[Module]) -> tuple[Module, ...]:
         Stage.COMPUTE in stages and len(stages) > 1
     ):
         raise UsageError("only the sources of one stage, or a vertex and a fragment stage, link")
-    return tuple(merge(each) for each in stages.values())
+    return tuple(in_one_language([merge(each) for each in stages.values()]))
 
 
 def _parts(whole: Subject) -> list[Subject]:
