@@ -10,6 +10,7 @@ from glslc import api
 from glslc.cli import inputs
 from glslc.cli.process import complain
 from glslc.frontend.preprocessor import SourceOptions
+from glslc.ir.limits import SOURCE_BYTES
 from glslc.ir.source import CompileError, Diagnostic, Severity, UsageError
 from glslc.options import SUBGROUP_SIZES, Options
 from glslc.shader import Shader
@@ -170,7 +171,7 @@ def read(path: str) -> tuple[str, str]:
         return api.read(path), path
     inputs.record([0])
     try:
-        return sys.stdin.buffer.read().decode(errors="replace"), "<stdin>"
+        return sys.stdin.buffer.read(SOURCE_BYTES + 1).decode(errors="replace"), "<stdin>"
     except OSError as error:
         raise UsageError(f"cannot read standard input: {error.strerror}") from None
 

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
-from errno import EACCES, EISDIR
+from errno import EISDIR
 from pathlib import Path
 
 from glslc.cli import inputs
@@ -63,11 +63,15 @@ def _reporting(name: str) -> Iterator[None]:
     except BrokenPipeError:  # The reader has seen enough, which needs no message.
         raise
     except OSError as error:
-        shown = "standard output" if name == STANDARD_OUTPUT else name
-        raise UsageError(f"cannot write {shown}: {error.strerror}") from None
+        raise UsageError(f"cannot write {_shown(name)}: {error.strerror}") from None
+
+
+def _shown(name: str) -> str:
+    return "standard output" if name == STANDARD_OUTPUT else name
 
 
 def _find(name: str) -> Destination:
+    """Follow links one at a time, since one of them may lead to an open descriptor."""
     path, status = Path(name), None
     if name == STANDARD_OUTPUT:
         with suppress(OSError):  # A caller of `main` may have put a stream in memory there.
@@ -80,8 +84,6 @@ def _find(name: str) -> Destination:
             raise OSError(EISDIR, os.strerror(EISDIR))
         while (descriptor := _descriptor(path)) is None and path.is_symlink():
             path = path.parent / path.readlink()
-        if status and descriptor is None and not os.access(name, os.W_OK):
-            raise OSError(EACCES, os.strerror(EACCES))
         return Destination(name, path, descriptor, status)
 
 
@@ -97,20 +99,22 @@ def _refuse_overwriting(destinations: Sequence[Destination]) -> None:
     for each in destinations:
         if each.status and each.is_file and (source := inputs.name_of(each.status)):
             what = "an input" if each.name == source else f"the input {source}"
-            shown = "standard output" if each.name == STANDARD_OUTPUT else each.name
-            raise UsageError(f"{shown} would be overwritten: it is {what}")
+            raise UsageError(f"{_shown(each.name)} would be overwritten: it is {what}")
     claimed: dict[object, Destination] = {}
     for each in destinations:
         if each.status and not each.is_file:  # A device or a pipe takes any number of outputs.
             continue
         with _reporting(each.name):
-            key = (each.status.st_dev, each.status.st_ino) if each.status else _new_file(each)
+            key = _identity(each)
         first = claimed.setdefault(key, each)
         if first is not each and None in (first.descriptor, each.descriptor):
-            raise UsageError(f"{first.name} would be overwritten: two outputs go to that file")
+            raise UsageError(f"{_shown(first.name)} would be overwritten: two outputs go there")
 
 
-def _new_file(destination: Destination) -> str:
+def _identity(destination: Destination) -> object:
+    """A value that is equal for all names of one file, whether or not it exists yet."""
+    if status := destination.status:
+        return status.st_dev, status.st_ino
     return os.path.normcase(os.path.realpath(destination.path))
 
 

@@ -57,11 +57,15 @@ def _drop_unwritable_output() -> None:
 def _interrupt(owner: int, *_: object) -> NoReturn:
     """Unwind, so that drafts are removed and workers are stopped. A second Ctrl-C ends at once."""
     if os.getpid() != owner:  # This is a worker that has only just been forked.
-        os._exit(INTERRUPTED)
+        _exit_interrupted()
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     # The exception may land in a finaliser, or in an import that turns it into another one.
-    sys.excepthook = sys.unraisablehook = lambda *_: os._exit(INTERRUPTED)
+    sys.excepthook = sys.unraisablehook = _exit_interrupted
     raise KeyboardInterrupt
+
+
+def _exit_interrupted(*_: object) -> NoReturn:
+    os._exit(INTERRUPTED)
 
 
 def _report_internal_error(

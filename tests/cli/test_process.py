@@ -57,6 +57,10 @@ def test_a_lost_warning_does_not_spoil_the_output(redirection):
     assert (result.returncode, result.stdout) == (0, "a.frag.ll: a.frag\n")
 
 
+def test_endless_input_meets_the_limit_on_source():
+    assert "past the limit" in shell("- -fshader-stage=frag </dev/zero").stderr
+
+
 def test_a_lack_of_memory_is_one_line(glslc, monkeypatch):
     monkeypatch.setattr("glslc.cli.compile.compile_all", lambda _: bytes(2**62))
     assert glslc("a.frag", 2).err == "glslc: error: there is not enough memory\n"
