@@ -203,3 +203,15 @@ def test_a_dropped_shader_is_freed_with_its_types_and_arrays():
     del shader, texels
     gc.collect()
     assert [each() for each in kept] == [None] * 6
+
+
+@pytest.mark.parametrize("opt", [0, 2])
+def test_an_array_that_is_only_asked_for_its_length_takes_no_storage(opt):
+    source = """#version 430
+        out vec4 color; float outer[500][700];
+        void main() {
+            float inner[600][800];
+            color = vec4(outer.length(), outer[0].length(), inner.length(), inner[1].length());
+        }"""
+    pixels = glslc.compile(source, "frag", opt=opt).render((1, 1))
+    assert pixels[0, 0].tolist() == [500, 700, 600, 800]

@@ -105,7 +105,7 @@ class Lowerer:
                 place, scalars = self.place(node.target), self.value(node.value)
                 self.at(node)
                 self.places.write(place, scalars)
-            case tree.Declare():
+            case tree.Declare() if node.value or node.variable in self.survey.named:
                 self.places.declare(node.variable, self.value(node.value) if node.value else None)
             case tree.If():
                 return self.branch(node, rest)

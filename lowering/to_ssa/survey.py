@@ -3,7 +3,18 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from glslc.ir.tree.nodes import Call, Constant, Exit, Function, Index, Label, Loop, Node, Variable
+from glslc.ir.tree.nodes import (
+    Call,
+    Constant,
+    Exit,
+    Function,
+    Index,
+    Label,
+    Loop,
+    Name,
+    Node,
+    Variable,
+)
 from glslc.ir.tree.walk import children, places_written, root
 from glslc.ir.types import Numeric
 
@@ -12,12 +23,13 @@ Changes = dict[Variable | Label, None]  # An ordered set, so that the output is 
 
 class Survey(NamedTuple):
     indexed: set[Variable]  # Those with an array or matrix in them that a variable indexes.
+    named: set[Variable]  # Those that are read or written. Any other needs no storage.
     changes: dict[Loop | Function, Changes]  # The variables it writes and the labels it exits.
 
 
 def survey(nodes: Iterable[Node], builtins: bool) -> Survey:
     """Survey `nodes` and the functions that they call; built-in ones only if `builtins`."""
-    found = Survey(set(), {})
+    found = Survey(set(), set(), {})
 
     def region(key: Loop | Function, body: Iterable[Node]) -> Changes:
         if key not in found.changes:
@@ -32,7 +44,9 @@ def survey(nodes: Iterable[Node], builtins: bool) -> Survey:
             if type(node) is Loop:
                 changes |= region(node, node.body)
                 continue
-            if type(node) is Exit:
+            if type(node) is Name:
+                found.named.add(node.variable)
+            elif type(node) is Exit:
                 changes[node.label] = None
             elif type(node) is Index and type(node.index) is not Constant:
                 is_vector = isinstance(node.base.type, Numeric) and node.base.type.is_vector
