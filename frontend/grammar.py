@@ -221,6 +221,13 @@ _DECLARATIONS: dict[str, Action] = {
     "declaration: qualifiers evident_type ';'": lambda qualifiers, type, _: (
         _variables((tuple(qualifiers), type), [])
     ),
+    # The first declarator may be empty, as in `float, x;`.
+    "declaration: evident_type ',' variables ';'": lambda type, _, declarators, __: (
+        _variables(((), type), declarators)
+    ),
+    "declaration: qualifiers evident_type ',' variables ';'": lambda qualifiers, type, _, *rest: (
+        _variables((tuple(qualifiers), type), *rest)
+    ),
     "declaration: 'precision' PRECISION type ';'": lambda word, precision, type, _: (
         s.Precision(word.location, precision.text, type)
     ),

@@ -135,8 +135,8 @@ _RESERVED = {
     "superp": Availability(130, 100),
     """active attribute common filter noperspective partition varying *image1D *image2D *image3D
     *imageCube *image1DArray *image2DArray *imageBuffer""": Availability(130, 300),
-    """image1DShadow image2DShadow image1DArrayShadow image2DArrayShadow""": Availability(
-        130, 300, core_until=420, es_until=310
+    "image1DShadow image2DShadow image1DArrayShadow image2DArrayShadow": Availability(
+        130, core_until=420
     ),
     "samplerBuffer": Availability(130, 300),
     "row_major": Availability(130, core_until=140),

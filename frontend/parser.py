@@ -4,9 +4,9 @@ from typing import Any
 
 from glslc.frontend import literals, tables
 from glslc.frontend.diagnostics import Diagnostics
-from glslc.frontend.keywords import Terminal, classify
+from glslc.frontend.keywords import KEYWORDS, Terminal, classify
 from glslc.frontend.lexer import Kind, Scanner, Token, check_nesting
-from glslc.frontend.preprocessor import SourceOptions, find_main, preprocess
+from glslc.frontend.preprocessor import Preprocessed, SourceOptions, find_main, preprocess
 from glslc.frontend.syntax import Declaration, Literal, LiteralKind, TranslationUnit
 from glslc.frontend.versions import Availability, Language
 from glslc.ir.source import CompileError
@@ -32,7 +32,17 @@ def parse(
         note = "name the file .vert, .frag or .comp, add '#pragma shader_stage' or give the stage"
         diagnostics.fatal(main.location, "cannot tell which stage this shader is for", note)
     declarations = parse_tokens(source.tokens, source.language, diagnostics)
-    return TranslationUnit(declarations, source.language, source.includes)
+    if source.extension_scopes:
+        _check_keyword_scopes(source, diagnostics)
+    return TranslationUnit(declarations, source.language, source.includes, source.extension_scopes)
+
+
+def _check_keyword_scopes(source: Preprocessed, diagnostics: Diagnostics) -> None:
+    """Report keywords outside the scope of their extension. The checker does so for types."""
+    for _, word, at, _ in source.tokens:
+        if (keyword := KEYWORDS.get(word)) and keyword.terminal != Terminal.TYPE:
+            where = keyword.availability
+            source.extension_scopes.check(f"'{word}'", where, source.language, at, diagnostics)
 
 
 def parse_snippet(text: str, file: str = "<built-in>") -> list[Declaration]:

@@ -11,6 +11,7 @@ from __future__ import annotations
 from dataclasses import dataclass, fields
 from enum import StrEnum
 
+from glslc.frontend.extension_scopes import ExtensionScopes
 from glslc.frontend.includes import Includes
 from glslc.frontend.versions import Language
 from glslc.ir.source import Location
@@ -353,3 +354,4 @@ class TranslationUnit:
     declarations: list[Declaration]
     language: Language
     includes: Includes
+    extension_scopes: ExtensionScopes

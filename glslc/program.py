@@ -39,7 +39,8 @@ def link(vertex: Shader | Sequence[Shader], fragment: Shader | Sequence[Shader])
         Shader(module, stage.options, stage.warnings)
         for module, stage in zip(modules, stages, strict=True)
     )
-    return Program(*link_stages(producer, consumer, match(producer.module, consumer.module)))
+    varyings = match(producer.module, consumer.module, consumer.warnings)
+    return Program(*link_stages(producer, consumer, varyings))
 
 
 def join(sources: Shader | Sequence[Shader]) -> Shader:
@@ -51,7 +52,8 @@ def join(sources: Shader | Sequence[Shader]) -> Shader:
             "a stage is a Shader from `glslc.compile` or `glslc.load`, or a list of them"
         )
     warnings = [warning for shader in checked for warning in shader.warnings]
-    return Shader(merge([shader.module for shader in checked]), checked[0].options, warnings)
+    module = merge([shader.module for shader in checked], warnings)
+    return Shader(module, checked[0].options, warnings)
 
 
 class Program:

@@ -16,7 +16,7 @@ from glslc.frontend.check.expressions import array_of
 from glslc.frontend.check.qualifiers import Kind, Written
 from glslc.frontend.check.scopes import BlockMember, Marker
 from glslc.frontend.check.sites import Site
-from glslc.frontend.versions import TargetEnv
+from glslc.frontend.versions import VULKAN
 from glslc.ir.layout import Packing, lay_out_block
 from glslc.ir.qualifiers import Qualifiers, Storage
 from glslc.ir.source import Location
@@ -61,6 +61,8 @@ def _declare(cx: Context, node: syntax.InterfaceBlock) -> None:
         cx.require(features.INSTANCE_NAMES, node.instance.location)
         variable.name = node.instance.name
         variable.type = array_of(cx, block, node.instance.sizes, node.instance)
+        if len(node.instance.sizes) > 1 and cx.has(features.ARRAYS_OF_ARRAYS):
+            cx.tolerate(features.ARRAYS_OF_BLOCK_ARRAYS, node.instance.location)
     if site is Site.IO_BLOCK:
         _check_ports(cx, variable, block)
     else:
@@ -160,8 +162,9 @@ def _check_offsets(cx: Context, variable: Variable, block: Struct) -> None:
     placed = list(
         zip(block.members, lay_out_block(block, variable.qualifiers).members, strict=True)
     )
-    if cx.module.vulkan or cx.language.target_env is TargetEnv.VULKAN:
-        placed.sort(key=lambda pair: pair[1][0])
+    by_offset = sorted(placed, key=lambda pair: pair[1][0])
+    if by_offset != placed and cx.language.has(VULKAN):
+        placed, cx.module.vulkan = by_offset, True
     end, previous = 0, ""
     for member, (start, layout) in placed:
         offset = member.qualifiers.layout.get("offset")

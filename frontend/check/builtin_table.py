@@ -169,3 +169,6 @@ ARRAY_LIMITS = {
     "gl_ClipDistance": "gl_MaxClipDistances",
     "gl_CullDistance": "gl_MaxCullDistances",
 }
+
+# The specification has removed these from the core profile. Using one there is tolerated.
+REMOVED = {"gl_MaxVaryingFloats": Availability(110, core_until=420)}

@@ -98,6 +98,8 @@ def find(cx: Context, name: str, at: Location) -> Variable | None:
     if not cx.language.has(row.availability):
         cx.reject(at, f"'{name}' {cx.language.lacks(row.availability)}", _SUCCESSORS.get(name, ""))
     cx.require(Feature(name, row.availability), at)
+    if name in table.REMOVED:
+        cx.tolerate(Feature(f"'{name}'", table.REMOVED[name]), at)
     canonical = table.ALIASES.get(name, name)
     if canonical not in cx.builtins:
         cx.builtins[canonical] = _create(cx, canonical, row, at)

@@ -14,6 +14,7 @@ from glslc.frontend.check.overloads import Candidate, choose, parameter_types, p
 from glslc.frontend.check.primitives import primitive
 from glslc.frontend.check.selections import integer_value
 from glslc.frontend.check.unknown import reject_unknown
+from glslc.frontend.extension_scopes import OUT_OF_SCOPE
 from glslc.frontend.library import Demand, Overload
 from glslc.ir.qualifiers import Direction, Storage
 from glslc.ir.source import Location
@@ -51,6 +52,8 @@ def call(cx: Context, node: syntax.Call, arguments: list[Expression]) -> Express
     if not cx.private:
         for position, argument in enumerate(arguments):
             _check_argument(cx, callee, position, argument, node.arguments[position])
+    if isinstance(callee, Overload) and cx.extension_scopes:
+        _check_extension_scope(cx, callee, node.callee.location)
     if isinstance(callee, Function) and not cx.symbols.is_global:
         cx.frame.calls.setdefault(callee, at)
     if all(parameter.direction is Direction.IN for parameter in callee.parameters):
@@ -72,6 +75,13 @@ def _candidates(cx: Context, name: str, at: Location) -> abc.Sequence[Candidate]
     if own or built_in:
         return [*own, *built_in]
     return _reject_unknown(cx, name, at)
+
+
+def _check_extension_scope(cx: Context, callee: Overload, at: Location) -> None:
+    offered = library.overloads(callee.name, cx.extension_scopes.narrow(cx.language, at))
+    if parameter_types(callee) not in map(parameter_types, offered):
+        message = f"this call of '{callee.name}' needs an extension that is not enabled here"
+        cx.diagnostics.tolerate(at, message, OUT_OF_SCOPE)
 
 
 def _reject_unknown(cx: Context, name: str, at: Location) -> NoReturn:

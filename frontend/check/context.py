@@ -13,6 +13,7 @@ from typing import NoReturn, TypeAlias
 from glslc.frontend.check.features import LOCAL_PROTOTYPES, Feature
 from glslc.frontend.check.scopes import BlockMember, Marker, Scopes, Symbol
 from glslc.frontend.diagnostics import Diagnostics
+from glslc.frontend.extension_scopes import ExtensionScopes
 from glslc.frontend.syntax import Declaration
 from glslc.frontend.versions import Language, TargetEnv
 from glslc.ir.limits import NESTING_DEPTH
@@ -51,6 +52,7 @@ class Context:
     module: Module
     constants: Specialisation = field(default_factory=dict)
     declarations: Sequence[Declaration] = ()  # Of the whole file, for the sake of messages.
+    extension_scopes: ExtensionScopes = field(default_factory=ExtensionScopes)
     private: bool = False  # Checking the built-in library, which may name primitives.
 
     symbols: Scopes[Symbol] = field(default_factory=Scopes)
@@ -108,6 +110,13 @@ class Context:
             self.error(location, self.lacks(feature), note)
         elif feature.availability.only is TargetEnv.VULKAN:
             self.module.vulkan = True
+        if self.extension_scopes:
+            self.extension_scopes.check(*feature, self.language, location, self.diagnostics)
+
+    def tolerate(self, feature: Feature, location: Location) -> None:
+        """Like `require`, but only a warning unless the user named a target environment."""
+        if not self.has(feature):
+            self.diagnostics.tolerate(location, self.lacks(feature))
 
     @contextmanager
     def scope(self) -> Iterator[None]:

@@ -59,6 +59,7 @@ IMPLICIT_LENGTH = _row(
     "length() of an array with no size", 430, NEVER, "ARB_shader_storage_buffer_object"
 )
 ARRAYS_OF_ARRAYS = _row("an array of arrays", 430, 310, "ARB_arrays_of_arrays")
+ARRAYS_OF_BLOCK_ARRAYS = _row("an array of arrays of blocks", 110)
 IMPLICIT_SIZES = _row("an array with no size", 110, NEVER, "EXT_nonuniform_qualifier")
 DESCRIPTOR_ARRAYS = _row(
     "a variable index into resources of no size", NEVER, NEVER, "EXT_nonuniform_qualifier"
@@ -106,6 +107,8 @@ INSTANCE_NAMES = _row("an instance name on a block", 150, 300)
 
 # Functions and statements.
 LOCAL_PROTOTYPES = 110  # The one version with local prototypes and a name space for functions.
+NESTED_BODIES = 100  # The one version in which a function's body may hide its parameters.
+STRUCT_ARRAY_RESULTS = _row("returning a struct that holds an array", 110, 300)
 OVERLOADING_BUILTINS = _row("overloading a built-in function", 110, 100, es_until=300)
 REDEFINING_BUILTINS = _row("redefining a built-in function", 110)
 BUILTINS_STAY_VISIBLE = _row("calling a built-in beside an overload of it", 130, 100)

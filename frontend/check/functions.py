@@ -52,6 +52,8 @@ def signature(cx: Context, node: syntax.Function) -> Function:
         cx.error(at, "a struct cannot be defined in a return type", "define it first")
     if isinstance(type, Array):
         cx.require(features.ARRAY_VALUES, at)
+    elif places.holds_array(type):
+        cx.tolerate(features.STRUCT_ARRAY_RESULTS, at)
     parameters = tuple([_parameter(cx, parameter) for parameter in node.parameters])
     result = Variable("", type, location=node.location, qualifiers=said)
     return Function(node.name, parameters, result, Label(node.name), location=node.location)

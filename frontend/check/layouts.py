@@ -117,7 +117,9 @@ def _check_site(cx: Context, option: syntax.Option, name: str, site: Site) -> No
     if not suited:
         note = "is 'in', 'out' or 'uniform' missing?" * (site is Site.GLOBAL)
         cx.reject(at, f"the layout qualifier '{name}' cannot be used on {site}", note)
-    availability = next((where for where in suited if cx.language.has(where)), suited[0])
+    languages = cx.extension_scopes.narrow(cx.language, at), cx.language
+    offered = (where for language in languages for where in suited if language.has(where))
+    availability = next(offered, suited[0])
     cx.require(Feature(f"'{name}' on {site}", availability), at)
 
 

@@ -120,11 +120,16 @@ def check_writable(cx: Context, place: Expression, written: syntax.Expression) -
     cx.written.setdefault(variable, location)
 
 
+def holds_array(type: Type) -> bool:
+    """Whether it is a struct with an array in it, at any depth."""
+    return isinstance(type, Struct) and any(isinstance(part, Array) for part in parts(type))
+
+
 def require_array_values(cx: Context, type: Type, location: Location) -> None:
     """Early versions copy and compare neither arrays nor the structs that hold them."""
     if isinstance(type, Array):
         cx.require(features.ARRAY_VALUES, location)
-    elif isinstance(type, Struct) and any(isinstance(part, Array) for part in parts(type)):
+    elif holds_array(type):
         cx.require(features.STRUCT_ARRAY_VALUES, location)
 
 

@@ -62,6 +62,8 @@ _SITES: dict[Kind, Set[Site]] = {
     Kind.NONUNIFORM: sites.PORTS | {Site.LOCAL, Site.GLOBAL, Site.PARAMETER, Site.RESULT},
     Kind.OTHER_STAGES: set(),
 }  # fmt: skip
+# Sections 4.1.8 and 4.10 forbid these, but some drivers take them on images.
+_TOLERATED = {Site.PARAMETER: (Kind.LAYOUT,), Site.STRUCT_MEMBER: (Kind.LAYOUT, Kind.MEMORY)}
 _NO_QUALIFIERS = Qualifiers()
 
 
@@ -124,6 +126,10 @@ def resolve(
         written.memory,
         layouts.resolve(cx, written.options, site),
     )
+    for kind in _TOLERATED.get(site, ()):
+        if kind in written.words and (kind is Kind.MEMORY or qualifiers.layout):
+            word = written.words[kind]
+            cx.diagnostics.tolerate(word.location, f"'{word.name}' cannot be used on {site}")
     if type:
         opaque.check_format(cx, type, qualifiers, at)
     return qualifiers
@@ -158,10 +164,12 @@ def _precision(cx: Context, written: Written, type: Type, at: Location) -> Preci
 
 
 def predeclare_precisions(cx: Context) -> None:
-    """GLSL ES 3.20, section 4.7.4."""
+    """GLSL ES 3.20, section 4.7.4. As in glslang, a Vulkan texture has its sampler's default."""
     if not cx.language.es:
         return
-    defaults = {"sampler2D": Precision.LOW, "samplerCube": Precision.LOW}
+    defaults = dict.fromkeys(
+        ("sampler2D", "samplerCube", "texture2D", "textureCube"), Precision.LOW
+    )
     defaults |= dict.fromkeys(("atomic_uint", "float", "int"), Precision.HIGH)
     if cx.language.stage is Stage.FRAGMENT:
         del defaults["float"]

@@ -1,6 +1,7 @@
 """Statements (chapter 6). Each gives a list of the tree's statements, empty if it is wrong."""
 
 from collections.abc import Callable, Iterable
+from contextlib import nullcontext
 from typing import Any
 
 from glslc.frontend import syntax
@@ -55,7 +56,7 @@ def statements(cx: Context, nodes: Iterable[syntax.Statement]) -> Body:
 
 
 def define(cx: Context, function: Function, body: syntax.Compound) -> None:
-    """The parameters and the outermost statements share one scope."""
+    """The parameters and the outermost statements share one scope, except in GLSL ES 1.00."""
     cx.frames.append(Frame(function))
     errors = cx.diagnostics.error_count
     with cx.scope():
@@ -64,7 +65,8 @@ def define(cx: Context, function: Function, body: syntax.Compound) -> None:
                 cx.declare(parameter.name, parameter, parameter.location)
             else:
                 cx.require(features.UNNAMED_PARAMETERS, parameter.location)
-        function.body = statements(cx, body.statements)
+        with cx.scope() if cx.language.version == features.NESTED_BODIES else nullcontext():
+            function.body = statements(cx, body.statements)
     is_sound = cx.diagnostics.error_count == errors  # Else its `return` may be what is wrong.
     if function.result.type is not VOID and function.label not in cx.frame.exited and is_sound:
         message = f"'{function.name}' must return {function.result.type}, but never does"

@@ -31,7 +31,7 @@ def check(
         invariant_all=language.invariant_all,
         includes=paths_of(unit.includes),
     )
-    cx = Context(language, diagnostics, module, constants, unit.declarations)
+    cx = Context(language, diagnostics, module, constants, unit.declarations, unit.extension_scopes)
     qualifiers.predeclare_precisions(cx)
     module.initialisers = _declarations_only(statements.statements(cx, unit.declarations))
     functions.check_recursion(cx)

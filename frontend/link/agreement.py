@@ -4,14 +4,15 @@ GLSL 4.60, sections 4.2 (scoping), 4.3.5 (uniforms), 4.3.9 (blocks) and 4.4 (lay
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
+from glslc.frontend.check.layouts import MATRIX_ORDERS
 from glslc.frontend.diagnostics import Diagnostics
 from glslc.ir.layout import lay_out_block
 from glslc.ir.qualifiers import Interpolation, Qualifiers, Storage
 from glslc.ir.source import Location
-from glslc.ir.tree.nodes import Variable
-from glslc.ir.types import Array, Struct, Type, innermost
+from glslc.ir.tree.nodes import Module, Variable
+from glslc.ir.types import Array, Member, Struct, Type, innermost
 
 PACKINGS = ("std140", "std430", "scalar", "packed", "shared")
 # Only one of two declarations need give these, but if both do they must agree.
@@ -25,6 +26,12 @@ ASPECTS: dict[str, Callable[[Qualifiers], str]] = {
     "sampling": lambda q: q.sampling or "neither centroid nor sample",
     "invariance": lambda q: "invariant" if q.invariant else "not invariant",
 }
+
+
+def link_report(modules: Iterable[Module]) -> Diagnostics:
+    """Linking is strict if any source was compiled for a named target environment."""
+    sources = [options for module in modules for _, _, options in module.sources]
+    return Diagnostics(strict=any(options.target_env for options in sources))
 
 
 def conflict(report: Diagnostics, here: Location, there: Location, message: str) -> None:
@@ -51,7 +58,46 @@ def members_difference(here: Struct, there: Struct) -> str | None:
     return None
 
 
-def differences(here: Variable, there: Variable, precision: bool) -> Iterator[str]:
+def check_agreement(here: Variable, there: Variable, precision: bool, report: Diagnostics) -> None:
+    """Report each way in which `here` contradicts `there`, comparing precisions if asked to."""
+    name = here.interface_name
+    contradictions = list(_differences(here, there, precision))
+    for difference in contradictions:
+        conflict(report, here.location, there.location, f"'{name}' {difference}")
+    if not contradictions and (difference := _harmless_difference(here, there, precision)):
+        note = f"the other declaration is at {there.location}"
+        report.tolerate(here.location, f"'{name}' {difference}", note)
+
+
+def _harmless_difference(here: Variable, there: Variable, precision: bool) -> str | None:
+    """A difference that GLSL forbids, though both declarations describe the same bytes."""
+    if here.block and there.block:
+        for mine, theirs in zip(here.block.members, there.block.members, strict=True):
+            first, second = _matrix_order(here, mine), _matrix_order(there, theirs)
+            if first != second:
+                return f"has a member '{mine.name}' that is {first} here but {second} elsewhere"
+    return _precision_difference(here.type, there.type) if precision else None
+
+
+def _matrix_order(block: Variable, member: Member) -> str:
+    said = [*member.qualifiers.layout, *block.qualifiers.layout]
+    return next((name for name in said if name in MATRIX_ORDERS), "column_major")
+
+
+def _precision_difference(here: Type, there: Type) -> str | None:
+    """How the members of two structs, which are otherwise the same, differ in precision."""
+    here, there = innermost(here), innermost(there)
+    if isinstance(here, Struct) and isinstance(there, Struct):
+        for mine, theirs in zip(here.members, there.members, strict=True):
+            first, second = mine.qualifiers.precision, theirs.qualifiers.precision
+            if first and second and first != second:
+                return f"has a member '{mine.name}' that is {first} here but {second} elsewhere"
+            if difference := _precision_difference(mine.type, theirs.type):
+                return f"has a member '{mine.name}' that {difference}"
+    return None
+
+
+def _differences(here: Variable, there: Variable, precision: bool) -> Iterator[str]:
     """Each way in which `here` contradicts `there`, worded to follow its name."""
     if here.storage is not there.storage:
         yield f"is {_storage(here)} here but {_storage(there)} elsewhere"

@@ -10,12 +10,18 @@ from typing import Any
 
 from glslc.frontend.check.sizing import ImplicitLength, length_of
 from glslc.frontend.diagnostics import Diagnostics
-from glslc.frontend.link.agreement import check_member_names, conflict, differences, global_key
+from glslc.frontend.link.agreement import (
+    check_agreement,
+    check_member_names,
+    conflict,
+    global_key,
+    link_report,
+)
 from glslc.frontend.link.usage import usage
 from glslc.frontend.versions import version_name
 from glslc.ir.qualifiers import Storage
 from glslc.ir.recursion import deep_recursion
-from glslc.ir.source import Location, UsageError
+from glslc.ir.source import Diagnostic, Location, UsageError
 from glslc.ir.tree.nodes import (
     Call,
     Constant,
@@ -35,15 +41,20 @@ from glslc.ir.types import Array, Struct, Type
 _REDECLARED_ALIKE = ("gl_FragCoord", "gl_FragDepth")
 
 
-def merge(modules: Sequence[Module]) -> Module:
-    """One complete module, which is the same object if there is only one. Raises CompileError."""
+def merge(modules: Sequence[Module], warnings: list[Diagnostic] | None = None) -> Module:
+    """One complete module, which is the same object if there is only one.
+
+    Raises CompileError, and adds any warnings to `warnings`.
+    """
     if not modules:
         raise UsageError("a stage needs at least one source")
-    report = Diagnostics()
+    report = link_report(modules)
     with deep_recursion():
         merged = modules[0] if len(modules) == 1 else _join(modules, report)
         _check_calls(merged, report)
     report.raise_errors()
+    if warnings is not None:
+        warnings += report.warnings
     return merged
 
 
@@ -123,9 +134,7 @@ def _absorb(known: Variable, variable: Variable, es: bool, report: Diagnostics) 
         variable = replace(variable, type=_grown(variable.type, known.type))
     if known.implicit_size:
         known.type = _grown(known.type, variable.type)
-    for difference in differences(variable, known, precision=es):
-        message = f"'{variable.interface_name}' {difference}"
-        conflict(report, variable.location, known.location, message)
+    check_agreement(variable, known, es, report)
     mine, theirs = known.qualifiers, variable.qualifiers
     known.implicit_size &= variable.implicit_size
     known.value = known.value or variable.value

@@ -9,10 +9,11 @@ from typing import NamedTuple
 from glslc.frontend.diagnostics import Diagnostics
 from glslc.frontend.link.agreement import (
     ASPECTS,
+    check_agreement,
     check_member_names,
     conflict,
-    differences,
     global_key,
+    link_report,
     members_difference,
     type_difference,
 )
@@ -22,6 +23,7 @@ from glslc.frontend.link.usage import Usage, usage
 from glslc.frontend.versions import NEVER
 from glslc.ir.qualifiers import Interpolation, Storage
 from glslc.ir.recursion import deep_recursion
+from glslc.ir.source import Diagnostic
 from glslc.ir.stage import Stage
 from glslc.ir.tree.nodes import Module, Variable
 from glslc.ir.types import Struct
@@ -73,9 +75,14 @@ def check_stage(module: Module) -> None:
     report.raise_errors()
 
 
-def match(vertex: Module, fragment: Module) -> list[Varying]:
-    """Check two merged stages and route each scalar between them. Raises CompileError."""
-    report = Diagnostics()
+def match(
+    vertex: Module, fragment: Module, warnings: list[Diagnostic] | None = None
+) -> list[Varying]:
+    """Check two merged stages and route each scalar between them.
+
+    Raises CompileError, and adds any warnings to `warnings`.
+    """
+    report = link_report([vertex, fragment])
     for module, stage in (vertex, Stage.VERTEX), (fragment, Stage.FRAGMENT):
         if module.stage is not stage:
             report.fatal(start_of(module), f"expected a {stage.name.lower()} shader")
@@ -91,6 +98,8 @@ def match(vertex: Module, fragment: Module) -> list[Varying]:
             *_route_builtins(producer, consumer, report),
         ]
     report.raise_errors()
+    if warnings is not None:
+        warnings += report.warnings
     return varyings
 
 
@@ -126,9 +135,7 @@ def _match_uniforms(producer: _Side, consumer: _Side, report: Diagnostics) -> No
         if other := known.get(global_key(variable)):
             both_used = variable in consumer.usage.used and other in producer.usage.used
             precision = module.es and (module.version >= 300 or both_used) and not variable.block
-            for difference in differences(variable, other, precision):
-                message = f"'{variable.interface_name}' {difference}"
-                conflict(report, variable.location, other.location, message)
+            check_agreement(variable, other, precision, report)
     if not (producer.module.vulkan or module.vulkan):
         check_member_names([*first, *second], report)
     check_uniform_places([*first, *second], report)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, pairwise
 
 from glslc.frontend.diagnostics import Diagnostics, suggest
+from glslc.frontend.extension_scopes import ExtensionScopes
 from glslc.frontend.lexer import Kind, Scanner, Token, check_nesting, spelling
 from glslc.frontend.preprocessor import dialect
 from glslc.frontend.preprocessor.arithmetic import Evaluator
@@ -23,6 +24,7 @@ Line = list[Token]
 
 _LINE_NUMBERS_THE_NEXT = Availability(330, 100)  # Before, `#line` gave the number of its own line.
 _NAMED = Availability(extensions="GOOGLE_cpp_style_line_directive ARB_shading_language_include")
+_PASTING = Availability(130)
 _ES3 = Availability(es=300)
 
 
@@ -55,8 +57,8 @@ class _Preprocessor:
     def __init__(self, file: str, options: SourceOptions, has_main: bool) -> None:
         self.file = file
         self.options = options
-        self.diagnostics = Diagnostics()
-        self.macros = Macros(self.diagnostics)
+        self.diagnostics = Diagnostics(strict=options.target_env is not None)
+        self.macros = Macros(self.diagnostics, self._check_paste)
         self.files = Files(options.include_dirs, options.stored_includes, self.diagnostics)
         self.has_version = False
         is_library = not (has_main or options.target_env)
@@ -64,8 +66,8 @@ class _Preprocessor:
         self.tokens: list[Token] = []
         self.kept: dict[int, list[str]] = {}
         self.pragmas: list[tuple[int, Token]] = []  # Those that belong outside functions.
-        self.used_extensions: set[str] = set()
-        self.settled = 0  # The number of tokens whose extensions are in `used_extensions`.
+        # The extensions in force for each run of tokens, by the index at which the run ends.
+        self.runs: dict[int, frozenset[str]] = {}
 
     def process(self, text: str) -> Preprocessed:
         start = Location(self.file, 1, 1)
@@ -77,14 +79,20 @@ class _Preprocessor:
         if first and not self.has_version:
             lines = chain([first], lines)
         self.macros.expand(chain.from_iterable(self._code(lines)), self.tokens)
-        self._settle_extensions()
+        everywhere = self.language.extensions.union(*self.runs.values())
+        self._end_run()
         self.language = self.language._replace(
             stage=self.language.stage or dialect.stage_of_file(self.file),
-            extensions=frozenset(self.used_extensions),
+            extensions=everywhere,
         )
         self._check_pragmas()
         return Preprocessed(
-            self.tokens, self.kept, self.language, self.files.found, self.macros.defined
+            self.tokens,
+            self.kept,
+            self.language,
+            self.files.found,
+            self.macros.defined,
+            self._scopes(),
         )
 
     def _choose_version(self, directive: Line, start: Location) -> None:
@@ -146,6 +154,10 @@ class _Preprocessor:
         check_nesting(expanded, self.diagnostics)
         return expanded
 
+    def _check_paste(self, operator: Token) -> None:
+        if not self.language.has(_PASTING):
+            self.diagnostics.tolerate(operator.location, f"'##' {self.language.lacks(_PASTING)}")
+
     def _keep(self, directive: Token, rest: Line) -> None:
         self.kept.setdefault(len(self.tokens), []).append(f"#{directive.text} {spelling(rest)}")
 
@@ -175,7 +187,9 @@ class _Preprocessor:
         name = _macro_name(directive, rest)
         if name.text.startswith("GL_"):
             raise DirectiveError(name, "macro names that start with 'GL_' are reserved")
-        if name.text in (*COMPUTED, "__VERSION__", "defined"):
+        is_predefined = name.text in (*COMPUTED, "__VERSION__") and name.text in self.macros.defined
+        may_undefine = directive.text == "undef" and not self.language.es
+        if name.text == "defined" or (is_predefined and not may_undefine):
             raise DirectiveError(name, f"cannot #{directive.text} '{name.text}'")
         return name
 
@@ -188,15 +202,21 @@ class _Preprocessor:
 
     def _extension(self, directive: Token, rest: Line) -> None:
         if self.tokens and (self.language.es or self.language.target_env is TargetEnv.OPENGL):
-            self.diagnostics.error(directive.location, "#extension must come before any code")
-        if len(self.tokens) > self.settled:
-            self._settle_extensions()
+            self.diagnostics.tolerate(directive.location, "#extension must come before any code")
+        self._end_run()
         self.language = dialect.apply_extension(self.language, directive, rest, self.diagnostics)
         self._keep(directive, rest)
 
-    def _settle_extensions(self) -> None:
-        self.used_extensions |= self.language.extensions
-        self.settled = len(self.tokens)
+    def _end_run(self) -> None:
+        if self.tokens:
+            self.runs.setdefault(len(self.tokens), self.language.extensions)
+
+    def _scopes(self) -> ExtensionScopes:
+        scopes = ExtensionScopes()
+        if any(extensions != self.language.extensions for extensions in self.runs.values()):
+            for start, end in pairwise([0, *self.runs]):
+                scopes.record([token.location for token in self.tokens[start:end]], self.runs[end])
+        return scopes
 
     def _line(self, directive: Token, rest: Line) -> None:
         tokens = self._expand(rest)

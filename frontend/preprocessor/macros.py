@@ -4,7 +4,7 @@ A macro's replacement is pushed back onto the input, above a marker. Until the m
 macro is *active*, and its name is spent instead of expanded; that is what ends recursion.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from glslc.frontend.diagnostics import Diagnostics
@@ -26,6 +26,9 @@ class Macro(NamedTuple):
 
     def _spelling(self) -> list[tuple[str, bool]]:
         return [(token.text, token.spaced or not i) for i, token in enumerate(self.body)]
+
+
+_COMPUTED_MACRO = Macro(None, [])  # Desktop GLSL lets a shader replace it with a macro of its own.
 
 
 def read_macro(name: Token, rest: list[Token]) -> Macro:
@@ -62,12 +65,18 @@ def _read_parameters(tokens: list[Token]) -> dict[str, int]:
 
 
 class Macros:
-    """The macros in force, and the count of the tokens that they have produced."""
+    """The macros in force, and the count of the tokens that they have produced.
 
-    def __init__(self, diagnostics: Diagnostics) -> None:
-        self.defined = dict.fromkeys(COMPUTED, Macro(None, []))
+    `check_paste` is called with each `##` that is carried out, since some versions have none.
+    """
+
+    def __init__(
+        self, diagnostics: Diagnostics, check_paste: Callable[[Token], None] = lambda _: None
+    ) -> None:
+        self.defined = dict.fromkeys(COMPUTED, _COMPUTED_MACRO)
         self.source_number = 0  # The value of __FILE__.
         self._diagnostics = diagnostics
+        self._check_paste = check_paste
         self._active: set[str] = set()
         self._produced = 0
         self._depth = 0
@@ -85,7 +94,7 @@ class Macros:
                 output.append(token)
             elif in_if and _awaits_operand(output):
                 output.append(token._replace(kind=Kind.SPENT))
-            elif token.text in COMPUTED:
+            elif defined[token.text] is _COMPUTED_MACRO:
                 value = token.location.line if token.text == "__LINE__" else self.source_number
                 output.append(token._replace(kind=Kind.NUMBER, text=str(value)))
             elif (replacement := self._replace(token, stream, pending, in_if)) is None:
@@ -160,6 +169,7 @@ class Macros:
         self._charge(name, len(body))
         for index, token in enumerate(body):
             if token.text == "##":
+                self._check_paste(token)
                 pasting = True
                 continue
             position = parameters.get(token.text)

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from glslc.frontend.extension_scopes import ExtensionScopes
 from glslc.frontend.includes import Includes, paths_of
 from glslc.frontend.lexer import Kind, Token
 from glslc.frontend.preprocessor.macros import Macro
@@ -19,6 +20,7 @@ class Preprocessed(NamedTuple):
     language: Language
     includes: Includes
     macros: dict[str, Macro]  # Those in force at the end of the file.
+    extension_scopes: ExtensionScopes
 
     @property
     def included(self) -> list[str]:

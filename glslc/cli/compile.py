@@ -120,7 +120,7 @@ def compile_all(flags: Namespace) -> None:
         raise UsageError("-o names one file, but each shader needs its own: leave -o out, or use -")
     shaders = compile_files(flags.files, flags, optimise=not flags.link)
     if flags.link:
-        program = link_files(shaders)
+        program = link_files(shaders, flags)
         shaders = [program.vertex, program.fragment]
     outputs = [output or default_name(shader, kind) for shader in shaders]
     contents = [joined(shaders, kind)] if is_joined else [each.emit(kind) for each in shaders]
@@ -132,13 +132,16 @@ def compile_all(flags: Namespace) -> None:
                 print(f"{shader.module.file}: {name:22}{seconds * 1e3:8.2f} ms", file=sys.stderr)
 
 
-def link_files(shaders: Sequence[Shader]) -> "glslc.Program":
+def link_files(shaders: Sequence[Shader], flags: Namespace) -> "glslc.Program":
     vertex, fragment = (
         [s for s in shaders if s.stage is stage] for stage in (Stage.VERTEX, Stage.FRAGMENT)
     )
     if not vertex or not fragment or len(vertex) + len(fragment) < len(shaders):
         raise UsageError("linking takes a vertex and a fragment shader, each in one or more files")
-    return glslc.link(vertex, fragment)
+    program = glslc.link(vertex, fragment)
+    shown = [warning for shader in shaders for warning in shader.warnings]
+    warn([w for w in program.vertex.warnings + program.fragment.warnings if w not in shown], flags)
+    return program
 
 
 def default_name(shader: Shader, kind: str) -> str:

@@ -135,7 +135,7 @@ class Run:
         self.flags, self.wants_all, self.is_image = flags, wants_all, False
         self.program = None
         if len({shader.stage for shader in shaders} - {None}) > 1:
-            self.program = link_files(shaders)
+            self.program = link_files(shaders, flags)
             self.first, self.last = self.program.vertex, self.program.fragment
         else:
             self.first = self.last = join(shaders) if len(shaders) > 1 else shaders[0]
