@@ -79,5 +79,10 @@ def _start_quickly() -> None:
     """Most of a compile's time goes on imports."""
     # NumPy's BLAS starts a thread for each core as it is imported, and glslc never calls it.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    gc.set_threshold(200_000)  # Importing makes no garbage to find,
-    atexit.register(gc.freeze)  # and at the end none needs finding.
+    gc.set_threshold(200_000)  # Importing makes no garbage to find.
+    atexit.register(_skip_last_collection)
+
+
+def _skip_last_collection() -> None:
+    if "OpenImageIO" not in sys.modules:  # It prints a list of its objects that were not collected.
+        gc.freeze()

@@ -1,6 +1,8 @@
 """Files are built here from the formats' specifications, so no reader is checked by its writer."""
 
 import struct
+import subprocess
+import sys
 import zlib
 
 import numpy as np
@@ -171,3 +173,13 @@ def test_a_changed_byte_in_a_png_file_is_an_error(read, depth):
     for at in range(len(content) - 12):  # The last chunk holds nothing.
         with pytest.raises(glslc.UsageError, match="cannot read"):
             read(content[:at] + bytes([content[at] ^ 1]) + content[at + 1 :])
+
+
+def test_the_command_reads_a_deep_picture_quietly(tmp_path):
+    (picture := tmp_path / "a.tif").write_bytes(tiff(np.float32([[[0.75]]])))
+    (shader := tmp_path / "a.frag").write_text(
+        "#version 450\nuniform sampler2D t; out float c; void main() { c = texture(t, vec2(0)).r; }"
+    )
+    command = [sys.executable, "-m", "glslc", "run", shader, "--count=1", f"--texture=t={picture}"]
+    result = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert (result.stdout.split()[-1], result.stderr) == ("0.75", "")
