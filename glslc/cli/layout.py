@@ -9,9 +9,8 @@ import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 
-from glslc.cli.flags import compile_files, new_parser, read, source_of, warn
+from glslc.cli.flags import compile_files, new_parser, read, warn
 from glslc.cli.output import write
-from glslc.frontend.diagnostics import Diagnostics
 from glslc.host_layout.listing import listing
 from glslc.host_layout.writer import header
 from glslc.ir.recursion import deep_recursion
@@ -43,14 +42,10 @@ def main(arguments: Sequence[str]) -> int:
 
 def check(blocks: list[Block], flags: Namespace) -> int:
     from glslc.host_layout.c_header import Header
-    from glslc.host_layout.c_preprocessor import preprocess
     from glslc.host_layout.compare import compare
 
-    source, diagnostics = source_of(flags), Diagnostics()
-    host = Header(
-        preprocess(*read(flags.against), source.defines, source.include_dirs, diagnostics)
-    )
-    warn(diagnostics.warnings, flags)
+    host = Header(*read(flags.against), flags.defines, flags.include_dirs)
+    warn(host.warnings, flags)
     faults = dict(compare(blocks, host))
     if not faults:
         raise Error(

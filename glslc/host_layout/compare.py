@@ -8,11 +8,12 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from glslc.host_layout.c_header import Header
+from glslc.host_layout.c_names import c_name, member_names, struct_names, structures
 from glslc.host_layout.c_types import CArray, CType, Field, Record, Scalar, scalars_at
-from glslc.host_layout.writer import SCALARS, c_name
+from glslc.host_layout.writer import SCALARS
 from glslc.ir.layout import WORD, Layout, lay_out, round_up
 from glslc.ir.source import Diagnostic, Location
-from glslc.ir.types import Array, Base, Numeric, Struct, innermost, numeric
+from glslc.ir.types import Base, Numeric, Struct, innermost, numeric
 from glslc.runtime.blocks import Block, is_runtime_sized, members, stored_shape
 
 
@@ -31,25 +32,16 @@ def compare(blocks: Sequence[Block], header: Header) -> Iterator[tuple[str, Diag
     """The first fault, if any, of each block and structure that the header has a struct for."""
     uses: dict[str, list[tuple[Layout, bool]]] = {}
     for block in blocks:
-        for layout, repeated in _structures(block.layout):
+        for layout, repeated in structures(block.layout):
             uses.setdefault(str(layout.type), []).append((layout, repeated))
+    tags = struct_names(blocks)
     for name, layouts in uses.items():
-        type = header.find(name) or header.find(c_name(name))
+        type = header.find(name) or header.find(tags[name])
         if isinstance(type, Record):
             subject = _Subject(name, type.location)
             faults = [next(_whole(*use, type, subject), None) for use in layouts]
             # One C struct cannot serve two layouts of a structure, so it may follow either.
             yield name, faults[0] if all(faults) else None
-
-
-def _structures(layout: Layout, repeated: bool = False) -> Iterator[tuple[Layout, bool]]:
-    """Each structure within a layout, and whether it is an array's element."""
-    if isinstance(layout.type, Array) and layout.element:
-        yield from _structures(layout.element, repeated=True)
-    elif isinstance(layout.type, Struct):
-        yield layout, repeated
-        for _, member in layout.members:
-            yield from _structures(member)
 
 
 def _whole(layout: Layout, repeated: bool, type: Record, subject: _Subject) -> Iterator[Diagnostic]:
@@ -72,9 +64,9 @@ def _faults(layout: Layout, type: CType, subject: _Subject) -> Iterator[Diagnost
 
 
 def _members(layout: Layout, type: Record, subject: _Subject) -> Iterator[Diagnostic]:
-    names = [name for name, _, _ in members(layout)]
+    names = member_names(layout)
     fields = {field.name: field for field in type.fields}
-    found = [fields.get(name) or fields.get(c_name(name, names)) for name in names]
+    found = [fields.get(name) or fields.get(names[name]) for name in names]
     for index, (name, offset, member) in enumerate(members(layout)):
         field, at = found[index], subject.start + offset
         inner = _Subject(f"{subject.path}.{name}", field.location if field else type.location, at)
@@ -90,7 +82,7 @@ def _members(layout: Layout, type: Record, subject: _Subject) -> Iterator[Diagno
                 fix = _declare_as(member, inner)  # A `double` is misplaced because of its type.
             yield inner.fault(problem, fix)
         elif not is_runtime_sized(member):  # That may be uploaded apart from the struct.
-            fix = f"add `{_declaration(member, c_name(name, names))};`"
+            fix = f"add `{_declaration(member, names[name])};`"
             for other in type.fields:
                 if other.offset == offset and other not in found:
                     fix = f"members are matched by name: rename '{other.name}', or {fix}"

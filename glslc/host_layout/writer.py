@@ -3,25 +3,16 @@
 Every member is made of 4-byte scalars and all padding is spelled out, so no compiler adds any.
 """
 
-from collections.abc import Collection, Container, Sequence
+from collections.abc import Sequence
 from itertools import count
 from zlib import crc32
 
+from glslc.host_layout.c_names import member_names, struct_names
 from glslc.ir.layout import WORD, Layout
 from glslc.ir.types import Base, Numeric, Struct
 from glslc.runtime.blocks import Block, is_runtime_sized, members, stored_shape
 
 SCALARS = {Base.FLOAT: "float", Base.INT: "int32_t", Base.UINT: "uint32_t", Base.BOOL: "uint32_t"}
-# The keywords of C and C++ that GLSL allows as names, and names that are commonly macros.
-_RESERVED = """
-    alignas alignof and and_eq asm auto bitand bitor catch char char8_t char16_t char32_t class
-    co_await co_return co_yield compl concept const_cast consteval constexpr constinit decltype
-    delete double dynamic_cast enum explicit export extern friend goto inline long mutable
-    namespace new noexcept not not_eq nullptr operator or or_eq private protected public register
-    reinterpret_cast requires restrict short signed sizeof static static_assert static_cast
-    template this thread_local throw try typedef typeid typename typeof typeof_unqual union
-    unsigned using virtual volatile wchar_t xor xor_eq _Alignas _Alignof _Atomic _Bool _Complex
-    NULL assert errno far int32_t linux near offsetof size_t uint32_t unix"""
 _OPENING = """\
 /* Written by `glslc layout --header`. */
 #include <assert.h>
@@ -38,17 +29,8 @@ _FLEXIBLE = """\
 """
 
 
-def c_name(name: str, others: Container[str] = ()) -> str:
-    """A name that C reserves gains an underscore, or more if `others` has that one."""
-    if name in _RESERVED.split():
-        name += "_"
-        while name in others:
-            name += "_"
-    return name
-
-
 def header(blocks: Sequence[Block]) -> str:
-    writer = _Writer({block.name for block in blocks})
+    writer = _Writer(struct_names(blocks))
     for block in blocks:
         writer.struct(block.layout)
     flexible = [_FLEXIBLE] * any("GLSLC_UNSIZED" in each for each in writer.definitions)
@@ -56,21 +38,21 @@ def header(blocks: Sequence[Block]) -> str:
 
 
 class _Writer:
-    def __init__(self, blocks: Collection[str]) -> None:
+    def __init__(self, tags: dict[str, str]) -> None:
         self.definitions: list[str] = []
         self._names: dict[Layout, str] = {}
-        self._taken = set(blocks)
+        self._tags = tags
 
     def struct(self, layout: Layout) -> str:
         """Define a structure, once for each way that it is laid out. Gives its name."""
         type = layout.type
         assert isinstance(type, Struct)
         if layout not in self._names:
-            name = first = c_name(type.name or "Struct", self._taken)
+            name = first = self._tags[str(type)]
             variants = (f"{first}_{number}" for number in count(2))
-            while name in self._taken and not type.is_block:
-                name = next(variants)
-            self._taken.add(name)
+            if name in self._names.values():
+                taken = {*self._tags, *self._tags.values(), *self._names.values()}
+                name = next(each for each in variants if each not in taken)
             self._names[layout] = name
             # The headers of two shaders may share a structure, and must clash if they disagree.
             text = self._definition(layout, name)
@@ -79,13 +61,13 @@ class _Writer:
         return self._names[layout]
 
     def _definition(self, layout: Layout, tag: str) -> str:
-        names = {name for name, _, _ in members(layout)}
+        names = member_names(layout)
         pads = (pad for number in count() if (pad := f"_pad{number}") not in names)
         lines, facts, end = [], {}, 0
         for name, offset, member in members(layout):
             if offset > end:
                 lines.append(f"uint32_t {next(pads)}[{(offset - end) // WORD}];")
-            name, end = c_name(name, names), offset + member.size
+            name, end = names[name], offset + member.size
             # Not even C lets a struct begin with a flexible array.
             declaration = self._declare(member, name, "GLSLC_UNSIZED" if lines else "1")
             lines.append(f"{declaration}; /* {_describe(member)} */")

@@ -183,3 +183,38 @@ def test_a_header_is_written_and_another_checked_at_once(layout):
     )
     assert result == (0, "B: matches\n")
     assert "int32_t a;" in Path("out.h").read_text()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "#if WIDE\nstruct B { int a, pad, b; };\n#endif",
+        "struct B { WIDE int a; int pad, b; };",
+    ],
+)
+def test_a_macro_without_a_value_is_one_or_empty(layout, text):
+    glsl = block("std430", "int a; layout(offset = 8) int b;")
+    assert layout(glsl, "-DWIDE", against=text) == (0, "B: matches\n")
+
+
+AWKWARD = """SIZE_MAX SIZE_MAX_ INT32_MAX UINT_LEAST8_WIDTH NULL offsetof linux errno new new_ new__
+    int8_t uint32_t ptrdiff_t max_align_t std _LP64 _SIZE_T _SIZE_T_ glsl_SIZE_T _Pragma _Float32
+    __x86_64__ __int128 GLSLC_UNSIZED _pad0 INT32_C defined static_assert _Color"""
+
+
+@pytest.mark.parametrize("command", ["gcc -xc", "g++ -xc++"])
+def test_any_name_gives_a_header_that_compiles_and_matches(layout, command):
+    if not shutil.which(command.split()[0]):
+        pytest.skip("needs the compiler")
+    names = AWKWARD.split()
+    glsl = "".join(f"struct {name} {{ vec2 {name}; }};" for name in names)
+    members = "".join(f"{name} {name};" for name in names)
+    glsl += f"""struct L {{ float x[2]; }}; struct L_2 {{ int y; }};
+        layout(std140) uniform delete {{ L l; {members} }} a;
+        layout(std430) buffer delete_ {{ L l; L_2 m; float rest[]; }} b;"""
+    assert layout(glsl, "-w", "--header", "-o", "out.h") == (0, "")
+    subprocess.run([*command.split(), "-Wall", "-Werror", "-fsyntax-only", "out.h"], check=True)
+    text = Path("out.h").read_text()
+    assert "struct _Color _Color;" in text
+    status, output = layout(glsl, "-w", against=text)
+    assert (status, output.count("matches")) == (0, len(names) + 4)

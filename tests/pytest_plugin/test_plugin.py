@@ -158,7 +158,7 @@ def test_loads_itself_when_installed_and_imports_nothing_heavy(pytester):
         def test_unrelated():
             ours = {name for name in sys.modules if name.startswith("glslc")}
             assert ours == {"glslc", "glslc.pytest_plugin"}
-            assert not {"numpy", "llvmlite", "PIL", "ply", "pycparser"} & set(sys.modules)
+            assert not {"numpy", "llvmlite", "PIL", "ply", "clang"} & set(sys.modules)
     """)
     pytester.runpytest_subprocess().assert_outcomes(passed=1)
     pytester.runpytest_subprocess(*PLUGIN).assert_outcomes(passed=1)
