@@ -9,6 +9,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 
+from glslc.cli import inputs
 from glslc.cli.flags import compile_files, new_parser, read, warn
 from glslc.cli.output import write
 from glslc.host_layout.listing import listing
@@ -45,6 +46,7 @@ def check(blocks: list[Block], flags: Namespace) -> int:
     from glslc.host_layout.compare import compare
 
     host = Header(*read(flags.against), flags.defines, flags.include_dirs)
+    inputs.record(host.files)
     warn(host.warnings, flags)
     faults = dict(compare(blocks, host))
     if not faults:

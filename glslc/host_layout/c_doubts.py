@@ -7,11 +7,12 @@ accepts but lays out otherwise than GCC.
 
 import re
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from clang.cindex import CursorKind, TypeKind
 
-from glslc.host_layout.c_parser import Reading, is_a
+from glslc.host_layout.c_parser import Reading, is_a, is_anonymous, underlying
 from glslc.host_layout.c_sources import Sources
 
 _FUNCTIONS_AND_NAMESPACES = CursorKind.CXX_METHOD, CursorKind.CONSTRUCTOR, CursorKind.NAMESPACE
@@ -34,15 +35,16 @@ class Doubts:
         self._reading, self._sources = reading, sources
         errors = reading.errors + (self._open_conditions() if reading.missing_files else [])
         self._errors = [Doubt(each.location, each.spelling) for each in errors]
-        self._in_directives = [
+        self._far_reaching = [
             Doubt(each.location, each.spelling)
             for each in errors
-            if each.category_name.startswith(("Lexical", "User")) and self._is_in_directive(each)
+            if each.spelling == "expected '}'"
+            or (each.category_name.startswith(("Lexical", "User")) and self._is_in_directive(each))
         ]
 
     def errors(self, declaration: Any) -> Iterator[Doubt]:
-        """The errors that may have changed a type. One in a directive may change anything."""
-        yield from self._in_directives
+        """The errors that may have changed a type. A bad directive or an open brace always may."""
+        yield from self._far_reaching
         for each in _dependencies(declaration) if self._errors else ():
             start, end = each.extent.start, each.extent.end
             if start.file:
@@ -54,7 +56,7 @@ class Doubts:
 
     def errors_hiding(self, name: str) -> Iterator[Doubt]:
         """The errors that may be why no type has this name."""
-        yield from self._in_directives
+        yield from self._far_reaching
         words = rb"[^;{}]*\b%b\b[^;{}]*" % name.encode()
         for file in self._sources.own if self._errors else ():
             for match in re.finditer(
@@ -64,18 +66,31 @@ class Doubts:
 
     def corners(self, declaration: Any) -> Iterator[Doubt]:
         """What Clang may lay out otherwise than GCC."""
-        text = b"\n".join(self._sources[file] for file in self._sources.own)
-        text = re.sub(rb"//.*|/\*[\s\S]*?\*/", b"", text)
+        text = self._code
         if match := re.search(_ONLY_CLANG_OBEYS, text):
             yield Doubt(declaration.location, f"`{match[0].decode(errors='replace')}`")
-        macros = b" ".join(re.findall(rb"#\s*define\s+(\w+)", text)).decode().split()
-        macros += [flag[2:].partition("=")[0] for flag in self._reading.flags if flag[:2] == "-D"]
         for arguments in re.findall(rb"#\s*pragma\s+pack\b(.*)", text):
-            if set(re.findall(r"\w+", arguments.decode(errors="replace"))) & set(macros):
+            if set(re.findall(r"\w+", arguments.decode(errors="replace"))) & self._macros:
                 yield Doubt(declaration.location, "a macro in `#pragma pack`")
         for each in _dependencies(declaration):
             if corner := self._corner(each):
                 yield Doubt(each.location, corner)
+
+    def tests_outside_macros(self) -> bool:
+        """Whether the header asks if a macro is defined that neither it nor -D defines."""
+        tested = re.findall(rb"\b(?:ifdef|ifndef|defined)[\s(]+([A-Za-z]\w*)", self._code)
+        return any(name.decode() not in self._macros for name in tested)
+
+    @cached_property
+    def _code(self) -> bytes:
+        """The header and its own includes, without comments."""
+        text = b"\n".join(self._sources[file] for file in self._sources.own)
+        return re.sub(rb"//.*|/\*[\s\S]*?\*/", b"", text)
+
+    @cached_property
+    def _macros(self) -> set[str]:
+        given = {flag[2:].partition("=")[0] for flag in self._reading.flags if flag[:2] == "-D"}
+        return given | {name.decode() for name in re.findall(rb"#\s*define\s+(\w+)", self._code)}
 
     def _corner(self, declaration: Any) -> str:
         type, start, end = declaration.type, declaration.extent.start, declaration.extent.end
@@ -84,11 +99,18 @@ class Doubts:
             return "an aligned enum"
         if declaration.is_bitfield() and (is_aligned or type.get_align() != type.get_size()):
             return "an aligned bit-field"
-        if (
-            is_a(type.get_canonical(), TypeKind.ATOMIC)
-            and "struct" in type.get_canonical().spelling
-        ):
-            return "an atomic struct"
+        element = type.get_canonical()
+        while is_a(element, TypeKind.CONSTANTARRAY, TypeKind.INCOMPLETEARRAY):
+            element = element.get_array_element_type()
+        is_compound = is_a(underlying(element), TypeKind.RECORD, TypeKind.COMPLEX)
+        if is_compound and is_a(element, TypeKind.ATOMIC):
+            return "an atomic struct or complex number"
+        for field in type.get_fields() if type.get_declaration() == declaration else ():
+            for each in field.get_children() if is_anonymous(field) else ():
+                if is_a(each, CursorKind.ALIGNED_ATTR, CursorKind.PACKED_ATTR):
+                    at = self._sources.place(each.location)
+                    if not at.text[at.column - 1 :].startswith(("alignas", "_Alignas")):
+                        return "an attribute before an anonymous member"
         text = self._sources[start.file.name][start.offset : end.offset] if start.file else b""
         return "`#pragma pack` within a struct" if re.search(rb"ragma\W+pack", text) else ""
 

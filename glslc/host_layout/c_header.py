@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from ctypes import CFUNCTYPE, c_uint
 from typing import Any
 
-from clang.cindex import Cursor, CursorKind, Type, TypeKind, conf
+from clang.cindex import CursorKind, TypeKind
 
 from glslc.host_layout.c_doubts import Doubt, Doubts
-from glslc.host_layout.c_parser import is_a, parse
+from glslc.host_layout.c_parser import is_a, is_anonymous, parse, underlying
 from glslc.host_layout.c_sources import Sources
 from glslc.host_layout.c_types import CArray, CType, Field, Record, Scalar
 from glslc.host_layout.gcc import disagreements
@@ -18,10 +17,6 @@ _RECORDS = CursorKind.STRUCT_DECL, CursorKind.UNION_DECL, CursorKind.CLASS_DECL
 _ALIASES = CursorKind.TYPEDEF_DECL, CursorKind.TYPE_ALIAS_DECL
 _SCOPES = *_RECORDS, CursorKind.NAMESPACE, CursorKind.LINKAGE_SPEC
 _ARRAYS = TypeKind.CONSTANTARRAY, TypeKind.VECTOR, TypeKind.EXTVECTOR
-# The bindings leave out these two functions of libclang.
-_value_type = CFUNCTYPE(Type, Type)(("clang_Type_getValueType", conf.lib))
-_is_anonymous = CFUNCTYPE(c_uint, Cursor)(("clang_Cursor_isAnonymousRecordDecl", conf.lib))
-
 _HINT = "if another header defines what is missing, give its directory with -I, or use -D"
 
 
@@ -31,11 +26,12 @@ class Header:
     def __init__(
         self, text: str, file: str, defines: Sequence[str] = (), include_dirs: Sequence[str] = ()
     ) -> None:
+        text = text.removeprefix("\ufeff").rstrip("\0\x1a")
         self._text, self._file = text, file
         self._reading = parse(text, file, defines, include_dirs)
         unit = self._reading.unit
         sources = Sources(unit, text)
-        self.files, self._place = sources.names, sources.place
+        self.files, self._place = [file, *sources.includes], sources.place
         self._doubts = Doubts(self._reading, sources)
         self._records: dict[tuple[int, str], Record] = {}
         self._named: dict[str, list[Any]] = {}
@@ -44,15 +40,18 @@ class Header:
 
     @property
     def warnings(self) -> list[Diagnostic]:
-        """The includes in quotes that were not found."""
+        """The includes that were not found. One in angle brackets matters only for its macros."""
+        note = "the verdict holds only if that file does not change the structs"
         missing = [
             (self._place(each.location), each.spelling.split("'")[1])
             for each in self._reading.missing_files
         ]
         return [
-            Diagnostic(at, f"cannot find '{name}'; give its directory with -I", Severity.WARNING)
+            Diagnostic(
+                at, f"cannot find '{name}'; give its directory with -I", Severity.WARNING, note
+            )
             for at, name in missing
-            if f"<{name}>" not in at.text
+            if f"<{name}>" not in at.text or self._doubts.tests_outside_macros()
         ]
 
     @property
@@ -60,7 +59,7 @@ class Header:
         return sorted(
             name
             for name, (first, *_) in self._named.items()
-            if name.isidentifier() and is_a(_underlying(first.type), TypeKind.RECORD)
+            if name.isidentifier() and is_a(underlying(first.type), TypeKind.RECORD)
         )
 
     def find(self, name: str) -> CType | None:
@@ -77,6 +76,7 @@ class Header:
         if any(len(each) == len(scopes) and each != scopes for each in map(_scopes, others)):
             self._refuse(name, [Doubt(at, "more than one scope has a type of this name")])
         if first.type.get_size() < 0:
+            self._refuse(name, self._doubts.errors_hiding(name), _HINT)
             return None  # It is declared, but never defined.
         type, spelled = self._type(first.type, first), "::".join([*scopes, name])
         if is_a(first, *_RECORDS):
@@ -95,7 +95,7 @@ class Header:
             raise CompileError.at(self._place(at), message, note)
 
     def _type(self, written: Any, owner: Any) -> CType:
-        type = _underlying(written)
+        type = underlying(written)
         if is_a(type, TypeKind.RECORD):
             key = type.get_declaration().hash, type.spelling
             if key not in self._records:
@@ -131,7 +131,7 @@ class Header:
             type = Scalar("a bit-field", 4 if is_whole else 0)
             if member.spelling:
                 yield Field(member.spelling, type, offset, at, addressable=False)
-        elif isinstance(type, Record) and _is_anonymous(member.type.get_declaration()):
+        elif isinstance(type, Record) and is_anonymous(member):
             yield from (each._replace(offset=each.offset + offset) for each in type.fields)
         else:
             yield Field(member.spelling, type, offset, at)
@@ -154,13 +154,3 @@ def _scopes(cursor: Any) -> list[str]:
     if parent is None or not is_a(parent, *_SCOPES):
         return []
     return _scopes(parent) + [parent.spelling] * parent.spelling.isidentifier()
-
-
-def _underlying(type: Any) -> Any:
-    """A type without its typedefs and `_Atomic`."""
-    canonical = type.get_canonical()
-    if not is_a(canonical, TypeKind.ATOMIC):
-        return canonical
-    value = _value_type(canonical)
-    value._tu = canonical.translation_unit
-    return value.get_canonical()

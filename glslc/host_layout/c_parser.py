@@ -6,12 +6,14 @@ it. So it is read in several ways, and the reading with the fewest errors is kep
 
 import os
 from collections.abc import Iterator, Sequence
+from ctypes import CFUNCTYPE, c_uint
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from clang import cindex
 
 from glslc.host_layout.c_stand_ins import HEADERS, PRELUDE, declaration_for
+from glslc.ir.limits import SOURCE_BYTES
 from glslc.ir.source import NOT_UTF8, CompileError, Location, is_utf16
 
 STAND_INS = "/glslc-stand-ins"  # This folder exists only in libclang's memory.
@@ -26,6 +28,11 @@ _KEEP_GOING = 0x200  # libclang's option to carry on after an include that is no
 _NOT_FOUND = "' file not found"
 _CPP_SUFFIXES = (".hpp", ".hh", ".hxx", ".h++", ".cpp", ".cc", ".cxx")
 _C, _CPP = ("-xc-header", "-std=gnu17"), ("-xc++-header", "-std=gnu++17")
+# The bindings leave out these two functions of libclang.
+_value_type = CFUNCTYPE(cindex.Type, cindex.Type)(("clang_Type_getValueType", cindex.conf.lib))
+_is_anonymous_record = CFUNCTYPE(c_uint, cindex.Cursor)(
+    ("clang_Cursor_isAnonymousRecordDecl", cindex.conf.lib)
+)
 
 
 class Reading(NamedTuple):
@@ -59,10 +66,28 @@ def is_a(node: Any, *kinds: Any) -> bool:
     return any(node._kind_id == kind.value for kind in kinds)
 
 
+def underlying(type: Any) -> Any:
+    """A type without its typedefs and `_Atomic`."""
+    canonical = type.get_canonical()
+    if not is_a(canonical, cindex.TypeKind.ATOMIC):
+        return canonical
+    value = _value_type(canonical)
+    value._tu = canonical.translation_unit
+    return value.get_canonical()
+
+
+def is_anonymous(field: Any) -> bool:
+    """Whether a member is an unnamed struct or union, whose members count as the outer one's."""
+    return bool(_is_anonymous_record(field.type.get_declaration()))
+
+
 def parse(text: str, file: str, defines: Sequence[str], include_dirs: Sequence[str]) -> Reading:
     """The first reading that has no errors, or else the one with the fewest."""
     if is_utf16(text):
         raise CompileError.at(Location(file, 1, 1), NOT_UTF8)
+    if len(text.encode()) > SOURCE_BYTES:
+        message = f"the header is past the limit of {SOURCE_BYTES >> 20} MB"
+        raise CompileError.at(Location(file, 1, 1), message)
     readings = []
     for reading in _readings(text, file, defines, include_dirs):
         if not reading.own_errors:
@@ -99,7 +124,8 @@ def _parse_declaring_unknown_types(text: str, file: str, flags: list[str]) -> Re
 def _parse(text: str, file: str, flags: list[str], prelude: str) -> Reading:
     stand_ins = HEADERS | {"prelude": f"#pragma GCC system_header\n{prelude}"}
     files = [(f"{STAND_INS}/{name}", content) for name, content in stand_ins.items()]
-    path = os.path.join(os.curdir, file) if file.startswith("-") else file  # noqa: PTH118
+    # libclang takes names as UTF-8, and would mistake one that starts with a dash for a flag.
+    path = "./" * file.startswith("-") + os.fsencode(file).decode(errors="replace")
     arguments = [*flags, *_AS_GCC, "-include", f"{STAND_INS}/prelude"]
     try:
         unit = cindex.Index.create().parse(path, arguments, [*files, (path, text)], _KEEP_GOING)

@@ -5,21 +5,22 @@ from pathlib import Path
 from typing import Any
 
 from glslc.host_layout.c_parser import STAND_INS
-from glslc.ir.source import Location
+from glslc.ir.source import Error, Location
 
 
 class Sources:
-    """`names` lists the header and all that it includes. `own` leaves out the system's headers."""
+    """`own` lists the header and its `includes`, without the system's headers."""
 
     def __init__(self, unit: Any, text: str) -> None:
         self._main = unit.spelling
         self._contents = {self._main: text.encode()}
-        included = [each.include.name for each in unit.get_includes()]
-        names = dict.fromkeys([self._main, *included])
-        self.names = [name for name in names if not name.startswith(STAND_INS)]
-        self.own = [
-            name for name in self.names if not unit.get_location(name, 0).is_in_system_header
-        ]
+        try:
+            included = [each.include.name for each in unit.get_includes()]
+        except UnicodeError:
+            raise Error(f"{self._main} includes a file whose name is not UTF-8") from None
+        self.includes = [name for name in dict.fromkeys(included) if not name.startswith(STAND_INS)]
+        starts = {name: unit.get_location(name, 0) for name in [self._main, *self.includes]}
+        self.own = [name for name, start in starts.items() if not start.is_in_system_header]
 
     def __getitem__(self, name: str) -> bytes:
         """The bytes of a file, since libclang counts offsets in bytes."""

@@ -60,6 +60,10 @@ _SUFFIXES |= {"UINT8": "", "UINT16": "", "UINT32": "##U", "UINT64": "##UL", "UIN
 _CONSTANTS = _macros({f"{name}_C(n)": f"n{suffix}" for name, suffix in _SUFFIXES.items()})
 _OFFSETOF = "#define offsetof(type, member) __builtin_offsetof(type, member)\n"
 _ALIGNAS = "#define alignas _Alignas\n#define alignof _Alignof\n"
+# As an attribute it is also allowed in a typedef. The struct lets it take a type or a number.
+_ALIGNAS_ANYWHERE = (
+    "#define _Alignas(x) __attribute__((aligned(_Alignof(struct { _Alignas(x) char c; }))))\n"
+)
 _STATIC_ASSERT = "#define static_assert _Static_assert\n"
 _ONLY_C = "#ifndef __cplusplus\n{}#endif\n".format
 _ONLY_CPP = "#ifdef __cplusplus\n{}#endif\n".format
@@ -105,7 +109,7 @@ PRELUDE = (
     _CONSTANTS
     + _OFFSETOF
     + "#define __pragma(words) _Pragma(#words)\n"
-    + _ONLY_C(_ALIGNAS + _STATIC_ASSERT)
+    + _ONLY_C(_ALIGNAS + _ALIGNAS_ANYWHERE + _STATIC_ASSERT)
     + _ONLY_CPP(f"namespace std {{\n{_typedefs(_STDINT | _STDDEF)}}}\n")
 )
 

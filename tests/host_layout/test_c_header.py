@@ -218,6 +218,7 @@ def chosen_by(condition):
         "struct S { char a; _Atomic int b; float _Complex c; __typeof__(1.0) d; };",
         "#include <math.h>\n#include <stdlib.h>\nstruct S { float_t a; size_t b; };",
         "struct A { int new, class; }; struct S { struct A; char this; };",
+        "struct S { char a; _Alignas(16) union { int b; }; };",
         "struct O { struct S { char a; int b; } s; };",
     ],
 )
@@ -235,6 +236,7 @@ def test_agrees_with_gcc(text, tmp_path):
         "typedef int T __attribute__((aligned(16))); struct S { char a; T b : 3; char c; };",
         "#pragma pack(2)\nstruct S { char a; int b : 3 __attribute__((aligned(8))); char c; };",
         "struct __attribute__((aligned(16))) S; struct S { char a; };",
+        "struct S { char a; __attribute__((aligned(32))) union { int b; }; };",
         "#pragma options align=packed\nstruct S { char a; int b; };",
         "#pragma ms_struct on\nstruct S { char a : 1; int b : 1; char c; };",
         "typedef float V __attribute__((ext_vector_type(3))); struct S { V a; char b; };",
@@ -257,6 +259,7 @@ def test_where_clang_and_gcc_differ_it_follows_gcc_or_cannot_tell(text, tmp_path
         ("enum class E : char { A }; struct Tag {}; struct S : Tag { E e; };", 1),
         ("#include <nonesuch.h>\nstruct S { Device *device; GLfloat x; };", 16),
         ("struct A { int x; }; struct S { A a; __declspec(align(16)) uint32_t b; };", 32),
+        ("typedef alignas(8) float V[2]; struct S { char a; V v; };", 16),
         ("__pragma(pack(1)) struct S { char a; int b; };", 5),
         ('struct S { int a; static_assert(0, ""); }; static_assert(sizeof(struct S) == 1);', 4),
     ],
@@ -271,3 +274,15 @@ def test_lists_the_files_that_it_read(tmp_path):
     header = read('#include "a.h"')
     assert header.find("S").size == 8
     assert [Path(each).name for each in header.files] == ["host.h", "a.h", "b.h"]
+
+
+@pytest.mark.parametrize(
+    ("text", "count"),
+    [
+        ('#include "nonesuch.h"', 1),
+        ("#include <nonesuch.h>\n#ifdef WIDE\n#endif", 1),
+        ("#ifndef GUARD\n#define GUARD\n#include <nonesuch.h>\n#endif", 0),
+    ],
+)
+def test_warns_of_a_missing_include_that_may_matter(text, count):
+    assert len(read(text).warnings) == count
