@@ -1,0 +1,1 @@
+"""Runs the shader-library (`.test`) files of dEQP, the Khronos conformance suite."""
