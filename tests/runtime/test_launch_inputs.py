@@ -53,10 +53,12 @@ def test_attributes_start_as_in_a_new_context(value, expected):
 
 
 def test_the_largest_subgroup_fills_its_tile_in_z_order(everywhere):
-    source = f"{BALLOT}out float c; void main() {{ c = gl_SubgroupInvocationID; }}"
+    source = f"""{BALLOT}out vec3 c;
+        void main() {{ c = vec3(gl_FragCoord.xy, gl_SubgroupInvocationID); }}"""
     y, x = np.mgrid[:8, :8]
     lanes = sum((x >> n & 1) << 2 * n | (y >> n & 1) << 2 * n + 1 for n in range(3))
-    assert_array_equal(render(everywhere, source, (8, 8), subgroup_size=64)[..., 0], lanes)
+    image = render(everywhere, source, (8, 8), subgroup_size=64)
+    assert_array_equal(image[..., :3], np.dstack([x + 0.5, y + 0.5, lanes]))
 
 
 def dispatch(everywhere, source, shape, **options):

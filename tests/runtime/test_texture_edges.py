@@ -105,9 +105,9 @@ def test_a_layer_at_a_tie_rounds_up(type, shape, point):
 
 def test_repeating_is_exact_at_a_multiple_of_the_size():
     """In 32 bits, 41 × (1 / 41) is less than one."""
-    texture = Texture(np.arange(41.0), filter="nearest")
+    texture = Texture(np.arange(1.0, 42.0), filter="nearest")
     points = [[39.5 / 41], [40.5 / 41], [-1.5 / 41]]
-    assert red("sampler1D", texture, "textureOffset(s, p.x, 1)", points) == [40, 0, 40]
+    assert red("sampler1D", texture, "textureOffset(s, p.x, 1)", points) == [41, 1, 41]
 
 
 def test_mirroring_holds_far_from_the_origin():
