@@ -16,7 +16,7 @@ from glslc.drawing import FragmentStage
 from glslc.frontend.link import match
 from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.builder import BUILDER_PARTS
-from glslc.ir.ssa.launch import DISCARDED, Launch, Shape, Units, key_of
+from glslc.ir.ssa.launch import DISCARDED, PIXEL, Launch, Shape, Units, input_key, key_of
 from glslc.ir.ssa.memory import Memory
 from glslc.ir.ssa.rewrite import copy
 from glslc.ir.stage import Stage
@@ -56,7 +56,14 @@ class Subject(NamedTuple):
     def unoptimised(self) -> Options:
         passes = tuple(each for each in PASSES if each.phase is Phase.BIND and each.required)
         size, off = self.options.subgroup_size, frozenset(BUILDER_PARTS)
-        return Options(opt=0, disable=off, subgroup_size=size, passes=passes)
+        aliased = self.options.aliased
+        return Options(opt=0, disable=off, subgroup_size=size, passes=passes, aliased=aliased)
+
+    def for_overlap(self, blocks: frozenset[str]) -> "Subject":
+        """The subject as the runtime compiles it when it finds that these blocks overlap."""
+        variables = [variable for module in self.modules for variable in module.variables]
+        readonly = {each.interface_name for each in variables if each.is_qualified("readonly")}
+        return self._replace(options=self.options._replace(aliased=blocks & readonly))
 
     def build(self, options: Options) -> "Build":
         stages = [Shader(module, options) for module in self.modules]
@@ -81,9 +88,24 @@ class Build:
         given = [m for m in first if not (m.is_builtin and _describes_lane(m.name))]
         return given + [m for each in others for m in each if m.name in _RASTERISED]
 
-    def kernel(self, engine: MakeRunner, stage: Shader, trials: Trials) -> Runner:
+    def launched(self, stage: Shader, trials: Trials) -> Trials:
+        """The trials with the launch, and the inputs in the places, that the runtime would give."""
         given = frozenset(name for storage, name in trials.units if storage is Storage.INPUT)
         launch = trials.launch._replace(per_lane=given, lanes=stage.options.subgroup_size)
+        if launch.shape is Shape.IMAGE:
+            launch = launch._replace(colour=stage.colour())
+        elif stage.executable.needs_quads and trials.rows % 4 and len(self.stages) == 1:
+            launch = launch._replace(ragged=True)
+        else:
+            return trials._replace(launch=launch)
+        units = {
+            input_key(key[1]) if key[0] is Storage.INPUT else key: arrays
+            for key, arrays in trials.units.items()
+        }
+        return trials._replace(launch=launch, units=units)
+
+    def kernel(self, engine: MakeRunner, stage: Shader, trials: Trials) -> Runner:
+        launch = trials.launch
         if (key := (engine, stage, launch, trials.alone)) not in self.kernels:
             executable = stage.executable
             if trials.alone:
@@ -104,11 +126,12 @@ class Build:
         kernels = []
         for stage in self.stages:
             sizes = {name: memory.size or 0 for name, memory in stage.executable.outputs.items()}
+            sizes = {PIXEL[1]: 4} if trials.launch.shape is Shape.IMAGE else sizes | {DISCARDED: 1}
             outputs = {
                 (Storage.OUTPUT, name): [np.zeros((trials.total, trials.rows, size), np.uint32)]
-                for name, size in (sizes | {DISCARDED: 1}).items()
+                for name, size in sizes.items()
             }
-            now = trials._replace(units=units | results | inputs | outputs)
+            now = self.launched(stage, trials._replace(units=units | results | inputs | outputs))
             kernels.append(self.kernel(engine, stage, now))
             kernels[-1].run_trials(now)
             if stage is not self.stages[-1]:

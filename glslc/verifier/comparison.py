@@ -38,7 +38,10 @@ class Case(NamedTuple):
             results, _ = build.run(self.trials, engine)
         except (Split, Endless) as stopped:
             return stopped
-        for key, arrays in self.expected.units.items():
+        # A wrong word also shows in the blocks that overlap it. Name the one that wrote it.
+        written = {key for stage in build.stages for key in stage.executable.written}
+        onlookers = {key for key, _ in self.trials.overlap} - written
+        for key, arrays in sorted(self.expected.units.items(), key=lambda x: x[0] in onlookers):
             for unit, expected in enumerate(arrays):
                 actual = results.units[key][unit] if key in results.units else 0 * expected
                 if (wrong := differs(expected, actual)).any():

@@ -17,7 +17,7 @@ from glslc.ir.layout import WORD, lay_out, lay_out_block
 from glslc.ir.ops import BOOL, F32, I32, bits_signed, to_words
 from glslc.ir.qualifiers import Storage
 from glslc.ir.source import NOWHERE, Location
-from glslc.ir.ssa.launch import DISCARDED, RESOURCES, Key, Launch, key_of
+from glslc.ir.ssa.launch import DISCARDED, PIXEL, RESOURCES, Key, Launch, Shape, key_of
 from glslc.ir.ssa.nodes import CONST, LOAD, If, Value, values_in, walk
 from glslc.ir.ssa.printer import name_of
 from glslc.ir.tree.nodes import Variable
@@ -27,9 +27,10 @@ from glslc.runtime.executable import Executable
 from glslc.verifier.builds import Build
 from glslc.verifier.comparison import Case, Mismatch, Wrong
 from glslc.verifier.invention import sized, sized_block
-from glslc.verifier.reference import COMPUTED_NAN
+from glslc.verifier.reference import COMPUTED_NAN, QUAD
 from glslc.verifier.result import Finding
 from glslc.verifier.runners import Endless, Split, StrictInterpreter
+from glslc.verifier.trials import Trials, lanes_of_rows
 
 SHOWN = 16  # Words of one variable.
 
@@ -44,6 +45,7 @@ def explain(
     }
     problem, location = _problem(variables, case, mismatch, before, after)
     given = dict(_given(variables, case, mismatch.row, before))
+    given |= _circumstances(case.trials, mismatch.row)
     return replace(finding, problem=problem, location=location, inputs=given, witness=case.trials)
 
 
@@ -101,6 +103,8 @@ def _word(variables: dict[Key, Variable], case: Case, wrong: Wrong) -> tuple[str
     if wrong.key == RESOURCES:
         owner = next(name for name, _, h in case.trials.launch.handles if h[0] + 1 == wrong.unit)
         return f"{owner}, word {wrong.word}", Base.UINT
+    if wrong.key == PIXEL:
+        return f"pixel.{'rgba'[wrong.word]}", Base.FLOAT
     if wrong.key[1] == DISCARDED:
         return "discarded", Base.BOOL
     words, bases, names = _scalars(variables[wrong.key], case)
@@ -132,14 +136,29 @@ def _given(
                 yield label, text if len(numbers) == 1 and not variable.block else f"({text})"
 
 
+def _circumstances(trials: Trials, row: int | None) -> Iterator[tuple[str, str]]:
+    """What is unusual about the launch: its size, or where its blocks start in their one array."""
+    width, height, _ = trials.extent
+    if trials.launch.shape is Shape.IMAGE:
+        yield "the image's size", f"({width}, {height})"
+        if row is not None:
+            yield "the pixel", f"({row % width}, {row // width})"
+    elif trials.launch.shape is Shape.ROWS and width % QUAD and not trials.alone:
+        yield "the number of rows", str(width)
+    for (key, unit), starts in trials.overlap.items():
+        name = f"{key[1]}[{unit}]" if len(trials.units[key]) > 1 else key[1]
+        end = starts[0] + trials.units[key][unit].size
+        yield f"the memory of {name}", f"words {starts[0]}:{end} of one array"
+
+
 class _Trace(StrictInterpreter):
     """Collects the bits that each of the shader's values takes in one row, or in any."""
 
     checks_uniformity = False
 
-    def __init__(self, executable: Executable, launch: Launch, row: int | None) -> None:
+    def __init__(self, executable: Executable, launch: Launch, lane: int | None) -> None:
         super().__init__(executable.pipeline.bind(executable.code, launch), launch, LIBRARY)
-        self.lanes = slice(None) if row is None else slice(row, row + 1)
+        self.lanes = slice(None) if lane is None else slice(lane, lane + 1)
         self.seen: dict[Value, set[object]] = {value: set() for value in values_in(self.code.body)}
 
     def define(self, value: Value, lanes: Lanes, mask: Lanes) -> None:
@@ -158,7 +177,8 @@ def _traces(build: Build, case: Case, row: int | None) -> list[_Trace]:
     traces: list[_Trace] = []
 
     def engine(executable: Executable, launch: Launch) -> _Trace:
-        traces.append(_Trace(executable, launch, row))
+        lane = None if row is None else int(lanes_of_rows(launch, case.trials.extent)[row])
+        traces.append(_Trace(executable, launch, lane))
         return traces[-1]
 
     with suppress(Endless):

@@ -21,7 +21,7 @@ from glslc.ir.types import Array, Opaque, Struct, Type, leaves
 from glslc.runtime.bindings import Bindings
 from glslc.runtime.bound import Bound
 from glslc.runtime.texture import Texture, invent
-from glslc.verifier.trials import Trials
+from glslc.verifier.trials import Trials, rows_in
 
 TRIALS, FEWEST_TRIALS = 64, 8
 LANES = 4096  # In one run, if work groups are large.
@@ -121,9 +121,11 @@ class Inventor:
         for name, offset, handle in bound.handles:
             units[Storage.UNIFORM, name][0][:, offset : offset + len(handle)] = handle
         for memory in self.inputs:
+            if shape is Shape.IMAGE and memory.name == "gl_FragCoord":  # The launch computes it.
+                continue
             assert memory.variable
             words = kinds_of(*[KINDS[base] for base in memory.variable.type.bases])
-            units[key_of(memory)] = [self.numbers.words(words, (total, extent[0]))]
+            units[key_of(memory)] = [self.numbers.words(words, (total, rows_in(shape, extent)))]
         return Trials(total, Launch(shape, handles=tuple(bound.handles)), extent, alone, units)
 
     def _total(self, lanes: int, words: int) -> int:

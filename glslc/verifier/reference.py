@@ -13,7 +13,7 @@ from glslc.ir.arithmetic import Lanes
 from glslc.ir.ops import BOOL, F32, VOID, to_words
 from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.launch import Launch, Shape, key_of
-from glslc.ir.ssa.nodes import CALL, CONST, LOAD, Block, Code, If, Loop, Value, walk
+from glslc.ir.ssa.nodes import CALL, CONST, LOAD, STORE, Block, Code, If, Loop, Value, walk
 from glslc.lowering.to_ssa import PlainLibrary
 from glslc.verifier import races
 from glslc.verifier.trials import SideBySide, Trials
@@ -63,6 +63,7 @@ class Reference(SideBySide):
         self.in_step: Lanes = np.ones(trials.total * across * down, bool)
         self.open_ended: set[Loop] = set()  # Of the loops around this point.
         self.caller: Value | None = None
+        self.overlapping = {key for key, _ in trials.overlap}
         super().run_trials(trials)
         for ledger in self.ledgers.values():
             self.aside[Reason.RACE][ledger.close()] = True
@@ -153,7 +154,8 @@ class Reference(SideBySide):
         memory = value.detail.memory
         is_written = key_of(memory) in self.written or memory.is_unit_table
         is_common = memory.storage in (Storage.BUFFER, Storage.SHARED) and not memory.readonly
-        if is_common and is_written and value.op.name != "array_length":
+        may_race = (is_common and is_written) or key_of(memory) in self.overlapping
+        if may_race and value.op.name != "array_length":
             self.note(value, [to_words(operand) for operand in operands], mask)
         return super().access(value, operands, mask)
 
@@ -164,9 +166,14 @@ class Reference(SideBySide):
         signatures = np.broadcast_to(signatures.astype(np.int64), mask.shape)
         self.span = self.span if value.op is LOAD else TRIAL
         for array, inside, offsets in self.memories.locate(value.detail, words, mask):
-            if id(array) not in self.ledgers:
-                self.ledgers[id(array)] = races.Ledger(len(array), self.batches * self.launch.lanes)
-            self.ledgers[id(array)].note(offsets, self.invocations[inside], signatures[inside])
+            lanes, owner = self.invocations[inside], id(array)
+            if owner in self.memories.views:
+                owner = id(self.memories.common)
+                if value.op is not STORE and value.type is not F32:  # It may hold another's float.
+                    self.aside[Reason.NAN_BITS][lanes[array[offsets] == COMPUTED_NAN]] = True
+            if owner not in self.ledgers:
+                self.ledgers[owner] = races.Ledger(len(array), self.batches * self.launch.lanes)
+            self.ledgers[owner].note(offsets, lanes, signatures[inside])
 
 
 def _name(value: Value) -> str:

@@ -3,7 +3,7 @@
 A plugin is code, so a reproducer never loads one. It lists those that it was made with, and the
 command that runs it gives them.
 
-Every format must open for ever. Format 1 has no includes or list of plugins.
+Every format must open for ever. Format 1 has no includes, list of plugins, shape or overlap.
 """
 
 import hashlib
@@ -20,7 +20,7 @@ from glslc.frontend.preprocessor import SourceOptions
 from glslc.ir.qualifiers import Storage
 from glslc.ir.recursion import deep_recursion
 from glslc.ir.source import UsageError
-from glslc.ir.ssa.launch import Launch
+from glslc.ir.ssa.launch import Launch, Shape
 from glslc.ir.target import Multiply, Target
 from glslc.options import Options
 from glslc.verifier.builds import Subject
@@ -93,6 +93,7 @@ def _create(folder: Path, name: str, data: bytes) -> Path:
 
 def _write_trial(trial: Trials) -> dict[str, Any]:
     return {
+        "shape": trial.launch.shape,
         "extent": trial.extent,
         "alone": trial.alone,
         "handles": trial.launch.handles,
@@ -100,6 +101,7 @@ def _write_trial(trial: Trials) -> dict[str, Any]:
             [*key, [b64encode(words.astype("<u4").tobytes()).decode() for words in arrays]]
             for key, arrays in trial.units.items()
         ],
+        "overlap": [[key[1], unit, int(at[0])] for (key, unit), at in trial.overlap.items()],
     }
 
 
@@ -172,7 +174,7 @@ def _trial(content: Any, subject: Subject) -> Trials:
         (Storage(storage), name): [
             np.frombuffer(b64decode(text, validate=True), "<u4")
             .astype(np.uint32)
-            .reshape((1, x, -1) if storage == Storage.INPUT else (1, -1))
+            .reshape((1, x * y, -1) if storage == Storage.INPUT else (1, -1))
             for text in arrays
         ]
         for storage, name, arrays in content["memory"]
@@ -181,6 +183,9 @@ def _trial(content: Any, subject: Subject) -> Trials:
         (_typed(name, str), _typed(offset, int), tuple(int(np.uint32(word)) for word in words))
         for name, offset, words in content["handles"]
     )
-    return Trials(
-        1, Launch(subject.shape, handles=handles), (x, y, z), bool(content["alone"]), units
-    )
+    overlap = {
+        ((Storage.BUFFER, name), _typed(unit, int)): np.array([_typed(start, int)], np.int64)
+        for name, unit, start in content.get("overlap", ())
+    }
+    launch = Launch(Shape(content.get("shape", subject.shape)), handles=handles)
+    return Trials(1, launch, (x, y, z), bool(content["alone"]), units, overlap=overlap)

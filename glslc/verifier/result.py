@@ -73,6 +73,7 @@ class Result:
     branches: dict[tuple[Location, bool], bool] = field(default_factory=dict, repr=False)
     findings: list[Finding] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # What could not be run, or was missing.
+    overlapping: int = 0  # How many of the invocations ran with blocks that share memory.
 
     @property
     def ok(self) -> bool:
@@ -92,6 +93,7 @@ class Result:
     def add(self, other: "Result") -> None:
         self.invocations += other.invocations
         self.alone += other.alone
+        self.overlapping += other.overlapping
         self.set_aside += other.set_aside
         self.branches |= {
             k: taken or self.branches.get(k, False) for k, taken in other.branches.items()
@@ -107,6 +109,7 @@ class Result:
             if self.invocations
             else "nothing was checked",
             *[f"{self.alone:,} were run alone, to avoid races"] * bool(self.alone),
+            *[f"{self.overlapping:,} had overlapping buffers"] * bool(self.overlapping),
             *[f"set aside {count:,} that {reason}" for reason, count in self.set_aside.items()],
             *self.notes,
         ]

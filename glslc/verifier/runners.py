@@ -50,13 +50,13 @@ class StrictInterpreter(SideBySide):
         try:
             super().run_trials(trials)
         except NotUniform as error:
-            raise Split(*divmod(error.invocation, self.width), error.value, error.bits) from None
+            raise Split(*self.place_of(error.invocation), error.value, error.bits) from None
 
     def next_trip(self, node: Loop, mask: Lanes) -> Lanes:
         mask = mask & self.needed
         self.trips_left -= 1
         if self.trips_left < 0 and mask.any():
-            raise Endless(*divmod(int(mask.argmax()), self.width), node)
+            raise Endless(*self.place_of(int(mask.argmax())), node)
         return np.asarray(mask)
 
 
@@ -79,9 +79,11 @@ class Compiled:
         self.kernel = jit(executable, launch)
 
     def run_trials(self, trials: Trials) -> None:
+        common = trials.joined()
         for trial in range(trials.total):
             try:
                 deadline = time.monotonic() + JIT_SECONDS
-                self.kernel.run(trials.single(trial), trials.extent, 1, deadline)
+                self.kernel.run(trials.single(trial, common), trials.extent, 1, deadline)
             except Timeout:
                 raise Endless(trial) from None
+        trials.split(common)

@@ -4,7 +4,8 @@ The interpreter takes about as long for two thousand lanes as for one, so it run
 by side. The JIT takes them one by one.
 """
 
-from math import inf
+from collections.abc import Iterator, Mapping
+from math import inf, prod
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,14 +14,17 @@ from glslc.ir.arithmetic import Lanes
 from glslc.ir.interpreter import Interpreter
 from glslc.ir.interpreter.memory import Memories
 from glslc.ir.qualifiers import Storage
-from glslc.ir.ssa.launch import Launch, Shape, Triple, Units, Words, key_of
+from glslc.ir.ssa.launch import Key, Launch, Shape, Triple, Units, Words, key_of
 from glslc.ir.ssa.memory import Memory
 
 BY_ROW = (Storage.INPUT, Storage.OUTPUT)
 
 
 class Trials(NamedTuple):
-    """Each unit is indexed [trial][word], or for an input or output [trial][row][word]."""
+    """Each unit is indexed [trial][word], or for an input or output [trial][row][word].
+
+    The rows of an image are its pixels.
+    """
 
     total: int
     launch: Launch
@@ -28,10 +32,12 @@ class Trials(NamedTuple):
     alone: bool  # Whether a work group is cut down to its first invocation.
     units: Units
     trips: int = 0  # How often the original went round its loops, once it has run.
+    # For each unit that is a view of one common array: the word at which it starts, by trial.
+    overlap: Mapping[tuple[Key, int], Lanes] = {}
 
     @property
     def rows(self) -> int:
-        return self.extent[0] if self.launch.shape is Shape.ROWS else 1
+        return rows_in(self.launch.shape, self.extent)
 
     def take(self, trials: Lanes, rows: Lanes | None = None) -> "Trials":
         """Some of the trials, with `rows[t][r]` as the row that is put at `r` of the t-th."""
@@ -40,15 +46,56 @@ class Trials(NamedTuple):
             return words[trials] if rows is None or words.ndim < 3 else words[trials[:, None], rows]
 
         units = {key: [pick(each) for each in arrays] for key, arrays in self.units.items()}
-        return self._replace(total=len(trials), units=units)
+        overlap = {view: starts[trials] for view, starts in self.overlap.items()}
+        return self._replace(total=len(trials), units=units, overlap=overlap)
 
-    def single(self, trial: int) -> Units:
-        """One trial's memory, as a kernel takes it."""
-        return {key: [x[trial].reshape(-1) for x in each] for key, each in self.units.items()}
+    def single(self, trial: int, common: Words) -> Units:
+        """One trial's memory, as a kernel takes it. `common` comes from `joined`."""
+        units = {key: [x[trial].reshape(-1) for x in each] for key, each in self.units.items()}
+        for (key, unit), starts in self.overlap.items():
+            units[key][unit] = common[trial, starts[trial] :][: len(units[key][unit])]
+        return units
+
+    def joined(self) -> Words:
+        """The common array of each trial, filled from the units that overlap in it."""
+        views = list(self._views())
+        size = max([int(places.max(initial=0)) + 1 for _, places in views], default=0)
+        common = np.zeros((self.total, size), np.uint32)
+        for words, places in views:
+            np.put_along_axis(common, places, words, axis=1)
+        return common
+
+    def split(self, common: Words) -> None:
+        """Copy the common arrays back into the units that overlap in them."""
+        for words, places in self._views():
+            words[:] = np.take_along_axis(common, places, axis=1)
+
+    def _views(self) -> Iterator[tuple[Words, Lanes]]:
+        for (key, unit), starts in self.overlap.items():
+            words = self.units[key][unit]
+            yield words, starts[:, None] + np.arange(words.shape[1])
+
+
+def rows_in(shape: Shape, extent: Triple) -> int:
+    """How many rows the inputs and outputs of one trial have."""
+    return 1 if shape is Shape.GROUPS else prod(extent)
+
+
+def lanes_of_rows(launch: Launch, extent: Triple) -> Lanes:
+    """Which of a trial's lanes computes each row or pixel."""
+    rows = np.arange(rows_in(launch.shape, extent))
+    if launch.shape is not Shape.IMAGE:
+        return rows
+    (width, height), (y, x) = launch.tile, np.divmod(rows, extent[0])
+    tiles = y // height * launch.grid(extent)[0] + x // width
+    within = np.array(launch.pixel_lanes())[y % height * width + x % width]
+    return np.asarray(tiles * launch.lanes + within)
 
 
 class SideBySide(Interpreter):
     """Lanes `t × width` to `(t + 1) × width` are trial `t`."""
+
+    memories: "TrialMemories"
 
     def run_trials(self, trials: Trials) -> None:
         across, down, _ = self.launch.grid(trials.extent)
@@ -57,15 +104,22 @@ class SideBySide(Interpreter):
         self.start({}, (across, down, trials.total), np.arange(trials.total * self.width))
         self.coordinates[2] = np.zeros(1, np.intp)
         items = self.invocations // (self.batches * self.launch.lanes)
-        self.memories = _Memories(trials, self.invocations, items)
+        self.row_lanes = lanes_of_rows(self.launch, trials.extent)
+        self.memories = TrialMemories(trials, self.invocations, items)
         with np.errstate(all="ignore"):
             self.block(self.code.body, np.ones(len(self.invocations), bool))
         for memory, words in self.memories.outputs.items():
             for target in trials.units.get(key_of(memory), ()):
-                target[:] = words.reshape(trials.total, self.width, -1)[:, : trials.rows]
+                target[:] = words.reshape(trials.total, self.width, -1)[:, self.row_lanes]
+        trials.split(self.memories.common)
+
+    def place_of(self, invocation: int) -> tuple[int, int]:
+        """Its trial and row. A lane that has no row counts as the nearest one that has."""
+        trial, lane = divmod(invocation, self.width)
+        return trial, int(abs(self.row_lanes - lane).argmin())
 
 
-class _Memories(Memories):
+class TrialMemories(Memories):
     """What the host provides has a copy for each trial."""
 
     def __init__(self, trials: Trials, lanes: Lanes, items: Lanes) -> None:
@@ -79,9 +133,18 @@ class _Memories(Memories):
                 padded[:, : trials.rows] = arrays[0]
                 arrays = [padded]
             units[key] = [words.reshape(-1) for words in arrays]
+        self.common = trials.joined()
+        # Each overlapping unit gets all the common arrays, as an object of its own with its bounds.
+        self.views: dict[int, tuple[Lanes, int]] = {}
+        for (key, unit), starts in trials.overlap.items():
+            view = units[key][unit] = self.common.reshape(-1)
+            first = self.trial * self.common.shape[1] + starts[self.trial]
+            self.views[id(view)] = first, trials.units[key][unit].shape[1]
         super().__init__(units, lanes, items)
 
     def bounds(self, memory: Memory, words: Words) -> tuple[Any, Any]:
+        if id(words) in self.views:
+            return self.views[id(words)]
         if not is_bound(memory):
             return super().bounds(memory, words)
         size = len(words) // self.total

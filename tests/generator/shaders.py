@@ -34,6 +34,7 @@ BUFFERS = """layout(local_size_x = %d) in;
 layout(std430, binding = 0) readonly buffer In { ivec4 settings; int entries[4]; ivec4 rows[]; };
 layout(std430, binding = 1) buffer Out { ivec4 results[]; };
 """
+SPARE = "layout(std430, binding = 2) %sbuffer Spare { ivec4 spare[]; };"
 EXCHANGE = """board[gl_LocalInvocationIndex] = $i;
 barrier();
 results[gl_GlobalInvocationID.x].x += board[$u % gl_WorkGroupSize.x];
@@ -67,6 +68,10 @@ def _fragment(random: Random, size: int) -> list[Piece]:
     scope = Scope(random, "frag")
     head = [_global(scope, "flat in", "a", IVEC2), _global(scope, "in", "x", VEC2)]
     head += _sometimes(scope, "flat in", "ins", [array(INT, 3), array(VEC2, 2)])
+    if scope.chance(
+        0.3
+    ):  # The verifier also renders the shader, at sizes that leave tiles unfilled.
+        scope.variables.append(Variable("gl_FragCoord", VEC4, writable=False))
     return [_fragment_stage(scope, head, size)]
 
 
@@ -136,6 +141,7 @@ def _compute(random: Random, size: int) -> list[Piece]:
     """Free of races: a barrier stands between each write to shared memory and its reads."""
     scope, group = Scope(random, "comp"), random.choice(GROUPS)
     head = [*_buffers(scope, group), statement(f"shared int board[{group}];")]
+    head += _overlapping(scope)
     head += [_global(scope, "", "total", FLOAT, "0.0"), *_uniforms(scope, has_integers=True)]
     scope.results.append(Variable("total", FLOAT))
     for name in "gl_LocalInvocationIndex", "gl_WorkGroupID.x":
@@ -159,6 +165,18 @@ def _buffers(scope: Scope, group: int) -> list[Piece]:
     # Copies, because llvmpipe 22.3 can read zero at a uniform address when some lanes are inactive.
     scope.variables += [Variable("u", IVEC4, False), Variable("table", array(INT, 4), False)]
     return [*head, statement("ivec4 u = settings;"), statement("int table[4] = entries;")]
+
+
+def _overlapping(scope: Scope) -> list[Piece]:
+    """Loads and stores among those of `results`, whose order shows when the blocks overlap."""
+    for name in "rows[gl_GlobalInvocationID.x]", "settings":
+        scope.variables.append(Variable(name, IVEC4, writable=False))
+    if scope.chance(0.5):
+        return []
+    spare = Variable("spare[gl_GlobalInvocationID.x]", IVEC4)
+    scope.variables.append(spare)
+    scope.results.append(spare)
+    return [statement(SPARE % ("restrict " * scope.chance(0.2)))]
 
 
 def _results(scope: Scope) -> list[Piece]:

@@ -6,6 +6,7 @@ from functools import partial
 import pytest
 
 import glslc
+from glslc.verifier.builds import Subject
 from tests.generator.campaign import Failure, main, try_seed
 from tests.generator.judge import verifies
 from tests.generator.pieces import Piece, sequence, shrink, statement
@@ -24,6 +25,7 @@ def test_a_seed_decides_the_shader():
 def test_the_shaders_use_the_whole_vocabulary():
     text = "".join(str(generate(seed)) for seed in range(60))
     words = "for while do break continue return switch default inout discard barrier shared flat"
+    words += " spare gl_FragCoord"
     assert set(words.split()) <= set(re.findall(r"\w+", text))
 
 
@@ -47,6 +49,17 @@ def test_a_wrong_rule_is_found():
     rule = "(fadd a b) -> (fsub a b)"
     failures = (verifies(generate(seed, 2), seed, "cpu", rewrites=[rule]) for seed in range(20))
     assert next(filter(None, failures)).kind == f"--rewrite '{rule}'"
+
+
+def test_an_optimiser_that_ignores_overlap_is_found(monkeypatch):
+    def build(subject, options):
+        return real(subject, options._replace(aliased=frozenset()) if options.opt else options)
+
+    real = Subject.build
+    monkeypatch.setattr(Subject, "build", build)
+    seeds = [seed for seed in range(100) if "comp" in sources(generate(seed))]
+    failures = (verifies(generate(seed), seed, "cpu") for seed in seeds)
+    assert "of one array" in next(filter(None, failures)).detail
 
 
 def test_a_failing_shader_shrinks_to_a_small_valid_one():
