@@ -59,7 +59,7 @@ class _Preprocessor:
         self.options = options
         self.diagnostics = Diagnostics(strict=options.target_env is not None)
         self.macros = Macros(self.diagnostics, self._check_paste)
-        self.files = Files(options.include_dirs, options.stored_includes, self.diagnostics)
+        self.files = Files(options.include_dirs, self.diagnostics, options.stored_includes)
         self.has_version = False
         is_library = not (has_main or options.target_env)
         self.language = Language() if is_library else Language(110, assumed=True)

@@ -16,7 +16,10 @@ class Files:
     """The stack of open files. A file that cannot be had is fatal: the rest would be noise."""
 
     def __init__(
-        self, include_dirs: Sequence[str | Path], stored: Includes | None, diagnostics: Diagnostics
+        self,
+        include_dirs: Sequence[str | Path],
+        diagnostics: Diagnostics,
+        stored: Includes | None = None,
     ) -> None:
         self.found: dict[Request, Included] = {}
         self._stored = stored
