@@ -59,8 +59,9 @@ class Subject(NamedTuple):
         aliased = self.options.aliased
         return Options(opt=0, disable=off, subgroup_size=size, passes=passes, aliased=aliased)
 
-    def for_overlap(self, blocks: frozenset[str]) -> "Subject":
-        """The subject as the runtime compiles it when it finds that these blocks overlap."""
+    def for_overlap(self, trials: Trials) -> "Subject":
+        """The subject as the runtime compiles it for the blocks that overlap in these trials."""
+        blocks = frozenset(name for (_, name), _ in trials.overlap)
         variables = [variable for module in self.modules for variable in module.variables]
         readonly = {each.interface_name for each in variables if each.is_qualified("readonly")}
         return self._replace(options=self.options._replace(aliased=blocks & readonly))

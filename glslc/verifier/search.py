@@ -153,7 +153,7 @@ class Search:
         self.result.branches = self.steering.branches
         if len(kept := np.flatnonzero(good.any(axis=1))):
             case = Case(trials._replace(trips=sum(m.trips for m in machines)), expected)
-            self.compare(self.subject, case.take(kept, _stand_ins(good[kept], self.span(machines))))
+            self.compare(case.take(kept, _stand_ins(good[kept], self.span(machines))))
         self.result.invocations += int(good.sum()) * each
         self.result.alone += int(good.sum()) * trials.alone
         return good.size * each
@@ -163,13 +163,13 @@ class Search:
 
         What is set aside goes unreported, since a race that overlap creates is not the shader's.
         """
-        subject = self.subject.for_overlap(frozenset(key[1] for key, _ in trials.overlap))
+        subject = self.subject.for_overlap(trials)
         expected, kernels = self.builds(subject)[0].run(trials, self.reference)
         machines = cast(list[Reference], kernels)
         aside = np.any([lanes for each in machines for lanes in each.aside.values()], axis=0)
         if len(kept := np.flatnonzero(~aside.reshape(trials.total, -1).any(axis=1))):
             case = Case(trials._replace(trips=sum(m.trips for m in machines)), expected)
-            self.compare(subject, case.take(kept))
+            self.compare(case.take(kept))
         invocations = len(kept) * prod(trials.extent) * prod(machines[0].code.local_size)
         self.result.invocations += invocations
         self.result.overlapping += invocations * bool(trials.overlap)
@@ -193,8 +193,9 @@ class Search:
             good &= ~rows
         return good
 
-    def compare(self, subject: Subject, case: Case) -> None:
+    def compare(self, case: Case) -> None:
         """The JIT is only given what the interpreter has finished."""
+        subject = self.subject.for_overlap(case.trials)
         for engine in interpreted, Compiled:
             if mismatch := case.mismatch(self.builds(subject)[1], engine):
                 witness = case.take(np.array([mismatch.trial]))

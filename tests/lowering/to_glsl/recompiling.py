@@ -1,5 +1,7 @@
 """Compares shaders with what their GLSL compiles to, on the inputs that the verifier invents."""
 
+from functools import cache
+
 import glslc
 from glslc.api import build, source_options
 from glslc.ir.recursion import deep_recursion
@@ -23,10 +25,11 @@ class _Comparison(Search):
 
     def __init__(self, subject, other, effort):
         super().__init__(subject._replace(options=subject.unoptimised), seed=0, effort=effort)
-        self.optimised = other.build(other.options)
+        self.other, self.build_other = other, cache(other.build)
 
     def compare(self, case):
-        if mismatch := case.mismatch(self.optimised, interpreted):
+        other = self.build_other(self.other.for_overlap(case.trials).options)
+        if mismatch := case.mismatch(other, interpreted):
             self.result.findings.append(mismatch)
 
 
