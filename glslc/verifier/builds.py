@@ -72,7 +72,9 @@ class Subject(NamedTuple):
             return Build([Entry(stages[0], self.function).shader], [])
         if len(stages) == 1:
             return Build(stages, [])
-        *packed, varyings = pack_stages(*link_stages(stages[0], stages[1], match(*self.modules)))
+        vertex, fragment = stages
+        linked = link_stages(vertex, fragment, match(vertex.module, fragment.module))
+        *packed, varyings = pack_stages(*linked)
         return Build(packed, varyings)
 
 
