@@ -39,7 +39,7 @@ def link(vertex: Shader | Sequence[Shader], fragment: Shader | Sequence[Shader])
         Shader(module, stage.options, stage.warnings)
         for module, stage in zip(modules, stages, strict=True)
     )
-    varyings = match(producer.module, consumer.module, consumer.warnings)
+    varyings = match(producer.module, consumer.module, warnings=consumer.warnings)
     return Program(*link_stages(producer, consumer, varyings))
 
 

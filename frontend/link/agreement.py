@@ -64,9 +64,9 @@ def check_agreement(here: Variable, there: Variable, precision: bool, report: Di
     contradictions = list(_differences(here, there, precision))
     for difference in contradictions:
         conflict(report, here.location, there.location, f"'{name}' {difference}")
-    if not contradictions and (difference := _harmless_difference(here, there, precision)):
+    if not contradictions and (harmless := _harmless_difference(here, there, precision)):
         note = f"the other declaration is at {there.location}"
-        report.tolerate(here.location, f"'{name}' {difference}", note)
+        report.tolerate(here.location, f"'{name}' {harmless}", note)
 
 
 def _harmless_difference(here: Variable, there: Variable, precision: bool) -> str | None:

@@ -76,7 +76,7 @@ def check_stage(module: Module) -> None:
 
 
 def match(
-    vertex: Module, fragment: Module, warnings: list[Diagnostic] | None = None
+    vertex: Module, fragment: Module, *, warnings: list[Diagnostic] | None = None
 ) -> list[Varying]:
     """Check two merged stages and route each scalar between them.
 
