@@ -21,11 +21,11 @@ from conformance.deqp.judging import Verdict, judge
 from conformance.deqp.templates import shader_text
 
 
-def verdict_or_crash(case: Case, engine: str) -> Verdict:
+def verdict_or_error(case: Case, engine: str) -> Verdict:
     try:
         return judge(case, engine)
     except Exception as error:
-        return Verdict("crashed", repr(error))
+        return Verdict("raised", repr(error))
 
 
 def new_parser() -> argparse.ArgumentParser:
@@ -52,7 +52,7 @@ def main() -> int:
         cases = random.Random(0).sample(cases, min(len(cases), arguments.sample))
     tally: Counter[str] = Counter()
     with ProcessPoolExecutor(arguments.jobs) as pool:
-        verdicts = pool.map(partial(verdict_or_crash, engine=arguments.engine), cases, chunksize=16)
+        verdicts = pool.map(partial(verdict_or_error, engine=arguments.engine), cases, chunksize=16)
         for case, (verdict, detail) in zip(cases, verdicts, strict=True):
             tally[verdict] += 1
             if verdict not in ("pass", "skip"):
