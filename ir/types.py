@@ -196,6 +196,10 @@ class Void:
 
 Type: TypeAlias = Numeric | Array | Struct | Opaque | Void
 
+# The way into a value: at each level, the number of a member, element, column, component or word
+# of a handle. None stands for an index that is only known at run time.
+Path: TypeAlias = tuple[int | None, ...]
+
 _NUMERICS = {
     (base, rows, columns): Numeric(base, rows, columns, rows * columns)
     for base in Base
@@ -277,18 +281,44 @@ def leaves(type: Type, name: str = "") -> list[tuple[str, Numeric | Opaque]]:
     return [(name, type)]
 
 
+def scalar_paths(type: Type) -> list[Path]:
+    """The path to each scalar, in the order of the flat value."""
+    match type:
+        case Struct():
+            members = enumerate(type.members)
+            return [(n, *path) for n, member in members for path in scalar_paths(member.type)]
+        case Array() | Numeric(is_scalar=False):
+            inner = scalar_paths(type.element)
+            return [(index, *path) for index in range(type.length or 0) for path in inner]
+        case Opaque():
+            return [(word,) for word in range(type.size)]
+    return [()] * type.size
+
+
+def scalar_path(type: Type, index: int) -> Path:
+    """The path to scalar `index` of the flat value."""
+    match type:
+        case Struct():
+            member = bisect_right(type.starts, index, hi=len(type.members)) - 1
+            return member, *scalar_path(type.members[member].type, index - type.starts[member])
+        case Array() | Numeric(is_scalar=False):
+            element, index = divmod(index, type.element.size or 1)
+            return element, *scalar_path(type.element, index)
+    return (index,) if isinstance(type, Opaque) else ()
+
+
 def component_name(type: Type, name: str, index: int) -> str:
     """What an author would call scalar `index` of a variable: `lights[1].color.x`."""
-    while True:
-        match type:
-            case Struct():
-                member = bisect_right(type.starts, index, hi=len(type.members)) - 1
-                name = f"{name}.{type.members[member].name}".lstrip(".")
-                index, type = index - type.starts[member], type.members[member].type
-            case Array() | Numeric(is_matrix=True):
-                element, index = divmod(index, type.element.size or 1)
-                type, name = type.element, f"{name}[{element}]"
-            case Numeric(is_vector=True):
-                return f"{name}.{'xyzw'[index]}"
-            case _:
-                return name
+    return path_name(type, name, scalar_path(type, index))
+
+
+def path_name(type: Type, name: str, path: Path) -> str:
+    """A path as an author would write it, with `[…]` for an index that is not known."""
+    for step in path:
+        if isinstance(type, Struct) and step is not None:
+            name, type = f"{name}.{type.members[step].name}".lstrip("."), type.members[step].type
+        elif isinstance(type, Numeric) and type.is_vector and step is not None:
+            name += f".{'xyzw'[step]}"
+        elif isinstance(type, Array | Numeric):
+            name, type = f"{name}[{'…' if step is None else step}]", type.element
+    return name

@@ -65,19 +65,19 @@ class Blanks:
 
     def load(self, value: Value, operands: list[Lanes], mask: Lanes) -> None:
         marks = np.zeros(len(mask), np.uint32)
-        unwritten = self.mark(Blank(value.detail.memory.variable))
-        for words, inside, offsets in self.shadow.locate(value.detail, operands, mask):
+        assert value.access.memory.variable
+        unwritten = self.mark(Blank(value.access.memory.variable))
+        for words, inside, offsets in self.shadow.locate(value.access, operands, mask):
             marks[inside] = np.where(found := words[offsets], found - 1, unwritten)
         self.put(value, marks)
 
     def store(self, value: Value, operands: list[Lanes], mask: Lanes) -> None:
-        self.shadow.store(value.detail, operands, self.of(value.operands[-1]) + 1, mask)
+        self.shadow.store(value.access, operands, self.of(value.operands[-1]) + 1, mask)
 
     # Uses.
 
-    def read(self, probe: Value, live: Lanes) -> None:
+    def read(self, probe: Value, read: probes.Read, live: Lanes) -> None:
         """To read only blanks is a fault at once. A value that is partly there may be copied."""
-        read: probes.Read = probe.detail
         if read.strict and all(value in self.marks for value in probe.operands):
             wholly = live
             for value in probe.operands:
@@ -100,8 +100,8 @@ class Blanks:
             self._blame(marks, lanes, blank.read or at, blank.name)
             self.put(value, np.where(lanes, NONE, marks))
 
-    def output(self, probe: Value, word: int, live: Lanes) -> None:
-        value, variable = probe.operands[word], probe.detail.variable
+    def output(self, probe: Value, variable: Variable, word: int, live: Lanes) -> None:
+        value = probe.operands[word]
         marks = self.of(value)
         if not (lanes := live & (marks != 0)).any():
             return None

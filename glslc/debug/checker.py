@@ -19,6 +19,7 @@ from glslc.ir.source import NOWHERE
 from glslc.ir.ssa.launch import Triple, Units
 from glslc.ir.ssa.nodes import CALL, LOAD, STORE, Break, If, Loop, Value
 from glslc.ir.stage import Stage
+from glslc.ir.tree.nodes import Variable
 from glslc.ir.tree.reports import Report
 from glslc.ir.types import Base, component_name
 
@@ -76,20 +77,20 @@ class Checker(Watcher):
         op = value.op
         if self._in_builtin:
             return Interpreter.execute(self, value, operands, mask)
-        if op is BLANK:
-            self.blanks.put(value, self.blanks.mark(Blank(value.detail)))
+        if op is BLANK and isinstance(value.note, Variable):
+            self.blanks.put(value, self.blanks.mark(Blank(value.note)))
         elif op.name == "bcsel":
             self.blanks.choose(value, operands[0], *value.operands[1:])
         elif op is PROBE:
-            if isinstance(value.detail, probes.Derivative):
-                self._derivative(value, mask)
+            if isinstance(value.note, probes.Derivative):
+                self._derivative(value, value.note.name, mask)
         elif op.name == "discard_if" and value.location is not NOWHERE:
             self._discarded = self._discarded | mask
         elif op.name == "barrier":
             self._barrier(value, mask)
-        elif op is CALL and value.detail.function.name == "subgroupBarrier":
+        elif op is CALL and value.callee.function.name == "subgroupBarrier":
             self.races.barrier(mask, subgroup_only=True)
-        elif not value.access:
+        elif not value.memory:
             self._use(value.operands, value, mask)
         return super().execute(value, operands, mask)
 
@@ -100,25 +101,27 @@ class Checker(Watcher):
         return results
 
     def answer(self, probe: Value, operands: list[Lanes], live: Lanes) -> None:
-        match probe.detail:
+        match note := probe.note:
             case probes.Computed():
-                self._computed(probe, operands, live)
+                self._computed(probe, note, operands, live)
             case probes.Read():
-                self.blanks.read(probe, live)
+                self.blanks.read(probe, note, live)
             case probes.Bounds():
-                self._bounds(probe, operands, live)
+                self._bounds(probe, note, operands, live)
             case probes.Output(variable):
                 required = not variable.builtin or variable.name in _MUST_BE_WRITTEN
                 for word in range(len(operands)):
                     if required and self.consumed(variable, word):
-                        self.blanks.output(probe, word, live)
-            case detail:
-                if isinstance(detail, Report) and detail.asserts:
+                        self.blanks.output(probe, variable, word, live)
+            case _:
+                if isinstance(note, Report) and note.asserts:
                     self._use(probe.operands[:1], probe, live)
                 super().answer(probe, operands, live)
 
-    def _bounds(self, probe: Value, operands: list[Lanes], live: Lanes) -> None:
-        name, base = probe.detail
+    def _bounds(
+        self, probe: Value, note: probes.Bounds, operands: list[Lanes], live: Lanes
+    ) -> None:
+        name, base = note
         self._use(probe.operands[:1], probe, live)
 
         def explain(lane: int) -> str:
@@ -129,14 +132,16 @@ class Checker(Watcher):
 
         self.report(Fault.INDEX, probe.location, live & (operands[0] >= operands[1]), explain)
 
-    def _computed(self, probe: Value, operands: list[Lanes], live: Lanes) -> None:
-        name, described, _ = probe.detail
+    def _computed(
+        self, probe: Value, note: probes.Computed, operands: list[Lanes], live: Lanes
+    ) -> None:
+        name, described, _ = note
         given, results = operands[: len(described)], operands[len(described) :]
         if domain := DOMAINS.get(name):
             pairs = zip(given, described, strict=True)
             typed = [x.view(np.int32) if each.base is Base.INT else x for x, each in pairs]
             outside = live & domain.outside(*typed)
-            self._blame(domain.fault, probe, given, outside, f"is undefined: {domain.reason}")
+            self._blame(domain.fault, probe, note, given, outside, f"is undefined: {domain.reason}")
             live = live & ~outside
         if probe.operands[-1].type is F32:
             for result in results:
@@ -144,13 +149,19 @@ class Checker(Watcher):
                     nan, infinite = live & np.isnan(result), live & np.isinf(result)
                     for x in given:
                         nan, infinite = nan & ~np.isnan(x), infinite & np.isfinite(x)
-                    self._blame(Fault.NOT_FINITE, probe, given, nan, "gives NaN")
-                    self._blame(Fault.NOT_FINITE, probe, given, infinite, "gives an infinity")
+                    self._blame(Fault.NOT_FINITE, probe, note, given, nan, "gives NaN")
+                    self._blame(Fault.NOT_FINITE, probe, note, given, infinite, "gives an infinity")
 
     def _blame(
-        self, fault: Fault, probe: Value, given: list[Lanes], lanes: Lanes, problem: str
+        self,
+        fault: Fault,
+        probe: Value,
+        note: probes.Computed,
+        given: list[Lanes],
+        lanes: Lanes,
+        problem: str,
     ) -> None:
-        name, described, target = probe.detail
+        name, described, target = note
 
         def explain(lane: int) -> str:
             pairs = zip(described, words_of(given, lane), strict=True)
@@ -167,11 +178,11 @@ class Checker(Watcher):
 
     # Control flow that must not diverge.
 
-    def _derivative(self, probe: Value, mask: Lanes) -> None:
+    def _derivative(self, probe: Value, name: str, mask: Lanes) -> None:
         """Neither a pixel past the edge nor one that was discarded is missed."""
         if self.code.stage is Stage.FRAGMENT:
             absent = ~mask & self.who.present & ~self._discarded
-            problem = f"{probe.detail.name} is under divergent control flow"
+            problem = f"{name} is under divergent control flow"
             self._together(Fault.DERIVATIVE, probe, mask, absent, 4, problem)
 
     def _barrier(self, barrier: Value, mask: Lanes) -> None:
@@ -196,7 +207,7 @@ class Checker(Watcher):
     # Memory.
 
     def access(self, value: Value, operands: list[Lanes], mask: Lanes) -> Lanes | None:
-        memory, live = value.detail.memory, mask & ~self.helper
+        memory, live = value.access.memory, mask & ~self.helper
         if memory.storage is Storage.BUFFER and not memory.is_unit_table:
             self._use(value.operands, value, live)
             self._inside_buffer(value, operands, live)
@@ -211,7 +222,7 @@ class Checker(Watcher):
         if value.op is LOAD:
             blanks.load(value, operands, live)
         elif value.op.name == "clear":
-            blanks.shadow.clear(value.detail.memory, live)
+            blanks.shadow.clear(value.access.memory, live)
         else:
             if value.op is not STORE and value.op.name != "atomic_exchange":
                 blanks.load(value, operands, live)
@@ -220,7 +231,7 @@ class Checker(Watcher):
 
     def _inside_buffer(self, value: Value, operands: list[Lanes], live: Lanes) -> None:
         """An array that is too short for its block's members, where no index is to blame."""
-        access = value.detail
+        access = value.access
         if value.op.name == "array_length":
             return
         for _, inside, _ in self.memories.locate(access, operands, live):
@@ -231,9 +242,9 @@ class Checker(Watcher):
             self.report(Fault.INDEX, value.location, live, lambda _: f"{message} is too short")
 
     def _share(self, value: Value, operands: list[Lanes], live: Lanes) -> None:
-        memory, races = value.detail.memory, self.races
+        memory, races = value.access.memory, self.races
         touch = {LOAD: Touch.READ, STORE: Touch.WRITE}.get(value.op, Touch.ATOMIC)
-        for contents, inside, words in self.memories.locate(value.detail, operands, live):
+        for contents, inside, words in self.memories.locate(value.access, operands, live):
             lanes = np.flatnonzero(inside)
             others = [other for other in Touch if other is not touch]
             found = [race for each in others for race in races.against(memory, each, lanes, words)]
@@ -253,10 +264,11 @@ class Checker(Watcher):
                     self._race(value, touch, race, lanes, words)
 
     def _race(self, value: Value, touch: Touch, race: Race, lanes: Lanes, words: Lanes) -> None:
-        memory = value.detail.memory
+        memory = value.access.memory
 
         def explain(lane: int) -> str:
             i = np.searchsorted(lanes, lane)
+            assert memory.variable and memory.size
             name = component_name(memory.variable.type, memory.name, int(words[i]) % memory.size)
             other, there = self.who.describe(race.lanes[i]), self.races.places[race.places[i]]
             return (

@@ -17,7 +17,7 @@ from glslc.ir.qualifiers import Direction, Storage
 from glslc.ir.source import NOWHERE, Location
 from glslc.ir.ssa.builder import Builder
 from glslc.ir.ssa.memory import Memory
-from glslc.ir.ssa.nodes import Code, Value
+from glslc.ir.ssa.nodes import Code, Note, Value
 from glslc.ir.tree import nodes as tree
 from glslc.ir.tree.nodes import Body, Expression, Function, Label, Module, Statement, Variable
 from glslc.ir.tree.reports import Report
@@ -32,16 +32,16 @@ def instrument(module: Module, sites: Sites, context: Context) -> Code:
     return lower(module, context, partial(_Lowerer, sites))
 
 
-def _probe(builder: Builder, detail: object, operands: Scalars, at: Location = NOWHERE) -> None:
+def _probe(builder: Builder, about: object, operands: Scalars, at: Location = NOWHERE) -> None:
     location = builder.location if at is NOWHERE else at
-    builder.block.append(Value(PROBE, VOID, operands, detail, location))
+    builder.block.append(Value(PROBE, VOID, operands, Note(about), location))
 
 
 class _Places(Places):
     def declare(self, variable: Variable, scalars: Scalars | None) -> None:
         if scalars is None and self.variable(variable).root is variable:
             scalars = [
-                self.builder.make(BLANK, KINDS[b], (), variable) for b in variable.type.bases
+                self.builder.make(BLANK, KINDS[b], (), Note(variable)) for b in variable.type.bases
             ]
         super().declare(variable, scalars)
 
@@ -187,8 +187,8 @@ def _is_block(type: object) -> bool:
 
 
 def _may_be_blank(value: Value) -> bool:
-    if value.access:
-        return value.access.memory.storage in (Storage.TEMPORARY, Storage.SHARED)
+    if value.memory:
+        return value.memory.storage in (Storage.TEMPORARY, Storage.SHARED)
     return value.op.name in ("blank", "phi", "bcsel")
 
 

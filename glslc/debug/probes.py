@@ -1,6 +1,6 @@
 """Instructions that change nothing, and tell the interpreter what the source meant.
 
-A probe's detail is one of these classes or a site, and its operands are the values concerned.
+A probe's note is one of these classes or a site, and its operands are the values concerned.
 """
 
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from glslc.ir.tree.nodes import Variable
 from glslc.ir.types import Base, Type
 
 PROBE = Op("probe", None, VOID, effect=True)
-BLANK = Op("blank", (), ANY)  # The zero in a variable with no value; that is its detail.
+BLANK = Op("blank", (), ANY)  # The zero in a variable with no value; that is its note.
 
 
 class Calling(NamedTuple):

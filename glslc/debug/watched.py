@@ -70,8 +70,8 @@ def watched_stages(vertex: Shader, fragment: Shader) -> tuple[Shader, Shader, li
         stage.executable = stage.watched
     producer, consumer = stages
     varyings = match(vertex.module, fragment.module)
-    accesses = [value.access for value in consumer.executable.code.instructions()]
-    read = {(a.memory.name, a.offset) for a in accesses if a and a.memory.storage is Storage.INPUT}
+    accesses = [value.access for value in consumer.executable.code.instructions() if value.memory]
+    read = {(a.memory.name, a.word) for a in accesses if a.memory.storage is Storage.INPUT}
     used = {(v.output, v.output_word) for v in varyings if (v.input, v.input_word) in read}
     producer.watched.consumed = lambda output, word: (
         output.builtin or (output.interface_name, word) in used

@@ -71,9 +71,9 @@ class Watcher(Interpreter):
         return super().execute(value, operands, mask)
 
     def answer(self, probe: Value, operands: list[Lanes], live: Lanes) -> None:
-        match detail := probe.detail:
+        match note := probe.note:
             case Line() | Entrance():
-                self.hits[detail] += int(np.count_nonzero(live))
+                self.hits[note] += int(np.count_nonzero(live))
                 self._note(probe, "", types.VOID, [], live)
             case probes.Decision((true, false)):
                 self.hits[true] += int(np.count_nonzero(live & operands[0]))
@@ -88,7 +88,7 @@ class Watcher(Interpreter):
             case Report(asserts=True):
 
                 def complaint(lane: int) -> str:
-                    message = printf(detail.format, words_of(operands[1:], lane).tolist())
+                    message = printf(note.format, words_of(operands[1:], lane).tolist())
                     return "assertion failed" + f": {message}" * bool(message)
 
                 self.report(Fault.ASSERTION, probe.location, live & ~operands[0], complaint)
@@ -96,7 +96,7 @@ class Watcher(Interpreter):
                 columns = [np.broadcast_to(to_words(x), live.shape)[live] for x in operands]
                 order = self.who.order[live]
                 words = np.array(columns, np.uint32).reshape(len(columns), len(order)).T
-                self._printed.append((detail.format, order, words))
+                self._printed.append((note.format, order, words))
 
     def _note(
         self, probe: Value, name: str, type: types.Type, operands: list[Lanes], live: Lanes

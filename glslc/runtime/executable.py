@@ -108,7 +108,7 @@ class Executable:
         self.outputs = {m.name: m for m in memories if m.storage is Storage.OUTPUT}
         self.needs_quads = needs_quads(code)
         self.discards = any(value.op.name == "discard_if" for value in instructions)
-        self.written = {key_of(v.detail.memory) for v in instructions if v.op.effect and v.access}
+        self.written = {key_of(v.memory) for v in instructions if v.op.effect and v.memory}
         self.required: dict[Key, str] = {}  # What has no sensible default, and where it is given.
         for memory in memories:
             if memory.storage is Storage.BUFFER and not memory.is_unit_table:

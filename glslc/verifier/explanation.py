@@ -197,8 +197,8 @@ def _parting(case: Case, wrong: Wrong, before: Build, after: Build | None) -> Lo
         if isinstance(node, If):
             conditions |= dict.fromkeys(node.phis, node.operands)
         elif isinstance(node, Value) and node.has_effect:
-            key = key_of(node.detail.memory) if node.access else RESOURCES
-            writes[key, node.detail.offset if key[0] is Storage.OUTPUT else None].append(node)
+            key = key_of(node.memory) if node.memory else RESOURCES
+            writes[key, node.access.word if key[0] is Storage.OUTPUT else None].append(node)
     for route in before.varyings:
         sent = writes[(Storage.OUTPUT, route.output), route.output_word]
         writes[(Storage.INPUT, route.input), route.input_word] = sent
@@ -206,8 +206,8 @@ def _parting(case: Case, wrong: Wrong, before: Build, after: Build | None) -> Lo
     def causes(value: Value) -> list[Value]:
         stores = []
         if value.op is LOAD:
-            key = key_of(value.detail.memory)
-            stores = writes[key, value.detail.offset if key[0] is Storage.INPUT else None]
+            key = key_of(value.access.memory)
+            stores = writes[key, value.access.word if key[0] is Storage.INPUT else None]
         stored = [operand for store in stores for operand in store.operands]
         return [*conditions.get(value, ()), *value.operands, *stored]
 

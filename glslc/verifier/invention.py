@@ -14,7 +14,7 @@ from glslc.ir.layout import WORD, lay_out, lay_out_block
 from glslc.ir.ops import ALL_BITS, F32, I32, KINDS, Kind
 from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.launch import EXTENT, Key, Launch, Shape, Triple, Units, Words, key_of
-from glslc.ir.ssa.memory import UNBOUNDED, Memory
+from glslc.ir.ssa.memory import MAX_BYTES, Memory
 from glslc.ir.ssa.nodes import CONST, Code, values_in
 from glslc.ir.tree.nodes import Variable
 from glslc.ir.types import Array, Opaque, Struct, Type, leaves
@@ -51,10 +51,10 @@ class Numbers:
         for value in [value for code in codes for value in values_in(code.body)]:
             for operand in value.operands:
                 if operand.op is CONST:
-                    own[operand.type].add(operand.detail)
-            if value.access:
-                for step in value.access.steps:
-                    own[I32].add(step.length * (step.length * step.words < UNBOUNDED // 2))
+                    own[operand.type].add(operand.constant_bits)
+            if value.memory:
+                for step in value.access.subscripts:
+                    own[I32].add(step.length * (step.length * step.stride < MAX_BYTES // 2))
         floats, integers = (np.array(sorted(own[kind]), np.int64) for kind in (F32, I32))
         whole = integers.astype(np.int32).astype(np.float32).view(np.uint32)
         self.own = [

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from glslc.ir.layout import WORD
 from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.launch import Key, key_of
 from glslc.ir.ssa.nodes import Code
@@ -29,8 +30,9 @@ class Overlapper:
         self.accessed: dict[Key, list[int]] = {}
         self.written: set[Key] = set()
         for value in [value for code in codes for value in code.instructions()]:
-            if (access := value.access) and _may_overlap(variables.get(key_of(access.memory))):
-                strides = [0, *[step.words for step in access.steps]]
+            if value.memory and _may_overlap(variables.get(key_of(value.memory))):
+                access = value.access
+                strides = [0, *[each.stride // WORD for each in access.subscripts]]
                 words = self.accessed.setdefault(key_of(access.memory), [])
                 words += [access.offset + stride for stride in strides]
                 self.written.update([key_of(access.memory)] if value.has_effect else [])

@@ -46,7 +46,7 @@ class Reference(SideBySide):
         self.peeks = {value for value in instructions if _name(value).startswith(_PEEKS)}
         sinks = [value for value in instructions if value.has_effect or value in self.peeks]
         self.computed = _computed(sinks, interpolated)
-        self.written = {key_of(v.detail.memory) for v in sinks if v.access}
+        self.written = {key_of(v.access.memory) for v in sinks if v.memory}
         self.branches = [node for node in walk(code.body) if type(node) is If]
         self.loop_tests = {n: _first_test(n) for n in walk(code.body) if type(n) is Loop}
         self.tests = {value for value in instructions if _is_comparison(value)}
@@ -151,7 +151,7 @@ class Reference(SideBySide):
             ledger.barrier(arrived & self.in_step)
 
     def access(self, value: Value, operands: list[Lanes], mask: Lanes) -> Lanes | None:
-        memory = value.detail.memory
+        memory = value.access.memory
         is_written = key_of(memory) in self.written or memory.is_unit_table
         is_common = memory.storage in (Storage.BUFFER, Storage.SHARED) and not memory.readonly
         may_race = (is_common and is_written) or key_of(memory) in self.overlapping
@@ -165,7 +165,7 @@ class Reference(SideBySide):
         signatures = races.signature(value, words[-1] if words else mask, is_used, self.invocations)
         signatures = np.broadcast_to(signatures.astype(np.int64), mask.shape)
         self.span = self.span if value.op is LOAD else TRIAL
-        for array, inside, offsets in self.memories.locate(value.detail, words, mask):
+        for array, inside, offsets in self.memories.locate(value.access, words, mask):
             lanes, owner = self.invocations[inside], id(array)
             if owner in self.memories.views:
                 owner = id(self.memories.common)
@@ -177,7 +177,7 @@ class Reference(SideBySide):
 
 
 def _name(value: Value) -> str:
-    return str(value.detail.function.name if value.op is CALL else value.op.name)
+    return str(value.callee.function.name if value.op is CALL else value.op.name)
 
 
 def _is_comparison(value: Value) -> bool:
@@ -202,7 +202,7 @@ def _computed(sinks: list[Value], interpolated: bool) -> set[Value]:
             if value.op.name in _MOVES:
                 work += value.operands
             elif value.op is LOAD:
-                is_input = value.detail.memory.storage is Storage.INPUT
+                is_input = value.access.memory.storage is Storage.INPUT
                 found.update([value] if interpolated and is_input else [])
             elif not _name(value).endswith(("bits2f", "BitsToFloat")):
                 found.add(value)

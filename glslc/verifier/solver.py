@@ -52,7 +52,7 @@ class Solver:
         self.scratch.deadline = inf
         self.scratch.start({}, (1, 1, 1), np.arange(GUESSES))
         stores = [v for v in machines[0].code.body if isinstance(v, Value) and v.op is STORE]
-        sent = {(v.detail.memory.name, v.detail.offset): v.operands[-1] for v in stores}
+        sent = {(v.access.memory.name, v.access.word): v.operands[-1] for v in stores}
         self.sources = {each[2:4]: sent.get(each[:2]) for each in varyings}
 
     def solve(self, machine: Reference, lane: int, value: Value, wanted: Lanes) -> list[Edit]:
@@ -126,15 +126,15 @@ class Solver:
         return to_lanes(np.concatenate([*near, random])[:GUESSES], kind)
 
     def load(self, machine: Reference, value: Value, wanted: Lanes, test: Test) -> list[Edit]:
-        access = value.detail
+        access = value.access
         for operand in value.operands:
             index = int(self.now(machine, operand)[0])
-            if index >= access.steps[0].length:
+            if index >= access.subscripts[0].length:
                 return []
             access = access.at(0, index)
         is_input = access.memory.storage is Storage.INPUT
         is_varying = is_input and machine is not self.machines[0]
-        if is_varying and (source := self.sources.get((access.memory.name, access.offset))):
+        if is_varying and (source := self.sources.get((access.memory.name, access.word))):
             return self.visit(self.machines[0], source, wanted, test)
-        edit = Edit(key_of(access.memory), access.unit, access.offset, int(to_words(wanted)[0]))
+        edit = Edit(key_of(access.memory), access.unit, access.word, int(to_words(wanted)[0]))
         return [edit] if is_input or is_bound(access.memory) else []

@@ -22,7 +22,7 @@ from glslc.ir.source import Error, Timeout
 from glslc.ir.ssa.helpers import loops_skipped_by_helpers
 from glslc.ir.ssa.launch import Launch, Shape, Triple, Units, key_of, needs_quads
 from glslc.ir.ssa.library import Library
-from glslc.ir.ssa.nodes import CONST, Block, Break, Code, If, Loop, Value, values_in
+from glslc.ir.ssa.nodes import Block, Break, Code, If, Loop, Value, values_in
 from glslc.ir.stage import Stage
 
 WORDS_IN_FLIGHT = 1 << 24  # Bounds the memory of one run of lanes.
@@ -104,7 +104,7 @@ class Interpreter:
     def get(self, value: Value) -> Lanes:
         lanes = self.values.get(value)
         if lanes is None:  # A constant, or a phi's operand from an arm that no lane took.
-            bits = value.detail if value.op is CONST else 0
+            bits = value.bits or 0
             lanes = self.values[value] = to_lanes(np.array([bits], np.uint32), value.type)
         return lanes
 
@@ -190,14 +190,14 @@ class Interpreter:
         op = value.op
         if op.meaning:
             return op.apply(value.type, *operands)
-        if value.access:
+        if value.memory:
             return self.access(value, operands, mask)
         match op.name:
             case "call":
                 self.results[value] = self.call(value, operands, mask)
                 return next(iter(self.results[value]), None)  # Its `result`s need it defined.
             case "result":
-                return self.results[value.operands[0]][int(value.detail)]
+                return self.results[value.operands[0]][value.position]
             case "discard_if":
                 self.demote(mask & operands[0])
                 return None
@@ -232,13 +232,13 @@ class Interpreter:
         return np.broadcast_to(result, rows[0].shape).flatten()
 
     def call(self, value: Value, operands: list[Lanes], mask: Lanes) -> list[Lanes]:
-        body = self.library.body(value.detail, [operand.bits for operand in value.operands])
+        body = self.library.body(value.callee, [operand.bits for operand in value.operands])
         self.values.update(zip(body.parameters, operands, strict=True))
         self.block(body.body, mask)
         return [self.get(result) for result in body.returns.operands]
 
     def access(self, value: Value, operands: list[Lanes], mask: Lanes) -> Lanes | None:
-        access, memories = value.detail, self.memories
+        access, memories = value.access, self.memories
         if value.op.name == "load":
             return to_lanes(memories.load(access, operands), value.type)
         if access.memory.storage in (Storage.BUFFER, Storage.SHARED):

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from glslc.ir.arithmetic import Lanes
+from glslc.ir.layout import WORD
 from glslc.ir.ops import I32, Op
 from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.launch import Units, Words, key_of
@@ -52,14 +53,14 @@ class Memories:
         self, access: Access, indices: Sequence[Lanes]
     ) -> Iterator[tuple[Words, Lanes, Lanes]]:
         """For each unit that is addressed: its words, the lanes in range, and every offset."""
-        offset: Any = access.offset
+        offset: Any = access.word
         unit: Any = access.unit
         valid: Any = True
-        for step, lanes in zip(access.steps, indices, strict=False):
+        for subscript, lanes in zip(access.subscripts, indices, strict=False):
             index = lanes.astype(np.int64) if len(lanes) > 1 else int(lanes[0])  # An int is quick.
-            valid = valid & (index < step.length)
-            offset = offset + index * step.words if step.words else offset
-            unit = unit + index * step.units if step.units else unit
+            valid = valid & (index < subscript.length)
+            offset = offset + index * (subscript.stride // WORD) if subscript.stride else offset
+            unit = unit + index * subscript.units if subscript.units else unit
         arrays = self.arrays(access.memory)
         for number in [unit] if isinstance(unit, int) else set(unit.tolist()):
             if number < len(arrays):
@@ -97,13 +98,15 @@ class Memories:
         result = np.zeros(self.count, np.uint32)
         for words, inside, _ in self.locate(access, indices, np.ones(self.count, bool)):
             _, size = self.bounds(access.memory, words)
-            result[inside] = (size - access.offset) // int(stride[0])
+            result[inside] = (size - access.word) // int(stride[0])
         return result
 
     def atomic(self, op: Op, access: Access, operands: Sequence[Words], mask: Lanes) -> Words:
         """Lanes take turns in order. All those whose turn it is at different words go at once."""
         result = np.zeros(self.count, np.uint32)
-        *compared, data = (np.broadcast_to(x, self.count) for x in operands[len(access.steps) :])
+        *compared, data = (
+            np.broadcast_to(x, self.count) for x in operands[len(access.subscripts) :]
+        )
         for words, inside, offsets in self.locate(access, operands, mask):
             order = np.argsort(offsets, kind="stable")
             lanes, offsets = np.flatnonzero(inside)[order], offsets[order]

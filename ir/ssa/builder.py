@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
 
 from glslc.ir import ops
 from glslc.ir.context import Context
@@ -10,7 +9,19 @@ from glslc.ir.ops import ALL_BITS, ANY, BOOL, F32, I32, OPS, VOID, Kind, Op
 from glslc.ir.source import NOWHERE
 from glslc.ir.ssa import algebra
 from glslc.ir.ssa.memory import Access
-from glslc.ir.ssa.nodes import CALL, CONST, LOAD, PHI, RESULT, Block, Callee, Code, Node, Value
+from glslc.ir.ssa.nodes import (
+    CALL,
+    CONST,
+    LOAD,
+    PHI,
+    RESULT,
+    Block,
+    Callee,
+    Code,
+    Node,
+    Payload,
+    Value,
+)
 from glslc.ir.ssa.rules import Apply, Hole, Term
 
 BUILDER_PARTS = ("constant-fold", "algebraic", "value-numbering")  # Each can be disabled.
@@ -28,7 +39,7 @@ class Builder:
         self.folds = context.enabled("constant-fold")
         self.rules = (context.rules or algebra.rules()) if context.enabled("algebraic") else None
         self.numbers = context.enabled("value-numbering")
-        self._known: dict[tuple[Any, ...], Value] = {}
+        self._known: dict[tuple[object, ...], Value] = {}
         self._epoch = 0  # Changes wherever the set of active lanes may.
         self._rewrites = 0
 
@@ -58,23 +69,23 @@ class Builder:
     def phi(self, type: Kind, operands: Sequence[Value]) -> Value:
         return Value(PHI, type, operands, None, self.location)
 
-    def make(self, op: Op, type: Kind, operands: Sequence[Value], detail: Any = None) -> Value:
+    def make(self, op: Op, type: Kind, operands: Sequence[Value], payload: Payload = None) -> Value:
         """An instruction with this meaning: a simpler one, an earlier one, or else a new one."""
-        if simpler := self.simplify(op, type, operands, detail):
+        if simpler := self.simplify(op, type, operands, payload):
             return simpler
-        key = self._key(op, type, operands, detail)
+        key = self._key(op, type, operands, payload)
         value = self._known.get(key) if key else None
         if value is None:
-            value = Value(op, type, operands, detail, self.location)
+            value = Value(op, type, operands, payload, self.location)
             self._add(key, value)
         return value
 
     def keep(self, value: Value) -> Value:
         """As `make`, for an instruction that exists: it is appended if nothing replaces it."""
-        op, type, operands, detail = value.op, value.type, value.operands, value.detail
-        if simpler := self.simplify(op, type, operands, detail):
+        op, type, operands, payload = value.op, value.type, value.operands, value.payload
+        if simpler := self.simplify(op, type, operands, payload):
             return simpler
-        key = self._key(op, type, operands, detail)
+        key = self._key(op, type, operands, payload)
         if key and (earlier := self._known.get(key)):
             return earlier
         self._add(key, value)
@@ -97,17 +108,21 @@ class Builder:
         for _ in range(len(self._known) - known):
             self._known.popitem()
 
-    def simplify(self, op: Op, type: Kind, operands: Sequence[Value], detail: Any) -> Value | None:
+    def simplify(
+        self, op: Op, type: Kind, operands: Sequence[Value], payload: Payload
+    ) -> Value | None:
         """A simpler value for this instruction, if folding or a rule gives one."""
         if op.meaning:
             if self.folds and all(operand.op is CONST for operand in operands):
-                bits = ops.fold(op, operands[-1].type, *[operand.detail for operand in operands])
+                bits = ops.fold(
+                    op, operands[-1].type, *[operand.constant_bits for operand in operands]
+                )
                 return self.code.constant(type, bits)
             if self.rules and self._rewrites < REWRITES:
                 found = self.rules.match(op, type, operands)
                 return self._rewrite(*found) if found else None
-        elif self.folds and isinstance(detail, Access):
-            return self._fold_access(op, type, operands, detail)
+        elif self.folds and isinstance(payload, Access):
+            return self._fold_access(op, type, operands, payload)
         return None
 
     def _rewrite(self, replacement: Term, names: dict[str, Value]) -> Value:
@@ -133,20 +148,20 @@ class Builder:
     def _fold_access(
         self, op: Op, type: Kind, operands: Sequence[Value], access: Access
     ) -> Value | None:
-        for position, step in enumerate(access.steps):
+        for position, subscript in enumerate(access.subscripts):
             index = operands[position].bits
-            if index is not None and index >= step.length:
+            if index is not None and index >= subscript.length:
                 return self.code.constant(type, 0)
             if index is not None:
                 rest = [*operands[:position], *operands[position + 1 :]]
                 return self.make(op, type, rest, access.at(position, index))
-        if access.memory.data and not access.steps:
-            return self.code.constant(type, access.memory.data[access.offset])
+        if access.memory.data and not access.subscripts:
+            return self.code.constant(type, access.memory.data[access.word])
         return None
 
     def _key(
-        self, op: Op, type: Kind, operands: Sequence[Value], detail: Any
-    ) -> tuple[Any, ...] | None:
+        self, op: Op, type: Kind, operands: Sequence[Value], payload: Payload
+    ) -> tuple[object, ...] | None:
         """What makes two instructions the same value, or None if nothing does."""
         if not self.numbers:
             return None
@@ -154,15 +169,15 @@ class Builder:
             if op.commutative and id(operands[0]) > id(operands[1]):
                 return (op, operands[1], operands[0], *operands[2:])
             return (op, *operands)
-        traits = detail if op is CALL else op
+        traits = payload if isinstance(payload, Callee) else op
         if traits.effect:
             self._epoch += 1  # A `discard` takes lanes out of subgroup ops.
             return None
-        if op is LOAD and not detail.memory.readonly:
+        if op is LOAD and isinstance(payload, Access) and not payload.memory.readonly:
             return None
-        return (op, type, detail, self._epoch if traits.convergent else None, *operands)
+        return (op, type, payload, self._epoch if traits.convergent else None, *operands)
 
-    def _add(self, key: tuple[Any, ...] | None, value: Value) -> None:
+    def _add(self, key: tuple[object, ...] | None, value: Value) -> None:
         self.block.append(value)
         if key:
             self._known[key] = value

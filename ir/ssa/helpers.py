@@ -23,8 +23,8 @@ def loops_skipped_by_helpers(code: Code) -> set[Loop]:
             owners |= dict.fromkeys([*inner, *defined_by(node)], node)
         elif isinstance(node, Value) and node.is_convergent:
             work.append(node)
-        elif isinstance(node, Value) and node.access and node.has_effect:
-            writes[node.access.memory].append(node)
+        elif isinstance(node, Value) and node.memory and node.has_effect:
+            writes[node.memory].append(node)
 
     needed: set[Node] = set()
     while work:
@@ -34,7 +34,7 @@ def loops_skipped_by_helpers(code: Code) -> set[Loop]:
         work += [owners[node]] if node in owners else []
         work += node.operands if isinstance(node, User) else []
         work += node.breaks if isinstance(node, Loop) else []
-        access = node.access if isinstance(node, Value) else None
-        if access and access.memory.storage is Storage.TEMPORARY:
-            work += writes.pop(access.memory, [])
+        memory = node.memory if isinstance(node, Value) else None
+        if memory and memory.storage is Storage.TEMPORARY:
+            work += writes.pop(memory, [])
     return {owner for owner in owners.values() if isinstance(owner, Loop) and owner not in needed}

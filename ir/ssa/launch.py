@@ -91,9 +91,9 @@ def uses_subgroups(code: Code) -> bool:
 
     def uses(value: Value) -> bool:
         if value.op is CALL:
-            return bool(value.detail.crosses_lanes)
-        if access := value.access:
-            return describes_subgroup(access.memory.name)
+            return value.callee.crosses_lanes
+        if memory := value.memory:
+            return describes_subgroup(memory.name)
         return value.op in SUBGROUP
 
     return any(uses(value) for value in code.instructions() if not value.op.meaning)

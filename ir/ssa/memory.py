@@ -1,12 +1,20 @@
-"""What loads and stores address. Memory is counted in 32-bit words."""
+"""What loads and stores address.
+
+An access says where its scalar lies in two ways, which lowering builds together. The engines follow
+its offset and strides, which are in bytes. A writer of source code follows its path, which names
+members and elements, and so holds whatever the lengths of the arrays turn out to be.
+"""
 
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from glslc.ir.layout import WORD
 from glslc.ir.qualifiers import Storage
 from glslc.ir.tree.nodes import Variable
+from glslc.ir.types import Path
 
-UNBOUNDED = 1 << 30  # No buffer holds more words, so an offset that is in range never wraps.
+MAX_BYTES = 1 << 32  # No buffer is this large, so an offset that is in range never wraps.
+UNBOUNDED = MAX_BYTES // WORD  # The length of an array of words that only its buffer limits.
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -20,7 +28,7 @@ class Memory:
 
     name: str
     storage: Storage
-    size: int | None  # None if the bound buffer decides.
+    size: int | None  # In words. None if the bound buffer decides.
     readonly: bool = False  # Nothing changes it during a launch, not even through another name.
     units: int = 1
     data: tuple[int, ...] = ()  # The words of a constant table.
@@ -46,24 +54,43 @@ class Memory:
         return f"<{self.storage} {self.name}>"
 
 
-class Step(NamedTuple):
+class Subscript(NamedTuple):
     """One dynamic index. Unless it is below `length`, a read gives zero and a write is dropped."""
 
     length: int
-    words: int  # How far each increment moves within a unit,
-    units: int = 0  # or from unit to unit.
+    stride: int  # How many bytes each increment moves within a unit.
+    units: int = 0  # In an array of blocks, how many units it moves instead.
+
+    @classmethod
+    def of(cls, length: int | None, stride: int) -> "Subscript":
+        """An index into an array. Without a length, the size of the buffer is the only limit."""
+        return cls(length or MAX_BYTES // max(stride, WORD), stride)
 
 
 class Access(NamedTuple):
-    """The word at `offset` in `unit`, moved by one index operand for each step."""
+    """The scalar at `offset` bytes into `unit`, moved by one index operand for each subscript."""
 
     memory: Memory
     offset: int = 0
-    steps: tuple[Step, ...] = ()
+    subscripts: tuple[Subscript, ...] = ()
     unit: int = 0
+    path: Path = ()  # From the memory's variable, if it has one. It has a None for each subscript.
+
+    @classmethod
+    def of_word(cls, memory: Memory, word: int) -> "Access":
+        """A word of a memory that the compiler made for itself, and that has no variable."""
+        return cls(memory, word * WORD)
+
+    @property
+    def word(self) -> int:
+        """The offset in words, which is how inputs, outputs and handles are counted."""
+        return self.offset // WORD
 
     def at(self, position: int, index: int) -> "Access":
-        """This access with the step at `position` fixed to an index that is in range."""
-        step, rest = self.steps[position], self.steps[:position] + self.steps[position + 1 :]
-        offset, unit = self.offset + index * step.words, self.unit + index * step.units
-        return Access(self.memory, offset, rest, unit)
+        """This access with the subscript at `position` fixed to an index that is in range."""
+        rest, path = list(self.subscripts), list(self.path)
+        fixed = rest.pop(position)
+        if dynamic := [depth for depth, step in enumerate(path) if step is None]:
+            path[dynamic[position]] = index
+        offset, unit = self.offset + index * fixed.stride, self.unit + index * fixed.units
+        return Access(self.memory, offset, tuple(rest), unit, tuple(path))

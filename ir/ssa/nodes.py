@@ -9,7 +9,7 @@ lowering has turned `continue` and `return` into ifs.
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from glslc.ir.ops import OPS, Kind, Op
 from glslc.ir.source import NOWHERE, Location
@@ -35,6 +35,16 @@ class Callee(NamedTuple):
         return self.convergent and not self.function.late
 
 
+class Note(NamedTuple):
+    """What a tool attaches to an instruction of its own. No pass looks inside."""
+
+    about: object
+
+
+# What a value needs besides its operands. An int is a constant's bits or a result's position.
+Payload: TypeAlias = int | Access | Callee | Note | None
+
+
 class User:
     """Something with operands. Change them through its methods, which keep the use lists."""
 
@@ -58,24 +68,24 @@ class User:
 class Value(User):
     """An instruction, a phi or a constant, and the scalar that it yields.
 
-    `detail` is a constant's bits, a memory op's Access, a call's Callee or a result's position.
+    Its op decides what kind of `payload` it has, and each kind has a property that reads it.
     `origin` is the variable and component that first held it, and so its name and precision.
     """
 
-    __slots__ = ("detail", "divergent", "op", "origin", "type", "users")
+    __slots__ = ("divergent", "op", "origin", "payload", "type", "users")
 
     def __init__(
         self,
         op: Op,
         type: Kind,
         operands: Iterable[Value] = (),
-        detail: Any = None,
+        payload: Payload = None,
         location: Location = NOWHERE,
     ) -> None:
         User.__init__(self, operands, location)
         self.op = op
         self.type = type
-        self.detail = detail
+        self.payload = payload
         self.users: dict[User, None] = {}  # An ordered set.
         self.origin: tuple[Variable, int] | None = None
         self.divergent = op is not CONST  # Until divergence analysis knows better.
@@ -83,19 +93,49 @@ class Value(User):
     @property
     def bits(self) -> int | None:
         """The bits of a constant, else None."""
-        return self.detail if self.op is CONST else None
+        return self.constant_bits if self.op is CONST else None
 
     @property
-    def access(self) -> Access | None:
-        return self.detail if type(self.detail) is Access else None
+    def constant_bits(self) -> int:
+        """The bits of a value that is known to be a constant."""
+        assert isinstance(self.payload, int)
+        return self.payload
+
+    @property
+    def position(self) -> int:
+        """Which of its call's results a `result` is."""
+        assert isinstance(self.payload, int)
+        return self.payload
+
+    @property
+    def callee(self) -> Callee:
+        """The built-in that a `call` runs."""
+        assert type(self.payload) is Callee
+        return self.payload
+
+    @property
+    def access(self) -> Access:
+        """What a load, a store or another op on memory addresses."""
+        assert type(self.payload) is Access
+        return self.payload
+
+    @property
+    def memory(self) -> Memory | None:
+        """The memory that it accesses, or None if it is no op on memory."""
+        return self.payload.memory if type(self.payload) is Access else None
+
+    @property
+    def note(self) -> object:
+        """What a tool has said about its own instruction, or None."""
+        return self.payload.about if type(self.payload) is Note else None
 
     @property
     def has_effect(self) -> bool:
-        return bool(self.detail.effect) if self.op is CALL else self.op.effect
+        return self.callee.effect if self.op is CALL else self.op.effect
 
     @property
     def is_convergent(self) -> bool:
-        return bool(self.detail.convergent) if self.op is CALL else self.op.convergent
+        return self.callee.convergent if self.op is CALL else self.op.convergent
 
     @property
     def is_movable(self) -> bool:
@@ -103,7 +143,7 @@ class Value(User):
         if self.op.meaning:
             return True
         if self.op is LOAD:
-            return bool(self.detail.memory.readonly)
+            return self.access.memory.readonly
         if self.op is RESULT:
             return self.operands[0].is_movable
         return not (self.op is PHI or self.has_effect or self.is_convergent)
@@ -206,8 +246,8 @@ class Code:
 
     def memories(self) -> list[Memory]:
         """The memories in use, in the order of first use."""
-        details = [value.detail for value in self.instructions()]
-        return list({detail.memory: None for detail in details if type(detail) is Access})
+        payloads = [value.payload for value in self.instructions()]
+        return list({each.memory: None for each in payloads if type(each) is Access})
 
 
 def walk(block: Block) -> Iterator[Node]:

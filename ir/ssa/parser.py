@@ -4,11 +4,12 @@ import re
 from collections.abc import Callable
 
 from glslc.ir import ops
+from glslc.ir.layout import WORD
 from glslc.ir.ops import ANY, OPS, VOID, Kind
 from glslc.ir.qualifiers import Storage
 from glslc.ir.recursion import deep_recursion
 from glslc.ir.source import CompileError, Location
-from glslc.ir.ssa.memory import Access, Memory, Step
+from glslc.ir.ssa.memory import Access, Memory, Subscript
 from glslc.ir.ssa.nodes import CALL, RESULT, Block, Break, Callee, Code, If, Loop, Value
 from glslc.ir.ssa.rules import Literal, atom
 from glslc.ir.ssa.validate import InvalidSSA, validate
@@ -126,21 +127,21 @@ class _Parser:
 
     def instruction(self) -> tuple[Value, list[str]]:
         """A value, and the names of operands that may not be defined yet."""
-        name, op_name, kind, detail, rest = self.expect(_INSTRUCTION, "an instruction").groups()
+        name, op_name, kind, payload, rest = self.expect(_INSTRUCTION, "an instruction").groups()
         op, operands = OPS[op_name], rest.split(", ") if rest else []
         value = Value(op, Kind(kind) if kind else op.result, location=self.location)
         if op is CALL:
-            value.detail, value.type = self.callee(detail or ""), Kind(kind or VOID)
+            value.payload, value.type = self.callee(payload or ""), Kind(kind or VOID)
         elif op is RESULT:
-            value.detail = int(detail or "")
+            value.payload = int(payload or "")
         elif operands and (place := re.fullmatch(_ACCESS, operands[0])):
             steps = re.findall(_STEP, place[4])
             moves = [
-                Step(int(n), 0, int(by)) if units else Step(int(n), int(by))
+                Subscript(int(n), 0, int(by)) if units else Subscript(int(n), int(by) * WORD)
                 for _, n, by, units in steps
             ]
-            value.detail = Access(
-                self.memories[place[1]], int(place[3]), tuple(moves), int(place[2] or 0)
+            value.payload = Access(
+                self.memories[place[1]], int(place[3]) * WORD, tuple(moves), int(place[2] or 0)
             )
             operands[:1] = [step[0] for step in steps]
         if name and self.values.setdefault(name, value) is not value:

@@ -12,14 +12,16 @@
     )
     store @color+0, %3
 
-A loop has `(phis)` before its body and `-> (exits)` after it. An index is written as
-`[%i < length * stride]`, with `units` after a stride that steps through an array of blocks.
+Offsets and strides are in words. A loop has `(phis)` before its body and `-> (exits)` after it.
+An index is written as `[%i < length * stride]`, with `units` after a stride that steps through an
+array of blocks.
 """
 
 import math
 import re
 
 from glslc.ir import ops
+from glslc.ir.layout import WORD
 from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.memory import Memory
 from glslc.ir.ssa.nodes import CALL, CONST, RESULT, Block, Code, If, Loop, Value
@@ -40,14 +42,14 @@ def name_of(value: Value) -> str:
 
 def literal(value: Value) -> str:
     if value.type is ops.F32:
-        number = ops.bits_float(value.detail)
+        number = ops.bits_float(value.constant_bits)
         if not math.isfinite(number):
-            return f"f{value.detail:#x}"
-        return shortest(value.detail)
+            return f"f{value.constant_bits:#x}"
+        return shortest(value.constant_bits)
     return (
-        str(ops.bits_signed(value.detail))
+        str(ops.bits_signed(value.constant_bits))
         if value.type is ops.I32
-        else str(bool(value.detail)).lower()
+        else str(bool(value.constant_bits)).lower()
     )
 
 
@@ -126,17 +128,18 @@ class _Printer:
         head = op.name
         if op.operands is None and op.result is ops.ANY and value.type is not ops.VOID:
             head += f".{value.type}"
-        if access := value.access:
+        if value.memory:
+            access = value.access
             place = self.memories[access.memory] + f"#{access.unit}" * bool(access.unit)
-            place += f"+{access.offset}"
-            for step in access.steps:
-                stride = f"{step.units} units" if step.units else step.words
-                place += f"[{operands.pop(0)} < {step.length} * {stride}]"
+            place += f"+{access.word}"
+            for subscript in access.subscripts:
+                stride = f"{subscript.units} units" if subscript.units else subscript.stride // WORD
+                place += f"[{operands.pop(0)} < {subscript.length} * {stride}]"
             operands.insert(0, place)
         elif op is CALL:
-            head += f" <{value.detail.function.signature}>"
+            head += f" <{value.callee.function.signature}>"
         elif op is RESULT:
-            head += f" <{value.detail}>"
+            head += f" <{value.position}>"
         text = f"{head} {', '.join(operands)}".rstrip()
         if value.type is ops.VOID and op is not CALL:
             return text

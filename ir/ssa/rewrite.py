@@ -85,7 +85,9 @@ def paste(
 
     def get(value: Value) -> Value:
         return (
-            builder.code.constant(value.type, value.detail) if value.op is CONST else copies[value]
+            builder.code.constant(value.type, value.constant_bits)
+            if value.op is CONST
+            else copies[value]
         )
 
     def define(old: Value, new: Value) -> Value:
@@ -103,7 +105,7 @@ def paste(
             builder.location = location or node.location
             if type(node) is Value:
                 operands = [get(operand) for operand in node.operands]
-                define(node, builder.make(node.op, node.type, operands, node.detail))
+                define(node, builder.make(node.op, node.type, operands, node.payload))
             elif type(node) is If:
                 branch(node)
             elif type(node) is Loop:

@@ -142,7 +142,7 @@ def _matches(terms: Sequence[Term], values: Sequence[Value], found: dict[str, Va
         elif type(term) is Apply:
             if value.op is not term.op or not _matches(term.terms, value.operands, found):
                 return False
-        elif value.op is not CONST or (value.type, value.detail) != term:
+        elif value.op is not CONST or (value.type, value.payload) != term:
             return False
     return True
 

@@ -15,8 +15,8 @@ def statistics(code: Code, context: Context) -> dict[str, Any]:
     instructions = [node for node in nodes if type(node) is Value and node.op is not RESULT]
     values = [value for value in values_in(code.body) if value.type is not VOID]
     branches = [node for node in nodes if type(node) is If]
-    accesses = [value.access for value in instructions if value.access]
-    names = Counter(v.detail.function.name if v.op is CALL else v.op.name for v in instructions)
+    accesses = [value.access for value in instructions if value.memory]
+    names = Counter(v.callee.function.name if v.op is CALL else v.op.name for v in instructions)
 
     def components(storage: Storage) -> int:
         own = [each for each in accesses if not each.memory.is_builtin]
@@ -31,7 +31,7 @@ def statistics(code: Code, context: Context) -> dict[str, Any]:
         "uniform_values": sum(not value.divergent for value in values),
         "divergent_values": sum(value.divergent for value in values),
         "divergent_branches": sum(node.condition.divergent for node in branches),
-        "indirect_accesses": sum(bool(access.steps) for access in accesses),
+        "indirect_accesses": sum(bool(access.subscripts) for access in accesses),
         "lowered_indirects": context.counts["lowered_indirects"],
         "inputs": components(Storage.INPUT),
         "outputs": components(Storage.OUTPUT),

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from glslc.ir.layout import WORD
 from glslc.ir.ops import ANY, BOOL, I32, VOID, Kind
 from glslc.ir.qualifiers import Storage
 from glslc.ir.source import NOWHERE, Location
@@ -133,14 +134,14 @@ class _Validator:
         op = value.op
         if op in (PHI, CONST, PARAMETER):
             raise InvalidSSA(value, "cannot stand in a block")
-        if value.access:
+        if value.memory:
             self.access(value)
         elif op is RESULT:
             call = value.operands[0] if len(value.operands) == 1 else value
-            if call.op is not CALL or call.detail.results[value.detail :][:1] != (value.type,):
+            if call.op is not CALL or call.callee.results[value.position :][:1] != (value.type,):
                 raise InvalidSSA(value, "does not match its call")
         elif op is CALL:
-            if not isinstance(value.detail, Callee):
+            if not isinstance(value.payload, Callee):
                 raise InvalidSSA(value, "has no callee")
         elif op.operands is None:
             raise InvalidSSA(value, "has no access")
@@ -153,13 +154,13 @@ class _Validator:
                 raise InvalidSSA(value, f"cannot have type {value.type}")
 
     def access(self, value: Value) -> None:
-        memory, steps = value.detail.memory, value.detail.steps
+        memory, steps = value.access.memory, value.access.subscripts
         values = [operand.type for operand in value.operands[len(steps) :]]
         if len(values) != _VALUES.get(value.op.name, 1) or VOID in values:
             raise InvalidSSA(value, "has the wrong operands for its access")
         _expect(value, [I32] * len(steps) + values)
-        farthest = value.detail.offset + sum((step.length - 1) * step.words for step in steps)
-        if value.detail.offset < 0 or (memory.size is not None and farthest >= memory.size):
+        farthest = value.access.offset + sum((step.length - 1) * step.stride for step in steps)
+        if value.access.offset < 0 or (memory.size is not None and farthest >= memory.size * WORD):
             raise InvalidSSA(value, f"can reach outside {memory!r}")
         if value.op.effect and memory.readonly:
             raise InvalidSSA(value, f"writes {memory!r}, which is read-only")

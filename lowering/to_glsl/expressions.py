@@ -50,10 +50,10 @@ class Expressions:
         if isinstance(type, Opaque):
             return self.handle(values, type)
         if not isinstance(type, Numeric):  # Only `textureGatherOffsets` takes an array.
-            return self.interface.constant(type, [value.detail for value in values])
+            return self.interface.constant(type, [value.constant_bits for value in values])
         values = values[: type.size]
         if all(value.op is CONST for value in values):
-            return syntax.literals(type, [value.detail for value in values], self.dialect)
+            return syntax.literals(type, [value.constant_bits for value in values], self.dialect)
         found = runs(values, self.source)
         pieces = [piece for run in found for piece in self.pieces(run, type.base)]
         if len(found) > 1:
@@ -81,7 +81,9 @@ class Expressions:
             case Pack():
                 whole = self.value(run.holder, run.type)
             case _:
-                return [syntax.literal(base, value.detail, self.dialect) for value in run.values]
+                return [
+                    syntax.literal(base, value.constant_bits, self.dialect) for value in run.values
+                ]
         return [syntax.part(whole, run.type, run.components)]
 
     def value(self, pack: Pack, type: Numeric) -> Text:
@@ -100,7 +102,7 @@ class Expressions:
             member = next(n for n, each in enumerate(leaf.selectors) if isinstance(each, str))
             array = self.place(leaf._replace(selectors=leaf.selectors[: member + 1]), pack)
             return Text(f"{array.text}.length()")
-        if head.access:
+        if head.memory:
             return self.call(pack)
         is_nan_test = name == "fneu" and is_splat(head.operands) and len(pack.values) == 1
         has_isnan = self.dialect.is_modern and not self.dialect.hides("isnan")
@@ -127,7 +129,7 @@ class Expressions:
 
     def call(self, pack: Pack) -> Text:
         """The call of the built-in function that spells a pack."""
-        if pack.head.access:
+        if pack.head.memory:
             return syntax.call(pack.function, [self.element(pack), *self.data(pack)])
         return syntax.call(pack.function, [*self.arguments(pack), *map(self.output, pack.outputs)])
 
@@ -153,7 +155,7 @@ class Expressions:
 
     def check_interpolant(self, pack: Pack) -> None:
         for value in pack.arguments[0]:
-            variable = value.access.memory.variable if value.access else None
+            variable = value.memory.variable if value.memory else None
             if variable is None or variable.storage is not Storage.INPUT:
                 message = f"not supported: writing {pack.function} of this choice between inputs"
                 raise CompileError.at(pack.head.location, message, "use a constant index")
@@ -162,7 +164,7 @@ class Expressions:
 
     def data(self, pack: Pack) -> list[Text]:
         """What a store or an atomic writes."""
-        return self.arguments(pack, slice(len(pack.head.detail.steps), None))
+        return self.arguments(pack, slice(len(pack.head.access.subscripts), None))
 
     def element(self, pack: Pack, components: Sequence[int] | None = None) -> Text:
         """The scalars that a pack loads or stores, or some other ones of the same leaf."""
@@ -175,7 +177,7 @@ class Expressions:
 
     def place(self, leaf: Leaf, pack: Pack | None) -> Text:
         """`pack` gives the dynamic indices, if there are any."""
-        variable, steps = leaf.variable, pack.head.detail.steps if pack else ()
+        variable, steps = leaf.variable, pack.head.access.subscripts if pack else ()
         indices = [each.text for each in self.arguments(pack, slice(len(steps)))] if pack else []
         if NONUNIFORM in self.interface.module.extensions:
             is_resource = isinstance(leaf.type, Opaque) and isinstance(variable.type, Array)
@@ -191,7 +193,7 @@ class Expressions:
         """The first word names the texture, and the last its sampler."""
         halves: dict[Leaf, Pack | None] = {}
         for word in words[0], words[-1]:
-            if word.op is not LOAD or word.detail.memory.storage is not Storage.UNIFORM:
+            if word.op is not LOAD or word.access.memory.storage is not Storage.UNIFORM:
                 raise _opaque_error(word, type)
             leaf = self.plan.paths.accessed(word).leaf
             halves.setdefault(leaf, self.plan.pack(word))

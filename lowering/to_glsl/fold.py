@@ -60,8 +60,8 @@ def _repeat_indices(plan: Plan, statements: list[Statement]) -> None:
     for each in statements:
         if isinstance(each, Repeat) and each.counter:
             sizes[each.counter.head] = 0
-        elif isinstance(each, Pack) and each.head.access:
-            pending = each.head.operands[: len(each.head.detail.steps)]
+        elif isinstance(each, Pack) and each.head.memory:
+            pending = each.head.operands[: len(each.head.access.subscripts)]
             for value in pending:
                 if sizes.get(value) and (pack := plan.pack(value)):
                     pack.form = Form.REPEATED
@@ -157,7 +157,7 @@ class _Folder:
 
     def pack(self, pack: Pack, operands: _Tree) -> None:
         head, needs = pack.head, operands.needs
-        memory = head.access.memory if head.access else None
+        memory = head.memory
         is_private = memory is not None and memory.storage is Storage.TEMPORARY
         if memory and head.has_effect and (is_private or head.op is STORE):
             self.changed |= {each: self.clock for each in self.loaded if memory.may_change(each)}

@@ -78,7 +78,7 @@ class _Inference:
         head = pack.head
         operands = [value for argument in pack.arguments for value in argument]
         precision = self.precision(operands[len(pack.values) * (head.op.name == "bcsel") :])
-        if head.access:
+        if head.memory:
             precision = self.access(pack)
         elif head.op is CALL and not is_elementwise(head):
             self.call(pack)
@@ -131,7 +131,7 @@ class _Inference:
         if head.op.name == "clear":
             return None
         leaf = self.plan.paths.accessed(head).leaf
-        indices, data = pack.arguments[: len(head.detail.steps)], []
+        indices, data = pack.arguments[: len(head.access.subscripts)], []
         users = [user for value in pack.values for user in value.users]
         if leaf.variable.storage is Storage.INPUT and any(map(interpolates, users)):
             pack.form = Form.REPEATED
@@ -148,13 +148,14 @@ class _Inference:
         return leaf.precision or self.builtin_precision
 
     def call(self, pack: Pack) -> None:
-        function = pack.head.detail.function
+        function = pack.head.callee.function
         pack.function = function.name
         pack.parameters = [p.type for p in function.parameters if p.direction is Direction.IN]
         if isinstance(function.result.type, Numeric):
             pack.result = function.result.type
         outputs = [p.type for p in function.parameters if p.direction is not Direction.IN]
         for output, type in zip(pack.outputs, outputs, strict=True):
+            assert isinstance(type, Numeric)
             output.type = type
 
     def name(self, pack: Pack, precision: Precision | None) -> None:

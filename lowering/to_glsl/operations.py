@@ -142,7 +142,7 @@ class Speller:
         if head.op is not CALL:
             # A broadcast takes only a constant index, so it is the last choice for a shuffle.
             return sorted(self._spellings(head.op), key=lambda f: f.name == "subgroupBroadcast")
-        function = head.detail.function
+        function = head.callee.function
         bases = [parameter.type.bases[0] for parameter in function.parameters]
         found = self.dialect.overloads(function.name)
         return [each for each in found if [type.bases[0] for type in each.types] == bases]

@@ -1,15 +1,12 @@
-"""From a word of a variable back to the way that an author reaches it: `lights[i].color`."""
+"""Spells the path of an access as an author would: `lights[i].color`, and then a component."""
 
 from collections.abc import Iterator
-from math import prod
 from typing import NamedTuple
 
-from glslc.ir.layout import WORD, Layout, lay_out, lay_out_block
-from glslc.ir.qualifiers import Precision, Storage
-from glslc.ir.ssa.memory import UNBOUNDED, Access, Step
+from glslc.ir.qualifiers import Precision
 from glslc.ir.ssa.nodes import Value
 from glslc.ir.tree.nodes import Variable
-from glslc.ir.types import Array, Numeric, Opaque, Struct, Type
+from glslc.ir.types import Array, Numeric, Opaque, Path, Struct, scalar_path, scalar_paths
 
 
 class Leaf(NamedTuple):
@@ -32,87 +29,53 @@ class Leaf(NamedTuple):
         return name
 
 
-class Path(NamedTuple):
+class Component(NamedTuple):
+    """One scalar of a leaf."""
+
     leaf: Leaf
     component: int
 
 
 class Paths:
+    """Finds the component that a value stands for, and remembers it."""
+
     def __init__(self) -> None:
-        self._layouts: dict[Variable, Layout] = {}
-        self._found: dict[tuple[object, ...], Path] = {}
+        self._found: dict[tuple[Variable, Path], Component] = {}
 
-    def accessed(self, value: Value) -> Path:
+    def accessed(self, value: Value) -> Component:
         """What a load, a store or an atomic addresses."""
-        access: Access = value.detail
-        assert access.memory.variable
-        return self._path(access.memory.variable, access.offset, access.steps, access.unit)
+        assert value.access.memory.variable
+        return self._component(value.access.memory.variable, value.access.path)
 
-    def origin(self, value: Value) -> Path | None:
+    def origin(self, value: Value) -> Component | None:
         """The part of the author's variable that first held a value."""
-        return self._path(*value.origin, (), 0) if value.origin else None
+        if value.origin is None:
+            return None
+        variable, index = value.origin
+        return self._component(variable, scalar_path(variable.type, index))
 
-    def _path(self, variable: Variable, offset: int, steps: tuple[Step, ...], unit: int) -> Path:
-        key = variable, offset, steps, unit
-        if key not in self._found:
-            selectors: list[str | int | None] = []
-            rest = list(steps[::-1])
-            if variable.block and variable.storage in (Storage.UNIFORM, Storage.BUFFER):
-                selectors = _block_indices(variable.type, rest, unit)
-            self._found[key] = _descend(variable, self._layout(variable), selectors, offset, rest)
-        return self._found[key]
-
-    def _layout(self, variable: Variable) -> Layout:
-        if variable not in self._layouts:
-            if variable.block and variable.storage in (Storage.UNIFORM, Storage.BUFFER):
-                self._layouts[variable] = lay_out_block(variable.block, variable.qualifiers)
-            else:
-                self._layouts[variable] = lay_out(variable.type)
-        return self._layouts[variable]
+    def _component(self, variable: Variable, path: Path) -> Component:
+        if (variable, path) not in self._found:
+            self._found[variable, path] = _follow(variable, path)
+        return self._found[variable, path]
 
 
-def _block_indices(type: Type, steps: list[Step], unit: int) -> list[str | int | None]:
-    """The indices into an array of blocks. It takes those that are dynamic from `steps`."""
-    lengths: list[int] = []
-    while isinstance(type, Array):
-        lengths, type = [*lengths, type.length or 1], type.element
+def _follow(variable: Variable, path: Path) -> Component:
+    """Go down to a leaf, and on into it for as long as a dynamic index is left.
+
+    A path that ends early, as that of an array's length does, leads to the first scalar.
+    """
+    type, precision = variable.type, variable.qualifiers.precision
     selectors: list[str | int | None] = []
-    for depth in range(len(lengths)):
-        stride = prod(lengths[depth + 1 :])
-        index, unit = divmod(unit, stride)
-        is_dynamic = bool(steps) and steps[-1].units == stride and not index
-        selectors.append(None if is_dynamic and steps.pop() else index)
-    return selectors
-
-
-def _descend(
-    variable: Variable,
-    layout: Layout,
-    selectors: list[str | int | None],
-    offset: int,
-    steps: list[Step],
-) -> Path:
-    precision = variable.qualifiers.precision
-    while isinstance(type := layout.type, Array | Struct) or steps:
-        if isinstance(type, Struct):
-            starts = [(at // WORD, n) for n, (at, _) in enumerate(layout.members)]
-            start, member = max(each for each in starts if each[0] <= offset)
-            selectors.append(type.members[member].name)
-            precision = type.members[member].qualifiers.precision
-            offset, layout = offset - start, layout.members[member][1]
-            continue
-        assert layout.element and isinstance(type, Array | Numeric)
-        stride = layout.stride // WORD
-        if steps and steps[-1] == Step(type.length or UNBOUNDED // stride, stride):
-            steps.pop()
-            selectors.append(None)
-        else:
-            index = offset // stride % (type.length or UNBOUNDED)
-            if isinstance(type, Numeric) and stride == 1:  # A row-major matrix.
-                index = offset % (layout.element.stride // WORD)
-            selectors.append(index)
-            offset -= index * stride
-        layout = layout.element
+    while isinstance(type, Array | Struct) or None in path:
+        step, path = path[0] if path else 0, path[1:]
+        if isinstance(type, Struct) and step is not None:
+            member = type.members[step]
+            selectors.append(member.name)
+            type, precision = member.type, member.qualifiers.precision
+        elif isinstance(type, Array | Numeric):
+            selectors.append(step)
+            type = type.element
     assert isinstance(type, Numeric | Opaque)
     leaf = Leaf(variable, tuple(selectors), type, precision)
-    return Path(leaf, layout.offsets().index(offset * WORD))
+    return Component(leaf, scalar_paths(type).index(path) if path else 0)

@@ -199,7 +199,7 @@ class Plan:
         if value in self.places:
             pack, index = self.places[value]
             return Source(pack, pack.type, index)
-        if value.access:
+        if value.memory:
             leaf, component = self.paths.accessed(value)
             return Source(leaf, leaf.type if isinstance(leaf.type, Numeric) else FLOAT, component)
         return Source(value, FLOAT, 0)

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from glslc.ir.context import Context
+from glslc.ir.layout import lay_out
 from glslc.ir.ops import KINDS, VOID
 from glslc.ir.qualifiers import Qualifiers, Storage
 from glslc.ir.ssa.builder import Builder
@@ -16,7 +17,7 @@ from glslc.ir.ssa.rules import Rules, parse
 from glslc.ir.tree import nodes as tree
 from glslc.ir.tree.nodes import Constant, Field, Index, Module, Name, Swizzle, Variable
 from glslc.ir.tree.walk import places_written, walk
-from glslc.ir.types import Array, Base, Member, Opaque, Struct, Type
+from glslc.ir.types import Array, Base, Member, Opaque, Struct, Type, scalar_paths
 from glslc.lowering.to_glsl.dialect import NONUNIFORM, Dialect
 from glslc.lowering.to_glsl.paths import Leaf, Paths
 from glslc.lowering.to_glsl.syntax import is_quotient
@@ -61,7 +62,7 @@ def declared(module: Module, code: Code, removed: Collection[Variable]) -> list[
     """
     paths, found = Paths(), {each: each for each in module.variables if each not in removed}
     for value in code.instructions():
-        variable = value.access.memory.variable if value.access else None
+        variable = value.memory.variable if value.memory else None
         if variable is None or variable.storage in (Storage.TEMPORARY, Storage.CONSTANT):
             continue
         found.setdefault(variable, variable)
@@ -82,18 +83,18 @@ def authors_nodes(module: Module) -> list[tree.Node]:
 def output_stores(code: Code) -> list[Value]:
     """Lowering puts them all at the end."""
     stores = [node for node in code.body if isinstance(node, Value) and node.op is STORE]
-    return [store for store in stores if store.detail.memory.storage is Storage.OUTPUT]
+    return [store for store in stores if store.access.memory.storage is Storage.OUTPUT]
 
 
 def _without_missing_resources(builder: Builder, value: Value) -> Value | None:
     """Unrolling can take an index past the end of an array of samplers. That gives zeros."""
     call = value.operands[0] if value.op is RESULT else value
     if call.op is CALL and call.operands and call.operands[0].bits is not None:
-        is_missing = isinstance(call.detail.function.parameters[0].type, Opaque)
-        if is_missing and (value.op is RESULT or len(call.detail.results) < 2):
+        is_missing = isinstance(call.callee.function.parameters[0].type, Opaque)
+        if is_missing and (value.op is RESULT or len(call.callee.results) < 2):
             return builder.code.constant(value.type, 0)
         if is_missing:
-            call.detail = call.detail._replace(effect=False)  # So that it goes with its results.
+            call.payload = call.callee._replace(effect=False)  # So that it goes with its results.
     return None
 
 
@@ -107,10 +108,11 @@ def _can_be_constant(table: Memory, dialect: Dialect) -> bool:
 def _fill_table(code: Code, memory: Memory) -> None:
     """An array that the optimiser found to be constant becomes a variable again."""
     assert memory.variable
-    words = zip(memory.variable.type.bases, memory.data, strict=True)
+    type = memory.variable.type
+    scalars = zip(type.bases, memory.data, lay_out(type).offsets(), scalar_paths(type), strict=True)
     code.body[:0] = [
-        Value(STORE, VOID, [code.constant(KINDS[base], bits)], Access(memory, offset))
-        for offset, (base, bits) in enumerate(words)
+        Value(STORE, VOID, [code.constant(KINDS[base], bits)], Access(memory, offset, path=path))
+        for base, bits, offset, path in scalars
     ]
     memory.storage, memory.readonly, memory.data = Storage.TEMPORARY, False, ()
     memory.variable.storage = Storage.TEMPORARY
@@ -123,7 +125,7 @@ def _drop_copies(code: Code) -> None:
     """
     stores: dict[Variable | None, list[Value]] = defaultdict(list)
     for value in code.instructions():
-        memory = value.detail.memory if value.op is STORE else None
+        memory = value.access.memory if value.op is STORE else None
         variable = memory.variable if memory else None
         if memory and variable and (variable.storage, memory.storage) in _COPYING:
             stores[variable].append(value)
@@ -152,9 +154,9 @@ def _as_struct(type: Type) -> Type:
 
 
 def _is_plain_copy(store: Value) -> bool:
-    source, target = store.operands[0].access, store.detail
-    if source is None or source.steps:
+    if not (load := store.operands[0]).memory or load.access.subscripts:
         return False
+    source, target = load.access, store.access
     return source.memory.variable is target.memory.variable and source.offset == target.offset
 
 

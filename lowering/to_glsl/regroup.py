@@ -28,7 +28,7 @@ from glslc.ir.ssa.nodes import (
 )
 from glslc.ir.types import Numeric, Opaque, Type
 from glslc.lowering.to_glsl.operations import ARITHMETIC, SIGNS, Speller, works_on_matrices
-from glslc.lowering.to_glsl.paths import Path
+from glslc.lowering.to_glsl.paths import Component
 from glslc.lowering.to_glsl.plan import (
     Block,
     Branch,
@@ -66,7 +66,7 @@ def _copies(targets: list[Pack], position: int) -> Copies:
     return Copies(sources, targets=targets)
 
 
-def _by_leaf(values: Scalars, path: Callable[[Value], Path | None]) -> list[Scalars]:
+def _by_leaf(values: Scalars, path: Callable[[Value], Component | None]) -> list[Scalars]:
     """Neighbours in one vector or one column, or else that are a whole matrix or handle."""
     found: list[Scalars] = []
     for leaf, members in groupby(values, lambda value: (at := path(value)) and at.leaf):
@@ -134,7 +134,7 @@ class _Grouper:
         is_plain = variable.storage is Storage.TEMPORARY and not copy.leaf.selectors
         return not (is_plain and len(name) > max(LONG_NAME, 2 * len(variable.name)))
 
-    def add(self, values: Scalars, path: Path | None, arguments: list[Scalars]) -> Pack:
+    def add(self, values: Scalars, path: Component | None, arguments: list[Scalars]) -> Pack:
         """A pack that is all of a matrix knows it at once."""
         pack = Pack(arguments, values=values, head=values[0])
         if path and isinstance(type := path.leaf.type, Numeric) and type.is_matrix:
@@ -172,7 +172,7 @@ class _Grouper:
         return [values]
 
     def call(self, head: Value) -> Pack:
-        function, operands = head.detail.function, head.operands[:]
+        function, operands = head.callee.function, head.operands[:]
         results = [head] if head.type is not VOID else _results(head)
         live = [n for n in range(function.result.type.size) if results[n].users]
         pack = Pack(values=results[: function.result.type.size], head=head)
@@ -239,23 +239,22 @@ class _Grouper:
 
 def is_elementwise(value: Value) -> bool:
     if value.op is CALL:
-        return bool(value.detail.function.componentwise) and value.type is not VOID
-    return bool(value.operands) and value.type is not VOID and not value.access
+        return value.callee.function.componentwise and value.type is not VOID
+    return bool(value.operands) and value.type is not VOID and not value.memory
 
 
 def _continues(first: Value, value: Value, members: set[Value]) -> bool:
     if value.op is not first.op or not members.isdisjoint(value.operands):
         return False
     if value.op in (LOAD, STORE):
-        indices = len(first.detail.steps)
-        return value.detail[::2] == first.detail[::2] and (
-            value.operands[:indices] == first.operands[:indices]
-        )
+        subscripts = first.access.subscripts
+        is_alike = value.memory is first.memory and value.access.subscripts == subscripts
+        return is_alike and value.operands[: len(subscripts)] == first.operands[: len(subscripts)]
     return are_alike(first, value) and value.location == first.location
 
 
 def are_alike(first: Value, value: Value) -> bool:
-    same = (value.op, value.type, value.detail) == (first.op, first.type, first.detail)
+    same = (value.op, value.type, value.payload) == (first.op, first.type, first.payload)
     return same and is_elementwise(value)
 
 
@@ -274,14 +273,14 @@ def _equalities(value: Value) -> Scalars:
 
 def interpolates(user: User) -> bool:
     """Such a call must name the input itself."""
-    callee = user.detail if isinstance(user, Value) else None
+    callee = user.payload if isinstance(user, Value) else None
     return isinstance(callee, Callee) and callee.function.name.startswith("interpolateAt")
 
 
 def _results(call: Value) -> Scalars:
     """All of a call's results, with stand-ins for those that have been removed."""
-    kept = {user.detail: user for user in call.users if isinstance(user, Value)}
-    return [kept.get(n) or Value(RESULT, kind) for n, kind in enumerate(call.detail.results)]
+    kept = {user.payload: user for user in call.users if isinstance(user, Value)}
+    return [kept.get(n) or Value(RESULT, kind) for n, kind in enumerate(call.callee.results)]
 
 
 def _take(values: Scalars, type: Type) -> Scalars:

@@ -242,8 +242,8 @@ class _Allocator:
 
     def touch_arrays(self, statement: Statement, root: Statement) -> None:
         """Each declaration of a private array starts a new one, which is how it becomes zero."""
-        if isinstance(statement, Pack) and (access := statement.head.access):
-            memory, variable = access.memory, access.memory.variable
+        if isinstance(statement, Pack) and (memory := statement.head.memory):
+            variable = memory.variable
             if variable and variable.storage is Storage.TEMPORARY:
                 if memory not in self.arrays or statement.head.op.name == "clear":
                     precision = variable.qualifiers.precision

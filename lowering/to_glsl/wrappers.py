@@ -64,7 +64,7 @@ class _Body(Expressions):
         pack, head = self.pack, self.pack.head
         body = self.call(pack).text + ";"
         result = "void "
-        if head.detail.function.result.type.size if head.op is CALL else head.type is not VOID:
+        if head.callee.function.result.type.size if head.op is CALL else head.type is not VOID:
             result = self.interface.declarator(pack.result, "", self.precision)
             body = f"return {body}"
         parameters = ", ".join(self.declarations)

@@ -108,7 +108,7 @@ class Batch:
 
     def get(self, value: Value) -> Reg:
         if value.op is CONST and value not in self.regs:
-            self.regs[value] = constant(value.type, value.detail)
+            self.regs[value] = constant(value.type, value.constant_bits)
         return self.out.reach(self.regs[value])
 
     def reach(self, mask: Reg | None) -> Reg | None:
@@ -324,11 +324,11 @@ class Batch:
         out, op = self.out, value.op
         if op.meaning:
             return operate(out, op.name, *operands)
-        if value.access:
+        if value.memory:
             return self.access(value, operands)
         match op.name:
             case "batch":
-                return self.interface.batch(value.operands[0].detail)
+                return self.interface.batch(value.operands[0].constant_bits)
             case "subgroup_invocation":
                 return lane_numbers(out)
             case "subgroup_size":
@@ -351,7 +351,7 @@ class Batch:
         return None
 
     def access(self, value: Value, operands: list[Reg]) -> Reg | None:
-        access, memories, storage = value.detail, self.memories, value.detail.memory.storage
+        access, memories, storage = value.access, self.memories, value.access.memory.storage
         match value.op.name:
             case "load" if storage is Storage.INPUT:
                 return self.interface.load(value.type, access)
@@ -373,8 +373,8 @@ class Batch:
 
 def _is_invariant(value: Value) -> bool:
     """Whether it is the same for every batch, given that its operands are."""
-    if access := value.access:
-        return value.is_movable and access.memory.storage is not Storage.INPUT
+    if value.memory:
+        return value.is_movable and value.memory.storage is not Storage.INPUT
     return value.is_movable and value.op.name != "batch"
 
 

@@ -49,15 +49,15 @@ class Interface:
     def load(self, kind: Kind, access: Access) -> Reg:
         out, memory = self.out, access.memory
         if memory.size and memory in self.inputs:
-            order = range(access.offset, out.lanes * memory.size, memory.size)
+            order = range(access.word, out.lanes * memory.size, memory.size)
             words = out.shuffle(out.reach(self.inputs[memory]), order)
         else:
-            words = self.memories.gather("i32", *self.strided(memory, access.offset))
+            words = self.memories.gather("i32", *self.strided(memory, access.word))
         return from_words(out, words, kind)
 
     def store(self, access: Access, value: Reg) -> None:
         words = self.out.splat(to_word(self.out, value))
-        self.outputs.setdefault(access.memory, {})[access.offset] = words
+        self.outputs.setdefault(access.memory, {})[access.word] = words
 
     def flush(self) -> None:
         """Write the outputs, at the end of a batch."""

@@ -113,12 +113,14 @@ class Memories:
 
     def _moved(self, access: Access, indices: Sequence[Reg]) -> tuple[Reg, Reg, Reg | None]:
         """How far the indices move the offset and the unit, and whether they are in range."""
-        out, key = self.out, (access.steps, access.unit, *indices[: len(access.steps)])
+        out, key = self.out, (access.subscripts, access.unit, *indices[: len(access.subscripts)])
         if key not in out.local:
             moved, valid = [integer(0), integer(access.unit)], None
-            for step, index in zip(access.steps, indices, strict=False):
-                valid = out.both(valid, out.binary("icmp ult", index, integer(step.length)))
-                side, stride = (1, step.units) if step.units else (0, step.words)
+            for subscript, index in zip(access.subscripts, indices, strict=False):
+                valid = out.both(valid, out.binary("icmp ult", index, integer(subscript.length)))
+                side, stride = (
+                    (1, subscript.units) if subscript.units else (0, subscript.stride // WORD)
+                )
                 if index.bits is not None:
                     index = integer(index.bits * stride)
                 elif stride != 1:
@@ -136,7 +138,7 @@ class Memories:
         if memory.storage in _PROVIDED:
             base, size = self.unit(key_of(memory), unit)
             if memory.size is None:
-                room = out.intrinsic("usub.sat", *out.alike(size, integer(access.offset)))
+                room = out.intrinsic("usub.sat", *out.alike(size, integer(access.word)))
                 valid = out.both(valid, out.binary("icmp ult", offset, room))
         elif memory.storage is Storage.TEMPORARY:
             base = out.in_frame(self._homes[memory])
@@ -147,7 +149,7 @@ class Memories:
         if scale > 1:  # Each word of a divergent private array is a whole vector.
             offset = operate(out, "imul", offset, integer(scale))
             offset = operate(out, "iadd", offset, lane_numbers(out))
-        return Address(out.offset(base, integer(access.offset * scale)), offset, valid)
+        return Address(out.offset(base, integer(access.word * scale)), offset, valid)
 
     # Accesses.
 
@@ -205,14 +207,14 @@ class Memories:
     def length(self, access: Access, indices: Sequence[Reg], stride: Reg) -> Reg:
         out, (_, unit, valid) = self.out, self._moved(access, indices)
         size = self.unit(key_of(access.memory), unit)[1]
-        room = out.intrinsic("usub.sat", *out.alike(size, integer(access.offset)))
+        room = out.intrinsic("usub.sat", *out.alike(size, integer(access.word)))
         length = operate(out, "udiv", room, stride)
         return out.select(valid, length, integer(0)) if valid else length
 
     def atomic(self, op: Op, access: Access, operands: Sequence[Reg], mask: Reg | None) -> Reg:
         """A loop over the active lanes, lowest first."""
         out, (base, offset, valid) = self.out, self.address(access, operands)
-        values, pointers = operands[len(access.steps) :], out.offset(base, offset)
+        values, pointers = operands[len(access.subscripts) :], out.offset(base, offset)
         waiting, results = out.alloca(f"i{out.lanes}", 0), out.alloca(values[0].element, out.lanes)
         waiting.store(out.bits(out.mask(out.both(valid, mask))))
         results.clear()

@@ -7,6 +7,7 @@ lane. So a *run* of accesses to adjacent words becomes one access for each lane 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial, reduce
 
+from glslc.ir.layout import WORD
 from glslc.ir.ops import I32, bits_signed
 from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.nodes import CONST, LOAD, STORE, Block, Node, Value
@@ -35,13 +36,13 @@ def group(block: Block) -> Iterator[Node | list[Value]]:
 
 
 def _indices(value: Value) -> list[Value]:
-    return value.operands[: len(value.detail.steps)]
+    return value.operands[: len(value.access.subscripts)]
 
 
 def _is_scattered(value: Value) -> bool:
     """In a private array, adjacent words are those of adjacent lanes."""
-    is_private = value.detail.memory.storage is Storage.TEMPORARY
-    pairs = zip(value.detail.steps, value.operands, strict=False)
+    is_private = value.access.memory.storage is Storage.TEMPORARY
+    pairs = zip(value.access.subscripts, value.operands, strict=False)
     divergent = [step for step, index in pairs if index.divergent]
     return not is_private and bool(divergent) and not any(step.units for step in divergent)
 
@@ -49,18 +50,18 @@ def _is_scattered(value: Value) -> bool:
 def _continues(last: Value, value: Value) -> bool:
     if value.op is not last.op or not _is_scattered(value):
         return False
-    (start, words), following = _position(last), _position(value)
-    return following == (start, words + 1)
+    (start, offset), following = _position(last), _position(value)
+    return following == (start, offset + WORD)
 
 
 def _position(value: Value) -> tuple[object, int]:
-    """An address, as a start and a number of words. `a[i].y` and `a[i + 1]` start at `a[i]`."""
-    access, (*outer, index) = value.detail, _indices(value)
-    words = access.offset
-    if index.op.name == "iadd" and access.steps[-1].words and index.operands[1].op is CONST:
-        words += bits_signed(index.operands[1].detail) * access.steps[-1].words
+    """An address, as a start and a number of bytes. `a[i].y` and `a[i + 1]` start at `a[i]`."""
+    access, (*outer, index) = value.access, _indices(value)
+    offset = access.offset
+    if index.op.name == "iadd" and access.subscripts[-1].stride and index.operands[1].op is CONST:
+        offset += bits_signed(index.operands[1].constant_bits) * access.subscripts[-1].stride
         index = index.operands[0]
-    return (access._replace(offset=0), outer, index), words
+    return (access.memory, access.subscripts, access.unit, outer, index), offset
 
 
 def load(memories: Memories, run: list[Value], operands: Operands) -> list[Reg]:
@@ -74,7 +75,7 @@ def load(memories: Memories, run: list[Value], operands: Operands) -> list[Reg]:
 
     def apart() -> None:
         for value, indices, result in zip(run, operands, results, strict=True):
-            result.store(memories.load(I32, value.detail, indices))
+            result.store(memories.load(I32, value.access, indices))
 
     _either(memories, run, operands, together, apart)
     return [from_words(out, r.load(), value.type) for value, r in zip(run, results, strict=True)]
@@ -115,7 +116,7 @@ def store(memories: Memories, run: list[Value], operands: Operands, mask: Reg) -
 
     def apart() -> None:
         for each, regs in zip(run, operands, strict=True):
-            memories.store(each.detail, regs, regs[-1], mask)
+            memories.store(each.access, regs, regs[-1], mask)
 
     _either(memories, run, operands, together, apart)
 
@@ -129,7 +130,7 @@ def _either(
 ) -> None:
     """Go word by word only if an array begins or ends in the middle of some lane's run."""
     out = memories.out
-    first, *rest = map(memories.address, [value.detail for value in run], operands)
+    first, *rest = map(memories.address, [value.access for value in run], operands)
     whole = out.mask(first.valid)
     others = [out.mask(each.valid) for each in rest if each.valid is not first.valid]
     unlike = [out.binary("xor", valid, whole) for valid in others]

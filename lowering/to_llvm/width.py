@@ -32,7 +32,7 @@ def _gains_from_two_vectors(code: Code, native: int) -> bool:
         return False
     if not any(isinstance(node, Loop) for node in walk(code.body)):
         return False
-    parameters = [p for v in instructions if v.op is CALL for p in v.detail.function.parameters]
+    parameters = [p for v in instructions if v.op is CALL for p in v.callee.function.parameters]
     if any(isinstance(parameter.type, Opaque) for parameter in parameters):
         return False
     registers = 2 * native  # As it happens: 16 with AVX2, 32 with AVX-512.

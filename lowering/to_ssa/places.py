@@ -13,10 +13,10 @@ from glslc.ir.ops import I32, KINDS, OPS, VOID, Op
 from glslc.ir.qualifiers import Storage
 from glslc.ir.source import CompileError
 from glslc.ir.ssa.builder import Builder
-from glslc.ir.ssa.memory import UNBOUNDED, Access, Memory, Step
+from glslc.ir.ssa.memory import UNBOUNDED, Access, Memory, Subscript
 from glslc.ir.ssa.nodes import LOAD, STORE, Value
 from glslc.ir.tree.nodes import Constant, Variable
-from glslc.ir.types import Array, Numeric, Type, innermost, lengths
+from glslc.ir.types import Array, Numeric, Struct, Type, innermost, lengths, scalar_paths
 from glslc.lowering.to_ssa.registers import Registers, Scalars, zeros
 
 MAX_SPLIT = 128  # Scalars. Past this, each write and each merge would copy too long a list.
@@ -27,29 +27,35 @@ _BUDGETS = {Storage.TEMPORARY: limits.PRIVATE_BYTES, Storage.SHARED: limits.SHAR
 class Place(NamedTuple):
     """A part of a split variable, of a memory, or of a plain value.
 
-    It is what `layout` describes at `offset`, until a swizzle or an index that addresses nothing
-    lists the words themselves in `choices`. Then `selector` picks one list, or there is just one,
-    or none at all if a constant index was out of range.
+    It is the value that `layout` describes, until a swizzle or an index that addresses nothing
+    lists some of that value's scalars in `choices`. Then `selector` picks one list, or there is
+    just one, or none at all if a constant index was out of range.
     """
 
     root: Variable | Memory | Scalars
     type: Type
     layout: Layout
-    offset: int = 0
-    unit: int = 0
-    steps: tuple[Step, ...] = ()
-    indices: tuple[Value, ...] = ()
+    first: int = 0  # Outside a memory: where its scalars begin among those of the root.
+    start: Access | None = None  # In a memory: where it begins.
+    indices: tuple[Value, ...] = ()  # One for each subscript of `start`.
     choices: list[list[int]] | None = None
     selector: Value | None = None
 
-    def words(self) -> list[list[int]]:
-        if self.choices is not None:
-            return self.choices
-        return [[self.offset + at // WORD for at in self.layout.offsets()]]
+    @classmethod
+    def whole(cls, memory: Memory, type: Type, layout: Layout | None = None) -> "Place":
+        return cls(memory, type, layout or lay_out(type), start=Access(memory))
 
-    def access(self, word: int) -> Access:
-        assert isinstance(self.root, Memory)
-        return Access(self.root, word, self.steps, self.unit)
+    def alternatives(self) -> list[list[int]]:
+        """The lists of scalars that it may denote, numbered within the value of `layout`."""
+        return [list(range(self.type.size))] if self.choices is None else self.choices
+
+    def accesses(self, scalars: list[int]) -> list[Access]:
+        assert self.start
+        memory, offset, subscripts, unit, path = self.start
+        offsets, paths = self.layout.offsets(), scalar_paths(self.layout.type)
+        return [
+            Access(memory, offset + offsets[n], subscripts, unit, path + paths[n]) for n in scalars
+        ]
 
 
 class Places:
@@ -98,15 +104,15 @@ class Places:
             memory.readonly |= variable.is_qualified("readonly") and not is_aliased
             memory.size, memory.units = None, _blocks_in(type)
             memory.name = variable.name if variable.name.startswith("__") else memory.name
-            return Place(memory, type, lay_out_block(variable.block, variable.qualifiers))
-        return Place(memory, type, lay_out(type))
+            return Place.whole(memory, type, lay_out_block(variable.block, variable.qualifiers))
+        return Place.whole(memory, type)
 
     def table(self, constant: Constant, name: str = "") -> Place:
         if constant not in self._tables:
             memory = Memory(name or "table", Storage.CONSTANT, len(constant.bits), readonly=True)
             memory.data = constant.bits
             memory.variable = Variable(memory.name, constant.type, Storage.CONSTANT, value=constant)
-            self._tables[constant] = Place(memory, constant.type, lay_out(constant.type))
+            self._tables[constant] = Place.whole(memory, constant.type)
         return self._tables[constant]
 
     def _allocate(self, variable: Variable, storage: Storage) -> Place:
@@ -119,15 +125,19 @@ class Places:
             raise CompileError.at(variable.location, f"{subject} {message}")
         memory = Memory(variable.name or "temporary", storage, variable.type.size)
         memory.variable = variable
-        return Place(memory, variable.type, lay_out(variable.type))
+        return Place.whole(memory, variable.type)
 
     def member(self, place: Place, member: int) -> Place:
         place = self._settle(place)
-        start, layout = place.layout.members[member]
-        return place._replace(type=layout.type, layout=layout, offset=place.offset + start // WORD)
+        assert isinstance(place.type, Struct)
+        offset, layout = place.layout.members[member]
+        first, start = place.first + place.type.starts[member], place.start
+        if start:
+            start = start._replace(offset=start.offset + offset, path=(*start.path, member))
+        return Place(place.root, layout.type, layout, first, start, place.indices)
 
     def swizzle(self, place: Place, type: Type, components: tuple[int, ...]) -> Place:
-        choices = [[words[i] for i in components] for words in place.words()]
+        choices = [[scalars[i] for i in components] for scalars in place.alternatives()]
         return place._replace(type=type, choices=choices)
 
     def element(self, place: Place, index: Value) -> Place:
@@ -137,25 +147,30 @@ class Places:
         inner = place._replace(type=type.element)
         if isinstance(root, Memory) and layout.type is innermost(type) and isinstance(type, Array):
             blocks = UNBOUNDED if root.is_unit_table else type.length or UNSIZED_BLOCKS
-            return self._step(inner, index, Step(blocks, 0, _blocks_in(type.element)))
+            return self._index(inner, index, Subscript(blocks, 0, _blocks_in(type.element)))
         if place.choices is None and (index.bits is not None or _is_addressable(place)):
             assert layout.element
-            words = layout.stride // WORD
-            step = Step(type.length or UNBOUNDED // max(words, 1), words)
-            return self._step(inner._replace(layout=layout.element), index, step)
+            subscript = Subscript.of(type.length, layout.stride)
+            return self._index(inner._replace(layout=layout.element), index, subscript)
         size = type.element.size
-        parts = [w[i : i + size] for w in place.words() for i in range(0, len(w), size)]
+        parts = [s[i : i + size] for s in place.alternatives() for i in range(0, len(s), size)]
         if index.bits is not None:
             return inner._replace(choices=parts[index.bits : index.bits + 1])
         return inner._replace(choices=parts, selector=index)
 
-    def _step(self, place: Place, index: Value, step: Step) -> Place:
-        if index.bits is not None and index.bits < step.length:
-            offset, unit = index.bits * step.words, index.bits * step.units
-            return place._replace(offset=place.offset + offset, unit=place.unit + unit)
-        if isinstance(place.root, Memory) and place.root.storage is not Storage.INPUT:
-            return place._replace(steps=(*place.steps, step), indices=(*place.indices, index))
-        return place._replace(choices=[])
+    def _index(self, element: Place, index: Value, subscript: Subscript) -> Place:
+        """Move a place from element 0 to element `index`."""
+        start, known = element.start, index.bits
+        if known is not None and known >= subscript.length:
+            known = None
+        if known is None and (not start or start.memory.storage is Storage.INPUT):
+            return element._replace(choices=[])
+        if not start:
+            return element._replace(first=element.first + (known or 0) * element.type.size)
+        start = start._replace(subscripts=(*start.subscripts, subscript), path=(*start.path, None))
+        if known is None:
+            return element._replace(start=start, indices=(*element.indices, index))
+        return element._replace(start=start.at(len(element.indices), known))
 
     def _settle(self, place: Place) -> Place:
         """A place that can be narrowed further. One with choices is read, or leads nowhere."""
@@ -168,8 +183,8 @@ class Places:
     def read(self, place: Place) -> Scalars:
         emit, result = self.builder.emit, None
         self._charge(place)
-        for position, words in enumerate(place.words()):
-            scalars = self._get(place, words)
+        for position, numbers in enumerate(place.alternatives()):
+            scalars = self._get(place, numbers)
             if place.selector:
                 chosen = emit("ieq", place.selector, position)
                 pairs = zip(scalars, result or zeros(self.builder, place.type), strict=True)
@@ -180,13 +195,13 @@ class Places:
     def write(self, place: Place, scalars: Scalars) -> None:
         emit = self.builder.emit
         self._charge(place)
-        for position, words in enumerate(place.words()):
+        for position, numbers in enumerate(place.alternatives()):
             merged = scalars
             if place.selector:
                 chosen = emit("ieq", place.selector, position)
-                pairs = zip(scalars, self._get(place, words), strict=True)
+                pairs = zip(scalars, self._get(place, numbers), strict=True)
                 merged = [emit("bcsel", chosen, new, old) for new, old in pairs]
-            self._put(place, words, merged)
+            self._put(place, numbers, merged)
 
     def declare(self, variable: Variable, scalars: Scalars | None) -> None:
         place = self.variable(variable)
@@ -194,26 +209,27 @@ class Places:
             initial = zeros(self.builder, variable.type) if scalars is None else scalars
             self.registers.set(variable, initial)
         elif scalars is None:
-            self.builder.make(OPS["clear"], VOID, (), place.access(0))
+            self.builder.make(OPS["clear"], VOID, (), place.start)
         else:
             self.write(place, scalars)
 
     def atomic(self, op: Op, place: Place, operands: Scalars) -> Value:
-        if place.selector:  # A swizzled vector, indexed: find the word by arithmetic.
-            word = self.builder.constant(UNBOUNDED)
-            for position, (choice,) in enumerate(place.words()):
-                chosen = self.builder.emit("ieq", place.selector, position)
-                word = self.builder.emit("bcsel", chosen, choice, word)
-            place = self._step(place._replace(choices=[[0]], offset=0), word, Step(UNBOUNDED, 1))
-        for (word_offset,) in place.words():
-            access = place.access(word_offset)
-            return self.builder.make(op, operands[0].type, [*place.indices, *operands], access)
-        return self.builder.code.constant(operands[0].type, 0)
+        builder = self.builder
+        if place.selector:  # A swizzled vector, indexed: work out which component that is.
+            component = builder.constant(UNBOUNDED)
+            for position, (choice,) in enumerate(place.alternatives()):
+                chosen = builder.emit("ieq", place.selector, position)
+                component = builder.emit("bcsel", chosen, choice, component)
+            vector = place._replace(type=place.layout.type, choices=None, selector=None)
+            place = self.element(vector, component)
+        for numbers in place.alternatives():
+            (access,) = place.accesses(numbers)
+            return builder.make(op, operands[0].type, [*place.indices, *operands], access)
+        return builder.code.constant(operands[0].type, 0)
 
     def array_length(self, place: Place) -> Value:
-        stride = self.builder.constant(place.layout.stride // WORD)
-        operands = [*place.indices, stride]
-        return self.builder.make(OPS["array_length"], I32, operands, place.access(place.offset))
+        operands = [*place.indices, self.builder.constant(place.layout.stride // WORD)]
+        return self.builder.make(OPS["array_length"], I32, operands, place.start)
 
     def _charge(self, place: Place) -> None:
         """Count the copies that the call graph does not show, such as those of arguments."""
@@ -222,24 +238,23 @@ class Places:
             message = f"copying a {place.type} exceeds the limit of {limits.INSTRUCTIONS:,}"
             raise CompileError.at(self.builder.location, f"{message} instructions")
 
-    def _get(self, place: Place, words: list[int]) -> Scalars:
+    def _get(self, place: Place, numbers: list[int]) -> Scalars:
         root = place.root
         if isinstance(root, Memory):
-            kinds = [KINDS[base] for base in place.type.bases]
-            pairs = zip(kinds, words, strict=True)
-            return [self.builder.make(LOAD, k, place.indices, place.access(w)) for k, w in pairs]
+            pairs = zip(place.type.bases, place.accesses(numbers), strict=True)
+            return [self.builder.make(LOAD, KINDS[base], place.indices, at) for base, at in pairs]
         scalars = self.registers.values[root] if isinstance(root, Variable) else root
-        return [scalars[word] for word in words]
+        return [scalars[place.first + n] for n in numbers]
 
-    def _put(self, place: Place, words: list[int], scalars: Scalars) -> None:
+    def _put(self, place: Place, numbers: list[int], scalars: Scalars) -> None:
         root = place.root
         if isinstance(root, Memory):
-            for word, value in zip(words, scalars, strict=True):
-                self.builder.make(STORE, VOID, [*place.indices, value], place.access(word))
+            for access, value in zip(place.accesses(numbers), scalars, strict=True):
+                self.builder.make(STORE, VOID, [*place.indices, value], access)
         elif isinstance(root, Variable):
             updated = self.registers.values[root][:]
-            for word, value in zip(words, scalars, strict=True):
-                updated[word] = value
+            for n, value in zip(numbers, scalars, strict=True):
+                updated[place.first + n] = value
             self.registers.set(root, updated)
 
 

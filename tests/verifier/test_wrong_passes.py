@@ -180,7 +180,7 @@ def the_constant(value, code):
 
 
 def the_first_assigned(value, code):
-    return next(v for v in code.instructions() if v.access and v.access.memory.name == "x")
+    return next(v for v in code.instructions() if v.memory and v.memory.name == "x")
 
 
 def merge_unlike(linked, context):
@@ -193,7 +193,7 @@ def match_by_name_alone(linked, context):
 
 
 def drop_unread_builtins(linked, context):
-    dead = [v for v in linked.vertex.body if v.access and v.access.memory.name == "gl_PointSize"]
+    dead = [v for v in linked.vertex.body if v.memory and v.memory.name == "gl_PointSize"]
     linked.vertex.body[:] = [v for v in linked.vertex.body if v not in dead]
     delete(linked.vertex, dead)
 

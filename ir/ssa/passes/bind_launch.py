@@ -11,10 +11,11 @@ from functools import cached_property
 from math import prod
 
 from glslc.ir.context import Context
+from glslc.ir.layout import WORD
 from glslc.ir.ops import BOOL, F32, I32, VOID, Kind
 from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.launch import DISCARDED, EXTENT, PIXEL, Launch, Shape, input_key, needs_quads
-from glslc.ir.ssa.memory import UNBOUNDED, Access, Memory, Step
+from glslc.ir.ssa.memory import Access, Memory, Subscript
 from glslc.ir.ssa.nodes import LOAD, STORE, Block, Code, Value
 from glslc.ir.ssa.rewrite import Sweep
 from glslc.ir.types import HANDLE_STATES, Base, Opaque, innermost
@@ -59,7 +60,7 @@ class _Bind(Sweep):
         if self.launch.shape is Shape.IMAGE:
             pixel = Memory(PIXEL[1], Storage.OUTPUT, 4)
             for word, channel in enumerate(self.pixel):
-                self.store(Access(pixel, word), channel)
+                self.store(Access.of_word(pixel, word), channel)
         elif self.discards:
             flag = Access(Memory(DISCARDED, Storage.OUTPUT, 1))
             self.builder.make(STORE, VOID, [self.discarded], flag)
@@ -97,20 +98,20 @@ class _Bind(Sweep):
         return self.memories.setdefault(name, Memory(name, storage, size, readonly=True))
 
     def extent(self, axis: int) -> Value:
-        return self.builder.make(LOAD, I32, (), Access(self.memory(*EXTENT, 3), axis))
+        return self.builder.make(LOAD, I32, (), Access.of_word(self.memory(*EXTENT, 3), axis))
 
     @cached_property
     def discarded(self) -> Value:
         return self.emit("is_helper")
 
     def instruction(self, value: Value) -> None:
-        access, new = value.access, None
-        if access and access.memory.storage is Storage.INPUT:
-            new = self.input(access.memory, access.offset, value.type)
-        elif access and access.memory.storage is Storage.UNIFORM:
-            new = self.handle(access)
-        elif access and access.memory.storage is Storage.OUTPUT:
-            self.output(access, value.operands[0])
+        storage, new = value.memory and value.memory.storage, None
+        if storage is Storage.INPUT:
+            new = self.input(value.access.memory, value.access.word, value.type)
+        elif storage is Storage.UNIFORM:
+            new = self.handle(value.access)
+        elif storage is Storage.OUTPUT:
+            self.output(value.access, value.operands[0])
             return value.set_operands(())
         return self.replace(value, new or self.builder.keep(value))
 
@@ -120,9 +121,9 @@ class _Bind(Sweep):
             self.store(access, value)
         elif variable and access.memory.name == name:
             colour = innermost(variable.type)
-            if 0 <= access.offset - first < colour.size:
+            if 0 <= access.word - first < colour.size:
                 convert = {Base.INT: "i2f", Base.UINT: "u2f"}.get(colour.bases[0])
-                self.pixel[access.offset - first] = self.emit(convert, value) if convert else value
+                self.pixel[access.word - first] = self.emit(convert, value) if convert else value
 
     def store(self, access: Access, value: Value) -> None:
         """A discarded invocation gives zeros."""
@@ -133,11 +134,11 @@ class _Bind(Sweep):
     def handle(self, access: Access) -> Value | None:
         """A word of a handle, or the state that every element of an indexed array has."""
         words, variable = self.handles.get(access.memory.name, {}), access.memory.variable
-        if not access.steps:
-            return self.builder.constant(words[access.offset]) if access.offset in words else None
+        if not access.subscripts:
+            return self.builder.constant(words[access.word]) if access.word in words else None
         if variable and isinstance(innermost(variable.type), Opaque):
-            states = {word for at, word in words.items() if at % 4 == access.offset % 4}
-            if access.offset % 4 in HANDLE_STATES and len(states) == 1:
+            states = {word for at, word in words.items() if at % 4 == access.word % 4}
+            if access.word % 4 in HANDLE_STATES and len(states) == 1:
                 return self.builder.constant(states.pop())
         return None
 
@@ -146,7 +147,8 @@ class _Bind(Sweep):
         if name == "gl_HelperInvocation":
             return self.helper
         if name in launch.common:
-            return self.builder.make(LOAD, type, (), Access(self.given(name, memory.size), word))
+            access = Access.of_word(self.given(name, memory.size), word)
+            return self.builder.make(LOAD, type, (), access)
         if name not in launch.per_lane:
             computed = self.computed(memory, word, type)
             return computed or self.default(memory, word, type)
@@ -168,8 +170,10 @@ class _Bind(Sweep):
             exists, below = emit("ult", position[0], self.extent(0)), emit("iand", position[0], ~2)
             row = self.within(emit("bcsel", exists, position[0], below), 0)
         else:
-            return self.builder.make(LOAD, type, (), Access(memory, word))
-        access = Access(self.given(memory.name, None), word, (Step(UNBOUNDED // size, size),))
+            return self.builder.make(LOAD, type, (), Access.of_word(memory, word))
+        access = Access(
+            self.given(memory.name, None), word * WORD, (Subscript.of(None, size * WORD),)
+        )
         return self.builder.make(LOAD, type, [row], access)
 
     def within(self, coordinate: Value, axis: int) -> Value:

@@ -52,8 +52,8 @@ def _live_nodes(code: Code) -> set[Node]:
             if type(node) is Value:
                 if node.op.meaning or not node.has_effect:
                     continue
-                private = node.access and node.access.memory.storage is Storage.TEMPORARY
-                (writes.setdefault(node.detail.memory, []) if private else work).append(node)
+                private = node.memory and node.memory.storage is Storage.TEMPORARY
+                (writes.setdefault(node.access.memory, []) if private else work).append(node)
             elif type(node) is If:
                 blocks += [(node, node.then), (node, node.otherwise)]
             elif type(node) is Loop:
@@ -73,5 +73,5 @@ def _live_nodes(code: Code) -> set[Node]:
         elif not isinstance(node, Break):
             work += node.operands
             if type(node) is Value and node.op is LOAD:
-                work += writes.pop(node.detail.memory, [])
+                work += writes.pop(node.access.memory, [])
     return live

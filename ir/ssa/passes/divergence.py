@@ -35,7 +35,7 @@ from glslc.ir.ssa.nodes import (
     values_in,
     walk,
 )
-from glslc.ir.types import component_name
+from glslc.ir.types import path_name
 
 # The built-in inputs that a whole work group, or a whole subgroup, shares.
 UNIFORM_INPUTS = {
@@ -62,8 +62,8 @@ def remark_on_branches(code: Code, context: Context) -> None:
 
 
 def _describe(source: Value) -> str:
-    if source.op is LOAD and (variable := source.detail.memory.variable):
-        name = component_name(variable.type, variable.name, source.detail.offset)
+    if source.op is LOAD and (variable := source.access.memory.variable):
+        name = path_name(variable.type, variable.name, source.access.path)
         vector, _, letter = name.rpartition(".")
         if vector and letter in list("xyzw"):  # Spell it as the line that reads it does.
             spellings = (f"{vector}.{each['xyzw'.index(letter)]}" for each in ("rgba", "stpq"))
@@ -77,10 +77,10 @@ def _describe(source: Value) -> str:
 
 def _is_source(value: Value) -> bool:
     if value.op is LOAD:
-        memory = value.detail.memory
+        memory = value.access.memory
         return memory.storage is Storage.INPUT and memory.name not in UNIFORM_INPUTS
     if value.op is CALL:  # Image atomics, and subgroup functions that are still whole.
-        callee = value.detail
+        callee = value.callee
         writes = callee.effect and callee.function.name != "imageLoad"
         return bool(writes or callee.crosses_lanes)
     return value.op.divergence is Divergence.ALWAYS
@@ -174,5 +174,5 @@ class _Analysis:
 
 
 def _private(value: Value) -> Memory | None:
-    access = value.access
-    return access.memory if access and access.memory.storage is Storage.TEMPORARY else None
+    memory = value.memory
+    return memory if memory and memory.storage is Storage.TEMPORARY else None

@@ -26,9 +26,9 @@ class _Expand(Sweep):
         self.results: dict[Value, list[Value]] = {}
 
     def instruction(self, value: Value) -> None:
-        if value.op is CALL and (self.late or not value.detail.function.late):
+        if value.op is CALL and (self.late or not value.callee.function.late):
             assert self.context.library
-            body = self.context.library.body(value.detail, [x.bits for x in value.operands])
+            body = self.context.library.body(value.callee, [x.bits for x in value.operands])
             results = self.results[value] = paste(
                 self.builder, body, value.operands, value.location
             )
@@ -37,6 +37,6 @@ class _Expand(Sweep):
             value.set_operands(())
             self.progress = True
         elif value.op is RESULT and value.operands[0] in self.results:
-            self.replace(value, self.results[value.operands[0]][value.detail])
+            self.replace(value, self.results[value.operands[0]][value.position])
         else:
             super().instruction(value)

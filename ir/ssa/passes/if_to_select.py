@@ -42,8 +42,8 @@ def _cost(node: Node) -> int:
     if not isinstance(node, Value) or not node.is_movable:
         return BUDGET + 1
     if node.op is CALL:
-        return BUDGET + 1 if node.detail.function.late else 4
-    if node.op is LOAD and node.detail.memory.is_unit_table:
+        return BUDGET + 1 if node.callee.function.late else 4
+    if node.op is LOAD and node.access.memory.is_unit_table:
         return BUDGET + 1  # A texel.
     if node.op is LOAD:
         return 4 if node.operands else 0

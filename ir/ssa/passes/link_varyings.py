@@ -15,14 +15,14 @@ from glslc.ir.context import Context
 from glslc.ir.qualifiers import Precision, Storage
 from glslc.ir.ssa.builder import Builder
 from glslc.ir.ssa.linked import Linked
-from glslc.ir.ssa.memory import Access, Memory
+from glslc.ir.ssa.memory import Memory
 from glslc.ir.ssa.nodes import CALL, CONST, LOAD, Code, Value, delete
 from glslc.ir.ssa.rewrite import rewrite
-from glslc.ir.types import component_name
+from glslc.ir.types import path_name
 from glslc.ir.varyings import Varying
 
 Word = tuple[str, int]
-_COARSENESS = {Precision.MEDIUM: 1, Precision.LOW: 2}
+_COARSENESS: dict[Precision | None, int] = {Precision.MEDIUM: 1, Precision.LOW: 2}
 
 
 class _Route(NamedTuple):
@@ -57,7 +57,7 @@ def link_varyings(linked: Linked, context: Context) -> bool:
     dead = {
         store: fates.get(store, "is never read")
         for word, store in stores.items()
-        if word not in needed and not store.detail.memory.is_builtin
+        if word not in needed and not store.access.memory.is_builtin
     }
     linked.vertex.body[:] = [node for node in linked.vertex.body if node not in dead]
     _remark(dead, context)
@@ -83,7 +83,7 @@ def _replacements(routes: list[_Route], context: Context) -> dict[_Route, Value]
         if first is not load:
             found[route] = first
         elif (other := next(iter(kinds.values()))) is not load:
-            twin = other.detail.memory.name
+            twin = other.access.memory.name
             why = "the fragment shader gives them different types or interpolation"
             context.remark(store.location, f"`{varying.output}` repeats `{twin}` but stays: {why}")
     return found
@@ -96,10 +96,10 @@ def _forward(consumer: Code, sources: dict[Word | None, Value], context: Context
     def visit(builder: Builder, value: Value) -> Value | None:
         source = sources.get(_word(value, Storage.INPUT))
         if source is None or source.op is CONST:
-            return source and consumer.constant(source.type, source.detail)
-        memory = source.detail.memory
+            return source and consumer.constant(source.type, source.constant_bits)
+        memory = source.access.memory
         memory = own.get((memory.storage, memory.name, memory.size), memory)
-        return builder.make(LOAD, source.type, (), source.detail._replace(memory=memory))
+        return builder.make(LOAD, source.type, (), source.access._replace(memory=memory))
 
     rewrite(consumer, context, visit)
 
@@ -109,7 +109,7 @@ def _fate(source: Value) -> str:
         return "is a constant"
     if not _is_uniform(source):
         return f"duplicates `{_name(source)}`"
-    memory = source.detail.memory
+    memory = source.access.memory
     if memory.variable and memory.variable.block:
         return f"is in the uniform block `{memory.name}`"
     return f"is the uniform `{_name(source)}`"
@@ -120,7 +120,7 @@ def _remark(dead: dict[Value, str], context: Context) -> None:
     said: dict[tuple[Memory, str], list[Value]] = {}
     for store, fate in dead.items():
         component = "." + _name(store).rpartition(".")[2]
-        said.setdefault((store.detail.memory, fate.replace(f"{component}`", "`")), []).append(store)
+        said.setdefault((store.access.memory, fate.replace(f"{component}`", "`")), []).append(store)
     for (memory, fate), stores in said.items():
         if len(stores) == memory.size:
             context.remark(stores[0].location, f"`{memory.name}` {fate}, so it is removed")
@@ -130,10 +130,8 @@ def _remark(dead: dict[Value, str], context: Context) -> None:
 
 
 def _word(value: Value, storage: Storage) -> Word | None:
-    access = value.access
-    return (
-        (access.memory.name, access.offset) if access and access.memory.storage is storage else None
-    )
+    memory = value.memory
+    return (memory.name, value.access.word) if memory and memory.storage is storage else None
 
 
 def _accesses(code: Code, storage: Storage) -> dict[Word, Value]:
@@ -150,8 +148,8 @@ def _interpolated(consumer: Code) -> set[str]:
     return {
         variable.interface_name
         for call in consumer.instructions()
-        if call.op is CALL and call.detail.function.name.startswith("interpolateAt")
-        if (access := call.operands[0].access) and (variable := access.memory.variable)
+        if call.op is CALL and call.callee.function.name.startswith("interpolateAt")
+        if (memory := call.operands[0].memory) and (variable := memory.variable)
     }
 
 
@@ -162,26 +160,26 @@ def _may_replace(varying: Varying, interpolated: set[str]) -> bool:
 
 def _is_uniform(value: Value) -> bool:
     return (
-        value.op is LOAD and value.detail.memory.storage is Storage.UNIFORM and not value.operands
+        value.op is LOAD and value.access.memory.storage is Storage.UNIFORM and not value.operands
     )
 
 
 def _coarseness(route: _Route) -> list[int]:
     """That of its less precise end, and then of the other."""
-    ends = [end.detail.memory.variable for end in (route.store, route.load)]
+    ends = [end.access.memory.variable for end in (route.store, route.load)]
     ranks = [_COARSENESS.get(each.qualifiers.precision, 0) for each in ends if each]
     return sorted(ranks, reverse=True)
 
 
 def _type_of(load: Value) -> object:
     """SSA does not tell int from uint, but the interface does."""
-    variable = load.detail.memory.variable
-    return variable.type.bases[load.detail.offset] if variable else load.type
+    variable = load.access.memory.variable
+    return variable.type.bases[load.access.word] if variable else load.type
 
 
 def _name(value: Value) -> str:
-    access: Access = value.detail
+    access = value.access
     variable = access.memory.variable
     if variable is None:
         return access.memory.name
-    return component_name(variable.type, variable.name, access.offset)
+    return path_name(variable.type, variable.name, access.path)

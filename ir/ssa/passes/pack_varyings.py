@@ -29,9 +29,9 @@ def pack_varyings(linked: Linked, context: Context) -> bool:
         output = Memory(name, Storage.OUTPUT, len(slot))
         input = Memory(name, Storage.INPUT, len(slot), readonly=True)
         for word, old in enumerate(slot):
-            sent = outputs.setdefault((old.output, old.output_word), Access(output, word))
-            inputs[old.input, old.input_word] = Access(input, word)
-            packed.append(Varying(sent.memory.name, sent.offset, name, word, *old[4:]))
+            sent = outputs.setdefault((old.output, old.output_word), Access.of_word(output, word))
+            inputs[old.input, old.input_word] = Access.of_word(input, word)
+            packed.append(Varying(sent.memory.name, sent.word, name, word, *old[4:]))
     _move(linked.vertex, Storage.OUTPUT, outputs)
     _move(linked.fragment, Storage.INPUT, inputs)
     linked.varyings = packed
@@ -40,5 +40,5 @@ def pack_varyings(linked: Linked, context: Context) -> bool:
 
 def _move(code: Code, storage: Storage, places: dict[tuple[str, int], Access]) -> None:
     for value in code.instructions():
-        if (access := value.access) and access.memory.storage is storage:
-            value.detail = places.get((access.memory.name, access.offset), access)
+        if (memory := value.memory) and memory.storage is storage:
+            value.payload = places.get((memory.name, value.access.word), value.access)

@@ -49,7 +49,7 @@ class _Simplify(Sweep):
         call = value.operands[0] if value.op is RESULT else value
         is_result = call.op is CALL and value.type is not VOID
         if is_result and self.builder.folds and (words := _evaluate(call)):
-            bits = words[value.detail if value.op is RESULT else 0]
+            bits = words[value.position if value.op is RESULT else 0]
             self.replace(value, self.code.constant(value.type, bits))
         else:
             self.replace(value, self.builder.keep(value))
@@ -109,10 +109,10 @@ class _Simplify(Sweep):
 
 def _evaluate(call: Value) -> tuple[int, ...]:
     """What a built-in that is still whole returns for constant arguments, or nothing."""
-    function = call.detail.function
+    function = call.callee.function
     if any(operand.op is not CONST for operand in call.operands) or not call.is_movable:
         return ()
-    words, arguments = (operand.detail for operand in call.operands), []
+    words, arguments = (operand.constant_bits for operand in call.operands), []
     for each in function.parameters:
         if each.direction is not Direction.IN or not isinstance(each.type, Numeric):
             return ()

@@ -24,9 +24,9 @@ DIVIDER = "; ----\n"
 
 def results(ssa, code, inputs, engine):
     found = ssa.run(code, {"a": inputs}, engine, {"u": np.uint32([3, 1])})["r"]
-    stores = [v for v in code.instructions() if v.op is STORE and v.detail.memory.name == "r"]
+    stores = [v for v in code.instructions() if v.op is STORE and v.access.memory.name == "r"]
     assert stores, "the text must store to the output @r"
-    return [ssa.canonical(found[:, v.detail.offset].copy(), v.operands[0].type) for v in stores]
+    return [ssa.canonical(found[:, v.access.word].copy(), v.operands[0].type) for v in stores]
 
 
 @pytest.mark.parametrize(
@@ -44,10 +44,10 @@ def test_pass_gives_the_expected_code_and_the_same_values(ssa, path, request):
     assert text == expected
     assert progress == (re.sub(r"  ;.*", "", text) != print_code(before))
 
-    loads = [v for v in before.instructions() if v.op is LOAD and v.detail.memory.name == "a"]
+    loads = [v for v in before.instructions() if v.op is LOAD and v.access.memory.name == "a"]
     assert loads, "the text must load from the input @a"
-    kinds = {value.detail.offset: value.type for value in loads}
-    inputs = ssa.edge_rows([kinds.get(i, I32) for i in range(loads[0].detail.memory.size)], 2000)
+    kinds = {value.access.word: value.type for value in loads}
+    inputs = ssa.edge_rows([kinds.get(i, I32) for i in range(loads[0].access.memory.size)], 2000)
     for engine in "interpreter", "jit":
         np.testing.assert_equal(
             results(ssa, after, inputs, engine), results(ssa, before, inputs, "interpreter")
