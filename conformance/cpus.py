@@ -22,6 +22,8 @@ import llvmlite.binding as llvm
 import numpy as np
 
 import glslc
+from glslc.compiler.options import Options
+from glslc.compiler.pipeline import Pipeline
 from glslc.ir.ops import ALU, ANY, F32, Kind, Op
 from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.launch import Launch, Shape, Words
@@ -29,10 +31,8 @@ from glslc.ir.ssa.nodes import Callee
 from glslc.ir.ssa.parser import parse_code
 from glslc.lowering.to_llvm import generate
 from glslc.lowering.to_llvm.kernel import Control
-from glslc.options import Options
-from glslc.pipeline import Pipeline
 from glslc.runtime import machine_code
-from glslc.runtime.bindings import Bindings
+from glslc.runtime.binding.bindings import Bindings
 from glslc.runtime.executable import ENGINES, Engine, Executable, Settings, interpreter, jit
 
 sys.path.append(str(Path(__file__).parent.parent / "benchmarks"))

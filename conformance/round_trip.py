@@ -25,15 +25,15 @@ from pathlib import Path
 
 import glslc
 from conformance.glslang import first_error
-from glslc.api import build, read, source_options
+from glslc.api.compiling import build, read, source_options
+from glslc.api.shader import Shader
+from glslc.compiler.options import Options
 from glslc.frontend.diagnostics import Diagnostics
 from glslc.frontend.preprocessor import preprocess
 from glslc.ir.tree.nodes import Call, Module
 from glslc.ir.tree.walk import reachable, walk
-from glslc.options import Options
-from glslc.shader import Shader
-from glslc.shader_test import parser as scripts
-from glslc.shader_test.building import compile_script, link_script
+from glslc.tools.shader_test import parser as scripts
+from glslc.tools.shader_test.building import compile_script, link_script
 from tests.lowering.to_glsl.recompiling import compare, sources_of
 
 STAGES = (".vert", ".frag", ".comp")

@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from typing import NoReturn
 
-from glslc.ir.source import CompileError, Diagnostic, Location, Severity
+from glslc.ir.errors import CompileError, Diagnostic, Severity
+from glslc.ir.source import Location
 
 MAX_ERRORS = 50  # Later ones are mostly consequences, and hopeless input should end quickly.
 MAX_WARNINGS = 100

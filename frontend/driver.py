@@ -8,8 +8,8 @@ from glslc.frontend.link.locations import check_locations
 from glslc.frontend.parser import parse
 from glslc.frontend.preprocessor import SourceOptions
 from glslc.frontend.syntax import TranslationUnit
+from glslc.ir.errors import CompileError, Diagnostic, Severity
 from glslc.ir.recursion import deep_recursion
-from glslc.ir.source import CompileError, Diagnostic, Severity
 from glslc.ir.tree.nodes import Module
 
 _NOT_SUPPORTED = "not supported: "

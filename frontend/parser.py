@@ -9,7 +9,7 @@ from glslc.frontend.lexer import Kind, Scanner, Token, check_nesting
 from glslc.frontend.preprocessor import Preprocessed, SourceOptions, find_main, preprocess
 from glslc.frontend.syntax import Declaration, Literal, LiteralKind, TranslationUnit
 from glslc.frontend.versions import Availability, Language
-from glslc.ir.source import CompileError
+from glslc.ir.errors import CompileError
 
 _MAX_NAME_LENGTH = 1024
 _NAME_LENGTH_IS_LIMITED = Availability(es=300)

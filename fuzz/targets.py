@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import glslc
+from glslc.compiler.pipeline import LIBRARY, PassError
 from glslc.frontend import library
 from glslc.frontend.diagnostics import Diagnostics
 from glslc.frontend.preprocessor import SourceOptions, preprocess
@@ -15,8 +16,7 @@ from glslc.ir.ssa.parser import parse_code
 from glslc.ir.ssa.printer import print_code
 from glslc.ir.stage import Stage
 from glslc.ir.target import TARGETS as MACHINES
-from glslc.pipeline import LIBRARY, PassError
-from glslc.shader_test import parser, runner
+from glslc.tools.shader_test import parser, runner
 
 STAGE_LINE = "//{}\n"  # The first line of a GLSL input names its stage.
 ARITHMETIC = """#version 450

@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
-    from glslc.api import compile, load
+    from glslc.api.compiling import compile, load
+    from glslc.api.program import Program, link
+    from glslc.api.shader import Shader
     from glslc.debug.findings import CheckError
     from glslc.debug.trace import Trace
-    from glslc.ir.source import CompileError, Diagnostic, Error, Timeout, UsageError
-    from glslc.program import Program, link
-    from glslc.runtime.rasteriser.framebuffer import Framebuffer
+    from glslc.draw.framebuffer import Framebuffer
+    from glslc.ir.errors import CompileError, Diagnostic, Error, Timeout, UsageError
     from glslc.runtime.texture import Sampler, Texture
-    from glslc.shader import Shader
-    from glslc.verifier import verify
+    from glslc.tools.verifier import verify
 
 __all__ = [
     "CheckError",
@@ -37,15 +37,15 @@ __all__ = [
 
 # Names are imported on first use, so that `import glslc` costs nothing until then.
 _HOMES = {
-    "glslc.api": ("compile", "load"),
+    "glslc.api.compiling": ("compile", "load"),
     "glslc.debug.findings": ("CheckError",),
     "glslc.debug.trace": ("Trace",),
-    "glslc.ir.source": ("CompileError", "Diagnostic", "Error", "Timeout", "UsageError"),
-    "glslc.program": ("Program", "link"),
-    "glslc.runtime.rasteriser.framebuffer": ("Framebuffer",),
+    "glslc.ir.errors": ("CompileError", "Diagnostic", "Error", "Timeout", "UsageError"),
+    "glslc.api.program": ("Program", "link"),
+    "glslc.draw.framebuffer": ("Framebuffer",),
     "glslc.runtime.texture": ("Sampler", "Texture"),
-    "glslc.shader": ("Shader",),
-    "glslc.verifier": ("verify",),
+    "glslc.api.shader": ("Shader",),
+    "glslc.tools.verifier": ("verify",),
 }
 
 

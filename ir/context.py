@@ -5,8 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from glslc.ir.errors import Diagnostic, Severity
 from glslc.ir.ops import OPS, Op
-from glslc.ir.source import Diagnostic, Location, Severity
+from glslc.ir.source import Location
 from glslc.ir.target import TARGETS, Target
 
 if TYPE_CHECKING:

@@ -1,7 +1,5 @@
-"""Places in source text, and the messages and errors that point at them."""
+"""Places in source text, and how a message shows one."""
 
-from collections.abc import Iterable
-from enum import StrEnum
 from typing import NamedTuple
 
 
@@ -20,37 +18,6 @@ class Location(NamedTuple):
 
 NOWHERE = Location("<generated>", 0, 0)
 EXCERPT_WIDTH = 160  # Minified shaders are one long line: show only the part around the caret.
-
-
-class Severity(StrEnum):
-    ERROR = "error"
-    WARNING = "warning"
-    REMARK = "remark"
-
-
-class Diagnostic(NamedTuple):
-    """One message for the author of a shader."""
-
-    location: Location
-    message: str
-    severity: Severity = Severity.ERROR
-    note: str = ""
-
-    @property
-    def file(self) -> str:
-        return self.location.file
-
-    @property
-    def line(self) -> int:
-        return self.location.line
-
-    @property
-    def column(self) -> int:
-        return self.location.column
-
-    def __str__(self) -> str:
-        lines = [f"{self.location}: {self.severity}: {self.message}", *excerpt(self.location)]
-        return "\n".join([*lines, f"note: {self.note}"] if self.note else lines)
 
 
 def excerpt(location: Location) -> list[str]:
@@ -73,40 +40,3 @@ NOT_UTF8 = "this file looks like UTF-16 or binary data; save it as UTF-8"
 def is_utf16(text: str) -> bool:
     """Read as UTF-8, such a file has a NUL in its first character, or in the one after its mark."""
     return "\0" in text[:4]
-
-
-class Error(Exception):
-    """The base of every error that glslc raises."""
-
-
-class CompileError(Error):
-    """A shader was refused. `diagnostics` holds every message of the run."""
-
-    def __init__(self, diagnostics: Iterable[Diagnostic]) -> None:
-        self.diagnostics = list(diagnostics)
-        super().__init__(self.diagnostics)
-
-    def __str__(self) -> str:
-        return "\n".join(map(str, self.diagnostics))
-
-    @classmethod
-    def at(cls, location: Location, message: str, note: str = "") -> "CompileError":
-        return cls([Diagnostic(location, message, note=note)])
-
-
-class UsageError(Error, ValueError):
-    """An option, name, shape or type given to glslc is wrong; the shader is not at fault."""
-
-    @classmethod
-    def unknown(cls, kind: str, name: object, known: Iterable[str]) -> "UsageError":
-        from difflib import get_close_matches  # Slow to import, and needed only after an error.
-
-        names = sorted(set(known))
-        close = get_close_matches(str(name), names, n=1)
-        hint = f" Did you mean '{close[0]}'?" if close else ""
-        listed = ", ".join(names) or "none"
-        return cls(f"the shader has no {kind} {name!r}. It has: {listed}.{hint}")
-
-
-class Timeout(Error, TimeoutError):
-    """A shader ran for longer than its `timeout`."""

@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 
 import glslc
+from glslc.compiler.options import Options
+from glslc.compiler.pipeline import LIBRARY, Pipeline
 from glslc.frontend import library
 from glslc.ir.ops import BOOL, F32, I32, to_lanes
 from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.launch import Launch, Shape
 from glslc.ir.ssa.parser import parse_code
-from glslc.options import Options
-from glslc.pipeline import LIBRARY, Pipeline
-from glslc.runtime.bindings import Bindings
+from glslc.runtime.binding.bindings import Bindings
 from glslc.runtime.executable import Executable, Settings
 from tests.bits import assert_same_bits
 

@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 
 import glslc
-from glslc.emit import EMITTERS
+from glslc.compiler.emit import EMITTERS
 from glslc.runtime import machine_code
 
 LONG = runpy.run_path(str(Path(__file__).parent.parent / "benchmarks" / "long_shaders.py"))

@@ -18,9 +18,10 @@ from glslc.frontend.check.expressions import initializer
 from glslc.frontend.check.qualifiers import Kind, Written
 from glslc.frontend.check.scopes import Marker
 from glslc.frontend.check.sites import Site
+from glslc.ir.errors import UsageError
 from glslc.ir.ops import ALL_BITS, float_bits
 from glslc.ir.qualifiers import Storage
-from glslc.ir.source import Location, UsageError
+from glslc.ir.source import Location
 from glslc.ir.stage import Stage
 from glslc.ir.tree.nodes import Body, Constant, Declare, Expression, Statement, Variable
 from glslc.ir.types import BOOL, FLOAT, Array, Member, Numeric, Resource, Type

@@ -19,9 +19,10 @@ from glslc.frontend.link.agreement import (
 )
 from glslc.frontend.link.usage import usage
 from glslc.frontend.versions import version_name
+from glslc.ir.errors import Diagnostic, UsageError
 from glslc.ir.qualifiers import Storage
 from glslc.ir.recursion import deep_recursion
-from glslc.ir.source import Diagnostic, Location, UsageError
+from glslc.ir.source import Location
 from glslc.ir.tree.nodes import (
     Call,
     Constant,

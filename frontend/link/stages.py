@@ -21,9 +21,9 @@ from glslc.frontend.link.locations import Port, check_locations, check_uniform_p
 from glslc.frontend.link.merging import check_dialects, start_of
 from glslc.frontend.link.usage import Usage, usage
 from glslc.frontend.versions import NEVER
+from glslc.ir.errors import Diagnostic
 from glslc.ir.qualifiers import Interpolation, Storage
 from glslc.ir.recursion import deep_recursion
-from glslc.ir.source import Diagnostic
 from glslc.ir.stage import Stage
 from glslc.ir.tree.nodes import Module, Variable
 from glslc.ir.types import Struct

@@ -12,7 +12,8 @@ from glslc.frontend.lexer import Kind, Token
 from glslc.frontend.preprocessor.errors import DirectiveError
 from glslc.frontend.preprocessor.macros import Macro
 from glslc.frontend.versions import Language, Profile, TargetEnv
-from glslc.ir.source import NOWHERE, CompileError, Location, UsageError
+from glslc.ir.errors import CompileError, UsageError
+from glslc.ir.source import NOWHERE, Location
 from glslc.ir.stage import Stage
 
 

@@ -16,8 +16,9 @@ from glslc.frontend.preprocessor.files import Files
 from glslc.frontend.preprocessor.macros import COMPUTED, Macros, read_macro
 from glslc.frontend.preprocessor.output import Preprocessed
 from glslc.frontend.versions import Availability, Language, Profile, TargetEnv
+from glslc.ir.errors import CompileError, UsageError
 from glslc.ir.recursion import deep_recursion
-from glslc.ir.source import CompileError, Location, UsageError
+from glslc.ir.source import Location
 from glslc.ir.stage import Stage
 
 Line = list[Token]

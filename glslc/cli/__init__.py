@@ -29,7 +29,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _report_errors(words: list[str]) -> int:
     from glslc.debug.findings import CheckError
-    from glslc.ir.source import CompileError, Error, UsageError
+    from glslc.ir.errors import CompileError, Error, UsageError
 
     try:
         return _run(words)

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import glslc
+from glslc.api.shader import Shader
 from glslc.cli import SUBCOMMANDS
 from glslc.cli.flags import (
     compile_files,
@@ -20,13 +21,12 @@ from glslc.cli.flags import (
 )
 from glslc.cli.make_rule import rule
 from glslc.cli.output import write, write_all
-from glslc.emit import joined
+from glslc.compiler.emit import joined
 from glslc.frontend.diagnostics import Diagnostics
 from glslc.frontend.preprocessor import Preprocessed, preprocess
+from glslc.ir.errors import UsageError
 from glslc.ir.recursion import deep_recursion
-from glslc.ir.source import UsageError
 from glslc.ir.stage import Stage
-from glslc.shader import Shader
 
 SUFFIXES = {
     "llvm": ".ll",

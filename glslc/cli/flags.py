@@ -6,14 +6,14 @@ from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
 from collections.abc import Iterable, Sequence
 from typing import NoReturn
 
-from glslc import api
+from glslc.api import compiling as api
+from glslc.api.shader import Shader
 from glslc.cli import inputs
 from glslc.cli.process import complain
+from glslc.compiler.options import SUBGROUP_SIZES, Options
 from glslc.frontend.preprocessor import SourceOptions
+from glslc.ir.errors import CompileError, Diagnostic, Severity, UsageError
 from glslc.ir.limits import SOURCE_BYTES
-from glslc.ir.source import CompileError, Diagnostic, Severity, UsageError
-from glslc.options import SUBGROUP_SIZES, Options
-from glslc.shader import Shader
 
 _LEVELS = {"-O0": 0, "-O1": 1, "-O2": 2, "-O": 2, "-Os": 2, "-O3": 2}
 _STAGE_FLAG = "-fshader-stage"

@@ -8,7 +8,7 @@ from pathlib import Path
 from threading import Thread
 from typing import TypeVar
 
-from glslc.ir.source import UsageError
+from glslc.ir.errors import UsageError
 
 F = TypeVar("F")  # What names a file, or those that make up one job.
 R = TypeVar("R")

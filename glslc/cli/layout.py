@@ -12,11 +12,11 @@ from collections.abc import Sequence
 from glslc.cli import inputs
 from glslc.cli.flags import compile_files, new_parser, read, warn
 from glslc.cli.output import write
-from glslc.host_layout.listing import listing
-from glslc.host_layout.writer import header
+from glslc.ir.errors import CompileError, Error
 from glslc.ir.recursion import deep_recursion
-from glslc.ir.source import CompileError, Error
-from glslc.runtime.blocks import Block
+from glslc.runtime.binding.blocks import Block
+from glslc.tools.host_layout.listing import listing
+from glslc.tools.host_layout.writer import header
 
 
 def make_parser() -> ArgumentParser:
@@ -42,8 +42,8 @@ def main(arguments: Sequence[str]) -> int:
 
 
 def check(blocks: list[Block], flags: Namespace) -> int:
-    from glslc.host_layout.c_header import Header
-    from glslc.host_layout.compare import compare
+    from glslc.tools.host_layout.c_header import Header
+    from glslc.tools.host_layout.compare import compare
 
     host = Header(*read(flags.against), flags.defines, flags.include_dirs)
     inputs.record(host.files)

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NoReturn
 
-from glslc.ir.source import UsageError
+from glslc.ir.errors import UsageError
 
 # Make has no spelling for a line break, or for a name that ends in a backslash or in white space.
 # It takes a closing parenthesis for the end of `archive(member)`.

@@ -10,7 +10,7 @@ from errno import EISDIR
 from pathlib import Path
 
 from glslc.cli import inputs
-from glslc.ir.source import UsageError
+from glslc.ir.errors import UsageError
 
 STANDARD_OUTPUT = "-"
 

@@ -14,8 +14,8 @@ from functools import partial
 
 from glslc.cli.flags import new_parser, options_of, source_of
 from glslc.cli.jobs import in_parallel
-from glslc.ir.source import UsageError
-from glslc.report import (
+from glslc.ir.errors import UsageError
+from glslc.tools.report import (
     Configuration,
     Failed,
     Measured,

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from glslc.ir.source import UsageError
+from glslc.ir.errors import UsageError
 from glslc.runtime.pictures import png
 
 Arrays = dict[str, NDArray[Any]]

@@ -18,7 +18,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from glslc import shadertoy
+from glslc.api import shadertoy
+from glslc.api.program import Program, join
+from glslc.api.shader import Shader, allocate
 from glslc.cli.compile import link_files
 from glslc.cli.flags import (
     assignments,
@@ -31,18 +33,16 @@ from glslc.cli.flags import (
 )
 from glslc.cli.output import write
 from glslc.cli.results import Arrays, encode, flatten
+from glslc.draw.framebuffer import Framebuffer
+from glslc.ir.errors import UsageError
 from glslc.ir.qualifiers import Storage
-from glslc.ir.source import UsageError
 from glslc.ir.stage import Stage
 from glslc.ir.tree.nodes import Variable
 from glslc.ir.tree.reports import has_reports
 from glslc.ir.types import Numeric, Opaque, Resource, innermost
-from glslc.program import Program, join
-from glslc.runtime.bindings import Part
+from glslc.runtime.binding.bindings import Part
+from glslc.runtime.binding.values import shape_of
 from glslc.runtime.pictures import read_picture
-from glslc.runtime.rasteriser.framebuffer import Framebuffer
-from glslc.runtime.values import shape_of
-from glslc.shader import Shader, allocate
 
 DEFAULT_SIZE = (256, 256)
 RESOLUTIONS = ("resolution", "iResolution", "u_resolution")  # These follow --size unless given.

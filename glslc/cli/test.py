@@ -12,8 +12,8 @@ from functools import partial
 
 from glslc.cli.flags import new_parser, options_of, source_of
 from glslc.cli.jobs import files_under, in_parallel
-from glslc.ir.source import UsageError
-from glslc.shader_test.runner import DEFAULT_TIMEOUT, Result, Verdict, run_file
+from glslc.ir.errors import UsageError
+from glslc.tools.shader_test.runner import DEFAULT_TIMEOUT, Result, Verdict, run_file
 
 
 def make_parser() -> ArgumentParser:

@@ -14,8 +14,8 @@ from pathlib import Path
 
 from glslc.cli.flags import new_parser, options_of, source_of
 from glslc.cli.jobs import files_under, in_parallel
-from glslc.ir.source import CompileError, Error, UsageError
-from glslc.verifier.entry import check_settings, verify_with
+from glslc.ir.errors import CompileError, Error, UsageError
+from glslc.tools.verifier.entry import check_settings, verify_with
 
 SUFFIXES = [".vert", ".frag", ".comp", ".vs", ".fs", ".vsh", ".fsh", ".glsl", ".shader_test"]
 TOGETHER = "\0"  # Joins the files of one job. No path holds it.

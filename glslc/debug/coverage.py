@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from glslc.debug import Observer
-from glslc.ir.source import UsageError
+from glslc.ir.errors import UsageError
 
 if TYPE_CHECKING:
+    from glslc.api.shader import Shader
     from glslc.debug.sites import Site
     from glslc.debug.watcher import Watcher
-    from glslc.shader import Shader
 
 FORMAT = 1
 Branch = tuple[int, int, int, bool]  # Line, column, number among the decisions there, and outcome.

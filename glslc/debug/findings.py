@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from enum import StrEnum
 from typing import NamedTuple
 
-from glslc.ir.source import Diagnostic, Error, Location
+from glslc.ir.errors import Diagnostic, Error
+from glslc.ir.source import Location
 
 
 class Fault(StrEnum):

@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from glslc import shadertoy
+from glslc.api import shadertoy
 from glslc.debug import Observer
 from glslc.debug.formatting import literal
-from glslc.ir.source import EXCERPT_WIDTH, Location, UsageError
+from glslc.ir.errors import UsageError
+from glslc.ir.source import EXCERPT_WIDTH, Location
 from glslc.ir.ssa.launch import Words
 from glslc.ir.types import Type
-from glslc.runtime.values import unpack
+from glslc.runtime.binding.values import unpack
 
 if TYPE_CHECKING:
     from glslc.debug.watcher import Watcher

@@ -3,6 +3,8 @@
 import sys
 from dataclasses import replace
 
+from glslc.api.shader import Shader
+from glslc.compiler.pipeline import LIBRARY
 from glslc.debug import OBSERVERS
 from glslc.debug.checker import Checker
 from glslc.debug.findings import CheckError
@@ -10,17 +12,15 @@ from glslc.debug.instrument import instrument
 from glslc.debug.sites import Sites
 from glslc.debug.watcher import Watcher
 from glslc.frontend.link import match
+from glslc.ir.errors import Timeout
 from glslc.ir.qualifiers import Storage
 from glslc.ir.recursion import deep_recursion
-from glslc.ir.source import Timeout
 from glslc.ir.ssa.launch import Launch, Triple
 from glslc.ir.ssa.passes.bind_launch import bind_launch
 from glslc.ir.ssa.rewrite import PLAIN, copy
 from glslc.ir.varyings import Varying
-from glslc.pipeline import LIBRARY
-from glslc.runtime.bound import Bound
+from glslc.runtime.binding.bound import Bound
 from glslc.runtime.executable import Executable, Settings
-from glslc.shader import Shader
 
 CONTEXT = replace(PLAIN, library=LIBRARY)
 

@@ -6,6 +6,7 @@ from operator import itemgetter
 
 import numpy as np
 
+from glslc.compiler.pipeline import LIBRARY
 from glslc.debug import probes
 from glslc.debug.findings import Fault, Finding
 from glslc.debug.formatting import printf
@@ -22,7 +23,6 @@ from glslc.ir.ssa.launch import Launch, Triple, Units, Words
 from glslc.ir.ssa.nodes import Code, Value
 from glslc.ir.tree.nodes import Variable
 from glslc.ir.tree.reports import Report
-from glslc.pipeline import LIBRARY
 from glslc.runtime.executable import Naming
 
 

@@ -71,11 +71,11 @@ def assert_image(request: pytest.FixtureRequest) -> "ImageCheck":
 def pytest_runtest_makereport(
     item: pytest.Item, call: pytest.CallInfo[None]
 ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
-    source, raised = sys.modules.get("glslc.ir.source"), call.excinfo
+    errors, raised = sys.modules.get("glslc.ir.errors"), call.excinfo
     if (
-        source
+        errors
         and raised
-        and raised.errisinstance(source.Error)
+        and raised.errisinstance(errors.Error)
         and not item.config.option.fulltrace
     ):
         _cut_at_glslc(raised.tb)
@@ -136,7 +136,7 @@ class ShaderTestFile(pytest.File):
 
 class ShaderTest(pytest.Item):
     def runtest(self) -> None:
-        from glslc.shader_test import Verdict, run_file
+        from glslc.tools.shader_test import Verdict, run_file
 
         result = run_file(self.path)
         if result.verdict is Verdict.SKIP:

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 from numpy.typing import ArrayLike, NDArray
 
-from glslc.ir.source import UsageError
+from glslc.ir.errors import UsageError
 from glslc.runtime.pictures import png, read_picture, to_bytes
 
 _HOW_TO_STORE = "If the actual picture is right, store it with --glsl-update-images."

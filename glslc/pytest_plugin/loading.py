@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, overload
 
-from glslc.api import load
+from glslc.api.compiling import load
+from glslc.api.program import Program, join, link
+from glslc.api.shader import Shader
 from glslc.debug.coverage import Coverage
-from glslc.ir.source import UsageError
+from glslc.ir.errors import UsageError
 from glslc.ir.stage import Stage
-from glslc.program import Program, join, link
-from glslc.shader import Shader
 
 
 @dataclass(frozen=True)

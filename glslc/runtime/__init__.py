@@ -1,1 +1,1 @@
-"""What runs a compiled shader: binding arrays to it, the JIT, threads and the rasteriser."""
+"""Runs a compiled shader: binds arrays to it, makes machine code and shares it between threads."""

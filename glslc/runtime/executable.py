@@ -9,9 +9,10 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from glslc.compiler.pipeline import LIBRARY, Pipeline
+from glslc.ir.errors import UsageError
 from glslc.ir.qualifiers import Storage
 from glslc.ir.recursion import deep_recursion
-from glslc.ir.source import UsageError
 from glslc.ir.ssa.launch import (
     EXTENT,
     Key,
@@ -25,8 +26,7 @@ from glslc.ir.ssa.launch import (
 from glslc.ir.ssa.nodes import Code
 from glslc.ir.types import Opaque, innermost
 from glslc.lowering.to_llvm.width import batch_width
-from glslc.pipeline import LIBRARY, Pipeline
-from glslc.runtime.bound import Bound
+from glslc.runtime.binding.bound import Bound
 from glslc.runtime.threads import cores
 
 MAX_ITEMS = 1 << 30  # The kernel counts them in 32 bits.

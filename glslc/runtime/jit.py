@@ -7,9 +7,9 @@ from math import inf, prod
 import numpy as np
 from numpy.typing import NDArray
 
+from glslc.ir.errors import Timeout
 from glslc.ir.layout import round_up
 from glslc.ir.qualifiers import Storage
-from glslc.ir.source import Timeout
 from glslc.ir.ssa.launch import RESOURCES, Launch, Triple, Units, Words
 from glslc.ir.ssa.nodes import Code, Loop, walk
 from glslc.lowering.to_llvm import generate

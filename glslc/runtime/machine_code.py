@@ -11,7 +11,7 @@ import llvmlite
 import llvmlite.binding as llvm
 
 from glslc.frontend import cache as disk
-from glslc.ir.source import UsageError
+from glslc.ir.errors import UsageError
 from glslc.lowering.to_llvm.kernel import ENTRY, STACK_PROBE
 
 # In lines of IR. LLVM's optimisers take more than linear time, so a longer kernel skips them.

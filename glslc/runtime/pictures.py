@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from glslc.ir.source import UsageError
+from glslc.ir.errors import UsageError
 
 if TYPE_CHECKING:
     from OpenImageIO import ImageSpec

@@ -13,12 +13,12 @@ import numpy as np
 
 from glslc.ir import ops
 from glslc.ir.arithmetic import Lanes
+from glslc.ir.errors import Error, Timeout
 from glslc.ir.interpreter import subgroups
 from glslc.ir.interpreter.memory import Memories
 from glslc.ir.ops import DTYPES, to_lanes, to_words
 from glslc.ir.qualifiers import Storage
 from glslc.ir.recursion import deep_recursion
-from glslc.ir.source import Error, Timeout
 from glslc.ir.ssa.helpers import loops_skipped_by_helpers
 from glslc.ir.ssa.launch import Launch, Shape, Triple, Units, key_of, needs_quads
 from glslc.ir.ssa.library import Library

@@ -4,11 +4,12 @@ import re
 from collections.abc import Callable
 
 from glslc.ir import ops
+from glslc.ir.errors import CompileError
 from glslc.ir.layout import WORD
 from glslc.ir.ops import ANY, OPS, VOID, Kind
 from glslc.ir.qualifiers import Storage
 from glslc.ir.recursion import deep_recursion
-from glslc.ir.source import CompileError, Location
+from glslc.ir.source import Location
 from glslc.ir.ssa.memory import Access, Memory, Subscript
 from glslc.ir.ssa.nodes import CALL, RESULT, Block, Break, Callee, Code, If, Loop, Value
 from glslc.ir.ssa.rules import Literal, atom

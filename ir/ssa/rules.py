@@ -12,8 +12,8 @@ from functools import cache
 from itertools import product
 from typing import NamedTuple, TypeAlias
 
+from glslc.ir.errors import UsageError
 from glslc.ir.ops import ALL_BITS, ANY, BOOL, F32, I32, OPS, Kind, Op, float_bits
-from glslc.ir.source import UsageError
 from glslc.ir.ssa.nodes import CONST, Value
 
 MAX_TOKENS = 60  # Commuting doubles a pattern for each op in it.

@@ -1,7 +1,7 @@
 """Refuse a shader that inlining would make too large, without inlining it."""
 
 from glslc.ir import limits
-from glslc.ir.source import CompileError
+from glslc.ir.errors import CompileError
 from glslc.ir.tree.nodes import (
     Assign,
     Body,

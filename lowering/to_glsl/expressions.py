@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from glslc.ir.errors import CompileError
 from glslc.ir.qualifiers import Storage
-from glslc.ir.source import CompileError
 from glslc.ir.ssa.nodes import CONST, LOAD, Value
 from glslc.ir.types import BOOL, FLOAT, Array, Base, Numeric, Opaque, Type, numeric
 from glslc.lowering.to_glsl import syntax

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from glslc.ir.errors import CompileError
 from glslc.ir.qualifiers import Precision, Qualifiers, Storage
-from glslc.ir.source import CompileError
 from glslc.ir.ssa.memory import Memory
 from glslc.ir.stage import Stage
 from glslc.ir.tree.nodes import Module, Variable

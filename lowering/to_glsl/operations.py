@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple, TypeVar
 
+from glslc.ir.errors import CompileError
 from glslc.ir.ops import BOOL, KINDS, VOID, Kind, Op
-from glslc.ir.source import CompileError
 from glslc.ir.ssa.nodes import CALL, CONST, Value
 from glslc.ir.types import Base, Numeric, Type, numeric
 from glslc.lowering.to_glsl.dialect import Dialect, Signature

@@ -13,10 +13,11 @@ from dataclasses import dataclass, field
 from typing import assert_never
 
 from glslc.ir.context import Context
+from glslc.ir.errors import CompileError
 from glslc.ir.layout import lay_out
 from glslc.ir.ops import KINDS, VOID
 from glslc.ir.qualifiers import Direction, Storage
-from glslc.ir.source import NOWHERE, CompileError
+from glslc.ir.source import NOWHERE
 from glslc.ir.ssa import nodes as ssa
 from glslc.ir.ssa.builder import Builder
 from glslc.ir.ssa.nodes import Code, Value, ends_in_break

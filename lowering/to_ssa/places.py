@@ -8,10 +8,10 @@ from math import prod
 from typing import NamedTuple
 
 from glslc.ir import limits
+from glslc.ir.errors import CompileError
 from glslc.ir.layout import WORD, Layout, lay_out, lay_out_block
 from glslc.ir.ops import I32, KINDS, OPS, VOID, Op
 from glslc.ir.qualifiers import Storage
-from glslc.ir.source import CompileError
 from glslc.ir.ssa.builder import Builder
 from glslc.ir.ssa.memory import UNBOUNDED, Access, Memory, Subscript
 from glslc.ir.ssa.nodes import LOAD, STORE, Value

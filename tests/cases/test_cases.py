@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 import glslc
-from glslc.options import Options
-from glslc.shader_test import run_file
+from glslc.compiler.options import Options
+from glslc.tools.shader_test import run_file
 
 HERE = Path(__file__).parent
 

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from glslc.cli.make_rule import rule
-from glslc.ir.source import UsageError
+from glslc.ir.errors import UsageError
 
 NAMES = [f"a{each}b" for each in " #$:=|;%*?&()'\"\\é"]
 NAMES += ["a[X]b", "a\\ b", "a\\#b", "a\\;b", "a\\*b", "a:=b", "$(a)b", "a&", "define", "~$a"]

@@ -7,7 +7,7 @@ import pytest
 
 from glslc.frontend.driver import compile_module
 from glslc.frontend.preprocessor import SourceOptions
-from glslc.ir.source import CompileError
+from glslc.ir.errors import CompileError
 from glslc.ir.stage import Stage
 
 

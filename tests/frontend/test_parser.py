@@ -10,7 +10,7 @@ from glslc.frontend.keywords import KEYWORDS, Terminal
 from glslc.frontend.parser import parse, parse_snippet
 from glslc.frontend.preprocessor import SourceOptions
 from glslc.frontend.versions import TargetEnv
-from glslc.ir.source import CompileError
+from glslc.ir.errors import CompileError
 from glslc.ir.types import named
 
 

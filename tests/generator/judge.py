@@ -3,9 +3,9 @@
 from random import Random
 
 import glslc
-from glslc import api
-from glslc.options import Options
-from glslc.passes import PASSES
+from glslc.api import compiling as api
+from glslc.compiler.options import Options
+from glslc.compiler.passes import PASSES
 from tests.generator.campaign import Failure
 from tests.generator.pieces import Piece
 from tests.generator.shaders import sources

@@ -6,7 +6,7 @@ from functools import partial
 import pytest
 
 import glslc
-from glslc.verifier.builds import Subject
+from glslc.tools.verifier.builds import Subject
 from tests.generator.campaign import Failure, main, try_seed
 from tests.generator.judge import verifies
 from tests.generator.pieces import Piece, sequence, shrink, statement

@@ -1,7 +1,7 @@
 import pytest
 
+from glslc.ir.errors import UsageError
 from glslc.ir.qualifiers import Storage
-from glslc.ir.source import UsageError
 from glslc.ir.target import TARGETS, Multiply, Target, load_target
 
 

@@ -75,7 +75,7 @@ def test_an_error_shows_the_shader_and_not_the_compiler(pytester, run):
     result = run()
     result.assert_outcomes(failed=2)
     result.stdout.fnmatch_lines(["E *grade.glsl:1:31: error:*"])
-    result.stdout.no_fnmatch_line("*glslc/api.py*")
+    result.stdout.no_fnmatch_line("*glslc/api/compiling.py*")
 
 
 def test_an_image_is_stored_on_request_and_then_compared(pytester, run):

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glslc.frontend.library.descriptor import State, Word
+from glslc.ir.errors import UsageError
 from glslc.ir.qualifiers import Qualifiers
-from glslc.ir.source import UsageError
 from glslc.ir.types import Base, Opaque, Resource
 from glslc.runtime.texture import formats
 from glslc.runtime.texture.formats import Extent

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from glslc.frontend.library.descriptor import AXES, MAX_TEXELS, Encoding, Narrowing
+from glslc.ir.errors import UsageError
 from glslc.ir.qualifiers import Qualifiers
-from glslc.ir.source import UsageError
 from glslc.ir.types import Base, Opaque
 
 FACES = 6

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from glslc.frontend.library.descriptor import Compare, Filter, Wrap
-from glslc.ir.source import UsageError
+from glslc.ir.errors import UsageError
 from glslc.runtime.pictures import read_picture
 
 Option = TypeVar("Option", bound=IntEnum)

@@ -3,7 +3,7 @@ import pytest
 from glslc.frontend.driver import compile_module
 from glslc.frontend.preprocessor import SourceOptions
 from glslc.frontend.versions import TargetEnv
-from glslc.ir.source import CompileError
+from glslc.ir.errors import CompileError
 
 
 def _compile(source, dialect="450 frag", **options):

@@ -9,8 +9,9 @@ from glslc.frontend.driver import compile_module
 from glslc.frontend.library import catalogue
 from glslc.frontend.preprocessor import SourceOptions
 from glslc.frontend.versions import EXTENSIONS, Language, Profile
+from glslc.ir.errors import CompileError
 from glslc.ir.ops import OPS
-from glslc.ir.source import NOWHERE, CompileError
+from glslc.ir.source import NOWHERE
 from glslc.ir.stage import Stage
 from glslc.ir.tree.nodes import Call, Name, Operation, Variable
 

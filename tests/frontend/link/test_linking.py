@@ -5,8 +5,8 @@ import pytest
 from glslc.frontend.driver import compile_module
 from glslc.frontend.link import check_stage, match, merge
 from glslc.frontend.preprocessor import SourceOptions
+from glslc.ir.errors import CompileError
 from glslc.ir.qualifiers import Interpolation, Sampling
-from glslc.ir.source import CompileError
 from glslc.ir.stage import Stage
 from glslc.ir.tree.nodes import Call, Name
 from glslc.ir.tree.walk import walk

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import glslc
-from glslc.linking import pack_stages
+from glslc.compiler.linking import pack_stages
 from tests.bits import assert_same_bits
 
 # Unequal w, so that the three kinds of interpolation all differ.

@@ -10,13 +10,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from glslc.compiler.options import Options
+from glslc.compiler.passes import PASSES
+from glslc.compiler.pipeline import Pipeline
 from glslc.ir.ops import I32
 from glslc.ir.ssa.nodes import LOAD, STORE
 from glslc.ir.ssa.printer import print_code
 from glslc.ir.ssa.validate import validate
-from glslc.options import Options
-from glslc.passes import PASSES
-from glslc.pipeline import Pipeline
 
 FOLDER = Path(__file__).with_name("passes")
 DIVIDER = "; ----\n"

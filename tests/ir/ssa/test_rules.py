@@ -5,7 +5,7 @@ import pytest
 
 from glslc.ir import ops
 from glslc.ir.context import Context
-from glslc.ir.source import UsageError
+from glslc.ir.errors import UsageError
 from glslc.ir.ssa import algebra
 from glslc.ir.ssa.builder import Builder
 from glslc.ir.ssa.nodes import PARAMETER, Code, Value

@@ -3,11 +3,11 @@
 from functools import cache
 
 import glslc
-from glslc.api import build, source_options
+from glslc.api.compiling import build, source_options
 from glslc.ir.recursion import deep_recursion
-from glslc.verifier.builds import Subject
-from glslc.verifier.runners import interpreted
-from glslc.verifier.search import Search
+from glslc.tools.verifier.builds import Subject
+from glslc.tools.verifier.runners import interpreted
+from glslc.tools.verifier.search import Search
 
 EFFORTS = (0.25, 1.0)  # The second is for shaders that run too long for the first.
 

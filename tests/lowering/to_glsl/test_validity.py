@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 import glslc
-from glslc.emit_glsl import _Dialect
+from glslc.compiler.emit_glsl import _Dialect
 from glslc.frontend.versions import Language, Profile
 from glslc.ir.ssa.algebra import rules
 from glslc.ir.ssa.rules import Apply

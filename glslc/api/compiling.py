@@ -1,0 +1,146 @@
+"""From source text to a Shader."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, SupportsFloat, TypeVar
+
+from glslc.api import shadertoy
+from glslc.api.shader import Shader
+from glslc.api.shield import shielded
+from glslc.compiler.options import Options, listed
+from glslc.compiler.plugins import Plugin
+from glslc.frontend.lexer import read_source
+from glslc.frontend.preprocessor import SourceOptions
+from glslc.frontend.preprocessor.dialect import stage_named
+from glslc.frontend.versions import TargetEnv
+from glslc.ir.errors import CompileError, UsageError
+from glslc.ir.source import NOWHERE
+from glslc.ir.stage import Stage
+from glslc.ir.tree.nodes import Module
+from glslc.ir.tree.walk import reachable
+
+E = TypeVar("E")
+Defines = Mapping[str, object] | Iterable[str]  # The latter as after -D: "NAME" or "NAME=VALUE".
+STAGES = {name: stage for stage in Stage for name in (stage.value, stage.name.lower())}
+
+
+@shielded
+def compile(
+    text: str,
+    stage: str | None = None,
+    *,
+    file: str = "<string>",
+    opt: int = 2,
+    target: str | Path = "cpu",
+    target_env: str | None = None,
+    defines: Defines | None = None,
+    include_dirs: Iterable[str | Path] = (),
+    std: str | None = None,
+    constants: Mapping[int | str, bool | int | float] | None = None,
+    disable: Iterable[str] = (),
+    rewrites: Iterable[str] = (),
+    plugins: Iterable[Plugin] = (),
+    subgroup_size: int = 32,
+    validate: bool = False,
+) -> Shader:
+    """Check and optimise GLSL. Machine code is made on first use. Raises `CompileError`."""
+    if not isinstance(text, str):
+        raise UsageError(
+            f"the source must be a string, not {type(text).__name__}; `load` reads files"
+        )
+    options = Options.of(
+        opt, target, disable, rewrites, subgroup_size, validate=validate, plugins=plugins
+    )
+    source = source_options(stage, target_env, defines, include_dirs, std, constants)
+    shader = build(text, file, source, options)
+    check_constants(source, [shader])
+    return shader
+
+
+def load(path: str | Path, stage: str | None = None, **options: Any) -> Shader:
+    """`compile` a file. Its name gives the stage, unless `stage` or a pragma does."""
+    return compile(read(path), stage, file=str(path), **options)
+
+
+def read(path: str | Path) -> str:
+    try:
+        return read_source(path)
+    except (OSError, TypeError, ValueError) as error:
+        raise UsageError(f"cannot read {path}: {getattr(error, 'strerror', error)}") from error
+
+
+def source_options(
+    stage: str | None = None,
+    target_env: str | None = None,
+    defines: Defines | None = None,
+    include_dirs: Iterable[str | Path] = (),
+    std: str | None = None,
+    constants: Mapping[int | str, bool | int | float] | None = None,
+) -> SourceOptions:
+    if not isinstance(defines, Mapping):
+        defines = dict(str(each).partition("=")[::2] for each in listed(defines))
+    if isinstance(target_env, str):  # As shaderc spells them: vulkan1.2, opengl4.5, opengl_compat.
+        target_env = target_env.removesuffix("_compat").rstrip("0123456789.")
+    if std and not isinstance(std, str):
+        raise UsageError(f"std must be a string such as '450core', not {std!r}")
+    if constants and not isinstance(constants, Mapping):
+        raise UsageError(f"constants must map names or ids to numbers, not {constants!r}")
+    for key, value in (constants or {}).items():
+        if not isinstance(value, SupportsFloat):
+            raise UsageError(f"the constant {key!r} must be a number, not {value!r}")
+    return SourceOptions(
+        _stage(stage),
+        _choose("target_env", target_env, {env.value: env for env in TargetEnv}),
+        defines,
+        [include_dirs] if isinstance(include_dirs, str | Path) else list(include_dirs or ()),
+        std,
+        constants or {},
+    )
+
+
+def build(
+    text: str, file: str, source: SourceOptions, options: Options, optimise: bool = True
+) -> Shader:
+    """Check the text, and optimise it now unless it is to be linked first."""
+    module, warnings = shadertoy.compile_module(text, file, source)
+    shader = Shader(module, options, warnings)
+    if optimise and _is_whole(module):
+        _ = shader.code
+    return shader
+
+
+def check_constants(source: SourceOptions, shaders: Iterable[Shader]) -> None:
+    """Each specialisation constant that was given must belong to one of these shaders."""
+    known: list[object] = []
+    if source.constants:
+        for module in [shader.module for shader in shaders]:
+            known += [identity for key, identity in module.layout.items() if key.endswith("_id")]
+            for variable in module.variables:
+                if "constant_id" in variable.qualifiers.layout:
+                    known += variable.name, variable.qualifiers.layout["constant_id"]
+    for key in source.constants:
+        if key not in known:
+            raise UsageError.unknown("specialisation constant", key, map(str, known))
+
+
+def _is_whole(module: Module) -> bool:
+    """Whether it defines all that it calls. One source of several may leave that to linking."""
+    if all(function.body is not None for function in module.functions):
+        return True
+    called = reachable([*module.initialisers, *((module.main and module.main.body) or ())])
+    return all(function.body is not None for function in called)
+
+
+def _stage(name: str | None) -> Stage | None:
+    """By any name that a file's suffix or the pragma may use."""
+    try:
+        named = stage_named(name, NOWHERE) if isinstance(name, str) else None
+    except CompileError as error:
+        raise UsageError(error.diagnostics[0].message) from None
+    return named or _choose("stage", name, STAGES)
+
+
+def _choose(option: str, name: str | None, choices: Mapping[str, E]) -> E | None:
+    if name is not None and not (isinstance(name, str) and name in choices):
+        raise UsageError(f"{option} must be one of {', '.join(choices)}, not {name!r}")
+    return None if name is None else choices[name]

@@ -1,0 +1,103 @@
+"""A shader in each of the forms that `--emit` offers."""
+
+import json
+from collections.abc import Callable, Sequence
+
+from glslc.api.shader import Shader
+from glslc.compiler.pipeline import Pipeline, show
+from glslc.ir.errors import UsageError
+from glslc.ir.qualifiers import Storage
+from glslc.ir.ssa.launch import Launch, Shape, describes_subgroup, uses_subgroups
+from glslc.ir.stage import Stage
+from glslc.ir.types import Array, Numeric, Opaque, innermost, leaves
+from glslc.lowering.to_llvm import ENTRY, generate
+
+PORTABLE_LANES = 8  # For IR that is not meant for this CPU in particular.
+
+
+def llvm(shader: Shader, lanes: int = PORTABLE_LANES) -> str:
+    """The kernel behind `run`, or `dispatch`, with every texture in its default state."""
+    code = shader.code
+    memories = code.memories()
+    given = [m.name for m in memories if m.storage is Storage.INPUT]
+    launch = Launch(
+        Shape.GROUPS if shader.stage is Stage.COMPUTE else Shape.ROWS,
+        per_lane=frozenset(
+            name
+            for name in given
+            if shader.stage is not Stage.COMPUTE and not describes_subgroup(name)
+        ),
+        handles=_default_handles(shader),
+        lanes=shader.options.subgroup_size if uses_subgroups(code) else lanes,
+    )
+    return generate(shader.pipeline.kernel(code, launch), launch).text
+
+
+def _default_handles(shader: Shader) -> tuple[tuple[str, int, tuple[int, ...]], ...]:
+    handles: list[tuple[str, int, tuple[int, ...]]] = []
+    for variable in shader.declared(Storage.UNIFORM).values():
+        if variable.block or isinstance(innermost(variable.type), Numeric):
+            continue
+        type, offset = variable.type, 0
+        if isinstance(type, Array) and type.length is None:
+            type = type.element
+        for _, leaf in leaves(type):
+            if isinstance(leaf, Opaque):
+                from glslc.runtime.texture import default_state
+
+                handle = 2 * len(handles) + 2, default_state(leaf, variable.qualifiers)
+                handles.append((variable.name, offset, handle * 2))
+            offset += leaf.size
+    return tuple(handles)
+
+
+def assembly(shader: Shader) -> str:
+    from glslc.runtime import machine_code
+
+    return machine_code.assembly(llvm(shader, machine_code.host().lanes), shader.options.opt)
+
+
+def object_code(shader: Shader) -> bytes:
+    from glslc.runtime import machine_code
+
+    return machine_code.object_code(llvm(shader, machine_code.host().lanes), shader.options.opt)
+
+
+def glsl(shader: Shader) -> str:
+    from glslc.compiler import emit_glsl
+
+    return emit_glsl.glsl(shader)
+
+
+EMITTERS: dict[str, Callable[[Shader], str | bytes]] = {
+    "llvm": llvm,
+    "tree": lambda shader: show(Pipeline(shader.options).tree(shader.module)),
+    "ssa": lambda shader: show(shader.code),
+    "asm": assembly,
+    "obj": object_code,
+    "glsl": glsl,
+    "stats": lambda shader: json.dumps(shader.stats, indent=2) + "\n",
+}
+
+
+def joined(stages: Sequence[Shader], kind: str) -> str:
+    """Two linked stages as one text. A JSON key, or an LLVM function, is named for each stage."""
+    named = dict(zip(["vertex", "fragment"], stages, strict=True))
+    if kind == "stats":
+        return json.dumps({name: stage.stats for name, stage in named.items()}, indent=2) + "\n"
+    if kind != "llvm":
+        return "".join(stage.emit(kind) for stage in stages)
+    from llvmlite.binding import parse_assembly
+
+    whole = parse_assembly("")
+    for name, stage in named.items():
+        module = parse_assembly(stage.emit(kind))
+        module.get_function(ENTRY).name = name
+        whole.link_in(module)
+    return str(whole)
+
+
+def emit(shader: Shader, kind: str) -> str | bytes:
+    if kind not in EMITTERS:
+        raise UsageError(f"cannot emit {kind!r}; the kinds are {', '.join(EMITTERS)}")
+    return EMITTERS[kind](shader)

@@ -1,0 +1,160 @@
+"""`--emit glsl`: the part of the pipeline that suits a GPU, and then the writer."""
+
+from collections.abc import Collection, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from glslc.api.shader import Shader
+from glslc.compiler.linking import link_stages
+from glslc.compiler.passes import Phase
+from glslc.frontend import library
+from glslc.frontend.check import builtin_table, builtins
+from glslc.frontend.check.features import ARRAY_VALUES, INTEGER_OPERATORS
+from glslc.frontend.keywords import Terminal, classify
+from glslc.frontend.versions import Language, Profile
+from glslc.ir.errors import CompileError
+from glslc.ir.ops import Op
+from glslc.ir.qualifiers import Storage
+from glslc.ir.source import Location
+from glslc.ir.tree.nodes import Module, Variable
+from glslc.ir.types import Struct, parts
+from glslc.ir.varyings import Varying
+from glslc.lowering.to_glsl import can_write, global_names, write
+
+# The others expand built-ins, or choose instructions and slots, which is the GPU driver's work.
+_PHASES = (Phase.TREE, Phase.OPTIMISE, Phase.LINK)
+_PRIVATE = (Storage.TEMPORARY, Storage.CONSTANT)
+_FIRST_CORE = 140
+
+
+class _Dialect(NamedTuple):
+    language: Language
+    interface_names: frozenset[str] = frozenset()
+
+    def __str__(self) -> str:
+        return str(self.language)
+
+    @property
+    def is_modern(self) -> bool:
+        return self.language.has(INTEGER_OPERATORS.availability)
+
+    @property
+    def has_array_values(self) -> bool:
+        return self.language.has(ARRAY_VALUES.availability)
+
+    def is_keyword(self, name: str) -> bool:
+        return classify(name, self.language) != Terminal.NAME
+
+    def hides(self, name: str) -> bool:
+        return name in self.interface_names
+
+    def overloads(self, name: str) -> Sequence[library.Overload]:
+        return library.overloads(name, self.language)
+
+    def spellings(self, op: Op) -> Sequence[library.Overload]:
+        return library.spellings(op, self.language)
+
+    def builtin_name(self, name: str) -> str:
+        aliases = [alias for alias, meant in builtin_table.ALIASES.items() if meant == name]
+        if aliases:
+            for each in [name, *aliases]:
+                if any(self.language.has(row.availability) for row in builtins.rows()[each]):
+                    return each
+        return name
+
+
+def glsl(shader: Shader) -> str:
+    module = shader.module
+    if module.main is None:
+        message = "cannot write GLSL for a file without main()"
+        note = "compile the shader that includes it, or name both files with --link"
+        raise CompileError.at(Location(module.file, 1, 1), message, note)
+    if shader.linked_from is None:
+        return write(module, _for_gpu(shader).code, _dialect(module))
+    vertex, fragment, varyings = shader.linked_from
+    off = () if _can_forward(vertex.module, fragment.module) else ("forward-uniforms",)
+    vertex, fragment, kept = link_stages(_for_gpu(vertex, *off), _for_gpu(fragment), varyings)
+    code = (vertex if module is vertex.module else fragment).code
+    removed = _removed(vertex, fragment, varyings, kept)
+    return write(module, code, _dialect(module, removed), removed)
+
+
+def _dialect(module: Module, removed: Collection[Variable] = ()) -> _Dialect:
+    interface = [v for v in module.variables if v.storage not in _PRIVATE and v not in removed]
+    return _Dialect(_language(module), frozenset().union(*map(global_names, interface)))
+
+
+def _for_gpu(shader: Shader, *off: str) -> Shader:
+    options = shader.options
+    passes = tuple(
+        each._replace(level=0) if each.name == "inline" else each  # Or samplers would be copied.
+        for each in options.passes
+        if each.phase in _PHASES
+    )
+    options = options._replace(passes=passes, disable=options.disable.union(off))
+    writable = partial(can_write, dialect=_dialect(shader.module))
+    options = options._replace(print_after=frozenset(), can_write=writable)
+    return Shader(shader.module, options._replace(aliased=_may_be_aliased(shader.module)))
+
+
+def _may_be_aliased(module: Module) -> frozenset[str]:
+    """With no arrays to look at, any block may overlap a written one unless it is `restrict`."""
+    open_to_overlap = [v for v in module.variables if not v.is_qualified("restrict")]
+    if not any(v.is_writable_memory for v in open_to_overlap):
+        return frozenset()
+    return frozenset(v.interface_name for v in open_to_overlap if v.storage is Storage.BUFFER)
+
+
+def _can_forward(vertex: Module, fragment: Module) -> bool:
+    """Whether the fragment shader could declare each uniform that only the vertex shader has.
+
+    Never in Vulkan, where the host has said which stages see each descriptor and push constant.
+    """
+    if vertex.vulkan or fragment.vulkan:
+        return False
+    shared = {v.interface_name for v in fragment.variables if v.storage is Storage.UNIFORM}
+    uniforms = [v for v in vertex.variables if v.storage is Storage.UNIFORM and not v.builtin]
+    names = {name for v in uniforms if v.interface_name not in shared for name in global_names(v)}
+    dialect = _dialect(fragment)
+    if _language(vertex).compatibility and not dialect.language.compatibility:
+        state = {v.name for v in vertex.variables if v.storage is Storage.UNIFORM and v.builtin}
+        if state - {"gl_DepthRange"}:  # The rest of OpenGL's state is not in the core profile.
+            return False
+    types = [t for v in uniforms if v.interface_name not in shared for t in parts(v.type)]
+    members = {member.name for each in types if isinstance(each, Struct) for member in each.members}
+    is_as_new = vertex.version <= fragment.version and vertex.extensions.keys() <= {
+        *fragment.extensions
+    }
+    return not names or (
+        is_as_new
+        and not any(dialect.hides(name) or dialect.overloads(name) for name in names)
+        and not any(map(dialect.is_keyword, names | members))
+    )
+
+
+def _language(module: Module) -> Language:
+    default = Profile.CORE if module.version >= _FIRST_CORE else Profile.COMPATIBILITY
+    profile = Profile.ES if module.es else Profile(module.profile or default)
+    extensions = frozenset(name.removeprefix("GL_") for name in module.extensions)
+    return Language(module.version, profile, module.stage, extensions=extensions)
+
+
+def _removed(
+    vertex: Shader, fragment: Shader, before: Sequence[Varying], after: Sequence[Varying]
+) -> set[Variable]:
+    """The varyings that neither stage uses any more. Without `link-varyings` there are none."""
+    if not vertex.pipeline.context.enabled("link-varyings"):
+        return set()
+    outputs = {varying.output for varying in after}
+    inputs = {m.name for m in fragment.code.memories() if m.storage is Storage.INPUT}
+    inputs |= {varying.input for varying in before if varying.output in outputs}
+    outputs |= inputs & vertex.declared(Storage.OUTPUT).keys()
+    return {
+        variable
+        for stage, storage, used in [
+            (vertex, Storage.OUTPUT, outputs),
+            (fragment, Storage.INPUT, inputs),
+        ]
+        for name, variable in stage.declared(storage).items()
+        if name not in used and not variable.builtin
+    }

@@ -1,0 +1,76 @@
+"""What the user asks of the optimiser, checked."""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from glslc.compiler.passes import PASSES, Pass
+from glslc.compiler.plugins import Plugin, with_plugins
+from glslc.ir.errors import UsageError
+from glslc.ir.ops import Op
+from glslc.ir.ssa.rules import Rule, parse_checked
+from glslc.ir.target import TARGETS, Target, load_target
+
+SUBGROUP_SIZES = (8, 16, 32, 64)
+
+
+class Options(NamedTuple):
+    opt: int = 2
+    target: Target = TARGETS["cpu"]
+    disable: frozenset[str] = frozenset()
+    rewrites: tuple[Rule, ...] = ()
+    subgroup_size: int = 32
+    passes: tuple[Pass, ...] = PASSES
+    print_after: frozenset[str] = frozenset()
+    validate: bool = False  # Check the IR after every pass, not only after those of plugins.
+    can_write: Callable[[Op], bool] | None = None  # Set if the output is GLSL: see `Context`.
+    aliased: frozenset[str] = frozenset()  # `readonly` blocks that another name may write.
+
+    @classmethod
+    def of(
+        cls,
+        opt: int = 2,
+        target: str | Path | Target = "cpu",
+        disable: Iterable[str] = (),
+        rewrites: Iterable[str] = (),
+        subgroup_size: int = 32,
+        print_after: Iterable[str] = (),
+        validate: bool = False,
+        plugins: Iterable[Plugin] = (),
+    ) -> "Options":
+        if opt not in (0, 1, 2):
+            raise UsageError(f"opt must be 0, 1 or 2, not {opt!r}")
+        if subgroup_size not in SUBGROUP_SIZES:
+            raise UsageError(f"subgroup_size must be 8, 16, 32 or 64, not {subgroup_size!r}")
+        if not isinstance(target, str | Path | Target):
+            raise UsageError(f"target must be a name or a path, not {target!r}")
+        if plugins and not isinstance(plugins, Iterable | Plugin):
+            raise UsageError(f"plugins must be a list, not {plugins!r}")
+        passes = with_plugins(PASSES, plugins or ())
+        disable, print_after = _pass_names(disable, passes), _pass_names(print_after, passes)
+        for each in passes:
+            if each.required and each.name in disable:
+                raise UsageError(
+                    f"'{each.name}' cannot be disabled: no code can be made without it"
+                )
+        rules = tuple(parse_checked(text) for text in listed(rewrites))
+        target = load_target(target)
+        return cls(opt, target, disable, rules, subgroup_size, passes, print_after, validate)
+
+
+def listed(names: Iterable[str] | None) -> list[str]:
+    """A lone string means one name, not its letters."""
+    if isinstance(names, str):
+        return [names]
+    items = list(names) if isinstance(names, Iterable) else [names] if names else []
+    if not all(isinstance(item, str) for item in items):
+        raise UsageError(f"expected a string or a list of strings, not {names!r}")
+    return items
+
+
+def _pass_names(names: Iterable[str], passes: tuple[Pass, ...]) -> frozenset[str]:
+    known = {name: None for each in passes for name in (each.name, *each.parts)}
+    for name in (names := listed(names)):
+        if name not in known:
+            raise UsageError(f"there is no pass {name!r}. The passes are: {', '.join(known)}")
+    return frozenset(names)

@@ -1,0 +1,170 @@
+"""The harness around the passes: it orders, disables, times, dumps and validates them."""
+
+import sys
+import time
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TypeAlias
+
+from glslc.compiler.options import Options
+from glslc.compiler.passes import Pass, Phase
+from glslc.compiler.plugins import describe
+from glslc.ir.context import Context
+from glslc.ir.errors import CompileError, Error
+from glslc.ir.ssa import algebra
+from glslc.ir.ssa.launch import Launch
+from glslc.ir.ssa.linked import Linked
+from glslc.ir.ssa.nodes import Code
+from glslc.ir.ssa.rewrite import copy
+from glslc.ir.tree.nodes import Module
+from glslc.ir.tree.size import check_size
+from glslc.lowering.to_ssa import BuiltinLibrary, lower
+
+LIBRARY = BuiltinLibrary()
+MAX_ROUNDS = 20  # The built-in passes settle in a few. A user's rule or plugin may never.
+LOWERING = "lowering"
+
+IR: TypeAlias = Module | Code | Linked
+Watcher = Callable[[str, IR], None]
+
+
+class PassError(Error):
+    """A pass raised an exception, or left the IR broken."""
+
+    def __init__(self, name: str, problem: str, plugin: str = "") -> None:
+        super().__init__(name, problem, plugin)
+        self.name = name
+
+    def __str__(self) -> str:
+        name, problem, plugin = self.args
+        return f"pass '{name}' {plugin and f'of plugin {plugin} '}{problem}"
+
+
+class Pipeline:
+    """One compilation. `watch` sees the IR after lowering and after each pass that changes it."""
+
+    def __init__(self, options: Options, watch: Watcher | None = None) -> None:
+        self.options = options
+        self.watch = watch
+        self.seconds: dict[str, float] = defaultdict(float)
+        off = [p for p in options.passes if p.level > options.opt or p.name in options.disable]
+        disabled = options.disable.union(*[(each.name, *each.parts) for each in off])
+        self.passes = [each for each in options.passes if each not in off]
+        rules = algebra.rules(options.rewrites) if options.rewrites else None
+        self.context = Context(
+            options.target,
+            disabled,
+            LIBRARY,
+            rules,
+            can_write=options.can_write,
+            aliased=options.aliased,
+        )
+
+    def tree(self, module: Module) -> Module:
+        """The module after the tree passes. The given one is not changed."""
+        if (main := module.main) is None:
+            return module
+        check_size(module)
+        module = replace(
+            module, functions=[replace(f) if f is main else f for f in module.functions]
+        )
+        self.phase(Phase.TREE, module)
+        return module
+
+    def lower(self, module: Module) -> Code:
+        """SSA with its built-ins whole, which no SSA pass has met."""
+        code = lower(self.tree(module), self.context)
+        self.inspect(LOWERING, code)
+        return code
+
+    def optimised(self, module: Module) -> Code:
+        code = self.lower(module)
+        self.phase(Phase.EXPAND, code)
+        self.optimise(code)
+        return code
+
+    def compile(self, module: Module) -> Code:
+        code = self.optimised(module)
+        self.phase(Phase.TARGET, code)
+        return code
+
+    def optimise(self, code: Code) -> None:
+        """Go round the passes until each has seen the code as it is."""
+        passes = [each for each in self.passes if each.phase is Phase.OPTIMISE]
+        idle = 0
+        for each in passes * MAX_ROUNDS:
+            idle = 0 if self.run(each, code, self.context) else idle + 1
+            if idle == len(passes):
+                return
+
+    def link(self, linked: Linked, consumer: "Pipeline") -> None:
+        """Optimise across the stages. This is the producer's pipeline."""
+        for _ in range(MAX_ROUNDS):
+            if not self.phase(Phase.LINK, linked):
+                return
+            self.optimise(linked.vertex)
+            consumer.optimise(linked.fragment)
+
+    def bind(self, code: Code, launch: Launch) -> Code:
+        bound = copy(code)
+        self.phase(Phase.BIND, bound, launch)
+        return bound
+
+    def kernel(self, code: Code, launch: Launch) -> Code:
+        """The code as the generator wants it."""
+        bound = self.bind(code, launch)
+        self.phase(Phase.KERNEL, bound, launch)
+        return bound
+
+    def phase(self, phase: Phase, ir: IR, launch: Launch | None = None) -> bool:
+        context = self.context
+        if launch:  # Remarks and figures have been given already.
+            context = replace(context, launch=launch, remarks={}, counts=Counter())
+        progress = [self.run(each, ir, context) for each in self.passes if each.phase is phase]
+        return any(progress)
+
+    def run(self, each: Pass, ir: IR, context: Context) -> bool:
+        started = time.perf_counter()
+        try:
+            progress = bool(each.run(ir, context))
+        except (CompileError, MemoryError):
+            raise
+        except (Exception, SystemExit) as error:
+            raise PassError(each.name, f"raised {describe(error)}", each.plugin) from error
+        is_news = progress or each.name not in self.seconds
+        self.seconds[each.name] += time.perf_counter() - started
+        if progress or each.plugin:
+            self.inspect(each.name, ir, each.plugin)
+        if is_news and not self.options.print_after.isdisjoint((each.name, *each.parts)):
+            print(f"; after {each.name}\n{show(ir)}", end="", file=sys.stderr)
+        return progress
+
+    def inspect(self, name: str, ir: IR, plugin: str = "") -> None:
+        if plugin or self.options.validate:
+            try:
+                validate(ir)
+            except Exception as error:  # What is left may be too broken even to check.
+                raise PassError(name, f"broke the IR: {error}", plugin) from error
+        if self.watch:
+            self.watch(name, ir)
+
+
+def show(ir: IR) -> str:
+    from glslc.ir.ssa.printer import print_code
+    from glslc.ir.tree.printer import print_module
+
+    if isinstance(ir, Linked):
+        return print_code(ir.vertex) + print_code(ir.fragment)
+    return print_module(ir) if isinstance(ir, Module) else print_code(ir)
+
+
+def validate(ir: IR) -> None:
+    from glslc.ir.ssa.validate import validate as validate_code
+    from glslc.ir.tree.validate import validate as validate_module
+
+    if isinstance(ir, Module):
+        validate_module(ir)
+    else:
+        for code in (ir.vertex, ir.fragment) if isinstance(ir, Linked) else (ir,):
+            validate_code(code)

@@ -1,0 +1,144 @@
+"""The fragment half of a draw: from shaded vertices, through the fragment shader, to pixels."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from glslc.api.shader import Shader
+from glslc.draw.fragments import Fragments
+from glslc.draw.framebuffer import Framebuffer
+from glslc.frontend.link.locations import assign_slots
+from glslc.ir.qualifiers import Storage
+from glslc.ir.ssa.launch import DISCARDED, Words
+from glslc.ir.tree.nodes import Module
+from glslc.ir.varyings import Varying
+from glslc.runtime.binding.bound import Bound
+from glslc.runtime.binding.values import DTYPES
+from glslc.runtime.executable import Naming, Settings
+
+_COLOR_OUTPUTS = ("gl_FragColor", "gl_FragData")
+_CLAMPED = ("gl_Color", "gl_SecondaryColor")  # OpenGL 4.6 compatibility, section 13.1.
+
+
+class Channel(NamedTuple):
+    """The scalar of a fragment output that fills one component at a location."""
+
+    output: str
+    word: int
+    component: int
+    dtype: type[np.generic]
+
+
+def color_channels(module: Module) -> dict[int, list[Channel]]:
+    """By location. A second index is only for blending, which there is none of."""
+    outputs = [
+        variable
+        for variable in module.variables
+        if variable.storage is Storage.OUTPUT
+        and (variable.name in _COLOR_OUTPUTS or not variable.builtin)
+        and not variable.qualifiers.layout.get("index")
+    ]
+    found: dict[int, list[Channel]] = {}
+    for variable, slots in assign_slots(outputs).items():
+        for word, ((at, component), base) in enumerate(
+            zip(slots, variable.type.bases, strict=True)
+        ):
+            found.setdefault(at, []).append(Channel(variable.name, word, component, DTYPES[base]))
+    return found
+
+
+class FragmentStage:
+    """A linked fragment shader, with where its inputs come from and its outputs go."""
+
+    def __init__(self, shader: Shader, varyings: Sequence[Varying]) -> None:
+        self.shader = shader
+        self.reads, writes = shader.executable.inputs, shader.executable.outputs
+        self.routes = [varying for varying in varyings if varying.input in self.reads]
+        self.colors = {
+            location: written
+            for location, channels in color_channels(shader.module).items()
+            if (written := [channel for channel in channels if channel.output in writes])
+        }
+        # OpenGL 4.6, section 17.4.1. GLSL ES has a second draw buffer only with the extension.
+        self.writes_every_color = "gl_FragColor" in writes and (
+            not shader.module.es or "GL_EXT_draw_buffers" in shader.module.extensions
+        )
+        self.early_test = "early_fragment_tests" in shader.module.layout
+
+    def shade(
+        self,
+        fragments: Fragments,
+        vertices: Mapping[str, Words],
+        target: Framebuffer,
+        depth_test: bool,
+        bound: Bound,
+        settings: Settings,
+    ) -> None:
+        quads = fragments.quads
+        pixels, live = quads.y * target.size[0] + quads.x, quads.covered.copy()
+        if depth_test and self.early_test:
+            live[live] = target.test_depth(pixels[live], fragments.depth[live])
+        inputs = self.interpolate(fragments, vertices) | self._builtins(fragments, target.size[1])
+        inputs["gl_HelperInvocation"] = _column(~live)
+        settings = settings._replace(naming=Naming("pixel", lambda at: [quads.x[at], quads.y[at]]))
+        outputs = self.shader.execute(len(fragments), inputs, bound, settings)
+        if DISCARDED in outputs:
+            live &= outputs[DISCARDED][:, 0] == 0
+        if depth_test and not self.early_test:
+            own = outputs.get("gl_FragDepth")
+            depth = fragments.depth if own is None else own.view(np.float32)[:, 0]
+            live[live] = target.test_depth(pixels[live], depth[live])
+        rows = np.flatnonzero(live)
+        for location, channels in self.colors.items():
+            colors = _colors(channels, outputs).take(rows, axis=0)
+            for each in {location, *target.colors} if self.writes_every_color else [location]:
+                target.write(each, pixels[rows], colors)
+
+    def interpolate(self, fragments: Fragments, vertices: Mapping[str, Words]) -> dict[str, Words]:
+        inputs: dict[str, Words] = {}
+        for route in self.routes:
+            if route.input not in inputs:
+                size = self.reads[route.input].size or 0
+                inputs[route.input] = np.zeros((len(fragments), size), np.uint32)
+            if route.output in vertices:
+                bits = vertices[route.output][:, route.output_word]
+                if route.builtin and route.input in _CLAMPED:
+                    bits = np.fmin(np.fmax(bits.view(np.float32), 0), 1).view(np.uint32)
+                inputs[route.input][:, route.input_word] = fragments.interpolate(
+                    bits, route.interpolation
+                )
+        return inputs
+
+    def _builtins(self, fragments: Fragments, height: int) -> dict[str, Words]:
+        inputs = {}
+        if memory := self.reads.get("gl_FragCoord"):
+            layout = memory.variable.qualifiers.layout if memory.variable else {}
+            x, y = fragments.quads.x, fragments.quads.y
+            y = height - 1 - y if "origin_upper_left" in layout else y
+            centre = 0.0 if "pixel_center_integer" in layout else 0.5
+            with np.errstate(over="ignore"):
+                columns = [x + centre, y + centre, fragments.depth, fragments.inverse_w]
+                inputs["gl_FragCoord"] = np.stack(columns, axis=1, dtype=np.float32).view(np.uint32)
+        if "gl_FrontFacing" in self.reads:
+            inputs["gl_FrontFacing"] = _column(fragments.front_facing)
+        if "gl_PrimitiveID" in self.reads:
+            inputs["gl_PrimitiveID"] = _column(fragments.primitive)
+        return inputs
+
+
+def _column(values: NDArray[Any]) -> Words:
+    return values.astype(np.uint32)[:, None]
+
+
+def _colors(channels: list[Channel], outputs: Mapping[str, Words]) -> NDArray[Any]:
+    """Four components for each fragment. Those that no output fills are (0, 0, 0, 1)."""
+    first = channels[0]
+    words = outputs[first.output]
+    if sum(channel.output == first.output for channel in channels) == 4:
+        return words[:, first.word : first.word + 4].view(first.dtype)
+    colors = np.full((len(words), 4), (0, 0, 0, 1), first.dtype)
+    for channel in channels:
+        colors.view(np.uint32)[:, channel.component] = outputs[channel.output][:, channel.word]
+    return colors

@@ -1,0 +1,1 @@
+"""Turns a caller's uniforms, buffers and inputs into the memory that a kernel reads."""

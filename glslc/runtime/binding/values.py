@@ -1,0 +1,115 @@
+"""Converts between Python values and flat words, with any number of leading axes.
+
+A vector, matrix or array is indexed as GLSL indexes it. A structure is a dict by member name, a
+tuple of its members in order, or a NumPy structured array.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from glslc.ir.errors import UsageError
+from glslc.ir.ssa.launch import Words
+from glslc.ir.types import Array, Base, Numeric, Struct, Type, innermost
+
+DTYPES: dict[Base, Any] = {
+    Base.FLOAT: np.float32, Base.INT: np.int32, Base.UINT: np.uint32, Base.BOOL: np.bool_,
+}  # fmt: skip
+
+
+def shape_of(type: Type) -> tuple[int, ...]:
+    if isinstance(type, Array):
+        return (type.length or 0, *shape_of(type.element))
+    if isinstance(type, Numeric):
+        return (type.columns, type.rows) if type.columns > 1 else (type.rows,) * (type.rows > 1)
+    return ()
+
+
+def pack(type: Type, value: object, name: str) -> Words:
+    """Words of shape (..., type.size). They share the value's memory if it needs no conversion."""
+    inner, shape = innermost(type), shape_of(type)
+    if isinstance(inner, Numeric):
+        array = _convert(inner.base, value, type, name)
+        array = array.reshape(0, *shape) if array.shape == (0,) else array  # An empty list.
+        leading = array.shape[: array.ndim - len(shape)]
+        if array.shape != leading + shape and array.shape != (type.size,):
+            raise UsageError(f"'{name}' is {type}, so it expects shape {shape}, not {array.shape}")
+        return array.reshape(*leading if array.shape == leading + shape else (), type.size)
+    if isinstance(type, Array) and isinstance(value, list | tuple):
+        if len(value) != type.length:
+            raise UsageError(
+                f"'{name}' is {type}, so it expects {type.length} items, not {len(value)}"
+            )
+        return _join([pack(type.element, item, f"{name}[{i}]") for i, item in enumerate(value)])
+    if not isinstance(inner, Struct):
+        raise UsageError(f"'{name}' is {type}, which cannot be given here")
+    given = members_of(inner, value, name)
+    if missing := [member.name for member in inner.members if member.name not in given]:
+        raise UsageError(f"'{name}' is {type}, so it also expects {', '.join(missing)}")
+    words = _join([pack(m.type, given[m.name], f"{name}.{m.name}") for m in inner.members])
+    leading = words.shape[: words.ndim - 1 - len(shape)]
+    if words.shape[:-1] != leading + shape:
+        raise UsageError(f"'{name}' is {type}, so it expects shape {shape}, not {words.shape[:-1]}")
+    return words.reshape(*leading, type.size)
+
+
+def members_of(type: Struct, value: object, name: str) -> Mapping[str, object]:
+    names = [member.name for member in type.members]
+    if isinstance(value, np.ndarray | np.void) and value.dtype.names:
+        value = {field: value[field] for field in value.dtype.names}
+    elif isinstance(value, list | tuple) and value and all(isinstance(v, Mapping) for v in value):
+        value = {key: [row.get(key) for row in value] for key in value[0]}
+    elif isinstance(value, tuple) and len(value) == len(names):
+        value = dict(zip(names, value, strict=True))
+    if not isinstance(value, Mapping):
+        raise UsageError(f"'{name}' is {type}, so it expects a dict with {', '.join(names)}")
+    if unknown := [key for key in value if key not in names]:
+        raise UsageError(f"'{name}' has no member '{unknown[0]}'; it has {', '.join(names)}")
+    return value
+
+
+def unpack(type: Type, words: Words) -> Any:
+    """The inverse of `pack`. An array of structures becomes a dict of arrays."""
+    inner, shape = innermost(type), words.shape[:-1] + shape_of(type)
+    if isinstance(inner, Numeric):
+        values = words != 0 if inner.base is Base.BOOL else words.view(DTYPES[inner.base])
+        return values.reshape(shape)
+    assert isinstance(inner, Struct)
+    words = words.reshape(*shape, inner.size)
+    return {
+        member.name: unpack(member.type, words[..., start : start + member.type.size])
+        for member, start in zip(inner.members, inner.starts, strict=False)
+    }
+
+
+def _join(parts: list[Words]) -> Words:
+    try:
+        leading = np.broadcast_shapes(*[part.shape[:-1] for part in parts])
+    except ValueError as error:
+        raise UsageError(f"the members of a structure do not agree: {error}") from None
+    return np.concatenate([np.broadcast_to(p, (*leading, p.shape[-1])) for p in parts], axis=-1)
+
+
+def _convert(base: Base, value: object, type: Type, name: str) -> Words:
+    def refuse(problem: str) -> UsageError:
+        return UsageError(f"'{name}' is {type}, {problem}")
+
+    if base is Base.FLOAT and isinstance(value, float) and abs(value) < 1e38:
+        return np.asarray(value, np.float32).view(np.uint32)  # The commonest case, and it is safe.
+    try:
+        array: NDArray[Any] = np.asarray(value)
+    except ValueError:
+        raise refuse("but the rows of its value differ in length") from None
+    if array.dtype == DTYPES[base] and base is not Base.BOOL:
+        return array.view(np.uint32)
+    if array.dtype.kind not in "biuf":
+        raise refuse(f"so it expects numbers, not {value.__class__.__name__}")
+    if base is Base.BOOL:
+        return np.asarray(array != 0, np.uint32)
+    with np.errstate(all="ignore"):
+        converted = array.astype(DTYPES[base])
+    if base is not Base.FLOAT and not (converted == array).all():
+        raise refuse(f"so it expects whole numbers that fit a 32-bit {base}")
+    return converted.view(np.uint32)

@@ -1,0 +1,1 @@
+"""The tools behind the subcommands: `verify`, `report`, `test` and `layout`."""

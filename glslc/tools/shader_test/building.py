@@ -1,0 +1,58 @@
+"""Compile and link the shaders of a script."""
+
+from typing import TypeAlias
+
+from glslc.api.program import Program, join, link
+from glslc.api.shader import Shader
+from glslc.compiler.options import Options
+from glslc.frontend import driver
+from glslc.frontend.link import check_stage
+from glslc.frontend.preprocessor import SourceOptions
+from glslc.ir.errors import CompileError
+from glslc.ir.source import Location
+from glslc.ir.stage import Stage
+from glslc.tools.shader_test.parser import Script
+
+Sources: TypeAlias = dict[Stage, list[Shader]]
+
+# What OpenGL's fixed function does for a stage that a test leaves out.
+_FIXED_FUNCTION = {
+    Stage.VERTEX: """
+        gl_Position = ftransform();
+        gl_FrontColor = gl_Color;
+        gl_TexCoord[0] = gl_MultiTexCoord0;""",
+    Stage.FRAGMENT: "gl_FragColor = gl_Color;",
+}
+
+
+def compile_script(
+    script: Script, options: Options, source: SourceOptions | None = None
+) -> Sources:
+    """Check each source. None is optimised until something asks for its code."""
+    shaders: Sources = {}
+    for stage, text, _ in script.sources:
+        given = (source or SourceOptions())._replace(stage=stage)
+        module, warnings = driver.compile_module(text, script.file, given)
+        shaders.setdefault(stage, []).append(Shader(module, options, warnings))
+    return shaders
+
+
+def link_script(sources: Sources) -> Program | Shader:
+    """A Program, or a Shader if there is only one stage. Raises `CompileError`."""
+    if len(sources) == 1:
+        shader = join(*sources.values())
+        check_stage(shader.module)
+        return shader
+    if Stage.COMPUTE in sources:
+        start = Location(sources[Stage.COMPUTE][0].module.file, 1, 1)
+        raise CompileError.at(start, "a compute shader cannot be linked with another stage")
+    return link(sources[Stage.VERTEX], sources[Stage.FRAGMENT])
+
+
+def with_fixed_function(shader: Shader) -> Program:
+    """A program from a lone vertex or fragment shader."""
+    stage = Stage.FRAGMENT if shader.stage is Stage.VERTEX else Stage.VERTEX
+    text = f"#version 460 compatibility\nvoid main() {{ {_FIXED_FUNCTION[stage]} }}\n"
+    module, _ = driver.compile_module(text, "<fixed function>", SourceOptions(stage))
+    other = Shader(module, shader.options)
+    return link(other, shader) if stage is Stage.VERTEX else link(shader, other)

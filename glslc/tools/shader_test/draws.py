@@ -1,0 +1,185 @@
+"""The commands that draw, dispatch and clear, and those that set the state for them."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from glslc.api.shader import Shader
+from glslc.draw.assembly import Mode
+from glslc.draw.framebuffer import as_stored
+from glslc.runtime.binding.values import DTYPES, shape_of
+from glslc.tools.shader_test.commands import COMMANDS, Arguments, Failure, command
+from glslc.tools.shader_test.resources import bind
+from glslc.tools.shader_test.state import State
+
+_MODES = {
+    "GL_TRIANGLES": Mode.TRIANGLES,
+    "GL_TRIANGLE_STRIP": Mode.STRIP,
+    "GL_TRIANGLE_FAN": Mode.FAN,
+    "GL_QUADS": Mode.QUADS,
+    "GL_QUAD_STRIP": Mode.QUAD_STRIP,
+}
+_PLANES = {f"GL_CLIP_{kind}{i}": i for kind in ("PLANE", "DISTANCE") for i in range(8)}
+_MAX_VERTICES = 1 << 24
+
+
+@command("clear color")
+def _clear_color(state: State, arguments: Arguments) -> None:
+    state.clear_color = [arguments.real() if arguments else 0.0 for _ in range(4)]
+
+
+@command("clear depth")
+def _clear_depth(state: State, arguments: Arguments) -> None:
+    state.clear_depth = arguments.real()
+
+
+@command("clear")
+def _clear(state: State, arguments: Arguments) -> None:
+    if arguments:
+        raise Failure("expected 'color', 'depth' or nothing after 'clear'")
+    for image in state.target.colors.values():
+        image[0] = as_stored(np.array(state.clear_color[: image.shape[2]]), image.dtype)
+        image[1:] = image[0]  # Whole rows copy much faster than single pixels.
+    state.target.depth.fill(state.clear_depth)
+
+
+@command("fb winsys")
+def _draw_to_window(state: State, arguments: Arguments) -> None:
+    state.texture_target = None
+
+
+@command("memory barrier", "hint")
+def _nothing_to_do(state: State, arguments: Arguments) -> None:
+    """Every command ends before the next begins, and a hint may be ignored."""
+
+
+def _switch(on: bool, state: State, arguments: Arguments) -> None:
+    if arguments.accept("GL_DEPTH_TEST"):
+        state.depth_test = on
+    elif on:
+        state.enabled_planes.add(arguments.choice(_PLANES))
+    else:
+        state.enabled_planes.discard(arguments.choice(_PLANES))
+
+
+COMMANDS.update(enable=partial(_switch, True), disable=partial(_switch, False))
+
+
+@command("clip plane")
+def _clip_plane(state: State, arguments: Arguments) -> None:
+    number = arguments.count(len(state.clip_planes) - 1)
+    state.clip_planes[number] = arguments.reals(4)
+
+
+@command("color")
+def _color(state: State, arguments: Arguments) -> None:
+    state.color = arguments.reals(4)
+
+
+@command("ortho")
+def _ortho(state: State, arguments: Arguments) -> None:
+    width, height = state.target.size
+    left, right, bottom, top = arguments.reals(4) if arguments else (0, width, 0, height)
+    state.projection = _to_unit_cube([left, bottom, 1], [right, top, -1])
+
+
+@command("frustum")
+def _frustum(state: State, arguments: Arguments) -> None:
+    left, right, bottom, top, near, far = arguments.reals(6)
+    to_box = [[near, 0, 0, 0], [0, near, 0, 0], [0, 0, near + far, near * far], [0, 0, -1, 0]]
+    state.projection = _to_unit_cube([left, bottom, -near], [right, top, -far]) @ np.array(to_box)
+
+
+def _to_unit_cube(first: list[float], last: list[float]) -> NDArray[np.float64]:
+    """The matrix that takes one corner of a box to (-1, -1, -1) and the other to (1, 1, 1)."""
+    sides = np.subtract(last, first)
+    if not (sides.all() and np.isfinite(sides).all()):
+        raise Failure("the view volume is empty or infinite")
+    matrix = np.diag([*2 / sides, 1])
+    matrix[:3, 3] = -np.add(first, last) / sides
+    return matrix
+
+
+@command("compute")
+def _compute(state: State, arguments: Arguments) -> None:
+    if not isinstance(state.linked, Shader):
+        raise Failure("there is no compute shader")
+    groups = [arguments.count() for _ in "xyz"]
+    state.linked.dispatch(groups, *bind(state), **state.settings())
+
+
+def _draw_rectangle(
+    in_pixels: bool, textured: bool, state: State, arguments: Arguments, instances: int = 1
+) -> None:
+    corners, locations = _corners(arguments), state.attribute_locations
+    if in_pixels:
+        corners[:, :2] = corners[:, :2] * 2 / state.target.size - 1
+    arrays = dict.fromkeys(_position_inputs(state), corners)
+    if textured:
+        arrays |= dict.fromkeys(["piglit_texcoord", "gl_MultiTexCoord0"], _corners(arguments))
+    attributes = {locations[name]: rows for name, rows in arrays.items() if name in locations}
+    _draw(state, attributes, mode=Mode.STRIP, count=4, instances=instances)
+
+
+COMMANDS["draw rect"] = partial(_draw_rectangle, False, False)
+COMMANDS["draw rect tex"] = partial(_draw_rectangle, False, True)
+COMMANDS["draw rect ortho"] = partial(_draw_rectangle, True, False)
+COMMANDS["draw rect ortho tex"] = partial(_draw_rectangle, True, True)
+
+
+@command("draw instanced rect")
+def _draw_rectangles(state: State, arguments: Arguments) -> None:
+    _draw_rectangle(False, False, state, arguments, arguments.count())
+
+
+def _corners(arguments: Arguments) -> NDArray[np.float64]:
+    x, y, width, height = arguments.reals(4)
+    return np.array([(x + i * width, y + j * height, 0, 1) for j in (0, 1) for i in (0, 1)])
+
+
+def _position_inputs(state: State) -> list[str]:
+    """A rectangle is attribute 0. With no better claim, that is the first input that is read."""
+    if named := [n for n in state.attribute_locations if n in ("piglit_vertex", "gl_Vertex")]:
+        return named
+    reads = state.program.vertex.executable.inputs
+    asked = {v.name: v.qualifiers.layout.get("location") for v in state.slots if not v.builtin}
+    first = [name for name, at in asked.items() if at == 0]
+    return (first or [name for name, at in asked.items() if at is None and name in reads])[:1]
+
+
+@command("draw arrays")
+def _draw_arrays(state: State, arguments: Arguments) -> None:
+    is_instanced = arguments.accept("instanced")
+    mode, first, count = arguments.choice(_MODES), arguments.count(), arguments.count(_MAX_VERTICES)
+    instances, attributes = arguments.count() if is_instanced else 1, {}
+    for column, rows in state.vertex_data.items():
+        if column.name not in state.attribute_locations:
+            raise Failure(f"the vertex shader has no input '{column.name}'")
+        if first + count > len(rows):
+            raise Failure(f"there are only {len(rows)} rows of vertex data")
+        attributes[state.attribute_locations[column.name] + column.offset] = rows
+    _draw(
+        state, attributes, mode=mode, indices=np.arange(first, first + count), instances=instances
+    )
+
+
+def _draw(state: State, attributes: dict[int, NDArray[Any]], **how: Any) -> None:
+    """`attributes` are by location. A component with no array comes from (0, 0, 0, 1)."""
+    inputs: dict[str, object] = {}
+    for variable, slots in state.slots.items():
+        if not variable.builtin or slots[0][0] in attributes:
+            scalars = np.broadcast_arrays(*[_component(attributes, *slot) for slot in slots])
+            values = np.stack(scalars, axis=-1).astype(DTYPES[variable.type.bases[0]])
+            inputs[variable.name] = values.reshape(values.shape[:-1] + shape_of(variable.type))
+        elif variable.name == "gl_Color":
+            inputs[variable.name] = state.color
+    planes = {number: state.clip_planes[number] for number in sorted(state.enabled_planes)}
+    how |= {"depth_test": state.depth_test, "clip_planes": planes, **state.settings()}
+    state.program.draw(state.target, inputs, *bind(state), **how)
+
+
+def _component(attributes: dict[int, NDArray[Any]], location: int, component: int) -> ArrayLike:
+    rows = attributes.get(location)
+    return rows[:, component] if rows is not None and component < rows.shape[1] else component // 3

@@ -1,0 +1,112 @@
+"""What OpenGL would remember between the commands of a test."""
+
+import time
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from glslc.api.program import Program
+from glslc.api.shader import Shader
+from glslc.draw.framebuffer import Framebuffer
+from glslc.frontend.link.locations import Slot, assign_slots
+from glslc.ir.errors import CompileError, Timeout
+from glslc.ir.qualifiers import Storage
+from glslc.ir.stage import Stage
+from glslc.ir.tree.nodes import Variable
+from glslc.ir.types import Numeric, Opaque, innermost, leaves
+from glslc.runtime.binding.bindings import Bindings
+from glslc.runtime.executable import Engine
+from glslc.tools.shader_test.building import with_fixed_function
+from glslc.tools.shader_test.commands import Failure
+from glslc.tools.shader_test.parser import Script
+from glslc.tools.shader_test.units import Unit
+from glslc.tools.shader_test.vertex_data import VertexData, read_vertex_data
+
+Memories: TypeAlias = dict[int, NDArray[np.uint32]]  # By binding.
+
+
+@dataclass
+class State:
+    script: Script
+    outcome: Program | Shader | CompileError  # Of linking.
+    window: Framebuffer
+    engine: str | Engine
+    threads: int | None
+    deadline: float
+    expects_link_error: bool = False
+
+    texture_target: Framebuffer | None = None
+    clear_color: list[float] = field(default_factory=lambda: [0.0] * 4)
+    clear_depth: float = 1.0
+    depth_test: bool = False
+    tolerance: NDArray[np.float64] = field(default_factory=lambda: np.full(4, 0.01))
+
+    color: list[float] = field(default_factory=lambda: [1.0] * 4)
+    projection: NDArray[np.float64] = field(default_factory=lambda: np.eye(4))  # [row][column]
+    clip_planes: NDArray[np.float64] = field(default_factory=lambda: np.zeros((8, 4)))
+    enabled_planes: set[int] = field(default_factory=set)
+
+    uniforms: dict[str, object] = field(default_factory=dict)  # By path.
+    unit_numbers: dict[str, int] = field(default_factory=dict)  # Of samplers and images, by path.
+    block_index: int = 0
+    storage_buffers: Memories = field(default_factory=dict)
+    counter_buffers: Memories = field(default_factory=dict)
+    units: dict[int, Unit] = field(default_factory=dict)
+    images: dict[int, NDArray[Any]] = field(default_factory=dict)
+    active: Unit | None = None
+
+    @property
+    def target(self) -> Framebuffer:
+        return self.texture_target or self.window
+
+    @property
+    def linked(self) -> Program | Shader:
+        if isinstance(self.outcome, CompileError):
+            raise self.outcome
+        return self.outcome
+
+    @cached_property
+    def program(self) -> Program:
+        if isinstance(self.linked, Program):
+            return self.linked
+        if self.linked.stage is Stage.COMPUTE:
+            raise Failure("a compute shader cannot draw")
+        return with_fixed_function(self.linked)
+
+    @cached_property
+    def bindings(self) -> Bindings:
+        if isinstance(self.linked, Shader) and self.linked.stage is Stage.COMPUTE:
+            return self.linked.bindings
+        return self.program.vertex.bindings
+
+    @cached_property
+    def opaques(self) -> list[tuple[Variable, str, Opaque, int]]:
+        """Each sampler, image and counter: its uniform, path, type and place among that's parts."""
+        return [
+            (variable, path, type, index)
+            for variable in self.bindings.variables.values()
+            if not variable.block and not isinstance(innermost(variable.type), Numeric)
+            for index, (path, type) in enumerate(leaves(variable.type, variable.name))
+            if isinstance(type, Opaque)
+        ]
+
+    @cached_property
+    def slots(self) -> dict[Variable, list[Slot]]:
+        return assign_slots(list(self.program.vertex.declared(Storage.INPUT).values()))
+
+    @cached_property
+    def attribute_locations(self) -> dict[str, int]:
+        return {variable.name: slots[0][0] for variable, slots in self.slots.items()}
+
+    @cached_property
+    def vertex_data(self) -> VertexData:
+        return read_vertex_data(self.script.vertex_data)
+
+    def settings(self) -> dict[str, Any]:
+        """The keywords that say how a draw or a dispatch runs."""
+        if (left := self.deadline - time.monotonic()) <= 0:
+            raise Timeout("the test timed out")
+        return {"engine": self.engine, "threads": self.threads, "timeout": min(left, 1e6)}

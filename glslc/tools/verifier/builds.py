@@ -1,0 +1,176 @@
+"""What is verified, its compilations, and running them on trials.
+
+A linked pair runs through the rasteriser. Its own gl_Position would seldom land on the screen, so
+that is compared as an output, and each four vertex rows instead make one fixed triangle, with
+unequal w, that covers one quad. Row for row, a quad then depends on those four alone.
+"""
+
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from glslc.api.calling import Entry
+from glslc.api.shader import Shader
+from glslc.compiler.linking import link_stages, pack_stages
+from glslc.compiler.options import Options
+from glslc.compiler.passes import PASSES, Phase
+from glslc.draw.fragment_stage import FragmentStage
+from glslc.draw.fragments import Fragments, rasterise
+from glslc.frontend.link import match
+from glslc.ir.qualifiers import Storage
+from glslc.ir.ssa.builder import BUILDER_PARTS
+from glslc.ir.ssa.launch import DISCARDED, PIXEL, Launch, Shape, Units, input_key, key_of
+from glslc.ir.ssa.memory import Memory
+from glslc.ir.ssa.rewrite import copy
+from glslc.ir.stage import Stage
+from glslc.ir.tree.nodes import Function, Module
+from glslc.ir.varyings import Varying
+from glslc.runtime.executable import Executable
+from glslc.tools.verifier.runners import MakeRunner, Runner
+from glslc.tools.verifier.trials import BY_ROW, Trials
+
+_TRIANGLE = np.array([[-1, -1, 0, 1], [12.5, -2.5, 0, 2.5], [-0.75, 3.75, 0, 0.75]], np.float32)
+_RASTERISED = ("gl_FragCoord", "gl_FrontFacing", "gl_PrimitiveID")
+_FIXED_OUTPUTS = ("gl_Position", "gl_PointSize", "gl_Clip", "gl_Cull", "gl_Layer", "gl_Viewport")
+
+
+class Subject(NamedTuple):
+    """One stage, a vertex and a fragment stage, or one function of a library."""
+
+    modules: tuple[Module, ...]
+    options: Options
+    function: Function | None = None
+
+    @property
+    def name(self) -> str:
+        return " + ".join({module.file: None for module in self.modules})
+
+    @property
+    def shape(self) -> Shape:
+        is_compute = self.modules[0].stage is Stage.COMPUTE and not self.function
+        return Shape.GROUPS if is_compute else Shape.ROWS
+
+    @property
+    def unoptimised(self) -> Options:
+        passes = tuple(each for each in PASSES if each.phase is Phase.BIND and each.required)
+        size, off = self.options.subgroup_size, frozenset(BUILDER_PARTS)
+        aliased = self.options.aliased
+        return Options(opt=0, disable=off, subgroup_size=size, passes=passes, aliased=aliased)
+
+    def for_overlap(self, trials: Trials) -> "Subject":
+        """The subject as the runtime compiles it for the blocks that overlap in these trials."""
+        blocks = frozenset(name for (_, name), _ in trials.overlap)
+        variables = [variable for module in self.modules for variable in module.variables]
+        readonly = {each.interface_name for each in variables if each.is_qualified("readonly")}
+        return self._replace(options=self.options._replace(aliased=blocks & readonly))
+
+    def build(self, options: Options) -> "Build":
+        stages = [Shader(module, options) for module in self.modules]
+        if self.function:
+            return Build([Entry(stages[0], self.function).shader], [])
+        if len(stages) == 1:
+            return Build(stages, [])
+        vertex, fragment = stages
+        linked = link_stages(vertex, fragment, match(vertex.module, fragment.module))
+        *packed, varyings = pack_stages(*linked)
+        return Build(packed, varyings)
+
+
+class Build:
+    def __init__(self, stages: Sequence[Shader], varyings: list[Varying]) -> None:
+        self.stages, self.varyings = stages, varyings
+        self.codes = [stage.code for stage in stages]
+        self.kernels: dict[tuple[MakeRunner, Shader, Launch, bool], Runner] = {}
+
+    @cached_property
+    def inputs(self) -> list[Memory]:
+        """Those that neither the launch nor the stage before provides."""
+        first, *others = [stage.executable.inputs.values() for stage in self.stages]
+        given = [m for m in first if not (m.is_builtin and _describes_lane(m.name))]
+        return given + [m for each in others for m in each if m.name in _RASTERISED]
+
+    def launched(self, stage: Shader, trials: Trials) -> Trials:
+        """The trials with the launch, and the inputs in the places, that the runtime would give."""
+        given = frozenset(name for storage, name in trials.units if storage is Storage.INPUT)
+        launch = trials.launch._replace(per_lane=given, lanes=stage.options.subgroup_size)
+        if launch.shape is Shape.IMAGE:
+            launch = launch._replace(colour=stage.colour())
+        elif stage.executable.needs_quads and trials.rows % 4 and len(self.stages) == 1:
+            launch = launch._replace(ragged=True)
+        else:
+            return trials._replace(launch=launch)
+        units = {
+            input_key(key[1]) if key[0] is Storage.INPUT else key: arrays
+            for key, arrays in trials.units.items()
+        }
+        return trials._replace(launch=launch, units=units)
+
+    def kernel(self, engine: MakeRunner, stage: Shader, trials: Trials) -> Runner:
+        launch = trials.launch
+        if (key := (engine, stage, launch, trials.alone)) not in self.kernels:
+            executable = stage.executable
+            if trials.alone:
+                executable = Executable(copy(stage.code), stage.pipeline)
+                executable.code.local_size = 1, 1, 1
+            self.kernels[key] = engine(executable, launch)
+        return self.kernels[key]
+
+    def run(self, trials: Trials, engine: MakeRunner) -> tuple[Trials, list[Runner]]:
+        """The outputs and the buffers after these trials, and the kernel of each stage."""
+        units = {key: arrays for key, arrays in trials.units.items() if key[0] not in BY_ROW}
+        results = {
+            key: [words.copy() for words in arrays]
+            for key, arrays in units.items()
+            if key[0] is Storage.BUFFER
+        }
+        inputs = {key: arrays for key, arrays in trials.units.items() if key[0] in BY_ROW}
+        kernels = []
+        for stage in self.stages:
+            sizes = {name: memory.size or 0 for name, memory in stage.executable.outputs.items()}
+            sizes = {PIXEL[1]: 4} if trials.launch.shape is Shape.IMAGE else sizes | {DISCARDED: 1}
+            outputs = {
+                (Storage.OUTPUT, name): [np.zeros((trials.total, trials.rows, size), np.uint32)]
+                for name, size in sizes.items()
+            }
+            now = self.launched(stage, trials._replace(units=units | results | inputs | outputs))
+            kernels.append(self.kernel(engine, stage, now))
+            kernels[-1].run_trials(now)
+            if stage is not self.stages[-1]:
+                inputs = {key: each for key, each in inputs.items() if key[1] in _RASTERISED}
+                inputs |= self.interpolate(outputs, trials)
+                outputs = {
+                    k: each for k, each in outputs.items() if k[1].startswith(_FIXED_OUTPUTS)
+                }
+            results |= outputs
+        return trials._replace(units=results), kernels
+
+    @cached_property
+    def _consumer(self) -> FragmentStage:
+        return FragmentStage(self.stages[-1], self.varyings)
+
+    def interpolate(self, outputs: Units, trials: Trials) -> Units:
+        count = trials.total * trials.rows
+        vertices = {name: words.reshape(count, -1) for (_, name), (words,) in outputs.items()}
+        inputs = self._consumer.interpolate(_quads(trials.total, trials.rows), vertices)
+        return {
+            key_of(self._consumer.reads[name]): [
+                words.reshape(trials.total, -1, words.shape[1])[:, : trials.rows].copy()
+            ]
+            for name, words in inputs.items()
+        }
+
+
+def _describes_lane(name: str) -> bool:
+    return any(word in name.lower() for word in ("group", "invocation"))
+
+
+@lru_cache(maxsize=4)
+def _quads(total: int, rows: int) -> Fragments:
+    """The triangles are all alike, so that any quad can stand in for another."""
+    firsts = np.arange(0, total * rows, min(rows, 4))
+    positions = np.tile(_TRIANGLE, (len(firsts), 1))
+    (fragments,) = rasterise(positions, np.arange(len(positions)).reshape(-1, 3), (2, 2))
+    fragments.vertices = firsts[:, None] + np.arange(3) % rows  # A lone row serves as all three.
+    return fragments

@@ -1,0 +1,57 @@
+"""Runs optimised code on trials that the original has finished, and finds the first mismatch."""
+
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from glslc.ir.arithmetic import Lanes
+from glslc.ir.ssa.launch import Key, Words
+from glslc.tools.verifier.builds import Build
+from glslc.tools.verifier.reference import COMPUTED_NAN
+from glslc.tools.verifier.runners import Endless, MakeRunner, Split
+from glslc.tools.verifier.trials import Trials
+
+
+class Wrong(NamedTuple):
+    """A word of an output or a buffer."""
+
+    trial: int
+    row: int | None
+    key: Key
+    unit: int
+    word: int
+    bits: tuple[int, int]  # The original's, then the optimised code's.
+
+
+Mismatch: TypeAlias = Wrong | Split | Endless
+
+
+class Case(NamedTuple):
+    trials: Trials
+    expected: Trials
+
+    def take(self, trials: Lanes, rows: Lanes | None = None) -> "Case":
+        return Case(self.trials.take(trials, rows), self.expected.take(trials, rows))
+
+    def mismatch(self, build: Build, engine: MakeRunner) -> Mismatch | None:
+        try:
+            results, _ = build.run(self.trials, engine)
+        except (Split, Endless) as stopped:
+            return stopped
+        # A wrong word also shows in the blocks that overlap it. Name the one that wrote it.
+        written = {key for stage in build.stages for key in stage.executable.written}
+        onlookers = {key for key, _ in self.trials.overlap} - written
+        for key, arrays in sorted(self.expected.units.items(), key=lambda x: x[0] in onlookers):
+            for unit, expected in enumerate(arrays):
+                actual = results.units[key][unit] if key in results.units else 0 * expected
+                if (wrong := differs(expected, actual)).any():
+                    at = np.unravel_index(wrong.argmax(), wrong.shape)
+                    trial, *row, word = map(int, at)
+                    bits = int(expected[at]), int(actual[at])
+                    return Wrong(trial, row[0] if row else None, key, unit, word, bits)
+        return None
+
+
+def differs(expected: Words, actual: Words) -> Lanes:
+    any_nan = (expected == COMPUTED_NAN) & np.isnan(actual.view(np.float32))
+    return np.asarray((expected != actual) & ~any_nan)

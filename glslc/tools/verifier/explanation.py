@@ -1,0 +1,226 @@
+"""Puts a mismatch in the author's terms: the source line, the one input, and both values.
+
+To find the line, the code from before and after the guilty step is traced on the witness. From the
+store that went wrong, the search goes back through operands whose bits the later code never
+computes. Where that trail ends, the two parted.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+
+from glslc.compiler.pipeline import LIBRARY
+from glslc.ir.arithmetic import Lanes
+from glslc.ir.layout import WORD, lay_out, lay_out_block
+from glslc.ir.ops import BOOL, F32, I32, bits_signed, to_words
+from glslc.ir.qualifiers import Storage
+from glslc.ir.source import NOWHERE, Location
+from glslc.ir.ssa.launch import DISCARDED, PIXEL, RESOURCES, Key, Launch, Shape, key_of
+from glslc.ir.ssa.nodes import CONST, LOAD, If, Value, values_in, walk
+from glslc.ir.ssa.printer import name_of
+from glslc.ir.tree.nodes import Variable
+from glslc.ir.types import Base, Opaque, component_name, innermost, leaves
+from glslc.runtime.executable import Executable
+from glslc.tools.verifier.builds import Build
+from glslc.tools.verifier.comparison import Case, Mismatch, Wrong
+from glslc.tools.verifier.invention import sized, sized_block
+from glslc.tools.verifier.reference import COMPUTED_NAN, QUAD
+from glslc.tools.verifier.result import Finding
+from glslc.tools.verifier.runners import Endless, Split, StrictInterpreter
+from glslc.tools.verifier.trials import Trials, lanes_of_rows
+
+SHOWN = 16  # Words of one variable.
+
+
+def explain(
+    finding: Finding, case: Case, mismatch: Mismatch, before: Build, after: Build | None
+) -> Finding:
+    variables = {
+        (v.storage, v.interface_name): v
+        for stage in reversed(before.stages)
+        for v in stage.module.variables
+    }
+    problem, location = _problem(variables, case, mismatch, before, after)
+    given = dict(_given(variables, case, mismatch.row, before))
+    given |= _circumstances(case.trials, mismatch.row)
+    return replace(finding, problem=problem, location=location, inputs=given, witness=case.trials)
+
+
+def _problem(
+    variables: dict[Key, Variable],
+    case: Case,
+    mismatch: Mismatch,
+    before: Build,
+    after: Build | None,
+) -> tuple[str, Location]:
+    match mismatch:
+        case Wrong():
+            name, base = _word(variables, case, mismatch)
+            expected, actual = (number(bits, base) for bits in mismatch.bits)
+            problem = f"`{name}` should be {expected}, but is {actual}"
+            return problem, _parting(case, mismatch, before, after)
+        case Split(value=value):
+            base = (
+                Base.FLOAT if value.type is F32 else Base.BOOL if value.type is BOOL else Base.INT
+            )
+            one, other = (number(bits, base) for bits in mismatch.bits)
+            problem = f"`{name_of(value) or value.op.name}` is called uniform, but is {one} in one"
+            return f"{problem} lane and {other} in another", value.location
+        case Endless(loop=loop):
+            problem = "the original ends, but the optimised code does not"
+            return problem, loop.location if loop else NOWHERE
+
+
+def number(bits: int, base: Base) -> str:
+    if base is Base.FLOAT:
+        value = np.uint32(bits).view(np.float32)
+        return f"nan({bits:#x})" if np.isnan(value) and bits != COMPUTED_NAN else str(value)
+    if base is Base.BOOL:
+        return str(bool(bits)).lower()
+    return f"{bits}u" if base is Base.UINT else str(bits_signed(bits))
+
+
+def _scalars(variable: Variable, case: Case) -> tuple[list[int], list[Base], list[str]]:
+    """The word, base and name of a variable's scalars."""
+    layout = lay_out(sized(variable.type))
+    if variable.block and variable.storage in (Storage.UNIFORM, Storage.BUFFER):
+        start, last = lay_out_block(variable.block, variable.qualifiers).members[-1]
+        size = case.trials.units[variable.storage, variable.interface_name][0].size * WORD
+        block = sized_block(variable.block, (size - start) // (last.stride or WORD))
+        layout = lay_out_block(block, variable.qualifiers)
+    names = [
+        component_name(leaf, name, index)
+        for name, leaf in leaves(layout.type, variable.name)
+        for index in range(leaf.size)
+    ]
+    return [at // WORD for at in layout.offsets()], list(layout.type.bases), names
+
+
+def _word(variables: dict[Key, Variable], case: Case, wrong: Wrong) -> tuple[str, Base]:
+    if wrong.key == RESOURCES:
+        owner = next(name for name, _, h in case.trials.launch.handles if h[0] + 1 == wrong.unit)
+        return f"{owner}, word {wrong.word}", Base.UINT
+    if wrong.key == PIXEL:
+        return f"pixel.{'rgba'[wrong.word]}", Base.FLOAT
+    if wrong.key[1] == DISCARDED:
+        return "discarded", Base.BOOL
+    words, bases, names = _scalars(variables[wrong.key], case)
+    if wrong.word not in words:
+        return f"{wrong.key[1]}, padding word {wrong.word}", Base.UINT
+    return names[words.index(wrong.word)], bases[words.index(wrong.word)]
+
+
+def _given(
+    variables: dict[Key, Variable], case: Case, row: int | None, build: Build
+) -> Iterator[tuple[str, str]]:
+    """The inputs of the row, or of its triangle, and the uniforms and buffers that are read."""
+    trials = case.trials
+    row = min(row or 0, trials.rows - 1)
+    corners = [row] if len(build.stages) == 1 else range(row // 4 * 4, trials.rows)[:3]
+    used = {key_of(memory) for code in build.codes for memory in code.memories()}
+    for key, variable in variables.items():
+        if key in used and key in trials.units and not isinstance(innermost(variable.type), Opaque):
+            words, bases, names = _scalars(variable, case)
+            array = trials.units[key][0][0]
+            rows = [array] if array.ndim == 1 else array[corners]
+            for corner, each in enumerate(rows):
+                numbers = list(map(number, each[words].tolist(), bases))
+                if variable.block or len(leaves(variable.type)) > 1:
+                    members = zip(names, numbers, strict=True)
+                    numbers = [f"{name.removeprefix(key[1])} = {x}" for name, x in members]
+                text = ", ".join([*numbers[:SHOWN], *["…"] * (len(numbers) > SHOWN)])
+                label = key[1] + f" at vertex {corner}" * (len(rows) > 1)
+                yield label, text if len(numbers) == 1 and not variable.block else f"({text})"
+
+
+def _circumstances(trials: Trials, row: int | None) -> Iterator[tuple[str, str]]:
+    """What is unusual about the launch: its size, or where its blocks start in their one array."""
+    width, height, _ = trials.extent
+    if trials.launch.shape is Shape.IMAGE:
+        yield "the image's size", f"({width}, {height})"
+        if row is not None:
+            yield "the pixel", f"({row % width}, {row // width})"
+    elif trials.launch.shape is Shape.ROWS and width % QUAD and not trials.alone:
+        yield "the number of rows", str(width)
+    for (key, unit), starts in trials.overlap.items():
+        name = f"{key[1]}[{unit}]" if len(trials.units[key]) > 1 else key[1]
+        end = starts[0] + trials.units[key][unit].size
+        yield f"the memory of {name}", f"words {starts[0]}:{end} of one array"
+
+
+class _Trace(StrictInterpreter):
+    """Collects the bits that each of the shader's values takes in one row, or in any."""
+
+    checks_uniformity = False
+
+    def __init__(self, executable: Executable, launch: Launch, lane: int | None) -> None:
+        super().__init__(executable.pipeline.bind(executable.code, launch), launch, LIBRARY)
+        self.lanes = slice(None) if lane is None else slice(lane, lane + 1)
+        self.seen: dict[Value, set[object]] = {value: set() for value in values_in(self.code.body)}
+
+    def define(self, value: Value, lanes: Lanes, mask: Lanes) -> None:
+        super().define(value, lanes, mask)
+        if value in self.seen:
+            active = np.broadcast_to(lanes, mask.shape)[self.lanes][mask[self.lanes]]
+            words = to_words(active[active == active]).tolist() + [-1] * int(
+                (active != active).any()
+            )
+            # A bool has too few values to be told from others by them alone.
+            kind = value.location.line if value.type is BOOL else value.type
+            self.seen[value].update([(kind, bits) for bits in words])
+
+
+def _traces(build: Build, case: Case, row: int | None) -> list[_Trace]:
+    traces: list[_Trace] = []
+
+    def engine(executable: Executable, launch: Launch) -> _Trace:
+        lane = None if row is None else int(lanes_of_rows(launch, case.trials.extent)[row])
+        traces.append(_Trace(executable, launch, lane))
+        return traces[-1]
+
+    with suppress(Endless):
+        build.run(case.trials, engine)
+    return traces
+
+
+def _parting(case: Case, wrong: Wrong, before: Build, after: Build | None) -> Location:
+    early, late = _traces(before, case, wrong.row), _traces(after, case, wrong.row) if after else []
+    computed = {each for trace in late for seen in trace.seen.values() for each in seen}
+    computed -= {(F32, wrong.bits[0]), (I32, wrong.bits[0])}  # If at all, then in vain.
+    seen = {value: bits for trace in early for value, bits in trace.seen.items()}
+    writes: dict[tuple[Key, int | None], list[Value]] = defaultdict(list)
+    conditions: dict[Value, list[Value]] = {}
+    for node in [node for trace in early for node in walk(trace.code.body)]:
+        if isinstance(node, If):
+            conditions |= dict.fromkeys(node.phis, node.operands)
+        elif isinstance(node, Value) and node.has_effect:
+            key = key_of(node.memory) if node.memory else RESOURCES
+            writes[key, node.access.word if key[0] is Storage.OUTPUT else None].append(node)
+    for route in before.varyings:
+        sent = writes[(Storage.OUTPUT, route.output), route.output_word]
+        writes[(Storage.INPUT, route.input), route.input_word] = sent
+
+    def causes(value: Value) -> list[Value]:
+        stores = []
+        if value.op is LOAD:
+            key = key_of(value.access.memory)
+            stores = writes[key, value.access.word if key[0] is Storage.INPUT else None]
+        stored = [operand for store in stores for operand in store.operands]
+        return [*conditions.get(value, ()), *value.operands, *stored]
+
+    stores = writes[wrong.key, None if wrong.row is None else wrong.word]
+    if wrong.key[1] == DISCARDED or not stores:
+        stores = [v for v in writes[RESOURCES, None] if v.location is not NOWHERE] or stores
+    trail = dict.fromkeys(stores[-1:])
+    options = [operand for store in stores for operand in store.operands[::-1]]
+    trail |= dict.fromkeys([value for value in options[:1] if value.op is not CONST])
+    visited = set[Value]()
+    while late and (
+        lost := [v for v in options if v not in visited and not seen.get(v, set()) <= computed]
+    ):
+        visited.add(lost[0])
+        trail[lost[0]], options = None, causes(lost[0])
+    return next((v.location for v in reversed(trail) if v.location is not NOWHERE), NOWHERE)

@@ -1,0 +1,209 @@
+"""Runs the unoptimised shader, and watches for what the same-bits promise excepts.
+
+Every NaN that is computed leaves this machine with one payload, COMPUTED_NAN. Where that appears
+in a result any NaN will do, and an invocation that looks at its bits is set aside.
+"""
+
+from enum import StrEnum
+
+import numpy as np
+
+from glslc.ir import ops
+from glslc.ir.arithmetic import Lanes
+from glslc.ir.ops import BOOL, F32, VOID, to_words
+from glslc.ir.qualifiers import Storage
+from glslc.ir.ssa.launch import Launch, Shape, key_of
+from glslc.ir.ssa.nodes import CALL, CONST, LOAD, STORE, Block, Code, If, Loop, Value, walk
+from glslc.lowering.to_ssa import PlainLibrary
+from glslc.tools.verifier import races
+from glslc.tools.verifier.trials import SideBySide, Trials
+
+COMPUTED_NAN = np.uint32(0x7FC6_3A1D)
+PATIENCE = 10_000  # Instructions that a few lanes may go on for, at the least.
+COUNTED = 16  # Times the limit, for a loop that counts to a constant.
+TRIP = 30  # Going round a loop takes as long as so many instructions.
+QUAD, TRIAL = 4, 1 << 30
+ORDERS = {kind + order for kind in "fiu" for order in ("lt", "le", "gt", "ge")}
+_LIBRARY = PlainLibrary()
+_PEEKS = ("f2bits", "floatBitsTo")
+_MOVES = ("phi", "bcsel", "mov")
+
+
+class Reason(StrEnum):
+    LONG = "ran too long"
+    NAN_BITS = "looked at the bits of a computed NaN"
+    RACE = "raced or depended on the order of atomics"
+    CLOCK = "read the clock"
+
+
+class Reference(SideBySide):
+    """After a run, `aside` has the lanes for each reason, and `outcomes` what conditions gave."""
+
+    def __init__(self, code: Code, launch: Launch, interpolated: bool, limit: int) -> None:
+        super().__init__(code, launch, _LIBRARY)
+        self.limit = limit
+        instructions = code.instructions()
+        self.peeks = {value for value in instructions if _name(value).startswith(_PEEKS)}
+        sinks = [value for value in instructions if value.has_effect or value in self.peeks]
+        self.computed = _computed(sinks, interpolated)
+        self.written = {key_of(v.access.memory) for v in sinks if v.memory}
+        self.branches = [node for node in walk(code.body) if type(node) is If]
+        self.loop_tests = {n: _first_test(n) for n in walk(code.body) if type(n) is Loop}
+        self.tests = {value for value in instructions if _is_comparison(value)}
+
+    def run_trials(self, trials: Trials) -> None:
+        lanes = trials.total * self.launch.lanes * self.batches
+        across, down, _ = self.launch.grid(trials.extent)
+        self.aside = {reason: np.zeros(lanes * across * down, bool) for reason in Reason}
+        self.steps = self.trips = self.entered = self.allowed = 0
+        # How many neighbouring lanes have had an effect on each other.
+        self.span = TRIAL if self.launch.shape is Shape.GROUPS else QUAD if self.quads else 1
+        self.outcomes: dict[Value | If, list[Lanes]] = {}  # The lanes for false, and for true.
+        self.ledgers: dict[int, races.Ledger] = {}
+        self.in_step: Lanes = np.ones(trials.total * across * down, bool)
+        self.open_ended: set[Loop] = set()  # Of the loops around this point.
+        self.caller: Value | None = None
+        self.overlapping = {key for key, _ in trials.overlap}
+        super().run_trials(trials)
+        for ledger in self.ledgers.values():
+            self.aside[Reason.RACE][ledger.close()] = True
+
+    def block(self, block: Block, mask: Lanes) -> Lanes:
+        self.steps += len(block)
+        return super().block(block, mask)
+
+    def loop(self, node: Loop, mask: Lanes) -> Lanes:
+        if not self.open_ended:
+            self.entered, self.allowed = self.steps, self.steps + PATIENCE
+        mask = super().loop(node, mask)
+        self.open_ended.discard(node)
+        return mask
+
+    def next_trip(self, node: Loop, mask: Lanes) -> Lanes:
+        """All lanes wait for the slowest, so a loop that most have left does not get long.
+
+        One that counts to a constant is meant to be as long as it is, and gets far more. Its test
+        is one value for all lanes, which nothing invented ever is.
+        """
+        mask, allowed = mask & self.needed & ~self.aside[Reason.LONG], self.limit
+        test = self.loop_tests.get(node)
+        if test is None or len(self.values.get(test, mask)) > 1:
+            self.open_ended.add(node)
+            if 2 * np.count_nonzero(mask) > np.count_nonzero(self.needed):
+                self.allowed = self.steps + PATIENCE + (self.steps - self.entered)
+            allowed = min(allowed, self.allowed)
+        else:
+            self.open_ended.discard(node)
+            allowed = max(allowed, COUNTED * allowed - TRIP * self.trips)
+        if self.steps > allowed and mask.any():
+            self.aside[Reason.LONG] |= mask
+            self.allowed = PATIENCE + self.steps
+            return np.zeros_like(mask)
+        self.trips += 1
+        return np.asarray(mask)
+
+    def branch(self, node: If, mask: Lanes) -> Lanes:
+        if not self.caller:
+            self.record(node, self.get(node.condition), mask)
+        return super().branch(node, mask)
+
+    def define(self, value: Value, lanes: Lanes, mask: Lanes) -> None:
+        if value in self.computed and (nan := lanes != lanes).any():
+            lanes = np.where(nan, COMPUTED_NAN, lanes.view(np.uint32)).view(np.float32)
+        elif value in self.tests:
+            self.record(value, lanes, mask)
+        elif value in self.peeks:
+            looked_at = to_words(self.get(value.operands[0])) == COMPUTED_NAN
+            self.aside[Reason.NAN_BITS] |= looked_at & mask & self.needed
+        self.values[value] = lanes
+
+    def record(self, site: Value | If, truth: Lanes, mask: Lanes) -> None:
+        seen = self.outcomes.setdefault(site, [np.zeros(1, bool)] * 2)
+        seen[:] = seen[0] | (mask > truth), seen[1] | (mask & truth)
+
+    def call(self, value: Value, operands: list[Lanes], mask: Lanes) -> list[Lanes]:
+        self.caller = value
+        results = super().call(value, operands, mask)
+        self.caller = None
+        return results
+
+    def execute(self, value: Value, operands: list[Lanes], mask: Lanes) -> Lanes | None:
+        op = value.op
+        if op.meaning:
+            return op.apply(value.type, *operands)
+        if op.name == "clock":
+            self.aside[Reason.CLOCK] |= mask
+            return np.zeros(1, np.uint32)
+        if op.name == "barrier":
+            self.barrier(mask)
+        elif op.convergent and op not in ops.DERIVATIVES:
+            self.span = TRIAL
+        return super().execute(value, operands, mask)
+
+    def barrier(self, mask: Lanes) -> None:
+        """Once only a part of a work group has come to one, its barriers order nothing."""
+        arrived, absent = (
+            (lanes & ~self.helper).reshape(len(self.in_step), -1).any(axis=1)
+            for lanes in (mask, ~mask)
+        )
+        self.in_step &= ~(arrived & absent)
+        for ledger in self.ledgers.values():
+            ledger.barrier(arrived & self.in_step)
+
+    def access(self, value: Value, operands: list[Lanes], mask: Lanes) -> Lanes | None:
+        memory = value.access.memory
+        is_written = key_of(memory) in self.written or memory.is_unit_table
+        is_common = memory.storage in (Storage.BUFFER, Storage.SHARED) and not memory.readonly
+        may_race = (is_common and is_written) or key_of(memory) in self.overlapping
+        if may_race and value.op.name != "array_length":
+            self.note(value, [to_words(operand) for operand in operands], mask)
+        return super().access(value, operands, mask)
+
+    def note(self, value: Value, words: list[Lanes], mask: Lanes) -> None:
+        mask = mask & (self.needed if value.op is LOAD else ~self.helper)
+        is_used = value.type is not VOID and bool((self.caller or value).users)
+        signatures = races.signature(value, words[-1] if words else mask, is_used, self.invocations)
+        signatures = np.broadcast_to(signatures.astype(np.int64), mask.shape)
+        self.span = self.span if value.op is LOAD else TRIAL
+        for array, inside, offsets in self.memories.locate(value.access, words, mask):
+            lanes, owner = self.invocations[inside], id(array)
+            if owner in self.memories.views:
+                owner = id(self.memories.common)
+                if value.op is not STORE and value.type is not F32:  # It may hold another's float.
+                    self.aside[Reason.NAN_BITS][lanes[array[offsets] == COMPUTED_NAN]] = True
+            if owner not in self.ledgers:
+                self.ledgers[owner] = races.Ledger(len(array), self.batches * self.launch.lanes)
+            self.ledgers[owner].note(offsets, lanes, signatures[inside])
+
+
+def _name(value: Value) -> str:
+    return str(value.callee.function.name if value.op is CALL else value.op.name)
+
+
+def _is_comparison(value: Value) -> bool:
+    is_pure = value.op.meaning or (value.op is CALL and value.is_movable)
+    return bool(is_pure) and value.type is BOOL and any(x.type is not BOOL for x in value.operands)
+
+
+def _first_test(loop: Loop) -> Value | None:
+    conditions = [node.condition for node in walk(loop.body) if type(node) is If]
+    first = next((each for each in conditions if each.op is not CONST), None)
+    return first if first and first.op.name in ORDERS else None
+
+
+def _computed(sinks: list[Value], interpolated: bool) -> set[Value]:
+    """The floats that arithmetic makes, and that reach these instructions by moves alone."""
+    found, seen = set[Value](), set[Value]()
+    work = [operand for sink in sinks for operand in sink.operands]
+    while work:
+        value = work.pop()
+        if value.type is F32 and value.op is not CONST and value not in seen:
+            seen.add(value)
+            if value.op.name in _MOVES:
+                work += value.operands
+            elif value.op is LOAD:
+                is_input = value.access.memory.storage is Storage.INPUT
+                found.update([value] if interpolated and is_input else [])
+            elif not _name(value).endswith(("bits2f", "BitsToFloat")):
+                found.add(value)
+    return found

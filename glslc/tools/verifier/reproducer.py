@@ -1,0 +1,191 @@
+"""A difference as a JSON file that stands alone: the sources, the options and the one trial.
+
+A plugin is code, so a reproducer never loads one. It lists those that it was made with, and the
+command that runs it gives them.
+
+Every format must open for ever. Format 1 has no includes, list of plugins, shape or overlap.
+"""
+
+import hashlib
+import json
+import shlex
+from base64 import b64decode, b64encode
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from glslc.compiler.options import Options
+from glslc.frontend.preprocessor import SourceOptions
+from glslc.ir.errors import UsageError
+from glslc.ir.qualifiers import Storage
+from glslc.ir.recursion import deep_recursion
+from glslc.ir.ssa.launch import Launch, Shape
+from glslc.ir.target import Multiply, Target
+from glslc.tools.verifier.builds import Subject
+from glslc.tools.verifier.result import Finding
+from glslc.tools.verifier.stored_sources import read_stages, write_stages
+from glslc.tools.verifier.trials import Trials
+
+FORMAT = 2
+SUFFIX = ".repro.json"
+T = TypeVar("T")
+
+
+class Reproducer(NamedTuple):
+    subject: Subject
+    trial: Trials
+    notes: list[str]  # What it was made with, and has not been given now.
+
+
+def is_reproducer(path: str | Path) -> bool:
+    """Any JSON file is taken for one, since a download may be renamed to `a.repro (1).json`."""
+    return Path(path).suffix.lower() == ".json"
+
+
+def save(finding: Finding, subject: Subject, folder: str | Path) -> None:
+    """Write the reproducer, and put its path and the command that runs it in the finding."""
+    trial, options = finding.witness, subject.options
+    assert trial
+    plugins: dict[str, list[str]] = {}
+    for each in options.passes:
+        if each.plugin:
+            plugins.setdefault(each.plugin, []).append(each.name)
+    headline = replace(finding, plugin=Path(finding.plugin).name).headline
+    content = {
+        "format": FORMAT,
+        "finding": f"{headline}: {finding.problem}",
+        "stages": write_stages(subject.modules),
+        "function": subject.function and subject.function.signature,
+        "opt": options.opt,
+        "target": options.target._asdict() | {"no_indirect": sorted(options.target.no_indirect)},
+        "disable": sorted(options.disable),
+        "rewrites": [rule.text for rule in options.rewrites],
+        "plugins": [{"name": Path(name).name, "passes": own} for name, own in plugins.items()],
+        "subgroup_size": options.subgroup_size,
+        **_write_trial(trial),
+        "before": finding.before.splitlines(),
+        "after": finding.after.splitlines(),
+    }
+    text = json.dumps(content, indent=1) + "\n"
+    name = "".join(c for c in Path(subject.modules[0].file).name if c.isalnum() or c in "._")
+    path = _create(Path(folder), name, text.encode())
+    flags = [word for plugin in plugins for word in ("--plugin", plugin)]
+    finding.reproducer, finding.command = path, shlex.join(["glslc", "verify", str(path), *flags])
+
+
+def _create(folder: Path, name: str, data: bytes) -> Path:
+    """Name the file for its content. Never replace one, which the user may have edited."""
+    folder.mkdir(parents=True, exist_ok=True)
+    stem = f"{name}-{hashlib.sha256(data).hexdigest()[:8]}"
+    path, copies = folder / f"{stem}{SUFFIX}", 1
+    while not (path.is_file() and path.read_bytes() == data):
+        try:
+            with path.open("xb") as file:
+                file.write(data)
+            break
+        except FileExistsError:
+            copies += 1
+            path = folder / f"{stem}-{copies}{SUFFIX}"
+    return path
+
+
+def _write_trial(trial: Trials) -> dict[str, Any]:
+    return {
+        "shape": trial.launch.shape,
+        "extent": trial.extent,
+        "alone": trial.alone,
+        "handles": trial.launch.handles,
+        "memory": [
+            [*key, [b64encode(words.astype("<u4").tobytes()).decode() for words in arrays]]
+            for key, arrays in trial.units.items()
+        ],
+        "overlap": [[key[1], unit, int(at[0])] for (key, unit), at in trial.overlap.items()],
+    }
+
+
+def load(path: str | Path, source: SourceOptions, given: Options) -> Reproducer:
+    """The passes are those of `given`, which may also disable more of them."""
+    try:
+        # Given bytes, `json` tells UTF-8 from UTF-16, and skips a byte order mark.
+        content = json.loads(Path(path).read_bytes())
+        if _typed(content["format"], int) not in range(1, FORMAT + 1):
+            advice = ": upgrade glslc" * (content["format"] > FORMAT)
+            raise ValueError(
+                f"its format is {content['format']}, and this glslc reads 1 to {FORMAT}{advice}"
+            )
+        with deep_recursion():  # Not around `json`, which would overflow the C stack.
+            subject = _subject(content, source, given)
+        return Reproducer(subject, _trial(content, subject), _missing_plugins(content, given))
+    except OSError as error:
+        raise UsageError(f"cannot read {path}: {error.strerror}") from None
+    except KeyError as error:
+        reason = f"it lacks {error}"
+    except (
+        ValueError,
+        IndexError,
+        TypeError,
+        AttributeError,
+        OverflowError,
+        RecursionError,
+    ) as error:
+        reason = str(error)
+    raise UsageError(f"{path} is not a reproducer that can be read: {reason}")
+
+
+def _typed(value: object, expected: type[T]) -> T:
+    if type(value) is not expected:
+        raise ValueError(f"{value!r} should be of type {expected.__name__}")
+    return value
+
+
+def _subject(content: Any, source: SourceOptions, given: Options) -> Subject:
+    modules = read_stages(content["stages"], content["format"], source)
+    target = _target(content["target"])
+    options = Options.of(content["opt"], target, (), content["rewrites"], content["subgroup_size"])
+    options = options._replace(passes=given.passes, disable=given.disable.union(content["disable"]))
+    functions = {function.signature: function for function in modules[0].functions}
+    return Subject(modules, options, functions[name] if (name := content["function"]) else None)
+
+
+def _target(fields: Any) -> Target:
+    target = Target(**fields)
+    return target._replace(
+        no_indirect=frozenset(map(Storage, target.no_indirect)),
+        max_unroll=_typed(target.max_unroll, int),
+        multiply=Multiply(target.multiply),
+    )
+
+
+def _missing_plugins(content: Any, given: Options) -> list[str]:
+    """A plugin is known by its passes, so it may have moved or been renamed."""
+    accounted_for = {each.name for each in given.passes}.union(content["disable"])
+    return [
+        f"replayed without the plugin {plugin['name']}, which it was made with: add --plugin"
+        for plugin in content.get("plugins", ())
+        if not accounted_for.issuperset(plugin["passes"])
+    ]
+
+
+def _trial(content: Any, subject: Subject) -> Trials:
+    x, y, z = (_typed(count, int) for count in content["extent"])
+    units = {
+        (Storage(storage), name): [
+            np.frombuffer(b64decode(text, validate=True), "<u4")
+            .astype(np.uint32)
+            .reshape((1, x * y, -1) if storage == Storage.INPUT else (1, -1))
+            for text in arrays
+        ]
+        for storage, name, arrays in content["memory"]
+    }
+    handles = tuple(
+        (_typed(name, str), _typed(offset, int), tuple(int(np.uint32(word)) for word in words))
+        for name, offset, words in content["handles"]
+    )
+    overlap = {
+        ((Storage.BUFFER, name), _typed(unit, int)): np.array([_typed(start, int)], np.int64)
+        for name, unit, start in content.get("overlap", ())
+    }
+    launch = Launch(Shape(content.get("shape", subject.shape)), handles=handles)
+    return Trials(1, launch, (x, y, z), bool(content["alone"]), units, overlap=overlap)

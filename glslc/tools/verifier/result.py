@@ -1,0 +1,121 @@
+"""What a verification found, and how that reads."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+from textwrap import indent
+
+from glslc.ir.errors import Diagnostic
+from glslc.ir.source import NOWHERE, Location
+from glslc.tools.verifier.reference import Reason
+from glslc.tools.verifier.trials import Trials
+
+IR_LINES = 40
+UNREACHED_LINES = 8
+
+
+@dataclass
+class Finding:
+    """One difference. `culprit` is a pass, a part of one, "--rewrite" or "code generation"."""
+
+    culprit: str
+    step: str  # The pass, or lowering, in which a rule or another part of the builder did it.
+    rule: str | None
+    plugin: str
+    before: str = field(repr=False)  # The IR.
+    after: str = field(repr=False)
+    problem: str = ""
+    location: Location = NOWHERE
+    inputs: dict[str, str] = field(default_factory=dict)
+    witness: Trials | None = field(default=None, repr=False)
+    reproducer: Path | None = None
+    command: str = ""  # Runs the reproducer.
+
+    @property
+    def headline(self) -> str:
+        if self.rule:
+            return f"{'the rule' if self.culprit == 'algebraic' else self.culprit} '{self.rule}'"
+        if " " in self.culprit:
+            return self.culprit
+        is_own = self.plugin and self.culprit == self.step
+        return f"pass '{self.culprit}'" + (f" of plugin {self.plugin}" if is_own else "")
+
+    def __str__(self) -> str:
+        where = f", during {self.step}" if self.step != self.culprit else ""
+        message = f"{self.headline} changed the result{where}: {self.problem}"
+        given = "".join(f"    {name} = {value}\n" for name, value in self.inputs.items())
+        before, after = _windows(self.before, self.after)
+        text = f"{Diagnostic(self.location, message)}\n  input:{'' if given else ' none'}\n{given}"
+        text += f"  IR before:\n{before}\n  IR after:\n{after}"
+        return text + (f"\n  reproduce with: {self.command}" if self.command else "")
+
+
+def _windows(*texts: str) -> list[str]:
+    """Each text, or of a long one the part where they start to differ."""
+    old, new = [text.splitlines() for text in texts]
+    same = next((i for i, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), 0)
+    windows = []
+    for lines in old, new:
+        start = max(0, min(same - 4, len(lines) - IR_LINES))
+        end = start + IR_LINES
+        shown = [*["…"] * (start > 0), *lines[start:end], *["…"] * (end < len(lines))]
+        windows.append(indent("\n".join(shown), "    "))
+    return windows
+
+
+@dataclass
+class Result:
+    """True if something was checked and nothing differed."""
+
+    name: str
+    invocations: int = 0  # Those that were compared,
+    alone: int = 0  # and how many of them had to run by themselves.
+    set_aside: Counter[Reason] = field(default_factory=Counter)
+    branches: dict[tuple[Location, bool], bool] = field(default_factory=dict, repr=False)
+    findings: list[Finding] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # What could not be run, or was missing.
+    overlapping: int = 0  # How many of the invocations ran with blocks that share memory.
+
+    @property
+    def ok(self) -> bool:
+        return self.invocations > 0 and not self.findings
+
+    def __bool__(self) -> bool:
+        return self.ok
+
+    @property
+    def branches_reached(self) -> int:
+        return sum(self.branches.values())
+
+    @property
+    def branches_total(self) -> int:
+        return len(self.branches)
+
+    def add(self, other: "Result") -> None:
+        self.invocations += other.invocations
+        self.alone += other.alone
+        self.overlapping += other.overlapping
+        self.set_aside += other.set_aside
+        self.branches |= {
+            k: taken or self.branches.get(k, False) for k, taken in other.branches.items()
+        }
+        self.findings += other.findings
+        self.notes += other.notes
+
+    def __str__(self) -> str:
+        verdict = "PASS" if self else "FAIL" if self.findings else "UNCHECKED"
+        facts = [
+            f"{self.invocations:,} invocations, "
+            f"{self.branches_reached} of {self.branches_total} branches reached"
+            if self.invocations
+            else "nothing was checked",
+            *[f"{self.alone:,} were run alone, to avoid races"] * bool(self.alone),
+            *[f"{self.overlapping:,} had overlapping buffers"] * bool(self.overlapping),
+            *[f"set aside {count:,} that {reason}" for reason, count in self.set_aside.items()],
+            *self.notes,
+        ]
+        missed = sorted({at.line for (at, _), taken in self.branches.items() if not taken})
+        if missed and self:
+            lines = [*map(str, missed[:UNREACHED_LINES]), *["…"] * (len(missed) > UNREACHED_LINES)]
+            facts[0] += f" (missed at line {', '.join(lines)})"
+        return "\n".join([f"{verdict} {self.name}: {'; '.join(facts)}", *map(str, self.findings)])

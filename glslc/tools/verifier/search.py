@@ -1,0 +1,220 @@
+"""The rounds of a verification: invent trials, run the original, compare, steer.
+
+If those find nothing, a few more try unusual launches: odd sizes, and buffers that overlap.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from math import ceil, prod
+from typing import cast
+
+import numpy as np
+
+from glslc.ir.arithmetic import Lanes
+from glslc.ir.errors import UsageError
+from glslc.ir.ssa.launch import EXTENT, RESOURCES, Launch, Shape, Triple, describes_subgroup
+from glslc.ir.stage import Stage
+from glslc.runtime.binding.bindings import Bindings
+from glslc.runtime.executable import Executable
+from glslc.tools.verifier.blame import blame
+from glslc.tools.verifier.builds import Build, Subject
+from glslc.tools.verifier.comparison import Case
+from glslc.tools.verifier.invention import Inventor
+from glslc.tools.verifier.overlap import Overlapper
+from glslc.tools.verifier.reference import PATIENCE, QUAD, TRIAL, Reason, Reference
+from glslc.tools.verifier.result import Result
+from glslc.tools.verifier.runners import Compiled, interpreted
+from glslc.tools.verifier.steering import Steering
+from glslc.tools.verifier.trials import Trials
+
+# At an effort of 1. Work is counted in instructions, not seconds, so that a seed decides the run.
+ROUNDS, MOST_ROUNDS = 4, 16  # Past the first, only while steering has something to try.
+WORK = 100_000
+VISIT = 100  # What one step of the solver costs.
+LONGEST_RUN = 500_000
+ROUNDS_PER_STATE = 16  # Of the textures.
+# These end in the middle of a quad, and of a batch or a tile. Stored reproducers may have any.
+ODD_ROWS = (3, 5, 7, 9, 17, 33)
+ODD_IMAGES = ((5, 3), (3, 5), (9, 3), (5, 7))
+
+
+class Search:
+    """One verification of one subject. The same seed gives the same rounds."""
+
+    def __init__(self, subject: Subject, seed: int, effort: float) -> None:
+        self.subject, self.effort = subject, effort
+        self._builds: dict[frozenset[str], tuple[Build, Build]] = {}
+        self.original, _ = self.builds(subject)
+        bindings = Bindings([v for stage in self.original.stages for v in stage.module.variables])
+        inputs = self.original.inputs if subject.shape is Shape.ROWS else []
+        self.inventor = Inventor(self.original.codes, inputs, bindings, seed)
+        self.steering = Steering(self.original.varyings, self.inventor.numbers)
+        self.overlapper = Overlapper(
+            self.original.codes, self.inventor.variables, self.inventor.rng
+        )
+        self.result = Result(subject.name)
+        self.work = 0
+
+    def builds(self, subject: Subject) -> tuple[Build, Build]:
+        """The original and the optimised code. Overlapping buffers can need their own."""
+        if (aliased := subject.options.aliased) not in self._builds:
+            both = subject.build(subject.unoptimised), subject.build(subject.options)
+            self._builds[aliased] = both
+        return self._builds[aliased]
+
+    def run(self) -> Result:
+        sizes, result = self.sizes(), self.result
+        for number in range(max(2, round(MOST_ROUNDS * self.effort))):
+            state = number // ROUNDS_PER_STATE
+            trials = self.inventor.trials(self.subject.shape, *sizes[0], state)
+            races = result.set_aside[Reason.RACE]
+            trials = self.steering.breed(trials)
+            offered = self.round(_with_flat_quads(trials) if self.original.varyings else trials)
+            if result.findings:
+                break
+            if len(sizes) > 1 and result.set_aside[Reason.RACE] - races > offered / 2:
+                del sizes[0]
+                continue
+            is_done = number + 1 >= ROUNDS * self.effort and not self.steering.parents
+            if is_done or self.work + VISIT * self.steering.visited > WORK * self.effort:
+                break
+        if result.ok:
+            for trials in self.unusual_trials(sizes[0]):
+                self.unusual_round(trials)
+                if result.findings:
+                    break
+        return result
+
+    def unusual_trials(self, usual: tuple[Triple, bool]) -> Iterator[Trials]:
+        """Overlap makes most launches race, so it is also tried on one invocation alone."""
+        invent, rng = self.inventor.trials, self.inventor.rng
+        for _ in range(ceil(self.effort)):
+            for shape, extents in self.odd_extents().items():
+                yield invent(shape, extents[rng.integers(len(extents))], False, 0)
+            for size in dict.fromkeys([self.sizes()[-1], usual]):
+                trials = invent(self.subject.shape, *size, 0)
+                if overlapped := self.overlapper.overlapped(trials):
+                    yield overlapped
+
+    def replay(self, trial: Trials) -> Result:
+        """Check one trial from a file. The JIT trusts the sizes of its memories, so test those."""
+        shape = trial.launch.shape
+        is_usual = shape is self.subject.shape and (trial.extent, trial.alone) in self.sizes()
+        if not is_usual and trial.extent not in self.odd_extents().get(shape, ()):
+            raise UsageError("the reproducer's launch is not one that the verifier makes")
+        model = self.inventor.trials(shape, trial.extent, trial.alone, 0)
+        for key, arrays in model.units.items():
+            shapes = [[x.shape[1:] for x in each] for each in (arrays, trial.units.get(key, []))]
+            if key not in trial.units or (key != RESOURCES and shapes[0] != shapes[1]):
+                raise UsageError(f"the reproducer's memory for '{key[1]}' does not fit its shader")
+        if _handle_places(trial) != _handle_places(model):
+            raise UsageError("the reproducer's textures do not fit its shader")
+        if not self.overlapper.fits(trial):
+            raise UsageError("the reproducer's overlapping buffers do not fit its shader")
+        units = {key: trial.units[key] for key in model.units}
+        trial = trial._replace(units=units | {EXTENT: [model.units[EXTENT][0][:1]]})
+        if is_usual and not trial.overlap:
+            self.round(trial)
+        else:
+            self.unusual_round(trial)
+        return self.result
+
+    def sizes(self) -> list[tuple[Triple, bool]]:
+        """The extent of a trial, then smaller ones for a shader that races. One alone cannot."""
+        if self.subject.shape is Shape.GROUPS:
+            is_flat = self.original.codes[0].local_size[1] == 1
+            return [((2, 1 if is_flat else 2, 1), False), ((1, 1, 1), False), ((1, 1, 1), True)]
+        rows = max(32, self.subject.options.subgroup_size) - QUAD  # The last batch is not full.
+        return [((rows, 1, 1), False), ((1, 1, 1), True)]
+
+    def odd_extents(self) -> dict[Shape, list[Triple]]:
+        """Those for `run` and `render`. A work group is never cut short, nor is a drawn quad."""
+        modules = self.subject.modules
+        if self.subject.shape is Shape.GROUPS or len(modules) > 1:
+            return {}
+        extents = {Shape.ROWS: [(rows, 1, 1) for rows in ODD_ROWS]}
+        if modules[0].stage is Stage.FRAGMENT and not self.subject.function:
+            extents[Shape.IMAGE] = [(*size, 1) for size in ODD_IMAGES]
+        return extents
+
+    def reference(self, executable: Executable, launch: Launch) -> Reference:
+        code = executable.pipeline.bind(executable.code, launch)
+        interpolated = len(self.subject.modules) > 1 and code.stage is Stage.FRAGMENT
+        return Reference(code, launch, interpolated, PATIENCE + round(LONGEST_RUN * self.effort))
+
+    def round(self, trials: Trials) -> int:
+        """Check these trials. Gives the number of their invocations."""
+        expected, kernels = self.original.run(trials, self.reference)
+        machines = cast(list[Reference], kernels)
+        self.work += sum(machine.steps for machine in machines)
+        each = prod(trials.extent) * prod(machines[0].code.local_size) // trials.rows
+        good = self.sift(trials, machines, each)
+        self.steering.observe(trials, machines, good)
+        self.result.branches = self.steering.branches
+        if len(kept := np.flatnonzero(good.any(axis=1))):
+            case = Case(trials._replace(trips=sum(m.trips for m in machines)), expected)
+            self.compare(case.take(kept, _stand_ins(good[kept], self.span(machines))))
+        self.result.invocations += int(good.sum()) * each
+        self.result.alone += int(good.sum()) * trials.alone
+        return good.size * each
+
+    def unusual_round(self, trials: Trials) -> None:
+        """Check trials that each stand or fall whole.
+
+        What is set aside goes unreported, since a race that overlap creates is not the shader's.
+        """
+        subject = self.subject.for_overlap(trials)
+        expected, kernels = self.builds(subject)[0].run(trials, self.reference)
+        machines = cast(list[Reference], kernels)
+        aside = np.any([lanes for each in machines for lanes in each.aside.values()], axis=0)
+        if len(kept := np.flatnonzero(~aside.reshape(trials.total, -1).any(axis=1))):
+            case = Case(trials._replace(trips=sum(m.trips for m in machines)), expected)
+            self.compare(case.take(kept))
+        invocations = len(kept) * prod(trials.extent) * prod(machines[0].code.local_size)
+        self.result.invocations += invocations
+        self.result.overlapping += invocations * bool(trials.overlap)
+
+    def span(self, machines: Sequence[Reference]) -> int:
+        """How many rows stand or fall together."""
+        names = [name for stage in self.original.stages for name in stage.executable.inputs]
+        if any(map(describes_subgroup, names)):
+            return TRIAL
+        return max(QUAD if len(machines) > 1 else 1, *[machine.span for machine in machines])
+
+    def sift(self, trials: Trials, machines: Sequence[Reference], each: int) -> Lanes:
+        """For each trial and row, whether the promise covers it. Counts those that it does not."""
+        good, span = np.ones((trials.total, trials.rows), bool), self.span(machines)
+        for reason in Reason:
+            lanes = np.any([m.aside[reason] for m in machines], axis=0).reshape(trials.total, -1)
+            size = min(span, lanes.shape[1])
+            rows = lanes.reshape(trials.total, -1, size).any(axis=2).repeat(size, axis=1)
+            rows = rows[:, : trials.rows] & good
+            self.result.set_aside += Counter({reason: int(rows.sum()) * each})
+            good &= ~rows
+        return good
+
+    def compare(self, case: Case) -> None:
+        """The JIT is only given what the interpreter has finished."""
+        subject = self.subject.for_overlap(case.trials)
+        for engine in interpreted, Compiled:
+            if mismatch := case.mismatch(self.builds(subject)[1], engine):
+                witness = case.take(np.array([mismatch.trial]))
+                self.result.findings.append(blame(subject, witness, engine))
+                return
+
+
+def _handle_places(trials: Trials) -> set[tuple[str, int, int]]:
+    return {(name, offset, len(words)) for name, offset, words in trials.launch.handles}
+
+
+def _with_flat_quads(trials: Trials) -> Trials:
+    """Give every other triangle equal vertices, or no edge value would reach a fragment whole."""
+    rows = np.arange(trials.rows)
+    rows = np.where(rows & QUAD, rows - rows % QUAD, rows)
+    return trials.take(np.arange(trials.total), np.tile(rows, (trials.total, 1)))
+
+
+def _stand_ins(good: Lanes, span: int) -> Lanes:
+    """Each row itself, or in place of one that is set aside a good one of the same trial."""
+    rows = np.arange(good.shape[1])
+    return np.where(good, rows, good.argmax(axis=1, keepdims=True) + rows % span)

@@ -1,0 +1,140 @@
+"""Finds one word of a trial to change, so that a condition comes out the other way.
+
+    x * 2 + 1 == 77      the sum should be 77, so the product 76, so x should be 38
+
+It walks from the condition towards the loads, and at each instruction varies one operand while the
+others keep the values that they had in one lane. No op needs an inverse: guesses are made by
+applying every op of the right type to what is wanted, and are judged by running the instructions.
+"""
+
+from collections.abc import Callable, Sequence
+from math import inf
+from typing import NamedTuple
+
+import numpy as np
+
+from glslc.compiler.pipeline import LIBRARY
+from glslc.ir import ops
+from glslc.ir.arithmetic import Lanes
+from glslc.ir.interpreter import Interpreter
+from glslc.ir.ops import BOOL, I32, Kind, to_lanes, to_words
+from glslc.ir.qualifiers import Storage
+from glslc.ir.ssa.launch import Key, Launch, Shape, key_of
+from glslc.ir.ssa.nodes import CALL, CONST, LOAD, PHI, STORE, Code, Value
+from glslc.ir.varyings import Varying
+from glslc.tools.verifier.invention import Numbers, kinds_of
+from glslc.tools.verifier.reference import Reference
+from glslc.tools.verifier.trials import is_bound
+
+GUESSES = 512
+VISITS = 24  # Instructions tried for one condition.
+Test = Callable[[Lanes], Lanes]  # Which of these values would turn the condition.
+_INVERSES = "fadd fsub fmul fdiv fneg iadd isub imul idiv udiv ineg ishl ishr ushr ixor ior inot"
+_INVERSES += " i2f u2f f2i f2u f2bits bits2f"
+
+
+class Edit(NamedTuple):
+    key: Key
+    unit: int
+    word: int
+    bits: int
+
+
+class Solver:
+    """Works from the values that the last run of each stage left behind."""
+
+    def __init__(
+        self, machines: Sequence[Reference], varyings: list[Varying], numbers: Numbers
+    ) -> None:
+        self.machines, self.numbers = machines, numbers
+        self.visited = 0
+        self.scratch = Interpreter(Code(), Launch(Shape.ROWS, lanes=GUESSES), LIBRARY)
+        self.scratch.deadline = inf
+        self.scratch.start({}, (1, 1, 1), np.arange(GUESSES))
+        stores = [v for v in machines[0].code.body if isinstance(v, Value) and v.op is STORE]
+        sent = {(v.access.memory.name, v.access.word): v.operands[-1] for v in stores}
+        self.sources = {each[2:4]: sent.get(each[:2]) for each in varyings}
+
+    def solve(self, machine: Reference, lane: int, value: Value, wanted: Lanes) -> list[Edit]:
+        self.lane, self.last_visit = lane, self.visited + VISITS
+        with np.errstate(all="ignore"):
+            return self.visit(machine, value, wanted, lambda guesses: guesses == wanted)
+
+    def now(self, machine: Reference, value: Value) -> Lanes:
+        lanes = machine.get(value)
+        return lanes if len(lanes) == 1 else lanes[self.lane : self.lane + 1]
+
+    def visit(self, machine: Reference, value: Value, wanted: Lanes, test: Test) -> list[Edit]:
+        """`wanted` is one value that passes the test."""
+        if value.op is CONST or self.visited >= self.last_visit:
+            return []
+        self.visited += 1
+        if value.op is LOAD:
+            return self.load(machine, value, wanted, test)
+        if not (value.op.meaning or value.op is PHI or (value.op is CALL and value.is_movable)):
+            return []
+        operands = [self.now(machine, operand) for operand in value.operands]
+        if value.op is PHI:
+            own = to_words(self.now(machine, value))
+            taken = [
+                x for x, now in zip(value.operands, operands, strict=True) if to_words(now) == own
+            ]
+            return self.visit(machine, taken[0], wanted, test) if taken else []
+        for position, operand in enumerate(value.operands):
+            if operand.op is not CONST:
+                inner = self.through(value, operands, position, test)
+                guesses = self.guesses(operand.type, [wanted, *operands])
+                passing = guesses[inner(guesses)]
+                if len(passing) and (edits := self.visit(machine, operand, passing[:1], inner)):
+                    return edits
+        if value.type is BOOL and all(operand.type is BOOL for operand in value.operands):
+            # As in `all(equal(a, b))`, where no one operand is enough.
+            wrong = [x for x, now in zip(value.operands, operands, strict=True) if now != wanted]
+            return [e for x in wrong for e in self.visit(machine, x, wanted, wanted.__eq__)]
+        return []
+
+    def through(self, value: Value, operands: list[Lanes], position: int, test: Test) -> Test:
+        varied = value.operands[position]
+
+        def inner(guesses: Lanes) -> Lanes:
+            given = [
+                guesses if x is varied else now
+                for x, now in zip(value.operands, operands, strict=True)
+            ]
+            result = self.scratch.execute(value, given, self.scratch.needed)
+            assert result is not None
+            return test(np.broadcast_to(result, GUESSES))
+
+        return inner
+
+    def guesses(self, kind: Kind, known: list[Lanes]) -> Lanes:
+        """`known` starts with what the result should be."""
+        found = [lanes for lanes in known if lanes.dtype == ops.DTYPES[kind]]
+        pairs = [(known[0], other)[::way] for other in known[1:4] for way in (1, -1)]
+        for op in [ops.OPS[name] for name in _INVERSES.split()]:
+            types = [ops.DTYPES[I32 if each is ops.ANY else each] for each in op.operands or ()]
+            if (I32 if op.result is ops.ANY else op.result) is kind:
+                for given in pairs if len(types) == 2 else [known[:1]]:
+                    if [lanes.dtype for lanes in given] == types:
+                        found.append(op.apply(kind, *given))
+        if kind is I32 and known[0].dtype == np.uint32:  # An odd factor can always be undone.
+            odd = [int(x[0]) for x in known[1:] if x.dtype == np.uint32 and x[0] % 2]
+            found += [known[0] * np.uint32(pow(factor, -1, 1 << 32)) for factor in odd]
+        words = [to_words(lanes) for lanes in found]
+        near = [np.concatenate(words) + np.int32(n).view(np.uint32) for n in (0, 1, -1) if words]
+        random = self.numbers.words(kinds_of(kind), (GUESSES,)).ravel()
+        return to_lanes(np.concatenate([*near, random])[:GUESSES], kind)
+
+    def load(self, machine: Reference, value: Value, wanted: Lanes, test: Test) -> list[Edit]:
+        access = value.access
+        for operand in value.operands:
+            index = int(self.now(machine, operand)[0])
+            if index >= access.subscripts[0].length:
+                return []
+            access = access.at(0, index)
+        is_input = access.memory.storage is Storage.INPUT
+        is_varying = is_input and machine is not self.machines[0]
+        if is_varying and (source := self.sources.get((access.memory.name, access.word))):
+            return self.visit(self.machines[0], source, wanted, test)
+        edit = Edit(key_of(access.memory), access.unit, access.word, int(to_words(wanted)[0]))
+        return [edit] if is_input or is_bound(access.memory) else []

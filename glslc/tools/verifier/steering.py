@@ -1,0 +1,154 @@
+"""Keeps the coverage, and breeds trials that should add to it.
+
+Every `if` and comparison should come out both ways, and the two sides of a `<` should once be
+equal. For an outcome not yet seen, a lane that got as far becomes a parent, with the edit that the
+solver proposes. So does a lane that has taken a rare branch, so that edge values get in there too.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from glslc.ir.arithmetic import Lanes
+from glslc.ir.qualifiers import Storage
+from glslc.ir.source import Location
+from glslc.ir.ssa.launch import EXTENT, RESOURCES, Shape
+from glslc.ir.ssa.nodes import CONST, PHI, If, Value
+from glslc.ir.varyings import Varying
+from glslc.tools.verifier.invention import Numbers
+from glslc.tools.verifier.reference import ORDERS, Reference
+from glslc.tools.verifier.solver import Edit, Solver
+from glslc.tools.verifier.trials import Trials
+
+ATTEMPTS = 4  # For one outcome of an `if`, and half as many for a comparison.
+VISITS = 250  # By the solver, after one run.
+RARE = 16  # A branch is rare if at first fewer than one lane in so many takes it.
+BROODS = 3  # Of a rare branch.
+HEREDITY = np.array([1, 0.9, 0.7, 0.5, 0])  # The share of a parent's words that a child keeps.
+
+
+class Outcome(IntEnum):
+    FALSE = 0
+    TRUE = 1
+    TIE = 2
+
+
+Goal = tuple[Value | If, Outcome]
+
+
+class Parent(NamedTuple):
+    trial: int
+    row: int
+    edits: list[Edit]
+
+
+class Steering:
+    def __init__(self, varyings: list[Varying], numbers: Numbers) -> None:
+        self.varyings, self.numbers, self.rng = varyings, numbers, numbers.rng
+        self.reached: set[Goal] = set()
+        self.attempts = Counter[Goal]()
+        self.broods = Counter[Goal]()  # Those still to come.
+        self.branches: dict[tuple[Location, bool], bool] = {}  # Whether each has been taken.
+        self.parents: list[Parent] = []
+        self.visited = 0
+
+    def observe(self, trials: Trials, machines: Sequence[Reference], good: Lanes) -> None:
+        """`good` has, for each trial and row, whether it counts."""
+        self.previous, self.parents = trials, []
+        solver = Solver(machines, self.varyings, self.numbers)
+        unmet = []
+        rare: list[Parent] = []
+        for machine in machines:
+            lanes = np.zeros((trials.total, machine.width), bool)
+            lanes[:, : trials.rows if trials.launch.shape is Shape.ROWS else None] = good
+            unmet += [(machine, *each) for each in self.unmet(machine, lanes.ravel())]
+            rare += self.rare(machine, lanes.ravel())
+            for node in filter(_is_written, machine.branches):
+                for side in True, False:
+                    taken = (node, Outcome(side)) in self.reached
+                    key = node.location, side
+                    self.branches[key] = taken or self.branches.get(key, False)
+        unmet.sort(key=lambda each: (self.attempts[each[1]], type(each[1][0]) is not If))
+        for machine, goal, lanes in unmet:
+            if solver.visited > VISITS or len(self.parents) >= trials.total // 2:
+                break
+            self.attempts[goal] += 1 if isinstance(goal[0], If) else 2
+            lane = int(self.rng.choice(np.flatnonzero(lanes)))
+            if edits := _solve(solver, machine, lane, *goal):
+                self.parents.append(Parent(*divmod(lane, machine.width), edits))
+        self.parents += rare
+        self.visited += solver.visited
+
+    def unmet(self, machine: Reference, good: Lanes) -> Iterator[tuple[Goal, Lanes]]:
+        """Tick off what has been reached, and yield what has not with the lanes that came close."""
+        for site, (false, true) in machine.outcomes.items():
+            hits = {Outcome.FALSE: false, Outcome.TRUE: true}
+            if isinstance(site, Value) and site.op.name in ORDERS:
+                left, right = map(machine.get, site.operands)
+                hits[Outcome.TIE] = (false | true) & (left == right)
+            for outcome, lanes in hits.items():
+                if (goal := (site, outcome)) in self.reached:
+                    continue
+                if count := np.count_nonzero(lanes & good):
+                    self.reached.add(goal)
+                    if type(site) is If and (count * RARE < len(good) or self.attempts[goal]):
+                        self.broods[goal] = BROODS
+                elif self.attempts[goal] < ATTEMPTS and (close := (false | true) & good).any():
+                    yield goal, close
+
+    def rare(self, machine: Reference, good: Lanes) -> Iterator[Parent]:
+        for site, outcome in +self.broods:
+            if site in machine.outcomes:
+                self.broods[site, outcome] -= 1
+                if len(lanes := np.flatnonzero(machine.outcomes[site][outcome] & good)):
+                    yield Parent(*divmod(int(self.rng.choice(lanes)), machine.width), [])
+
+    def breed(self, fresh: Trials) -> Trials:
+        """Put children in place of up to two thirds of these trials: those that have no theme."""
+        if not self.parents or fresh[:4] != self.previous[:4]:
+            return fresh
+        places = [trial for trial in range(fresh.total) if trial % 3][: 20 * len(self.parents)]
+        generations, which = np.divmod(np.arange(len(places)), len(self.parents))
+        trials, rows = np.array([each[:2] for each in self.parents])[which].T
+        children = self.previous.take(trials, rows[:, None].repeat(fresh.rows, axis=1))
+        for key, arrays in fresh.units.items():
+            for unit, new in enumerate(arrays):
+                old, shares = children.units[key][unit], HEREDITY[generations % 4][:, None]
+                if key[0] is Storage.INPUT:
+                    shares = self.rng.choice(HEREDITY, (*old.shape[:2], 1))
+                    shares[:, :4] = 1
+                keep = self.rng.random(old.shape, np.float32) < shares
+                for child, parent in enumerate(which):
+                    for edit in self.parents[parent].edits:
+                        if edit[:2] == (key, unit) and edit.word < old.shape[-1] and key != EXTENT:
+                            old[child, ..., edit.word] = edit.bits
+                            keep[child, ..., edit.word] |= key[0] is not Storage.INPUT
+                new[places] = old if key == RESOURCES else np.where(keep, old, new[places])
+        return fresh
+
+
+def _solve(
+    solver: Solver, machine: Reference, lane: int, site: Value | If, outcome: Outcome
+) -> list[Edit]:
+    if outcome is not Outcome.TIE:
+        condition = site.condition if isinstance(site, If) else site
+        return solver.solve(machine, lane, condition, np.array([bool(outcome)]))
+    solver.lane = lane
+    for one, other in site.operands, site.operands[::-1]:
+        if edits := solver.solve(machine, lane, one, solver.now(machine, other)):
+            return edits
+    return []
+
+
+def _is_written(node: If) -> bool:
+    """Whether it is a choice that the author wrote, not a constant or a test of lowering's flag."""
+    seen = [node.condition]
+    for value in seen:
+        if value.op is PHI and not value.origin:
+            seen += [operand for operand in value.operands if operand not in seen]
+        elif value.op is not CONST:
+            return True
+    return False

@@ -1,0 +1,75 @@
+"""Diagnostics for the author of a shader, and the exceptions that glslc raises."""
+
+from collections.abc import Iterable
+from enum import StrEnum
+from typing import NamedTuple
+
+from glslc.ir.source import Location, excerpt
+
+
+class Severity(StrEnum):
+    ERROR = "error"
+    WARNING = "warning"
+    REMARK = "remark"
+
+
+class Diagnostic(NamedTuple):
+    """One message for the author of a shader."""
+
+    location: Location
+    message: str
+    severity: Severity = Severity.ERROR
+    note: str = ""
+
+    @property
+    def file(self) -> str:
+        return self.location.file
+
+    @property
+    def line(self) -> int:
+        return self.location.line
+
+    @property
+    def column(self) -> int:
+        return self.location.column
+
+    def __str__(self) -> str:
+        lines = [f"{self.location}: {self.severity}: {self.message}", *excerpt(self.location)]
+        return "\n".join([*lines, f"note: {self.note}"] if self.note else lines)
+
+
+class Error(Exception):
+    """The base of every error that glslc raises."""
+
+
+class CompileError(Error):
+    """A shader was refused. `diagnostics` holds every message of the run."""
+
+    def __init__(self, diagnostics: Iterable[Diagnostic]) -> None:
+        self.diagnostics = list(diagnostics)
+        super().__init__(self.diagnostics)
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.diagnostics))
+
+    @classmethod
+    def at(cls, location: Location, message: str, note: str = "") -> "CompileError":
+        return cls([Diagnostic(location, message, note=note)])
+
+
+class UsageError(Error, ValueError):
+    """An option, name, shape or type given to glslc is wrong; the shader is not at fault."""
+
+    @classmethod
+    def unknown(cls, kind: str, name: object, known: Iterable[str]) -> "UsageError":
+        from difflib import get_close_matches  # Slow to import, and needed only after an error.
+
+        names = sorted(set(known))
+        close = get_close_matches(str(name), names, n=1)
+        hint = f" Did you mean '{close[0]}'?" if close else ""
+        listed = ", ".join(names) or "none"
+        return cls(f"the shader has no {kind} {name!r}. It has: {listed}.{hint}")
+
+
+class Timeout(Error, TimeoutError):
+    """A shader ran for longer than its `timeout`."""
