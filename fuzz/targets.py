@@ -10,10 +10,10 @@ from glslc.compiler.pipeline import LIBRARY, PassError
 from glslc.frontend import library
 from glslc.frontend.diagnostics import Diagnostics
 from glslc.frontend.preprocessor import SourceOptions, preprocess
-from glslc.ir.ssa import algebra
 from glslc.ir.ssa.nodes import Callee
 from glslc.ir.ssa.parser import parse_code
 from glslc.ir.ssa.printer import print_code
+from glslc.ir.ssa.rules import algebra
 from glslc.ir.stage import Stage
 from glslc.ir.target import TARGETS as MACHINES
 from glslc.tools.shader_test import parser, runner

@@ -13,7 +13,7 @@ from glslc.ir.target import TARGETS, Target
 if TYPE_CHECKING:
     from glslc.ir.ssa.launch import Launch
     from glslc.ir.ssa.library import Library
-    from glslc.ir.ssa.rules import Rules
+    from glslc.ir.ssa.rules.matcher import Rules
 
 
 @dataclass(slots=True)

@@ -8,7 +8,7 @@ from glslc.compiler.passes import PASSES, Pass
 from glslc.compiler.plugins import Plugin, with_plugins
 from glslc.ir.errors import UsageError
 from glslc.ir.ops import Op
-from glslc.ir.ssa.rules import Rule, parse_checked
+from glslc.ir.ssa.rules.language import Rule, parse_checked
 from glslc.ir.target import TARGETS, Target, load_target
 
 SUBGROUP_SIZES = (8, 16, 32, 64)

@@ -12,11 +12,11 @@ from glslc.compiler.passes import Pass, Phase
 from glslc.compiler.plugins import describe
 from glslc.ir.context import Context
 from glslc.ir.errors import CompileError, Error
-from glslc.ir.ssa import algebra
 from glslc.ir.ssa.launch import Launch
 from glslc.ir.ssa.linked import Linked
 from glslc.ir.ssa.nodes import Code
 from glslc.ir.ssa.rewrite import copy
+from glslc.ir.ssa.rules import algebra
 from glslc.ir.tree.nodes import Module
 from glslc.ir.tree.size import check_size
 from glslc.lowering.to_ssa import BuiltinLibrary, lower

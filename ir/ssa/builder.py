@@ -7,7 +7,6 @@ from glslc.ir import ops
 from glslc.ir.context import Context
 from glslc.ir.ops import ALL_BITS, ANY, BOOL, F32, I32, OPS, VOID, Kind, Op
 from glslc.ir.source import NOWHERE
-from glslc.ir.ssa import algebra
 from glslc.ir.ssa.memory import Access
 from glslc.ir.ssa.nodes import (
     CALL,
@@ -22,7 +21,8 @@ from glslc.ir.ssa.nodes import (
     Payload,
     Value,
 )
-from glslc.ir.ssa.rules import Apply, Hole, Term
+from glslc.ir.ssa.rules import algebra
+from glslc.ir.ssa.rules.language import Apply, Hole, Term
 
 BUILDER_PARTS = ("constant-fold", "algebraic", "value-numbering")  # Each can be disabled.
 REWRITES = 31  # For one instruction, so that a user's rule which loops still ends.

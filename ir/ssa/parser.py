@@ -12,7 +12,7 @@ from glslc.ir.recursion import deep_recursion
 from glslc.ir.source import Location
 from glslc.ir.ssa.memory import Access, Memory, Subscript
 from glslc.ir.ssa.nodes import CALL, RESULT, Block, Break, Callee, Code, If, Loop, Value
-from glslc.ir.ssa.rules import Literal, atom
+from glslc.ir.ssa.rules.language import Literal, atom
 from glslc.ir.ssa.validate import InvalidSSA, validate
 from glslc.ir.stage import Stage
 

@@ -13,7 +13,8 @@ from glslc.ir.ssa.memory import Access, Memory
 from glslc.ir.ssa.nodes import CALL, RESULT, STORE, Code, Node, Value, delete
 from glslc.ir.ssa.passes.dead_code import remove_dead_code
 from glslc.ir.ssa.rewrite import rewrite
-from glslc.ir.ssa.rules import Rules, parse
+from glslc.ir.ssa.rules.language import parse
+from glslc.ir.ssa.rules.matcher import Rules
 from glslc.ir.tree import nodes as tree
 from glslc.ir.tree.nodes import Constant, Field, Index, Module, Name, Swizzle, Variable
 from glslc.ir.tree.walk import places_written, walk

@@ -16,17 +16,19 @@ import numpy as np
 from glslc.compiler.passes import Pass, Phase
 from glslc.compiler.pipeline import LIBRARY, LOWERING, show
 from glslc.ir.context import Context
-from glslc.ir.ssa import algebra
+from glslc.ir.ops import BOOL
 from glslc.ir.ssa.builder import BUILDER_PARTS
 from glslc.ir.ssa.launch import Launch
 from glslc.ir.ssa.printer import print_code
-from glslc.ir.ssa.rules import Rule, Rules
+from glslc.ir.ssa.rules import algebra
+from glslc.ir.ssa.rules.evaluate import is_refuted
+from glslc.ir.ssa.rules.language import Rule
+from glslc.ir.ssa.rules.matcher import Rules
 from glslc.runtime.executable import Executable
 from glslc.tools.verifier.builds import Subject
 from glslc.tools.verifier.comparison import Case, Mismatch
 from glslc.tools.verifier.explanation import explain
-from glslc.tools.verifier.invention import Numbers
-from glslc.tools.verifier.refutation import is_refuted
+from glslc.tools.verifier.invention import Numbers, kinds_of
 from glslc.tools.verifier.result import Finding
 from glslc.tools.verifier.runners import Compiled, MakeRunner, Split, StrictInterpreter
 
@@ -148,7 +150,7 @@ def _blame_builder(
 
 
 def _suspicion(rule: Rule, added: Sequence[Rule], numbers: Numbers) -> Suspicion:
-    if is_refuted(rule, numbers):
+    if is_refuted(rule, lambda kinds: numbers.words(kinds_of(*kinds, BOOL), (4096,))):
         return Suspicion.REFUTED
     return Suspicion.ADDED if rule in added else Suspicion.BUILT_IN
 

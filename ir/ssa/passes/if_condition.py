@@ -18,7 +18,6 @@ from contextlib import contextmanager
 from glslc.ir.context import Context
 from glslc.ir.ops import OPS
 from glslc.ir.source import Location
-from glslc.ir.ssa.algebra import INVERSES
 from glslc.ir.ssa.nodes import (
     CONST,
     PHI,
@@ -35,6 +34,7 @@ from glslc.ir.ssa.nodes import (
     ends_in_break,
 )
 from glslc.ir.ssa.rewrite import Sweep
+from glslc.ir.ssa.rules.algebra import INVERSES
 
 Subject = Value | tuple[object, ...]  # A value, or the op and operands of a comparison.
 Fact = tuple[Value, Location]  # What it equals, and which `if` says so.

@@ -1,41 +1,21 @@
 """Every built-in rule is tried on edge values here, without anyone writing its test."""
 
-import numpy as np
 import pytest
 
 from glslc.ir import ops
 from glslc.ir.context import Context
 from glslc.ir.errors import UsageError
-from glslc.ir.ssa import algebra
 from glslc.ir.ssa.builder import Builder
 from glslc.ir.ssa.nodes import PARAMETER, Code, Value
-from glslc.ir.ssa.rules import Apply, Hole, Rules, parse, parse_checked
-
-
-def evaluate(term, names):
-    if isinstance(term, Hole):
-        return names[term.name]
-    if not isinstance(term, Apply):
-        return ops.to_lanes(np.array([term.bits], np.uint32), term.type)
-    operands = [evaluate(inner, names) for inner in term.terms]
-    free = next(kind for kind, dtype in ops.DTYPES.items() if dtype == operands[-1].dtype)
-    return term.op.apply(free if term.op.result is ops.ANY else term.op.result, *operands)
-
-
-def differences(ssa, text):
-    rule, count = parse_checked(text), 0
-    for kind, typing in rule.typings():
-        rows = ssa.edge_rows(list(typing.values()))
-        names = {n: ops.to_lanes(rows[:, i].copy(), k) for i, (n, k) in enumerate(typing.items())}
-        with np.errstate(all="ignore"):
-            sides = [ops.to_words(evaluate(t, names)) for t in (rule.pattern, rule.replacement)]
-        count += np.count_nonzero(ssa.canonical(sides[0], kind) != ssa.canonical(sides[1], kind))
-    return count
+from glslc.ir.ssa.rules import algebra
+from glslc.ir.ssa.rules.evaluate import is_refuted
+from glslc.ir.ssa.rules.language import parse, parse_checked
+from glslc.ir.ssa.rules.matcher import Rules
 
 
 @pytest.mark.parametrize("text", algebra.RULES)
 def test_rule_is_exact(ssa, text):
-    assert differences(ssa, text) == 0
+    assert not is_refuted(parse_checked(text), ssa.edge_rows)
 
 
 @pytest.mark.parametrize(
@@ -51,7 +31,7 @@ def test_rule_is_exact(ssa, text):
     ],
 )
 def test_tempting_rule_is_found_inexact(ssa, text):
-    assert differences(ssa, text) > 0
+    assert is_refuted(parse_checked(text), ssa.edge_rows)
 
 
 def build(*rules):

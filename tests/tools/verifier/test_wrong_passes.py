@@ -18,11 +18,13 @@ from glslc.compiler.pipeline import LIBRARY
 from glslc.ir import ops
 from glslc.ir.ops import OPS, Divergence
 from glslc.ir.qualifiers import Storage
-from glslc.ir.ssa import algebra, builder
+from glslc.ir.ssa import builder
 from glslc.ir.ssa.nodes import If, Loop, Value, delete, walk
 from glslc.ir.ssa.passes import divergence, if_condition, link_varyings, multiply_recipes
 from glslc.ir.ssa.rewrite import rewrite
-from glslc.ir.ssa.rules import Rules, parse
+from glslc.ir.ssa.rules import algebra
+from glslc.ir.ssa.rules.language import parse
+from glslc.ir.ssa.rules.matcher import Rules
 from glslc.ir.tree import nodes as tree
 from glslc.ir.tree.passes import inline, lower_indirect, propagate_constants, unroll
 from glslc.plugin import rewrite_tree

@@ -6,7 +6,8 @@ floats has no inverse, and float arithmetic does not associate.
 
 from functools import cache
 
-from glslc.ir.ssa.rules import Rule, Rules, parse
+from glslc.ir.ssa.rules.language import Rule, parse
+from glslc.ir.ssa.rules.matcher import Rules
 
 _OPPOSITES = {"ieq": "ine", "feq": "fneu", "ilt": "ige", "igt": "ile", "ult": "uge", "ugt": "ule"}
 INVERSES = _OPPOSITES | {other: one for one, other in _OPPOSITES.items()}

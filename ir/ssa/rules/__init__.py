@@ -1,0 +1,1 @@
+"""Algebraic rules as data: their language, the matcher, an evaluator and the built-in rules."""

@@ -1,0 +1,90 @@
+"""Finds the first rule whose pattern matches an instruction."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from itertools import product
+
+from glslc.ir.ops import Kind, Op
+from glslc.ir.ssa.nodes import CONST, Value
+from glslc.ir.ssa.rules.language import Apply, Hole, Rule, Term, term_typings
+
+
+def _commuted(term: Term) -> list[Term]:
+    if not isinstance(term, Apply):
+        return [term]
+    orders = list(product(*map(_commuted, term.terms)))
+    if term.op.commutative:
+        orders += [(b, a, *rest) for a, b, *rest in orders]
+    return [Apply(term.op, terms) for terms in dict.fromkeys(orders)]
+
+
+def _matches(terms: Sequence[Term], values: Sequence[Value], found: dict[str, Value]) -> bool:
+    for term, value in zip(terms, values, strict=True):
+        if type(term) is Hole:
+            if found.setdefault(term.name, value) is not value:
+                return False
+            if term.constant and value.op is not CONST:
+                return False
+        elif type(term) is Apply:
+            if value.op is not term.op or not _matches(term.terms, value.operands, found):
+                return False
+        elif value.op is not CONST or (value.type, value.payload) != term:
+            return False
+    return True
+
+
+def _needed_op(term: Term) -> Op | None:
+    if isinstance(term, Hole):
+        return CONST if term.constant else None
+    return term.op if isinstance(term, Apply) else CONST
+
+
+class Rules:
+    """Rules in the order that they are tried."""
+
+    def __init__(self, rules: Iterable[Rule]) -> None:
+        self._rules = list(rules)
+        self._candidates: dict[tuple[Op, ...], list[tuple[Apply, Term]]] = {}
+        self._patterns: dict[Op, list[tuple[Apply, Term]]] = {}
+
+    def __iter__(self) -> Iterator[Rule]:
+        return iter(self._rules)
+
+    def match(
+        self, op: Op, type: Kind, operands: Sequence[Value]
+    ) -> tuple[Term, dict[str, Value]] | None:
+        """The first replacement that applies, and the values of its names."""
+        shape = (op, *[operand.op for operand in operands])
+        candidates = self._candidates.get(shape)
+        if candidates is None:
+            candidates = self._candidates[shape] = self._fitting(shape)
+        for pattern, replacement in candidates:
+            found: dict[str, Value] = {}
+            if _matches(pattern.terms, operands, found) and _is_well_typed(
+                replacement, type, *[(name, value.type) for name, value in found.items()]
+            ):
+                return replacement, found
+        return None
+
+    def _fitting(self, shape: tuple[Op, ...]) -> list[tuple[Apply, Term]]:
+        """The patterns that may match. `shape` is an instruction's op, then its operands' ops."""
+        op, *inner = shape
+        if op not in self._patterns:
+            self._patterns[op] = [
+                (pattern, rule.replacement)
+                for rule in self._rules
+                if rule.pattern.op is op
+                for pattern in _commuted(rule.pattern)
+                if isinstance(pattern, Apply)
+            ]
+        return [
+            (pattern, replacement)
+            for pattern, replacement in self._patterns[op]
+            if all(_needed_op(t) in (None, o) for t, o in zip(pattern.terms, inner, strict=True))
+        ]
+
+
+@cache
+def _is_well_typed(term: Term, type: Kind, *names: tuple[str, Kind]) -> bool:
+    """Whether a replacement has the right type: `(ixor a a) -> 0` must not apply to booleans."""
+    return next(term_typings(term, type, dict(names)), None) is not None
