@@ -11,7 +11,7 @@ class BuildWithTables(build_py):
     def run(self) -> None:
         super().run()
         if not self.editable_mode:  # There the grammar may change, so its tables are cached.
-            script = "from glslc.frontend import tables; tables.BUILT.write_bytes(tables.encoded())"
+            script = "from glslc.frontend.syntax import tables; tables.write_built()"
             subprocess.run([sys.executable, "-B", "-c", script], cwd=self.build_lib, check=True)
 
 

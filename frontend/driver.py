@@ -5,9 +5,9 @@ from collections.abc import Callable
 from glslc.frontend.check import check
 from glslc.frontend.diagnostics import Diagnostics
 from glslc.frontend.link.locations import check_locations
-from glslc.frontend.parser import parse
 from glslc.frontend.preprocessor import SourceOptions
-from glslc.frontend.syntax import TranslationUnit
+from glslc.frontend.syntax.nodes import TranslationUnit
+from glslc.frontend.syntax.parser import parse
 from glslc.ir.errors import CompileError, Diagnostic, Severity
 from glslc.ir.recursion import deep_recursion
 from glslc.ir.tree.nodes import Module

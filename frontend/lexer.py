@@ -18,6 +18,9 @@ from glslc.frontend.diagnostics import Diagnostics
 from glslc.ir.limits import NESTING_DEPTH, SOURCE_BYTES
 from glslc.ir.source import NOT_UTF8, Location, is_utf16
 
+# The binary operators, loosest first, for the grammar and for `#if` alike.
+BINARY_LEVELS = ("||", "^^", "&&", "|", "^", "&", "== !=", "< > <= >=", "<< >>", "+ -", "* / %")
+
 
 class Kind(Enum):
     NAME = "name"

@@ -14,7 +14,7 @@ from glslc.frontend.check.features import LOCAL_PROTOTYPES, Feature
 from glslc.frontend.check.scopes import BlockMember, Marker, Scopes, Symbol
 from glslc.frontend.diagnostics import Diagnostics
 from glslc.frontend.extension_scopes import ExtensionScopes
-from glslc.frontend.syntax import Declaration
+from glslc.frontend.syntax.nodes import Declaration
 from glslc.frontend.versions import Language, TargetEnv
 from glslc.ir.limits import NESTING_DEPTH
 from glslc.ir.qualifiers import Precision, Storage

@@ -8,7 +8,7 @@ from glslc.frontend.check.context import Context, Rejected
 from glslc.frontend.check.features import Feature
 from glslc.frontend.check.scopes import BlockMember, Marker, Symbol
 from glslc.frontend.check.unknown import reject_unknown
-from glslc.frontend.keywords import KEYWORDS, Terminal, classify
+from glslc.frontend.syntax.keywords import KEYWORDS, Terminal, classify
 from glslc.frontend.versions import VULKAN, TargetEnv
 from glslc.ir import types
 from glslc.ir.qualifiers import Storage

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from glslc.frontend import syntax
 from glslc.frontend.check import features
 from glslc.frontend.check.context import Context
+from glslc.frontend.syntax import nodes as syntax
 from glslc.ir.qualifiers import Qualifiers, Storage
 from glslc.ir.source import Location
 from glslc.ir.tree.nodes import (

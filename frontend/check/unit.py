@@ -1,11 +1,12 @@
 """Checking a whole file, and the rules that only a whole file can break."""
 
-from glslc.frontend import syntax
-from glslc.frontend.check import bounds, functions, qualifiers, statements
+from glslc.frontend.check import bounds, statements
 from glslc.frontend.check.context import Context, Specialisation, recovering
+from glslc.frontend.check.declarations import functions, qualifiers
 from glslc.frontend.check.sizing import size_arrays
 from glslc.frontend.diagnostics import Diagnostics
 from glslc.frontend.includes import paths_of
+from glslc.frontend.syntax import nodes as syntax
 from glslc.frontend.versions import Language, Profile, TargetEnv
 from glslc.ir.qualifiers import Storage
 from glslc.ir.stage import Stage

@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterable
 from typing import NoReturn
 
-from glslc.frontend import habits, syntax
+from glslc.frontend import habits
 from glslc.frontend.check.context import Context
 from glslc.frontend.check.scopes import Marker
 from glslc.frontend.diagnostics import suggest
+from glslc.frontend.syntax import nodes as syntax
 from glslc.frontend.versions import Availability
 from glslc.ir.source import Location
 

@@ -9,12 +9,12 @@ import threading
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, lru_cache, reduce
 
-from glslc.frontend import syntax
 from glslc.frontend.library import catalogue
 from glslc.frontend.library.catalogue import Group
 from glslc.frontend.library.generics import substitute
 from glslc.frontend.library.overload import Demand, Overload, Parameter, Trait
-from glslc.frontend.parser import parse_snippet
+from glslc.frontend.syntax import nodes as syntax
+from glslc.frontend.syntax.parser import parse_snippet
 from glslc.frontend.versions import Language
 from glslc.ir.ops import OPS, Op
 from glslc.ir.qualifiers import Qualifiers, Storage

@@ -6,7 +6,7 @@ GLSL 4.60, sections 4.2 (scoping), 4.3.5 (uniforms), 4.3.9 (blocks) and 4.4 (lay
 import re
 from collections.abc import Callable, Iterable, Iterator
 
-from glslc.frontend.check.layouts import MATRIX_ORDERS
+from glslc.frontend.check.declarations.layouts import MATRIX_ORDERS
 from glslc.frontend.diagnostics import Diagnostics
 from glslc.ir.layout import lay_out_block
 from glslc.ir.qualifiers import Interpolation, Qualifiers, Storage

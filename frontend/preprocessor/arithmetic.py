@@ -3,9 +3,8 @@
 import operator
 from collections.abc import Callable, Container
 
-from glslc.frontend.grammar import BINARY_LEVELS
-from glslc.frontend.lexer import Kind, Token
-from glslc.frontend.literals import integer, wrap
+from glslc.frontend.integers import integer, wrap
+from glslc.frontend.lexer import BINARY_LEVELS, Kind, Token
 from glslc.frontend.preprocessor.errors import DirectiveError
 
 _BITS = 64

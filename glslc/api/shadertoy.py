@@ -16,10 +16,10 @@ from glslc.api import webgl
 from glslc.frontend import driver
 from glslc.frontend.diagnostics import Diagnostics
 from glslc.frontend.lexer import Scanner, Token
-from glslc.frontend.parser import parse_snippet, parse_tokens
 from glslc.frontend.preprocessor import Preprocessed, SourceOptions, preprocess
 from glslc.frontend.preprocessor.macros import Macro, Macros
-from glslc.frontend.syntax import Declaration, Function, TranslationUnit, Variables
+from glslc.frontend.syntax.nodes import Declaration, Function, TranslationUnit, Variables
+from glslc.frontend.syntax.parser import parse_snippet, parse_tokens
 from glslc.ir.errors import CompileError, Diagnostic, Severity
 from glslc.ir.qualifiers import Storage
 from glslc.ir.stage import Stage

@@ -10,7 +10,7 @@ from glslc.compiler.passes import Phase
 from glslc.frontend import library
 from glslc.frontend.check import builtin_table, builtins
 from glslc.frontend.check.features import ARRAY_VALUES, INTEGER_OPERATORS
-from glslc.frontend.keywords import Terminal, classify
+from glslc.frontend.syntax.keywords import Terminal, classify
 from glslc.frontend.versions import Language, Profile
 from glslc.ir.errors import CompileError
 from glslc.ir.ops import Op

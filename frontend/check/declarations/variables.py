@@ -1,23 +1,15 @@
 """Declarations of variables, global and local (sections 4.1 and 4.3)."""
 
-from glslc.frontend import syntax
-from glslc.frontend.check import (
-    features,
-    opaque,
-    places,
-    ports,
-    qualifiers,
-    redeclarations,
-    sites,
-    specifiers,
-)
-from glslc.frontend.check.constructors import sized_like
+from glslc.frontend.check import features, opaque, places
 from glslc.frontend.check.context import Context, Rejected, recovering
 from glslc.frontend.check.conversions import coerce
+from glslc.frontend.check.declarations import ports, qualifiers, redeclarations, sites, specifiers
+from glslc.frontend.check.declarations.qualifiers import Kind, Written
+from glslc.frontend.check.declarations.sites import Site
 from glslc.frontend.check.expressions import initializer
-from glslc.frontend.check.qualifiers import Kind, Written
+from glslc.frontend.check.expressions.constructors import sized_like
 from glslc.frontend.check.scopes import Marker
-from glslc.frontend.check.sites import Site
+from glslc.frontend.syntax import nodes as syntax
 from glslc.ir.errors import UsageError
 from glslc.ir.ops import ALL_BITS, float_bits
 from glslc.ir.qualifiers import Storage

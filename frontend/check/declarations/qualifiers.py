@@ -4,10 +4,11 @@ from collections.abc import Set
 from dataclasses import dataclass, field
 from enum import IntEnum
 
-from glslc.frontend import syntax
-from glslc.frontend.check import features, layouts, opaque, sites
+from glslc.frontend.check import features, opaque
 from glslc.frontend.check.context import Context
-from glslc.frontend.check.sites import Site
+from glslc.frontend.check.declarations import layouts, sites
+from glslc.frontend.check.declarations.sites import Site
+from glslc.frontend.syntax import nodes as syntax
 from glslc.ir.qualifiers import Interpolation, Precision, Qualifiers, Sampling
 from glslc.ir.source import Location
 from glslc.ir.stage import Stage

@@ -1,11 +1,12 @@
 """Type specifiers, including the definitions of structs (sections 4.1.8 and 4.1.9)."""
 
-from glslc.frontend import syntax
-from glslc.frontend.check import bounds, features, names, opaque, places, qualifiers
+from glslc.frontend.check import bounds, features, names, opaque, places
 from glslc.frontend.check.context import Context, Rejected, recovering
+from glslc.frontend.check.declarations import qualifiers
+from glslc.frontend.check.declarations.sites import Site
 from glslc.frontend.check.expressions import array_of
 from glslc.frontend.check.scopes import Marker
-from glslc.frontend.check.sites import Site
+from glslc.frontend.syntax import nodes as syntax
 from glslc.ir.types import VOID, Member, Resource, Struct, Type, innermost
 
 

@@ -3,14 +3,15 @@
 from collections.abc import Sequence, Set
 from typing import NamedTuple
 
-from glslc.frontend import syntax
-from glslc.frontend.check import features, sites
+from glslc.frontend.check import features
 from glslc.frontend.check.context import Context, Layout, recovering
+from glslc.frontend.check.declarations import sites
+from glslc.frontend.check.declarations.sites import Site
 from glslc.frontend.check.expressions import constant_integer
 from glslc.frontend.check.features import Feature
 from glslc.frontend.check.opaque import ES_FORMATS, FORMATS
-from glslc.frontend.check.sites import Site
 from glslc.frontend.diagnostics import suggest
+from glslc.frontend.syntax import nodes as syntax
 from glslc.frontend.versions import NEVER, VULKAN, Availability, TargetEnv
 
 

@@ -3,9 +3,9 @@
 from collections import abc
 from typing import NamedTuple
 
-from glslc.frontend import syntax
 from glslc.frontend.check import expressions
 from glslc.frontend.check.context import Context
+from glslc.frontend.syntax import nodes as syntax
 from glslc.ir.tree.nodes import Body, Construct, Evaluate, Expression, Sequence
 from glslc.ir.tree.reports import CONVERSION, FLOAT_LETTERS, Report
 from glslc.ir.types import Base, Member, Numeric

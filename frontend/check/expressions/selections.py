@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from glslc.frontend.check import builtins, features, places
 from glslc.frontend.check.context import Context
-from glslc.frontend.check.operators import effects
+from glslc.frontend.check.expressions.operators import effects
 from glslc.frontend.diagnostics import suggest
 from glslc.ir.ops import OPS, bits_signed
 from glslc.ir.qualifiers import Storage

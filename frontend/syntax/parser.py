@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from glslc.frontend import literals, tables
 from glslc.frontend.diagnostics import Diagnostics
-from glslc.frontend.keywords import KEYWORDS, Terminal, classify
 from glslc.frontend.lexer import Kind, Scanner, Token, check_nesting
 from glslc.frontend.preprocessor import Preprocessed, SourceOptions, find_main, preprocess
-from glslc.frontend.syntax import Declaration, Literal, LiteralKind, TranslationUnit
+from glslc.frontend.syntax import literals, tables
+from glslc.frontend.syntax.keywords import KEYWORDS, Terminal, classify
+from glslc.frontend.syntax.nodes import Declaration, Literal, LiteralKind, TranslationUnit
 from glslc.frontend.versions import Availability, Language
 from glslc.ir.errors import CompileError
 
@@ -63,7 +63,7 @@ def parse_tokens(
     terminals, values = _classify(tokens, language, diagnostics)
     declarations = _run(terminals, values)
     if declarations is None:
-        from glslc.frontend.recovery import Recovery  # Correct shaders need not load it.
+        from glslc.frontend.syntax.recovery import Recovery  # Correct shaders need not load it.
 
         recovery = Recovery(tokens, terminals, language)
         recovery.report(diagnostics)

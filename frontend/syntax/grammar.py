@@ -12,8 +12,8 @@ An action receives the value of each symbol; a rule with no action passes on its
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from glslc.frontend import syntax as s
-from glslc.frontend.lexer import Token
+from glslc.frontend.lexer import BINARY_LEVELS, Token
+from glslc.frontend.syntax import nodes as s
 from glslc.ir.source import Location
 
 Action = Callable[..., Any] | None
@@ -21,7 +21,6 @@ Typed = tuple[s.Qualifiers, s.TypeSpecifier]
 T = TypeVar("T")
 
 ASSIGNMENTS = "= += -= *= /= %= <<= >>= &= ^= |="
-BINARY_LEVELS = ("||", "^^", "&&", "|", "^", "&", "== !=", "< > <= >=", "<< >>", "+ -", "* / %")
 
 # Loosest first. Besides operators, this settles the grammar's only two ambiguities: an `else`
 # belongs to the nearest `if`, and a `path` takes every `[` that follows it.

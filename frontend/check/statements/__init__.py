@@ -4,17 +4,19 @@ from collections.abc import Callable, Iterable
 from contextlib import nullcontext
 from typing import Any
 
-from glslc.frontend import syntax
-from glslc.frontend.check import expressions, features, operators, qualifiers, specifiers
-from glslc.frontend.check.blocks import declare_block
+from glslc.frontend.check import expressions, features
 from glslc.frontend.check.context import Context, Frame, Rejected, recovering
 from glslc.frontend.check.conversions import coerce, common_base
-from glslc.frontend.check.defaults import qualification
-from glslc.frontend.check.functions import declare_function
-from glslc.frontend.check.selections import integer_value
-from glslc.frontend.check.switches import Case, lower_switch
-from glslc.frontend.check.variables import declare_variables
-from glslc.frontend.syntax import JumpKind, LoopKind
+from glslc.frontend.check.declarations import qualifiers, specifiers
+from glslc.frontend.check.declarations.blocks import declare_block
+from glslc.frontend.check.declarations.defaults import qualification
+from glslc.frontend.check.declarations.functions import declare_function
+from glslc.frontend.check.declarations.variables import declare_variables
+from glslc.frontend.check.expressions import operators
+from glslc.frontend.check.expressions.selections import integer_value
+from glslc.frontend.check.statements.switches import Case, lower_switch
+from glslc.frontend.syntax import nodes as syntax
+from glslc.frontend.syntax.nodes import JumpKind, LoopKind
 from glslc.ir.ops import OPS
 from glslc.ir.source import Location
 from glslc.ir.stage import Stage

@@ -3,7 +3,7 @@
 from glslc.frontend.check import bounds, features, places
 from glslc.frontend.check.context import Context
 from glslc.frontend.check.conversions import coerce, with_base
-from glslc.frontend.check.selections import swizzle
+from glslc.frontend.check.expressions.selections import swizzle
 from glslc.ir.ops import float_bits
 from glslc.ir.source import Location
 from glslc.ir.tree.evaluate import fold

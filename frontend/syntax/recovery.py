@@ -12,9 +12,9 @@ from typing import NamedTuple, TypeAlias
 
 from glslc.frontend import habits
 from glslc.frontend.diagnostics import Diagnostics, nearest
-from glslc.frontend.keywords import KEYWORDS, Terminal
 from glslc.frontend.lexer import Kind, Token, spelling
-from glslc.frontend.tables import ACCEPT, load
+from glslc.frontend.syntax.keywords import KEYWORDS, Terminal
+from glslc.frontend.syntax.tables import ACCEPT, load
 from glslc.frontend.versions import Language
 from glslc.ir.source import Location
 

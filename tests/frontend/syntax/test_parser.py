@@ -4,11 +4,12 @@ from contextlib import suppress
 
 import pytest
 
-from glslc.frontend import syntax, tables
 from glslc.frontend.diagnostics import MAX_ERRORS, Diagnostics
-from glslc.frontend.keywords import KEYWORDS, Terminal
-from glslc.frontend.parser import parse, parse_snippet
 from glslc.frontend.preprocessor import SourceOptions
+from glslc.frontend.syntax import nodes as syntax
+from glslc.frontend.syntax import tables
+from glslc.frontend.syntax.keywords import KEYWORDS, Terminal
+from glslc.frontend.syntax.parser import parse, parse_snippet
 from glslc.frontend.versions import TargetEnv
 from glslc.ir.errors import CompileError
 from glslc.ir.types import named

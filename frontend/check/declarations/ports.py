@@ -1,8 +1,9 @@
 """Rules for the inputs and outputs of a stage (sections 4.3.4, 4.3.6, 4.4.1 and 4.4.2)."""
 
-from glslc.frontend.check import features, layouts, places
+from glslc.frontend.check import features, places
 from glslc.frontend.check.context import Context
-from glslc.frontend.check.sites import VARYINGS, Site
+from glslc.frontend.check.declarations import layouts
+from glslc.frontend.check.declarations.sites import VARYINGS, Site
 from glslc.frontend.versions import TargetEnv
 from glslc.ir.qualifiers import Interpolation
 from glslc.ir.source import Location

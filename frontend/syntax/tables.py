@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from glslc.frontend.grammar import PRECEDENCE, RULES, START, Action
+from glslc.frontend.syntax.grammar import PRECEDENCE, RULES, START, Action
 
 ACCEPT = 0
 BUILT = Path(__file__).with_suffix(".json")  # By setup.py.
@@ -47,6 +47,11 @@ def _cached() -> bytes:
     if (stored := disk.get(key)) is None:
         disk.put(key, stored := encoded())
     return stored
+
+
+def write_built() -> None:
+    """Store the tables beside this module. setup.py calls this when it builds a wheel."""
+    BUILT.write_bytes(encoded())
 
 
 def encoded() -> bytes:

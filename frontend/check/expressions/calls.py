@@ -4,18 +4,24 @@ import re
 from collections import abc
 from typing import NoReturn
 
-from glslc.frontend import library, syntax
+from glslc.frontend import library
 from glslc.frontend.check import builtins, features, names, places
 from glslc.frontend.check.context import Context, Rejected
 from glslc.frontend.check.conversions import convert
+from glslc.frontend.check.expressions.operators import effects
+from glslc.frontend.check.expressions.overloads import (
+    Candidate,
+    choose,
+    parameter_types,
+    parameters,
+)
+from glslc.frontend.check.expressions.primitives import primitive
+from glslc.frontend.check.expressions.selections import integer_value
 from glslc.frontend.check.opaque import ATOMIC_FORMATS
-from glslc.frontend.check.operators import effects
-from glslc.frontend.check.overloads import Candidate, choose, parameter_types, parameters
-from glslc.frontend.check.primitives import primitive
-from glslc.frontend.check.selections import integer_value
 from glslc.frontend.check.unknown import reject_unknown
 from glslc.frontend.extension_scopes import OUT_OF_SCOPE
 from glslc.frontend.library import Demand, Overload
+from glslc.frontend.syntax import nodes as syntax
 from glslc.ir.qualifiers import Direction, Storage
 from glslc.ir.source import Location
 from glslc.ir.tree.evaluate import fold

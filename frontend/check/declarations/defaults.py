@@ -2,12 +2,13 @@
 
 from math import prod
 
-from glslc.frontend import syntax
-from glslc.frontend.check import builtins, layouts, qualifiers, redeclarations
+from glslc.frontend.check import builtins
 from glslc.frontend.check.context import Context, Layout, recovering
-from glslc.frontend.check.qualifiers import Kind
+from glslc.frontend.check.declarations import layouts, qualifiers, redeclarations
+from glslc.frontend.check.declarations.qualifiers import Kind
+from glslc.frontend.check.declarations.sites import BLOCK_DEFAULTS, Site
 from glslc.frontend.check.scopes import Marker
-from glslc.frontend.check.sites import BLOCK_DEFAULTS, Site
+from glslc.frontend.syntax import nodes as syntax
 from glslc.ir.qualifiers import Storage
 from glslc.ir.source import Location
 from glslc.ir.stage import Stage

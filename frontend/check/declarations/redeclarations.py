@@ -1,11 +1,12 @@
 """Declaring something again: to size an array, or to qualify a built-in or an output."""
 
-from glslc.frontend import syntax
-from glslc.frontend.check import builtins, layouts, names, ports
+from glslc.frontend.check import builtins, names
 from glslc.frontend.check.context import Context
+from glslc.frontend.check.declarations import layouts, ports
+from glslc.frontend.check.declarations.qualifiers import Kind, Written
+from glslc.frontend.check.declarations.sites import Site
 from glslc.frontend.check.features import Feature
-from glslc.frontend.check.qualifiers import Kind, Written
-from glslc.frontend.check.sites import Site
+from glslc.frontend.syntax import nodes as syntax
 from glslc.frontend.versions import ALWAYS, NEVER, Availability
 from glslc.ir.qualifiers import Storage
 from glslc.ir.source import Location

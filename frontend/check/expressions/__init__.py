@@ -7,20 +7,12 @@ expression (section 4.3.3) exactly when it comes out as a `Constant`.
 from collections.abc import Callable
 from typing import Any
 
-from glslc.frontend import habits, library, syntax
-from glslc.frontend.check import (
-    bounds,
-    calls,
-    constructors,
-    features,
-    names,
-    operators,
-    places,
-    reports,
-    selections,
-)
+from glslc.frontend import habits, library
+from glslc.frontend.check import bounds, features, names, places
 from glslc.frontend.check.context import Context, Rejected
+from glslc.frontend.check.expressions import calls, constructors, operators, reports, selections
 from glslc.frontend.check.scopes import BlockMember, Marker
+from glslc.frontend.syntax import nodes as syntax
 from glslc.ir.ops import ALL_BITS, float_bits
 from glslc.ir.qualifiers import Storage
 from glslc.ir.tree.nodes import Body, Constant, Expression, Name, Variable

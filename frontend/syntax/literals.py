@@ -5,11 +5,11 @@ import re
 from array import array
 
 from glslc.frontend.diagnostics import Diagnostics
+from glslc.frontend.integers import integer, wrap
 from glslc.frontend.lexer import Token
-from glslc.frontend.syntax import Literal, LiteralKind, String
+from glslc.frontend.syntax.nodes import Literal, LiteralKind, String
 from glslc.frontend.versions import Availability, Language
 
-_INTEGER = re.compile(r"(?:0x([\da-f]+)|(0[0-7]*)|([1-9]\d*))(u?[ls]?)")
 _FLOAT = re.compile(r"((?:\d+\.\d*|\.\d+)(?:e[-+]?\d+)?|\d+e[-+]?\d+)((?:[lh]?f)?)")
 _INTEGER_SUFFIXES = {
     "": LiteralKind.INT,
@@ -31,27 +31,9 @@ _LATER_SUFFIXES = {
     "lf": Availability(400),
 }
 _RANGE_IS_CHECKED = Availability(130, 300)
-_MAX_DECIMAL_DIGITS = 40  # Enough to be out of every range; Python refuses to convert thousands.
 # The escape sequences of GL_EXT_debug_printf: a byte in hexadecimal or octal, or one character.
 _ESCAPE = re.compile(rb"\\(?:x([0-9a-fA-F]{1,2})|([0-7]{1,3})|(.))")
 _ESCAPED = dict(zip(b"'\"?\\abfnrtv", b"'\"?\\\a\b\f\n\r\t\v", strict=True))
-
-
-def integer(text: str) -> tuple[int, str] | None:
-    """The value and suffix of an integer literal, or None if the text is not one."""
-    match = _INTEGER.fullmatch(text.lower())
-    if not match:
-        return None
-    hexadecimal, octal, decimal, suffix = match.groups()
-    if decimal:
-        return int(decimal[:_MAX_DECIMAL_DIGITS]), suffix
-    return int(octal, 8) if octal else int(hexadecimal, 16), suffix
-
-
-def wrap(value: int, bits: int) -> int:
-    """The signed integer with the same low bits."""
-    half = 1 << (bits - 1)
-    return (value + half) % (2 * half) - half
 
 
 def nearest_float32(text: str) -> float:

@@ -1,12 +1,14 @@
 """The signatures of functions, and the rule against recursion (section 6.1)."""
 
-from glslc.frontend import library, syntax
-from glslc.frontend.check import features, places, qualifiers, specifiers
+from glslc.frontend import library
+from glslc.frontend.check import features, places
 from glslc.frontend.check.context import Context, Rejected
-from glslc.frontend.check.overloads import parameter_types
-from glslc.frontend.check.qualifiers import Kind
+from glslc.frontend.check.declarations import qualifiers, specifiers
+from glslc.frontend.check.declarations.qualifiers import Kind
+from glslc.frontend.check.declarations.sites import Site
+from glslc.frontend.check.expressions.overloads import parameter_types
 from glslc.frontend.check.scopes import Marker
-from glslc.frontend.check.sites import Site
+from glslc.frontend.syntax import nodes as syntax
 from glslc.ir.qualifiers import Direction
 from glslc.ir.tree.nodes import Function, Label, Variable
 from glslc.ir.types import VOID, Array

@@ -1,21 +1,20 @@
 """Interface blocks (sections 4.3.9 and 4.4.5)."""
 
-from glslc.frontend import syntax
-from glslc.frontend.check import (
-    features,
+from glslc.frontend.check import features, places
+from glslc.frontend.check.context import Context, Layout, Rejected
+from glslc.frontend.check.declarations import (
     layouts,
-    places,
     ports,
     qualifiers,
     redeclarations,
     specifiers,
     variables,
 )
-from glslc.frontend.check.context import Context, Layout, Rejected
+from glslc.frontend.check.declarations.qualifiers import Kind, Written
+from glslc.frontend.check.declarations.sites import Site
 from glslc.frontend.check.expressions import array_of
-from glslc.frontend.check.qualifiers import Kind, Written
 from glslc.frontend.check.scopes import BlockMember, Marker
-from glslc.frontend.check.sites import Site
+from glslc.frontend.syntax import nodes as syntax
 from glslc.frontend.versions import VULKAN
 from glslc.ir.layout import Packing, lay_out_block
 from glslc.ir.qualifiers import Qualifiers, Storage

@@ -1,0 +1,1 @@
+"""Checks declarations of variables, blocks, structs and functions, and their qualifiers."""

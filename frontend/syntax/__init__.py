@@ -1,0 +1,1 @@
+"""The parser: from preprocessed tokens to the syntax tree in `nodes`."""
