@@ -1,4 +1,7 @@
-"""The built-in variables and constants (chapter 7), as data."""
+"""The built-in variables and constants (chapter 7), as data.
+
+How each variable behaves is in `ir/builtin_variables.py`.
+"""
 
 from glslc.frontend.versions import ALWAYS, NEVER, VULKAN, Availability, TargetEnv
 from glslc.ir.qualifiers import Storage
@@ -84,17 +87,6 @@ VARIABLES: list[tuple[Stage | None, Storage, Availability, str]] = [
         "gl_LightModelProducts gl_FrontLightModelProduct gl_BackLightModelProduct;"
         "gl_LightProducts gl_FrontLightProduct[8] gl_BackLightProduct[8]"),
 ]  # fmt: skip
-
-# Older spellings of the same variable.
-ALIASES = {
-    "gl_InstanceIDARB": "gl_InstanceID",
-    "gl_BaseVertexARB": "gl_BaseVertex",
-    "gl_BaseInstanceARB": "gl_BaseInstance",
-    "gl_DrawIDARB": "gl_DrawID",
-    "gl_FragDepthEXT": "gl_FragDepth",
-    "gl_SubGroupSizeARB": "gl_SubgroupSize",
-    "gl_SubGroupInvocationARB": "gl_SubgroupInvocationID",
-}
 
 STRUCTS = {
     "gl_DepthRangeParameters": (ALWAYS, "float near far diff"),

@@ -10,6 +10,7 @@ from glslc.frontend.check.context import Context
 from glslc.frontend.check.features import Feature
 from glslc.frontend.versions import Availability
 from glslc.ir import types
+from glslc.ir.builtin_variables import ALIASES
 from glslc.ir.ops import ALL_BITS
 from glslc.ir.qualifiers import Storage
 from glslc.ir.source import Location
@@ -100,7 +101,7 @@ def find(cx: Context, name: str, at: Location) -> Variable | None:
     cx.require(Feature(name, row.availability), at)
     if name in table.REMOVED:
         cx.tolerate(Feature(f"'{name}'", table.REMOVED[name]), at)
-    canonical = table.ALIASES.get(name, name)
+    canonical = ALIASES.get(name, name)
     if canonical not in cx.builtins:
         cx.builtins[canonical] = _create(cx, canonical, row, at)
     return cx.builtins[canonical]

@@ -8,6 +8,7 @@ from glslc.frontend.diagnostics import Diagnostics
 from glslc.frontend.includes import paths_of
 from glslc.frontend.syntax import nodes as syntax
 from glslc.frontend.versions import Language, Profile, TargetEnv
+from glslc.ir.builtin_variables import is_color_output
 from glslc.ir.qualifiers import Storage
 from glslc.ir.stage import Stage
 from glslc.ir.tree.nodes import Assign, Body, Declare, Function, Module, Name, Statement, Variable
@@ -64,8 +65,7 @@ def _check_color_outputs(cx: Context) -> None:
     """Section 7.1.5: there are three ways to write colors, and a shader may use only one."""
     ways: dict[str, Variable] = {}
     for variable, at in cx.written.items():
-        is_color = variable.name in ("gl_FragColor", "gl_FragData") or not variable.builtin
-        if variable.storage is Storage.OUTPUT and is_color:
+        if is_color_output(variable):
             ways.setdefault(variable.name if variable.builtin else "", variable)
             if len(ways) > 1:
                 first = next(iter(ways.values())).name

@@ -12,6 +12,7 @@ from glslc.api.shield import shielded
 from glslc.compiler.options import Options
 from glslc.compiler.pipeline import Pipeline
 from glslc.debug import OBSERVERS
+from glslc.ir.builtin_variables import is_color_output
 from glslc.ir.errors import Diagnostic, UsageError
 from glslc.ir.qualifiers import Storage
 from glslc.ir.recursion import deep_recursion
@@ -303,8 +304,7 @@ class Shader:
         return {
             name: variable
             for name, variable in self._outputs.items()
-            if isinstance(innermost(variable.type), Numeric)
-            and (not variable.builtin or name in ("gl_FragColor", "gl_FragData"))
+            if isinstance(innermost(variable.type), Numeric) and is_color_output(variable)
         }
 
     def colour(self, output: str | None = None) -> tuple[str, int]:

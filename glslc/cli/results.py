@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from glslc.ir.builtin_variables import is_reserved
 from glslc.ir.errors import UsageError
 from glslc.runtime.pictures import png
 
@@ -33,7 +34,7 @@ def encode(results: Arrays, suffix: str | None, are_images: bool = False) -> str
             for name, array in results.items():
                 archive.writestr(f"{name}.npy", encode({name: array}, ".npy"))
         return file.getvalue()
-    own = [array for name, array in results.items() if not name.startswith("gl_")]
+    own = [array for name, array in results.items() if not is_reserved(name)]
     candidates = own or list(results.values())
     if len(candidates) != 1:
         raise UsageError(

@@ -34,6 +34,7 @@ from glslc.cli.flags import (
 from glslc.cli.output import write
 from glslc.cli.results import Arrays, encode, flatten
 from glslc.draw.framebuffer import Framebuffer
+from glslc.ir.builtin_variables import is_reserved
 from glslc.ir.errors import UsageError
 from glslc.ir.qualifiers import Storage
 from glslc.ir.stage import Stage
@@ -176,7 +177,7 @@ class Run:
         """The images and buffers that the shader may change."""
         bindings, results = self.first.bindings, {}
         for name, value in self.uniforms.items():
-            if not name.startswith("gl_") and is_written_image(bindings.find(name)):
+            if not is_reserved(name) and is_written_image(bindings.find(name)):
                 results[name] = value
         for key, value in self.buffers.items():
             if bindings.bind(None, {key: value}).given & self.first.executable.written:

@@ -5,9 +5,10 @@ from collections.abc import Callable, Sequence
 
 from glslc.api.shader import Shader
 from glslc.compiler.pipeline import Pipeline, show
+from glslc.ir.builtin_variables import builtin
 from glslc.ir.errors import UsageError
 from glslc.ir.qualifiers import Storage
-from glslc.ir.ssa.launch import Launch, Shape, describes_subgroup, uses_subgroups
+from glslc.ir.ssa.launch import Launch, Shape, uses_subgroups
 from glslc.ir.stage import Stage
 from glslc.ir.types import Array, Numeric, Opaque, innermost, leaves
 from glslc.lowering.to_llvm import ENTRY, generate
@@ -25,7 +26,7 @@ def llvm(shader: Shader, lanes: int = PORTABLE_LANES) -> str:
         per_lane=frozenset(
             name
             for name in given
-            if shader.stage is not Stage.COMPUTE and not describes_subgroup(name)
+            if shader.stage is not Stage.COMPUTE and not builtin(name).describes_subgroup
         ),
         handles=_default_handles(shader),
         lanes=shader.options.subgroup_size if uses_subgroups(code) else lanes,

@@ -8,10 +8,11 @@ from glslc.api.shader import Shader
 from glslc.compiler.linking import link_stages
 from glslc.compiler.passes import Phase
 from glslc.frontend import library
-from glslc.frontend.check import builtin_table, builtins
+from glslc.frontend.check import builtins
 from glslc.frontend.check.features import ARRAY_VALUES, INTEGER_OPERATORS
 from glslc.frontend.syntax.keywords import Terminal, classify
 from glslc.frontend.versions import Language, Profile
+from glslc.ir.builtin_variables import builtin
 from glslc.ir.errors import CompileError
 from glslc.ir.ops import Op
 from glslc.ir.qualifiers import Storage
@@ -55,9 +56,8 @@ class _Dialect(NamedTuple):
         return library.spellings(op, self.language)
 
     def builtin_name(self, name: str) -> str:
-        aliases = [alias for alias, meant in builtin_table.ALIASES.items() if meant == name]
-        if aliases:
-            for each in [name, *aliases]:
+        if alias := builtin(name).alias:
+            for each in name, alias:
                 if any(self.language.has(row.availability) for row in builtins.rows()[each]):
                     return each
         return name

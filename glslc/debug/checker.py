@@ -11,6 +11,7 @@ from glslc.debug.probes import BLANK, PROBE
 from glslc.debug.races import Race, Races, Touch
 from glslc.debug.watcher import Watcher, words_of
 from glslc.ir.arithmetic import Lanes
+from glslc.ir.builtin_variables import builtin
 from glslc.ir.interpreter import Interpreter
 from glslc.ir.interpreter.memory import Memories
 from glslc.ir.ops import F32, to_words
@@ -23,8 +24,6 @@ from glslc.ir.tree.nodes import Variable
 from glslc.ir.tree.reports import Report
 from glslc.ir.types import Base, component_name
 
-# Other built-in outputs have a meaning when they are left alone, wholly or in part.
-_MUST_BE_WRITTEN = ("gl_Position", "gl_FragColor", "gl_FragDepth")
 _SHOWN_OPERANDS = 9
 
 
@@ -109,7 +108,7 @@ class Checker(Watcher):
             case probes.Bounds():
                 self._bounds(probe, note, operands, live)
             case probes.Output(variable):
-                required = not variable.builtin or variable.name in _MUST_BE_WRITTEN
+                required = not variable.builtin or builtin(variable.name).must_be_written
                 for word in range(len(operands)):
                     if required and self.consumed(variable, word):
                         self.blanks.output(probe, variable, word, live)

@@ -10,16 +10,13 @@ from glslc.api.shader import Shader
 from glslc.draw.fragments import Fragments
 from glslc.draw.framebuffer import Framebuffer
 from glslc.frontend.link.locations import assign_slots
-from glslc.ir.qualifiers import Storage
+from glslc.ir.builtin_variables import PixelConvention, builtin, is_color_output
 from glslc.ir.ssa.launch import DISCARDED, Words
 from glslc.ir.tree.nodes import Module
 from glslc.ir.varyings import Varying
 from glslc.runtime.binding.bound import Bound
 from glslc.runtime.binding.values import DTYPES
 from glslc.runtime.executable import Naming, Settings
-
-_COLOR_OUTPUTS = ("gl_FragColor", "gl_FragData")
-_CLAMPED = ("gl_Color", "gl_SecondaryColor")  # OpenGL 4.6 compatibility, section 13.1.
 
 
 class Channel(NamedTuple):
@@ -36,9 +33,7 @@ def color_channels(module: Module) -> dict[int, list[Channel]]:
     outputs = [
         variable
         for variable in module.variables
-        if variable.storage is Storage.OUTPUT
-        and (variable.name in _COLOR_OUTPUTS or not variable.builtin)
-        and not variable.qualifiers.layout.get("index")
+        if is_color_output(variable) and not variable.qualifiers.layout.get("index")
     ]
     found: dict[int, list[Channel]] = {}
     for variable, slots in assign_slots(outputs).items():
@@ -104,7 +99,7 @@ class FragmentStage:
                 inputs[route.input] = np.zeros((len(fragments), size), np.uint32)
             if route.output in vertices:
                 bits = vertices[route.output][:, route.output_word]
-                if route.builtin and route.input in _CLAMPED:
+                if builtin(route.input).clamped:
                     bits = np.fmin(np.fmax(bits.view(np.float32), 0), 1).view(np.uint32)
                 inputs[route.input][:, route.input_word] = fragments.interpolate(
                     bits, route.interpolation
@@ -114,10 +109,9 @@ class FragmentStage:
     def _builtins(self, fragments: Fragments, height: int) -> dict[str, Words]:
         inputs = {}
         if memory := self.reads.get("gl_FragCoord"):
-            layout = memory.variable.qualifiers.layout if memory.variable else {}
+            from_top, centre = PixelConvention.of(memory.variable)
             x, y = fragments.quads.x, fragments.quads.y
-            y = height - 1 - y if "origin_upper_left" in layout else y
-            centre = 0.0 if "pixel_center_integer" in layout else 0.5
+            y = height - 1 - y if from_top else y
             with np.errstate(over="ignore"):
                 columns = [x + centre, y + centre, fragments.depth, fragments.inverse_w]
                 inputs["gl_FragCoord"] = np.stack(columns, axis=1, dtype=np.float32).view(np.uint32)

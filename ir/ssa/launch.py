@@ -12,6 +12,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from glslc.ir.builtin_variables import builtin
 from glslc.ir.ops import SUBGROUP
 from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.memory import Memory
@@ -81,11 +82,6 @@ def input_key(name: str) -> Key:
     return Storage.UNIFORM, f"in {name}"
 
 
-def describes_subgroup(name: str) -> bool:
-    """Whether an input is `gl_SubgroupSize`, `gl_SubGroupEqMaskARB` or the like."""
-    return name.startswith("gl_") and "subgroup" in name.lower()
-
-
 def uses_subgroups(code: Code) -> bool:
     """Whether results depend on the subgroup, so that a batch must be exactly one."""
 
@@ -93,7 +89,7 @@ def uses_subgroups(code: Code) -> bool:
         if value.op is CALL:
             return value.callee.crosses_lanes
         if memory := value.memory:
-            return describes_subgroup(memory.name)
+            return builtin(memory.name).describes_subgroup
         return value.op in SUBGROUP
 
     return any(uses(value) for value in code.instructions() if not value.op.meaning)

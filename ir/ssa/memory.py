@@ -8,6 +8,7 @@ members and elements, and so holds whatever the lengths of the arrays turn out t
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from glslc.ir.builtin_variables import is_reserved
 from glslc.ir.layout import WORD
 from glslc.ir.qualifiers import Storage
 from glslc.ir.tree.nodes import Variable
@@ -42,7 +43,7 @@ class Memory:
 
     @property
     def is_builtin(self) -> bool:
-        return self.name.startswith("gl_")
+        return is_reserved(self.name)
 
     def may_change(self, other: "Memory") -> bool:
         """Whether a store to this memory may change what a load from `other` reads."""

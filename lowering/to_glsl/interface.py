@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from glslc.ir.builtin_variables import is_reserved
 from glslc.ir.errors import CompileError
 from glslc.ir.qualifiers import Precision, Qualifiers, Storage
 from glslc.ir.ssa.memory import Memory
@@ -81,7 +82,7 @@ class Interface:
         if isinstance(struct, Struct) and struct not in self.structs:
             for member in struct.members:
                 self._add_structs(member.type, is_private)
-            if struct.is_block or struct.name.startswith("gl_"):
+            if struct.is_block or is_reserved(struct.name):
                 return
             if is_private or struct.name:
                 self.structs[struct] = self._claim(struct.name) if is_private else struct.name

@@ -19,6 +19,7 @@ from glslc.compiler.passes import PASSES, Phase
 from glslc.draw.fragment_stage import FragmentStage
 from glslc.draw.fragments import Fragments, rasterise
 from glslc.frontend.link import match
+from glslc.ir.builtin_variables import builtin
 from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.builder import BUILDER_PARTS
 from glslc.ir.ssa.launch import DISCARDED, PIXEL, Launch, Shape, Units, input_key, key_of
@@ -32,8 +33,6 @@ from glslc.tools.verifier.runners import MakeRunner, Runner
 from glslc.tools.verifier.trials import BY_ROW, Trials
 
 _TRIANGLE = np.array([[-1, -1, 0, 1], [12.5, -2.5, 0, 2.5], [-0.75, 3.75, 0, 0.75]], np.float32)
-_RASTERISED = ("gl_FragCoord", "gl_FrontFacing", "gl_PrimitiveID")
-_FIXED_OUTPUTS = ("gl_Position", "gl_PointSize", "gl_Clip", "gl_Cull", "gl_Layer", "gl_Viewport")
 
 
 class Subject(NamedTuple):
@@ -88,8 +87,8 @@ class Build:
     def inputs(self) -> list[Memory]:
         """Those that neither the launch nor the stage before provides."""
         first, *others = [stage.executable.inputs.values() for stage in self.stages]
-        given = [m for m in first if not (m.is_builtin and _describes_lane(m.name))]
-        return given + [m for each in others for m in each if m.name in _RASTERISED]
+        given = [m for m in first if not builtin(m.name).describes_launch]
+        return given + [m for each in others for m in each if builtin(m.name).rasterised]
 
     def launched(self, stage: Shader, trials: Trials) -> Trials:
         """The trials with the launch, and the inputs in the places, that the runtime would give."""
@@ -138,11 +137,9 @@ class Build:
             kernels.append(self.kernel(engine, stage, now))
             kernels[-1].run_trials(now)
             if stage is not self.stages[-1]:
-                inputs = {key: each for key, each in inputs.items() if key[1] in _RASTERISED}
+                inputs = {k: each for k, each in inputs.items() if builtin(k[1]).rasterised}
                 inputs |= self.interpolate(outputs, trials)
-                outputs = {
-                    k: each for k, each in outputs.items() if k[1].startswith(_FIXED_OUTPUTS)
-                }
+                outputs = {k: each for k, each in outputs.items() if builtin(k[1]).fixed_function}
             results |= outputs
         return trials._replace(units=results), kernels
 
@@ -160,10 +157,6 @@ class Build:
             ]
             for name, words in inputs.items()
         }
-
-
-def _describes_lane(name: str) -> bool:
-    return any(word in name.lower() for word in ("group", "invocation"))
 
 
 @lru_cache(maxsize=4)

@@ -11,8 +11,9 @@ from typing import cast
 import numpy as np
 
 from glslc.ir.arithmetic import Lanes
+from glslc.ir.builtin_variables import builtin
 from glslc.ir.errors import UsageError
-from glslc.ir.ssa.launch import EXTENT, RESOURCES, Launch, Shape, Triple, describes_subgroup
+from glslc.ir.ssa.launch import EXTENT, RESOURCES, Launch, Shape, Triple
 from glslc.ir.stage import Stage
 from glslc.runtime.binding.bindings import Bindings
 from glslc.runtime.executable import Executable
@@ -177,7 +178,7 @@ class Search:
     def span(self, machines: Sequence[Reference]) -> int:
         """How many rows stand or fall together."""
         names = [name for stage in self.original.stages for name in stage.executable.inputs]
-        if any(map(describes_subgroup, names)):
+        if any(builtin(name).describes_subgroup for name in names):
             return TRIAL
         return max(QUAD if len(machines) > 1 else 1, *[machine.span for machine in machines])
 

@@ -10,6 +10,7 @@ Handles become constants, on which the texture code will fold.
 from functools import cached_property
 from math import prod
 
+from glslc.ir.builtin_variables import PixelConvention, builtin
 from glslc.ir.context import Context
 from glslc.ir.layout import WORD
 from glslc.ir.ops import BOOL, F32, I32, VOID, Kind
@@ -19,16 +20,6 @@ from glslc.ir.ssa.memory import Access, Memory, Subscript
 from glslc.ir.ssa.nodes import LOAD, STORE, Block, Code, Value
 from glslc.ir.ssa.rewrite import Sweep
 from glslc.ir.types import HANDLE_STATES, Base, Opaque, innermost
-
-# What an input holds when the host gives nothing. Any other is zero, or (0, 0, 0, 1).
-DEFAULTS: dict[str, tuple[float | int | bool, ...]] = {
-    "gl_Color": (1.0, 1.0, 1.0, 1.0),
-    "gl_Normal": (0.0, 0.0, 1.0),
-    "gl_FragCoord": (0.5, 0.5, 0.5, 1.0),
-    "gl_FrontFacing": (True,),
-    "gl_SamplePosition": (0.5, 0.5),
-    "gl_SampleMaskIn": (1,),
-}
 
 
 def bind_launch(code: Code, context: Context) -> bool:
@@ -183,29 +174,35 @@ class _Bind(Sweep):
         return self.memory(*input_key(name), size)
 
     def default(self, memory: Memory, word: int, type: Kind) -> Value:
-        if word < len(values := DEFAULTS.get(memory.name, ())):
-            return self.builder.constant(values[word])
-        if type is F32 and word % 4 == 3 and (memory.size == 4 or memory.name == "gl_TexCoord"):
+        """A word of an input that nothing provides: its own default, zero, or (0, 0, 0, 1)."""
+        row = builtin(memory.name)
+        if word < len(row.default):
+            return self.builder.constant(row.default[word])
+        if type is F32 and word % 4 == 3 and (memory.size == 4 or row.texture_coordinates):
             return self.builder.constant(1.0)
         return self.code.constant(type, 0)
 
     def computed(self, memory: Memory, word: int, type: Kind) -> Value | None:
-        name, shape = memory.name, self.launch.shape
-        if name.lower().startswith("gl_subgroup") and name != "gl_SubgroupID":
-            return self.subgroup_input(name.removesuffix("ARB")[len("gl_Subgroup") :], word)
+        """A word of an input that follows from where the invocation runs, if it is one."""
+        name, shape, row = memory.name, self.launch.shape, builtin(memory.name)
+        if row.mask:
+            return self.subgroup_mask(row.mask, word)
+        if name == "gl_SubgroupSize":
+            return self.builder.constant(self.launch.lanes)
+        if name == "gl_SubgroupInvocationID":
+            return self.lane
         if shape is Shape.GROUPS:
             return self.group_input(name, word)
         if shape is Shape.ROWS:
-            return self.position[0] if name in ("gl_VertexID", "gl_VertexIndex") else None
+            return self.position[0] if row.numbers_vertices else None
         if name == "gl_FragCoord" and word < 2:
-            layout = memory.variable.qualifiers.layout if memory.variable else {}
-            pixel = self.position[word]
-            if word == 1 and "origin_upper_left" in layout:
+            convention, pixel = PixelConvention.of(memory.variable), self.position[word]
+            if word == 1 and convention.from_top:
                 pixel = self.emit("iadd", self.emit("inot", pixel), self.extent(1))
             corner = self.emit("i2f", pixel)
-            return corner if "pixel_center_integer" in layout else self.emit("fadd", corner, 0.5)
-        axis = word % 4 if name == "gl_TexCoord" else word
-        if type is F32 and axis < 2 and (name == "gl_TexCoord" or not memory.is_builtin):
+            return self.emit("fadd", corner, convention.centre) if convention.centre else corner
+        axis = word % 4 if row.texture_coordinates else word
+        if type is F32 and axis < 2 and (row.texture_coordinates or not memory.is_builtin):
             # As if a rectangle with texture coordinates from 0 to 1 covered the image.
             centre = self.emit("fadd", self.emit("i2f", self.position[axis]), 0.5)
             return self.emit("fdiv", centre, self.emit("i2f", self.extent(axis)))
@@ -242,10 +239,9 @@ class _Bind(Sweep):
         index = self.first if below % lanes == 0 else self.position[0]
         return emit("umod", emit("udiv", index, below), size)
 
-    def subgroup_input(self, name: str, word: int) -> Value:
+    def subgroup_mask(self, comparison: str, word: int) -> Value:
+        """A word of the mask of the lanes whose numbers compare in this way with our own."""
         emit, lane = self.emit, self.lane
-        if not name.endswith("Mask"):
-            return self.builder.constant(self.launch.lanes) if name == "Size" else lane
 
         def below(limit: Value | int) -> Value:
             count = emit("imax", emit("isub", limit, 32 * word), 0)
@@ -256,5 +252,5 @@ class _Bind(Sweep):
             "Lt": (0, lane), "Le": (0, after), "Eq": (lane, after),
             "Ge": (lane, end), "Gt": (after, end),
         }  # fmt: skip
-        start, stop = spans[name[:2]]
+        start, stop = spans[comparison]
         return emit("ixor", below(start), below(stop))

@@ -14,6 +14,7 @@ Each node is marked at most once for each reason, so the time is linear.
 
 import re
 
+from glslc.ir.builtin_variables import builtin
 from glslc.ir.context import Context
 from glslc.ir.ops import Divergence
 from glslc.ir.qualifiers import Storage
@@ -36,12 +37,6 @@ from glslc.ir.ssa.nodes import (
     walk,
 )
 from glslc.ir.types import path_name
-
-# The built-in inputs that a whole work group, or a whole subgroup, shares.
-UNIFORM_INPUTS = {
-    "gl_WorkGroupID", "gl_NumWorkGroups", "gl_SubgroupID", "gl_NumSubgroups", "gl_SubgroupSize",
-    "gl_SubGroupSizeARB",
-}  # fmt: skip
 
 
 def analyse_divergence(code: Code, context: Context) -> bool:
@@ -78,7 +73,7 @@ def _describe(source: Value) -> str:
 def _is_source(value: Value) -> bool:
     if value.op is LOAD:
         memory = value.access.memory
-        return memory.storage is Storage.INPUT and memory.name not in UNIFORM_INPUTS
+        return memory.storage is Storage.INPUT and not builtin(memory.name).uniform
     if value.op is CALL:  # Image atomics, and subgroup functions that are still whole.
         callee = value.callee
         writes = callee.effect and callee.function.name != "imageLoad"

@@ -1,0 +1,106 @@
+"""What each built-in variable means to the passes, the runtime and the tools.
+
+The front end lists the types of the variables, and the stages and versions that have them. This
+table says how they behave, so that no other code needs to recognise a variable by its name.
+"""
+
+from typing import NamedTuple
+
+from glslc.ir.qualifiers import Storage
+from glslc.ir.tree.nodes import Variable
+
+
+class Builtin(NamedTuple):
+    """The properties of one built-in variable."""
+
+    alias: str | None = None  # Its name in the extension that introduced it.
+    default: tuple[float | int | bool, ...] = ()  # An input's value if the host gives none.
+    uniform: bool = False  # Every invocation of a subgroup reads the same value.
+    describes_launch: bool = False  # It says where the invocation runs. The launch computes it.
+    describes_subgroup: bool = False  # Its value depends on the size of a subgroup.
+    mask: str | None = None  # It has a bit for each lane that compares so with the invocation's.
+    numbers_vertices: bool = False  # It counts the rows of a launch, unless the host gives it.
+    texture_coordinates: bool = False  # An array of vec4, each of which spans a rendered image.
+    rasterised: bool = False  # The rasteriser makes it, rather than the vertex stage.
+    clamped: bool = False  # Clamped to [0, 1] in a draw (OpenGL 4.6 compatibility, section 13.1).
+    fixed_function: bool = False  # Clipping or rasterising reads it, even if no shader does.
+    color: bool = False  # It is written to the colour attachments.
+    must_be_written: bool = False  # The output has no meaning if any component is left unset.
+
+
+_LAUNCH = Builtin(describes_launch=True)
+_SUBGROUP = Builtin(describes_launch=True, describes_subgroup=True)
+
+BUILTINS = {
+    # Vertex inputs.
+    "gl_VertexID": Builtin(numbers_vertices=True),
+    "gl_VertexIndex": Builtin(numbers_vertices=True),
+    "gl_InstanceID": Builtin(alias="gl_InstanceIDARB"),
+    "gl_BaseVertex": Builtin(alias="gl_BaseVertexARB"),
+    "gl_BaseInstance": Builtin(alias="gl_BaseInstanceARB"),
+    "gl_DrawID": Builtin(alias="gl_DrawIDARB"),
+    "gl_Normal": Builtin(default=(0.0, 0.0, 1.0)),
+    # Vertex outputs.
+    "gl_Position": Builtin(fixed_function=True, must_be_written=True),
+    "gl_PointSize": Builtin(fixed_function=True),
+    "gl_ClipVertex": Builtin(fixed_function=True),
+    "gl_ClipDistance": Builtin(fixed_function=True),
+    "gl_CullDistance": Builtin(fixed_function=True),
+    "gl_Layer": Builtin(fixed_function=True),
+    "gl_ViewportIndex": Builtin(fixed_function=True),
+    # Fragment inputs. The two colours are also vertex inputs.
+    "gl_Color": Builtin(default=(1.0, 1.0, 1.0, 1.0), clamped=True),
+    "gl_SecondaryColor": Builtin(clamped=True),
+    "gl_TexCoord": Builtin(texture_coordinates=True),
+    "gl_FragCoord": Builtin(default=(0.5, 0.5, 0.5, 1.0), rasterised=True),
+    "gl_FrontFacing": Builtin(default=(True,), rasterised=True),
+    "gl_PrimitiveID": Builtin(rasterised=True),
+    "gl_SamplePosition": Builtin(default=(0.5, 0.5)),
+    "gl_SampleMaskIn": Builtin(default=(1,)),
+    "gl_HelperInvocation": _LAUNCH,
+    # Fragment outputs.
+    "gl_FragColor": Builtin(color=True, must_be_written=True),
+    "gl_FragData": Builtin(color=True),
+    "gl_FragDepth": Builtin(alias="gl_FragDepthEXT", must_be_written=True),
+    # Workgroups and subgroups.
+    "gl_NumWorkGroups": _LAUNCH._replace(uniform=True),
+    "gl_WorkGroupID": _LAUNCH._replace(uniform=True),
+    "gl_LocalInvocationID": _LAUNCH,
+    "gl_LocalInvocationIndex": _LAUNCH,
+    "gl_GlobalInvocationID": _LAUNCH,
+    "gl_NumSubgroups": _SUBGROUP._replace(uniform=True),
+    "gl_SubgroupID": _SUBGROUP._replace(uniform=True),
+    "gl_SubgroupSize": _SUBGROUP._replace(alias="gl_SubGroupSizeARB", uniform=True),
+    "gl_SubgroupInvocationID": _SUBGROUP._replace(alias="gl_SubGroupInvocationARB"),
+    **{f"gl_Subgroup{o}Mask": _SUBGROUP._replace(mask=o) for o in ("Eq", "Ge", "Gt", "Le", "Lt")},
+}
+ALIASES = {row.alias: name for name, row in BUILTINS.items() if row.alias}
+_PLAIN = Builtin()
+
+
+def builtin(name: str) -> Builtin:
+    """The properties of a variable. A name without a row, such as a user's, has none of them."""
+    return BUILTINS.get(name, _PLAIN)
+
+
+def is_reserved(name: str) -> bool:
+    """Whether only a built-in variable, type or block can have this name (section 3.7)."""
+    return name.startswith("gl_")
+
+
+def is_color_output(variable: Variable) -> bool:
+    """Whether a variable of a fragment shader is written to a colour attachment."""
+    is_color = not variable.builtin or builtin(variable.name).color
+    return is_color and variable.storage is Storage.OUTPUT
+
+
+class PixelConvention(NamedTuple):
+    """How `gl_FragCoord` numbers pixels (section 4.4.1.3)."""
+
+    from_top: bool = False  # Whether y counts down from the top row.
+    centre: float = 0.5  # What is added to a pixel's column and row.
+
+    @classmethod
+    def of(cls, frag_coord: Variable | None) -> "PixelConvention":
+        layout = frag_coord.qualifiers.layout if frag_coord else {}
+        return cls("origin_upper_left" in layout, 0.0 if "pixel_center_integer" in layout else 0.5)
