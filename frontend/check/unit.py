@@ -1,5 +1,6 @@
 """Checking a whole file, and the rules that only a whole file can break."""
 
+from glslc.frontend import library
 from glslc.frontend.check import bounds, statements
 from glslc.frontend.check.context import Context, Specialisation, recovering
 from glslc.frontend.check.declarations import functions, qualifiers
@@ -82,6 +83,8 @@ def check_builtin(node: syntax.Function) -> Function:
     assert node.body
     module = Module("<built-in>", None, Language().version)
     cx = Context(Language(), Diagnostics(), module, private=True)
+    for struct in library.private_structs():
+        cx.symbols.bind(struct.name, struct)
     with recovering():
         function = functions.signature(cx, node)
         function.builtin = True

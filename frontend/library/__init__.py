@@ -59,6 +59,11 @@ def private_variable(name: str) -> Variable | None:
     return _VARIABLES.get(name)
 
 
+def private_structs() -> Iterable[Struct]:
+    """The types that only the library's own code sees."""
+    return catalogue.index().structs.values()
+
+
 def names(language: Language) -> list[str]:
     """The functions that a dialect offers."""
     return [

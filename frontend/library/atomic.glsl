@@ -1,25 +1,25 @@
 // 8.10 Atomic counter functions. A counter is the first word of its unit's texels.
 
-#define COUNTER __writable_units[__handle(c).x + 1].words[0]
+#define COUNTER(c) __writable_units[__handle(c).x + 1].words[0]
 
 #section desktop=420 es=310 extensions=ARB_shader_atomic_counters late
 
-uint atomicCounterIncrement(atomic_uint c) { return atomicAdd(COUNTER, 1u); }
-uint atomicCounterDecrement(atomic_uint c) { return atomicAdd(COUNTER, 0xFFFFFFFFu) - 1u; }
-uint atomicCounter(atomic_uint c) { return COUNTER; }
+uint atomicCounterIncrement(atomic_uint c) { return atomicAdd(COUNTER(c), 1u); }
+uint atomicCounterDecrement(atomic_uint c) { return atomicAdd(COUNTER(c), 0xFFFFFFFFu) - 1u; }
+uint atomicCounter(atomic_uint c) { return COUNTER(c); }
 
 #section desktop=460 late
 
-uint atomicCounterAdd(atomic_uint c, uint data) { return atomicAdd(COUNTER, data); }
-uint atomicCounterSubtract(atomic_uint c, uint data) { return atomicAdd(COUNTER, -data); }
-uint atomicCounterMin(atomic_uint c, uint data) { return atomicMin(COUNTER, data); }
-uint atomicCounterMax(atomic_uint c, uint data) { return atomicMax(COUNTER, data); }
-uint atomicCounterAnd(atomic_uint c, uint data) { return atomicAnd(COUNTER, data); }
-uint atomicCounterOr(atomic_uint c, uint data) { return atomicOr(COUNTER, data); }
-uint atomicCounterXor(atomic_uint c, uint data) { return atomicXor(COUNTER, data); }
-uint atomicCounterExchange(atomic_uint c, uint data) { return atomicExchange(COUNTER, data); }
+uint atomicCounterAdd(atomic_uint c, uint data) { return atomicAdd(COUNTER(c), data); }
+uint atomicCounterSubtract(atomic_uint c, uint data) { return atomicAdd(COUNTER(c), -data); }
+uint atomicCounterMin(atomic_uint c, uint data) { return atomicMin(COUNTER(c), data); }
+uint atomicCounterMax(atomic_uint c, uint data) { return atomicMax(COUNTER(c), data); }
+uint atomicCounterAnd(atomic_uint c, uint data) { return atomicAnd(COUNTER(c), data); }
+uint atomicCounterOr(atomic_uint c, uint data) { return atomicOr(COUNTER(c), data); }
+uint atomicCounterXor(atomic_uint c, uint data) { return atomicXor(COUNTER(c), data); }
+uint atomicCounterExchange(atomic_uint c, uint data) { return atomicExchange(COUNTER(c), data); }
 uint atomicCounterCompSwap(atomic_uint c, uint compare, uint data) {
-    return atomicCompSwap(COUNTER, compare, data);
+    return atomicCompSwap(COUNTER(c), compare, data);
 }
 
 #section extensions=ARB_shader_atomic_counter_ops late

@@ -1,12 +1,13 @@
 """Indexes the library's GLSL files by function name, without parsing them.
 
-Besides declarations, which start in the first column, a file has two kinds of line:
+Besides declarations, which start in the first column, a file has three kinds of entry:
 
-    #define NAME text
+    #define NAME text, or #define NAME(a, b) text, whose arguments must be plain names
+    struct __Name { int a, b; };
     #section desktop=130 es=300 extensions=ARB_a,OES_b stage=frag componentwise
 
-A macro holds in every file. A section describes the declarations up to the next one: the fields
-of their `Availability`, their only stage, and their traits. `or` starts another way to have them.
+Macros and structs hold in every file. A section describes the declarations up to the next one: the
+fields of their `Availability`, their only stage, and their traits. `or` starts an alternative.
 Names that start with `__` are for the library's own use. A prototype borrows the body that has the
 same signature, or for a componentwise function the same scalar signature.
 """
@@ -17,7 +18,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from glslc.frontend.library import descriptor
-from glslc.frontend.library.generics import instances
+from glslc.frontend.library.generics import WORD, instances, substitute
 from glslc.frontend.library.overload import Demand, Overload, Parameter, Trait
 from glslc.frontend.versions import NEVER, Availability, Language
 from glslc.ir import types
@@ -25,13 +26,15 @@ from glslc.ir.qualifiers import Direction
 from glslc.ir.stage import Stage
 
 _ENTRY = re.compile(
-    r"""\n(?: \#define\ (\w+)\ (.*)
+    r"""\n(?: \#define\ (\w+)(\(.*?\))?\ (.*)
+            | struct\ (\w+)\ \{([^}]*)\};
             | \#section(.*(?:\n\ +.*)*)
             | (\w+\ ([\w*]+)\([^)]*\)) (?: ; | \ (\{.*\}(?=\n) | \{(?:\n(?!\}).*)*\n\}) )
           )""",
     re.VERBOSE,
 )
-_MACRO = re.compile(r"\b[A-Z][A-Z0-9_]+\b")
+_MACRO = re.compile(r"\b([A-Z][A-Z0-9_]+)\b(\([\w, ]*\))?")
+_MEMBERS = re.compile(r"^ +(\w+) ([\w, ]+);", re.MULTILINE)
 _DEMANDS = {demand.value: demand for demand in Demand}
 
 
@@ -54,6 +57,11 @@ class Entry(NamedTuple):
     body: str
 
 
+class LibraryMacro(NamedTuple):
+    text: str
+    parameters: tuple[str, ...] = ()
+
+
 class Group(NamedTuple):
     """The instances of one declaration."""
 
@@ -66,17 +74,22 @@ class Group(NamedTuple):
 
 class Index(NamedTuple):
     entries: dict[str, list[Entry]]
-    macros: dict[str, str]
+    macros: dict[str, LibraryMacro]
+    structs: dict[str, types.Struct]
 
 
 @cache
 def index() -> Index:
-    found = Index({}, descriptor.macros())
+    constants = {name: LibraryMacro(text) for name, text in descriptor.macros().items()}
+    found = Index({}, constants, {})
     for path in sorted(Path(__file__).parent.glob("*.glsl")):
         section = ""
-        for macro, text, heading, signature, name, body in _ENTRY.findall(path.read_text("utf-8")):
+        for entry in _ENTRY.findall(path.read_text("utf-8")):
+            macro, parameters, text, struct, members, heading, signature, name, body = entry
             if macro:
-                found.macros[macro] = text
+                found.macros[macro] = LibraryMacro(text, tuple(WORD.findall(parameters)))
+            elif struct:
+                found.structs[struct] = _struct(struct, members)
             elif name:
                 found.entries.setdefault(name, []).append(Entry(section, signature, body))
             else:
@@ -86,8 +99,23 @@ def index() -> Index:
 
 def expand(text: str) -> str:
     """The text with its macros replaced."""
-    macros = index().macros
-    return _MACRO.sub(lambda name: expand(macros[name[0]]) if name[0] in macros else name[0], text)
+    return _MACRO.sub(_replacement, text)
+
+
+def _replacement(use: re.Match[str]) -> str:
+    if not (macro := index().macros.get(use[1])):
+        return use[0]
+    arguments = dict(zip(macro.parameters, WORD.findall(use[2] or ""), strict=True))
+    return expand(substitute(macro.text, arguments))
+
+
+def _struct(name: str, text: str) -> types.Struct:
+    members = [
+        types.Member(member, _type(type))
+        for type, names in _MEMBERS.findall(text)
+        for member in names.split(", ")
+    ]
+    return types.Struct(name, tuple(members))
 
 
 def offers(name: str) -> list[Offer]:
@@ -143,6 +171,5 @@ def _parameter(text: str) -> Parameter:
 
 def _type(text: str) -> types.Type:
     name, _, length = text.rstrip("]").partition("[")
-    type = types.named(name)
-    assert type, text
+    type = types.named(name) or index().structs[name]
     return types.Array(type, int(length)) if length else type

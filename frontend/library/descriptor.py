@@ -109,11 +109,10 @@ MAX_TEXELS = 1 << 27  # So that the offset of any byte fits an int.
 
 
 def macros() -> dict[str, str]:
-    """The names above as GLSL, in which `t` is a view; see texel.glsl."""
+    """The names above as GLSL. A field of the state word expands to its shift and its mask."""
     numbers: list[IntEnum] = [*Encoding, *Narrowing, *Filter, *Wrap, *Word]
     return {
         **{number.name: str(number.value) for number in numbers},
-        **{field.name: f"((t.y >> {field.shift}) & {field.mask})" for field in State},
-        **{f"IS_{flag.name}": f"((t.w & {flag.value}) != 0)" for flag in Shape},
-        "AXES": "(t.w & 3)",
+        **{field.name: f"{field.shift}, {field.mask}" for field in State},
+        **{str(flag.name): str(flag.value) for flag in Shape},
     }

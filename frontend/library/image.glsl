@@ -1,11 +1,11 @@
 // 8.12 Image functions. A cube image is six layers.
 
 #define IMAGES 1D,2D,3D,2DRect,Cube,Buffer,1DArray,2DArray,CubeArray
-#define IMAGE_WORD __writable_units[__handle(s).x + 1].words[__locate(VIEW, __pad(P), 0)]
+#define IMAGE_WORD(s, P) __writable_units[__handle(s).x + 1].words[__locate(VIEW(s), __pad(P), 0)]
 
 #section desktop=430 es=310 extensions=ARB_shader_image_size late
 
-Size imageSize(gimage<IMAGES,MULTISAMPLED> s) { return Size(__extent(VIEW, 0)); }
+Size imageSize(gimage<IMAGES,MULTISAMPLED> s) { return Size(__extent(VIEW(s), 0)); }
 
 #section desktop=450 extensions=ARB_shader_texture_image_samples late
 
@@ -13,9 +13,11 @@ int imageSamples(gimage<MULTISAMPLED> s) { return 1; }
 
 #section desktop=420 es=310 extensions=ARB_shader_image_load_store late
 
-gvec4 imageLoad(reads gimage<IMAGES> s, Texel P) { return AS_RESULT(__load_image(VIEW, __pad(P))); }
+gvec4 imageLoad(reads gimage<IMAGES> s, Texel P) {
+    return AS_RESULT(__load_image(VIEW(s), __pad(P)));
+}
 void imageStore(writes gimage<IMAGES> s, Texel P, gvec4 data) {
-    __store_image(VIEW, __pad(P), AS_BITS(data));
+    __store_image(VIEW(s), __pad(P), AS_BITS(data));
 }
 
 // No multisample image can be bound, so these are checked but never run.
@@ -25,34 +27,34 @@ void imageStore(writes gimage<MULTISAMPLED> s, Texel P, int index, gvec4 data) {
 #section desktop=420 es=320 extensions=ARB_shader_image_load_store,OES_shader_image_atomic late
 
 gscalar imageAtomicAdd(updates iuimage<IMAGES> s, Texel P, gscalar data) {
-    return gscalar(atomicAdd(IMAGE_WORD, uint(data)));
+    return gscalar(atomicAdd(IMAGE_WORD(s, P), uint(data)));
 }
 int imageAtomicMin(updates iimage<IMAGES> s, Texel P, int data) {
-    return int(__atomic_imin(IMAGE_WORD, uint(data)));
+    return int(__atomic_imin(IMAGE_WORD(s, P), uint(data)));
 }
 uint imageAtomicMin(updates uimage<IMAGES> s, Texel P, uint data) {
-    return atomicMin(IMAGE_WORD, data);
+    return atomicMin(IMAGE_WORD(s, P), data);
 }
 int imageAtomicMax(updates iimage<IMAGES> s, Texel P, int data) {
-    return int(__atomic_imax(IMAGE_WORD, uint(data)));
+    return int(__atomic_imax(IMAGE_WORD(s, P), uint(data)));
 }
 uint imageAtomicMax(updates uimage<IMAGES> s, Texel P, uint data) {
-    return atomicMax(IMAGE_WORD, data);
+    return atomicMax(IMAGE_WORD(s, P), data);
 }
 gscalar imageAtomicAnd(updates iuimage<IMAGES> s, Texel P, gscalar data) {
-    return gscalar(atomicAnd(IMAGE_WORD, uint(data)));
+    return gscalar(atomicAnd(IMAGE_WORD(s, P), uint(data)));
 }
 gscalar imageAtomicOr(updates iuimage<IMAGES> s, Texel P, gscalar data) {
-    return gscalar(atomicOr(IMAGE_WORD, uint(data)));
+    return gscalar(atomicOr(IMAGE_WORD(s, P), uint(data)));
 }
 gscalar imageAtomicXor(updates iuimage<IMAGES> s, Texel P, gscalar data) {
-    return gscalar(atomicXor(IMAGE_WORD, uint(data)));
+    return gscalar(atomicXor(IMAGE_WORD(s, P), uint(data)));
 }
 gscalar imageAtomicExchange(updates iuimage<IMAGES> s, Texel P, gscalar data) {
-    return gscalar(atomicExchange(IMAGE_WORD, uint(data)));
+    return gscalar(atomicExchange(IMAGE_WORD(s, P), uint(data)));
 }
 gscalar imageAtomicCompSwap(updates iuimage<IMAGES> s, Texel P, gscalar compare, gscalar data) {
-    return gscalar(atomicCompSwap(IMAGE_WORD, uint(compare), uint(data)));
+    return gscalar(atomicCompSwap(IMAGE_WORD(s, P), uint(compare), uint(data)));
 }
 
 gscalar imageAtomicAdd(updates iuimage<MULTISAMPLED> s, Texel P, int index, gscalar data) {
@@ -84,7 +86,7 @@ gscalar imageAtomicCompSwap(updates iuimage<MULTISAMPLED> s, Texel P, int index,
 #section desktop=450 es=320 extensions=ARB_ES3_1_compatibility,OES_shader_image_atomic late
 
 float imageAtomicExchange(updates image<IMAGES> s, Texel P, float data) {
-    return uintBitsToFloat(atomicExchange(IMAGE_WORD, floatBitsToUint(data)));
+    return uintBitsToFloat(atomicExchange(IMAGE_WORD(s, P), floatBitsToUint(data)));
 }
 float imageAtomicExchange(updates image<MULTISAMPLED> s, Texel P, int index, float data) {
     return 0.0;

@@ -3,11 +3,6 @@
 // A point P holds coordinates and then any layer. The runtime surrounds each face of a cube map
 // with its neighbours' edges, so that filtering across a seam is ordinary filtering.
 
-#define IS_MIPMAPPED (HAS_LEVELS == 1 && MIP_FILTER != NONE)
-#define BLENDS_LEVELS (MIP_FILTER == LINEAR && !IS_INTEGER)
-#define NEEDS_LOD (IS_MIPMAPPED || MIN_FILTER != MAG_FILTER)
-#define HAS_BORDER any(equal(ivec3(WRAP_S, WRAP_T, WRAP_R), ivec3(CLAMP_TO_BORDER)))
-
 // Added to a texel's index for an axis on which it lies in the border, to make the sum negative.
 #define OUTSIDE (-0x20000000)
 
@@ -45,13 +40,13 @@ vec3 __face_gradient(vec3 direction, vec3 change) {
 }
 
 // Coordinates within a layer, and the layer, of which each face of a cube is one.
-vec3 __place(ivec4 t, vec4 P, out int layer) {
+vec3 __place(__View view, vec4 P, out int layer) {
     layer = 0;
-    if (IS_ARRAYED) {
-        float wanted = floor((IS_CUBE ? P.w : AXES == 1 ? P.y : P.z) + 0.5);
-        layer = __whole(__confine(wanted, 0.0, float(__described(t, LAYERS) - 1)));
+    if (view.arrayed) {
+        float wanted = floor((view.cube ? P.w : view.axes == 1 ? P.y : P.z) + 0.5);
+        layer = __whole(__confine(wanted, 0.0, float(__described(view, LAYERS) - 1)));
     }
-    if (IS_CUBE) {
+    if (view.cube) {
         int face = __face(P.xyz);
         vec3 p = __on_face(face, P.xyz);
         P.xy = __ffma(p.xy, 0.5 / p.z, 0.5);
@@ -62,17 +57,17 @@ vec3 __place(ivec4 t, vec4 P, out int layer) {
 
 // Addressing along one axis.
 
-int __modulo(ivec4 t, int i, int size) {
-    if (POWER_OF_TWO == 1) i &= size - 1;
+int __modulo(__View view, int i, int size) {
+    if (view.power_of_two) i &= size - 1;
     else i -= size * __whole(floor((float(i) + 0.5) * (1.0 / float(size))));
     return i;
 }
 
 // What position i adds to a texel's index.
-int __wrap(ivec4 t, int mode, int i, int size, int stride) {
-    if (mode == REPEAT) i = __modulo(t, i, size);
+int __wrap(__View view, int mode, int i, int size, int stride) {
+    if (mode == REPEAT) i = __modulo(view, i, size);
     if (mode == MIRRORED_REPEAT) {
-        i = __modulo(t, i, 2 * size);
+        i = __modulo(view, i, 2 * size);
         i = min(i, 2 * size - 1 - i);
     }
     if (mode == CLAMP_TO_EDGE) i = clamp(i, 0, size - 1);
@@ -81,63 +76,70 @@ int __wrap(ivec4 t, int mode, int i, int size, int stride) {
 }
 
 // What the texels on each side of a coordinate add to an index, and the second one's weight.
-ivec2 __span(ivec4 t, int mode, float s, int offset, int size, int stride, bool linear,
+ivec2 __span(__View view, int mode, float s, int offset, int size, int stride, bool linear,
              out float weight) {
     // Dropping whole periods is exact, and keeps far coordinates within the range of __whole.
-    if (!IS_RECTANGLE && !IS_CUBE) {
+    if (!view.rectangle && !view.cube) {
         if (mode == REPEAT) s -= trunc(s);
         if (mode == MIRRORED_REPEAT) s = fma(trunc(0.5 * s), -2.0, s);
     }
-    float u = fma(s, IS_RECTANGLE ? 1.0 : float(size), __bcsel(linear, -0.5, 0.0));
+    float u = fma(s, view.rectangle ? 1.0 : float(size), __bcsel(linear, -0.5, 0.0));
     u = __confine(u, -4.0e6, 4.0e6);
     weight = u - floor(u);
     int i = __whole(floor(u)) + offset;
-    return IS_CUBE ? (clamp(i, -int(linear), size - 1) + ivec2(1, 2)) * stride
-                   : ivec2(__wrap(t, mode, i, size, stride), __wrap(t, mode, i + 1, size, stride));
+    return view.cube
+         ? (clamp(i, -int(linear), size - 1) + ivec2(1, 2)) * stride
+         : ivec2(__wrap(view, mode, i, size, stride), __wrap(view, mode, i + 1, size, stride));
 }
 
 // The texels around P have the indices x[i] + y[j] + z[k]. Returns the weights of x[1], y[1], z[1].
-vec3 __footprint(ivec4 t, vec4 P, ivec3 offset, int level, bool linear,
+vec3 __footprint(__View view, vec4 P, ivec3 offset, int level, bool linear,
                  out ivec2 x, out ivec2 y, out ivec2 z) {
     int layer;
-    vec3 s = __place(t, P, layer), weights = vec3(0.0);
-    ivec3 size = __level_size(t, level);
-    int margins = IS_CUBE ? 2 : 0, row = size.x + margins, plane = row * (size.y + margins);
-    x = __span(t, WRAP_S, s.x, offset.x, size.x, 1, linear, weights.x);
-    y = AXES < 2 ? ivec2(0) : __span(t, WRAP_T, s.y, offset.y, size.y, row, linear, weights.y);
-    z = AXES < 3 ? ivec2(0) : __span(t, WRAP_R, s.z, offset.z, size.z, plane, linear, weights.z);
-    z += __level_start(t, level) + layer * plane;
+    vec3 s = __place(view, P, layer), weights = vec3(0.0);
+    ivec3 size = __level_size(view, level);
+    int margins = view.cube ? 2 : 0, row = size.x + margins, plane = row * (size.y + margins);
+    x = __span(view, view.wrap.s, s.x, offset.x, size.x, 1, linear, weights.x);
+    y = view.axes < 2 ? ivec2(0)
+      : __span(view, view.wrap.t, s.y, offset.y, size.y, row, linear, weights.y);
+    z = view.axes < 3 ? ivec2(0)
+      : __span(view, view.wrap.p, s.z, offset.z, size.z, plane, linear, weights.z);
+    z += __level_start(view, level) + layer * plane;
     return weights;
 }
 
 // One texel of a footprint.
 
-vec4 __border(ivec4 t) {
-    ivec4 words = (IS_INTEGER ? INTEGER_BORDER : FLOAT_BORDER) + ivec4(0, 1, 2, 3);
-    vec4 colour = vec4(__setting(t, words.x), __setting(t, words.y),
-                       __setting(t, words.z), __setting(t, words.w));
-    return IS_NORMALISED ? clamp(colour, -float(IS_SIGNED), 1.0) * float(__largest(t)) : colour;
+vec4 __border(__View view) {
+    ivec4 words = (view.is_integer ? INTEGER_BORDER : FLOAT_BORDER) + ivec4(0, 1, 2, 3);
+    vec4 colour = vec4(__setting(view, words.x), __setting(view, words.y),
+                       __setting(view, words.z), __setting(view, words.w));
+    if (view.is_normalised) {
+        colour = clamp(colour, -float(view.is_signed), 1.0) * float(__largest(view));
+    }
+    return colour;
 }
 
-float __compare(ivec4 t, float reference, float depth) {
-    if (ENCODING == UNORM) reference = clamp(reference, 0.0, 1.0);
-    bvec3 passes = bvec3(ivec3(COMPARE) & ivec3(1, 2, 4));
+float __compare(__View view, float reference, float depth) {
+    if (view.encoding == UNORM) reference = clamp(reference, 0.0, 1.0);
+    bvec3 passes = bvec3(ivec3(view.compare) & ivec3(1, 2, 4));
     bvec3 holds = bvec3(reference < depth, reference == depth, reference > depth);
     return float(any(__iand(passes, holds)));
 }
 
-vec4 __tap(ivec4 t, int index, vec4 texel, float reference) {
-    if (HAS_BORDER) texel = __bcsel(index < 0, __border(t), texel);
-    return IS_SHADOW ? vec4(__compare(t, reference, __colour(t, texel, true).r)) : texel;
+vec4 __tap(__View view, int index, vec4 texel, float reference) {
+    bool has_border = any(equal(view.wrap, ivec3(CLAMP_TO_BORDER)));
+    if (has_border) texel = __bcsel(index < 0, __border(view), texel);
+    return view.shadow ? vec4(__compare(view, reference, __colour(view, texel, true).r)) : texel;
 }
 
-vec4 __tap(ivec4 t, int index, float reference) {
-    return __tap(t, index, __read(t, index), reference);
+vec4 __tap(__View view, int index, float reference) {
+    return __tap(view, index, __read(view, index), reference);
 }
 
 // Unit 0 is what an index outside an array of samplers gives.
-vec4 __finish(ivec4 t, vec4 taps) {
-    return __bcsel(t.x == 0, vec4(0.0), IS_SHADOW ? taps : __colour(t, taps, true));
+vec4 __finish(__View view, vec4 taps) {
+    return __bcsel(view.unit == 0, vec4(0.0), view.shadow ? taps : __colour(view, taps, true));
 }
 
 // Filtering within a level.
@@ -145,109 +147,119 @@ vec4 __finish(ivec4 t, vec4 taps) {
 // Unlike mix, this leaves equal texels exactly as they are.
 vec4 __blend(vec4 a, vec4 b, float weight) { return __ffma(b - a, weight, a); }
 
-vec4 __line(ivec4 t, ivec2 x, float weight, float reference) {
+vec4 __line(__View view, ivec2 x, float weight, float reference) {
     vec4 left, right;
-    __read_pair(t, x, left, right);
-    return __blend(__tap(t, x[0], left, reference), __tap(t, x[1], right, reference), weight);
+    __read_pair(view, x, left, right);
+    return __blend(__tap(view, x[0], left, reference), __tap(view, x[1], right, reference), weight);
 }
 
-vec4 __square(ivec4 t, ivec2 x, ivec2 y, vec2 weights, float reference) {
-    return __blend(__line(t, x + y[0], weights.x, reference),
-                   __line(t, x + y[1], weights.x, reference), weights.y);
+vec4 __square(__View view, ivec2 x, ivec2 y, vec2 weights, float reference) {
+    return __blend(__line(view, x + y[0], weights.x, reference),
+                   __line(view, x + y[1], weights.x, reference), weights.y);
 }
 
-vec4 __filter(ivec4 t, vec4 P, float reference, ivec3 offset, int level, bool linear) {
+vec4 __filter(__View view, vec4 P, float reference, ivec3 offset, int level, bool linear) {
     ivec2 x, y, z;
-    vec3 weights = __footprint(t, P, offset, level, linear, x, y, z);
-    return !linear   ? __tap(t, x[0] + (y[0] + z[0]), reference)
-         : AXES == 1 ? __line(t, x + z[0], weights.x, reference)
-         : AXES == 2 ? __square(t, x, y + z[0], weights.xy, reference)
-         : __blend(__square(t, x, y + z[0], weights.xy, reference),
-                   __square(t, x, y + z[1], weights.xy, reference), weights.z);
+    vec3 weights = __footprint(view, P, offset, level, linear, x, y, z);
+    return !linear        ? __tap(view, x[0] + (y[0] + z[0]), reference)
+         : view.axes == 1 ? __line(view, x + z[0], weights.x, reference)
+         : view.axes == 2 ? __square(view, x, y + z[0], weights.xy, reference)
+         : __blend(__square(view, x, y + z[0], weights.xy, reference),
+                   __square(view, x, y + z[1], weights.xy, reference), weights.z);
 }
 
 // Choosing levels.
 
+bool __mipmapped(__View view) { return view.has_levels && view.mip_filter != NONE; }
+bool __blends_levels(__View view) { return view.mip_filter == LINEAR && !view.is_integer; }
+bool __needs_lod(__View view) { return __mipmapped(view) || view.min_filter != view.mag_filter; }
+
 // log2 of how many texels one pixel covers, given how P changes from pixel to pixel.
-float __gradient_lod(ivec4 t, vec4 P, vec3 dPdx, vec3 dPdy) {
-    if (IS_CUBE) {
+float __gradient_lod(__View view, vec4 P, vec3 dPdx, vec3 dPdy) {
+    if (view.cube) {
         dPdx = __face_gradient(P.xyz, dPdx);
         dPdy = __face_gradient(P.xyz, dPdy);
     }
-    vec3 size = IS_RECTANGLE ? vec3(1.0) : vec3(__level_size(t, 0));
+    vec3 size = view.rectangle ? vec3(1.0) : vec3(__level_size(view, 0));
     vec3 x = dPdx * size, y = dPdy * size;
-    float longest = AXES == 1 ? max(x.x * x.x, y.x * y.x)
-                  : AXES == 2 ? max(dot(x.xy, x.xy), dot(y.xy, y.xy)) : max(dot(x, x), dot(y, y));
+    float longest = view.axes == 1 ? max(x.x * x.x, y.x * y.x)
+                  : view.axes == 2 ? max(dot(x.xy, x.xy), dot(y.xy, y.xy))
+                  : max(dot(x, x), dot(y, y));
     return 0.5 * __log2_magnitude(longest);
 }
 
-float __implicit_lod(ivec4 t, vec4 P) {
+float __implicit_lod(__View view, vec4 P) {
     vec3 dPdx = vec3(0.0), dPdy = vec3(0.0);
     // A derivative is never moved or merged, so none is taken of a layer or of padding.
-    if (AXES == 1) dPdx.x = dFdxCoarse(P.x), dPdy.x = dFdyCoarse(P.x);
-    else if (AXES == 2 && !IS_CUBE) dPdx.xy = dFdxCoarse(P.xy), dPdy.xy = dFdyCoarse(P.xy);
+    if (view.axes == 1) dPdx.x = dFdxCoarse(P.x), dPdy.x = dFdyCoarse(P.x);
+    else if (view.axes == 2 && !view.cube) dPdx.xy = dFdxCoarse(P.xy), dPdy.xy = dFdyCoarse(P.xy);
     else dPdx = dFdxCoarse(P.xyz), dPdy = dFdyCoarse(P.xyz);
-    return __gradient_lod(t, P, dPdx, dPdy);
+    return __gradient_lod(view, P, dPdx, dPdy);
 }
 
-float __limit_lod(ivec4 t, float lod) {
-    return __confine(lod + __setting(t, LOD_BIAS), __setting(t, MIN_LOD), __setting(t, MAX_LOD));
+float __limit_lod(__View view, float lod) {
+    lod += __setting(view, LOD_BIAS);
+    return __confine(lod, __setting(view, MIN_LOD), __setting(view, MAX_LOD));
 }
 
 // The level to read. Its fraction is the weight of the next one.
-float __level(ivec4 t, float lod) {
-    float level = __confine(lod, 0.0, float(__described(t, LEVELS) - 1));
-    return !IS_MIPMAPPED ? 0.0 : BLENDS_LEVELS ? level : ceil(level + 0.5) - 1.0;
+float __level(__View view, float lod) {
+    float level = __confine(lod, 0.0, float(__described(view, LEVELS) - 1));
+    return !__mipmapped(view) ? 0.0 : __blends_levels(view) ? level : ceil(level + 0.5) - 1.0;
 }
 
 // What the texture functions call.
 
-vec4 __sample_lod(ivec4 t, vec4 P, float reference, float lod, ivec3 offset) {
-    if (NEEDS_LOD) lod = __limit_lod(t, lod);
-    int chosen = MIN_FILTER == MAG_FILTER ? MIN_FILTER : __bcsel(lod > 0.0, MIN_FILTER, MAG_FILTER);
-    bool linear = chosen == LINEAR && !IS_INTEGER;
-    float level = IS_MIPMAPPED ? __level(t, lod) : 0.0;
+vec4 __sample_lod(__View view, vec4 P, float reference, float lod, ivec3 offset) {
+    if (__needs_lod(view)) lod = __limit_lod(view, lod);
+    int chosen = view.min_filter == view.mag_filter ? view.min_filter
+               : __bcsel(lod > 0.0, view.min_filter, view.mag_filter);
+    bool linear = chosen == LINEAR && !view.is_integer;
+    float level = __mipmapped(view) ? __level(view, lod) : 0.0;
     int first = __whole(floor(level));
-    vec4 taps = __filter(t, P, reference, offset, first, linear);
-    if (IS_MIPMAPPED && BLENDS_LEVELS && fract(level) > 0.0) {
-        bool minifies_linearly = MIN_FILTER == LINEAR;
-        vec4 next = __filter(t, P, reference, offset, first + 1, minifies_linearly);
+    vec4 taps = __filter(view, P, reference, offset, first, linear);
+    if (__mipmapped(view) && __blends_levels(view) && fract(level) > 0.0) {
+        bool minifies_linearly = view.min_filter == LINEAR;
+        vec4 next = __filter(view, P, reference, offset, first + 1, minifies_linearly);
         taps = __blend(taps, next, fract(level));
     }
-    return __finish(t, taps);
+    return __finish(view, taps);
 }
 
-vec4 __sample(ivec4 t, vec4 P, float reference, float bias, ivec3 offset) {
-    return __sample_lod(t, P, reference, NEEDS_LOD ? __implicit_lod(t, P) + bias : 0.0, offset);
+vec4 __sample(__View view, vec4 P, float reference, float bias, ivec3 offset) {
+    float lod = __needs_lod(view) ? __implicit_lod(view, P) + bias : 0.0;
+    return __sample_lod(view, P, reference, lod, offset);
 }
 
-vec4 __sample_gradient(ivec4 t, vec4 P, float reference, vec4 dPdx, vec4 dPdy, ivec3 offset) {
-    float lod = NEEDS_LOD ? __gradient_lod(t, P, dPdx.xyz, dPdy.xyz) : 0.0;
-    return __sample_lod(t, P, reference, lod, offset);
+vec4 __sample_gradient(__View view, vec4 P, float reference, vec4 dPdx, vec4 dPdy, ivec3 offset) {
+    float lod = __needs_lod(view) ? __gradient_lod(view, P, dPdx.xyz, dPdy.xyz) : 0.0;
+    return __sample_lod(view, P, reference, lod, offset);
 }
 
-vec2 __query_lod(ivec4 t, vec4 P) {
-    float lod = __implicit_lod(t, P);
-    vec2 result = vec2(__level(t, __limit_lod(t, lod)), lod + __setting(t, LOD_BIAS));
-    return __bcsel(t.x == 0, vec2(0.0), result);
+vec2 __query_lod(__View view, vec4 P) {
+    float lod = __implicit_lod(view, P);
+    vec2 result = vec2(__level(view, __limit_lod(view, lod)), lod + __setting(view, LOD_BIAS));
+    return __bcsel(view.unit == 0, vec2(0.0), result);
 }
 
-float __gathered(ivec4 t, int index, float reference, int component) {
-    vec4 c = __finish(t, __tap(t, index, reference));
+float __gathered(__View view, int index, float reference, int component) {
+    vec4 c = __finish(view, __tap(view, index, reference));
     return component == 0 ? c.r : component == 1 ? c.g : component == 2 ? c.b : c.a;
 }
 
-vec4 __gather(ivec4 t, vec4 P, float reference, ivec2 offset, int component) {
+vec4 __gather(__View view, vec4 P, float reference, ivec2 offset, int component) {
     ivec2 x, y, z;
-    __footprint(t, P, ivec3(offset, 0), 0, true, x, y, z);
+    __footprint(view, P, ivec3(offset, 0), 0, true, x, y, z);
     ivec4 i = x.xyyx + (y.yyxx + z[0]);
-    return vec4(__gathered(t, i.x, reference, component), __gathered(t, i.y, reference, component),
-                __gathered(t, i.z, reference, component), __gathered(t, i.w, reference, component));
+    return vec4(__gathered(view, i.x, reference, component),
+                __gathered(view, i.y, reference, component),
+                __gathered(view, i.z, reference, component),
+                __gathered(view, i.w, reference, component));
 }
 
-vec4 __gather(ivec4 t, vec4 P, float reference, ivec2[4] offsets, int component) {
-    return vec4(__gather(t, P, reference, offsets[0], component).w,
-                __gather(t, P, reference, offsets[1], component).w,
-                __gather(t, P, reference, offsets[2], component).w,
-                __gather(t, P, reference, offsets[3], component).w);
+vec4 __gather(__View view, vec4 P, float reference, ivec2[4] offsets, int component) {
+    return vec4(__gather(view, P, reference, offsets[0], component).w,
+                __gather(view, P, reference, offsets[1], component).w,
+                __gather(view, P, reference, offsets[2], component).w,
+                __gather(view, P, reference, offsets[3], component).w);
 }

@@ -1,26 +1,11 @@
 // Finding, reading and writing one texel, of a texture or an image.
 //
-// Each helper takes a view `t`: the texture's unit, the state word, the sampler's unit and the
-// shape. descriptor.py defines the capitalised names for their parts. The shape is always a
-// constant and the state nearly always, so an `if` on them costs nothing at run time.
-//
 // An integer texel travels as the bits of a vec4, and a normalised one as whole numbers until it
 // has been filtered.
 
-#define VIEW __view(__handle(s), SHAPE)
-#define IS_INTEGER (ENCODING >= UINT)
-#define IS_NORMALISED (ENCODING <= SNORM)
-#define IS_SIGNED (ENCODING == SNORM || ENCODING == SINT)
-#define TEXEL_BYTES (CHANNELS * CHANNEL_BYTES)
 #define RGB10_A2_LARGEST uvec4(1023, 1023, 1023, 3)
-#define TEXELS __units[t.x + 1].words
-#define PIXELS __writable_units[t.x + 1].words
 
 #section
-
-ivec4 __view(ivec4 handle, int shape) {
-    return ivec4(handle.x, (handle.y & 0xFFFF) | (handle.w & ~0xFFFF), handle.z, shape);
-}
 
 vec4 __pad(float v) { return vec4(v, 0.0, 0.0, 0.0); }
 vec4 __pad(vec2 v) { return vec4(v, 0.0, 0.0); }
@@ -30,109 +15,114 @@ ivec3 __pad(int v) { return ivec3(v, 0, 0); }
 ivec3 __pad(ivec2 v) { return ivec3(v, 0); }
 ivec3 __pad(ivec3 v) { return v; }
 
-int __described(ivec4 t, int word) { return int(__units[t.x].words[word]); }
-float __setting(ivec4 t, int word) { return uintBitsToFloat(__units[t.z].words[word]); }
-
-ivec3 __level_size(ivec4 t, int level) {
-    ivec3 size = ivec3(__described(t, WIDTH), __described(t, HEIGHT), __described(t, DEPTH));
-    return HAS_LEVELS == 1 ? max(size >> level, 1) : size;
+ivec3 __level_size(__View view, int level) {
+    ivec3 size = ivec3(__described(view, WIDTH), __described(view, HEIGHT),
+                       __described(view, DEPTH));
+    return view.has_levels ? max(size >> level, 1) : size;
 }
 
-int __level_start(ivec4 t, int level) {
-    return HAS_LEVELS == 1 ? __described(t, LEVEL_STARTS + level) : 0;
+int __level_start(__View view, int level) {
+    return view.has_levels ? __described(view, LEVEL_STARTS + level) : 0;
 }
 
 // A level's size with the layers as one more axis, or zero if there is no such level.
-ivec3 __extent(ivec4 t, int level) {
-    ivec3 size = __level_size(t, level);
-    if (AXES == 1) size.y = __described(t, LAYERS);
-    if (AXES == 2) size.z = __described(t, LAYERS);
-    return __bcsel(uint(level) < uint(__described(t, LEVELS)), size, ivec3(0));
+ivec3 __extent(__View view, int level) {
+    ivec3 size = __level_size(view, level);
+    if (view.axes == 1) size.y = __described(view, LAYERS);
+    if (view.axes == 2) size.z = __described(view, LAYERS);
+    return __bcsel(uint(level) < uint(__described(view, LEVELS)), size, ivec3(0));
 }
 
 // The index of the texel at whole coordinates, or -1, at which nothing is read or written.
-int __locate(ivec4 t, ivec3 P, int level) {
-    ivec3 size = __extent(t, level) * ivec3(1, 1, IS_CUBE ? 6 : 1);
+int __locate(__View view, ivec3 P, int level) {
+    ivec3 size = __extent(view, level) * ivec3(1, 1, view.cube ? 6 : 1);
     bvec3 within = lessThan(uvec3(P), uvec3(size));
-    int coordinates = AXES + int(IS_ARRAYED || IS_CUBE);
+    int coordinates = view.axes + int(view.arrayed || view.cube);
     bool inside = all(bvec3(within.x, coordinates < 2 || within.y, coordinates < 3 || within.z));
-    return __bcsel(inside, __level_start(t, level) + (P.z * size.y + P.y) * size.x + P.x, -1);
+    return __bcsel(inside, __level_start(view, level) + (P.z * size.y + P.y) * size.x + P.x, -1);
 }
 
 // The word in which a texel starts.
-int __first_word(ivec4 t, int index) {
-    return (TEXEL_BYTES & 3) == 0 ? index * (TEXEL_BYTES >> 2) : (index * TEXEL_BYTES) >> 2;
+int __first_word(__View view, int index) {
+    int bytes = view.texel_bytes;
+    return (bytes & 3) == 0 ? index * (bytes >> 2) : (index * bytes) >> 2;
 }
 
-int __first_bit(ivec4 t, int index) { return ((index * TEXEL_BYTES) & 3) << 3; }
+int __first_bit(__View view, int index) { return ((index * view.texel_bytes) & 3) << 3; }
 
 // The bits of each channel, from the first word on. Those past the last channel are junk.
-uvec4 __channels(ivec4 t, int index, uvec4 words) {
-    if ((TEXEL_BYTES & 3) != 0) {
-        int shift = __first_bit(t, index);
-        uint next = CHANNELS == 3 ? words.y : 0u;
+uvec4 __channels(__View view, int index, uvec4 words) {
+    if ((view.texel_bytes & 3) != 0) {
+        int shift = __first_bit(view, index);
+        uint next = view.channels == 3 ? words.y : 0u;
         words.xy = uvec2(words.x >> shift | (next << 1) << (31 - shift), next >> shift);
     }
-    if (CHANNEL_BYTES == 1) words = uvec4((words.xxx >> ivec3(0, 8, 16)) & 0xFFu, words.x >> 24);
-    if (CHANNEL_BYTES == 2) words = (words.xxyy >> ivec4(0, 16, 0, 16)) & 0xFFFFu;
+    if (view.channel_bytes == 1) {
+        words = uvec4((words.xxx >> ivec3(0, 8, 16)) & 0xFFu, words.x >> 24);
+    }
+    if (view.channel_bytes == 2) words = (words.xxyy >> ivec4(0, 16, 0, 16)) & 0xFFFFu;
     return words;
 }
 
 // The greatest value of a channel that holds integers or normalised numbers.
-uint __largest(ivec4 t) { return 0xFFFFFFFFu >> (32 - 8 * CHANNEL_BYTES + int(IS_SIGNED)); }
+uint __largest(__View view) {
+    return 0xFFFFFFFFu >> (32 - 8 * view.channel_bytes + int(view.is_signed));
+}
 
-vec4 __decode(ivec4 t, int index, uvec4 words) {
-    ivec4 bits = ivec4(__channels(t, index, words));
-    int spare = 32 - 8 * CHANNEL_BYTES;
-    if (IS_SIGNED) bits = (bits << spare) >> spare;
+vec4 __decode(__View view, int index, uvec4 words) {
+    ivec4 bits = ivec4(__channels(view, index, words));
+    int spare = 32 - 8 * view.channel_bytes;
+    if (view.is_signed) bits = (bits << spare) >> spare;
     vec4 texel = intBitsToFloat(bits);
-    if (ENCODING == UNORM) texel = vec4(bits);
-    if (ENCODING == SNORM) texel = vec4(max(bits, -int(__largest(t))));
-    if (ENCODING == FLOAT && CHANNEL_BYTES == 2) texel = __from_half(uvec4(bits));
+    if (view.encoding == UNORM) texel = vec4(bits);
+    if (view.encoding == SNORM) texel = vec4(max(bits, -int(__largest(view))));
+    if (view.encoding == FLOAT && view.channel_bytes == 2) texel = __from_half(uvec4(bits));
     return texel;
 }
 
 // Loads that the format has no use for are dead code.
-vec4 __read(ivec4 t, int index) {
-    ivec4 i = __first_word(t, index) + ivec4(0, 1, 2, 3);
-    return __decode(t, index, uvec4(TEXELS[i.x], TEXELS[i.y], TEXELS[i.z], TEXELS[i.w]));
+vec4 __read(__View view, int index) {
+    ivec4 i = __first_word(view, index) + ivec4(0, 1, 2, 3);
+    uvec4 words = uvec4(TEXELS(view)[i.x], TEXELS(view)[i.y], TEXELS(view)[i.z], TEXELS(view)[i.w]);
+    return __decode(view, index, words);
 }
 
 // Neighbours in a row. Except at an edge they are adjacent, so that one load can fetch two words.
-void __read_pair(ivec4 t, ivec2 indices, out vec4 left, out vec4 right) {
-    if (TEXEL_BYTES == 4) {
+void __read_pair(__View view, ivec2 indices, out vec4 left, out vec4 right) {
+    if (view.texel_bytes == 4) {
         int next = indices[0] + 1;
-        uvec2 words = uvec2(TEXELS[indices[0]], TEXELS[next]);
-        if (indices[1] != next) words[1] = TEXELS[indices[1]];
-        left = __decode(t, indices[0], words.xxxx);
-        right = __decode(t, indices[1], words.yyyy);
+        uvec2 words = uvec2(TEXELS(view)[indices[0]], TEXELS(view)[next]);
+        if (indices[1] != next) words[1] = TEXELS(view)[indices[1]];
+        left = __decode(view, indices[0], words.xxxx);
+        right = __decode(view, indices[1], words.yyyy);
     } else {
-        left = __read(t, indices[0]);
-        right = __read(t, indices[1]);
+        left = __read(view, indices[0]);
+        right = __read(view, indices[1]);
     }
 }
 
 // Normalises, and supplies the channels that the format lacks. `exists` is their alpha.
-vec4 __colour(ivec4 t, vec4 texel, bool exists) {
-    if (IS_NORMALISED) {
+vec4 __colour(__View view, vec4 texel, bool exists) {
+    if (view.is_normalised) {
         // With the reciprocal in two parts, a whole number comes out as division would round it.
-        float largest = float(__largest(t)), high = 1.0 / largest;
+        float largest = float(__largest(view)), high = 1.0 / largest;
         texel = __ffma(texel, high, texel * (fma(-high, largest, 1.0) / largest));
     }
-    float alpha = IS_INTEGER ? intBitsToFloat(int(exists)) : float(exists);
-    return __bcsel(lessThan(ivec4(0, 1, 2, 3), ivec4(CHANNELS)), texel, vec4(0.0, 0.0, 0.0, alpha));
+    float alpha = view.is_integer ? intBitsToFloat(int(exists)) : float(exists);
+    bvec4 stored = lessThan(ivec4(0, 1, 2, 3), ivec4(view.channels));
+    return __bcsel(stored, texel, vec4(0.0, 0.0, 0.0, alpha));
 }
 
-vec4 __fetch(ivec4 t, ivec3 P, int level) {
-    int index = __locate(t, P, level);
-    return __colour(t, __read(t, index), index >= 0);
+vec4 __fetch(__View view, ivec3 P, int level) {
+    int index = __locate(view, P, level);
+    return __colour(view, __read(view, index), index >= 0);
 }
 
-vec4 __load_image(ivec4 t, ivec3 P) {
-    int index = __locate(t, P, 0);
-    ivec4 i = __first_word(t, index) + ivec4(0, 1, 2, 3);
-    uvec4 words = uvec4(PIXELS[i.x], PIXELS[i.y], PIXELS[i.z], PIXELS[i.w]);
-    return __colour(t, __decode(t, index, words), index >= 0);
+vec4 __load_image(__View view, ivec3 P) {
+    int index = __locate(view, P, 0);
+    ivec4 i = __first_word(view, index) + ivec4(0, 1, 2, 3);
+    uvec4 words = uvec4(PIXELS(view)[i.x], PIXELS(view)[i.y], PIXELS(view)[i.z], PIXELS(view)[i.w]);
+    return __colour(view, __decode(view, index, words), index >= 0);
 }
 
 // The nearest unsigned float with a 5-bit exponent and a mantissa of `bits` (OpenGL 4.6, sections
@@ -146,16 +136,16 @@ float __round_to_unsigned_float(float x, int bits) {
 }
 
 // What a 32-bit array keeps of a colour for an image of a narrower format.
-vec4 __narrow_floats(ivec4 t, vec4 c) {
-    if (NARROWING == UNORM_RANGE || NARROWING == RGB10_A2) c = min(max(vec4(0.0), c), 1.0);
-    if (NARROWING == SNORM_RANGE) c = __bcsel(isnan(c), vec4(0.0), clamp(c, -1.0, 1.0));
+vec4 __narrow_floats(int narrowing, vec4 c) {
+    if (narrowing == UNORM_RANGE || narrowing == RGB10_A2) c = min(max(vec4(0.0), c), 1.0);
+    if (narrowing == SNORM_RANGE) c = __bcsel(isnan(c), vec4(0.0), clamp(c, -1.0, 1.0));
     // From 65520 on, the nearest half is infinite.
-    if (NARROWING == HALF_RANGE) {
+    if (narrowing == HALF_RANGE) {
         c = __bcsel(lessThan(abs(c), vec4(65520.0)), clamp(c, -65504.0, 65504.0),
                     __from_half(__to_half(c)));
     }
-    if (NARROWING == RGB10_A2) c = roundEven(c * vec4(RGB10_A2_LARGEST)) / vec4(RGB10_A2_LARGEST);
-    if (NARROWING == R11F_G11F_B10F) {
+    if (narrowing == RGB10_A2) c = roundEven(c * vec4(RGB10_A2_LARGEST)) / vec4(RGB10_A2_LARGEST);
+    if (narrowing == R11F_G11F_B10F) {
         c.rgb = vec3(__round_to_unsigned_float(c.r, 6), __round_to_unsigned_float(c.g, 6),
                      __round_to_unsigned_float(c.b, 5));
     }
@@ -163,39 +153,41 @@ vec4 __narrow_floats(ivec4 t, vec4 c) {
 }
 
 // The greatest integer that each channel of an image can hold.
-uvec4 __largest_stored(ivec4 t) {
-    return NARROWING == RGB10_A2    ? RGB10_A2_LARGEST
-         : NARROWING == BYTE_RANGE  ? uvec4(0xFFu >> int(IS_SIGNED))
-         : NARROWING == SHORT_RANGE ? uvec4(0xFFFFu >> int(IS_SIGNED)) : uvec4(__largest(t));
+uvec4 __largest_stored(__View view) {
+    int narrowing = view.narrowing, sign_bits = int(view.is_signed);
+    return narrowing == RGB10_A2    ? RGB10_A2_LARGEST
+         : narrowing == BYTE_RANGE  ? uvec4(0xFFu >> sign_bits)
+         : narrowing == SHORT_RANGE ? uvec4(0xFFFFu >> sign_bits) : uvec4(__largest(view));
 }
 
 // The bits that each channel stores. Values past its range are clamped.
-uvec4 __encode(ivec4 t, vec4 colour) {
-    uvec4 bits = floatBitsToUint(IS_INTEGER ? colour : __narrow_floats(t, colour));
-    uvec4 largest = __largest_stored(t);
-    if (ENCODING == UNORM) bits = __to_unorm(colour, float(__largest(t)));
-    if (ENCODING == SNORM) bits = __to_snorm(colour, float(__largest(t)));
-    if (ENCODING == FLOAT && CHANNEL_BYTES == 2) bits = __to_half(colour);
-    if (ENCODING == UINT) bits = min(bits, largest);
-    if (ENCODING == SINT) bits = uvec4(clamp(ivec4(bits), ~ivec4(largest), ivec4(largest)));
+uvec4 __encode(__View view, vec4 colour) {
+    vec4 narrowed = view.is_integer ? colour : __narrow_floats(view.narrowing, colour);
+    uvec4 bits = floatBitsToUint(narrowed);
+    uvec4 largest = __largest_stored(view);
+    if (view.encoding == UNORM) bits = __to_unorm(colour, float(__largest(view)));
+    if (view.encoding == SNORM) bits = __to_snorm(colour, float(__largest(view)));
+    if (view.encoding == FLOAT && view.channel_bytes == 2) bits = __to_half(colour);
+    if (view.encoding == UINT) bits = min(bits, largest);
+    if (view.encoding == SINT) bits = uvec4(clamp(ivec4(bits), ~ivec4(largest), ivec4(largest)));
     return bits;
 }
 
-void __store_image(ivec4 t, ivec3 P, vec4 colour) {
-    uvec4 words = __encode(t, colour);
-    if (CHANNEL_BYTES == 1) words.x = __join(words);
-    if (CHANNEL_BYTES == 2) words.xy = uvec2(__join(words.xy), __join(words.zw));
-    int index = __locate(t, P, 0);
-    ivec4 i = __first_word(t, index) + ivec4(0, 1, 2, 3);
-    if (TEXEL_BYTES >= 4) {
-        PIXELS[i.x] = words.x;
-        if (TEXEL_BYTES > 4) PIXELS[i.y] = words.y;
-        if (TEXEL_BYTES > 8) PIXELS[i.z] = words.z;
-        if (TEXEL_BYTES > 12) PIXELS[i.w] = words.w;
+void __store_image(__View view, ivec3 P, vec4 colour) {
+    uvec4 words = __encode(view, colour);
+    if (view.channel_bytes == 1) words.x = __join(words);
+    if (view.channel_bytes == 2) words.xy = uvec2(__join(words.xy), __join(words.zw));
+    int index = __locate(view, P, 0);
+    ivec4 i = __first_word(view, index) + ivec4(0, 1, 2, 3);
+    if (view.texel_bytes >= 4) {
+        PIXELS(view)[i.x] = words.x;
+        if (view.texel_bytes > 4) PIXELS(view)[i.y] = words.y;
+        if (view.texel_bytes > 8) PIXELS(view)[i.z] = words.z;
+        if (view.texel_bytes > 12) PIXELS(view)[i.w] = words.w;
     } else {
         // Other invocations may be writing the rest of this word.
-        uint field = __low_bits(8 * TEXEL_BYTES) << __first_bit(t, index);
-        atomicAnd(PIXELS[i.x], ~field);
-        atomicOr(PIXELS[i.x], (words.x << __first_bit(t, index)) & field);
+        uint field = __low_bits(8 * view.texel_bytes) << __first_bit(view, index);
+        atomicAnd(PIXELS(view)[i.x], ~field);
+        atomicOr(PIXELS(view)[i.x], (words.x << __first_bit(view, index)) & field);
     }
 }

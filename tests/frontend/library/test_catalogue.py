@@ -39,7 +39,12 @@ def test_every_overload_passes_the_checker_and_has_its_declared_type():
 def test_the_index_misses_no_declaration():
     files = Path(library.__file__).parent.glob("*.glsl")
     starts = sum(len(re.findall(r"^\w", path.read_text("utf-8"), re.M)) for path in files)
-    assert starts == sum(map(len, catalogue.index().entries.values()))
+    index = catalogue.index()
+    assert starts == sum(map(len, index.entries.values())) + len(index.structs)
+
+
+def test_a_macro_takes_its_variables_as_arguments():
+    assert catalogue.expand("f(POINT(uv), P)") == "f(__pad(uv), __last(uv), P)"
 
 
 def test_sections_name_only_known_extensions():
