@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from glslc.ir.errors import UsageError
+from glslc.ir.limits import SOURCE_BYTES
 from glslc.ir.qualifiers import Storage
 from glslc.ir.source import NOT_UTF8, is_utf16
 
@@ -66,7 +67,11 @@ def load_target(name_or_path: "str | os.PathLike[str] | Target") -> Target:
     if not path.suffix and not path.exists():
         raise UsageError(f"unknown target '{path}': choose {', '.join(TARGETS)} or a TOML file")
     try:
-        if is_utf16(text := path.read_text(encoding="utf-8-sig", errors="replace")):
+        with path.open(encoding="utf-8-sig", errors="replace") as file:
+            text = file.read(SOURCE_BYTES + 1)
+        if len(text) > SOURCE_BYTES:
+            raise ValueError(f"the target file is past the limit of {SOURCE_BYTES >> 20} MB")
+        if is_utf16(text):
             raise ValueError(NOT_UTF8)
         table = tomllib.loads(text)
         settings = {key: _setting(key, value) for key, value in table.items()}

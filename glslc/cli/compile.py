@@ -19,7 +19,6 @@ from glslc.cli.flags import (
     source_of,
     warn,
 )
-from glslc.cli.make_rule import rule
 from glslc.cli.output import write, write_all
 from glslc.compiler.emit import joined
 from glslc.frontend.diagnostics import Diagnostics
@@ -27,6 +26,7 @@ from glslc.frontend.preprocessor import Preprocessed, preprocess
 from glslc.ir.errors import UsageError
 from glslc.ir.recursion import deep_recursion
 from glslc.ir.stage import Stage
+from glslc.tools.make_rule import rule
 
 SUFFIXES = {
     "llvm": ".ll",

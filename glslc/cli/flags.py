@@ -19,7 +19,7 @@ _LEVELS = {"-O0": 0, "-O1": 1, "-O2": 2, "-O": 2, "-Os": 2, "-O3": 2}
 _STAGE_FLAG = "-fshader-stage"
 
 
-class _Parser(ArgumentParser):
+class _TerseParser(ArgumentParser):
     def error(self, message: str) -> NoReturn:
         """Without the usage, whose dozen lines of flags would bury the cause."""
         self.exit(2, f"{self.prog}: error: {message} (see {self.prog} --help)\n")
@@ -27,7 +27,7 @@ class _Parser(ArgumentParser):
 
 def new_parser(command: str, description: str | None, epilog: str = "") -> ArgumentParser:
     """A parser that already takes the compile flags."""
-    parser = _Parser(
+    parser = _TerseParser(
         f"glslc {command}".strip(),
         description=description,
         epilog=epilog,
@@ -112,6 +112,11 @@ def parse_with_files(parser: ArgumentParser, arguments: Sequence[str]) -> Namesp
             stages[word] = stage
     flags.stages = stages if any(stages.values()) else {}
     return flags
+
+
+def without_paths(flags: Namespace) -> Namespace:
+    """The flags go to a worker process with every job, so leave out the long list of paths."""
+    return Namespace(**vars(flags) | {"paths": []})
 
 
 def options_of(flags: Namespace) -> Options:

@@ -13,8 +13,8 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 
 from glslc.cli.flags import new_parser, options_of, source_of
-from glslc.cli.jobs import in_parallel
 from glslc.ir.errors import UsageError
+from glslc.tools.jobs import in_parallel
 from glslc.tools.report import (
     Configuration,
     Failed,

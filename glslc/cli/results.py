@@ -1,26 +1,15 @@
 """The results of `glslc run`, as a table or as the bytes of a file."""
 
 import io
-from collections.abc import Iterator, Mapping
 from itertools import zip_longest
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from glslc.ir.builtin_variables import is_reserved
 from glslc.ir.errors import UsageError
 from glslc.runtime.pictures import png
-
-Arrays = dict[str, NDArray[Any]]
-
-
-def flatten(outputs: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, NDArray[Any]]]:
-    for name, value in outputs.items():
-        if isinstance(value, dict):
-            yield from flatten(value, f"{prefix}{name}.")
-        else:
-            yield prefix + name, value
+from glslc.tools.running import Arrays
 
 
 def encode(results: Arrays, suffix: str | None, are_images: bool = False) -> str | bytes:

@@ -10,17 +10,15 @@ import re
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
-from functools import partial
 from pathlib import Path
-from tokenize import TokenError
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from glslc.api import shadertoy
-from glslc.api.program import Program, join
-from glslc.api.shader import Shader, allocate
+from glslc.api.program import join
+from glslc.api.shader import Shader
 from glslc.cli.compile import link_files
 from glslc.cli.flags import (
     assignments,
@@ -32,21 +30,14 @@ from glslc.cli.flags import (
     remark,
 )
 from glslc.cli.output import write
-from glslc.cli.results import Arrays, encode, flatten
-from glslc.draw.framebuffer import Framebuffer
-from glslc.ir.builtin_variables import is_reserved
+from glslc.cli.results import encode
 from glslc.ir.errors import UsageError
 from glslc.ir.qualifiers import Storage
 from glslc.ir.stage import Stage
-from glslc.ir.tree.nodes import Variable
-from glslc.ir.tree.reports import has_reports
-from glslc.ir.types import Numeric, Opaque, Resource, innermost
-from glslc.runtime.binding.bindings import Part
-from glslc.runtime.binding.values import shape_of
 from glslc.runtime.pictures import read_picture
+from glslc.tools.running import Arrays, ShaderRun, as_rows, blank_images, read_array, resolutions
 
 DEFAULT_SIZE = (256, 256)
-RESOLUTIONS = ("resolution", "iResolution", "u_resolution")  # These follow --size unless given.
 FLAGS = {
     "`inputs`": "--input",
     "`uniforms`": "--texture",
@@ -98,8 +89,9 @@ def main(arguments: Sequence[str]) -> int:
     is_pixel = shaders[-1].stage is Stage.FRAGMENT and "," in (flags.trace or "")
     try:
         with tracing(flags.trace) if flags.trace else nullcontext():
-            run = Run(shaders, flags, wants_all=suffix in (None, ".npz") and not flags.trace)
-            results = run.execute(wants_image=suffix == ".png" or is_pixel)
+            run = prepare(shaders, flags)
+            wants_all = suffix in (None, ".npz") and not flags.trace
+            results = execute(run, flags, suffix == ".png" or is_pixel, wants_all)
     except UsageError as error:  # Name the flag, not the argument in Python.
         message = re.sub(r"in (`\w+`)", lambda at: f"with {FLAGS.get(at[1], at[1])}", str(error))
         raise UsageError(message) from None
@@ -129,65 +121,33 @@ def tracing(invocation: str) -> Iterator[None]:
         raise UsageError(f"--trace: no pixel, row or invocation {invocation} ran")
 
 
-class Run:
-    """The shaders, and what the flags bind to them."""
-
-    def __init__(self, shaders: list[Shader], flags: Namespace, wants_all: bool) -> None:
-        self.flags, self.wants_all, self.is_image = flags, wants_all, False
-        self.program = None
-        if len({shader.stage for shader in shaders} - {None}) > 1:
-            self.program = link_files(shaders, flags)
-            self.first, self.last = self.program.vertex, self.program.fragment
-        else:
-            self.first = self.last = join(shaders) if len(shaders) > 1 else shaders[0]
-        remark(dict.fromkeys([self.first, self.last]), flags)
-        self.size = parse_size(flags.size) if flags.size else DEFAULT_SIZE
-        self.uniforms = uniforms_of(self.first, flags, self.size)
-        self.named_buffers = {n: read_array(at) for n, at in assignments(flags.buffer, "--buffer")}
-        self.buffers = {number_or_name(n): a for n, a in self.named_buffers.items()}
-        self.common: dict[str, Any] = {"uniforms": self.uniforms, "buffers": self.buffers}
-        self.common |= {n: getattr(flags, n) for n in ("engine", "threads", "timeout", "check")}
-
-    def execute(self, wants_image: bool) -> Arrays:
-        shader, flags, inputs = self.first, self.flags, inputs_of(self.first, self.flags)
-        if shader.stage is Stage.COMPUTE:
-            shader.dispatch(parse_groups(flags.groups), **self.common)
-            return self._written() or self.named_buffers
-        if self.program or flags.size or wants_image or shadertoy.is_completed(shader.module):
-            self.is_image = True
-            return self._drawn(self.program, inputs) if self.program else self._rendered(inputs)
-        outputs = shader.run(inputs, count=flags.count, **self.common)
-        return dict(flatten(outputs)) | self._written()
-
-    def _drawn(self, program: Program, inputs: Arrays) -> Arrays:
-        target, flags = Framebuffer(self.size), self.flags
-        program.draw(target, inputs, count=flags.count, depth_test=flags.depth_test, **self.common)
-        images = {name: target.color(at) for name, at in program.locations.items()}
-        return images if self.wants_all else {self.last.colour()[0]: target.color()}
-
-    def _rendered(self, inputs: Arrays) -> Arrays:
-        """Each output takes a run of its own, so if runs have effects only one is made."""
-        shader, first = self.first, self.first.colour()[0]
-        is_pure = not (self._written() or has_reports(shader.module))
-        names = shader.colours if self.wants_all and is_pure and first else [first]
-        render = partial(shader.render, self.size, inputs=inputs, **self.common)
-        return {name: render(output=name or None) for name in names}
-
-    def _written(self) -> Arrays:
-        """The images and buffers that the shader may change."""
-        bindings, results = self.first.bindings, {}
-        for name, value in self.uniforms.items():
-            if not is_reserved(name) and is_written_image(bindings.find(name)):
-                results[name] = value
-        for key, value in self.buffers.items():
-            if bindings.bind(None, {key: value}).given & self.first.executable.written:
-                results[str(key)] = value
-        return results
+def prepare(shaders: list[Shader], flags: Namespace) -> ShaderRun:
+    """Link the shaders, and read the uniforms and buffers that the flags give."""
+    program = None
+    if len({shader.stage for shader in shaders} - {None}) > 1:
+        program = link_files(shaders, flags)
+        first, last = program.vertex, program.fragment
+    else:
+        first = last = join(shaders) if len(shaders) > 1 else shaders[0]
+    remark(dict.fromkeys([first, last]), flags)
+    size = parse_size(flags.size) if flags.size else DEFAULT_SIZE
+    uniforms = uniforms_of(first, flags, size)
+    named = {name: read_array(path) for name, path in assignments(flags.buffer, "--buffer")}
+    buffers = {number_or_name(name): array for name, array in named.items()}
+    settings = {name: getattr(flags, name) for name in ("engine", "threads", "timeout", "check")}
+    return ShaderRun(first, last, program, size, uniforms, buffers, named, settings)
 
 
-def is_written_image(part: Part) -> bool:
-    is_image = isinstance(type := part.layout.type, Opaque) and type.resource is Resource.IMAGE
-    return is_image and "readonly" not in part.variable.qualifiers.memory
+def execute(run: ShaderRun, flags: Namespace, wants_image: bool, wants_all: bool) -> Arrays:
+    """Choose from the stage and the flags how to run, and return the results by name."""
+    inputs = inputs_of(run.first, flags)
+    if run.first.stage is Stage.COMPUTE:
+        return run.dispatch(parse_groups(flags.groups))
+    if run.program:
+        return run.draw(inputs, flags.count, flags.depth_test, wants_all)
+    if flags.size or wants_image or shadertoy.is_completed(run.first.module):
+        return run.render(inputs, wants_all)
+    return run.rows(inputs, flags.count)
 
 
 def parse_groups(text: str) -> list[int]:
@@ -203,31 +163,12 @@ def parse_size(text: str) -> tuple[int, int]:
 
 
 def uniforms_of(shader: Shader, flags: Namespace, size: tuple[int, int]) -> dict[str, Any]:
-    uniforms: dict[str, Any] = {}
-    for name in RESOLUTIONS:
-        variable = shader.bindings.variables.get((Storage.UNIFORM, name))
-        if variable and shape_of(variable.type) in ((2,), (3,)) and not variable.value:
-            uniforms[name] = (*size, 1)[: variable.type.size]
+    uniforms = resolutions(shader, size)
     for name, text in assignments(flags.uniform, "-u"):
         uniforms[name] = read_picture(text) if text.lower().endswith(".png") else parse_values(text)
     for name, path in assignments(flags.texture, "--texture"):
         uniforms[name] = read_array(path) if path.lower().endswith(".npy") else read_picture(path)
     return (blank_images(shader, size) if flags.size else {}) | uniforms
-
-
-def blank_images(shader: Shader, size: tuple[int, int]) -> Arrays:
-    """Zeros for each 2D image that may be written."""
-    images = {}
-    for variable in shader.declared(Storage.UNIFORM).values():
-        type, name = variable.type, variable.name
-        is_flat = isinstance(type, Opaque) and type.dimension == "2D" and not type.arrayed
-        if isinstance(type, Opaque) and is_flat and is_written_image(shader.bindings.find(name)):
-            from glslc.runtime.texture import formats
-
-            stored = formats.image_format(type, variable.qualifiers)
-            _, channels, dtype = stored or ("", 4, formats.widest(type.base))
-            images[name] = allocate((*size[::-1], channels), dtype, np.zeros)
-    return images
 
 
 def inputs_of(shader: Shader, flags: Namespace) -> Arrays:
@@ -244,29 +185,7 @@ def inputs_of(shader: Shader, flags: Namespace) -> Arrays:
     return inputs
 
 
-def as_rows(variable: Variable, values: NDArray[Any]) -> NDArray[Any]:
-    type = variable.type
-    if values.ndim != 1 or not isinstance(innermost(type), Numeric):
-        return values
-    if values.size % type.size:
-        raise UsageError(
-            f"'{variable.name}' is {type}, so it takes numbers {type.size} at a time, "
-            f"not {values.size}"
-        )
-    return values.reshape(shape_of(type) if values.size == type.size else (-1, *shape_of(type)))
-
-
 def parse_values(text: str) -> NDArray[Any]:
     if text.lower().endswith(".npy"):
         return read_array(text)
     return np.array([number(each) for each in re.split(r"\s*[,;\s]\s*", text.strip())])
-
-
-def read_array(path: str) -> NDArray[Any]:
-    try:
-        with Path(path).open("rb") as file:
-            return np.asarray(np.lib.format.read_array(file))
-    except (OSError, ValueError, MemoryError) as error:
-        raise UsageError(f"cannot read {path}: {getattr(error, 'strerror', error)}") from None
-    except (OverflowError, SyntaxError, TokenError, TypeError):  # NumPy lets these through.
-        raise UsageError(f"cannot read {path}: its header is damaged") from None

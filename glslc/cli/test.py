@@ -10,10 +10,10 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 
-from glslc.cli.flags import new_parser, options_of, source_of
-from glslc.cli.jobs import files_under, in_parallel
+from glslc.cli.flags import new_parser, options_of, source_of, without_paths
 from glslc.ir.errors import UsageError
-from glslc.tools.shader_test.runner import DEFAULT_TIMEOUT, Result, Verdict, run_file
+from glslc.tools.jobs import files_under, in_parallel
+from glslc.tools.shader_test.runner import DEFAULT_TIMEOUT, ScriptResult, Verdict, run_file
 
 
 def make_parser() -> ArgumentParser:
@@ -32,8 +32,10 @@ def main(arguments: Sequence[str]) -> int:
         raise UsageError("-j and --timeout take positive numbers")
     options_of(flags), source_of(flags)  # A wrong flag is one error, not a failure of every test.
     files, tally = files_under(flags.paths, [".shader_test"]), Counter[Verdict]()
-    crashed = partial(Result, Verdict.FAIL)
-    for result in in_parallel(partial(run_one, flags=_shared(flags)), files, flags.jobs, crashed):
+    crashed = partial(ScriptResult, Verdict.FAIL)
+    for result in in_parallel(
+        partial(run_one, flags=without_paths(flags)), files, flags.jobs, crashed
+    ):
         print(result, flush=True)
         tally[result.verdict] += 1
     if len(files) > 1:
@@ -41,12 +43,7 @@ def main(arguments: Sequence[str]) -> int:
     return int(tally[Verdict.FAIL] > 0)
 
 
-def _shared(flags: Namespace) -> Namespace:
-    """The flags go to a worker with every test, so leave out the long list of paths."""
-    return Namespace(**vars(flags) | {"paths": []})
-
-
-def run_one(file: str, flags: Namespace) -> Result:
+def run_one(file: str, flags: Namespace) -> ScriptResult:
     options, source, threads = options_of(flags), source_of(flags), 1 if flags.jobs > 1 else None
     return run_file(
         file, options, flags.engine, source=source, threads=threads, timeout=flags.timeout

@@ -12,13 +12,12 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from glslc.cli.flags import new_parser, options_of, source_of
-from glslc.cli.jobs import files_under, in_parallel
+from glslc.cli.flags import new_parser, options_of, source_of, without_paths
 from glslc.ir.errors import CompileError, Error, UsageError
-from glslc.tools.verifier.entry import check_settings, verify_with
+from glslc.tools.jobs import files_under, in_parallel
+from glslc.tools.verifier.entry import check_settings, linked_together, verify_with
 
 SUFFIXES = [".vert", ".frag", ".comp", ".vs", ".fs", ".vsh", ".fsh", ".glsl", ".shader_test"]
-TOGETHER = "\0"  # Joins the files of one job. No path holds it.
 
 
 def make_parser() -> ArgumentParser:
@@ -43,9 +42,9 @@ def main(arguments: Sequence[str]) -> int:
     for file in files:
         if not Path(file).exists():
             raise UsageError(f"cannot read {file}: No such file or directory")
-    jobs, tally = linked(files, flags.paths) if flags.link else files, Counter[str]()
-    shared = Namespace(**vars(flags) | {"paths": []})
-    for report, errors in in_parallel(partial(check, flags=shared), jobs, flags.jobs, failed):
+    jobs = linked_together(files, flags.paths) if flags.link else [[file] for file in files]
+    job, tally = partial(check, flags=without_paths(flags)), Counter[str]()
+    for report, errors in in_parallel(job, jobs, flags.jobs, failed):
         print(errors, end="", file=sys.stderr)
         print(report, flush=True)
         tally[report.split()[0]] += 1
@@ -54,29 +53,16 @@ def main(arguments: Sequence[str]) -> int:
     return int(tally["PASS"] < len(jobs))
 
 
-def linked(files: list[str], paths: list[str]) -> list[str]:
-    """Files that differ only in their suffix go together; so do all, if a few are named."""
-    groups: dict[Path, list[str]] = {}
-    for file in files:
-        is_glsl = not file.lower().endswith((".shader_test", ".json", ".comp"))
-        stem = Path(file.removesuffix(".glsl")).with_suffix("") if is_glsl else Path(file)
-        groups.setdefault(stem, []).append(file)
-    are_sources = not any(stem.suffix.lower() in (".shader_test", ".json") for stem in groups)
-    if files == paths and are_sources and sum(len(each) > 1 for each in groups.values()) < 2:
-        return [TOGETHER.join(files)]
-    return [TOGETHER.join(each) for each in groups.values()]
-
-
-def check(job: str, flags: Namespace) -> tuple[str, str]:
+def check(files: list[str], flags: Namespace) -> tuple[str, str]:
     """What goes to standard output, and to standard error."""
-    source, options, files = source_of(flags), options_of(flags), job.split(TOGETHER)
+    source, options = source_of(flags), options_of(flags)
     try:
         return str(verify_with(files, source, options, flags.seed, flags.effort, flags.save)), ""
     except CompileError as error:
-        return failed(job, "it does not compile")[0], f"{error}\n"
+        return failed(files, "it does not compile")[0], f"{error}\n"
     except Error as error:
-        return failed(job, str(error))
+        return failed(files, str(error))
 
 
-def failed(job: str, reason: str) -> tuple[str, str]:
-    return f"FAIL {job.replace(TOGETHER, ' + ')}: {reason}", ""
+def failed(files: list[str], reason: str) -> tuple[str, str]:
+    return f"FAIL {' + '.join(files)}: {reason}", ""

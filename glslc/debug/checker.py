@@ -3,12 +3,12 @@
 import numpy as np
 
 from glslc.debug import probes
-from glslc.debug.blanks import NONE, Blank, Blanks
 from glslc.debug.domains import DOMAINS, OPERATORS
 from glslc.debug.findings import Fault
 from glslc.debug.formatting import scalar
 from glslc.debug.probes import BLANK, PROBE
 from glslc.debug.races import Race, Races, Touch
+from glslc.debug.uninitialised import NONE, Blank, Blanks
 from glslc.debug.watcher import Watcher, words_of
 from glslc.ir.arithmetic import Lanes
 from glslc.ir.builtin_variables import builtin

@@ -59,16 +59,16 @@ class Coverage(Observer):
         self._add(watcher.sites.all, watcher.hits)
 
     def _add(self, sites: Iterable["Site"], hits: Mapping["Site", int]) -> None:
-        from glslc.debug.sites import Entrance, Outcome
+        from glslc.debug.sites import BranchSite, FunctionSite
 
         found: dict[str, FileCoverage] = {}
         for site in sites:
             at, count = site.location, hits.get(site, 0)
             file = found.get(at.file) or found.setdefault(at.file, FileCoverage())
-            if isinstance(site, Outcome):
+            if isinstance(site, BranchSite):
                 file.branches[at.line, at.column, site.number, site.taken] = count
                 continue
-            if isinstance(site, Entrance):
+            if isinstance(site, FunctionSite):
                 file.functions[at.line, site.function.signature] = count
             file.lines[at.line] = max(file.lines[at.line], count)
         for name, file in found.items():

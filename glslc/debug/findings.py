@@ -21,7 +21,7 @@ class Fault(StrEnum):
     ASSERTION = "assertion"
 
 
-class Finding(NamedTuple):
+class CheckFinding(NamedTuple):
     """A fault at one place, as the first invocation to meet it saw it."""
 
     fault: Fault
@@ -37,7 +37,7 @@ class Finding(NamedTuple):
 class CheckError(Error):
     """A shader did something undefined, or an assertion failed. `findings` are in running order."""
 
-    def __init__(self, findings: Iterable[Finding]) -> None:
+    def __init__(self, findings: Iterable[CheckFinding]) -> None:
         self.findings = list(findings)
         super().__init__(self.findings)
 

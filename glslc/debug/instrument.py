@@ -29,7 +29,7 @@ from glslc.lowering.to_ssa.registers import Scalars
 
 
 def instrument(module: Module, sites: Sites, context: Context) -> Code:
-    return lower(module, context, partial(_Lowerer, sites))
+    return lower(module, context, partial(_ProbingLowerer, sites))
 
 
 def _probe(builder: Builder, about: object, operands: Scalars, at: Location = NOWHERE) -> None:
@@ -37,7 +37,7 @@ def _probe(builder: Builder, about: object, operands: Scalars, at: Location = NO
     builder.block.append(Value(PROBE, VOID, operands, Note(about), location))
 
 
-class _Places(Places):
+class _ProbingPlaces(Places):
     def declare(self, variable: Variable, scalars: Scalars | None) -> None:
         if scalars is None and self.variable(variable).root is variable:
             scalars = [
@@ -52,12 +52,12 @@ class _Places(Places):
         super().write(place, scalars)
 
 
-class _Lowerer(Lowerer):
+class _ProbingLowerer(Lowerer):
     def __init__(
         self, sites: Sites, code: Code, context: Context, body: Body, whole_builtins: bool
     ) -> None:
         super().__init__(code, context, body, whole_builtins)
-        self.places = _Places(self.builder, self.survey.indexed)
+        self.places = _ProbingPlaces(self.builder, self.survey.indexed)
         self.registers = self.places.registers
         self.probe = partial(_probe, self.builder)
         self.sites = sites
@@ -82,7 +82,7 @@ class _Lowerer(Lowerer):
         super().statement(node, rest)
         self.target = outer
         if line and (name or returns):
-            self.probe(probes.Written(name or "return", target.type), self.latest, node.location)
+            self.probe(probes.Assigned(name or "return", target.type), self.latest, node.location)
         return None
 
     def block(self, label: Label, body: Body) -> Pending:
@@ -93,7 +93,7 @@ class _Lowerer(Lowerer):
             for parameter in function.parameters:
                 if parameter.direction is not Direction.OUT:
                     scalars = self.places.read(self.places.variable(parameter))
-                    written = probes.Written(parameter.name, parameter.type)
+                    written = probes.Assigned(parameter.name, parameter.type)
                     self.probe(written, scalars, function.location)
         pending = super().block(label, body)
         self.target = outer

@@ -5,7 +5,7 @@ A probe's note is one of these classes or a site, and its operands are the value
 
 from typing import NamedTuple
 
-from glslc.debug.sites import Outcome
+from glslc.debug.sites import BranchSite
 from glslc.ir.ops import ANY, VOID, Op
 from glslc.ir.tree.nodes import Variable
 from glslc.ir.types import Base, Type
@@ -23,10 +23,10 @@ class Calling(NamedTuple):
 class Decision(NamedTuple):
     """A condition has been evaluated."""
 
-    outcomes: tuple[Outcome, Outcome]
+    outcomes: tuple[BranchSite, BranchSite]
 
 
-class Written(NamedTuple):
+class Assigned(NamedTuple):
     """A variable, or a part of one, has been given these scalars."""
 
     name: str

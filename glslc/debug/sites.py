@@ -11,14 +11,14 @@ from glslc.ir.tree.walk import walk
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Line:
+class LineSite:
     """A statement starts."""
 
     location: Location
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Entrance:
+class FunctionSite:
     """A function starts."""
 
     location: Location
@@ -26,7 +26,7 @@ class Entrance:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Outcome:
+class BranchSite:
     """One way that an `if`, a loop's test, a `case`, `?:`, `&&` or `||` can go."""
 
     location: Location
@@ -34,18 +34,20 @@ class Outcome:
     taken: bool
 
 
-Site: TypeAlias = Line | Entrance | Outcome
+Site: TypeAlias = LineSite | FunctionSite | BranchSite
 
 
 class Sites:
     def __init__(self, module: Module) -> None:
-        self.lines: dict[Node, Line] = {}
-        self.entrances: dict[Function, Entrance] = {}
-        self.outcomes: dict[Node, tuple[Outcome, Outcome]] = {}  # By condition; true comes first.
+        self.lines: dict[Node, LineSite] = {}
+        self.entrances: dict[Function, FunctionSite] = {}
+        self.outcomes: dict[
+            Node, tuple[BranchSite, BranchSite]
+        ] = {}  # By condition; true comes first.
         self._decisions: Counter[tuple[str, int, int]] = Counter()
         for function in module.functions:
             if function.body is not None and function.location is not NOWHERE:
-                self.entrances[function] = Entrance(function.location, function)
+                self.entrances[function] = FunctionSite(function.location, function)
                 for node in walk(function.body):
                     self._visit(node)
 
@@ -58,11 +60,11 @@ class Sites:
                 number = self._decisions[at[:3]]
                 self._decisions[at[:3]] += 1
                 self.outcomes[node.condition] = (
-                    Outcome(at, number, True),
-                    Outcome(at, number, False),
+                    BranchSite(at, number, True),
+                    BranchSite(at, number, False),
                 )
         if isinstance(node, tree.Statement) and node.location is not NOWHERE:
-            self.lines[node] = Line(node.location)
+            self.lines[node] = LineSite(node.location)
 
     @property
     def all(self) -> list[Site]:

@@ -30,7 +30,7 @@ class Event(NamedTuple):
     words: Words
 
 
-class Step(NamedTuple):
+class TraceStep(NamedTuple):
     """One visit to a line. `values` has what it assigned, its `condition` and its `return`."""
 
     file: str
@@ -50,7 +50,7 @@ class Trace(Observer):
         if not invocation or not all(isinstance(n, int | np.integer) for n in invocation):
             raise UsageError(f"Trace takes the integers that name an invocation, not {invocation}")
         self.follows = tuple(map(int, invocation))
-        self.steps: list[Step] = []
+        self.steps: list[TraceStep] = []
 
     def collect(self, watcher: "Watcher") -> None:
         for events in watcher.events.get(self.follows, {}).values():
@@ -59,7 +59,7 @@ class Trace(Observer):
                 if (at := event.location).file == shadertoy.FILE:  # Not a line of the user's.
                     continue
                 if step is None or step[:2] != at[:2] or event.name in step.events:
-                    self.steps.append(step := Step(at.file, at.line, at.text, {}))
+                    self.steps.append(step := TraceStep(at.file, at.line, at.text, {}))
                 if event.name:
                     step.events[event.name] = event
 

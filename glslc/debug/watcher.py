@@ -8,11 +8,11 @@ import numpy as np
 
 from glslc.compiler.pipeline import LIBRARY
 from glslc.debug import probes
-from glslc.debug.findings import Fault, Finding
+from glslc.debug.findings import CheckFinding, Fault
 from glslc.debug.formatting import printf
 from glslc.debug.invocations import Invocations
 from glslc.debug.probes import BLANK, PROBE
-from glslc.debug.sites import Entrance, Line, Site, Sites
+from glslc.debug.sites import FunctionSite, LineSite, Site, Sites
 from glslc.debug.trace import Event
 from glslc.ir import types
 from glslc.ir.arithmetic import Lanes
@@ -43,7 +43,7 @@ class Watcher(Interpreter):
         self.naming = naming
         self.consumed = consumed  # Whether anything takes this word of an output.
         self.hits: Counter[Site] = Counter()
-        self.findings: dict[tuple[Fault, Location], Finding] = {}
+        self.findings: dict[tuple[Fault, Location], CheckFinding] = {}
         # For each invocation that is followed, by row: a draw may shade one pixel many times.
         self.events: dict[tuple[int, ...], dict[int, list[Event]]] = {at: {} for at in followed}
         self._calls: list[tuple[str, Location]] = []
@@ -72,7 +72,7 @@ class Watcher(Interpreter):
 
     def answer(self, probe: Value, operands: list[Lanes], live: Lanes) -> None:
         match note := probe.note:
-            case Line() | Entrance():
+            case LineSite() | FunctionSite():
                 self.hits[note] += int(np.count_nonzero(live))
                 self._note(probe, "", types.VOID, [], live)
             case probes.Decision((true, false)):
@@ -83,7 +83,7 @@ class Watcher(Interpreter):
                 self._calls.pop()
             case probes.Calling(name):
                 self._calls.append((name, probe.location))
-            case probes.Written(name, type):
+            case probes.Assigned(name, type):
                 self._note(probe, name, type, operands, live)
             case Report(asserts=True):
 
@@ -119,7 +119,7 @@ class Watcher(Interpreter):
             message, note = (said, "") if isinstance(said, str) else said
             message = f"{message} (in {self.who.describe(lane)})"
             note = "; ".join(filter(None, [note, *self._callers()]))
-            self.findings[fault, at] = Finding(fault, at, message, self.who.at(lane), note)
+            self.findings[fault, at] = CheckFinding(fault, at, message, self.who.at(lane), note)
 
     def _callers(self) -> list[str]:
         """Innermost first. A call from Python stands at the function itself, and is left out."""

@@ -13,7 +13,7 @@ from glslc.frontend.preprocessor import SourceOptions
 from glslc.frontend.preprocessor.dialect import stage_of_file
 from glslc.ir.errors import CompileError, Error, Severity, UsageError
 from glslc.ir.stage import Stage
-from glslc.tools.shader_test import compile_script, link_script, parse
+from glslc.tools.shader_test import compile_script, link_script, parse_supported
 
 FORMAT = 1  # Of the JSON.
 MOVERS = 5  # Of each direction, for each metric.
@@ -102,9 +102,7 @@ def _stages(files: Files, configuration: Configuration) -> list[Shader]:
     _, source, options = configuration
     built: Program | Shader
     if files[0].endswith(SCRIPT):
-        script = parse(api.read(files[0]), files[0])
-        for header in script.unsupported:
-            raise CompileError.at(header.location, f"not supported: {header.text}")
+        script = parse_supported(api.read(files[0]), files[0])
         built = link_script(compile_script(script, options, source))
     else:
         shaders = [api.build(api.read(f), f, source, options, optimise=False) for f in files]

@@ -8,8 +8,8 @@ from functools import partial
 from typing import NamedTuple
 
 import glslc
-from glslc.cli.jobs import in_parallel
 from glslc.ir.target import TARGETS
+from glslc.tools.jobs import in_parallel
 from tests.generator.pieces import Piece, shrink
 from tests.generator.shaders import sources
 

@@ -51,6 +51,12 @@ def test_bad_file_names_itself_and_the_fault(tmp_path, text, fault):
         load_target(path)
 
 
+def test_an_oversized_file_is_refused(tmp_path):
+    (path := tmp_path / "big.toml").write_bytes(b"#" * (17 << 20))
+    with pytest.raises(UsageError, match=r"big\.toml: .* past the limit of 16 MB"):
+        load_target(path)
+
+
 def test_missing_file(tmp_path):
     with pytest.raises(UsageError, match=r"none\.toml: cannot read"):
         load_target(tmp_path / "none.toml")

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from clang.cindex import CursorKind, TypeKind
 
 from glslc.tools.host_layout.c_parser import Reading, is_a, is_anonymous, underlying
-from glslc.tools.host_layout.c_sources import Sources
+from glslc.tools.host_layout.c_sources import HeaderFiles
 
 _FUNCTIONS_AND_NAMESPACES = CursorKind.CXX_METHOD, CursorKind.CONSTRUCTOR, CursorKind.NAMESPACE
 # Text within a conditional that could shape a type: a macro, a definition or a member.
@@ -31,7 +31,7 @@ class Doubt(NamedTuple):
 
 
 class Doubts:
-    def __init__(self, reading: Reading, sources: Sources) -> None:
+    def __init__(self, reading: Reading, sources: HeaderFiles) -> None:
         self._reading, self._sources = reading, sources
         errors = reading.errors + (self._open_conditions() if reading.missing_files else [])
         self._errors = [Doubt(each.location, each.spelling) for each in errors]

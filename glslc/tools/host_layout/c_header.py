@@ -9,8 +9,8 @@ from clang.cindex import CursorKind, TypeKind
 from glslc.ir.errors import CompileError, Diagnostic, Severity
 from glslc.tools.host_layout.c_doubts import Doubt, Doubts
 from glslc.tools.host_layout.c_parser import is_a, is_anonymous, parse, underlying
-from glslc.tools.host_layout.c_sources import Sources
-from glslc.tools.host_layout.c_types import CArray, CType, Field, Record, Scalar
+from glslc.tools.host_layout.c_sources import HeaderFiles
+from glslc.tools.host_layout.c_types import CArray, CField, CType, Record, Scalar
 from glslc.tools.host_layout.gcc import disagreements
 
 _RECORDS = CursorKind.STRUCT_DECL, CursorKind.UNION_DECL, CursorKind.CLASS_DECL
@@ -30,7 +30,7 @@ class Header:
         self._text, self._file = text, file
         self._reading = parse(text, file, defines, include_dirs)
         unit = self._reading.unit
-        sources = Sources(unit, text)
+        sources = HeaderFiles(unit, text)
         self.files, self._place = [file, *sources.includes], sources.place
         self._doubts = Doubts(self._reading, sources)
         self._records: dict[tuple[int, str], Record] = {}
@@ -107,7 +107,7 @@ class Header:
             return CArray(self._type(type.get_array_element_type(), owner), None)
         if is_a(type, TypeKind.COMPLEX):
             part, at = self._type(type.element_type, owner), self._place(owner.location)
-            parts = (Field("", part, offset, at, addressable=False) for offset in (0, part.size))
+            parts = (CField("", part, offset, at, addressable=False) for offset in (0, part.size))
             return Record(tuple(parts), type.get_size(), at)
         name = "a pointer" if is_a(type, TypeKind.POINTER) else written.spelling
         name = re.sub(r"(\[\d*\])+$", "", name).replace("_Bool", "bool")
@@ -123,18 +123,18 @@ class Header:
         fields = [field for member in members for field in self._fields(member)]
         return Record(tuple(fields), type.get_size(), self._place(at))
 
-    def _fields(self, member: Any) -> Iterator[Field]:
+    def _fields(self, member: Any) -> Iterator[CField]:
         offset, spare_bits = divmod(member.get_field_offsetof(), 8)
         type, at = self._type(member.type, member), self._place(member.location)
         if member.is_bitfield():
             is_whole = not spare_bits and member.get_bitfield_width() == 32
             type = Scalar("a bit-field", 4 if is_whole else 0)
             if member.spelling:
-                yield Field(member.spelling, type, offset, at, addressable=False)
+                yield CField(member.spelling, type, offset, at, addressable=False)
         elif isinstance(type, Record) and is_anonymous(member):
             yield from (each._replace(offset=each.offset + offset) for each in type.fields)
         else:
-            yield Field(member.spelling, type, offset, at)
+            yield CField(member.spelling, type, offset, at)
 
 
 def _declarations(scope: Any) -> Iterator[Any]:

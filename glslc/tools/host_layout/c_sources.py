@@ -9,7 +9,7 @@ from glslc.ir.source import Location
 from glslc.tools.host_layout.c_parser import STAND_INS
 
 
-class Sources:
+class HeaderFiles:
     """`own` lists the header and its `includes`, without the system's headers."""
 
     def __init__(self, unit: Any, text: str) -> None:

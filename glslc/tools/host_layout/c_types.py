@@ -20,7 +20,7 @@ class CArray(NamedTuple):
         return self.element.size * (self.length or 0)
 
 
-class Field(NamedTuple):
+class CField(NamedTuple):
     name: str
     type: "CType"
     offset: int
@@ -31,7 +31,7 @@ class Field(NamedTuple):
 class Record(NamedTuple):
     """A struct or a union. The members of an anonymous member are among its own `fields`."""
 
-    fields: tuple[Field, ...]
+    fields: tuple[CField, ...]
     size: int
     location: Location
 

@@ -14,7 +14,7 @@ from glslc.ir.types import Base, Numeric, Struct, innermost, numeric
 from glslc.runtime.binding.blocks import Block, is_runtime_sized, members, stored_shape
 from glslc.tools.host_layout.c_header import Header
 from glslc.tools.host_layout.c_names import c_name, member_names, struct_names, structures
-from glslc.tools.host_layout.c_types import CArray, CType, Field, Record, Scalar, scalars_at
+from glslc.tools.host_layout.c_types import CArray, CField, CType, Record, Scalar, scalars_at
 from glslc.tools.host_layout.writer import SCALARS
 
 
@@ -98,7 +98,7 @@ def _members(layout: Layout, type: Record, subject: _Subject) -> Iterator[Diagno
             )
 
 
-def _move(field: Field, offset: int, layout: Layout, type: Record) -> str:
+def _move(field: CField, offset: int, layout: Layout, type: Record) -> str:
     if (gap := offset - field.offset) > 0:
         fix = f"add {gap} bytes of padding before it"
         aligns = round_up(field.offset, layout.align) == offset

@@ -8,7 +8,7 @@ from glslc.ir.types import Array, Numeric, Struct
 from glslc.runtime.binding.blocks import Block, is_runtime_sized, members
 
 
-class Row(NamedTuple):
+class _TableRow(NamedTuple):
     offset: object
     size: object
     type: str = ""
@@ -24,7 +24,7 @@ def listing(block: Block) -> str:
     title = (
         f"{block.storage} {block.name} ({', '.join(map(str, filter(None, facts)))}): {size} bytes"
     )
-    rows = [Row("offset", "size", "type", "name"), *_rows(block.layout, 0, "")]
+    rows = [_TableRow("offset", "size", "type", "name"), *_rows(block.layout, 0, "")]
     types, names = max(len(row.type) for row in rows), max(len(row.name) for row in rows)
     lines = [
         f"{r.offset:>8} {r.size:>6}  {r.type:{types}}  {r.name:{names}}  {r.remark}" for r in rows
@@ -32,21 +32,21 @@ def listing(block: Block) -> str:
     return "".join(f"{line.rstrip()}\n" for line in [title, *lines])
 
 
-def _rows(layout: Layout, start: int, prefix: str) -> Iterator[Row]:
+def _rows(layout: Layout, start: int, prefix: str) -> Iterator[_TableRow]:
     """The members of a structure, each followed by its own if it has any."""
     end = 0
     for name, offset, member in members(layout):
         if offset > end:
-            yield Row(start + end, offset - end)
+            yield _TableRow(start + end, offset - end)
         size = f"{member.stride} n" if is_runtime_sized(member) else member.size
-        yield Row(start + offset, size, str(member.type), prefix + name, _remark(member))
+        yield _TableRow(start + offset, size, str(member.type), prefix + name, _remark(member))
         end = layout.size if is_runtime_sized(member) else offset + member.size
         while isinstance(member.type, Array) and member.element:
             member, name = member.element, f"{name}[0]"
         if isinstance(member.type, Struct):
             yield from _rows(member, start + offset, f"{prefix}{name}.")
     if layout.size > end:
-        yield Row(start + end, layout.size - end)
+        yield _TableRow(start + end, layout.size - end)
 
 
 def _remark(layout: Layout) -> str:

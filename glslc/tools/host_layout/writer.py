@@ -30,14 +30,14 @@ _FLEXIBLE = """\
 
 
 def header(blocks: Sequence[Block]) -> str:
-    writer = _Writer(struct_names(blocks))
+    writer = _HeaderWriter(struct_names(blocks))
     for block in blocks:
         writer.struct(block.layout)
     flexible = [_FLEXIBLE] * any("GLSLC_UNSIZED" in each for each in writer.definitions)
     return "\n".join([_OPENING, *flexible, *writer.definitions])
 
 
-class _Writer:
+class _HeaderWriter:
     def __init__(self, tags: dict[str, str]) -> None:
         self.definitions: list[str] = []
         self._names: dict[Layout, str] = {}

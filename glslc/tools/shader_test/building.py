@@ -13,7 +13,7 @@ from glslc.ir.source import Location
 from glslc.ir.stage import Stage
 from glslc.tools.shader_test.parser import Script
 
-Sources: TypeAlias = dict[Stage, list[Shader]]
+StageShaders: TypeAlias = dict[Stage, list[Shader]]
 
 # What OpenGL's fixed function does for a stage that a test leaves out.
 _FIXED_FUNCTION = {
@@ -27,9 +27,9 @@ _FIXED_FUNCTION = {
 
 def compile_script(
     script: Script, options: Options, source: SourceOptions | None = None
-) -> Sources:
+) -> StageShaders:
     """Check each source. None is optimised until something asks for its code."""
-    shaders: Sources = {}
+    shaders: StageShaders = {}
     for stage, text, _ in script.sources:
         given = (source or SourceOptions())._replace(stage=stage)
         module, warnings = driver.compile_module(text, script.file, given)
@@ -37,7 +37,7 @@ def compile_script(
     return shaders
 
 
-def link_script(sources: Sources) -> Program | Shader:
+def link_script(sources: StageShaders) -> Program | Shader:
     """A Program, or a Shader if there is only one stage. Raises `CompileError`."""
     if len(sources) == 1:
         shader = join(*sources.values())

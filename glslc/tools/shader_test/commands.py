@@ -10,7 +10,7 @@ from glslc.ir.errors import Error
 from glslc.ir.types import Base
 
 if TYPE_CHECKING:
-    from glslc.tools.shader_test.state import State
+    from glslc.tools.shader_test.state import GLState
 
 T = TypeVar("T")
 _LONGEST_NAME = 5
@@ -90,7 +90,7 @@ class Arguments:
         return words if base is Base.UINT else words.view(np.int32)
 
 
-Handler: TypeAlias = Callable[["State", Arguments], None]
+Handler: TypeAlias = Callable[["GLState", Arguments], None]
 COMMANDS: dict[str, Handler] = {}
 
 

@@ -12,7 +12,7 @@ from glslc.draw.framebuffer import as_stored
 from glslc.runtime.binding.values import DTYPES, shape_of
 from glslc.tools.shader_test.commands import COMMANDS, Arguments, Failure, command
 from glslc.tools.shader_test.resources import bind
-from glslc.tools.shader_test.state import State
+from glslc.tools.shader_test.state import GLState
 
 _MODES = {
     "GL_TRIANGLES": Mode.TRIANGLES,
@@ -26,17 +26,17 @@ _MAX_VERTICES = 1 << 24
 
 
 @command("clear color")
-def _clear_color(state: State, arguments: Arguments) -> None:
+def _clear_color(state: GLState, arguments: Arguments) -> None:
     state.clear_color = [arguments.real() if arguments else 0.0 for _ in range(4)]
 
 
 @command("clear depth")
-def _clear_depth(state: State, arguments: Arguments) -> None:
+def _clear_depth(state: GLState, arguments: Arguments) -> None:
     state.clear_depth = arguments.real()
 
 
 @command("clear")
-def _clear(state: State, arguments: Arguments) -> None:
+def _clear(state: GLState, arguments: Arguments) -> None:
     if arguments:
         raise Failure("expected 'color', 'depth' or nothing after 'clear'")
     for image in state.target.colors.values():
@@ -46,16 +46,16 @@ def _clear(state: State, arguments: Arguments) -> None:
 
 
 @command("fb winsys")
-def _draw_to_window(state: State, arguments: Arguments) -> None:
+def _draw_to_window(state: GLState, arguments: Arguments) -> None:
     state.texture_target = None
 
 
 @command("memory barrier", "hint")
-def _nothing_to_do(state: State, arguments: Arguments) -> None:
+def _nothing_to_do(state: GLState, arguments: Arguments) -> None:
     """Every command ends before the next begins, and a hint may be ignored."""
 
 
-def _switch(on: bool, state: State, arguments: Arguments) -> None:
+def _switch(on: bool, state: GLState, arguments: Arguments) -> None:
     if arguments.accept("GL_DEPTH_TEST"):
         state.depth_test = on
     elif on:
@@ -68,25 +68,25 @@ COMMANDS.update(enable=partial(_switch, True), disable=partial(_switch, False))
 
 
 @command("clip plane")
-def _clip_plane(state: State, arguments: Arguments) -> None:
+def _clip_plane(state: GLState, arguments: Arguments) -> None:
     number = arguments.count(len(state.clip_planes) - 1)
     state.clip_planes[number] = arguments.reals(4)
 
 
 @command("color")
-def _color(state: State, arguments: Arguments) -> None:
+def _color(state: GLState, arguments: Arguments) -> None:
     state.color = arguments.reals(4)
 
 
 @command("ortho")
-def _ortho(state: State, arguments: Arguments) -> None:
+def _ortho(state: GLState, arguments: Arguments) -> None:
     width, height = state.target.size
     left, right, bottom, top = arguments.reals(4) if arguments else (0, width, 0, height)
     state.projection = _to_unit_cube([left, bottom, 1], [right, top, -1])
 
 
 @command("frustum")
-def _frustum(state: State, arguments: Arguments) -> None:
+def _frustum(state: GLState, arguments: Arguments) -> None:
     left, right, bottom, top, near, far = arguments.reals(6)
     to_box = [[near, 0, 0, 0], [0, near, 0, 0], [0, 0, near + far, near * far], [0, 0, -1, 0]]
     state.projection = _to_unit_cube([left, bottom, -near], [right, top, -far]) @ np.array(to_box)
@@ -103,7 +103,7 @@ def _to_unit_cube(first: list[float], last: list[float]) -> NDArray[np.float64]:
 
 
 @command("compute")
-def _compute(state: State, arguments: Arguments) -> None:
+def _compute(state: GLState, arguments: Arguments) -> None:
     if not isinstance(state.linked, Shader):
         raise Failure("there is no compute shader")
     groups = [arguments.count() for _ in "xyz"]
@@ -111,7 +111,7 @@ def _compute(state: State, arguments: Arguments) -> None:
 
 
 def _draw_rectangle(
-    in_pixels: bool, textured: bool, state: State, arguments: Arguments, instances: int = 1
+    in_pixels: bool, textured: bool, state: GLState, arguments: Arguments, instances: int = 1
 ) -> None:
     corners, locations = _corners(arguments), state.attribute_locations
     if in_pixels:
@@ -130,7 +130,7 @@ COMMANDS["draw rect ortho tex"] = partial(_draw_rectangle, True, True)
 
 
 @command("draw instanced rect")
-def _draw_rectangles(state: State, arguments: Arguments) -> None:
+def _draw_rectangles(state: GLState, arguments: Arguments) -> None:
     _draw_rectangle(False, False, state, arguments, arguments.count())
 
 
@@ -139,7 +139,7 @@ def _corners(arguments: Arguments) -> NDArray[np.float64]:
     return np.array([(x + i * width, y + j * height, 0, 1) for j in (0, 1) for i in (0, 1)])
 
 
-def _position_inputs(state: State) -> list[str]:
+def _position_inputs(state: GLState) -> list[str]:
     """A rectangle is attribute 0. With no better claim, that is the first input that is read."""
     if named := [n for n in state.attribute_locations if n in ("piglit_vertex", "gl_Vertex")]:
         return named
@@ -150,7 +150,7 @@ def _position_inputs(state: State) -> list[str]:
 
 
 @command("draw arrays")
-def _draw_arrays(state: State, arguments: Arguments) -> None:
+def _draw_arrays(state: GLState, arguments: Arguments) -> None:
     is_instanced = arguments.accept("instanced")
     mode, first, count = arguments.choice(_MODES), arguments.count(), arguments.count(_MAX_VERTICES)
     instances, attributes = arguments.count() if is_instanced else 1, {}
@@ -165,7 +165,7 @@ def _draw_arrays(state: State, arguments: Arguments) -> None:
     )
 
 
-def _draw(state: State, attributes: dict[int, NDArray[Any]], **how: Any) -> None:
+def _draw(state: GLState, attributes: dict[int, NDArray[Any]], **how: Any) -> None:
     """`attributes` are by location. A component with no array comes from (0, 0, 0, 1)."""
     inputs: dict[str, object] = {}
     for variable, slots in state.slots.items():

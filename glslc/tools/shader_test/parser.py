@@ -31,14 +31,14 @@ _GLSL = re.compile(r"GLSL\s*(ES)?\s*(?:>=|==)\s*(\d)\.(\d\d?)")
 _PASSTHROUGH = "{} vec4 piglit_vertex; void main() {{ gl_Position = piglit_vertex; }}"
 
 
-class Line(NamedTuple):
+class ScriptLine(NamedTuple):
     """A line with its comment and outer spaces removed."""
 
     text: str
     location: Location
 
 
-class Source(NamedTuple):
+class ShaderSection(NamedTuple):
     """`text` is ready to compile: it has a `#version`, and its lines are numbered as the file's."""
 
     stage: Stage
@@ -46,14 +46,22 @@ class Source(NamedTuple):
     line: int  # Of its section's header.
 
 
+class _Section(NamedTuple):
+    name: str
+    header: ScriptLine
+    body: list[str]
+
+
 @dataclass
 class Script:
     file: str
-    requirements: list[Line] = field(default_factory=list)
-    sources: list[Source] = field(default_factory=list)
-    vertex_data: list[Line] = field(default_factory=list)
-    commands: list[Line] = field(default_factory=list)
-    unsupported: list[Line] = field(default_factory=list)  # Headers, such as [geometry shader].
+    requirements: list[ScriptLine] = field(default_factory=list)
+    sources: list[ShaderSection] = field(default_factory=list)
+    vertex_data: list[ScriptLine] = field(default_factory=list)
+    commands: list[ScriptLine] = field(default_factory=list)
+    unsupported: list[ScriptLine] = field(
+        default_factory=list
+    )  # Headers, such as [geometry shader].
 
 
 def read(path: str | Path) -> Script:
@@ -87,23 +95,31 @@ def parse(text: str, file: str = "<shader_test>") -> Script:
     return script
 
 
-def _sections(text: str, file: str) -> list[tuple[str, Line, list[str]]]:
-    """Each section's name, header and lines. Text before the first is a comment."""
-    sections: list[tuple[str, Line, list[str]]] = []
+def parse_supported(text: str, file: str) -> Script:
+    """Like `parse`, but a section such as [geometry shader] is an error."""
+    script = parse(text, file)
+    for header in script.unsupported:
+        raise CompileError.at(header.location, f"not supported: {header.text}")
+    return script
+
+
+def _sections(text: str, file: str) -> list[_Section]:
+    """Text before the first section is a comment."""
+    sections: list[_Section] = []
     for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
         if header := _HEADER.fullmatch(line):
-            sections.append((header[1], _line(file, number, line), []))
+            sections.append(_Section(header[1], _line(file, number, line), []))
         elif sections:
-            sections[-1][2].append(line)
+            sections[-1].body.append(line)
     return sections
 
 
-def _line(file: str, number: int, line: str) -> Line:
+def _line(file: str, number: int, line: str) -> ScriptLine:
     text = line.partition("#")[0].strip()
-    return Line(text, Location(file, number, line.find(text) + 1, len(text), line))
+    return ScriptLine(text, Location(file, number, line.find(text) + 1, len(text), line))
 
 
-def _required_version(requirements: list[Line]) -> tuple[int, bool]:
+def _required_version(requirements: list[ScriptLine]) -> tuple[int, bool]:
     found = [match for line in requirements if (match := _GLSL.match(line.text))]
     if not found:
         return 110, False
@@ -111,15 +127,15 @@ def _required_version(requirements: list[Line]) -> tuple[int, bool]:
     return int(major + minor.ljust(2, "0")), bool(es)
 
 
-def _source(name: str, line: int, body: list[str], version: int, es: bool) -> Source:
+def _source(name: str, line: int, body: list[str], version: int, es: bool) -> ShaderSection:
     """The `#version` goes on the first line, where GLSL ES insists on having it."""
     directive = f"#version {version}{' es' * (es and version > 100)}"
     if name not in _STAGES:
         code = _PASSTHROUGH.format("in" if version >= 130 else "attribute")
-        return Source(Stage.VERTEX, directive + "\n" * max(line - 1, 1) + code + "\n", line)
+        return ShaderSection(Stage.VERTEX, directive + "\n" * max(line - 1, 1) + code + "\n", line)
     own = next((i for i, text in enumerate(body) if re.match(r"\s*#\s*version\b", text)), None)
     if own is not None and any(text.strip() for text in body[:own]):
         directive = ""  # Whatever comes before it is for the compiler to judge.
     elif own is not None:
         directive, body = body[own], [*body[:own], "", *body[own + 1 :]]
-    return Source(_STAGES[name], directive + "\n" * line + "\n".join(body) + "\n", line)
+    return ShaderSection(_STAGES[name], directive + "\n" * line + "\n".join(body) + "\n", line)

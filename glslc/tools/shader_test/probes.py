@@ -9,36 +9,36 @@ from glslc.ir.types import Base
 from glslc.tools.shader_test.commands import COMMANDS, Arguments, Failure, command
 from glslc.tools.shader_test.requirements import COMPARISONS
 from glslc.tools.shader_test.resources import BASES, word_at
-from glslc.tools.shader_test.state import Memories, State
+from glslc.tools.shader_test.state import Buffers, GLState
 
 
 @command("tolerance")
-def _tolerance(state: State, arguments: Arguments) -> None:
+def _tolerance(state: GLState, arguments: Arguments) -> None:
     state.tolerance = np.array(arguments.reals(4))
 
 
-def _point(state: State, arguments: Arguments) -> tuple[int, int, int, int]:
+def _point(state: GLState, arguments: Arguments) -> tuple[int, int, int, int]:
     return int(arguments.finite()), int(arguments.finite()), 1, 1
 
 
-def _relative_point(state: State, arguments: Arguments) -> tuple[int, int, int, int]:
+def _relative_point(state: GLState, arguments: Arguments) -> tuple[int, int, int, int]:
     x, y = (min(int(np.float32(arguments.finite()) * side), side - 1) for side in state.target.size)
     return x, y, 1, 1
 
 
-def _rectangle(state: State, arguments: Arguments) -> tuple[int, int, int, int]:
+def _rectangle(state: GLState, arguments: Arguments) -> tuple[int, int, int, int]:
     x, y, width, height = (int(arguments.finite()) for _ in range(4))
     return x, y, width, height
 
 
-def _relative_rectangle(state: State, arguments: Arguments) -> tuple[int, int, int, int]:
+def _relative_rectangle(state: GLState, arguments: Arguments) -> tuple[int, int, int, int]:
     x, y, width, height = (
         int(np.float32(arguments.finite()) * side) for side in state.target.size * 2
     )
     return x, y, width, height
 
 
-def _everything(state: State, arguments: Arguments) -> tuple[int, int, int, int]:
+def _everything(state: GLState, arguments: Arguments) -> tuple[int, int, int, int]:
     return 0, 0, *state.target.size
 
 
@@ -51,7 +51,7 @@ _REGIONS = {
 }
 
 
-def _probe_color(kind: str, channels: int, state: State, arguments: Arguments) -> None:
+def _probe_color(kind: str, channels: int, state: GLState, arguments: Arguments) -> None:
     x, y, width, height = _inside(state, _REGIONS[kind](state, arguments))
     expected, tolerance = np.array(arguments.reals(channels)), state.tolerance[:channels]
     stored = state.target.color()[y : y + height, x : x + width, :channels]
@@ -83,7 +83,7 @@ for _kind in _REGIONS:
 
 
 @command("probe depth")
-def _probe_depth(state: State, arguments: Arguments) -> None:
+def _probe_depth(state: GLState, arguments: Arguments) -> None:
     x, y, _, _ = _inside(state, _point(state, arguments))
     expected, observed = arguments.real(), state.target.depth[y, x]
     if not abs(observed - expected) < 0.01:
@@ -91,19 +91,17 @@ def _probe_depth(state: State, arguments: Arguments) -> None:
 
 
 @command("probe ssbo")
-def _probe_buffer(state: State, arguments: Arguments) -> None:
+def _probe_buffer(state: GLState, arguments: Arguments) -> None:
     base, binding, offset = arguments.choice(BASES), arguments.count(), arguments.count()
     _compare(state.storage_buffers, binding, offset, base, arguments)
 
 
 @command("probe atomic counter")
-def _probe_counter(state: State, arguments: Arguments) -> None:
+def _probe_counter(state: GLState, arguments: Arguments) -> None:
     _compare(state.counter_buffers, 0, arguments.count() * WORD, Base.UINT, arguments)
 
 
-def _compare(
-    buffers: Memories, binding: int, offset: int, base: Base, arguments: Arguments
-) -> None:
+def _compare(buffers: Buffers, binding: int, offset: int, base: Base, arguments: Arguments) -> None:
     symbol = arguments.choice({symbol: symbol for symbol in COMPARISONS})
     expected = arguments.scalars(base, 1)
     observed = word_at(buffers, binding, offset).view(expected.dtype)
@@ -111,7 +109,7 @@ def _compare(
         raise Failure(f"at byte {offset} expected {symbol} {expected[0]}, observed {observed[0]}")
 
 
-def _inside(state: State, region: tuple[int, int, int, int]) -> tuple[int, int, int, int]:
+def _inside(state: GLState, region: tuple[int, int, int, int]) -> tuple[int, int, int, int]:
     x, y, width, height = region
     if not (
         0 <= x < x + width <= state.target.size[0] and 0 <= y < y + height <= state.target.size[1]

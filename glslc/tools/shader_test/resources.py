@@ -13,7 +13,7 @@ from glslc.ir.types import INT, Array, Base, Numeric, Opaque, Resource, named, n
 from glslc.runtime.binding.values import DTYPES, shape_of
 from glslc.runtime.texture import formats
 from glslc.tools.shader_test.commands import Arguments, Failure, Unsupported, command
-from glslc.tools.shader_test.state import Memories, State
+from glslc.tools.shader_test.state import Buffers, GLState
 
 BASES = {str(base): base for base in (Base.FLOAT, Base.INT, Base.UINT)}
 _LIGHT_PARAMETERS = {
@@ -22,7 +22,7 @@ _LIGHT_PARAMETERS = {
 
 
 @command("uniform")
-def _uniform(state: State, arguments: Arguments) -> None:
+def _uniform(state: GLState, arguments: Arguments) -> None:
     given = named(type_name := arguments.word("a type"))
     if not isinstance(given, Numeric):
         raise Unsupported(f"not supported: uniform {type_name}")
@@ -49,7 +49,7 @@ def _may_set(declared: Numeric, given: Numeric) -> bool:
     return declared is given.with_base(declared.base) and (alike or declared.base is Base.BOOL)
 
 
-def _in_block_array(state: State, path: str) -> str:
+def _in_block_array(state: GLState, path: str) -> str:
     """`Block.member` means the element of an array of blocks that `ubo array index` chose."""
     block, dot, rest = path.partition(".")
     variable = state.bindings.variables.get((Storage.UNIFORM, block))
@@ -63,12 +63,12 @@ def _in_block_array(state: State, path: str) -> str:
 
 
 @command("ubo array index")
-def _block_index(state: State, arguments: Arguments) -> None:
+def _block_index(state: GLState, arguments: Arguments) -> None:
     state.block_index = arguments.count()
 
 
 @command("light")
-def _light(state: State, arguments: Arguments) -> None:
+def _light(state: GLState, arguments: Arguments) -> None:
     path = f"gl_LightSource[{arguments.count(7)}].{arguments.choice(_LIGHT_PARAMETERS)}"
     values = arguments.scalars(arguments.choice(BASES), 4)
     if (Storage.UNIFORM, "gl_LightSource") in state.bindings.variables:
@@ -76,7 +76,7 @@ def _light(state: State, arguments: Arguments) -> None:
 
 
 @command("ssbo")
-def _storage_buffer(state: State, arguments: Arguments) -> None:
+def _storage_buffer(state: GLState, arguments: Arguments) -> None:
     binding = arguments.count()
     if arguments.accept("subdata"):
         base, offset = arguments.choice(BASES), arguments.count()
@@ -88,23 +88,23 @@ def _storage_buffer(state: State, arguments: Arguments) -> None:
 
 
 @command("atomic counters")
-def _counters(state: State, arguments: Arguments) -> None:
+def _counters(state: GLState, arguments: Arguments) -> None:
     state.counter_buffers[0] = np.zeros(arguments.count(), np.uint32)
 
 
 @command("atomic counter buffer")
-def _counter_buffer(state: State, arguments: Arguments) -> None:
+def _counter_buffer(state: GLState, arguments: Arguments) -> None:
     binding = arguments.count()
     state.counter_buffers[binding] = np.zeros(arguments.count(), np.uint32)
 
 
 @command("atomic counter")
-def _counter(state: State, arguments: Arguments) -> None:
+def _counter(state: GLState, arguments: Arguments) -> None:
     cell = word_at(state.counter_buffers, arguments.count(), arguments.count() * WORD)
     cell[:] = arguments.scalars(Base.UINT, 1)
 
 
-def word_at(buffers: Memories, binding: int, offset: int) -> NDArray[np.uint32]:
+def word_at(buffers: Buffers, binding: int, offset: int) -> NDArray[np.uint32]:
     """A view of one word."""
     if binding not in buffers:
         raise Failure(f"there is no buffer at binding {binding}")
@@ -113,7 +113,7 @@ def word_at(buffers: Memories, binding: int, offset: int) -> NDArray[np.uint32]:
     return buffers[binding][offset // WORD :][:1]
 
 
-def bind(state: State) -> tuple[dict[str, object], dict[Any, object]]:
+def bind(state: GLState) -> tuple[dict[str, object], dict[Any, object]]:
     """The `uniforms` and `buffers` of a draw or a dispatch."""
     uniforms: dict[str, object] = {}
     buffers: dict[Any, object] = {}
@@ -134,7 +134,7 @@ def bind(state: State) -> tuple[dict[str, object], dict[Any, object]]:
     return uniforms | state.uniforms, buffers
 
 
-def _opaque(state: State, variable: Variable, path: str, type: Opaque, index: int) -> object:
+def _opaque(state: GLState, variable: Variable, path: str, type: Opaque, index: int) -> object:
     """What is bound for the `index`th opaque part of a uniform. Unbound, it reads black."""
     layout = variable.qualifiers.layout
     binding = layout.get("binding")

@@ -25,8 +25,8 @@ from glslc.tools.shader_test.commands import (
     look_up,
     split,
 )
-from glslc.tools.shader_test.parser import Line, Script, read
-from glslc.tools.shader_test.state import State
+from glslc.tools.shader_test.parser import Script, ScriptLine, read
+from glslc.tools.shader_test.state import GLState
 
 DEFAULT_SIZE = 250, 250
 DEFAULT_TIMEOUT = 120.0
@@ -38,7 +38,7 @@ class Verdict(StrEnum):
     SKIP = "SKIP"
 
 
-class Result(NamedTuple):
+class ScriptResult(NamedTuple):
     verdict: Verdict
     file: str
     reason: str = ""
@@ -57,7 +57,7 @@ def run_file(
     source: SourceOptions | None = None,
     threads: int | None = None,
     timeout: float | None = DEFAULT_TIMEOUT,
-) -> Result:
+) -> ScriptResult:
     """Whatever is wrong with the file is in the result, not raised. `timeout` is for all of it."""
     deadline = time.monotonic() + (timeout or inf)
     runner = _Runner(str(path))
@@ -70,14 +70,16 @@ def run_file(
         first = (foreign or errors)[0]
         reason = f"{first.location}: {first.message}".removeprefix(f"{runner.file}:")
         reason = f"line {reason}" if first.file == runner.file else reason
-        return Result(Verdict.SKIP if foreign else Verdict.FAIL, runner.file, reason)
+        return ScriptResult(Verdict.SKIP if foreign else Verdict.FAIL, runner.file, reason)
     except Error as error:
         is_foreign = isinstance(error, Unsupported) or "not supported:" in str(error)
         where = f"line {runner.line.location.line}: " if runner.line else ""
-        return Result(Verdict.SKIP if is_foreign else Verdict.FAIL, runner.file, f"{where}{error}")
+        return ScriptResult(
+            Verdict.SKIP if is_foreign else Verdict.FAIL, runner.file, f"{where}{error}"
+        )
     except OSError as error:
-        return Result(Verdict.FAIL, runner.file, f"cannot read it: {error.strerror}")
-    return Result(Verdict.PASS, runner.file)
+        return ScriptResult(Verdict.FAIL, runner.file, f"cannot read it: {error.strerror}")
+    return ScriptResult(Verdict.PASS, runner.file)
 
 
 class _Runner:
@@ -85,7 +87,7 @@ class _Runner:
 
     def __init__(self, file: str) -> None:
         self.file = file
-        self.line: Line | None = None
+        self.line: ScriptLine | None = None
 
     def run(
         self,
@@ -111,7 +113,7 @@ class _Runner:
             outcome: Program | Shader | CompileError = link_script(sources)
         except CompileError as error:
             outcome = error
-        state = State(script, outcome, window, engine, threads, deadline)
+        state = GLState(script, outcome, window, engine, threads, deadline)
         for self.line in script.commands:
             handler, arguments = look_up(self.line.text)
             handler(state, arguments)
@@ -120,13 +122,13 @@ class _Runner:
 
 
 @command("link success")
-def _link_success(state: State, arguments: Arguments) -> None:
+def _link_success(state: GLState, arguments: Arguments) -> None:
     if isinstance(state.outcome, CompileError):
         raise state.outcome
 
 
 @command("link error")
-def _link_error(state: State, arguments: Arguments) -> None:
+def _link_error(state: GLState, arguments: Arguments) -> None:
     if not isinstance(state.outcome, CompileError):
         raise Failure("expected a link error, but the shaders linked")
     if "not supported:" in "".join(each.message for each in state.outcome.diagnostics):

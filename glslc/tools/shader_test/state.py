@@ -25,11 +25,11 @@ from glslc.tools.shader_test.parser import Script
 from glslc.tools.shader_test.units import Unit
 from glslc.tools.shader_test.vertex_data import VertexData, read_vertex_data
 
-Memories: TypeAlias = dict[int, NDArray[np.uint32]]  # By binding.
+Buffers: TypeAlias = dict[int, NDArray[np.uint32]]  # By binding.
 
 
 @dataclass
-class State:
+class GLState:
     script: Script
     outcome: Program | Shader | CompileError  # Of linking.
     window: Framebuffer
@@ -52,8 +52,8 @@ class State:
     uniforms: dict[str, object] = field(default_factory=dict)  # By path.
     unit_numbers: dict[str, int] = field(default_factory=dict)  # Of samplers and images, by path.
     block_index: int = 0
-    storage_buffers: Memories = field(default_factory=dict)
-    counter_buffers: Memories = field(default_factory=dict)
+    storage_buffers: Buffers = field(default_factory=dict)
+    counter_buffers: Buffers = field(default_factory=dict)
     units: dict[int, Unit] = field(default_factory=dict)
     images: dict[int, NDArray[Any]] = field(default_factory=dict)
     active: Unit | None = None

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from glslc.draw.framebuffer import Framebuffer, as_stored
 from glslc.ir.types import Base
 from glslc.tools.shader_test.commands import COMMANDS, Arguments, Failure, Unsupported, command
-from glslc.tools.shader_test.state import State
+from glslc.tools.shader_test.state import GLState
 from glslc.tools.shader_test.units import Unit
 
 RED, GREEN, BLUE, WHITE = RGBW = [(1, 0, 0, 1), (0, 1, 0, 1), (0, 0, 1, 1), (1, 1, 1, 1)]
@@ -47,7 +47,7 @@ _CHANNELS = {name: i for i, name in enumerate(["red", "green", "blue", "alpha", 
 
 
 def _create(
-    state: State, number: int, levels: Sequence[ArrayLike], format: tuple[str, int] = ("uint8", 4)
+    state: GLState, number: int, levels: Sequence[ArrayLike], format: tuple[str, int] = ("uint8", 4)
 ) -> Unit:
     dtype, channels = format
     stored = [
@@ -73,7 +73,7 @@ def _tiles(shape: tuple[int, ...], width: int, height: int, colors: ArrayLike) -
 
 
 @command("texture rgbw")
-def _rgbw(state: State, arguments: Arguments) -> None:
+def _rgbw(state: GLState, arguments: Arguments) -> None:
     number, shape = arguments.count(), _shape(arguments, 2)
     format = arguments.choice(_FORMATS) if arguments else _FORMATS["GL_RGBA"]
     rows, columns = np.indices(shape, sparse=True)
@@ -82,16 +82,16 @@ def _rgbw(state: State, arguments: Arguments) -> None:
 
 
 @command("texture rgbw 1D")
-def _rgbw_line(state: State, arguments: Arguments) -> None:
+def _rgbw_line(state: GLState, arguments: Arguments) -> None:
     _create(state, arguments.count(), [RGBW])
 
 
 @command("texture rgbw 3D")
-def _rgbw_volume(state: State, arguments: Arguments) -> None:
+def _rgbw_volume(state: GLState, arguments: Arguments) -> None:
     _create(state, arguments.count(), [np.reshape(RGBW + _YMCK, (2, 2, 2, 4))])
 
 
-def _layers(axes: int, state: State, arguments: Arguments) -> None:
+def _layers(axes: int, state: GLState, arguments: Arguments) -> None:
     number, shape = arguments.count(), _shape(arguments, axes)
     _create(state, number, [np.take(RGBW, np.indices(shape)[0] % 4, axis=0)])
 
@@ -101,7 +101,7 @@ COMMANDS["texture rgbw 2DArray"] = COMMANDS["texture junk 2DArray"] = partial(_l
 
 
 @command("texture checkerboard")
-def _checkerboard(state: State, arguments: Arguments) -> None:
+def _checkerboard(state: GLState, arguments: Arguments) -> None:
     number, shape = _base_level(arguments)
     black, white = arguments.reals(4), arguments.reals(4)
     texels = _tiles(shape, shape[1] // 2, shape[0] // 2, [black, white, white, black])
@@ -109,7 +109,7 @@ def _checkerboard(state: State, arguments: Arguments) -> None:
 
 
 @command("texture quads")
-def _quads(state: State, arguments: Arguments) -> None:
+def _quads(state: GLState, arguments: Arguments) -> None:
     (number, shape), width, height = _base_level(arguments), arguments.count(), arguments.count()
     texels = _tiles(shape, width, height, [arguments.reals(4) for _ in range(4)])
     _create(state, number, [texels]).sampling.update(wrap=["clamp_to_border"] * 3, border=RED)
@@ -123,13 +123,13 @@ def _base_level(arguments: Arguments) -> tuple[int, tuple[int, ...]]:
 
 
 @command("texture miptree")
-def _miptree(state: State, arguments: Arguments) -> None:
+def _miptree(state: GLState, arguments: Arguments) -> None:
     levels = [np.full((8 >> i, 8 >> i, 4), color) for i, color in enumerate(RGBW)]
     _create(state, arguments.count(), levels).sampling["mip_filter"] = "nearest"
 
 
 @command("texture integer")
-def _integer(state: State, arguments: Arguments) -> None:
+def _integer(state: GLState, arguments: Arguments) -> None:
     """A texel is (x, y, b, a), or with only one channel x + b·y + a."""
     number, (y, x) = arguments.count(), np.indices(_shape(arguments, 2))
     (b, a), format = arguments.scalars(Base.INT, 2).tolist(), arguments.choice(_FORMATS)
@@ -137,7 +137,7 @@ def _integer(state: State, arguments: Arguments) -> None:
     _create(state, number, [np.stack(channels, axis=-1)], format)
 
 
-def _shadow(axes: int, state: State, arguments: Arguments) -> None:
+def _shadow(axes: int, state: GLState, arguments: Arguments) -> None:
     """Depth rises from 0 at the left to 1 at the right."""
     number, shape = arguments.count(), _shape(arguments, axes)
     depths = np.broadcast_to(np.linspace(0, 0xFFFF, shape[-1]).round()[:, None], (*shape, 1))
@@ -149,7 +149,7 @@ for _target, _axes in {"1D": 1, "2D": 2, "Rect": 2, "1DArray": 2, "2DArray": 3}.
 
 
 @command("texparameter")
-def _parameter(state: State, arguments: Arguments) -> None:
+def _parameter(state: GLState, arguments: Arguments) -> None:
     arguments.word("a texture target")
     if not (unit := state.active):
         raise Failure("there is no texture yet")
@@ -175,7 +175,7 @@ def _parameter(state: State, arguments: Arguments) -> None:
             raise Unsupported(f"not supported: texparameter {name}")
 
 
-def _texels(state: State, arguments: Arguments) -> tuple[int, NDArray[Any]]:
+def _texels(state: GLState, arguments: Arguments) -> tuple[int, NDArray[Any]]:
     if (number := arguments.count()) not in state.units:
         raise Failure(f"there is no texture on unit {number}")
     state.active = state.units[number]
@@ -183,7 +183,7 @@ def _texels(state: State, arguments: Arguments) -> tuple[int, NDArray[Any]]:
 
 
 @command("image texture")
-def _image(state: State, arguments: Arguments) -> None:
+def _image(state: GLState, arguments: Arguments) -> None:
     """The image shares the texture's memory, and may see it in another format of the same size."""
     number, texels = _texels(state, arguments)
     dtype, channels = arguments.choice(_FORMATS)
@@ -193,7 +193,7 @@ def _image(state: State, arguments: Arguments) -> None:
 
 
 @command("fb tex 2d")
-def _draw_to_textures(state: State, arguments: Arguments) -> None:
+def _draw_to_textures(state: GLState, arguments: Arguments) -> None:
     images = [_texels(state, arguments)[1]]
     while arguments:
         images.append(_texels(state, arguments)[1])

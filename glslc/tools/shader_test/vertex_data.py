@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from glslc.ir.errors import CompileError
 from glslc.ir.types import Base, Numeric, named, numeric
 from glslc.tools.shader_test.commands import Arguments, Failure, Unsupported
-from glslc.tools.shader_test.parser import Line
+from glslc.tools.shader_test.parser import ScriptLine
 
 # name[element]/stored type/count or GLSL type/matrix column
 _HEADING = re.compile(r"(\w+)(?:\[(\d{1,4})\])?/(\w+)/(\w+)(?:/([0-3]))?")
@@ -33,7 +33,7 @@ class Column(NamedTuple):
 VertexData: TypeAlias = dict[Column, NDArray[Any]]  # Each is [vertex][component].
 
 
-def read_vertex_data(lines: list[Line]) -> VertexData:
+def read_vertex_data(lines: list[ScriptLine]) -> VertexData:
     columns: list[Column] = []
     rows = []
     for line in lines:

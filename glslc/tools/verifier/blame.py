@@ -26,7 +26,7 @@ from glslc.ir.ssa.rules.language import Rule
 from glslc.ir.ssa.rules.matcher import Rules
 from glslc.runtime.executable import Executable
 from glslc.tools.verifier.builds import Subject
-from glslc.tools.verifier.comparison import Case, Mismatch
+from glslc.tools.verifier.comparison import Mismatch, TrialCase
 from glslc.tools.verifier.explanation import explain
 from glslc.tools.verifier.invention import Numbers, kinds_of
 from glslc.tools.verifier.result import Finding
@@ -52,7 +52,7 @@ class Attempt:
     def __init__(
         self,
         subject: Subject,
-        case: Case,
+        case: TrialCase,
         engine: MakeRunner,
         steps: float,
         without: Sequence[str] = (),
@@ -96,7 +96,7 @@ def _kernel_interpreted(executable: Executable, launch: Launch) -> StrictInterpr
     return StrictInterpreter(executable.pipeline.kernel(executable.code, launch), launch, LIBRARY)
 
 
-def blame(subject: Subject, case: Case, engine: MakeRunner) -> Finding:
+def blame(subject: Subject, case: TrialCase, engine: MakeRunner) -> Finding:
     """`case` is one trial, which goes wrong on this engine."""
     # What only the JIT gets wrong may still be the fault of the passes that only it runs.
     attempt = partial(Attempt, subject, case, _kernel_interpreted if engine is Compiled else engine)
@@ -155,7 +155,7 @@ def _suspicion(rule: Rule, added: Sequence[Rule], numbers: Numbers) -> Suspicion
     return Suspicion.ADDED if rule in added else Suspicion.BUILT_IN
 
 
-def _blame_code_generation(subject: Subject, case: Case, engine: MakeRunner) -> Finding:
+def _blame_code_generation(subject: Subject, case: TrialCase, engine: MakeRunner) -> Finding:
     build = subject.build(subject.options)
     mismatch: Mismatch | None = case.mismatch(build, engine)
     assert mismatch, "the difference did not come back"

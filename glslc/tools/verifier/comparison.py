@@ -26,12 +26,12 @@ class Wrong(NamedTuple):
 Mismatch: TypeAlias = Wrong | Split | Endless
 
 
-class Case(NamedTuple):
+class TrialCase(NamedTuple):
     trials: Trials
     expected: Trials
 
-    def take(self, trials: Lanes, rows: Lanes | None = None) -> "Case":
-        return Case(self.trials.take(trials, rows), self.expected.take(trials, rows))
+    def take(self, trials: Lanes, rows: Lanes | None = None) -> "TrialCase":
+        return TrialCase(self.trials.take(trials, rows), self.expected.take(trials, rows))
 
     def mismatch(self, build: Build, engine: MakeRunner) -> Mismatch | None:
         try:

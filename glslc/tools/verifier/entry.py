@@ -13,7 +13,7 @@ from glslc.api.webgl import in_one_language
 from glslc.compiler.options import Options
 from glslc.frontend.link import merge
 from glslc.frontend.preprocessor import SourceOptions
-from glslc.ir.errors import CompileError, UsageError
+from glslc.ir.errors import UsageError
 from glslc.ir.recursion import deep_recursion
 from glslc.ir.stage import Stage
 from glslc.ir.tree.nodes import Module
@@ -21,13 +21,13 @@ from glslc.tools import shader_test
 from glslc.tools.verifier import reproducer
 from glslc.tools.verifier.builds import Subject
 from glslc.tools.verifier.result import Result
-from glslc.tools.verifier.search import Search
+from glslc.tools.verifier.search import MAX_EFFORT, Search
 
-Source = Shader | Program | str | Path
+Verifiable = Shader | Program | str | Path
 
 
 def verify(
-    *sources: Source,
+    *sources: Verifiable,
     seed: int = 0,
     effort: float = 1.0,
     save: str | Path | None = ".",
@@ -39,7 +39,7 @@ def verify(
     Several are linked. Paths take the options of `glslc.compile`; the others bring their own.
     `effort` scales the work. On a difference a reproducer is written to the folder `save`.
     """
-    if not sources or not all(isinstance(each, Source) for each in sources):
+    if not sources or not all(isinstance(each, Verifiable) for each in sources):
         raise UsageError("verify takes a Shader, a Program or a path, or several to link")
     if options and not all(isinstance(each, str | Path) for each in sources):
         raise UsageError(f"give {', '.join(options)} to `compile`: a Shader keeps its options")
@@ -56,10 +56,28 @@ def check_settings(seed: int, effort: float) -> None:
         raise UsageError(f"the seed must be a whole number from 0 up, not {seed!r}")
     if not (isinstance(effort, int | float) and 0 < effort < inf):
         raise UsageError(f"the effort must be a positive number, not {effort!r}")
+    if effort > MAX_EFFORT:
+        raise UsageError(f"the effort must be at most {MAX_EFFORT:g}")
+
+
+def linked_together(files: list[str], paths: list[str]) -> list[list[str]]:
+    """Group the `files` found under `paths` into programs, by their names without the suffix.
+
+    Shader files that were all named directly form one program, unless they make several pairs.
+    """
+    groups: dict[Path, list[str]] = {}
+    for file in files:
+        is_glsl = not file.lower().endswith((".shader_test", ".json", ".comp"))
+        stem = Path(file.removesuffix(".glsl")).with_suffix("") if is_glsl else Path(file)
+        groups.setdefault(stem, []).append(file)
+    are_sources = not any(stem.suffix.lower() in (".shader_test", ".json") for stem in groups)
+    if files == paths and are_sources and sum(len(each) > 1 for each in groups.values()) < 2:
+        return [files]
+    return list(groups.values())
 
 
 def verify_with(
-    sources: Sequence[Source],
+    sources: Sequence[Verifiable],
     source: SourceOptions,
     options: Options,
     seed: int,
@@ -105,7 +123,7 @@ def _replay(path: str | Path, source: SourceOptions, options: Options, effort: f
     return result
 
 
-def _shaders(given: Source, source: SourceOptions, options: Options) -> list[Shader]:
+def _shaders(given: Verifiable, source: SourceOptions, options: Options) -> list[Shader]:
     if isinstance(given, Shader):
         return [given]
     if isinstance(given, Program):
@@ -113,10 +131,9 @@ def _shaders(given: Source, source: SourceOptions, options: Options) -> list[Sha
     text = api.read(given)
     if Path(given).suffix.lower() != ".shader_test":
         return [api.build(text, str(given), source, options, optimise=False)]
-    script = shader_test.parse(text, str(given))
-    for header in script.unsupported:
-        raise CompileError.at(header.location, f"not supported: {header.text}")
-    stages = shader_test.compile_script(script, options, source)
+    stages = shader_test.compile_script(
+        shader_test.parse_supported(text, str(given)), options, source
+    )
     return [shader for shaders in stages.values() for shader in shaders]
 
 

@@ -13,9 +13,10 @@ from dataclasses import replace
 import numpy as np
 
 from glslc.compiler.pipeline import LIBRARY
+from glslc.debug.formatting import scalar
 from glslc.ir.arithmetic import Lanes
 from glslc.ir.layout import WORD, lay_out, lay_out_block
-from glslc.ir.ops import BOOL, F32, I32, bits_signed, to_words
+from glslc.ir.ops import BOOL, F32, I32, to_words
 from glslc.ir.qualifiers import Storage
 from glslc.ir.source import NOWHERE, Location
 from glslc.ir.ssa.launch import DISCARDED, PIXEL, RESOURCES, Key, Launch, Shape, key_of
@@ -25,7 +26,7 @@ from glslc.ir.tree.nodes import Variable
 from glslc.ir.types import Base, Opaque, component_name, innermost, leaves
 from glslc.runtime.executable import Executable
 from glslc.tools.verifier.builds import Build
-from glslc.tools.verifier.comparison import Case, Mismatch, Wrong
+from glslc.tools.verifier.comparison import Mismatch, TrialCase, Wrong
 from glslc.tools.verifier.invention import sized, sized_block
 from glslc.tools.verifier.reference import COMPUTED_NAN, QUAD
 from glslc.tools.verifier.result import Finding
@@ -36,7 +37,7 @@ SHOWN = 16  # Words of one variable.
 
 
 def explain(
-    finding: Finding, case: Case, mismatch: Mismatch, before: Build, after: Build | None
+    finding: Finding, case: TrialCase, mismatch: Mismatch, before: Build, after: Build | None
 ) -> Finding:
     variables = {
         (v.storage, v.interface_name): v
@@ -51,7 +52,7 @@ def explain(
 
 def _problem(
     variables: dict[Key, Variable],
-    case: Case,
+    case: TrialCase,
     mismatch: Mismatch,
     before: Build,
     after: Build | None,
@@ -75,15 +76,12 @@ def _problem(
 
 
 def number(bits: int, base: Base) -> str:
-    if base is Base.FLOAT:
-        value = np.uint32(bits).view(np.float32)
-        return f"nan({bits:#x})" if np.isnan(value) and bits != COMPUTED_NAN else str(value)
-    if base is Base.BOOL:
-        return str(bool(bits)).lower()
-    return f"{bits}u" if base is Base.UINT else str(bits_signed(bits))
+    """A scalar as text. A NaN that came from an input shows its bits, which must be preserved."""
+    text = scalar(base, np.uint32(bits))
+    return f"nan({bits:#x})" if text == "nan" and bits != COMPUTED_NAN else text
 
 
-def _scalars(variable: Variable, case: Case) -> tuple[list[int], list[Base], list[str]]:
+def _scalars(variable: Variable, case: TrialCase) -> tuple[list[int], list[Base], list[str]]:
     """The word, base and name of a variable's scalars."""
     layout = lay_out(sized(variable.type))
     if variable.block and variable.storage in (Storage.UNIFORM, Storage.BUFFER):
@@ -99,7 +97,7 @@ def _scalars(variable: Variable, case: Case) -> tuple[list[int], list[Base], lis
     return [at // WORD for at in layout.offsets()], list(layout.type.bases), names
 
 
-def _word(variables: dict[Key, Variable], case: Case, wrong: Wrong) -> tuple[str, Base]:
+def _word(variables: dict[Key, Variable], case: TrialCase, wrong: Wrong) -> tuple[str, Base]:
     if wrong.key == RESOURCES:
         owner = next(name for name, _, h in case.trials.launch.handles if h[0] + 1 == wrong.unit)
         return f"{owner}, word {wrong.word}", Base.UINT
@@ -114,7 +112,7 @@ def _word(variables: dict[Key, Variable], case: Case, wrong: Wrong) -> tuple[str
 
 
 def _given(
-    variables: dict[Key, Variable], case: Case, row: int | None, build: Build
+    variables: dict[Key, Variable], case: TrialCase, row: int | None, build: Build
 ) -> Iterator[tuple[str, str]]:
     """The inputs of the row, or of its triangle, and the uniforms and buffers that are read."""
     trials = case.trials
@@ -173,7 +171,7 @@ class _Trace(StrictInterpreter):
             self.seen[value].update([(kind, bits) for bits in words])
 
 
-def _traces(build: Build, case: Case, row: int | None) -> list[_Trace]:
+def _traces(build: Build, case: TrialCase, row: int | None) -> list[_Trace]:
     traces: list[_Trace] = []
 
     def engine(executable: Executable, launch: Launch) -> _Trace:
@@ -186,7 +184,7 @@ def _traces(build: Build, case: Case, row: int | None) -> list[_Trace]:
     return traces
 
 
-def _parting(case: Case, wrong: Wrong, before: Build, after: Build | None) -> Location:
+def _parting(case: TrialCase, wrong: Wrong, before: Build, after: Build | None) -> Location:
     early, late = _traces(before, case, wrong.row), _traces(after, case, wrong.row) if after else []
     computed = {each for trace in late for seen in trace.seen.values() for each in seen}
     computed -= {(F32, wrong.bits[0]), (I32, wrong.bits[0])}  # If at all, then in vain.

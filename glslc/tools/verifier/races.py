@@ -23,7 +23,7 @@ def signature(value: Value, data: Lanes, is_used: bool, lanes: Lanes) -> Lanes:
     return np.full(1, -2 - ops.ATOMICS.index(value.op)) if value.op.combines else data
 
 
-class Ledger:
+class AccessLog:
     """For one array. Rows hold the minima of lane, -lane, signature and -signature."""
 
     def __init__(self, words: int, group_size: int) -> None:

@@ -59,14 +59,14 @@ class Reference(SideBySide):
         # How many neighbouring lanes have had an effect on each other.
         self.span = TRIAL if self.launch.shape is Shape.GROUPS else QUAD if self.quads else 1
         self.outcomes: dict[Value | If, list[Lanes]] = {}  # The lanes for false, and for true.
-        self.ledgers: dict[int, races.Ledger] = {}
+        self.logs: dict[int, races.AccessLog] = {}
         self.in_step: Lanes = np.ones(trials.total * across * down, bool)
         self.open_ended: set[Loop] = set()  # Of the loops around this point.
         self.caller: Value | None = None
         self.overlapping = {key for key, _ in trials.overlap}
         super().run_trials(trials)
-        for ledger in self.ledgers.values():
-            self.aside[Reason.RACE][ledger.close()] = True
+        for log in self.logs.values():
+            self.aside[Reason.RACE][log.close()] = True
 
     def block(self, block: Block, mask: Lanes) -> Lanes:
         self.steps += len(block)
@@ -147,8 +147,8 @@ class Reference(SideBySide):
             for lanes in (mask, ~mask)
         )
         self.in_step &= ~(arrived & absent)
-        for ledger in self.ledgers.values():
-            ledger.barrier(arrived & self.in_step)
+        for log in self.logs.values():
+            log.barrier(arrived & self.in_step)
 
     def access(self, value: Value, operands: list[Lanes], mask: Lanes) -> Lanes | None:
         memory = value.access.memory
@@ -171,9 +171,9 @@ class Reference(SideBySide):
                 owner = id(self.memories.common)
                 if value.op is not STORE and value.type is not F32:  # It may hold another's float.
                     self.aside[Reason.NAN_BITS][lanes[array[offsets] == COMPUTED_NAN]] = True
-            if owner not in self.ledgers:
-                self.ledgers[owner] = races.Ledger(len(array), self.batches * self.launch.lanes)
-            self.ledgers[owner].note(offsets, lanes, signatures[inside])
+            if owner not in self.logs:
+                self.logs[owner] = races.AccessLog(len(array), self.batches * self.launch.lanes)
+            self.logs[owner].note(offsets, lanes, signatures[inside])
 
 
 def _name(value: Value) -> str:

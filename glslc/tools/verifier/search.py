@@ -19,7 +19,7 @@ from glslc.runtime.binding.bindings import Bindings
 from glslc.runtime.executable import Executable
 from glslc.tools.verifier.blame import blame
 from glslc.tools.verifier.builds import Build, Subject
-from glslc.tools.verifier.comparison import Case
+from glslc.tools.verifier.comparison import TrialCase
 from glslc.tools.verifier.invention import Inventor
 from glslc.tools.verifier.overlap import Overlapper
 from glslc.tools.verifier.reference import PATIENCE, QUAD, TRIAL, Reason, Reference
@@ -33,6 +33,7 @@ ROUNDS, MOST_ROUNDS = 4, 16  # Past the first, only while steering has something
 WORK = 100_000
 VISIT = 100  # What one step of the solver costs.
 LONGEST_RUN = 500_000
+MAX_EFFORT = 1e300  # Past this, scaling the figures above overflows a float.
 ROUNDS_PER_STATE = 16  # Of the textures.
 # These end in the middle of a quad, and of a batch or a tile. Stored reproducers may have any.
 ODD_ROWS = (3, 5, 7, 9, 17, 33)
@@ -153,7 +154,7 @@ class Search:
         self.steering.observe(trials, machines, good)
         self.result.branches = self.steering.branches
         if len(kept := np.flatnonzero(good.any(axis=1))):
-            case = Case(trials._replace(trips=sum(m.trips for m in machines)), expected)
+            case = TrialCase(trials._replace(trips=sum(m.trips for m in machines)), expected)
             self.compare(case.take(kept, _stand_ins(good[kept], self.span(machines))))
         self.result.invocations += int(good.sum()) * each
         self.result.alone += int(good.sum()) * trials.alone
@@ -169,7 +170,7 @@ class Search:
         machines = cast(list[Reference], kernels)
         aside = np.any([lanes for each in machines for lanes in each.aside.values()], axis=0)
         if len(kept := np.flatnonzero(~aside.reshape(trials.total, -1).any(axis=1))):
-            case = Case(trials._replace(trips=sum(m.trips for m in machines)), expected)
+            case = TrialCase(trials._replace(trips=sum(m.trips for m in machines)), expected)
             self.compare(case.take(kept))
         invocations = len(kept) * prod(trials.extent) * prod(machines[0].code.local_size)
         self.result.invocations += invocations
@@ -194,7 +195,7 @@ class Search:
             good &= ~rows
         return good
 
-    def compare(self, case: Case) -> None:
+    def compare(self, case: TrialCase) -> None:
         """The JIT is only given what the interpreter has finished."""
         subject = self.subject.for_overlap(case.trials)
         for engine in interpreted, Compiled:

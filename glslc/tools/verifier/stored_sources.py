@@ -14,7 +14,7 @@ from glslc.frontend.preprocessor import SourceOptions
 from glslc.ir.tree.nodes import Module
 
 
-class Names:
+class PortableNames:
     """Gives each file a name of its own that says nothing about this machine.
 
     A file below the working directory is named by its path from there. Any other goes by the last
@@ -35,11 +35,11 @@ class Names:
 
 
 def write_stages(modules: tuple[Module, ...]) -> list[list[dict[str, Any]]]:
-    names = Names()
+    names = PortableNames()
     return [[_write(*source, names) for source in module.sources] for module in modules]
 
 
-def _write(text: str, file: str, options: SourceOptions, names: Names) -> dict[str, Any]:
+def _write(text: str, file: str, options: SourceOptions, names: PortableNames) -> dict[str, Any]:
     settings = {
         "stage": options.stage,
         "target_env": options.target_env and options.target_env.value,

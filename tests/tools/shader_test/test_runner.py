@@ -5,8 +5,8 @@ import os
 import pytest
 
 from glslc.cli import main
-from glslc.cli.jobs import in_parallel
 from glslc.ir.stage import Stage
+from glslc.tools.jobs import in_parallel
 from glslc.tools.shader_test import Verdict, parse, run_file
 
 PLAIN = """[require]

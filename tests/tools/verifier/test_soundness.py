@@ -220,7 +220,9 @@ def test_the_seed_decides_the_run():
 
 
 @pytest.mark.parametrize(
-    "arguments", [{"seed": -1}, {"effort": 0}, {"opt": 1}, {"colour": 1}], ids=str
+    "arguments",
+    [{"seed": -1}, {"effort": 0}, {"effort": 1e308}, {"opt": 1}, {"colour": 1}],
+    ids=str,
 )
 def test_a_wrong_argument_is_a_usage_error(arguments):
     with pytest.raises(glslc.UsageError):

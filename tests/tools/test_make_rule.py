@@ -6,8 +6,8 @@ import subprocess
 
 import pytest
 
-from glslc.cli.make_rule import rule
 from glslc.ir.errors import UsageError
+from glslc.tools.make_rule import rule
 
 NAMES = [f"a{each}b" for each in " #$:=|;%*?&()'\"\\é"]
 NAMES += ["a[X]b", "a\\ b", "a\\#b", "a\\;b", "a\\*b", "a:=b", "$(a)b", "a&", "define", "~$a"]

@@ -1,0 +1,138 @@
+"""The work of `glslc run`: run a shader or a linked pair once, and collect its results by name."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from tokenize import TokenError
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from glslc.api.program import Program
+from glslc.api.shader import Shader, allocate
+from glslc.draw.framebuffer import Framebuffer
+from glslc.ir.errors import UsageError
+from glslc.ir.qualifiers import Storage
+from glslc.ir.tree.nodes import Variable
+from glslc.ir.tree.reports import has_reports
+from glslc.ir.types import Numeric, Opaque, Resource, innermost
+from glslc.runtime.binding.bindings import Part
+from glslc.runtime.binding.values import shape_of
+
+RESOLUTIONS = ("resolution", "iResolution", "u_resolution")
+Arrays = dict[str, NDArray[Any]]
+
+
+@dataclass
+class ShaderRun:
+    """The shaders and what is bound to them. With one stage, `first` is also `last`."""
+
+    first: Shader
+    last: Shader
+    program: Program | None
+    size: tuple[int, int]
+    uniforms: dict[str, Any]
+    buffers: dict[int | str, NDArray[Any]]  # By binding or block name.
+    named_buffers: Arrays  # The same arrays, under the names that the user wrote.
+    settings: dict[str, Any]  # The engine, threads, timeout and checks.
+    is_image: bool = False  # Set once the run has made images.
+
+    @property
+    def _keywords(self) -> dict[str, Any]:
+        return {"uniforms": self.uniforms, "buffers": self.buffers, **self.settings}
+
+    def dispatch(self, groups: list[int]) -> Arrays:
+        self.first.dispatch(groups, **self._keywords)
+        return self._written() or self.named_buffers
+
+    def rows(self, inputs: Arrays, count: int | None) -> Arrays:
+        outputs = self.first.run(inputs, count=count, **self._keywords)
+        return dict(flatten(outputs)) | self._written()
+
+    def draw(self, inputs: Arrays, count: int | None, depth_test: bool, wants_all: bool) -> Arrays:
+        assert self.program
+        target, self.is_image = Framebuffer(self.size), True
+        self.program.draw(target, inputs, count=count, depth_test=depth_test, **self._keywords)
+        images = {name: target.color(at) for name, at in self.program.locations.items()}
+        return images if wants_all else {self.last.colour()[0]: target.color()}
+
+    def render(self, inputs: Arrays, wants_all: bool) -> Arrays:
+        """Each output takes a run of its own, so a shader with side effects gives only one."""
+        shader, first, self.is_image = self.first, self.first.colour()[0], True
+        is_pure = not (self._written() or has_reports(shader.module))
+        names = shader.colours if wants_all and is_pure and first else [first]
+        render = partial(shader.render, self.size, inputs=inputs, **self._keywords)
+        return {name: render(output=name or None) for name in names}
+
+    def _written(self) -> Arrays:
+        """The images and buffers that the shader may change."""
+        bindings, results = self.first.bindings, {}
+        for name, value in self.uniforms.items():
+            if not name.startswith("gl_") and is_written_image(bindings.find(name)):
+                results[name] = value
+        for key, value in self.buffers.items():
+            if bindings.bind(None, {key: value}).given & self.first.executable.written:
+                results[str(key)] = value
+        return results
+
+
+def resolutions(shader: Shader, size: tuple[int, int]) -> dict[str, Any]:
+    """The image's size, for each uniform that by convention holds it and has no initialiser."""
+    uniforms = {}
+    for name in RESOLUTIONS:
+        variable = shader.bindings.variables.get((Storage.UNIFORM, name))
+        if variable and shape_of(variable.type) in ((2,), (3,)) and not variable.value:
+            uniforms[name] = (*size, 1)[: variable.type.size]
+    return uniforms
+
+
+def flatten(outputs: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, NDArray[Any]]]:
+    for name, value in outputs.items():
+        if isinstance(value, dict):
+            yield from flatten(value, f"{prefix}{name}.")
+        else:
+            yield prefix + name, value
+
+
+def is_written_image(part: Part) -> bool:
+    is_image = isinstance(type := part.layout.type, Opaque) and type.resource is Resource.IMAGE
+    return is_image and "readonly" not in part.variable.qualifiers.memory
+
+
+def blank_images(shader: Shader, size: tuple[int, int]) -> Arrays:
+    """Zeros for each 2D image that may be written."""
+    images = {}
+    for variable in shader.declared(Storage.UNIFORM).values():
+        type, name = variable.type, variable.name
+        is_flat = isinstance(type, Opaque) and type.dimension == "2D" and not type.arrayed
+        if isinstance(type, Opaque) and is_flat and is_written_image(shader.bindings.find(name)):
+            from glslc.runtime.texture import formats
+
+            stored = formats.image_format(type, variable.qualifiers)
+            _, channels, dtype = stored or ("", 4, formats.widest(type.base))
+            images[name] = allocate((*size[::-1], channels), dtype, np.zeros)
+    return images
+
+
+def as_rows(variable: Variable, values: NDArray[Any]) -> NDArray[Any]:
+    type = variable.type
+    if values.ndim != 1 or not isinstance(innermost(type), Numeric):
+        return values
+    if values.size % type.size:
+        raise UsageError(
+            f"'{variable.name}' is {type}, so it takes numbers {type.size} at a time, "
+            f"not {values.size}"
+        )
+    return values.reshape(shape_of(type) if values.size == type.size else (-1, *shape_of(type)))
+
+
+def read_array(path: str) -> NDArray[Any]:
+    try:
+        with Path(path).open("rb") as file:
+            return np.asarray(np.lib.format.read_array(file))
+    except (OSError, ValueError, MemoryError) as error:
+        raise UsageError(f"cannot read {path}: {getattr(error, 'strerror', error)}") from None
+    except (OverflowError, SyntaxError, TokenError, TypeError):  # NumPy lets these through.
+        raise UsageError(f"cannot read {path}: its header is damaged") from None
