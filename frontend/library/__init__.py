@@ -12,7 +12,7 @@ from functools import cache, lru_cache, reduce
 from glslc.frontend.library import catalogue
 from glslc.frontend.library.catalogue import Group
 from glslc.frontend.library.generics import substitute
-from glslc.frontend.library.overload import Demand, Overload, Parameter, Trait
+from glslc.frontend.library.overload import Demand, Overload, Parameter
 from glslc.frontend.syntax import nodes as syntax
 from glslc.frontend.syntax.parser import parse_snippet
 from glslc.frontend.versions import Language
@@ -20,6 +20,7 @@ from glslc.ir.ops import OPS, Op
 from glslc.ir.qualifiers import Qualifiers, Storage
 from glslc.ir.source import Location
 from glslc.ir.tree.nodes import Call, Expression, Function, Operation, Variable
+from glslc.ir.tree.traits import Trait
 from glslc.ir.types import UINT, Array, Member, Numeric, Struct, numeric
 
 __all__ = ["Demand", "Overload", "Parameter"]
@@ -156,6 +157,5 @@ def _check(overload: Overload) -> Function:
     assert isinstance(definition, syntax.Function)
     checked = check_builtin(definition)
     checked.name, checked.builtin = overload.name, True
-    checked.componentwise = Trait.COMPONENTWISE in overload.traits
-    checked.late = Trait.LATE in overload.traits
+    checked.traits = overload.traits
     return checked

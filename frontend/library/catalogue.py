@@ -1,13 +1,15 @@
 """Indexes the library's GLSL files by function name, without parsing them.
 
-Besides declarations, which start in the first column, a file has three kinds of entry:
+Besides declarations, which start in the first column, a file has four kinds of entry:
 
     #define NAME text, or #define NAME(a, b) text, whose arguments must be plain names
     struct __Name { int a, b; };
     #section desktop=130 es=300 extensions=ARB_a,OES_b stage=frag componentwise
+    #trait loads_image imageLoad
 
 Macros and structs hold in every file. A section describes the declarations up to the next one: the
 fields of their `Availability`, their only stage, and their traits. `or` starts an alternative.
+A `#trait` line gives one more trait to every overload of the functions that it names.
 Names that start with `__` are for the library's own use. A prototype borrows the body that has the
 same signature, or for a componentwise function the same scalar signature.
 """
@@ -19,15 +21,17 @@ from typing import NamedTuple
 
 from glslc.frontend.library import descriptor
 from glslc.frontend.library.generics import WORD, instances, substitute
-from glslc.frontend.library.overload import Demand, Overload, Parameter, Trait
+from glslc.frontend.library.overload import Demand, Overload, Parameter
 from glslc.frontend.versions import NEVER, Availability, Language
 from glslc.ir import types
 from glslc.ir.qualifiers import Direction
 from glslc.ir.stage import Stage
+from glslc.ir.tree.traits import Trait
 
 _ENTRY = re.compile(
     r"""\n(?: \#define\ (\w+)(\(.*?\))?\ (.*)
             | struct\ (\w+)\ \{([^}]*)\};
+            | \#trait\ (.*)
             | \#section(.*(?:\n\ +.*)*)
             | (\w+\ ([\w*]+)\([^)]*\)) (?: ; | \ (\{.*\}(?=\n) | \{(?:\n(?!\}).*)*\n\}) )
           )""",
@@ -76,20 +80,25 @@ class Index(NamedTuple):
     entries: dict[str, list[Entry]]
     macros: dict[str, LibraryMacro]
     structs: dict[str, types.Struct]
+    traits: dict[str, list[str]]  # The words of `#trait` lines, by function name.
 
 
 @cache
 def index() -> Index:
     constants = {name: LibraryMacro(text) for name, text in descriptor.macros().items()}
-    found = Index({}, constants, {})
+    found = Index({}, constants, {}, {})
     for path in sorted(Path(__file__).parent.glob("*.glsl")):
         section = ""
         for entry in _ENTRY.findall(path.read_text("utf-8")):
-            macro, parameters, text, struct, members, heading, signature, name, body = entry
+            macro, parameters, text, struct, members, marks, heading, signature, name, body = entry
             if macro:
                 found.macros[macro] = LibraryMacro(text, tuple(WORD.findall(parameters)))
             elif struct:
                 found.structs[struct] = _struct(struct, members)
+            elif marks:
+                trait, *names = marks.split()
+                for each in names:
+                    found.traits.setdefault(each, []).append(trait)
             elif name:
                 found.entries.setdefault(name, []).append(Entry(section, signature, body))
             else:
@@ -132,7 +141,8 @@ def groups(name: str) -> tuple[Group, ...]:
 def _groups(name: str) -> tuple[Group, ...]:
     found = []
     for entry in index().entries[name]:
-        traits = frozenset(trait for trait in Trait if trait in entry.section.split())
+        words = entry.section.split() + index().traits.get(name, [])
+        traits = frozenset(trait for trait in Trait if trait in words)
         overloads = [
             Overload(name, *_signature(text), traits, entry.body, bindings)
             for text, bindings in dict(instances(expand(entry.signature))).items()

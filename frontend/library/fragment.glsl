@@ -1,5 +1,8 @@
 // 8.14 Fragment processing functions. The derivative of a constant expression is one too: zero.
 
+#trait derivative dFdx dFdy fwidth dFdxFine dFdyFine fwidthFine dFdxCoarse dFdyCoarse fwidthCoarse
+#trait interpolates interpolateAtCentroid interpolateAtSample interpolateAtOffset
+
 #section desktop=110 es=300 extensions=OES_standard_derivatives stage=frag componentwise foldable
 
 genFType dFdx(genFType p) { return __fddx_fine(p); }

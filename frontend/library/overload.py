@@ -6,6 +6,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from glslc.ir.qualifiers import Direction
+from glslc.ir.tree.traits import Trait
 from glslc.ir.types import Type
 
 
@@ -29,12 +30,6 @@ class Parameter(NamedTuple):
     type: Type
     direction: Direction = Direction.IN
     demand: Demand | None = None
-
-
-class Trait(StrEnum):
-    FOLDABLE = "foldable"  # A call with constant arguments is a constant expression.
-    COMPONENTWISE = "componentwise"  # The body is for scalars, and serves each component.
-    LATE = "late"  # A transcendental or a texture op, which expands last of all.
 
 
 @dataclass(frozen=True, slots=True, eq=False)

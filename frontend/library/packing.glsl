@@ -1,5 +1,7 @@
 // 8.4 Floating-point pack and unpack functions.
 
+#trait unpacks unpackUnorm2x16 unpackSnorm2x16 unpackHalf2x16 unpackUnorm4x8 unpackSnorm4x8
+
 #section componentwise
 
 // NaN becomes zero.

@@ -1,5 +1,8 @@
 // GL_KHR_shader_subgroup. A subgroup has at most 64 lanes, which run in lockstep.
 
+#trait subgroup_barrier subgroupBarrier
+#trait constant_lane subgroupBroadcast
+
 #define LANE uint(__subgroup_invocation())
 #define LANES uint(__subgroup_size())
 

@@ -22,6 +22,7 @@ from glslc.ir.ssa.nodes import CALL, LOAD, STORE, Break, If, Loop, Value
 from glslc.ir.stage import Stage
 from glslc.ir.tree.nodes import Variable
 from glslc.ir.tree.reports import Report
+from glslc.ir.tree.traits import Trait
 from glslc.ir.types import Base, component_name
 
 _SHOWN_OPERANDS = 9
@@ -87,7 +88,7 @@ class Checker(Watcher):
             self._discarded = self._discarded | mask
         elif op.name == "barrier":
             self._barrier(value, mask)
-        elif op is CALL and value.callee.function.name == "subgroupBarrier":
+        elif op is CALL and Trait.SUBGROUP_BARRIER in value.callee.function.traits:
             self.races.barrier(mask, subgroup_only=True)
         elif not value.memory:
             self._use(value.operands, value, mask)

@@ -21,6 +21,7 @@ from glslc.ir.ssa.nodes import Code, Note, Value
 from glslc.ir.tree import nodes as tree
 from glslc.ir.tree.nodes import Body, Expression, Function, Label, Module, Statement, Variable
 from glslc.ir.tree.reports import Report
+from glslc.ir.tree.traits import Trait
 from glslc.ir.tree.walk import reachable, root, walk
 from glslc.ir.types import Array, Base, Numeric, Opaque, Struct, component_name
 from glslc.lowering.to_ssa.lowerer import Lowerer, Pending, lower
@@ -152,12 +153,12 @@ class _ProbingLowerer(Lowerer):
         if _takes_derivatives(function):
             self.probe(probes.Derivative(f"{function.name}, which takes derivatives,"), [])
         given = [p.type for p in function.parameters if p.direction is not Direction.OUT]
-        if function.name == "texelFetch":
+        if Trait.FETCHES_TEXEL in function.traits:
             self.texel(function, operands)
         elif given and not any(isinstance(type, Opaque) for type in given):
             # A NaN from another lane, or from bits that spell one, was not born here.
             assert self.library
-            foreign = self.library.callee(function).convergent or function.name.startswith("unpack")
+            foreign = self.library.callee(function).convergent or Trait.UNPACKS in function.traits
             floats = [result for result in results if result.type is F32 and not foreign]
             if floats or function.name in DOMAINS:
                 bases = [base for type in given for base in type.bases]

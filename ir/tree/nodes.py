@@ -15,6 +15,7 @@ from glslc.ir.ops import Op
 from glslc.ir.qualifiers import Direction, Precision, Qualifiers, Storage
 from glslc.ir.source import NOWHERE, Location
 from glslc.ir.stage import Stage
+from glslc.ir.tree.traits import Trait
 from glslc.ir.types import VOID, Resource, Struct, Type, innermost
 
 T = TypeVar("T")
@@ -83,8 +84,15 @@ class Function:
     body: Body | None = None  # None while only a prototype has been seen.
     location: Location = NOWHERE
     builtin: bool = False
-    componentwise: bool = False  # Written for scalars; a call applies it to each component.
-    late: bool = False  # A transcendental or a texture op: it expands last of all.
+    traits: frozenset[Trait] = frozenset()  # Only a built-in has any.
+
+    @property
+    def componentwise(self) -> bool:
+        return Trait.COMPONENTWISE in self.traits
+
+    @property
+    def late(self) -> bool:
+        return Trait.LATE in self.traits
 
     @property
     def signature(self) -> str:

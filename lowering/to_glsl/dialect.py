@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from glslc.ir.ops import Op
+from glslc.ir.tree.traits import Trait
 from glslc.ir.types import Type
 
 NONUNIFORM = "GL_EXT_nonuniform_qualifier"
@@ -22,6 +23,9 @@ class Signature(Protocol):
 
     @property
     def result(self) -> Type: ...
+
+    @property
+    def traits(self) -> frozenset[Trait]: ...
 
 
 class Dialect(Protocol):

@@ -10,6 +10,7 @@ from typing import NamedTuple, TypeVar
 from glslc.ir.errors import CompileError
 from glslc.ir.ops import BOOL, KINDS, VOID, Kind, Op
 from glslc.ir.ssa.nodes import CALL, CONST, Value
+from glslc.ir.tree.traits import Trait
 from glslc.ir.types import Base, Numeric, Type, numeric
 from glslc.lowering.to_glsl.dialect import Dialect, Signature
 from glslc.lowering.to_glsl.plan import Pack, Scalars
@@ -141,7 +142,7 @@ class Speller:
     def _candidates(self, head: Value) -> Sequence[Signature]:
         if head.op is not CALL:
             # A broadcast takes only a constant index, so it is the last choice for a shuffle.
-            return sorted(self._spellings(head.op), key=lambda f: f.name == "subgroupBroadcast")
+            return sorted(self._spellings(head.op), key=lambda f: Trait.CONSTANT_LANE in f.traits)
         function = head.callee.function
         bases = [parameter.type.bases[0] for parameter in function.parameters]
         found = self.dialect.overloads(function.name)

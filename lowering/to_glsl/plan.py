@@ -12,7 +12,8 @@ from typing import NamedTuple, TypeAlias
 
 from glslc.ir.qualifiers import Precision
 from glslc.ir.source import NOWHERE, Location
-from glslc.ir.ssa.nodes import Value
+from glslc.ir.ssa.nodes import CALL, Value
+from glslc.ir.tree.traits import Trait
 from glslc.ir.types import FLOAT, Base, Numeric, Type
 from glslc.lowering.to_glsl.paths import Leaf, Paths
 
@@ -91,7 +92,7 @@ class Pack(Statement):
     @property
     def interpolates(self) -> bool:
         """Whether it is a call whose first argument must be an input itself, and not a copy."""
-        return self.function.startswith("interpolateAt")
+        return self.head.op is CALL and Trait.INTERPOLATES in self.head.callee.function.traits
 
 
 @dataclass(slots=True, eq=False, repr=False)

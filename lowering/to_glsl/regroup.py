@@ -26,6 +26,7 @@ from glslc.ir.ssa.nodes import (
     User,
     Value,
 )
+from glslc.ir.tree.traits import Trait
 from glslc.ir.types import Numeric, Opaque, Type
 from glslc.lowering.to_glsl.operations import ARITHMETIC, SIGNS, Speller, works_on_matrices
 from glslc.lowering.to_glsl.paths import Component
@@ -274,7 +275,7 @@ def _equalities(value: Value) -> Scalars:
 def interpolates(user: User) -> bool:
     """Such a call must name the input itself."""
     callee = user.payload if isinstance(user, Value) else None
-    return isinstance(callee, Callee) and callee.function.name.startswith("interpolateAt")
+    return isinstance(callee, Callee) and Trait.INTERPOLATES in callee.function.traits
 
 
 def _results(call: Value) -> Scalars:

@@ -36,10 +36,10 @@ from glslc.ir.tree.nodes import (
     Statement,
     Variable,
 )
+from glslc.ir.tree.traits import Trait
 from glslc.ir.tree.walk import root
 from glslc.ir.types import VOID, Array, Opaque, Resource, innermost
 
-_DERIVATIVES = ("dFdx", "dFdy", "fwidth")
 # The memory qualifiers that an image may not have, for each use of it.
 _FORBIDDEN = {
     Demand.READ: {"writeonly"},
@@ -109,7 +109,7 @@ def _invoke(
 ) -> Expression:
     if isinstance(callee, Function):
         return Call(callee.result.type, callee, tuple(arguments), at)
-    if callee.name.startswith(_DERIVATIVES) and isinstance(arguments[0], Constant):
+    if Trait.DERIVATIVE in callee.traits and isinstance(arguments[0], Constant):
         return Constant(callee.result, (0,) * callee.result.size, at)  # Section 4.3.3.
     result = library.call(callee, arguments, at)
     if callee.foldable and cx.has(features.CONSTANT_CALLS):

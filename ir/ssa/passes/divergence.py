@@ -36,6 +36,7 @@ from glslc.ir.ssa.nodes import (
     values_in,
     walk,
 )
+from glslc.ir.tree.traits import Trait
 from glslc.ir.types import path_name
 
 
@@ -76,7 +77,7 @@ def _is_source(value: Value) -> bool:
         return memory.storage is Storage.INPUT and not builtin(memory.name).uniform
     if value.op is CALL:  # Image atomics, and subgroup functions that are still whole.
         callee = value.callee
-        writes = callee.effect and callee.function.name != "imageLoad"
+        writes = callee.effect and Trait.LOADS_IMAGE not in callee.function.traits
         return bool(writes or callee.crosses_lanes)
     return value.op.divergence is Divergence.ALWAYS
 

@@ -18,6 +18,7 @@ from glslc.ir.ssa.linked import Linked
 from glslc.ir.ssa.memory import Memory
 from glslc.ir.ssa.nodes import CALL, CONST, LOAD, Code, Value, delete
 from glslc.ir.ssa.rewrite import rewrite
+from glslc.ir.tree.traits import Trait
 from glslc.ir.types import path_name
 from glslc.ir.varyings import Varying
 
@@ -148,7 +149,7 @@ def _interpolated(consumer: Code) -> set[str]:
     return {
         variable.interface_name
         for call in consumer.instructions()
-        if call.op is CALL and call.callee.function.name.startswith("interpolateAt")
+        if call.op is CALL and Trait.INTERPOLATES in call.callee.function.traits
         if (memory := call.operands[0].memory) and (variable := memory.variable)
     }
 

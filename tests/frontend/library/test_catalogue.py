@@ -14,6 +14,7 @@ from glslc.ir.ops import OPS
 from glslc.ir.source import NOWHERE
 from glslc.ir.stage import Stage
 from glslc.ir.tree.nodes import Call, Name, Operation, Variable
+from glslc.ir.tree.traits import Trait
 
 
 def call(overload):
@@ -113,3 +114,11 @@ def test_availability(version, stage, expression, message):
         with pytest.raises(CompileError) as raised:
             compile_module(text, "test", SourceOptions(Stage(stage)))
         assert message in raised.value.diagnostics[0].message
+
+
+def test_a_trait_line_names_real_functions_and_reaches_each_overload():
+    for name, words in catalogue.index().traits.items():
+        overloads = library.private_overloads(name)
+        assert overloads and all({*map(Trait, words)} <= each.traits for each in overloads)
+    assert Trait.UNPACKS in library.function("unpackHalf2x16(uint)").traits
+    assert Trait.UNPACKS not in library.function("packHalf2x16(vec2)").traits

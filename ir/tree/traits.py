@@ -1,0 +1,16 @@
+"""What the library declares about a built-in function, so that no code need test its name."""
+
+from enum import StrEnum
+
+
+class Trait(StrEnum):
+    FOLDABLE = "foldable"  # A call with constant arguments is a constant expression.
+    COMPONENTWISE = "componentwise"  # The body is for scalars, and serves each component.
+    LATE = "late"  # A transcendental or a texture op, which expands last of all.
+    DERIVATIVE = "derivative"  # It gives zero for a constant.
+    INTERPOLATES = "interpolates"  # Its first argument must be an input itself, not a copy.
+    LOADS_IMAGE = "loads_image"  # It must stay in order with stores, but writes nothing itself.
+    FETCHES_TEXEL = "fetches_texel"  # It takes a texel's coordinates, which may be out of bounds.
+    UNPACKS = "unpacks"  # It decodes floats from bits, which may spell a NaN.
+    SUBGROUP_BARRIER = "subgroup_barrier"  # It orders the memory accesses of a subgroup.
+    CONSTANT_LANE = "constant_lane"  # Other compilers take only a constant for its lane's number.
