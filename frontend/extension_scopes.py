@@ -7,8 +7,8 @@ extension does not cover (GLSL 4.60, section 3.3) is then reported, and otherwis
 from collections.abc import Iterable
 
 from glslc.frontend.diagnostics import Diagnostics
-from glslc.frontend.versions import Availability, Language
 from glslc.ir.source import Location
+from glslc.ir.versions import Availability, Language
 
 OUT_OF_SCOPE = "an #extension applies only to the code after it, until it is disabled"
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import glslc
 from glslc.compiler.pipeline import LIBRARY, PassError
-from glslc.frontend import library
+from glslc.frontend.check import BUILTIN_FUNCTIONS
 from glslc.frontend.diagnostics import Diagnostics
 from glslc.frontend.preprocessor import SourceOptions, preprocess
 from glslc.ir.ssa.nodes import Callee
@@ -49,7 +49,7 @@ def ssa(text: str) -> None:
 
 
 def callee(signature: str) -> Callee:
-    return LIBRARY.callee(library.function(signature))
+    return LIBRARY.callee(BUILTIN_FUNCTIONS.function(signature))
 
 
 def rules(text: str) -> None:

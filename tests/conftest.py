@@ -8,7 +8,7 @@ import pytest
 import glslc
 from glslc.compiler.options import Options
 from glslc.compiler.pipeline import LIBRARY, Pipeline
-from glslc.frontend import library
+from glslc.frontend.check import BUILTIN_FUNCTIONS
 from glslc.ir.ops import BOOL, F32, I32, to_lanes
 from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.launch import Launch, Shape
@@ -69,7 +69,9 @@ class Ssa:
 
     @staticmethod
     def parse(text):
-        return parse_code(text, lambda signature: LIBRARY.callee(library.function(signature)))
+        return parse_code(
+            text, lambda signature: LIBRARY.callee(BUILTIN_FUNCTIONS.function(signature))
+        )
 
     @staticmethod
     def run(code, inputs, engine="interpreter", common=()):

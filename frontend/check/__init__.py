@@ -5,6 +5,6 @@ top level, `functions` and `statements` what is inside, and `expressions` the le
 files hold the rules for one kind of construct each.
 """
 
-from glslc.frontend.check.unit import check, check_builtin
+from glslc.frontend.check.unit import BUILTIN_FUNCTIONS, check
 
-__all__ = ["check", "check_builtin"]
+__all__ = ["BUILTIN_FUNCTIONS", "check"]

@@ -3,9 +3,9 @@
 How each variable behaves is in `ir/builtin_variables.py`.
 """
 
-from glslc.frontend.versions import ALWAYS, NEVER, VULKAN, Availability, TargetEnv
 from glslc.ir.qualifiers import Storage
 from glslc.ir.stage import Stage
+from glslc.ir.versions import ALWAYS, NEVER, VULKAN, Availability, TargetEnv
 
 _VERTEX, _FRAGMENT, _COMPUTE = Stage
 _IN, _OUT, _UNIFORM = Storage.INPUT, Storage.OUTPUT, Storage.UNIFORM

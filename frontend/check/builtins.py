@@ -4,11 +4,9 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
-from glslc.frontend import library
 from glslc.frontend.check import builtin_table as table
 from glslc.frontend.check.context import Context
 from glslc.frontend.check.features import Feature
-from glslc.frontend.versions import Availability
 from glslc.ir import types
 from glslc.ir.builtin_variables import ALIASES
 from glslc.ir.ops import ALL_BITS
@@ -17,8 +15,7 @@ from glslc.ir.source import Location
 from glslc.ir.stage import Stage
 from glslc.ir.tree.nodes import Constant, Expression, Name, Variable
 from glslc.ir.types import Array, Base, Member, Struct, Type, numeric
-
-STAGE_NAMES = {Stage.VERTEX: "vertex", Stage.FRAGMENT: "fragment", Stage.COMPUTE: "compute"}
+from glslc.ir.versions import Availability
 
 
 class Row(NamedTuple):
@@ -94,7 +91,7 @@ def find(cx: Context, name: str, at: Location) -> Variable | None:
         return None
     row = _row_for_stage(cx, name)
     if row is None:
-        stages = " and ".join(STAGE_NAMES[row.stage] for row in rows()[name] if row.stage)
+        stages = " and ".join(row.stage.noun for row in rows()[name] if row.stage)
         cx.reject(at, f"'{name}' exists only in {stages} shaders")
     if not cx.language.has(row.availability):
         cx.reject(at, f"'{name}' {cx.language.lacks(row.availability)}", _SUCCESSORS.get(name, ""))
@@ -135,4 +132,4 @@ def ftransform(cx: Context, at: Location) -> Expression:
         cx.reject(at, f"'ftransform' {cx.language.lacks(table.COMPATIBILITY)}")
     matrix, vertex = find(cx, "gl_ModelViewProjectionMatrix", at), find(cx, "gl_Vertex", at)
     assert matrix and vertex
-    return library.product(Name(matrix, at), Name(vertex, at), at)
+    return cx.bodies.product(Name(matrix, at), Name(vertex, at), at)

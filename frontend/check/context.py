@@ -14,13 +14,14 @@ from glslc.frontend.check.features import LOCAL_PROTOTYPES, Feature
 from glslc.frontend.check.scopes import BlockMember, Marker, Scopes, Symbol
 from glslc.frontend.diagnostics import Diagnostics
 from glslc.frontend.extension_scopes import ExtensionScopes
+from glslc.frontend.library.bodies import Bodies
 from glslc.frontend.syntax.nodes import Declaration
-from glslc.frontend.versions import Language, TargetEnv
 from glslc.ir.limits import NESTING_DEPTH
 from glslc.ir.qualifiers import Precision, Storage
 from glslc.ir.source import Location
 from glslc.ir.tree.nodes import Expression, Function, Label, Module, Variable
 from glslc.ir.types import Struct, Type
+from glslc.ir.versions import Language, TargetEnv
 
 Layout: TypeAlias = dict[str, int | None]
 Specialisation: TypeAlias = Mapping[int | str, bool | int | float]
@@ -50,6 +51,7 @@ class Context:
     language: Language
     diagnostics: Diagnostics
     module: Module
+    bodies: Bodies  # Builds the calls of built-in functions.
     constants: Specialisation = field(default_factory=dict)
     declarations: Sequence[Declaration] = ()  # Of the whole file, for the sake of messages.
     extension_scopes: ExtensionScopes = field(default_factory=ExtensionScopes)

@@ -5,7 +5,7 @@ Keywords are the lexer's business, and layout qualifiers and built-ins have tabl
 
 from typing import NamedTuple
 
-from glslc.frontend.versions import NEVER, VULKAN, Availability, TargetEnv
+from glslc.ir.versions import NEVER, VULKAN, Availability, TargetEnv
 
 
 class Feature(NamedTuple):

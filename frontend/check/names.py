@@ -9,12 +9,12 @@ from glslc.frontend.check.features import Feature
 from glslc.frontend.check.scopes import BlockMember, Marker, Symbol
 from glslc.frontend.check.unknown import reject_unknown
 from glslc.frontend.syntax.keywords import KEYWORDS, Terminal, classify
-from glslc.frontend.versions import VULKAN, TargetEnv
 from glslc.ir import types
 from glslc.ir.qualifiers import Storage
 from glslc.ir.source import Location
 from glslc.ir.tree.nodes import Constant, Expression, Field, Name, Variable
 from glslc.ir.types import Numeric, Struct, Type
+from glslc.ir.versions import VULKAN, TargetEnv
 
 _TYPE_ALIASES = {"samplerExternalOES": "sampler2D"}
 _JUMPS = ("break", "continue", "discard", "return")  # Misspelt, they parse as a name or a type.

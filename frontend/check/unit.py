@@ -1,20 +1,18 @@
 """Checking a whole file, and the rules that only a whole file can break."""
 
 from glslc.frontend import library
-from glslc.frontend.check import bounds, statements
+from glslc.frontend.check import bounds, color_outputs, statements
 from glslc.frontend.check.context import Context, Specialisation, recovering
 from glslc.frontend.check.declarations import functions, qualifiers
 from glslc.frontend.check.sizing import size_arrays
 from glslc.frontend.diagnostics import Diagnostics
 from glslc.frontend.includes import paths_of
+from glslc.frontend.library.bodies import Bodies
 from glslc.frontend.syntax import nodes as syntax
-from glslc.frontend.versions import Language, Profile, TargetEnv
-from glslc.ir.builtin_variables import is_color_output
 from glslc.ir.qualifiers import Storage
 from glslc.ir.stage import Stage
 from glslc.ir.tree.nodes import Assign, Body, Declare, Function, Module, Name, Statement, Variable
-
-_FIRST_PROFILE = 150  # Earlier versions write none.
+from glslc.ir.versions import Language, TargetEnv
 
 
 def check(
@@ -22,24 +20,17 @@ def check(
 ) -> Module:
     """Raises `CompileError` if `diagnostics` holds any error afterwards."""
     language = unit.language
-    is_said = language.says_core or language.profile is not Profile.CORE
-    module = Module(
-        file,
-        language.stage,
-        language.version,
-        profile=language.profile if language.version >= _FIRST_PROFILE and is_said else "",
-        es=language.es,
-        vulkan=language.target_env is TargetEnv.VULKAN,
-        extensions={f"GL_{name}": "enable" for name in sorted(language.extensions)},
-        invariant_all=language.invariant_all,
-        includes=paths_of(unit.includes),
-    )
-    cx = Context(language, diagnostics, module, constants, unit.declarations, unit.extension_scopes)
+    is_vulkan = language.target_env is TargetEnv.VULKAN
+    module = Module(file, language, is_vulkan, includes=paths_of(unit.includes))
+    cx = Context(language, diagnostics, module, BUILTIN_FUNCTIONS, constants)
+    cx.declarations, cx.extension_scopes = unit.declarations, unit.extension_scopes
     qualifiers.predeclare_precisions(cx)
     module.initialisers = _declarations_only(statements.statements(cx, unit.declarations))
     functions.check_recursion(cx)
     if language.stage is Stage.FRAGMENT:
-        _check_color_outputs(cx)
+        for first, other in color_outputs.clashes(cx.written)[:1]:
+            message = f"a shader cannot write both '{first.name}' and '{other.name}'"
+            cx.error(cx.written[other], message)
     diagnostics.raise_errors()
     size_arrays(cx)
     bounds.check_interface(cx)
@@ -62,27 +53,15 @@ def _declarations_only(body: Body) -> Body:
     return tuple(declarations.values())
 
 
-def _check_color_outputs(cx: Context) -> None:
-    """Section 7.1.5: there are three ways to write colors, and a shader may use only one."""
-    ways: dict[str, Variable] = {}
-    for variable, at in cx.written.items():
-        if is_color_output(variable):
-            ways.setdefault(variable.name if variable.builtin else "", variable)
-            if len(ways) > 1:
-                first = next(iter(ways.values())).name
-                cx.error(at, f"a shader cannot write both '{first}' and '{variable.name}'")
-                return
-
-
-def check_builtin(node: syntax.Function) -> Function:
+def _check_builtin(node: syntax.Function) -> Function:
     """One function of the built-in library, where `__fadd(a, b)` is a row of the op table.
 
     Other functions and globals are asked of the library's `private_overloads` and
     `private_variable`.
     """
     assert node.body
-    module = Module("<built-in>", None, Language().version)
-    cx = Context(Language(), Diagnostics(), module, private=True)
+    module = Module("<built-in>", Language())
+    cx = Context(Language(), Diagnostics(), module, BUILTIN_FUNCTIONS, private=True)
     for struct in library.private_structs():
         cx.symbols.bind(struct.name, struct)
     with recovering():
@@ -91,3 +70,6 @@ def check_builtin(node: syntax.Function) -> Function:
         statements.define(cx, function, node.body)
     cx.diagnostics.raise_errors()
     return function
+
+
+BUILTIN_FUNCTIONS = Bodies(_check_builtin)

@@ -9,8 +9,8 @@ from glslc.frontend.check.context import Context
 from glslc.frontend.check.scopes import Marker
 from glslc.frontend.diagnostics import suggest
 from glslc.frontend.syntax import nodes as syntax
-from glslc.frontend.versions import Availability
 from glslc.ir.source import Location
+from glslc.ir.versions import Availability
 
 # Built-ins that need 64-bit types, in versions and extensions that otherwise lie in the subset.
 _OUTSIDE_SUBSET = {

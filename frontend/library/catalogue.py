@@ -22,11 +22,11 @@ from typing import NamedTuple
 from glslc.frontend.library import descriptor
 from glslc.frontend.library.generics import WORD, instances, substitute
 from glslc.frontend.library.overload import Demand, Overload, Parameter
-from glslc.frontend.versions import NEVER, Availability, Language
 from glslc.ir import types
 from glslc.ir.qualifiers import Direction
 from glslc.ir.stage import Stage
 from glslc.ir.tree.traits import Trait
+from glslc.ir.versions import NEVER, Availability, Language
 
 _ENTRY = re.compile(
     r"""\n(?: \#define\ (\w+)(\(.*?\))?\ (.*)

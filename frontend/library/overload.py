@@ -1,13 +1,18 @@
 """What the checker knows of one built-in function before anything calls it."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import cache
 from typing import NamedTuple
 
+from glslc.ir.ops import OPS, Op
 from glslc.ir.qualifiers import Direction
 from glslc.ir.tree.traits import Trait
 from glslc.ir.types import Type
+
+_ONE_CALL = re.compile(r"\{\s*(?:return )?__(\w+)\(([\w, ]*)\);\s*\}")
 
 
 class Demand(StrEnum):
@@ -54,3 +59,11 @@ class Overload:
     @property
     def signature(self) -> str:
         return f"{self.name}({', '.join(map(str, self.types))})"
+
+
+@cache
+def single_op(overload: Overload) -> Op | None:
+    """The op that the overload stands for, if its body only passes the parameters on in order."""
+    match = _ONE_CALL.fullmatch(overload.body)
+    in_order = ", ".join(parameter.name for parameter in overload.parameters)
+    return OPS.get(match[1]) if match and match[2] == in_order else None

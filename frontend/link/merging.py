@@ -18,7 +18,6 @@ from glslc.frontend.link.agreement import (
     link_report,
 )
 from glslc.frontend.link.usage import usage
-from glslc.frontend.versions import version_name
 from glslc.ir.errors import Diagnostic, UsageError
 from glslc.ir.qualifiers import Storage
 from glslc.ir.recursion import deep_recursion
@@ -69,8 +68,7 @@ def check_dialects(modules: Sequence[Module], report: Diagnostics) -> None:
     first = modules[0]
     for module in modules[1:]:
         if module.es != first.es or (module.es and module.version != first.version):
-            mine, theirs = (version_name(m.version, m.es) for m in (module, first))
-            message = f"{mine} cannot be linked with {theirs}"
+            message = f"{module.language} cannot be linked with {first.language}"
             report.error(start_of(module), message, f"the other source is {first.file}")
 
 
@@ -104,11 +102,13 @@ def _join(modules: Sequence[Module], report: Diagnostics) -> Module:
 
     for function in dict.fromkeys(functions.values()):
         function.body = function.body and rebuild_all(function.body, rename)
+    newest = max(staged, key=lambda module: module.version)
+    extensions = frozenset(name for module in modules for name in module.language.extensions)
     return replace(
-        max(staged, key=lambda module: module.version),
+        newest,
         file=next((module.file for module in modules if module.main), modules[0].file),
         vulkan=any(module.vulkan for module in modules),
-        extensions={name: how for module in modules for name, how in module.extensions.items()},
+        language=newest.language._replace(extensions=extensions),
         variables=list(dict.fromkeys(variables.values())),
         initialisers=rebuild_all(initialisers, rename),
         functions=list(dict.fromkeys(functions.values())),

@@ -6,6 +6,7 @@ GLSL 4.60, sections 4.3.4 to 4.3.9 and 7.1; OpenGL 4.6, section 7.4.1.
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from glslc.frontend.check import color_outputs
 from glslc.frontend.diagnostics import Diagnostics
 from glslc.frontend.link.agreement import (
     ASPECTS,
@@ -20,7 +21,6 @@ from glslc.frontend.link.agreement import (
 from glslc.frontend.link.locations import Port, check_locations, check_uniform_places, ports
 from glslc.frontend.link.merging import check_dialects, start_of
 from glslc.frontend.link.usage import Usage, usage
-from glslc.frontend.versions import NEVER
 from glslc.ir.errors import Diagnostic
 from glslc.ir.qualifiers import Interpolation, Storage
 from glslc.ir.recursion import deep_recursion
@@ -28,6 +28,7 @@ from glslc.ir.stage import Stage
 from glslc.ir.tree.nodes import Module, Variable
 from glslc.ir.types import Struct
 from glslc.ir.varyings import Varying
+from glslc.ir.versions import NEVER
 
 MAX_CLIP_AND_CULL_DISTANCES = 8
 
@@ -44,11 +45,7 @@ _BUILTIN_SOURCES = {
 }
 # GLSL ES 1.00, section 4.6.4: the input may be invariant only if the output is.
 _INVARIANT_SOURCES = {"gl_FragCoord": "gl_Position", "gl_PointCoord": "gl_PointSize"}
-_EXCLUSIVE_OUTPUTS = (
-    ("gl_ClipVertex", "gl_ClipDistance"),
-    ("gl_ClipVertex", "gl_CullDistance"),
-    ("gl_FragColor", "gl_FragData"),
-)
+_DISTANCES = ("gl_ClipDistance", "gl_CullDistance")
 
 
 class _Side(NamedTuple):
@@ -85,7 +82,7 @@ def match(
     report = link_report([vertex, fragment])
     for module, stage in (vertex, Stage.VERTEX), (fragment, Stage.FRAGMENT):
         if module.stage is not stage:
-            report.fatal(start_of(module), f"expected a {stage.name.lower()} shader")
+            report.fatal(start_of(module), f"expected a {stage.noun} shader")
     with deep_recursion():
         producer, consumer = _Side(vertex, usage(vertex)), _Side(fragment, usage(fragment))
         check_dialects([vertex, fragment], report)
@@ -106,22 +103,24 @@ def match(
 def _check_side(side: _Side, report: Diagnostics) -> None:
     module, start = side.module, start_of(side.module)
     check_locations(module, report)
-    for first, second in _EXCLUSIVE_OUTPUTS:
-        if side.usage.writes(first) and side.usage.writes(second):
-            report.error(start, f"a stage cannot write both {first} and {second}")
-    distances = [side.builtin("gl_ClipDistance"), side.builtin("gl_CullDistance")]
+    for name in _DISTANCES:
+        if side.usage.writes("gl_ClipVertex") and side.usage.writes(name):
+            report.error(start, f"a stage cannot write both gl_ClipVertex and {name}")
+    distances = map(side.builtin, _DISTANCES)
     if sum(v.type.size for v in distances if v) > MAX_CLIP_AND_CULL_DISTANCES:
         report.error(start, f"more than {MAX_CLIP_AND_CULL_DISTANCES} clip and cull distances")
     match module.stage:
         case Stage.VERTEX if not module.es and module.version < 140:
             if not side.usage.writes("gl_Position"):
                 report.error(start, "before GLSL 1.40 a vertex shader must write gl_Position")
-        case Stage.FRAGMENT if side.usage.writes("gl_FragColor") or side.usage.writes(
-            "gl_FragData"
-        ):
-            for output in side.usage.written.intersection(side.stored(Storage.OUTPUT)):
-                message = f"'{output.name}' is written as well as gl_FragColor or gl_FragData"
-                report.error(output.location, message)
+        case Stage.FRAGMENT:
+            written = sorted(side.usage.written, key=lambda v: (not v.builtin, v.name))
+            for first, other in color_outputs.clashes(written):
+                if other.builtin:
+                    report.error(start, f"a stage cannot write both {first.name} and {other.name}")
+                else:
+                    message = f"'{other.name}' is written as well as gl_FragColor or gl_FragData"
+                    report.error(other.location, message)
         case Stage.COMPUTE if not any(name.startswith("local_size") for name in module.layout):
             note = "add a declaration such as layout(local_size_x = 64) in;"
             report.error(start, "a compute shader must declare its local size", note)

@@ -5,16 +5,16 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from glslc.frontend import versions
 from glslc.frontend.diagnostics import Diagnostics, suggest
 from glslc.frontend.includes import Includes
 from glslc.frontend.lexer import Kind, Token
 from glslc.frontend.preprocessor.errors import DirectiveError
 from glslc.frontend.preprocessor.macros import Macro
-from glslc.frontend.versions import Language, Profile, TargetEnv
+from glslc.ir import versions
 from glslc.ir.errors import CompileError, UsageError
 from glslc.ir.source import NOWHERE, Location
 from glslc.ir.stage import Stage
+from glslc.ir.versions import Language, Profile, TargetEnv
 
 
 class SourceOptions(NamedTuple):
@@ -65,7 +65,7 @@ def _version(number: str, profile: str) -> Language:
     if number not in known:
         raise ValueError(f"there is no GLSL version {number}; there are {', '.join(known)}")
     version = known[number]
-    if version < 150:
+    if version < versions.FIRST_WITH_PROFILE:
         profiles = {"": {100: Profile.ES, 140: Profile.CORE}.get(version, Profile.COMPATIBILITY)}
     elif version in versions.ES_VERSIONS:
         profiles = {"es": Profile.ES}

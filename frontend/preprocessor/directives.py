@@ -15,11 +15,11 @@ from glslc.frontend.preprocessor.errors import DirectiveError, expect_end
 from glslc.frontend.preprocessor.files import Files
 from glslc.frontend.preprocessor.macros import COMPUTED, Macros, read_macro
 from glslc.frontend.preprocessor.output import Preprocessed
-from glslc.frontend.versions import Availability, Language, Profile, TargetEnv
 from glslc.ir.errors import CompileError, UsageError
 from glslc.ir.recursion import deep_recursion
 from glslc.ir.source import Location
 from glslc.ir.stage import Stage
+from glslc.ir.versions import Availability, Language, Profile, TargetEnv
 
 Line = list[Token]
 

@@ -6,8 +6,8 @@ from glslc.frontend.extension_scopes import ExtensionScopes
 from glslc.frontend.includes import Includes, paths_of
 from glslc.frontend.lexer import Kind, Token
 from glslc.frontend.preprocessor.macros import Macro
-from glslc.frontend.versions import Language
 from glslc.ir.source import NOWHERE
+from glslc.ir.versions import Language
 
 _MAX_INDENT = 80
 

@@ -3,7 +3,7 @@
 from enum import StrEnum
 from typing import NamedTuple
 
-from glslc.frontend.versions import ALWAYS, NEVER, VULKAN, Availability, Language, TargetEnv
+from glslc.ir.versions import ALWAYS, NEVER, VULKAN, Availability, Language, TargetEnv
 
 
 class Terminal(StrEnum):

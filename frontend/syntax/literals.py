@@ -8,7 +8,7 @@ from glslc.frontend.diagnostics import Diagnostics
 from glslc.frontend.integers import integer, wrap
 from glslc.frontend.lexer import Token
 from glslc.frontend.syntax.nodes import Literal, LiteralKind, String
-from glslc.frontend.versions import Availability, Language
+from glslc.ir.versions import Availability, Language
 
 _FLOAT = re.compile(r"((?:\d+\.\d*|\.\d+)(?:e[-+]?\d+)?|\d+e[-+]?\d+)((?:[lh]?f)?)")
 _INTEGER_SUFFIXES = {

@@ -13,8 +13,8 @@ from enum import StrEnum
 
 from glslc.frontend.extension_scopes import ExtensionScopes
 from glslc.frontend.includes import Includes
-from glslc.frontend.versions import Language
 from glslc.ir.source import Location
+from glslc.ir.versions import Language
 
 
 @dataclass(slots=True, eq=False, repr=False)

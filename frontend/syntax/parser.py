@@ -8,8 +8,8 @@ from glslc.frontend.preprocessor import Preprocessed, SourceOptions, find_main, 
 from glslc.frontend.syntax import literals, tables
 from glslc.frontend.syntax.keywords import KEYWORDS, Terminal, classify
 from glslc.frontend.syntax.nodes import Declaration, Literal, LiteralKind, TranslationUnit
-from glslc.frontend.versions import Availability, Language
 from glslc.ir.errors import CompileError
+from glslc.ir.versions import Availability, Language
 
 _MAX_NAME_LENGTH = 1024
 _NAME_LENGTH_IS_LIMITED = Availability(es=300)

@@ -15,8 +15,8 @@ from glslc.frontend.diagnostics import Diagnostics, nearest
 from glslc.frontend.lexer import Kind, Token, spelling
 from glslc.frontend.syntax.keywords import KEYWORDS, Terminal
 from glslc.frontend.syntax.tables import ACCEPT, load
-from glslc.frontend.versions import Language
 from glslc.ir.source import Location
+from glslc.ir.versions import Language
 
 # A state and the stack below it. Sharing tails makes it free to try a repair and go back.
 Stack: TypeAlias = "tuple[int, Stack | None]"

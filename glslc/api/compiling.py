@@ -12,12 +12,12 @@ from glslc.compiler.plugins import Plugin
 from glslc.frontend.lexer import read_source
 from glslc.frontend.preprocessor import SourceOptions
 from glslc.frontend.preprocessor.dialect import stage_named
-from glslc.frontend.versions import TargetEnv
 from glslc.ir.errors import CompileError, UsageError
 from glslc.ir.source import NOWHERE
 from glslc.ir.stage import Stage
 from glslc.ir.tree.nodes import Module
 from glslc.ir.tree.walk import reachable
+from glslc.ir.versions import TargetEnv
 
 E = TypeVar("E")
 Defines = Mapping[str, object] | Iterable[str]  # The latter as after -D: "NAME" or "NAME=VALUE".

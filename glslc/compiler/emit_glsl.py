@@ -11,7 +11,6 @@ from glslc.frontend import library
 from glslc.frontend.check import builtins
 from glslc.frontend.check.features import ARRAY_VALUES, INTEGER_OPERATORS
 from glslc.frontend.syntax.keywords import Terminal, classify
-from glslc.frontend.versions import Language, Profile
 from glslc.ir.builtin_variables import builtin
 from glslc.ir.errors import CompileError
 from glslc.ir.ops import Op
@@ -20,12 +19,12 @@ from glslc.ir.source import Location
 from glslc.ir.tree.nodes import Module, Variable
 from glslc.ir.types import Struct, parts
 from glslc.ir.varyings import Varying
+from glslc.ir.versions import Language
 from glslc.lowering.to_glsl import can_write, global_names, write
 
 # The others expand built-ins, or choose instructions and slots, which is the GPU driver's work.
 _PHASES = (Phase.TREE, Phase.OPTIMISE, Phase.LINK)
 _PRIVATE = (Storage.TEMPORARY, Storage.CONSTANT)
-_FIRST_CORE = 140
 
 
 class _Dialect(NamedTuple):
@@ -81,7 +80,8 @@ def glsl(shader: Shader) -> str:
 
 def _dialect(module: Module, removed: Collection[Variable] = ()) -> _Dialect:
     interface = [v for v in module.variables if v.storage not in _PRIVATE and v not in removed]
-    return _Dialect(_language(module), frozenset().union(*map(global_names, interface)))
+    language = module.language._replace(target_env=None)  # Avoid the keywords of both targets.
+    return _Dialect(language, frozenset().union(*map(global_names, interface)))
 
 
 def _for_gpu(shader: Shader, *off: str) -> Shader:
@@ -116,27 +116,21 @@ def _can_forward(vertex: Module, fragment: Module) -> bool:
     uniforms = [v for v in vertex.variables if v.storage is Storage.UNIFORM and not v.builtin]
     names = {name for v in uniforms if v.interface_name not in shared for name in global_names(v)}
     dialect = _dialect(fragment)
-    if _language(vertex).compatibility and not dialect.language.compatibility:
+    if vertex.language.compatibility and not dialect.language.compatibility:
         state = {v.name for v in vertex.variables if v.storage is Storage.UNIFORM and v.builtin}
         if state - {"gl_DepthRange"}:  # The rest of OpenGL's state is not in the core profile.
             return False
     types = [t for v in uniforms if v.interface_name not in shared for t in parts(v.type)]
     members = {member.name for each in types if isinstance(each, Struct) for member in each.members}
-    is_as_new = vertex.version <= fragment.version and vertex.extensions.keys() <= {
-        *fragment.extensions
-    }
+    is_as_new = (
+        vertex.version <= fragment.version
+        and vertex.language.extensions <= fragment.language.extensions
+    )
     return not names or (
         is_as_new
         and not any(dialect.hides(name) or dialect.overloads(name) for name in names)
         and not any(map(dialect.is_keyword, names | members))
     )
-
-
-def _language(module: Module) -> Language:
-    default = Profile.CORE if module.version >= _FIRST_CORE else Profile.COMPATIBILITY
-    profile = Profile.ES if module.es else Profile(module.profile or default)
-    extensions = frozenset(name.removeprefix("GL_") for name in module.extensions)
-    return Language(module.version, profile, module.stage, extensions=extensions)
 
 
 def _removed(

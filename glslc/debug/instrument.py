@@ -10,7 +10,7 @@ from glslc.debug import probes
 from glslc.debug.domains import DOMAINS, OPERATORS
 from glslc.debug.probes import BLANK, PROBE
 from glslc.debug.sites import Sites
-from glslc.frontend import library
+from glslc.frontend.check import BUILTIN_FUNCTIONS
 from glslc.ir.context import Context
 from glslc.ir.ops import DERIVATIVES, F32, KINDS, VOID, bits_signed
 from glslc.ir.qualifiers import Direction, Storage
@@ -175,7 +175,7 @@ class _ProbingLowerer(Lowerer):
         sampler, point, *rest = (parameter.type for parameter in fetch.parameters)
         assert isinstance(sampler, Opaque)
         has_levels = bool(rest) and sampler.dimension != "2DMS"
-        size = library.function(f"textureSize({sampler}{', int' * has_levels})")
+        size = BUILTIN_FUNCTIONS.function(f"textureSize({sampler}{', int' * has_levels})")
         handle, coordinates = operands[: sampler.size], operands[sampler.size :][: point.size]
         lengths = super().invoke(size, handle + operands[-1:] * has_levels)
         for axis, index, length in zip("xyz", coordinates, lengths, strict=False):

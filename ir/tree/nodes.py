@@ -17,6 +17,7 @@ from glslc.ir.source import NOWHERE, Location
 from glslc.ir.stage import Stage
 from glslc.ir.tree.traits import Trait
 from glslc.ir.types import VOID, Resource, Struct, Type, innermost
+from glslc.ir.versions import Language
 
 T = TypeVar("T")
 
@@ -306,12 +307,8 @@ class Module:
     """One checked stage, or a library of functions if it has no `main`."""
 
     file: str
-    stage: Stage | None
-    version: int
-    profile: str = ""  # As written after the number: es, core, compatibility or nothing.
-    es: bool = False
+    language: Language
     vulkan: bool = False  # Whether it uses, or was declared to be, Vulkan GLSL.
-    extensions: dict[str, str] = field(default_factory=dict)  # Behaviours, as written.
     # Every global in the order declared, and the built-in variables that are used or redeclared.
     variables: list[Variable] = field(default_factory=list)
     initialisers: Body = ()  # A Declare for each plain global; they run before `main`.
@@ -319,12 +316,36 @@ class Module:
     # From `layout(...) in;`, such as {"local_size_x": 8, "early_fragment_tests": None}.
     layout: dict[str, int | None] = field(default_factory=dict)
     precisions: dict[str, Precision] = field(default_factory=dict)  # Global defaults, by type.
-    invariant_all: bool = False  # A pragma, not the declarations, made the outputs invariant.
     includes: list[str] = field(default_factory=list)
     # For each source: its text, its file's name, and its options with the includes that it read.
     sources: list[tuple[str, str, Any]] = field(default_factory=list)
     # The built-ins that it redeclares, each with the members that it keeps if it is a block.
     redeclared: dict[str, tuple[str, ...]] = field(default_factory=dict)
+
+    @property
+    def stage(self) -> Stage | None:
+        return self.language.stage
+
+    @property
+    def version(self) -> int:
+        return self.language.version
+
+    @property
+    def profile(self) -> str:
+        return self.language.written_profile
+
+    @property
+    def es(self) -> bool:
+        return self.language.es
+
+    @property
+    def extensions(self) -> dict[str, str]:
+        """The enabled extensions as `#extension` names them, each with its behaviour."""
+        return {f"GL_{name}": "enable" for name in sorted(self.language.extensions)}
+
+    @property
+    def invariant_all(self) -> bool:
+        return self.language.invariant_all
 
     @property
     def main(self) -> Function | None:

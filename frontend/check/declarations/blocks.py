@@ -1,5 +1,7 @@
 """Interface blocks (sections 4.3.9 and 4.4.5)."""
 
+from typing import NamedTuple
+
 from glslc.frontend.check import features, places
 from glslc.frontend.check.context import Context, Layout, Rejected
 from glslc.frontend.check.declarations import (
@@ -7,6 +9,7 @@ from glslc.frontend.check.declarations import (
     ports,
     qualifiers,
     redeclarations,
+    sites,
     specifiers,
     variables,
 )
@@ -15,23 +18,25 @@ from glslc.frontend.check.declarations.sites import Site
 from glslc.frontend.check.expressions import array_of
 from glslc.frontend.check.scopes import BlockMember, Marker
 from glslc.frontend.syntax import nodes as syntax
-from glslc.frontend.versions import VULKAN
 from glslc.ir.layout import Packing, lay_out_block
 from glslc.ir.qualifiers import Qualifiers, Storage
 from glslc.ir.source import Location
-from glslc.ir.stage import Stage
 from glslc.ir.tree.nodes import Variable
 from glslc.ir.types import Array, Member, Struct
+from glslc.ir.versions import VULKAN
 
+
+class _BlockKind(NamedTuple):
+    feature: features.Feature
+    site: Site
+    member_site: Site
+
+
+_PORTS = (Storage.INPUT, Storage.OUTPUT)
 _KINDS = {
-    Storage.UNIFORM: (features.UNIFORM_BLOCKS, Site.UNIFORM_BLOCK, Site.UNIFORM_MEMBER),
-    Storage.BUFFER: (features.BUFFER_BLOCKS, Site.BUFFER_BLOCK, Site.BUFFER_MEMBER),
-    Storage.INPUT: (features.IO_BLOCKS, Site.IO_BLOCK, Site.IO_MEMBER),
-    Storage.OUTPUT: (features.IO_BLOCKS, Site.IO_BLOCK, Site.IO_MEMBER),
-}
-_PORTS = {
-    Storage.INPUT: (Stage.FRAGMENT, Site.FRAGMENT_INPUT),
-    Storage.OUTPUT: (Stage.VERTEX, Site.VERTEX_OUTPUT),
+    Storage.UNIFORM: _BlockKind(features.UNIFORM_BLOCKS, sites.UNIFORM_BLOCK, sites.UNIFORM_MEMBER),
+    Storage.BUFFER: _BlockKind(features.BUFFER_BLOCKS, sites.BUFFER_BLOCK, sites.BUFFER_MEMBER),
+    **dict.fromkeys(_PORTS, _BlockKind(features.IO_BLOCKS, sites.IO_BLOCK, sites.IO_MEMBER)),
 }
 
 
@@ -62,7 +67,7 @@ def _declare(cx: Context, node: syntax.InterfaceBlock) -> None:
         variable.type = array_of(cx, block, node.instance.sizes, node.instance)
         if len(node.instance.sizes) > 1 and cx.has(features.ARRAYS_OF_ARRAYS):
             cx.tolerate(features.ARRAYS_OF_BLOCK_ARRAYS, node.instance.location)
-    if site is Site.IO_BLOCK:
+    if site is sites.IO_BLOCK:
         _check_ports(cx, variable, block)
     else:
         variable.qualifiers = said._replace(layout=_layout(cx, storage, dict(said.layout)))
@@ -78,7 +83,7 @@ def _storage(cx: Context, written: Written, at: Location) -> Storage:
     if word not in _KINDS:
         cx.reject(at, "a block must be 'uniform', 'buffer', 'in' or 'out'")
     storage = Storage(word)
-    if storage in _PORTS and cx.language.stage not in (_PORTS[storage][0], None):
+    if storage in _PORTS and sites.of_global(word, cx.language.stage) not in sites.VARYINGS:
         cx.reject(at, f"this stage cannot have an '{word}' block")
     return storage
 
@@ -97,7 +102,7 @@ def _members(
             cx.error(at, f"a member of this block cannot be '{written.word(Kind.STORAGE)}'")
         if (found := places.opaque_in(base)) and storage not in _PORTS:
             cx.error(at, f"a block cannot hold the opaque type {found}")
-        own = qualifiers.resolve(cx, written, _KINDS[storage][2], base, at)
+        own = qualifiers.resolve(cx, written, _KINDS[storage].member_site, base, at)
         said = own._replace(
             interpolation=own.interpolation or outer.interpolation,
             sampling=own.sampling or outer.sampling,
@@ -131,8 +136,10 @@ def _check_ports(cx: Context, variable: Variable, block: Struct) -> None:
                 ports.check_located(cx, member)
     if any(located) and isinstance(variable.type, Array):
         cx.error(variable.location, "the members of an array of blocks cannot have locations")
+    site = sites.of_global(variable.storage, cx.language.stage)
+    assert site
     for member in block.members:
-        ports.check_port(cx, member, _PORTS[variable.storage][1], in_block=True)
+        ports.check_port(cx, member, site, in_block=True)
 
 
 def _check_memory(cx: Context, variable: Variable, block: Struct) -> None:

@@ -4,9 +4,9 @@ from math import prod
 
 from glslc.frontend.check import builtins
 from glslc.frontend.check.context import Context, Layout, recovering
-from glslc.frontend.check.declarations import layouts, qualifiers, redeclarations
+from glslc.frontend.check.declarations import layouts, qualifiers, redeclarations, sites
 from glslc.frontend.check.declarations.qualifiers import Kind
-from glslc.frontend.check.declarations.sites import BLOCK_DEFAULTS, Site
+from glslc.frontend.check.declarations.sites import Site
 from glslc.frontend.check.scopes import Marker
 from glslc.frontend.syntax import nodes as syntax
 from glslc.ir.qualifiers import Storage
@@ -16,12 +16,7 @@ from glslc.ir.types import Struct
 
 MAX_GROUP_INVOCATIONS = 1024
 
-_SITES = {"uniform": Site.ALL_UNIFORMS, "buffer": Site.ALL_BUFFERS, "out": Site.ALL_OUTPUTS}
-_INPUT_SITES = {
-    Stage.VERTEX: Site.ALL_VERTEX_INPUTS,
-    Stage.FRAGMENT: Site.ALL_FRAGMENT_INPUTS,
-    Stage.COMPUTE: Site.ALL_COMPUTE_INPUTS,
-}
+_SITES = {"uniform": sites.ALL_UNIFORMS, "buffer": sites.ALL_BUFFERS, "out": sites.ALL_OUTPUTS}
 _AXES = ("local_size_x", "local_size_y", "local_size_z")
 
 
@@ -44,10 +39,10 @@ def qualification(cx: Context, node: syntax.Qualification) -> None:
     if site is None:
         cx.reject(at, "qualifiers alone must include 'uniform', 'buffer', 'in' or 'out'")
     layout = dict(qualifiers.resolve(cx, written, site, None, at).layout)
-    if site in BLOCK_DEFAULTS:
+    if site in sites.BLOCK_DEFAULTS:
         earlier = cx.block_layouts.get(Storage(word), {})
         cx.block_layouts[Storage(word)] = layouts.override(earlier, layout)
-    elif site is Site.ALL_COMPUTE_INPUTS and layout:
+    elif site in sites.WORKGROUP_DEFAULTS and layout:
         _set_local_size(cx, layout, at)
     else:
         cx.module.layout |= layout
@@ -56,7 +51,7 @@ def qualification(cx: Context, node: syntax.Qualification) -> None:
 def _input_site(cx: Context, options: tuple[syntax.Option, ...]) -> Site:
     """A library's stage is whichever the layout is for."""
     is_compute = any(option.name.startswith("local_size") for option in options)
-    return _INPUT_SITES[cx.language.stage or (Stage.COMPUTE if is_compute else Stage.FRAGMENT)]
+    return sites.ALL_INPUTS[cx.language.stage or (Stage.COMPUTE if is_compute else Stage.FRAGMENT)]
 
 
 def _set_local_size(cx: Context, layout: Layout, at: Location) -> None:

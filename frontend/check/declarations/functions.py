@@ -3,9 +3,8 @@
 from glslc.frontend import library
 from glslc.frontend.check import features, places
 from glslc.frontend.check.context import Context, Rejected
-from glslc.frontend.check.declarations import qualifiers, specifiers
+from glslc.frontend.check.declarations import qualifiers, sites, specifiers
 from glslc.frontend.check.declarations.qualifiers import Kind
-from glslc.frontend.check.declarations.sites import Site
 from glslc.frontend.check.expressions.overloads import parameter_types
 from glslc.frontend.check.scopes import Marker
 from glslc.frontend.syntax import nodes as syntax
@@ -45,7 +44,7 @@ def declare_function(cx: Context, node: syntax.Function) -> Function:
 
 def signature(cx: Context, node: syntax.Function) -> Function:
     type, at = specifiers.specified(cx, node.result), node.result.location
-    said = qualifiers.resolve(cx, qualifiers.read(cx, node.qualifiers), Site.RESULT, type, at)
+    said = qualifiers.resolve(cx, qualifiers.read(cx, node.qualifiers), sites.RESULT, type, at)
     if places.is_unsized(type):
         cx.reject(at, "an array that is returned needs a size")
     if (found := places.opaque_in(type)) and not cx.private:
@@ -68,10 +67,10 @@ def _parameter(cx: Context, node: syntax.Parameter) -> Variable:
     type = specifiers.declared(cx, specifiers.specified(cx, node.type), node)
     word = written.word(Kind.STORAGE) or Direction.IN
     if word not in tuple(Direction):
-        cx.reject(at, f"'{word}' cannot be used on {Site.PARAMETER}")
+        cx.reject(at, f"'{word}' cannot be used on {sites.PARAMETER}")
     if places.is_unsized(type):
         cx.reject(at, "an array parameter needs a size")
-    said = qualifiers.resolve(cx, written, Site.PARAMETER, type, node.type.location)
+    said = qualifiers.resolve(cx, written, sites.PARAMETER, type, node.type.location)
     parameter = Variable(node.name, type, location=at, qualifiers=said, direction=Direction(word))
     if Kind.CONST in written.words:
         cx.read_only.add(parameter)

@@ -12,7 +12,7 @@ from glslc.frontend.check.features import Feature
 from glslc.frontend.check.opaque import ES_FORMATS, FORMATS
 from glslc.frontend.diagnostics import suggest
 from glslc.frontend.syntax import nodes as syntax
-from glslc.frontend.versions import NEVER, VULKAN, Availability, TargetEnv
+from glslc.ir.versions import NEVER, VULKAN, Availability, TargetEnv
 
 
 class _Row(NamedTuple):
@@ -27,8 +27,8 @@ DEPTHS = ("depth_any", "depth_greater", "depth_less", "depth_unchanged")
 ORIGINS = ("origin_upper_left", "pixel_center_integer")
 _EXCLUSIVE = (PACKINGS, MATRIX_ORDERS, DEPTHS)  # In each, a later one replaces an earlier one.
 
-_BLOCKS = sites.MEMORY_BLOCKS | sites.BLOCK_DEFAULTS | {Site.PUSH_CONSTANTS}
-_IMAGES = {Site.UNIFORM, Site.PARAMETER, Site.STRUCT_MEMBER}
+_BLOCKS = sites.MEMORY_BLOCKS | sites.BLOCK_DEFAULTS | {sites.PUSH_CONSTANTS}
+_IMAGES = {sites.UNIFORM, sites.PARAMETER, sites.STRUCT_MEMBER}
 _SSBO = "ARB_shader_storage_buffer_object"
 _BLOCK_LAYOUT = Availability(140, 300, f"ARB_uniform_buffer_object {_SSBO}")
 _SEPARATE = Availability(410, 310, "ARB_separate_shader_objects EXT_separate_shader_objects")
@@ -36,45 +36,46 @@ _ENHANCED = Availability(440, NEVER, "ARB_enhanced_layouts")
 _IMAGE_UNITS = Availability(420, 310, "ARB_shader_image_load_store")
 
 _ROWS = [
-    _Row("location=", {Site.VERTEX_INPUT, Site.FRAGMENT_OUTPUT},
+    _Row("location=", sites.ATTRIBUTES | sites.COLOR_OUTPUTS,
         Availability(330, 300, "ARB_explicit_attrib_location EXT_separate_shader_objects")),
-    _Row("location=", sites.VARYINGS | {Site.IO_BLOCK}, _SEPARATE),
-    _Row("location=", {Site.IO_MEMBER},
+    _Row("location=", sites.VARYINGS | {sites.IO_BLOCK}, _SEPARATE),
+    _Row("location=", {sites.IO_MEMBER},
         Availability(440, 320, "ARB_enhanced_layouts EXT_shader_io_blocks OES_shader_io_blocks")),
-    _Row("location=", {Site.UNIFORM}, Availability(430, 310, "ARB_explicit_uniform_location")),
-    _Row("component=", sites.PORTS | {Site.IO_MEMBER}, _ENHANCED),
-    _Row("index=", {Site.FRAGMENT_OUTPUT},
+    _Row("location=", {sites.UNIFORM}, Availability(430, 310, "ARB_explicit_uniform_location")),
+    _Row("component=", sites.PORTS | {sites.IO_MEMBER}, _ENHANCED),
+    _Row("index=", sites.COLOR_OUTPUTS,
         Availability(330, NEVER, "ARB_explicit_attrib_location")),
-    _Row("binding=", sites.MEMORY_BLOCKS | {Site.UNIFORM}, Availability(420, 310,
+    _Row("binding=", sites.MEMORY_BLOCKS | {sites.UNIFORM}, Availability(420, 310,
         f"ARB_shading_language_420pack ARB_shader_atomic_counters {_SSBO}")),
-    _Row("offset=", {Site.UNIFORM}, Availability(420, 310, "ARB_shader_atomic_counters")),
+    _Row("offset=", {sites.UNIFORM}, Availability(420, 310, "ARB_shader_atomic_counters")),
     _Row("offset=", sites.MEMORY_MEMBERS, _ENHANCED),
     _Row("align=", sites.MEMORY_BLOCKS | sites.MEMORY_MEMBERS, _ENHANCED),
     _Row("shared packed", _BLOCKS, _BLOCK_LAYOUT._replace(only=TargetEnv.OPENGL)),
     _Row("std140", _BLOCKS, _BLOCK_LAYOUT),
-    _Row("std430", {Site.BUFFER_BLOCK, Site.ALL_BUFFERS}, Availability(430, 310, _SSBO)),
+    _Row("std430", {sites.BUFFER_BLOCK, sites.ALL_BUFFERS}, Availability(430, 310, _SSBO)),
     _Row("std430 scalar", _BLOCKS, Availability(extensions="EXT_scalar_block_layout")),
     _Row("row_major column_major", _BLOCKS | sites.MEMORY_MEMBERS, _BLOCK_LAYOUT),
     _Row(" ".join(ES_FORMATS), _IMAGES, _IMAGE_UNITS),
     _Row(" ".join(FORMATS), _IMAGES,
         Availability(420, NEVER, "ARB_shader_image_load_store NV_image_formats")),
-    _Row(" ".join(ORIGINS), {Site.FRAGMENT_INPUT},
+    _Row(" ".join(ORIGINS), sites.INTERPOLATED_INPUTS,
         Availability(150, NEVER, "ARB_fragment_coord_conventions")),
-    _Row(" ".join(DEPTHS), {Site.FRAGMENT_OUTPUT}, Availability(420, NEVER,
+    _Row(" ".join(DEPTHS), sites.COLOR_OUTPUTS, Availability(420, NEVER,
         "ARB_conservative_depth AMD_conservative_depth EXT_conservative_depth")),
-    _Row("early_fragment_tests", {Site.ALL_FRAGMENT_INPUTS}, _IMAGE_UNITS),
-    _Row("local_size_x= local_size_y= local_size_z=", {Site.ALL_COMPUTE_INPUTS},
+    _Row("early_fragment_tests", sites.FRAGMENT_DEFAULTS, _IMAGE_UNITS),
+    _Row("local_size_x= local_size_y= local_size_z=", sites.WORKGROUP_DEFAULTS,
         Availability(430, 310, "ARB_compute_shader")),
     _Row("xfb_buffer= xfb_stride= xfb_offset=",
-        {Site.VERTEX_OUTPUT, Site.IO_BLOCK, Site.IO_MEMBER, Site.ALL_OUTPUTS}, _ENHANCED),
+        sites.VARYING_OUTPUTS | {sites.IO_BLOCK, sites.IO_MEMBER, sites.ALL_OUTPUTS}, _ENHANCED),
     # Vulkan.
-    _Row("set=", sites.MEMORY_BLOCKS | {Site.UNIFORM}, VULKAN),
-    _Row("binding=", sites.MEMORY_BLOCKS | {Site.UNIFORM}, VULKAN),
+    _Row("set=", sites.MEMORY_BLOCKS | {sites.UNIFORM}, VULKAN),
+    _Row("binding=", sites.MEMORY_BLOCKS | {sites.UNIFORM}, VULKAN),
     _Row("offset= align=", sites.MEMORY_MEMBERS, VULKAN),
-    _Row("push_constant std430", {Site.PUSH_CONSTANTS}, VULKAN),
-    _Row("constant_id=", {Site.CONSTANT}, VULKAN),
-    _Row("local_size_x_id= local_size_y_id= local_size_z_id=", {Site.ALL_COMPUTE_INPUTS}, VULKAN),
-    _Row("input_attachment_index=", {Site.UNIFORM}, VULKAN),
+    _Row("push_constant std430", {sites.PUSH_CONSTANTS}, VULKAN),
+    _Row("constant_id=", {sites.CONSTANT}, VULKAN),
+    _Row("local_size_x_id= local_size_y_id= local_size_z_id=", sites.WORKGROUP_DEFAULTS,
+        VULKAN),
+    _Row("input_attachment_index=", {sites.UNIFORM}, VULKAN),
 ]  # fmt: skip
 
 _BY_NAME: dict[str, list[_Row]] = {}
@@ -85,8 +86,8 @@ for _row in _ROWS:
 
 def resolve(cx: Context, options: Sequence[syntax.Option], site: Site) -> Layout:
     layout: Layout = {}
-    if site is Site.UNIFORM_BLOCK and any(option.name == "push_constant" for option in options):
-        site = Site.PUSH_CONSTANTS
+    if site is sites.UNIFORM_BLOCK and any(option.name == "push_constant" for option in options):
+        site = sites.PUSH_CONSTANTS
     for option in options:
         name = option.name if cx.language.es else option.name.lower()
         with recovering():
@@ -116,7 +117,7 @@ def _check_site(cx: Context, option: syntax.Option, name: str, site: Site) -> No
         cx.reject(at, f"there is no layout qualifier '{name}'", suggest(name, known))
     suited = [row.availability for row in rows if site in row.sites]
     if not suited:
-        note = "is 'in', 'out' or 'uniform' missing?" * (site is Site.GLOBAL)
+        note = "is 'in', 'out' or 'uniform' missing?" * (site is sites.GLOBAL)
         cx.reject(at, f"the layout qualifier '{name}' cannot be used on {site}", note)
     languages = cx.extension_scopes.narrow(cx.language, at), cx.language
     offered = (where for language in languages for where in suited if language.has(where))

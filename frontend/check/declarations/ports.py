@@ -2,12 +2,12 @@
 
 from glslc.frontend.check import features, places
 from glslc.frontend.check.context import Context
-from glslc.frontend.check.declarations import layouts
-from glslc.frontend.check.declarations.sites import VARYINGS, Site
-from glslc.frontend.versions import TargetEnv
+from glslc.frontend.check.declarations import layouts, sites
+from glslc.frontend.check.declarations.sites import Site
 from glslc.ir.qualifiers import Interpolation
 from glslc.ir.source import Location
 from glslc.ir.types import Array, Base, Member, Numeric, Struct, innermost, parts
+from glslc.ir.versions import TargetEnv
 
 _FLAT_VERTEX_OUTPUTS = 300  # The one version that asks for `flat` on both sides.
 _COMPONENTS = 4
@@ -41,9 +41,9 @@ def check_located(cx: Context, port: Member) -> None:
 
 
 def check_invariant(cx: Context, site: Site, at: Location) -> None:
-    if site is Site.FRAGMENT_INPUT:
+    if site in sites.INTERPOLATED_INPUTS:
         cx.require(features.INVARIANT_INPUTS, at)
-    elif site is Site.FRAGMENT_OUTPUT:
+    elif site in sites.COLOR_OUTPUTS:
         cx.require(features.INVARIANT_COLORS, at)
 
 
@@ -54,21 +54,23 @@ def _check_type(cx: Context, port: Member, site: Site, in_block: bool) -> None:
     if (
         Base.BOOL in bases
         or places.opaque_in(type)
-        or (isinstance(element, Struct) and site not in VARYINGS)
-        or (isinstance(element, Numeric) and element.is_matrix and site is Site.FRAGMENT_OUTPUT)
+        or (isinstance(element, Struct) and site not in sites.VARYINGS)
+        or (isinstance(element, Numeric) and element.is_matrix and site in sites.COLOR_OUTPUTS)
     ):
         cx.error(at, f"{site} cannot be of type {type}")
         return
     if isinstance(element, Struct):
         cx.require(features.STRUCT_VARYINGS, at)
-    if isinstance(type, Array) and site is Site.VERTEX_INPUT:
+    if isinstance(type, Array) and site in sites.ATTRIBUTES:
         cx.require(features.ARRAY_ATTRIBUTES, at)
     if sum(isinstance(part, Array | Struct) for part in inside) > 1 and not in_block:
         cx.require(features.NESTED_VARYINGS, at)
     if bases - {Base.FLOAT}:
         cx.require(features.INTEGER_INTERFACE, at)
-        interpolated = site is Site.FRAGMENT_INPUT and cx.language.stage is not None
-        interpolated |= site is Site.VERTEX_OUTPUT and cx.language.version == _FLAT_VERTEX_OUTPUTS
+        interpolated = site in sites.INTERPOLATED_INPUTS and cx.language.stage is not None
+        interpolated |= (
+            site in sites.VARYING_OUTPUTS and cx.language.version == _FLAT_VERTEX_OUTPUTS
+        )
         is_flat = port.qualifiers.interpolation is Interpolation.FLAT
         if interpolated and not is_flat and cx.has(features.INTEGER_INTERFACE):
             cx.error(at, f"'{port.name}' must be flat, since integers cannot be interpolated")

@@ -46,25 +46,26 @@ _WORDS = {
 }
 _KINDS = {word: kind for kind, words in _WORDS.items() for word in words.split()}
 
-_ANYWHERE = frozenset(Site)
-_INTERPOLATED = sites.VARYINGS | {Site.IO_BLOCK, Site.IO_MEMBER}
-_SITES: dict[Kind, Set[Site]] = {
-    Kind.PRECISE: _ANYWHERE - {Site.STRUCT_MEMBER},
-    Kind.INVARIANT: _INTERPOLATED | {Site.FRAGMENT_OUTPUT},
+_INTERPOLATED = sites.VARYINGS | {sites.IO_BLOCK, sites.IO_MEMBER}
+# The sites that allow each kind of qualifier, or for the commonest kinds those that forbid it.
+_ONLY_AT: dict[Kind, Set[Site]] = {
+    Kind.INVARIANT: _INTERPOLATED | sites.COLOR_OUTPUTS,
     Kind.INTERPOLATION: _INTERPOLATED,
     Kind.SAMPLING: _INTERPOLATED,
-    Kind.CONST: {Site.LOCAL, Site.CONSTANT, Site.PARAMETER},
-    Kind.STORAGE: _ANYWHERE - {Site.LOCAL, Site.RESULT, Site.STRUCT_MEMBER},
-    Kind.PRECISION: _ANYWHERE - sites.MEMORY_BLOCKS - sites.BLOCK_DEFAULTS - {Site.IO_BLOCK},
+    Kind.CONST: {sites.LOCAL, sites.CONSTANT, sites.PARAMETER},
     Kind.MEMORY: {
-        Site.UNIFORM, Site.PARAMETER, Site.STRUCT_MEMBER, Site.BUFFER_BLOCK, Site.BUFFER_MEMBER
+        sites.UNIFORM, sites.PARAMETER, sites.STRUCT_MEMBER, sites.BUFFER_BLOCK, sites.BUFFER_MEMBER
     },
-    Kind.LAYOUT: _ANYWHERE,
-    Kind.NONUNIFORM: sites.PORTS | {Site.LOCAL, Site.GLOBAL, Site.PARAMETER, Site.RESULT},
+    Kind.NONUNIFORM: sites.PORTS | {sites.LOCAL, sites.GLOBAL, sites.PARAMETER, sites.RESULT},
     Kind.OTHER_STAGES: set(),
 }  # fmt: skip
+_NOT_AT = {
+    Kind.PRECISE: {sites.STRUCT_MEMBER},
+    Kind.STORAGE: {sites.LOCAL, sites.RESULT, sites.STRUCT_MEMBER},
+    Kind.PRECISION: sites.MEMORY_BLOCKS | sites.BLOCK_DEFAULTS | {sites.IO_BLOCK},
+}
 # Sections 4.1.8 and 4.10 forbid these, but some drivers take them on images.
-_TOLERATED = {Site.PARAMETER: (Kind.LAYOUT,), Site.STRUCT_MEMBER: (Kind.LAYOUT, Kind.MEMORY)}
+_TOLERATED = {sites.PARAMETER: (Kind.LAYOUT,), sites.STRUCT_MEMBER: (Kind.LAYOUT, Kind.MEMORY)}
 _NO_QUALIFIERS = Qualifiers()
 
 
@@ -112,7 +113,7 @@ def resolve(
     if not written.words:
         return Qualifiers(precision=precision) if precision else _NO_QUALIFIERS
     for kind, qualifier in written.words.items():
-        if site not in _SITES[kind]:
+        if site in _NOT_AT.get(kind, ()) or site not in _ONLY_AT.get(kind, {site}):
             cx.error(qualifier.location, f"'{qualifier.name}' cannot be used on {site}")
         elif kind is Kind.MEMORY and not _is_memory(site, type):
             message = f"'{qualifier.name}' is for images and buffers, not for {type}"
@@ -137,7 +138,7 @@ def resolve(
 
 
 def _is_memory(site: Site, type: Type | None) -> bool:
-    return not type or site is Site.BUFFER_MEMBER or opaque.resource_of(type) is Resource.IMAGE
+    return not type or site is sites.BUFFER_MEMBER or opaque.resource_of(type) is Resource.IMAGE
 
 
 def _precision_key(type: Type) -> str | None:

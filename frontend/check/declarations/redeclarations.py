@@ -2,17 +2,16 @@
 
 from glslc.frontend.check import builtins, names
 from glslc.frontend.check.context import Context
-from glslc.frontend.check.declarations import layouts, ports
+from glslc.frontend.check.declarations import layouts, ports, sites
 from glslc.frontend.check.declarations.qualifiers import Kind, Written
-from glslc.frontend.check.declarations.sites import Site
 from glslc.frontend.check.features import Feature
 from glslc.frontend.syntax import nodes as syntax
-from glslc.frontend.versions import ALWAYS, NEVER, Availability
 from glslc.ir.qualifiers import Storage
 from glslc.ir.source import Location
 from glslc.ir.stage import Stage
 from glslc.ir.tree.nodes import Assign, Body, Expression, Name, Variable
 from glslc.ir.types import Array, Member, Type
+from glslc.ir.versions import ALWAYS, NEVER, Availability
 
 _COLORS = "Color SecondaryColor FrontColor BackColor FrontSecondaryColor BackSecondaryColor"
 _SEPARATE = Availability(410, 310, "ARB_separate_shader_objects EXT_separate_shader_objects")
@@ -156,13 +155,11 @@ def qualify(cx: Context, written: Written, node: syntax.Name) -> None:
 
 
 def _check_invariant(cx: Context, variable: Variable, node: syntax.Name) -> None:
-    is_fragment = cx.language.stage is Stage.FRAGMENT
+    site = sites.of_global(variable.storage, cx.language.stage)
+    is_varying = cx.language.stage and site in sites.VARYINGS and node.name != "gl_FrontFacing"
     if not cx.symbols.is_global:
         cx.error(node.location, "'invariant' can be used only outside functions")
-    elif variable.storage is Storage.OUTPUT:
-        site = Site.FRAGMENT_OUTPUT if is_fragment else Site.VERTEX_OUTPUT
+    elif site and (variable.storage is Storage.OUTPUT or is_varying):
         ports.check_invariant(cx, site, node.location)
-    elif variable.storage is Storage.INPUT and is_fragment and node.name != "gl_FrontFacing":
-        ports.check_invariant(cx, Site.FRAGMENT_INPUT, node.location)
     else:
         cx.error(node.location, f"'{node.name}' is not an output, so it cannot be invariant")

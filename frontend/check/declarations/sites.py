@@ -1,41 +1,78 @@
-"""The kinds of declaration, which decide what qualifiers make sense."""
+"""The places where a declaration can stand, which decide the qualifiers that it may have.
 
-from enum import StrEnum
+The site of an input or output is its storage together with its stage. Rules name sets of sites,
+such as `VARYINGS`, and those sets follow from the properties of each `Stage`.
+"""
 
+from dataclasses import dataclass
 
-class Site(StrEnum):
-    """Each value completes the sentence "'flat' cannot be used on ..."."""
-
-    LOCAL = "a local variable"
-    GLOBAL = "a plain global variable"
-    CONSTANT = "a constant"
-    PARAMETER = "a parameter"
-    RESULT = "a return type"
-    STRUCT_MEMBER = "a member of a struct"
-    VERTEX_INPUT = "a vertex input"
-    VERTEX_OUTPUT = "a vertex output"
-    FRAGMENT_INPUT = "a fragment input"
-    FRAGMENT_OUTPUT = "a fragment output"
-    UNIFORM = "a uniform variable"
-    SHARED = "a shared variable"
-    UNIFORM_BLOCK = "a uniform block"
-    PUSH_CONSTANTS = "a block of push constants"
-    BUFFER_BLOCK = "a buffer block"
-    IO_BLOCK = "an input or output block"
-    UNIFORM_MEMBER = "a member of a uniform block"
-    BUFFER_MEMBER = "a member of a buffer block"
-    IO_MEMBER = "a member of an input or output block"
-    # Declarations of defaults, such as `layout(std140) uniform;`.
-    ALL_UNIFORMS = "'uniform' alone"
-    ALL_BUFFERS = "'buffer' alone"
-    ALL_FRAGMENT_INPUTS = "'in' alone in a fragment shader"
-    ALL_COMPUTE_INPUTS = "'in' alone in a compute shader"
-    ALL_VERTEX_INPUTS = "'in' alone in a vertex shader"
-    ALL_OUTPUTS = "'out' alone"
+from glslc.ir.qualifiers import Storage
+from glslc.ir.stage import Stage
 
 
-VARYINGS = frozenset({Site.VERTEX_OUTPUT, Site.FRAGMENT_INPUT})
-PORTS = VARYINGS | {Site.VERTEX_INPUT, Site.FRAGMENT_OUTPUT}
-MEMORY_BLOCKS = frozenset({Site.UNIFORM_BLOCK, Site.BUFFER_BLOCK})
-MEMORY_MEMBERS = frozenset({Site.UNIFORM_MEMBER, Site.BUFFER_MEMBER})
-BLOCK_DEFAULTS = frozenset({Site.ALL_UNIFORMS, Site.ALL_BUFFERS})
+@dataclass(frozen=True, slots=True, eq=False)
+class Site:
+    description: str  # Completes the sentence "'flat' cannot be used on ...".
+    storage: Storage = Storage.TEMPORARY  # That of a variable which is declared here.
+
+    def __str__(self) -> str:
+        return self.description
+
+
+LOCAL = Site("a local variable")
+GLOBAL = Site("a plain global variable")
+CONSTANT = Site("a constant")
+PARAMETER = Site("a parameter")
+RESULT = Site("a return type")
+STRUCT_MEMBER = Site("a member of a struct")
+UNIFORM = Site("a uniform variable", Storage.UNIFORM)
+SHARED = Site("a shared variable", Storage.SHARED)
+UNIFORM_BLOCK = Site("a uniform block")
+PUSH_CONSTANTS = Site("a block of push constants")
+BUFFER_BLOCK = Site("a buffer block")
+IO_BLOCK = Site("an input or output block")
+UNIFORM_MEMBER = Site("a member of a uniform block")
+BUFFER_MEMBER = Site("a member of a buffer block")
+IO_MEMBER = Site("a member of an input or output block")
+# Declarations of defaults, such as `layout(std140) uniform;`.
+ALL_UNIFORMS = Site("'uniform' alone")
+ALL_BUFFERS = Site("'buffer' alone")
+ALL_OUTPUTS = Site("'out' alone")
+ALL_INPUTS = {stage: Site(f"'in' alone in a {stage.noun} shader") for stage in Stage}
+
+_GRAPHICS = [stage for stage in Stage if not stage.has_workgroups]
+_INPUTS = {stage: Site(f"a {stage.noun} input", Storage.INPUT) for stage in _GRAPHICS}
+_OUTPUTS = {stage: Site(f"a {stage.noun} output", Storage.OUTPUT) for stage in _GRAPHICS}
+
+PORTS = {*_INPUTS.values(), *_OUTPUTS.values()}
+ATTRIBUTES = {site for stage, site in _INPUTS.items() if stage.reads_attributes}
+INTERPOLATED_INPUTS = {site for stage, site in _INPUTS.items() if stage.is_rasterised}
+COLOR_OUTPUTS = {site for stage, site in _OUTPUTS.items() if stage.is_rasterised}
+VARYINGS = PORTS - ATTRIBUTES - COLOR_OUTPUTS  # These pass from one stage to the next.
+VARYING_OUTPUTS = VARYINGS & {*_OUTPUTS.values()}
+FRAGMENT_DEFAULTS = {site for stage, site in ALL_INPUTS.items() if stage.is_rasterised}
+WORKGROUP_DEFAULTS = {site for stage, site in ALL_INPUTS.items() if stage.has_workgroups}
+MEMORY_BLOCKS = {UNIFORM_BLOCK, BUFFER_BLOCK}
+MEMORY_MEMBERS = {UNIFORM_MEMBER, BUFFER_MEMBER}
+BLOCK_DEFAULTS = {ALL_UNIFORMS, ALL_BUFFERS}
+
+
+def of_global(word: str, stage: Stage | None) -> Site | None:
+    """The site that a storage qualifier gives a global, or None if the stage cannot have it.
+
+    A library has no stage, so it may use every qualifier. Its `in` and `out` are varyings.
+    """
+    match word:
+        case "uniform":
+            return UNIFORM
+        case "shared" if not stage or stage.has_workgroups:
+            return SHARED
+        case "attribute" if not stage or stage.reads_attributes:
+            return _INPUTS[stage or Stage.VERTEX]
+        case "varying" if stage and stage.reads_attributes:
+            return _OUTPUTS[stage]
+        case "in" | "varying":
+            return _INPUTS.get(stage or Stage.FRAGMENT)
+        case "out":
+            return _OUTPUTS.get(stage or Stage.VERTEX)
+    return None

@@ -2,8 +2,7 @@
 
 from glslc.frontend.check import bounds, features, names, opaque, places
 from glslc.frontend.check.context import Context, Rejected, recovering
-from glslc.frontend.check.declarations import qualifiers
-from glslc.frontend.check.declarations.sites import Site
+from glslc.frontend.check.declarations import qualifiers, sites
 from glslc.frontend.check.expressions import array_of
 from glslc.frontend.check.scopes import Marker
 from glslc.frontend.syntax import nodes as syntax
@@ -55,7 +54,7 @@ def _add_members(cx: Context, node: syntax.Variables, members: dict[str, Member]
         cx.error(node.type.location, "a struct cannot be defined inside another", "define it first")
     base = specified(cx, node.type)
     said = qualifiers.resolve(
-        cx, qualifiers.read(cx, node.qualifiers), Site.STRUCT_MEMBER, base, node.type.location
+        cx, qualifiers.read(cx, node.qualifiers), sites.STRUCT_MEMBER, base, node.type.location
     )
     if opaque.resource_of(base) is Resource.COUNTER:
         cx.error(node.type.location, "an atomic_uint cannot be a member of a struct")

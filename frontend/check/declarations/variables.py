@@ -14,29 +14,8 @@ from glslc.ir.errors import UsageError
 from glslc.ir.ops import ALL_BITS, float_bits
 from glslc.ir.qualifiers import Storage
 from glslc.ir.source import Location
-from glslc.ir.stage import Stage
 from glslc.ir.tree.nodes import Body, Constant, Declare, Expression, Statement, Variable
 from glslc.ir.types import BOOL, FLOAT, Array, Member, Numeric, Resource, Type
-
-_VERTEX, _FRAGMENT, _COMPUTE = Stage
-_STAGE_SITES = {
-    "in": {_VERTEX: Site.VERTEX_INPUT, _FRAGMENT: Site.FRAGMENT_INPUT, None: Site.FRAGMENT_INPUT},
-    "out": {_VERTEX: Site.VERTEX_OUTPUT, _FRAGMENT: Site.FRAGMENT_OUTPUT, None: Site.VERTEX_OUTPUT},
-    "varying": {
-        _VERTEX: Site.VERTEX_OUTPUT, _FRAGMENT: Site.FRAGMENT_INPUT, None: Site.FRAGMENT_INPUT
-    },
-    "attribute": {_VERTEX: Site.VERTEX_INPUT, None: Site.VERTEX_INPUT},
-    "shared": {_COMPUTE: Site.SHARED, None: Site.SHARED},
-    "uniform": dict.fromkeys([*Stage, None], Site.UNIFORM),
-}  # fmt: skip
-_STORAGES = {
-    Site.VERTEX_INPUT: Storage.INPUT,
-    Site.FRAGMENT_INPUT: Storage.INPUT,
-    Site.VERTEX_OUTPUT: Storage.OUTPUT,
-    Site.FRAGMENT_OUTPUT: Storage.OUTPUT,
-    Site.UNIFORM: Storage.UNIFORM,
-    Site.SHARED: Storage.SHARED,
-}
 
 
 def declare_variables(cx: Context, node: syntax.Variables) -> Body:
@@ -53,8 +32,7 @@ def declare_variables(cx: Context, node: syntax.Variables) -> Body:
         for declarator in node.declarators:
             with recovering():
                 type = specifiers.declared(cx, base, declarator)
-                storage = _STORAGES.get(site, Storage.TEMPORARY)
-                variable = Variable(declarator.name, type, storage, declarator.location, said)
+                variable = Variable(declarator.name, type, site.storage, declarator.location, said)
                 body += _declare(cx, variable, declarator, site, Kind.CONST in written.words)
                 pending.discard(declarator.name)
     for name in pending:
@@ -65,11 +43,11 @@ def declare_variables(cx: Context, node: syntax.Variables) -> Body:
 
 def _site(cx: Context, written: Written) -> Site:
     if not cx.symbols.is_global:
-        return Site.LOCAL
+        return sites.LOCAL
     if Kind.STORAGE not in written.words:
-        return Site.CONSTANT if Kind.CONST in written.words else Site.GLOBAL
+        return sites.CONSTANT if Kind.CONST in written.words else sites.GLOBAL
     word, at = written.word(Kind.STORAGE), written.words[Kind.STORAGE].location
-    if word not in _STAGE_SITES:
+    if word in ("buffer", "inout"):
         cx.reject(at, f"'{word}' is only for {'blocks' if word == 'buffer' else 'parameters'}")
     if word in ("in", "out"):
         cx.require(features.IN_AND_OUT, at, "the older words are 'attribute' and 'varying'")
@@ -77,7 +55,7 @@ def _site(cx: Context, written: Written) -> Site:
         cx.require(features.ATTRIBUTE_AND_VARYING, at, "the newer words are 'in' and 'out'")
         if modern := written.word(Kind.INTERPOLATION) or written.word(Kind.LAYOUT):
             cx.error(at, f"'{modern}' goes with 'in' and 'out', not with '{word}'")
-    site = _STAGE_SITES[word].get(cx.language.stage)
+    site = sites.of_global(word, cx.language.stage)
     return site or cx.reject(at, f"this stage cannot have '{word}' variables")
 
 
@@ -85,7 +63,7 @@ def _declare_nothing(
     cx: Context, node: syntax.Variables, written: Written, site: Site, type: Type
 ) -> None:
     """A struct's definition, the next offset of a counter binding, or a bare type."""
-    is_counter = site is Site.UNIFORM and opaque.resource_of(type) is Resource.COUNTER
+    is_counter = site is sites.UNIFORM and opaque.resource_of(type) is Resource.COUNTER
     if written.words:
         said = qualifiers.resolve(cx, written, site, type, node.location)
         if is_counter:
@@ -103,9 +81,9 @@ def _declare(
     if name.startswith("gl_") and not node.initializer and redeclarations.builtin(cx, variable):
         return ()
     value = _initial_value(cx, variable, node.initializer, site) if node.initializer else None
-    if is_const and site in (Site.LOCAL, Site.CONSTANT):
+    if is_const and site in (sites.LOCAL, sites.CONSTANT):
         _make_constant(cx, variable, node, value)
-    elif site is Site.UNIFORM and isinstance(value, Constant):
+    elif site is sites.UNIFORM and isinstance(value, Constant):
         variable.value = value
     _check_type(cx, variable, site)
     if earlier := redeclarations.array(cx, variable):
@@ -123,11 +101,11 @@ def _initial_value(
 ) -> Expression | None:
     """Also gives its size to an array that has none. A wrong initialiser counts as none."""
     try:
-        if site is Site.UNIFORM:
+        if site is sites.UNIFORM:
             cx.require(features.UNIFORM_INITIALIZERS, node.location)
         elif variable.storage is not Storage.TEMPORARY:
             cx.reject(node.location, f"{site} cannot have an initializer")
-        if site is Site.UNIFORM and (found := places.opaque_in(variable.type)):
+        if site is sites.UNIFORM and (found := places.opaque_in(variable.type)):
             cx.reject(node.location, f"{found} is an opaque type, so it cannot be initialized")
         value = initializer(cx, node, variable.type)
         variable.type = sized_like(variable.type, value.type)
@@ -138,14 +116,14 @@ def _initial_value(
         return None
     places.require_array_values(cx, variable.type, node.location)
     if not isinstance(value, Constant):
-        if site is Site.GLOBAL:
+        if site is sites.GLOBAL:
             if not cx.has(features.COMPUTED_GLOBALS):
                 is_webgl = cx.language.version == features.WEBGL_COMPUTED_GLOBALS
                 report = cx.diagnostics.tolerate if is_webgl else cx.error
                 note = "assign it in main() instead"
                 report(node.location, cx.lacks(features.COMPUTED_GLOBALS), note)
-        elif site is not Site.LOCAL:
-            _reject_computed(cx, node.location, site)
+        elif site is not sites.LOCAL:
+            _reject_computed(cx, node.location, site.description)
     return value
 
 
@@ -197,7 +175,7 @@ def _check_type(cx: Context, variable: Variable, site: Site) -> None:
     found = places.opaque_in(type)
     if site in sites.PORTS:
         ports.check_port(cx, Member(variable.name, type, variable.qualifiers, at), site)
-    elif site is Site.UNIFORM:
+    elif site is sites.UNIFORM:
         opaque.check_uniform(cx, variable)
         if not found:
             cx.require(features.PLAIN_UNIFORMS, at)

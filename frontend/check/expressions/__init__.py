@@ -15,7 +15,7 @@ from glslc.frontend.check.scopes import BlockMember, Marker
 from glslc.frontend.syntax import nodes as syntax
 from glslc.ir.ops import ALL_BITS, float_bits
 from glslc.ir.qualifiers import Storage
-from glslc.ir.tree.nodes import Body, Constant, Expression, Name, Variable
+from glslc.ir.tree.nodes import Body, Constant, Expression, Name, Sequence, Variable
 from glslc.ir.types import BOOL, FLOAT, INT, UINT, Array, Numeric, Struct, Type
 
 _LITERALS = {"bool": BOOL, "int": INT, "uint": UINT, "float": FLOAT}
@@ -203,10 +203,13 @@ def _call(cx: Context, node: syntax.Call) -> Expression:
         return expression(cx, node.arguments[0])
     if name == "debugPrintfEXT" and cx.symbols.find(name) is None:
         cx.require(features.DEBUG_PRINTF, callee.location)
-        return reports.debug_printf(cx, node)
+        return _report(cx, node, [])
     if name == "assert" and cx.symbols.find(name) is None:
         cx.require(features.ASSERT, callee.location)
-        return reports.assertion(cx, node)
+        if not node.arguments:
+            message = "assert takes a condition, and perhaps a format and its values"
+            cx.reject(node.location, message)
+        return _report(cx, node, [condition(cx, node.arguments[0])])
     if callee.sizes or names.is_constructor(cx, name):
         type = array_of(cx, names.type(cx, name, callee.location), callee.sizes, callee)
         return constructors.construct(cx, type, _each(cx, node.arguments), node.location)
@@ -216,6 +219,15 @@ def _call(cx: Context, node: syntax.Call) -> Expression:
     if isinstance(symbol, Variable | BlockMember) and not cx.functions_stand_apart:
         cx.reject(callee.location, f"'{name}' is a variable here, so it cannot be called")
     return calls.call(cx, node, _each(cx, node.arguments, operand))
+
+
+def _report(cx: Context, node: syntax.Call, asserted: list[Expression]) -> Expression:
+    format = reports.read_format(cx, node, len(asserted))
+    values = [expression(cx, argument) for argument in format.printed]
+    reports.check_values(cx, format, values)
+    report = reports.report(node, format, [*asserted, *values], bool(asserted))
+    excess = [statement for argument in format.excess for statement in effects(cx, argument)]
+    return Sequence((report, *excess), None, node.location)
 
 
 _CHECKERS: dict[type, Callable[[Context, Any], Expression]] = {

@@ -111,7 +111,7 @@ def _invoke(
         return Call(callee.result.type, callee, tuple(arguments), at)
     if Trait.DERIVATIVE in callee.traits and isinstance(arguments[0], Constant):
         return Constant(callee.result, (0,) * callee.result.size, at)  # Section 4.3.3.
-    result = library.call(callee, arguments, at)
+    result = cx.bodies.call(callee, arguments, at)
     if callee.foldable and cx.has(features.CONSTANT_CALLS):
         return fold(result)
     return Sequence((), result, at) if isinstance(result, Constant) else result

@@ -2,7 +2,6 @@
 
 from typing import NoReturn
 
-from glslc.frontend import library
 from glslc.frontend.check import features, places
 from glslc.frontend.check.context import Context
 from glslc.frontend.check.conversions import (
@@ -144,7 +143,7 @@ def _arithmetic(
             if (a.length, b.size) == (4, 3):
                 note += "; write vec4(v, 1.0) for a point, or vec4(v, 0.0) for a direction"
             _refuse(cx, operator, left, right, at, note)
-        return fold(library.product(x, y, at))
+        return fold(cx.bodies.product(x, y, at))
     if a.size > 1 and b.size > 1 and x.type is not y.type:
         _refuse(cx, operator, left, right, at, "the sizes must agree, or one side be a scalar")
     return operation(y.type if a.size == 1 else x.type, ops[base], at, x, y)

@@ -1,47 +1,35 @@
 """`debugPrintfEXT(format, ...)` and `assert(condition, format, ...)`."""
 
+import re
 from collections import abc
 from typing import NamedTuple
 
-from glslc.frontend.check import expressions
 from glslc.frontend.check.context import Context
 from glslc.frontend.syntax import nodes as syntax
-from glslc.ir.tree.nodes import Body, Construct, Evaluate, Expression, Sequence
+from glslc.ir.source import Location
+from glslc.ir.tree.nodes import Construct, Evaluate, Expression
 from glslc.ir.tree.reports import CONVERSION, FLOAT_LETTERS, Report
 from glslc.ir.types import Base, Member, Numeric
 
 
-class _Message(NamedTuple):
-    """A format and its values. `excess` evaluates the arguments that the format has no use for."""
+class Format(NamedTuple):
+    """A format string, the arguments that it prints, and the `excess` ones that it does not."""
 
-    format: str = ""
-    values: abc.Sequence[Expression] = ()
-    excess: Body = ()
-
-
-def debug_printf(cx: Context, node: syntax.Call) -> Expression:
-    return _report(node, [], _message(cx, node, node.arguments, "first"))
+    text: str
+    conversions: abc.Sequence[re.Match[str]]
+    printed: abc.Sequence[syntax.Expression]
+    excess: abc.Sequence[syntax.Expression]
+    location: Location
 
 
-def assertion(cx: Context, node: syntax.Call) -> Expression:
-    if not node.arguments:
-        cx.reject(node.location, "assert takes a condition, and perhaps a format and its values")
-    condition, rest = expressions.condition(cx, node.arguments[0]), node.arguments[1:]
-    return _report(node, [condition], _message(cx, node, rest, "second") if rest else _Message())
-
-
-def _report(node: syntax.Call, condition: list[Expression], message: _Message) -> Expression:
-    arguments, at = (*condition, *message.values), node.location
-    members = tuple([Member(f"_{i}", argument.type) for i, argument in enumerate(arguments)])
-    type = Report(node.callee.name, members, format=message.format, asserts=bool(condition))
-    return Sequence((Evaluate(Construct(type, arguments, at), at), *message.excess), None, at)
-
-
-def _message(
-    cx: Context, call: syntax.Call, arguments: abc.Sequence[syntax.Expression], position: str
-) -> _Message:
+def read_format(cx: Context, call: syntax.Call, position: int) -> Format:
+    """Parse the format at `position`: 0 for debugPrintfEXT, or 1 for assert, which may omit it."""
+    arguments = call.arguments[position:]
+    if position and not arguments:
+        return Format("", (), (), (), call.location)
     if not arguments or not isinstance(format := arguments[0], syntax.String):
-        cx.reject(call.location, f"the {position} argument of {call.callee.name} must be a string")
+        ordinal = ("first", "second")[position]
+        cx.reject(call.location, f"the {ordinal} argument of {call.callee.name} must be a string")
     conversions = [match for match in CONVERSION.finditer(format.value) if not match["percent"]]
     for match in conversions:
         if not match["letter"]:
@@ -49,14 +37,18 @@ def _message(
             note = "there are %d %i %u %o %x %f %e %g %a, vectors as in %.2v3f, and %%"
             cx.reject(format.location, f"the format has an unknown conversion at '{found}'", note)
     printed, excess = arguments[1:][: len(conversions)], arguments[1:][len(conversions) :]
-    values = [expressions.expression(cx, argument) for argument in printed]
-    if len(conversions) != len(arguments) - 1:
-        wanted = f"{len(conversions)} value{'s' * (len(conversions) != 1)}"
-        problem = f"the format takes {wanted}, not {len(arguments) - 1}"
-        if not excess:
+    return Format(format.value, conversions, printed, excess, format.location)
+
+
+def check_values(cx: Context, format: Format, values: list[Expression]) -> None:
+    """Check that each conversion in the format has one value, of a type that it can print."""
+    count, given = len(format.conversions), len(values) + len(format.excess)
+    if count != given:
+        problem = f"the format takes {count} value{'s' * (count != 1)}, not {given}"
+        if not format.excess:
             cx.reject(format.location, problem)
-        cx.diagnostics.warning(excess[0].location, problem, "the rest are not printed")
-    for match, value, written in zip(conversions, values, printed, strict=True):
+        cx.diagnostics.warning(format.excess[0].location, problem, "the rest are not printed")
+    for match, value, written in zip(format.conversions, values, format.printed, strict=True):
         type, problem = value.type, f"'{match[0]}' cannot print {value.type}"
         if not isinstance(type, Numeric) or type.is_matrix:
             cx.reject(written.location, problem, "print its scalars or vectors one by one")
@@ -64,5 +56,10 @@ def _message(
         if type.size != int(match["count"] or 1) or is_float != (match["letter"] in FLOAT_LETTERS):
             letter = {Base.FLOAT: "f", Base.UINT: "u"}.get(type.base, "d")
             cx.reject(written.location, problem, f"use %{f'v{type.size}' * type.is_vector}{letter}")
-    effects = [statement for each in excess for statement in expressions.effects(cx, each)]
-    return _Message(format.value, values, tuple(effects))
+
+
+def report(call: syntax.Call, format: Format, values: list[Expression], asserts: bool) -> Evaluate:
+    """Build the statement that reports `values`. An assertion's condition is the first of them."""
+    members = tuple([Member(f"_{i}", value.type) for i, value in enumerate(values)])
+    type = Report(call.callee.name, members, format=format.text, asserts=asserts)
+    return Evaluate(Construct(type, tuple(values), call.location), call.location)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from glslc.frontend.versions import DESKTOP_VERSIONS, ES_VERSIONS, EXTENSIONS
+from glslc.ir.versions import DESKTOP_VERSIONS, ES_VERSIONS, EXTENSIONS
 from glslc.tools.shader_test.commands import Unsupported
 
 COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {

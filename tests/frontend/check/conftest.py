@@ -2,8 +2,8 @@ import pytest
 
 from glslc.frontend.driver import compile_module
 from glslc.frontend.preprocessor import SourceOptions
-from glslc.frontend.versions import TargetEnv
 from glslc.ir.errors import CompileError
+from glslc.ir.versions import TargetEnv
 
 
 def _compile(source, dialect="450 frag", **options):

@@ -5,21 +5,22 @@ from pathlib import Path
 import pytest
 
 from glslc.frontend import library
+from glslc.frontend.check import BUILTIN_FUNCTIONS
 from glslc.frontend.driver import compile_module
 from glslc.frontend.library import catalogue
 from glslc.frontend.preprocessor import SourceOptions
-from glslc.frontend.versions import EXTENSIONS, Language, Profile
 from glslc.ir.errors import CompileError
 from glslc.ir.ops import OPS
 from glslc.ir.source import NOWHERE
 from glslc.ir.stage import Stage
 from glslc.ir.tree.nodes import Call, Name, Operation, Variable
 from glslc.ir.tree.traits import Trait
+from glslc.ir.versions import EXTENSIONS, Language, Profile
 
 
 def call(overload):
     arguments = [Name(Variable(p.name, p.type)) for p in overload.parameters]
-    return library.call(overload, arguments, NOWHERE)
+    return BUILTIN_FUNCTIONS.call(overload, arguments, NOWHERE)
 
 
 def overload(signature):
@@ -32,7 +33,7 @@ def test_every_overload_passes_the_checker_and_has_its_declared_type():
         for each in library.private_overloads(name):
             if isinstance(node := call(each), Call):
                 function = node.function
-                assert library.function(function.signature) is function
+                assert BUILTIN_FUNCTIONS.function(function.signature) is function
                 assert function.builtin and function.name == name
                 assert function.componentwise or function.result.type == each.result
 
@@ -65,12 +66,12 @@ def test_vector_overloads_share_the_scalar_function():
     function = call(overload("clamp(vec3, float, float)")).function
     assert function.signature == "clamp(float, float, float)"
     assert function.componentwise and not function.late
-    assert library.function("sin(float)").late
+    assert BUILTIN_FUNCTIONS.function("sin(float)").late
 
 
 def test_threads_get_one_function():
     with ThreadPoolExecutor(4) as pool:
-        assert len(set(pool.map(library.function, ["inverse(mat4)"] * 8))) == 1
+        assert len(set(pool.map(BUILTIN_FUNCTIONS.function, ["inverse(mat4)"] * 8))) == 1
 
 
 def test_no_helper_has_the_name_of_an_op():
@@ -120,5 +121,5 @@ def test_a_trait_line_names_real_functions_and_reaches_each_overload():
     for name, words in catalogue.index().traits.items():
         overloads = library.private_overloads(name)
         assert overloads and all({*map(Trait, words)} <= each.traits for each in overloads)
-    assert Trait.UNPACKS in library.function("unpackHalf2x16(uint)").traits
-    assert Trait.UNPACKS not in library.function("packHalf2x16(vec2)").traits
+    assert Trait.UNPACKS in BUILTIN_FUNCTIONS.function("unpackHalf2x16(uint)").traits
+    assert Trait.UNPACKS not in BUILTIN_FUNCTIONS.function("packHalf2x16(vec2)").traits

@@ -3,10 +3,10 @@ import pytest
 from glslc.frontend.diagnostics import Diagnostics
 from glslc.frontend.lexer import read_source
 from glslc.frontend.preprocessor import SourceOptions, macros, preprocess
-from glslc.frontend.versions import Profile, TargetEnv
 from glslc.ir.errors import CompileError, UsageError
 from glslc.ir.limits import SOURCE_BYTES
 from glslc.ir.stage import Stage
+from glslc.ir.versions import Profile, TargetEnv
 
 MAIN = "void main() {}\n"
 

@@ -10,9 +10,9 @@ from glslc.frontend.syntax import nodes as syntax
 from glslc.frontend.syntax import tables
 from glslc.frontend.syntax.keywords import KEYWORDS, Terminal
 from glslc.frontend.syntax.parser import parse, parse_snippet
-from glslc.frontend.versions import TargetEnv
 from glslc.ir.errors import CompileError
 from glslc.ir.types import named
+from glslc.ir.versions import TargetEnv
 
 
 def declarations(text, **options):

@@ -6,6 +6,7 @@ from glslc.ir.tree import nodes as n
 from glslc.ir.tree.printer import print_module
 from glslc.ir.tree.validate import InvalidTree, validate
 from glslc.ir.types import BOOL, FLOAT, INT, VOID
+from glslc.ir.versions import Language
 
 A, OTHER_A = n.Variable("a", INT), n.Variable("a", FLOAT)
 ONE, HALF, TRUE = n.Constant(INT, (1,)), n.Constant(FLOAT, (0x3F000000,)), n.Constant(BOOL, (1,))
@@ -14,7 +15,7 @@ LOOP = n.Label("outer")
 
 def module(*body):
     main = n.Function("main", (), n.Variable("", VOID), n.Label("main"), body)
-    return n.Module("test.vert", None, 450, functions=[main])
+    return n.Module("test.vert", Language(450), functions=[main])
 
 
 @pytest.mark.parametrize(

@@ -8,9 +8,9 @@ import pytest
 
 import glslc
 from glslc.compiler.emit_glsl import _Dialect
-from glslc.frontend.versions import Language, Profile
 from glslc.ir.ssa.rules.algebra import rules
 from glslc.ir.ssa.rules.language import Apply
+from glslc.ir.versions import Language, Profile
 from glslc.lowering.to_glsl import can_write
 from tests.lowering.to_glsl.recompiling import compare, sources_of
 

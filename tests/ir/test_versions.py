@@ -1,6 +1,6 @@
 import pytest
 
-from glslc.frontend.versions import NEVER, VULKAN, Availability, Language, Profile, TargetEnv
+from glslc.ir.versions import NEVER, VULKAN, Availability, Language, Profile, TargetEnv
 
 OLD = Availability(110, 100, core_until=140, es_until=300)
 NEW = Availability(400, NEVER, "ARB_gpu_shader5 OES_gpu_shader5")

@@ -8,6 +8,7 @@ from glslc.ir.stage import Stage
 DESKTOP_VERSIONS = (110, 120, 130, 140, 150, 330, 400, 410, 420, 430, 440, 450, 460)
 ES_VERSIONS = (100, 300, 310, 320)
 NEVER = 1000  # Later than every version.
+FIRST_WITH_PROFILE = 150  # In earlier versions, `#version` takes no profile.
 
 
 class Profile(StrEnum):
@@ -58,7 +59,7 @@ class Language(NamedTuple):
     stage: Stage | None = None
     target_env: TargetEnv | None = None
     extensions: frozenset[str] = frozenset()
-    invariant_all: bool = False
+    invariant_all: bool = False  # Whether `#pragma STDGL invariant(all)` is given.
     says_core: bool = False  # Whether `#version` names the profile that it could have left out.
     assumed: bool = False  # Whether it is 1.10 only for want of a `#version`.
 
@@ -68,6 +69,12 @@ class Language(NamedTuple):
     @property
     def es(self) -> bool:
         return self.profile is Profile.ES
+
+    @property
+    def written_profile(self) -> str:
+        """What follows the number in `#version`: es, core, compatibility or nothing."""
+        is_said = self.says_core or self.profile is not Profile.CORE
+        return self.profile if self.version >= FIRST_WITH_PROFILE and is_said else ""
 
     @property
     def compatibility(self) -> bool:

@@ -1,0 +1,67 @@
+"""Turns built-in functions into tree IR, each when it is first called."""
+
+import threading
+from collections.abc import Callable, Sequence
+from functools import cache, reduce
+
+from glslc.frontend.library import catalogue
+from glslc.frontend.library.generics import substitute
+from glslc.frontend.library.overload import Overload, single_op
+from glslc.frontend.syntax import nodes as syntax
+from glslc.frontend.syntax.parser import parse_snippet
+from glslc.ir.source import Location
+from glslc.ir.tree.nodes import Call, Expression, Function, Operation
+from glslc.ir.tree.traits import Trait
+from glslc.ir.types import Numeric, numeric
+
+
+class Bodies:
+    """The built-in functions compiled so far. They are GLSL, so the checker supplies `check`."""
+
+    def __init__(self, check: Callable[[syntax.Function], Function]) -> None:
+        self._check = check
+        self._functions: dict[str, Function] = {}
+        self._lock = threading.RLock()  # Checking one function loads those that it calls.
+
+    def call(self, overload: Overload, arguments: Sequence[Expression], at: Location) -> Expression:
+        """Build a call. Arguments have the parameters' types, and those for `out` are Names."""
+        if op := single_op(overload):
+            return Operation(overload.result, op, tuple(arguments), at)
+        return Call(overload.result, self.function(_body_signature(overload)), tuple(arguments), at)
+
+    def product(self, left: Expression, right: Expression, at: Location) -> Expression:
+        """Build the product of a matrix with a matrix or vector of a matching size."""
+        return self.call(_definitions("*")[f"*({left.type}, {right.type})"], (left, right), at)
+
+    def function(self, signature: str) -> Function:
+        """The built-in with this `Function.signature`. Raises KeyError if there is none."""
+        with self._lock:
+            if signature not in self._functions:
+                overload = _definitions(signature.partition("(")[0])[signature]
+                self._functions[signature] = self._compile(overload)
+            return self._functions[signature]
+
+    def _compile(self, overload: Overload) -> Function:
+        parameters = ", ".join(f"{p.direction} {p.type} {p.name}" for p in overload.parameters)
+        body = reduce(substitute, overload.bindings, catalogue.expand(overload.body))
+        [definition] = parse_snippet(f"{overload.result} builtin({parameters}) {body}")
+        assert isinstance(definition, syntax.Function)
+        checked = self._check(definition)
+        checked.name, checked.builtin = overload.name, True
+        checked.traits = overload.traits
+        return checked
+
+
+@cache
+def _definitions(name: str) -> dict[str, Overload]:
+    declared = [overload for group in catalogue.groups(name) for overload in group.overloads]
+    return {overload.signature: overload for overload in reversed(declared) if overload.body}
+
+
+@cache
+def _body_signature(overload: Overload) -> str:
+    """The signature that has the body. A componentwise function has only the scalar one."""
+    types = overload.types
+    if Trait.COMPONENTWISE in overload.traits:
+        types = tuple([numeric(t.base) if isinstance(t, Numeric) else t for t in types])
+    return f"{overload.name}({', '.join(map(str, types))})"
