@@ -21,7 +21,7 @@ _STAGE_FLAG = "-fshader-stage"
 
 class _TerseParser(ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        """Without the usage, whose dozen lines of flags would bury the cause."""
+        """Leave out the usage, whose dozen lines of flags would bury the cause."""
         self.exit(2, f"{self.prog}: error: {message} (see {self.prog} --help)\n")
 
 

@@ -58,7 +58,7 @@ def check(blocks: list[Block], flags: Namespace) -> int:
     verdicts = {block.name: "not checked, as no struct has this name" for block in blocks}
     verdicts |= {name: "differs" if fault else "matches" for name, fault in faults.items()}
     text = "".join(f"{name}: {verdict}\n" for name, verdict in verdicts.items())
-    if flags.header:  # It is written only now, when all that must not be overwritten is known.
+    if flags.header:  # Written only now, when every input file is known and protected.
         write(flags.output, header(blocks))
         sys.stderr.write(text)
     else:

@@ -36,7 +36,7 @@ def write(path: str, content: str | bytes) -> None:
 
 
 def write_all(results: Sequence[tuple[str, str | bytes]]) -> None:
-    """Check every destination, then write drafts, and only then put the drafts in place."""
+    """Check every destination, write temporary files (drafts), and then rename them into place."""
     destinations = [_find(name) for name, _ in results]
     _refuse_overwriting(destinations)
     with ExitStack() as cleanup:

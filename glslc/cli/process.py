@@ -1,4 +1,4 @@
-"""Set up a process that runs only the command line: its streams, Ctrl-C and the last resort."""
+"""Set up a process that runs only the command line: its streams, Ctrl-C and internal errors."""
 
 import atexit
 import gc

@@ -97,7 +97,7 @@ def main(arguments: Sequence[str]) -> int:
         raise UsageError(message) from None
     if suffix == ".png" and shadertoy.is_completed(run.last.module):
         for image in results.values():
-            image[..., 3] = 1  # The site shows no transparency.
+            image[..., 3] = 1  # Shadertoy shows every pixel as opaque.
     if suffix == ".npz":
         results = run.named_buffers | results
     if flags.output or not flags.trace:

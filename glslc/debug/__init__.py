@@ -1,7 +1,8 @@
 """Checks, `debugPrintfEXT`, assertions, traces and coverage.
 
-All of them lower the checked tree again with probes in it (`instrument`), and run that on an
-interpreter that answers the probes (`watcher`, `checker`). This file costs nothing to import.
+For all of these, `instrument` lowers the shader again with *probes*: extra instructions that report
+what the source is doing. The *watcher* is the interpreter that acts on them, and the *checker* is a
+watcher that also finds undefined behaviour.
 """
 
 from typing import TYPE_CHECKING, Self

@@ -38,7 +38,7 @@ class Checker(Watcher):
         self._in_builtin = False
         self._edges: dict[Loop, int] = {}
 
-    # Blanks go through phis.
+    # Carry the marks of uninitialised values (blanks) through phis.
 
     def branch(self, node: If, mask: Lanes) -> Lanes:
         self._use([node.condition], node, mask)
@@ -179,7 +179,7 @@ class Checker(Watcher):
     # Control flow that must not diverge.
 
     def _derivative(self, probe: Value, name: str, mask: Lanes) -> None:
-        """Neither a pixel past the edge nor one that was discarded is missed."""
+        """Report a quad in which a pixel skips this, unless it is discarded or past the edge."""
         if self.code.stage is Stage.FRAGMENT:
             absent = ~mask & self.who.present & ~self._discarded
             problem = f"{name} is under divergent control flow"
@@ -194,7 +194,7 @@ class Checker(Watcher):
     def _together(
         self, fault: Fault, value: Value, mask: Lanes, absent: Lanes, size: int, problem: str
     ) -> None:
-        """Each run of `size` lanes must get here as one."""
+        """Report each group of `size` lanes that gets here while some of it is `absent`."""
 
         def explain(lane: int) -> str:
             first = lane - lane % size
@@ -230,7 +230,7 @@ class Checker(Watcher):
             blanks.store(value, operands, live)
 
     def _inside_buffer(self, value: Value, operands: list[Lanes], live: Lanes) -> None:
-        """An array that is too short for its block's members, where no index is to blame."""
+        """Report an array that is too short for its block, unless an index was already blamed."""
         access = value.access
         if value.op.name == "array_length":
             return

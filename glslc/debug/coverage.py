@@ -23,7 +23,7 @@ _GENERATED = {"<shadertoy>", "<fixed function>", "<built-in>", "<generated>"}
 
 @dataclass
 class FileCoverage:
-    """How many invocations got to each place. One that none got to is there with a zero."""
+    """How many invocations reached each line, branch and function, including zero counts."""
 
     lines: Counter[int] = field(default_factory=Counter)
     branches: Counter[Branch] = field(default_factory=Counter)

@@ -1,6 +1,6 @@
 """Where operators and built-in functions are undefined (GLSL 4.60, section 5.9 and chapter 8).
 
-A test takes the scalars of the arguments, as floats, ints or uints, and holds outside the domain.
+`Domain.outside` takes the arguments' scalars, and is true where the result is undefined.
 """
 
 from collections.abc import Callable
@@ -23,7 +23,7 @@ def _bad_field(*arguments: Lanes) -> Lanes:
     return (offset < 0) | (bits < 0) | (offset.astype(np.int64) + bits > 32)
 
 
-# The ops that are checked, as they are written. Those on floats can give birth to a NaN.
+# How each checked op is written in GLSL. The float ops are here because they can make a NaN.
 OPERATORS = {
     "fadd": "{} + {}", "fsub": "{} - {}", "fmul": "{} * {}", "fdiv": "{} / {}",
     "ffma": "fma({}, {}, {})", "fsqrt": "sqrt({})",

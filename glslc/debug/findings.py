@@ -22,7 +22,7 @@ class Fault(StrEnum):
 
 
 class CheckFinding(NamedTuple):
-    """A fault at one place, as the first invocation to meet it saw it."""
+    """A fault at one place, with the values of the first invocation that had it."""
 
     fault: Fault
     location: Location

@@ -1,4 +1,4 @@
-"""The values of one invocation as text."""
+"""Formats a shader's values as text, for `debugPrintfEXT`, traces and messages."""
 
 import math
 from collections.abc import Iterable, Iterator
@@ -80,7 +80,7 @@ def _float_digits(
 
 
 def literal(type: Type, words: Words) -> str:
-    """As GLSL would construct it, with the fewest digits that tell each float apart."""
+    """A value as a GLSL constructor, with the fewest digits that identify each float."""
     return _literal(type, iter(words))
 
 

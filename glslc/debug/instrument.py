@@ -1,4 +1,4 @@
-"""Lowers a module with probes in it.
+"""Lowers a module to SSA, adding the probes that checks, traces and coverage need.
 
 Nothing is folded or merged, so each value is computed where the source computes it. Built-ins stay
 whole, so that what happens inside them is never blamed on the shader.
@@ -64,10 +64,10 @@ class _ProbingLowerer(Lowerer):
         self.sites = sites
         self.functions = {function.label: function for function in sites.entrances}
         self.results = {function.result for function in sites.entrances}
-        self.names: dict[Value, str] = {}  # What each value was last read as.
+        self.names: dict[Value, str] = {}  # The source name under which each value was last read.
         self.latest: Scalars = []  # The value of the expression that was lowered last.
         self.target = ""  # What the current statement assigns.
-        self.swizzled: Expression | None = None  # Of this, only the swizzle's part is read.
+        self.swizzled: Expression | None = None  # The base of a swizzle, which is not read whole.
         self.copied: Expression | None = None  # What the front end saves in a temporary.
 
     def statement(self, node: Statement, rest: list[Statement]) -> Pending | None:
@@ -156,7 +156,7 @@ class _ProbingLowerer(Lowerer):
         if Trait.FETCHES_TEXEL in function.traits:
             self.texel(function, operands)
         elif given and not any(isinstance(type, Opaque) for type in given):
-            # A NaN from another lane, or from bits that spell one, was not born here.
+            # A NaN that comes from another lane, or is unpacked from bits, is not this call's.
             assert self.library
             foreign = self.library.callee(function).convergent or Trait.UNPACKS in function.traits
             floats = [result for result in results if result.type is F32 and not foreign]
@@ -201,7 +201,7 @@ def _takes_derivatives(builtin: Function) -> bool:
 
 
 def _spell(node: Expression) -> str:
-    """A place much as it is written, or nothing if it is no part of a named variable."""
+    """Source text such as `a.b[i]`, or nothing if this is not part of a named variable."""
     match node:
         case tree.Name(variable):
             return variable.name

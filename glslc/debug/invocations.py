@@ -1,4 +1,4 @@
-"""What an author calls the invocation in each lane."""
+"""Names the invocation in each lane as the author would: a row, a pixel or an invocation ID."""
 
 from collections.abc import Sequence
 from math import prod
@@ -12,7 +12,10 @@ from glslc.runtime.executable import Naming
 
 
 class Invocations:
-    """`coordinates` name each lane, `order` ranks it, and one past the end is not `present`."""
+    """For each lane: its `coordinates`, its `order` in reports, and whether it is `present`.
+
+    A lane past the end of the launch is not present.
+    """
 
     def __init__(self, machine: Interpreter, extent: Triple, naming: Naming) -> None:
         launch, self.order = machine.launch, machine.invocations

@@ -1,4 +1,4 @@
-"""Instructions that change nothing, and tell the interpreter what the source meant.
+"""Probes: instructions that compute nothing, and tell the watcher what the source is doing.
 
 A probe's note is one of these classes or a site, and its operands are the values concerned.
 """
@@ -11,11 +11,11 @@ from glslc.ir.tree.nodes import Variable
 from glslc.ir.types import Base, Type
 
 PROBE = Op("probe", None, VOID, effect=True)
-BLANK = Op("blank", (), ANY)  # The zero in a variable with no value; that is its note.
+BLANK = Op("blank", (), ANY)  # An uninitialised scalar. It reads as zero; its note is the variable.
 
 
 class Calling(NamedTuple):
-    """A call to one of the author's functions starts here or, with no `name`, the latest ends."""
+    """A call to a user function starts. With no `name`, the innermost call ends."""
 
     name: str = ""
 
@@ -34,7 +34,7 @@ class Assigned(NamedTuple):
 
 
 class Read(NamedTuple):
-    """These scalars are read from a variable. Unless it is `strict`, they may only be copied."""
+    """These scalars are read from a variable. If not `strict`, the read may be a mere copy."""
 
     name: str
     components: list[str]

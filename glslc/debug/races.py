@@ -23,7 +23,7 @@ class Touch(StrEnum):
 
 
 class Race(NamedTuple):
-    """For each of some accesses: whether it `clashes` with an earlier one, and with which."""
+    """For each access, whether it `clashes`, and the kind, lane and place of the earlier one."""
 
     clashes: Lanes
     touch: Touch
@@ -40,7 +40,7 @@ class _History(NamedTuple):
 
 
 class Races:
-    """Lanes are numbered through whole work groups, and words through their copies of a memory."""
+    """Lanes are numbered across all workgroups, and words across all their copies of a variable."""
 
     def __init__(self, count: int, subgroup_size: int) -> None:
         self.places: list[Location] = []
@@ -70,7 +70,7 @@ class Races:
         time[words] = self._clock
 
     def against(self, memory: Memory, touch: Touch, lanes: Lanes, words: Lanes) -> Iterator[Race]:
-        """How accesses by `lanes` to `words` stand to those of one kind that are recorded."""
+        """Compare accesses by `lanes` to `words` with the recorded accesses of kind `touch`."""
         if history := self._histories.get((memory, touch)):
             time = history.time[words]
             for entries in history.lowest[words], history.highest[words]:

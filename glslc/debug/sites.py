@@ -1,4 +1,4 @@
-"""The places in a module that coverage counts and a trace lists."""
+"""Sites: the statements, functions and branches that coverage counts and a trace lists."""
 
 from collections import Counter
 from dataclasses import dataclass

@@ -1,8 +1,8 @@
-"""Follows values that were never initialised, lane by lane and scalar by scalar.
+"""Tracks uninitialised values for the checker, for each scalar in each lane.
 
-Such a value is a *blank*. It has a mark, which copies carry through phis and memory, and it is at
-fault only when something uses it. A mark remembers the variable that was left without a value and
-the latest read, which is the place to show.
+An uninitialised scalar is called a *blank*. Copying one is allowed, and only using it is a fault.
+So each blank has a nonzero *mark*, which follows it through phis and memory. The mark identifies
+the variable that had no value, and the latest read of it, which is the place to report.
 """
 
 from typing import TYPE_CHECKING, NamedTuple
@@ -22,7 +22,7 @@ from glslc.ir.types import component_name
 if TYPE_CHECKING:
     from glslc.debug.watcher import Watcher
 
-NONE = np.zeros(1, np.uint32)  # The mark of a proper value.
+NONE = np.zeros(1, np.uint32)  # The mark of an initialised value.
 
 
 class Blank(NamedTuple):
@@ -36,7 +36,7 @@ class Blanks:
         self.watcher = watcher
         self.marks: dict[Value, Lanes] = {}
         self.shadow = shadow  # Each word is its mark plus one, or zero if it was never written.
-        self._blanks: list[Blank] = []  # By mark, less one.
+        self._blanks: list[Blank] = []  # Indexed by mark - 1.
         self._numbers: dict[Blank, int] = {}
 
     def of(self, value: Value) -> Lanes:
@@ -77,7 +77,7 @@ class Blanks:
     # Uses.
 
     def read(self, probe: Value, read: probes.Read, live: Lanes) -> None:
-        """To read only blanks is a fault at once. A value that is partly there may be copied."""
+        """Reading only blanks is a fault at once. A partly initialised value may be copied."""
         if read.strict and all(value in self.marks for value in probe.operands):
             wholly = live
             for value in probe.operands:

@@ -1,4 +1,4 @@
-"""The interpreter that answers probes: it prints, asserts, counts and traces."""
+"""The interpreter that acts on probes: it prints, asserts, counts coverage and traces."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
@@ -27,7 +27,7 @@ from glslc.runtime.executable import Naming
 
 
 class Watcher(Interpreter):
-    """Serves one launch. Helper lanes, and those past the end, leave no mark on it."""
+    """Runs one launch. It records nothing for helper lanes, or for those past the end."""
 
     def __init__(
         self,
@@ -41,7 +41,7 @@ class Watcher(Interpreter):
         super().__init__(code, launch, LIBRARY)
         self.sites = sites
         self.naming = naming
-        self.consumed = consumed  # Whether anything takes this word of an output.
+        self.consumed = consumed  # Whether anything reads this word of an output.
         self.hits: Counter[Site] = Counter()
         self.findings: dict[tuple[Fault, Location], CheckFinding] = {}
         # For each invocation that is followed, by row: a draw may shade one pixel many times.
@@ -122,7 +122,7 @@ class Watcher(Interpreter):
             self.findings[fault, at] = CheckFinding(fault, at, message, self.who.at(lane), note)
 
     def _callers(self) -> list[str]:
-        """Innermost first. A call from Python stands at the function itself, and is left out."""
+        """The call stack, innermost first, without a call that Python made."""
         heads = {function.location for function in self.sites.entrances}
         calls = [(name, at) for name, at in reversed(self._calls) if at not in heads]
         return [f"in '{name}', called at {at}" for name, at in calls]

@@ -87,7 +87,7 @@ def pytest_runtest_makereport(
 
 
 def _cut_at_glslc(entry: TracebackType) -> None:
-    """The message has the place in the shader, and the compiler's own frames would bury it."""
+    """Drop glslc's frames from a traceback, as they would bury the place in the shader."""
     while inner := entry.tb_next:
         if inner.tb_frame.f_globals.get("__name__", "").startswith("glslc."):
             entry.tb_next = None

@@ -1,4 +1,4 @@
-"""Do one job for each of many files, so that no file can spoil the others."""
+"""Runs a job for each of many files, in parallel. A crash on one does not stop the others."""
 
 import os
 import signal
@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from glslc.ir.errors import UsageError
 
-F = TypeVar("F")  # What names a file, or those that make up one job.
+F = TypeVar("F")  # The file or files of one job.
 R = TypeVar("R")
 
 

@@ -15,8 +15,8 @@ from glslc.ir.errors import CompileError, Error, Severity, UsageError
 from glslc.ir.stage import Stage
 from glslc.tools.shader_test import compile_script, link_script, parse_supported
 
-FORMAT = 1  # Of the JSON.
-MOVERS = 5  # Of each direction, for each metric.
+FORMAT = 1  # The version of the JSON.
+MOVERS = 5  # How many of the most helped and most hurt programs to list.
 SCRIPT = ".shader_test"
 TITLES = {
     "instructions": "instructions",

@@ -1,8 +1,8 @@
 """Finds the reasons not to trust the layout that libclang gives a type.
 
 Clang recovers from an error by guessing, so there must be no error in any declaration that the
-type depends on. Errors elsewhere do not matter. There are also a few corners of C that Clang
-accepts but lays out otherwise than GCC.
+type depends on. Errors elsewhere do not matter. There are also a few corner cases of C that
+Clang accepts but lays out differently from GCC.
 """
 
 import re
@@ -65,7 +65,7 @@ class Doubts:
                 yield from self._between(file, *match.span())
 
     def corners(self, declaration: Any) -> Iterator[Doubt]:
-        """What Clang may lay out otherwise than GCC."""
+        """The constructs that Clang may lay out differently from GCC."""
         text = self._code
         if match := re.search(_ONLY_CLANG_OBEYS, text):
             yield Doubt(declaration.location, f"`{match[0].decode(errors='replace')}`")

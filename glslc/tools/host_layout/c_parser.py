@@ -44,7 +44,7 @@ class Reading(NamedTuple):
 
     @property
     def errors(self) -> list[Any]:
-        """Those that may have changed a type. A failed assertion or a missing file has not."""
+        """The errors that may have changed a type: not failed assertions or missing files."""
         return [
             each
             for each in self.unit.diagnostics
@@ -58,7 +58,7 @@ class Reading(NamedTuple):
 
     @property
     def own_errors(self) -> list[Any]:
-        """Those outside the system's headers, which use features of GCC that Clang lacks."""
+        """The errors outside system headers, which use features of GCC that Clang lacks."""
         return [each for each in self.errors if not each.location.is_in_system_header]
 
 

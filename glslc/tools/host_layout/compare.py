@@ -53,7 +53,7 @@ def _whole(layout: Layout, repeated: bool, type: Record, subject: _Subject) -> I
 
 
 def _faults(layout: Layout, type: CType, subject: _Subject) -> Iterator[Diagnostic]:
-    """Only the first one is sure to be true: the rest may follow from it."""
+    """The differences. Only the first is reliable, as the rest may follow from it."""
     if isinstance(layout.type, Struct) and isinstance(type, Record):
         return _members(layout, type, subject)
     if isinstance(type, Record) and len(type.fields) == 1 and not type.fields[0].offset:

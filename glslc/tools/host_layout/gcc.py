@@ -23,7 +23,7 @@ _REAL_TYPE_CLASS = 8  # What `__builtin_classify_type` gives for a floating-poin
 def disagreements(
     text: str, file: str, flags: Sequence[str], spelled: str, type: CType
 ) -> list[str] | None:
-    """The figures of a type that GCC denies, or None if no GCC here compiles the header."""
+    """The sizes and offsets that GCC disputes, or None if GCC cannot compile the header."""
     if not (gcc := shutil.which("gcc")):
         return None
     on_disk = Path(file).is_file()

@@ -28,7 +28,7 @@ _FIXED_FUNCTION = {
 def compile_script(
     script: Script, options: Options, source: SourceOptions | None = None
 ) -> StageShaders:
-    """Check each source. None is optimised until something asks for its code."""
+    """Parse and check each shader section. Optimisation waits until the code is needed."""
     shaders: StageShaders = {}
     for stage, text, _ in script.sources:
         given = (source or SourceOptions())._replace(stage=stage)

@@ -140,7 +140,7 @@ def _corners(arguments: Arguments) -> NDArray[np.float64]:
 
 
 def _position_inputs(state: GLState) -> list[str]:
-    """A rectangle is attribute 0. With no better claim, that is the first input that is read."""
+    """The inputs that get a rectangle's corners: by name, location 0, or else the first read."""
     if named := [n for n in state.attribute_locations if n in ("piglit_vertex", "gl_Vertex")]:
         return named
     reads = state.program.vertex.executable.inputs

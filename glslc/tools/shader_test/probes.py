@@ -11,34 +11,36 @@ from glslc.tools.shader_test.requirements import COMPARISONS
 from glslc.tools.shader_test.resources import BASES, word_at
 from glslc.tools.shader_test.state import Buffers, GLState
 
+Region = tuple[int, int, int, int]  # x, y, width and height.
+
 
 @command("tolerance")
 def _tolerance(state: GLState, arguments: Arguments) -> None:
     state.tolerance = np.array(arguments.reals(4))
 
 
-def _point(state: GLState, arguments: Arguments) -> tuple[int, int, int, int]:
+def _point(state: GLState, arguments: Arguments) -> Region:
     return int(arguments.finite()), int(arguments.finite()), 1, 1
 
 
-def _relative_point(state: GLState, arguments: Arguments) -> tuple[int, int, int, int]:
+def _relative_point(state: GLState, arguments: Arguments) -> Region:
     x, y = (min(int(np.float32(arguments.finite()) * side), side - 1) for side in state.target.size)
     return x, y, 1, 1
 
 
-def _rectangle(state: GLState, arguments: Arguments) -> tuple[int, int, int, int]:
+def _rectangle(state: GLState, arguments: Arguments) -> Region:
     x, y, width, height = (int(arguments.finite()) for _ in range(4))
     return x, y, width, height
 
 
-def _relative_rectangle(state: GLState, arguments: Arguments) -> tuple[int, int, int, int]:
+def _relative_rectangle(state: GLState, arguments: Arguments) -> Region:
     x, y, width, height = (
         int(np.float32(arguments.finite()) * side) for side in state.target.size * 2
     )
     return x, y, width, height
 
 
-def _everything(state: GLState, arguments: Arguments) -> tuple[int, int, int, int]:
+def _everything(state: GLState, arguments: Arguments) -> Region:
     return 0, 0, *state.target.size
 
 
@@ -109,7 +111,7 @@ def _compare(buffers: Buffers, binding: int, offset: int, base: Base, arguments:
         raise Failure(f"at byte {offset} expected {symbol} {expected[0]}, observed {observed[0]}")
 
 
-def _inside(state: GLState, region: tuple[int, int, int, int]) -> tuple[int, int, int, int]:
+def _inside(state: GLState, region: Region) -> Region:
     x, y, width, height = region
     if not (
         0 <= x < x + width <= state.target.size[0] and 0 <= y < y + height <= state.target.size[1]

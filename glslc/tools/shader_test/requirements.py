@@ -30,14 +30,14 @@ _FOREIGN = re.compile(r"(INT|SSO|SPIRV)\b")
 
 
 def check(requirement: str) -> None:
-    """Raise Unsupported if it is not met. Like piglit, pass over a line that means nothing."""
+    """Raise Unsupported if it is not met. Like piglit, ignore a line that is not understood."""
     if match := _VERSION.match(requirement):
         flavour, comparison, major, minor = match.groups()
         newest = (ES_VERSIONS if flavour == "ES" else DESKTOP_VERSIONS)[-1]
         wanted = int(major + minor.ljust(2, "0"))
         met = wanted <= newest if comparison == "==" else COMPARISONS[comparison](newest, wanted)
     elif match := _LIMIT.match(requirement):
-        met = match[1].startswith(">")  # Varyings, uniforms and buffers are only memory here.
+        met = match[1].startswith(">")  # glslc meets any lower bound on a limit.
     elif match := _EXTENSION.match(requirement):
         met = (match[2].upper() in _KNOWN) != bool(match[1])
     else:

@@ -58,7 +58,7 @@ def run_file(
     threads: int | None = None,
     timeout: float | None = DEFAULT_TIMEOUT,
 ) -> ScriptResult:
-    """Whatever is wrong with the file is in the result, not raised. `timeout` is for all of it."""
+    """Run one test. Its errors go in the result, and `timeout` covers the whole file."""
     deadline = time.monotonic() + (timeout or inf)
     runner = _Runner(str(path))
     try:
@@ -83,7 +83,7 @@ def run_file(
 
 
 class _Runner:
-    """Remembers the line that it is on, for the sake of an error."""
+    """Remembers the line being run, so that an error can name it."""
 
     def __init__(self, file: str) -> None:
         self.file = file

@@ -3,7 +3,7 @@
 import time
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,10 +28,17 @@ from glslc.tools.shader_test.vertex_data import VertexData, read_vertex_data
 Buffers: TypeAlias = dict[int, NDArray[np.uint32]]  # By binding.
 
 
+class OpaquePart(NamedTuple):
+    variable: Variable
+    path: str
+    type: Opaque
+    position: int  # Among the variable's parts.
+
+
 @dataclass
 class GLState:
     script: Script
-    outcome: Program | Shader | CompileError  # Of linking.
+    outcome: Program | Shader | CompileError  # What linking gave.
     window: Framebuffer
     engine: str | Engine
     threads: int | None
@@ -83,10 +90,10 @@ class GLState:
         return self.program.vertex.bindings
 
     @cached_property
-    def opaques(self) -> list[tuple[Variable, str, Opaque, int]]:
-        """Each sampler, image and counter: its uniform, path, type and place among that's parts."""
+    def opaques(self) -> list[OpaquePart]:
+        """Each sampler, image and counter among the uniforms."""
         return [
-            (variable, path, type, index)
+            OpaquePart(variable, path, type, index)
             for variable in self.bindings.variables.values()
             if not variable.block and not isinstance(innermost(variable.type), Numeric)
             for index, (path, type) in enumerate(leaves(variable.type, variable.name))

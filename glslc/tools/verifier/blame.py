@@ -1,8 +1,8 @@
-"""Names the first step of compilation after which a trial goes wrong.
+"""Finds the first step of compilation after which a trial gives a wrong result.
 
-The shader is compiled again with only its first n steps, and n is bisected. A step is one run of a
-pass, or lowering. The builder folds, applies rules and numbers values inside most steps, so the
-guilty one is then repeated without each of those, and with more and more of the rules.
+A step is lowering, or one run of a pass. The shader is compiled again with only its first n steps,
+and n is bisected. Within most steps the SSA builder also folds, applies rules and numbers values,
+so the guilty step is then repeated without each of those, and the rules are bisected too.
 """
 
 from bisect import bisect_left
@@ -33,7 +33,7 @@ from glslc.tools.verifier.result import Finding
 from glslc.tools.verifier.runners import Compiled, MakeRunner, Split, StrictInterpreter
 
 CODE_GENERATION, DIVERGENCE, REWRITE = "code generation", "divergence", "--rewrite"
-BUILT_INS = "optimising the built-in functions"  # Which comes before any step, and only once.
+BUILT_INS = "optimising the built-in functions"  # This happens once, before any step.
 # The steps that do little but send code through the builder.
 _CARRIERS = (LOWERING, "simplify", "expand-builtins", "bind-launch", "expand-late-builtins")
 
@@ -47,7 +47,7 @@ class Suspicion(IntEnum):
 
 
 class Attempt:
-    """A compilation that stops optimising after `steps`. The last may be held back further."""
+    """A compilation that stops after `steps` steps. `without` and `rules` restrict the last."""
 
     def __init__(
         self,
@@ -70,6 +70,8 @@ class Attempt:
         self.mismatch = case.mismatch(self.build, engine)
 
     def metered(self, each: Pass) -> Pass:
+        """Wrap a pass so that its runs are counted, and skipped once the steps are used up."""
+
         def run(ir: Any, context: Context) -> bool:
             self.taken += 1
             if self.taken > self.steps:
@@ -97,8 +99,8 @@ def _kernel_interpreted(executable: Executable, launch: Launch) -> StrictInterpr
 
 
 def blame(subject: Subject, case: TrialCase, engine: MakeRunner) -> Finding:
-    """`case` is one trial, which goes wrong on this engine."""
-    # What only the JIT gets wrong may still be the fault of the passes that only it runs.
+    """Find what is at fault for `case`, a single trial that goes wrong on this engine."""
+    # A difference on the JIT alone may come from the kernel passes, so interpret their output.
     attempt = partial(Attempt, subject, case, _kernel_interpreted if engine is Compiled else engine)
     whole = attempt(np.inf)
     if not whole.mismatch:
@@ -123,10 +125,10 @@ def blame(subject: Subject, case: TrialCase, engine: MakeRunner) -> Finding:
 def _blame_builder(
     subject: Subject, attempt: Callable[..., Attempt], step: Pass
 ) -> tuple[str, Rule | None, Attempt] | None:
-    """A part of the builder that is at fault rather than the pass, and the attempt without it.
+    """The part of the builder at fault, if any, with its rule and the attempt without it.
 
-    A right rule may only have let a wrong pass strike. So built-in rules are let in first, then
-    the user's, and last those that numbers prove wrong.
+    A correct rule may merely expose a wrong pass. So the built-in rules are enabled first, then the
+    user's, and last those that have a counterexample.
     """
     if attempt(BUILDER_PARTS).mismatch:
         return None

@@ -1,8 +1,8 @@
-"""What is verified, its compilations, and running them on trials.
+"""The shader under verification (a `Subject`), and its compilations (each a `Build`).
 
 A linked pair runs through the rasteriser. Its own gl_Position would seldom land on the screen, so
-that is compared as an output, and each four vertex rows instead make one fixed triangle, with
-unequal w, that covers one quad. Row for row, a quad then depends on those four alone.
+that is only compared as an output. Instead each group of four vertex rows makes one fixed triangle,
+with unequal w, that covers one quad. The quad's four fragments then depend on those rows alone.
 """
 
 from collections.abc import Sequence
@@ -85,13 +85,13 @@ class Build:
 
     @cached_property
     def inputs(self) -> list[Memory]:
-        """Those that neither the launch nor the stage before provides."""
+        """The inputs to invent: those that neither the launch nor the previous stage provides."""
         first, *others = [stage.executable.inputs.values() for stage in self.stages]
         given = [m for m in first if not builtin(m.name).describes_launch]
         return given + [m for each in others for m in each if builtin(m.name).rasterised]
 
     def launched(self, stage: Shader, trials: Trials) -> Trials:
-        """The trials with the launch, and the inputs in the places, that the runtime would give."""
+        """The trials with the launch and the input keys that the runtime would use."""
         given = frozenset(name for storage, name in trials.units if storage is Storage.INPUT)
         launch = trials.launch._replace(per_lane=given, lanes=stage.options.subgroup_size)
         if launch.shape is Shape.IMAGE:
@@ -117,7 +117,7 @@ class Build:
         return self.kernels[key]
 
     def run(self, trials: Trials, engine: MakeRunner) -> tuple[Trials, list[Runner]]:
-        """The outputs and the buffers after these trials, and the kernel of each stage."""
+        """Run the trials. Return their outputs and buffers, and the kernel of each stage."""
         units = {key: arrays for key, arrays in trials.units.items() if key[0] not in BY_ROW}
         results = {
             key: [words.copy() for words in arrays]

@@ -1,4 +1,4 @@
-"""Runs optimised code on trials that the original has finished, and finds the first mismatch."""
+"""Runs optimised code on some trials, and finds the first difference from the original."""
 
 from typing import NamedTuple, TypeAlias
 
@@ -13,7 +13,7 @@ from glslc.tools.verifier.trials import Trials
 
 
 class Wrong(NamedTuple):
-    """A word of an output or a buffer."""
+    """A word of an output or a buffer that differs."""
 
     trial: int
     row: int | None
@@ -27,6 +27,8 @@ Mismatch: TypeAlias = Wrong | Split | Endless
 
 
 class TrialCase(NamedTuple):
+    """Some trials, and the results that the unoptimised shader gave for them."""
+
     trials: Trials
     expected: Trials
 

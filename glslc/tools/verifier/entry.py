@@ -1,4 +1,4 @@
-"""From whatever a user hands in to the subjects that are searched."""
+"""The verifier's entry points, which turn shaders and paths into subjects and search each."""
 
 from collections.abc import Sequence
 from inspect import signature
@@ -84,6 +84,7 @@ def verify_with(
     effort: float,
     save: str | Path | None,
 ) -> Result:
+    """`verify`, with its options already parsed."""
     check_settings(seed, effort)
     for path in sources:
         if isinstance(path, str | Path) and reproducer.is_reproducer(path):

@@ -1,8 +1,8 @@
-"""Puts a mismatch in the author's terms: the source line, the one input, and both values.
+"""Describes a mismatch to the shader's author: the source line, the input, and both values.
 
-To find the line, the code from before and after the guilty step is traced on the witness. From the
-store that went wrong, the search goes back through operands whose bits the later code never
-computes. Where that trail ends, the two parted.
+To find the line, the failing trial is traced on the code from before and after the guilty step.
+Starting at the wrong store, the search follows operands whose bits the later code never computes.
+The last one that it reaches is where the two versions part.
 """
 
 from collections import defaultdict
@@ -33,7 +33,7 @@ from glslc.tools.verifier.result import Finding
 from glslc.tools.verifier.runners import Endless, Split, StrictInterpreter
 from glslc.tools.verifier.trials import Trials, lanes_of_rows
 
-SHOWN = 16  # Words of one variable.
+SHOWN = 16  # The most words of one variable to show.
 
 
 def explain(
@@ -82,7 +82,7 @@ def number(bits: int, base: Base) -> str:
 
 
 def _scalars(variable: Variable, case: TrialCase) -> tuple[list[int], list[Base], list[str]]:
-    """The word, base and name of a variable's scalars."""
+    """The word offsets, base types and names of a variable's scalars."""
     layout = lay_out(sized(variable.type))
     if variable.block and variable.storage in (Storage.UNIFORM, Storage.BUFFER):
         start, last = lay_out_block(variable.block, variable.qualifiers).members[-1]
@@ -166,7 +166,7 @@ class _Trace(StrictInterpreter):
             words = to_words(active[active == active]).tolist() + [-1] * int(
                 (active != active).any()
             )
-            # A bool has too few values to be told from others by them alone.
+            # Two values are too few to identify a bool, so its source line counts too.
             kind = value.location.line if value.type is BOOL else value.type
             self.seen[value].update([(kind, bits) for bits in words])
 
@@ -187,7 +187,7 @@ def _traces(build: Build, case: TrialCase, row: int | None) -> list[_Trace]:
 def _parting(case: TrialCase, wrong: Wrong, before: Build, after: Build | None) -> Location:
     early, late = _traces(before, case, wrong.row), _traces(after, case, wrong.row) if after else []
     computed = {each for trace in late for seen in trace.seen.values() for each in seen}
-    computed -= {(F32, wrong.bits[0]), (I32, wrong.bits[0])}  # If at all, then in vain.
+    computed -= {(F32, wrong.bits[0]), (I32, wrong.bits[0])}  # The right bits were not stored.
     seen = {value: bits for trace in early for value, bits in trace.seen.items()}
     writes: dict[tuple[Key, int | None], list[Value]] = defaultdict(list)
     conditions: dict[Value, list[Value]] = {}

@@ -1,8 +1,8 @@
-"""Makes up inputs, uniforms, buffers and textures.
+"""Makes up random inputs, uniforms, buffers and textures.
 
-A word is ordinary or *wild*: an edge value, one of the shader's own constants or a neighbour of
-one, or any bits at all. Trials and rows differ in how many of their words are wild, since one NaN
-among twenty inputs can hide what the other nineteen do.
+Each word is either ordinary or *wild*: an edge value, one of the shader's own constants or a
+neighbour of one, or random bits. The share of wild words varies between trials and rows, since one
+NaN among twenty inputs can hide what the other nineteen do.
 """
 
 from math import prod
@@ -24,15 +24,15 @@ from glslc.runtime.texture import Texture, invent
 from glslc.tools.verifier.trials import Trials, rows_in
 
 TRIALS, FEWEST_TRIALS = 64, 8
-LANES = 4096  # In one run, if work groups are large.
-WORDS = 1 << 23  # In one run, of buffers, or of values and private arrays.
+LANES = 4096  # The lanes to aim for in one run, if workgroups are large.
+WORDS = 1 << 23  # The most memory for one run's buffers, or its values and private arrays.
 UNSIZED = 3  # The length of an array of blocks or samplers that has none.
 TABLE = 2048
-WILDNESS = np.array([0, 0, 0.05, 0.15, 0.4, 1])  # Of a trial's uniforms. One of them is drawn.
+WILDNESS = np.array([0, 0, 0.05, 0.15, 0.4, 1])  # Shares of wild words; each trial draws one.
 ROW_WILDNESS = np.array([0, 0.05, 0.15, 0.4, 1, 1])
 _KINDS = list(dict.fromkeys(KINDS.values()))
 
-# The first eight of each are tried most.
+# Edge values. The first eight of each list are tried most often.
 _FLOATS = [0, -0.0, 1, -1, np.inf, -np.inf, np.nan, 1e-45, -1e-45, 1.1754942e-38, 1.1754944e-38]
 _FLOATS += [3.4028235e38, -3.4028235e38, 0.5, -0.5, 2.5, 0.99999994, 2**24, 2**31, -(2**31), 2**32]
 _INTEGERS = [0, 1, -1, -(2**31), 2**31 - 1, 2, -2, 32, 1 - 2**31, 31, 33, 3, -3, 4, 255, 256]
@@ -88,7 +88,7 @@ def kinds_of(*kinds: Kind) -> Lanes:
 
 
 class Inventor:
-    """Invents for the memories that the unoptimised stages use."""
+    """Makes trials that fill every memory that the unoptimised stages use."""
 
     def __init__(
         self, codes: list[Code], inputs: list[Memory], bindings: Bindings, seed: int
@@ -102,7 +102,7 @@ class Inventor:
         self._kinds: dict[tuple[Key, int], Lanes] = {}
 
     def trials(self, shape: Shape, extent: Triple, alone: bool, state: int) -> Trials:
-        """The textures' formats and samplers depend only on the seed and `state`."""
+        """Fresh trials. The seed and `state` alone decide the textures' formats and samplers."""
         self.numbers.shuffle()
         lanes = prod(extent) * (1 if alone else prod(self.codes[0].local_size))
         bound = self._textures(state)
@@ -135,7 +135,7 @@ class Inventor:
         return max(1, min(TRIALS, max(FEWEST_TRIALS, LANES // lanes), WORDS // (words + 1)))
 
     def _unit(self, kinds: Lanes, total: int, themes: Lanes) -> Words:
-        """Every third trial has a theme, so that each uniform is soon each edge value."""
+        """Every third trial has a *theme*: one edge value that many of its words take."""
         words = self.numbers.words(kinds, (total,))
         share = 1 if self.themes < EDGES.shape[1] else 0.5
         chosen = self.rng.random((len(themes), len(kinds))) < share
@@ -166,7 +166,7 @@ class Inventor:
         return self.bindings.bind(values, None)
 
     def _texture(self, type: Opaque, variable: Variable, state: int) -> object:
-        """Each state costs a compilation, so those of one type differ only in their texels."""
+        """Each sampler state costs a compilation, so textures of one type differ only in texels."""
         value = invent(type, variable.qualifiers, np.random.default_rng([self.seed, state]))
         if isinstance(value, Texture):
             value.levels = [self.rng.permuted(level) for level in value.levels]

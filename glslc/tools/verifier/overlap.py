@@ -1,7 +1,7 @@
 """Makes the storage blocks of a trial views of one array, as when a kernel is run in place.
 
-A trial still keeps the words of each block apart, and `Trials.overlap` says where each starts in
-the common array. An engine joins them before it runs, and splits them again afterwards.
+A trial still stores each block separately, and `Trials.overlap` says where each starts in the
+common array. An engine joins them before it runs, and splits them again afterwards.
 """
 
 from collections.abc import Mapping
@@ -20,7 +20,7 @@ BYSTANDERS = 0.25  # The chance that a further block joins the two that were pic
 
 
 class Overlapper:
-    """Places blocks so that a word which is written through one is accessed through another."""
+    """Places blocks so that a word written through one of them is accessed through another."""
 
     def __init__(
         self, codes: list[Code], variables: Mapping[Key, Variable], rng: np.random.Generator

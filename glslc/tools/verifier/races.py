@@ -1,9 +1,9 @@
-"""Finds the words of memory whose fate depends on the order of invocations.
+"""Finds the words of memory whose contents depend on the order of invocations.
 
-Each access has a *signature*, chosen so that accesses with equal ones can be swapped: all reads
-share one, so do writes of the same bits, and so do atomics of one kind whose result is unused. A
-word races if unordered invocations touch it with different signatures. So a word need only
-remember the least and the greatest lane, and signature, that it has seen.
+Each access gets a number, its *signature*, such that accesses with equal signatures commute. All
+reads share one, as do writes of the same bits, and atomics of one kind whose result is unused. A
+word races if unordered invocations access it with different signatures, so it is enough to remember
+the least and greatest lane and signature for each word.
 """
 
 import numpy as np
@@ -24,7 +24,7 @@ def signature(value: Value, data: Lanes, is_used: bool, lanes: Lanes) -> Lanes:
 
 
 class AccessLog:
-    """For one array. Rows hold the minima of lane, -lane, signature and -signature."""
+    """The accesses to one array: for each word, the least lane, -lane, signature and -signature."""
 
     def __init__(self, words: int, group_size: int) -> None:
         self.group_size = group_size
@@ -37,7 +37,7 @@ class AccessLog:
             np.minimum.at(row, offsets, news)
 
     def barrier(self, groups: Lanes) -> None:
-        """In these work groups, all that has happened comes before all that will."""
+        """In these workgroups, order every access so far before every later one."""
         words = np.flatnonzero(self.recent[0] != _UNSEEN)
         words = words[groups[self.recent[0, words] // self.group_size]]
         self._judge(self.recent[:, words], 1)
@@ -45,7 +45,7 @@ class AccessLog:
         self.recent[:, words] = _UNSEEN
 
     def close(self) -> Lanes:
-        """A lane for each word that races. No barrier orders one work group after another."""
+        """Return a lane for each word that races. Barriers do not order different workgroups."""
         self._judge(self.recent, 1)
         self._judge(np.minimum(self.earlier, self.recent), self.group_size)
         return np.concatenate(self.racing)

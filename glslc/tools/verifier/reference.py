@@ -1,7 +1,7 @@
-"""Runs the unoptimised shader, and watches for what the same-bits promise excepts.
+"""Runs the unoptimised shader, and finds the invocations whose results cannot be compared.
 
-Every NaN that is computed leaves this machine with one payload, COMPUTED_NAN. Where that appears
-in a result any NaN will do, and an invocation that looks at its bits is set aside.
+Those are *set aside*, each for a `Reason`. Every NaN that arithmetic makes is given one payload,
+COMPUTED_NAN. Where that appears in a result, the optimised code may give any NaN.
 """
 
 from enum import StrEnum
@@ -19,10 +19,10 @@ from glslc.tools.verifier import races
 from glslc.tools.verifier.trials import SideBySide, Trials
 
 COMPUTED_NAN = np.uint32(0x7FC6_3A1D)
-PATIENCE = 10_000  # Instructions that a few lanes may go on for, at the least.
-COUNTED = 16  # Times the limit, for a loop that counts to a constant.
-TRIP = 30  # Going round a loop takes as long as so many instructions.
-QUAD, TRIAL = 4, 1 << 30
+PATIENCE = 10_000  # The instructions that even a few remaining lanes may loop for.
+COUNTED = 16  # A loop that counts to a constant may take this many times the limit.
+TRIP = 30  # The overhead of one iteration, in instructions.
+QUAD, TRIAL = 4, 1 << 30  # Values of `span`: four lanes, or all those of a trial.
 ORDERS = {kind + order for kind in "fiu" for order in ("lt", "le", "gt", "ge")}
 _LIBRARY = PlainLibrary()
 _PEEKS = ("f2bits", "floatBitsTo")
@@ -37,7 +37,7 @@ class Reason(StrEnum):
 
 
 class Reference(SideBySide):
-    """After a run, `aside` has the lanes for each reason, and `outcomes` what conditions gave."""
+    """After a run, `aside` has the lanes set aside, and `outcomes` how each condition went."""
 
     def __init__(self, code: Code, launch: Launch, interpolated: bool, limit: int) -> None:
         super().__init__(code, launch, _LIBRARY)
@@ -61,7 +61,7 @@ class Reference(SideBySide):
         self.outcomes: dict[Value | If, list[Lanes]] = {}  # The lanes for false, and for true.
         self.logs: dict[int, races.AccessLog] = {}
         self.in_step: Lanes = np.ones(trials.total * across * down, bool)
-        self.open_ended: set[Loop] = set()  # Of the loops around this point.
+        self.open_ended: set[Loop] = set()  # The enclosing loops with no constant bound.
         self.caller: Value | None = None
         self.overlapping = {key for key, _ in trials.overlap}
         super().run_trials(trials)
@@ -80,10 +80,11 @@ class Reference(SideBySide):
         return mask
 
     def next_trip(self, node: Loop, mask: Lanes) -> Lanes:
-        """All lanes wait for the slowest, so a loop that most have left does not get long.
+        """Start another iteration, or set aside the lanes that have looped for too long.
 
-        One that counts to a constant is meant to be as long as it is, and gets far more. Its test
-        is one value for all lanes, which nothing invented ever is.
+        All lanes wait for the slowest, so a loop that most have left is soon cut off. A loop that
+        counts to a constant gets far longer. It is recognised by a test that is one value for all
+        lanes, which a test of invented data never is.
         """
         mask, allowed = mask & self.needed & ~self.aside[Reason.LONG], self.limit
         test = self.loop_tests.get(node)
@@ -141,7 +142,7 @@ class Reference(SideBySide):
         return super().execute(value, operands, mask)
 
     def barrier(self, mask: Lanes) -> None:
-        """Once only a part of a work group has come to one, its barriers order nothing."""
+        """Once only part of a workgroup has reached a barrier, its barriers order nothing."""
         arrived, absent = (
             (lanes & ~self.helper).reshape(len(self.in_step), -1).any(axis=1)
             for lanes in (mask, ~mask)

@@ -1,4 +1,4 @@
-"""A difference as a JSON file that stands alone: the sources, the options and the one trial.
+"""Saves and loads reproducers: JSON files with the sources, options and trial of a difference.
 
 A plugin is code, so a reproducer never loads one. It lists those that it was made with, and the
 command that runs it gives them.
@@ -36,7 +36,7 @@ T = TypeVar("T")
 class Reproducer(NamedTuple):
     subject: Subject
     trial: Trials
-    notes: list[str]  # What it was made with, and has not been given now.
+    notes: list[str]  # Warnings about plugins that it needs and was not given.
 
 
 def is_reproducer(path: str | Path) -> bool:
@@ -106,7 +106,7 @@ def _write_trial(trial: Trials) -> dict[str, Any]:
 
 
 def load(path: str | Path, source: SourceOptions, given: Options) -> Reproducer:
-    """The passes are those of `given`, which may also disable more of them."""
+    """Read a reproducer. It runs with the passes of `given`, which may also disable some."""
     try:
         # Given bytes, `json` tells UTF-8 from UTF-16, and skips a byte order mark.
         content = json.loads(Path(path).read_bytes())

@@ -1,4 +1,4 @@
-"""What a verification found, and how that reads."""
+"""What a verification found, and its report as text."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -19,7 +19,7 @@ class Finding:
     """One difference. `culprit` is a pass, a part of one, "--rewrite" or "code generation"."""
 
     culprit: str
-    step: str  # The pass, or lowering, in which a rule or another part of the builder did it.
+    step: str  # The pass, or lowering, that was running when the culprit acted.
     rule: str | None
     plugin: str
     before: str = field(repr=False)  # The IR.
@@ -51,7 +51,7 @@ class Finding:
 
 
 def _windows(*texts: str) -> list[str]:
-    """Each text, or of a long one the part where they start to differ."""
+    """The two texts. A long one is cut down to where they start to differ."""
     old, new = [text.splitlines() for text in texts]
     same = next((i for i, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), 0)
     windows = []
@@ -65,7 +65,7 @@ def _windows(*texts: str) -> list[str]:
 
 @dataclass
 class Result:
-    """True if something was checked and nothing differed."""
+    """The outcome of `verify`. It is true if something was checked and nothing differed."""
 
     name: str
     invocations: int = 0  # Those that were compared,

@@ -1,4 +1,4 @@
-"""The two engines as the verifier runs optimised code on them, and how such a run can stop."""
+"""Runs trials of optimised code on the interpreter or the JIT."""
 
 import time
 from collections.abc import Callable
@@ -27,21 +27,21 @@ MakeRunner = Callable[[Executable, Launch], Runner]
 
 
 class Endless(Exception):
-    """Optimised code goes on where the original has ended."""
+    """The optimised code keeps looping on a trial that the original finished."""
 
     def __init__(self, trial: int, row: int | None = None, loop: Loop | None = None) -> None:
         self.trial, self.row, self.loop = trial, row, loop
 
 
 class Split(Exception):
-    """A value that is called uniform differs between two lanes."""
+    """A value that divergence analysis marked as uniform differs between two lanes."""
 
     def __init__(self, trial: int, row: int, value: Value, bits: tuple[int, int]) -> None:
         self.trial, self.row, self.value, self.bits = trial, row, value, bits
 
 
 class StrictInterpreter(SideBySide):
-    """Asserts that uniform values are, and that loops end about as soon as the original's."""
+    """Checks that uniform values agree across lanes, and that loops end in reasonable time."""
 
     checks_uniformity = True
 

@@ -1,12 +1,14 @@
-"""The rounds of a verification: invent trials, run the original, compare, steer.
+"""The verifier's main loop.
 
-If those find nothing, a few more try unusual launches: odd sizes, and buffers that overlap.
+Each round invents trials, runs the original, compares the optimised code, and steers the next round
+towards branches not yet reached. If nothing differs, a few more rounds try unusual launches: odd
+sizes, and buffers that overlap.
 """
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from math import ceil, prod
-from typing import cast
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -29,15 +31,23 @@ from glslc.tools.verifier.steering import Steering
 from glslc.tools.verifier.trials import Trials
 
 # At an effort of 1. Work is counted in instructions, not seconds, so that a seed decides the run.
-ROUNDS, MOST_ROUNDS = 4, 16  # Past the first, only while steering has something to try.
+ROUNDS, MOST_ROUNDS = 4, 16  # The extra rounds run only while steering has something to try.
 WORK = 100_000
 VISIT = 100  # What one step of the solver costs.
 LONGEST_RUN = 500_000
 MAX_EFFORT = 1e300  # Past this, scaling the figures above overflows a float.
-ROUNDS_PER_STATE = 16  # Of the textures.
-# These end in the middle of a quad, and of a batch or a tile. Stored reproducers may have any.
+ROUNDS_PER_STATE = 16  # How often the textures get new formats and samplers.
+# Sizes that end within a quad, and within a batch or tile. Stored reproducers need them all.
 ODD_ROWS = (3, 5, 7, 9, 17, 33)
 ODD_IMAGES = ((5, 3), (3, 5), (9, 3), (5, 7))
+
+
+class TrialSize(NamedTuple):
+    extent: Triple
+    alone: bool = False
+
+
+ALONE = TrialSize((1, 1, 1), alone=True)  # A single invocation cannot race.
 
 
 class Search:
@@ -65,6 +75,7 @@ class Search:
         return self._builds[aliased]
 
     def run(self) -> Result:
+        """Run rounds until one finds a difference, or coverage or the work allowed runs out."""
         sizes, result = self.sizes(), self.result
         for number in range(max(2, round(MOST_ROUNDS * self.effort))):
             state = number // ROUNDS_PER_STATE
@@ -87,7 +98,7 @@ class Search:
                     break
         return result
 
-    def unusual_trials(self, usual: tuple[Triple, bool]) -> Iterator[Trials]:
+    def unusual_trials(self, usual: TrialSize) -> Iterator[Trials]:
         """Overlap makes most launches race, so it is also tried on one invocation alone."""
         invent, rng = self.inventor.trials, self.inventor.rng
         for _ in range(ceil(self.effort)):
@@ -121,16 +132,16 @@ class Search:
             self.unusual_round(trial)
         return self.result
 
-    def sizes(self) -> list[tuple[Triple, bool]]:
-        """The extent of a trial, then smaller ones for a shader that races. One alone cannot."""
+    def sizes(self) -> list[TrialSize]:
+        """The usual size of a trial, then smaller ones to fall back on if the shader races."""
         if self.subject.shape is Shape.GROUPS:
             is_flat = self.original.codes[0].local_size[1] == 1
-            return [((2, 1 if is_flat else 2, 1), False), ((1, 1, 1), False), ((1, 1, 1), True)]
+            return [TrialSize((2, 1 if is_flat else 2, 1)), TrialSize((1, 1, 1)), ALONE]
         rows = max(32, self.subject.options.subgroup_size) - QUAD  # The last batch is not full.
-        return [((rows, 1, 1), False), ((1, 1, 1), True)]
+        return [TrialSize((rows, 1, 1)), ALONE]
 
     def odd_extents(self) -> dict[Shape, list[Triple]]:
-        """Those for `run` and `render`. A work group is never cut short, nor is a drawn quad."""
+        """Odd sizes for `run` and `render`. Workgroups and drawn quads are always whole."""
         modules = self.subject.modules
         if self.subject.shape is Shape.GROUPS or len(modules) > 1:
             return {}
@@ -145,7 +156,7 @@ class Search:
         return Reference(code, launch, interpolated, PATIENCE + round(LONGEST_RUN * self.effort))
 
     def round(self, trials: Trials) -> int:
-        """Check these trials. Gives the number of their invocations."""
+        """Check these trials, and return how many invocations they have."""
         expected, kernels = self.original.run(trials, self.reference)
         machines = cast(list[Reference], kernels)
         self.work += sum(machine.steps for machine in machines)
@@ -161,9 +172,10 @@ class Search:
         return good.size * each
 
     def unusual_round(self, trials: Trials) -> None:
-        """Check trials that each stand or fall whole.
+        """Check trials that are each compared whole or not at all.
 
-        What is set aside goes unreported, since a race that overlap creates is not the shader's.
+        Those set aside are not reported, since a race that overlap creates is not the shader's
+        fault.
         """
         subject = self.subject.for_overlap(trials)
         expected, kernels = self.builds(subject)[0].run(trials, self.reference)
@@ -177,14 +189,14 @@ class Search:
         self.result.overlapping += invocations * bool(trials.overlap)
 
     def span(self, machines: Sequence[Reference]) -> int:
-        """How many rows stand or fall together."""
+        """How many neighbouring rows affect each other, and so are set aside together."""
         names = [name for stage in self.original.stages for name in stage.executable.inputs]
         if any(builtin(name).describes_subgroup for name in names):
             return TRIAL
         return max(QUAD if len(machines) > 1 else 1, *[machine.span for machine in machines])
 
     def sift(self, trials: Trials, machines: Sequence[Reference], each: int) -> Lanes:
-        """For each trial and row, whether the promise covers it. Counts those that it does not."""
+        """For each trial and row, whether it can be compared. Counts those that are set aside."""
         good, span = np.ones((trials.total, trials.rows), bool), self.span(machines)
         for reason in Reason:
             lanes = np.any([m.aside[reason] for m in machines], axis=0).reshape(trials.total, -1)
@@ -196,7 +208,7 @@ class Search:
         return good
 
     def compare(self, case: TrialCase) -> None:
-        """The JIT is only given what the interpreter has finished."""
+        """Compare on the interpreter first, so that the JIT gets no trial that loops for ever."""
         subject = self.subject.for_overlap(case.trials)
         for engine in interpreted, Compiled:
             if mismatch := case.mismatch(self.builds(subject)[1], engine):
@@ -217,6 +229,6 @@ def _with_flat_quads(trials: Trials) -> Trials:
 
 
 def _stand_ins(good: Lanes, span: int) -> Lanes:
-    """Each row itself, or in place of one that is set aside a good one of the same trial."""
+    """Row indices that replace each row set aside with a good row of the same trial."""
     rows = np.arange(good.shape[1])
     return np.where(good, rows, good.argmax(axis=1, keepdims=True) + rows % span)

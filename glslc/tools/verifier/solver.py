@@ -27,8 +27,8 @@ from glslc.tools.verifier.reference import Reference
 from glslc.tools.verifier.trials import is_bound
 
 GUESSES = 512
-VISITS = 24  # Instructions tried for one condition.
-Test = Callable[[Lanes], Lanes]  # Which of these values would turn the condition.
+VISITS = 24  # The most instructions to visit for one condition.
+Test = Callable[[Lanes], Lanes]  # Which of these values would flip the condition.
 _INVERSES = "fadd fsub fmul fdiv fneg iadd isub imul idiv udiv ineg ishl ishr ushr ixor ior inot"
 _INVERSES += " i2f u2f f2i f2u f2bits bits2f"
 
@@ -65,7 +65,7 @@ class Solver:
         return lanes if len(lanes) == 1 else lanes[self.lane : self.lane + 1]
 
     def visit(self, machine: Reference, value: Value, wanted: Lanes, test: Test) -> list[Edit]:
-        """`wanted` is one value that passes the test."""
+        """Find edits that make `value` pass `test`. `wanted` is one result that would."""
         if value.op is CONST or self.visited >= self.last_visit:
             return []
         self.visited += 1

@@ -1,8 +1,9 @@
-"""Keeps the coverage, and breeds trials that should add to it.
+"""Tracks branch coverage, and mutates earlier trials so that the next round adds to it.
 
-Every `if` and comparison should come out both ways, and the two sides of a `<` should once be
-equal. For an outcome not yet seen, a lane that got as far becomes a parent, with the edit that the
-solver proposes. So does a lane that has taken a rare branch, so that edge values get in there too.
+A *goal* is for an `if` or a comparison to be false, to be true, or to have equal sides. For a goal
+not yet met, a row that reached that condition becomes a *parent*: the next round has copies of it,
+with the solver's edits and some words redrawn. A row that took a rare branch is a parent too, so
+that edge values also reach that branch.
 """
 
 from collections import Counter
@@ -23,10 +24,10 @@ from glslc.tools.verifier.reference import ORDERS, Reference
 from glslc.tools.verifier.solver import Edit, Solver
 from glslc.tools.verifier.trials import Trials
 
-ATTEMPTS = 4  # For one outcome of an `if`, and half as many for a comparison.
-VISITS = 250  # By the solver, after one run.
+ATTEMPTS = 4  # Tries to solve one goal of an `if`. A comparison gets half as many.
+VISITS = 250  # The most instructions that the solver visits in a round.
 RARE = 16  # A branch is rare if at first fewer than one lane in so many takes it.
-BROODS = 3  # Of a rare branch.
+BROODS = 3  # The rounds in which a rare branch supplies a parent.
 HEREDITY = np.array([1, 0.9, 0.7, 0.5, 0])  # The share of a parent's words that a child keeps.
 
 
@@ -36,7 +37,9 @@ class Outcome(IntEnum):
     TIE = 2
 
 
-Goal = tuple[Value | If, Outcome]
+class Goal(NamedTuple):
+    site: Value | If
+    outcome: Outcome
 
 
 class Parent(NamedTuple):
@@ -50,13 +53,13 @@ class Steering:
         self.varyings, self.numbers, self.rng = varyings, numbers, numbers.rng
         self.reached: set[Goal] = set()
         self.attempts = Counter[Goal]()
-        self.broods = Counter[Goal]()  # Those still to come.
+        self.broods = Counter[Goal]()  # How many such rounds are left.
         self.branches: dict[tuple[Location, bool], bool] = {}  # Whether each has been taken.
         self.parents: list[Parent] = []
         self.visited = 0
 
     def observe(self, trials: Trials, machines: Sequence[Reference], good: Lanes) -> None:
-        """`good` has, for each trial and row, whether it counts."""
+        """Record a round's coverage and choose parents, from the rows where `good` is true."""
         self.previous, self.parents = trials, []
         solver = Solver(machines, self.varyings, self.numbers)
         unmet = []
@@ -68,14 +71,14 @@ class Steering:
             rare += self.rare(machine, lanes.ravel())
             for node in filter(_is_written, machine.branches):
                 for side in True, False:
-                    taken = (node, Outcome(side)) in self.reached
+                    taken = Goal(node, Outcome(side)) in self.reached
                     key = node.location, side
                     self.branches[key] = taken or self.branches.get(key, False)
-        unmet.sort(key=lambda each: (self.attempts[each[1]], type(each[1][0]) is not If))
+        unmet.sort(key=lambda each: (self.attempts[each[1]], type(each[1].site) is not If))
         for machine, goal, lanes in unmet:
             if solver.visited > VISITS or len(self.parents) >= trials.total // 2:
                 break
-            self.attempts[goal] += 1 if isinstance(goal[0], If) else 2
+            self.attempts[goal] += 1 if isinstance(goal.site, If) else 2
             lane = int(self.rng.choice(np.flatnonzero(lanes)))
             if edits := _solve(solver, machine, lane, *goal):
                 self.parents.append(Parent(*divmod(lane, machine.width), edits))
@@ -83,14 +86,14 @@ class Steering:
         self.visited += solver.visited
 
     def unmet(self, machine: Reference, good: Lanes) -> Iterator[tuple[Goal, Lanes]]:
-        """Tick off what has been reached, and yield what has not with the lanes that came close."""
+        """Record the goals met, and yield each other one with the lanes at its condition."""
         for site, (false, true) in machine.outcomes.items():
             hits = {Outcome.FALSE: false, Outcome.TRUE: true}
             if isinstance(site, Value) and site.op.name in ORDERS:
                 left, right = map(machine.get, site.operands)
                 hits[Outcome.TIE] = (false | true) & (left == right)
             for outcome, lanes in hits.items():
-                if (goal := (site, outcome)) in self.reached:
+                if (goal := Goal(site, outcome)) in self.reached:
                     continue
                 if count := np.count_nonzero(lanes & good):
                     self.reached.add(goal)
@@ -102,12 +105,12 @@ class Steering:
     def rare(self, machine: Reference, good: Lanes) -> Iterator[Parent]:
         for site, outcome in +self.broods:
             if site in machine.outcomes:
-                self.broods[site, outcome] -= 1
+                self.broods[Goal(site, outcome)] -= 1
                 if len(lanes := np.flatnonzero(machine.outcomes[site][outcome] & good)):
                     yield Parent(*divmod(int(self.rng.choice(lanes)), machine.width), [])
 
     def breed(self, fresh: Trials) -> Trials:
-        """Put children in place of up to two thirds of these trials: those that have no theme."""
+        """Replace fresh trials with copies of parents, keeping every third for its edge values."""
         if not self.parents or fresh[:4] != self.previous[:4]:
             return fresh
         places = [trial for trial in range(fresh.total) if trial % 3][: 20 * len(self.parents)]
@@ -144,7 +147,7 @@ def _solve(
 
 
 def _is_written(node: If) -> bool:
-    """Whether it is a choice that the author wrote, not a constant or a test of lowering's flag."""
+    """Whether the author wrote this `if`, which then tests neither a constant nor a jump's flag."""
     seen = [node.condition]
     for value in seen:
         if value.op is PHI and not value.origin:

@@ -1,4 +1,4 @@
-"""Many small launches at once. Each is a *trial*, with its own inputs, uniforms and buffers.
+"""A *trial* is one test case: a small launch with its own inputs, uniforms and buffers.
 
 The interpreter takes about as long for two thousand lanes as for one, so it runs all trials side
 by side. The JIT takes them one by one.
@@ -21,7 +21,7 @@ BY_ROW = (Storage.INPUT, Storage.OUTPUT)
 
 
 class Trials(NamedTuple):
-    """Each unit is indexed [trial][word], or for an input or output [trial][row][word].
+    """Each array is indexed [trial][word], or for an input or output [trial][row][word].
 
     The rows of an image are its pixels.
     """
@@ -40,7 +40,7 @@ class Trials(NamedTuple):
         return rows_in(self.launch.shape, self.extent)
 
     def take(self, trials: Lanes, rows: Lanes | None = None) -> "Trials":
-        """Some of the trials, with `rows[t][r]` as the row that is put at `r` of the t-th."""
+        """Select some trials. With `rows`, row `r` of the t-th is copied from row `rows[t][r]`."""
 
         def pick(words: Words) -> Words:
             return words[trials] if rows is None or words.ndim < 3 else words[trials[:, None], rows]
@@ -93,7 +93,7 @@ def lanes_of_rows(launch: Launch, extent: Triple) -> Lanes:
 
 
 class SideBySide(Interpreter):
-    """Lanes `t × width` to `(t + 1) × width` are trial `t`."""
+    """Interprets all trials at once: trial `t` has the `width` lanes from `t * width` on."""
 
     memories: "TrialMemories"
 
@@ -114,13 +114,13 @@ class SideBySide(Interpreter):
         trials.split(self.memories.common)
 
     def place_of(self, invocation: int) -> tuple[int, int]:
-        """Its trial and row. A lane that has no row counts as the nearest one that has."""
+        """The trial and row of an invocation. A lane with no row counts as the nearest row."""
         trial, lane = divmod(invocation, self.width)
         return trial, int(abs(self.row_lanes - lane).argmin())
 
 
 class TrialMemories(Memories):
-    """What the host provides has a copy for each trial."""
+    """The interpreter's memory, with a copy of every uniform and buffer for each trial."""
 
     def __init__(self, trials: Trials, lanes: Lanes, items: Lanes) -> None:
         self.width = len(lanes) // trials.total
