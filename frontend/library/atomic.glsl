@@ -1,4 +1,4 @@
-// 8.10 Atomic counter functions. A counter is the first word of its unit's texels.
+// 8.10 Atomic counter functions. A counter is stored like an image of one word.
 
 #define COUNTER(c) __writable_units[__handle(c).x + 1].words[0]
 

@@ -8,7 +8,7 @@ genFType floor(genFType x) { return __ffloor(x); }
 genFType ceil(genFType x) { return __fceil(x); }
 genFType fract(genFType x) { return x - floor(x); }
 
-// Not fused: that would make mod(1.0, 0.1) negative.
+// This avoids fma, which would make mod(1.0, 0.1) negative.
 genFType mod(genFType x, genFType y) { return x - y * floor(x / y); }
 genFType mod(genFType x, float y);
 
@@ -19,7 +19,7 @@ genFType max(genFType x, float y) { return __fmax(x, y); }
 genFType clamp(genFType x, genFType minVal, genFType maxVal) { return min(max(x, minVal), maxVal); }
 genFType clamp(genFType x, float minVal, float maxVal);
 
-// Exact at both ends, which x + a * (y - x) is not.
+// This form is exact at a = 0 and a = 1. The shorter x + a * (y - x) is not.
 genFType mix(genFType x, genFType y, genFType a) { return fma(a, y, fma(-a, x, x)); }
 genFType mix(genFType x, genFType y, float a);
 
@@ -32,7 +32,7 @@ genFType smoothstep(genFType edge0, genFType edge1, genFType x) {
 }
 genFType smoothstep(float edge0, float edge1, genFType x);
 
-// `magnitude`, whose own sign must be clear, with the sign of x.
+// Like C's copysign, for a `magnitude` whose sign bit is clear.
 float __with_sign(float magnitude, float x) {
     return uintBitsToFloat(floatBitsToUint(magnitude) | (floatBitsToUint(x) & 0x80000000u));
 }
@@ -88,7 +88,8 @@ genFType fma(genFType a, genFType b, genFType c) { return __ffma(a, b, c); }
 
 #section desktop=400 es=310 extensions=INTEGER_FUNCTIONS componentwise foldable
 
-// Zero, ∞ and NaN are their own significands, with an exponent of 0.
+// Replaces the exponent bits with those of ½ (126), after multiplying a denormal by 2²³. Zero, ∞
+// and NaN are their own significands, with an exponent of 0.
 genFType frexp(genFType x, out genIType exp) {
     bool denormal = abs(x) < LEAST_NORMAL, regular = __iand(x != 0.0, abs(x) < INFINITY);
     uint bits = floatBitsToUint(x * __bcsel(denormal, 8388608.0, 1.0));

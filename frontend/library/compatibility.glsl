@@ -1,4 +1,4 @@
-// 8.9.5 Compatibility profile texture functions, and those of the extensions of their time.
+// 8.9.5 Compatibility profile texture functions, and those of older extensions.
 //
 // A depth comparison comes back as luminance: (r, r, r, 1).
 

@@ -55,7 +55,7 @@ class Compare(IntEnum):
     ALWAYS = 7
 
 
-class State(Enum):
+class StateField(Enum):
     """The fields of a state word, by first bit and width. The low half is the texture's own."""
 
     CHANNELS = 0, 3
@@ -95,7 +95,7 @@ class Word(IntEnum):
     LEVEL_STARTS = 16  # In texels, for each level.
 
 
-class Shape(IntFlag):
+class ShapeFlag(IntFlag):
     """What a GLSL type says of its texture. The two low bits count the axes of one layer."""
 
     ARRAYED = 4
@@ -113,6 +113,6 @@ def macros() -> dict[str, str]:
     numbers: list[IntEnum] = [*Encoding, *Narrowing, *Filter, *Wrap, *Word]
     return {
         **{number.name: str(number.value) for number in numbers},
-        **{field.name: f"{field.shift}, {field.mask}" for field in State},
-        **{str(flag.name): str(flag.value) for flag in Shape},
+        **{field.name: f"{field.shift}, {field.mask}" for field in StateField},
+        **{str(flag.name): str(flag.value) for flag in ShapeFlag},
     }

@@ -1,4 +1,4 @@
-// 8.14 Fragment processing functions. The derivative of a constant expression is one too: zero.
+// 8.14 Fragment processing functions. The derivative of a constant expression folds to zero.
 
 #trait derivative dFdx dFdy fwidth dFdxFine dFdyFine fwidthFine dFdxCoarse dFdyCoarse fwidthCoarse
 #trait interpolates interpolateAtCentroid interpolateAtSample interpolateAtOffset

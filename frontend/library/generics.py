@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator, Mapping
 from functools import cache
 
-from glslc.frontend.library.descriptor import AXES, Shape
+from glslc.frontend.library.descriptor import AXES, ShapeFlag
 from glslc.ir import types
 from glslc.ir.types import Base, Opaque, numeric
 
@@ -83,10 +83,10 @@ def _companions(type: Opaque) -> Binding:
     axes, cube = AXES[type.dimension], type.dimension == "Cube"
     location = axes + cube + type.arrayed
     flags = {
-        Shape.ARRAYED: type.arrayed,
-        Shape.CUBE: cube,
-        Shape.RECTANGLE: type.dimension == "2DRect",
-        Shape.SHADOW: type.shadow,
+        ShapeFlag.ARRAYED: type.arrayed,
+        ShapeFlag.CUBE: cube,
+        ShapeFlag.RECTANGLE: type.dimension == "2DRect",
+        ShapeFlag.SHADOW: type.shadow,
     }
     result = "float" if type.shadow else _vector(type.base, 4)
     is_float = type.base is Base.FLOAT

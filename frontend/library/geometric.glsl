@@ -11,7 +11,7 @@ float length(float x) { return abs(x); }
 float length(vec x) { return sqrt(dot(x, x)); }
 float distance(genFType p0, genFType p1) { return length(p0 - p1); }
 
-// Not fused, so that the cross product of a vector with itself is zero.
+// This avoids fma, so that the cross product of a vector with itself is zero.
 vec3 cross(vec3 x, vec3 y) { return x.yzx * y.zxy - y.yzx * x.zxy; }
 
 float normalize(float x) { return x / abs(x); }

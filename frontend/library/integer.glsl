@@ -25,7 +25,7 @@ void imulExtended(genIType x, genIType y, out genIType msb, out genIType lsb) {
     lsb = x * y;
 }
 
-// A word with that many low bits set, for any count.
+// A mask of the `count` lowest bits. The count may be negative, or 32 and over.
 genUType __low_bits(genIType count) {
     return __bcsel(count < 32, (1u << max(count, 0)) - 1u, 0xFFFFFFFFu);
 }
@@ -45,6 +45,7 @@ genIntegerType bitfieldInsert(genIntegerType base, genIntegerType insert, int of
 
 genIntegerType bitfieldReverse(genIntegerType value) { return __bitfield_reverse(value); }
 genIType bitCount(genIntegerType value) { return __bit_count(value); }
+// `value & -value` keeps only the lowest set bit.
 genIType findLSB(genIntegerType value) { return findMSB(uint(value & -value)); }
 genIType findMSB(genIType value) { return findMSB(uint(value ^ (value >> 31))); }
 genIType findMSB(genUType value) { return __ufind_msb(value); }

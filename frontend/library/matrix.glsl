@@ -64,6 +64,7 @@ float determinant(mat4 m) {
 
 #section desktop=140 es=300 foldable
 
+// Cramer's rule: the transposed matrix of cofactors, divided by the determinant.
 mat2 inverse(mat2 m) { return mat2(m[1].y, -m[0].y, -m[1].x, m[0].x) / determinant(m); }
 
 mat3 inverse(mat3 m) {
@@ -71,6 +72,7 @@ mat3 inverse(mat3 m) {
     return transpose(cofactors) * (1.0 / determinant(m));
 }
 
+// s, t, u and v hold the same twelve 2 × 2 minors as in `determinant`.
 mat4 inverse(mat4 m) {
     vec3 a = m[0].xyz, b = m[1].xyz, c = m[2].xyz, d = m[3].xyz;
     vec3 s = cross(a, b), u = a * m[1].w - b * m[0].w;

@@ -4,7 +4,7 @@
 
 #section componentwise
 
-// NaN becomes zero.
+// Floats to normalised integers, in which `largest` stands for 1.0. NaN becomes zero.
 genUType __to_unorm(genFType x, float largest) {
     return floatBitsToUint(min(max(0.0, x), 1.0) * largest + ROUNDER) & 0xFFFFu;
 }
@@ -13,7 +13,8 @@ genUType __to_snorm(genFType x, float largest) {
 }
 genFType __from_snorm(genIType x, float largest) { return max(float(x) / largest, -1.0); }
 
-// Rounds to the nearest half, and to the even one on a tie.
+// The bits of the nearest float16, with ties to even. It has 13 fewer mantissa bits than a float,
+// and an exponent bias that is less by 112. 0x7C00 is its infinity, and 0x7E00 a NaN.
 genUType __to_half(genFType x) {
     uint bits = floatBitsToUint(abs(x));
     uint normal = (bits + 0xFFFu + ((bits >> 13) & 1u) - (112u << 23)) >> 13;
@@ -23,6 +24,7 @@ genUType __to_half(genFType x) {
     return __bcsel(isnan(x), 0x7E00u, magnitude | ((floatBitsToUint(x) >> 16) & 0x8000u));
 }
 
+// Adding 224 takes the exponent of ∞ and NaN from 31 to 255. A denormal counts steps of 2⁻²⁴.
 genFType __from_half(genUType bits) {
     uint magnitude = bits & 0x7FFFu;
     uint normal = (magnitude << 13) + __bcsel(magnitude < 0x7C00u, 112u << 23, 224u << 23);

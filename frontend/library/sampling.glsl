@@ -14,8 +14,10 @@ int __whole(float x) { return floatBitsToInt(x + ROUNDER) - floatBitsToInt(ROUND
 // Unlike clamp, this turns NaN into `low`.
 float __confine(float x, float low, float high) { return min(max(low, x), high); }
 
-// Cube maps.
+// Cube maps (table 8.19).
 
+// The face on the direction's longest axis: 0 to 5 for +x, -x, +y, -y, +z, -z.
+// On a tie, z wins over y, and y over x.
 int __face(vec3 direction) {
     vec3 a = abs(direction);
     ivec3 faces = ivec3(0, 2, 4) + ivec3(lessThan(direction, vec3(0.0)));
@@ -31,7 +33,7 @@ vec3 __on_face(int face, vec3 v) {
     return __bcsel(face < 2, x, __bcsel(face < 4, y, z));
 }
 
-// How s and t change when a direction does.
+// How a face's s and t change with the direction: the quotient rule on ½ p.xy / p.z + ½.
 vec3 __face_gradient(vec3 direction, vec3 change) {
     int face = __face(direction);
     vec3 p = __on_face(face, direction), d = __on_face(face, change);
@@ -39,7 +41,7 @@ vec3 __face_gradient(vec3 direction, vec3 change) {
     return vec3((d.xy - p.xy * (d.z * scale)) * (0.5 * scale), 0.0);
 }
 
-// Coordinates within a layer, and the layer, of which each face of a cube is one.
+// Splits P into a layer and the coordinates within it. Each face of a cube counts as a layer.
 vec3 __place(__View view, vec4 P, out int layer) {
     layer = 0;
     if (view.arrayed) {
@@ -57,13 +59,14 @@ vec3 __place(__View view, vec4 P, out int layer) {
 
 // Addressing along one axis.
 
+// Division is done in floats, which is faster. Adding ½ keeps the quotient clear of integers.
 int __modulo(__View view, int i, int size) {
     if (view.power_of_two) i &= size - 1;
     else i -= size * __whole(floor((float(i) + 0.5) * (1.0 / float(size))));
     return i;
 }
 
-// What position i adds to a texel's index.
+// Applies a wrap mode (table 8.20) to position i, and returns its term of the texel's index.
 int __wrap(__View view, int mode, int i, int size, int stride) {
     if (mode == REPEAT) i = __modulo(view, i, size);
     if (mode == MIRRORED_REPEAT) {
@@ -75,7 +78,8 @@ int __wrap(__View view, int mode, int i, int size, int stride) {
     return __bcsel(mode == CLAMP_TO_BORDER && uint(i) >= uint(size), OUTSIDE, i * stride);
 }
 
-// What the texels on each side of a coordinate add to an index, and the second one's weight.
+// The index terms of the two texels around coordinate s, and the weight of the second. Texel
+// centres are at halves. A cube's face does not wrap, and its border shifts positions by one.
 ivec2 __span(__View view, int mode, float s, int offset, int size, int stride, bool linear,
              out float weight) {
     // Dropping whole periods is exact, and keeps far coordinates within the range of __whole.
@@ -108,7 +112,7 @@ vec3 __footprint(__View view, vec4 P, ivec3 offset, int level, bool linear,
     return weights;
 }
 
-// One texel of a footprint.
+// Taps. A tap is one texel of a footprint, after the border colour and the depth comparison.
 
 vec4 __border(__View view) {
     ivec4 words = (view.is_integer ? INTEGER_BORDER : FLOAT_BORDER) + ivec4(0, 1, 2, 3);
@@ -122,7 +126,7 @@ vec4 __border(__View view) {
 
 float __compare(__View view, float reference, float depth) {
     if (view.encoding == UNORM) reference = clamp(reference, 0.0, 1.0);
-    bvec3 passes = bvec3(ivec3(view.compare) & ivec3(1, 2, 4));
+    bvec3 passes = bvec3(ivec3(view.compare) & ivec3(1, 2, 4));  // Less, equal, greater.
     bvec3 holds = bvec3(reference < depth, reference == depth, reference > depth);
     return float(any(__iand(passes, holds)));
 }
@@ -137,7 +141,7 @@ vec4 __tap(__View view, int index, float reference) {
     return __tap(view, index, __read(view, index), reference);
 }
 
-// Unit 0 is what an index outside an array of samplers gives.
+// Turns filtered taps into the result. An index outside an array of samplers gives unit 0.
 vec4 __finish(__View view, vec4 taps) {
     return __bcsel(view.unit == 0, vec4(0.0), view.shadow ? taps : __colour(view, taps, true));
 }
@@ -168,13 +172,14 @@ vec4 __filter(__View view, vec4 P, float reference, ivec3 offset, int level, boo
                    __square(view, x, y + z[1], weights.xy, reference), weights.z);
 }
 
-// Choosing levels.
+// Choosing mip levels (sections 8.14.1 and 8.14.3).
 
 bool __mipmapped(__View view) { return view.has_levels && view.mip_filter != NONE; }
 bool __blends_levels(__View view) { return view.mip_filter == LINEAR && !view.is_integer; }
 bool __needs_lod(__View view) { return __mipmapped(view) || view.min_filter != view.mag_filter; }
 
-// log2 of how many texels one pixel covers, given how P changes from pixel to pixel.
+// The level of detail: log2 of the longer of a pixel's two sides, measured in texels. Halving the
+// logarithm of the squared length saves a square root.
 float __gradient_lod(__View view, vec4 P, vec3 dPdx, vec3 dPdy) {
     if (view.cube) {
         dPdx = __face_gradient(P.xyz, dPdx);
@@ -190,7 +195,7 @@ float __gradient_lod(__View view, vec4 P, vec3 dPdx, vec3 dPdy) {
 
 float __implicit_lod(__View view, vec4 P) {
     vec3 dPdx = vec3(0.0), dPdy = vec3(0.0);
-    // A derivative is never moved or merged, so none is taken of a layer or of padding.
+    // The optimiser never moves or merges derivatives, so take only those that are needed.
     if (view.axes == 1) dPdx.x = dFdxCoarse(P.x), dPdy.x = dFdyCoarse(P.x);
     else if (view.axes == 2 && !view.cube) dPdx.xy = dFdxCoarse(P.xy), dPdy.xy = dFdyCoarse(P.xy);
     else dPdx = dFdxCoarse(P.xyz), dPdy = dFdyCoarse(P.xyz);
@@ -202,7 +207,8 @@ float __limit_lod(__View view, float lod) {
     return __confine(lod, __setting(view, MIN_LOD), __setting(view, MAX_LOD));
 }
 
-// The level to read. Its fraction is the weight of the next one.
+// The mip level to read. When levels are blended, its fraction is the weight of the next one.
+// Otherwise it is the nearest level, with ties rounded down.
 float __level(__View view, float lod) {
     float level = __confine(lod, 0.0, float(__described(view, LEVELS) - 1));
     return !__mipmapped(view) ? 0.0 : __blends_levels(view) ? level : ceil(level + 0.5) - 1.0;
@@ -210,6 +216,7 @@ float __level(__View view, float lod) {
 
 // What the texture functions call.
 
+// A positive level of detail minifies the texture, and any other magnifies it (section 8.15).
 vec4 __sample_lod(__View view, vec4 P, float reference, float lod, ivec3 offset) {
     if (__needs_lod(view)) lod = __limit_lod(view, lod);
     int chosen = view.min_filter == view.mag_filter ? view.min_filter
@@ -247,6 +254,7 @@ float __gathered(__View view, int index, float reference, int component) {
     return component == 0 ? c.r : component == 1 ? c.g : component == 2 ? c.b : c.a;
 }
 
+// One component of each texel of the 2 × 2 footprint, in the order (0, 1), (1, 1), (1, 0), (0, 0).
 vec4 __gather(__View view, vec4 P, float reference, ivec2 offset, int component) {
     ivec2 x, y, z;
     __footprint(view, P, ivec3(offset, 0), 0, true, x, y, z);

@@ -35,7 +35,7 @@ bool subgroupBallotBitExtract(uvec4 value, uint index) {
     return __iand(index < LANES, ((__bcsel(index < 32u, value.x, value.y) >> index) & 1u) != 0u);
 }
 
-// The part of a ballot that is about the first `count` lanes.
+// The bits of a ballot for the first `count` lanes.
 uvec2 __first_lanes(uvec4 value, uint count) {
     return value.xy & __low_bits(int(count) - ivec2(0, 32));
 }
@@ -79,11 +79,11 @@ genType subgroupQuadSwapHorizontal(genType value) { return __shuffle(value, LANE
 genType subgroupQuadSwapVertical(genType value) { return __shuffle(value, LANE ^ 2u); }
 genType subgroupQuadSwapDiagonal(genType value) { return __shuffle(value, LANE ^ 3u); }
 
-// Floats take their minimum and maximum as integers that sort in the same order, with -0.0 below
-// 0.0. A NaN becomes the integer operation's identity, so it loses to every number, as the
+// Floats take their minimum and maximum as integer keys that sort in the same order, with -0.0
+// below 0.0. A NaN becomes the integer operation's identity, so it loses to every number, as the
 // specification asks. That identity turns back into a NaN if there was no number.
 
-// The complement of this key is that of negative infinity.
+// The integer key of +∞. Its complement is the key of -∞.
 #define INFINITY_KEY 0x7F800000
 
 #section componentwise

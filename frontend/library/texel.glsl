@@ -1,7 +1,7 @@
 // Finding, reading and writing one texel, of a texture or an image.
 //
-// An integer texel travels as the bits of a vec4, and a normalised one as whole numbers until it
-// has been filtered.
+// Every texel is passed as a vec4. An integer texel keeps its bits, and a normalised one keeps its
+// stored range, such as 0 to 255, until it has been filtered.
 
 #define RGB10_A2_LARGEST uvec4(1023, 1023, 1023, 3)
 
@@ -33,7 +33,7 @@ ivec3 __extent(__View view, int level) {
     return __bcsel(uint(level) < uint(__described(view, LEVELS)), size, ivec3(0));
 }
 
-// The index of the texel at whole coordinates, or -1, at which nothing is read or written.
+// The index of the texel at P. Outside it is -1, where loads give zero and stores do nothing.
 int __locate(__View view, ivec3 P, int level) {
     ivec3 size = __extent(view, level) * ivec3(1, 1, view.cube ? 6 : 1);
     bvec3 within = lessThan(uvec3(P), uvec3(size));
@@ -50,7 +50,7 @@ int __first_word(__View view, int index) {
 
 int __first_bit(__View view, int index) { return ((index * view.texel_bytes) & 3) << 3; }
 
-// The bits of each channel, from the first word on. Those past the last channel are junk.
+// Unpacks the words in which a texel lies into one channel each. Absent channels hold junk.
 uvec4 __channels(__View view, int index, uvec4 words) {
     if ((view.texel_bytes & 3) != 0) {
         int shift = __first_bit(view, index);
@@ -80,14 +80,14 @@ vec4 __decode(__View view, int index, uvec4 words) {
     return texel;
 }
 
-// Loads that the format has no use for are dead code.
+// This loads four words, and the optimiser removes the loads that the format does not need.
 vec4 __read(__View view, int index) {
     ivec4 i = __first_word(view, index) + ivec4(0, 1, 2, 3);
     uvec4 words = uvec4(TEXELS(view)[i.x], TEXELS(view)[i.y], TEXELS(view)[i.z], TEXELS(view)[i.w]);
     return __decode(view, index, words);
 }
 
-// Neighbours in a row. Except at an edge they are adjacent, so that one load can fetch two words.
+// Reads two neighbours in a row. Unless they wrap, one load can fetch both.
 void __read_pair(__View view, ivec2 indices, out vec4 left, out vec4 right) {
     if (view.texel_bytes == 4) {
         int next = indices[0] + 1;
@@ -101,10 +101,10 @@ void __read_pair(__View view, ivec2 indices, out vec4 left, out vec4 right) {
     }
 }
 
-// Normalises, and supplies the channels that the format lacks. `exists` is their alpha.
+// Normalises a texel, and fills absent channels from (0, 0, 0, 1), or with 0 unless it `exists`.
 vec4 __colour(__View view, vec4 texel, bool exists) {
     if (view.is_normalised) {
-        // With the reciprocal in two parts, a whole number comes out as division would round it.
+        // Multiplying by the reciprocal and by its rounding error matches a true division.
         float largest = float(__largest(view)), high = 1.0 / largest;
         texel = __ffma(texel, high, texel * (fma(-high, largest, 1.0) / largest));
     }
@@ -129,13 +129,13 @@ vec4 __load_image(__View view, ivec3 P) {
 // 2.3.4.3 and 2.3.4.4). Negative values become zero, and only infinity becomes infinite.
 float __round_to_unsigned_float(float x, int bits) {
     float held = min(max(0.0, x), float(65536 - (32768 >> bits)));
-    // Adding a power of two whose last place is the format's rounds to that place.
+    // Floats near `rounder` are as far apart as the format's values, so adding it rounds.
     int exponent = max(floatBitsToInt(held) >> 23, 127 - 14);
     float rounder = intBitsToFloat((exponent + 23 - bits) << 23);
     return __bcsel(isnan(x) || (isinf(x) && x > 0.0), abs(x), (held + rounder) - rounder);
 }
 
-// What a 32-bit array keeps of a colour for an image of a narrower format.
+// Limits a colour to an image's declared format, when the array bound to it is of float32.
 vec4 __narrow_floats(int narrowing, vec4 c) {
     if (narrowing == UNORM_RANGE || narrowing == RGB10_A2) c = min(max(vec4(0.0), c), 1.0);
     if (narrowing == SNORM_RANGE) c = __bcsel(isnan(c), vec4(0.0), clamp(c, -1.0, 1.0));

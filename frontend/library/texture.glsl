@@ -1,8 +1,8 @@
 // 8.9 Texture functions.
 //
 // `gsampler<A,B>` stands for the float, int and uint samplers of those shapes, and generics.py
-// says what Coord, Result and the rest are for each. A type that a version lacks cannot be
-// declared in it, so a function need not repeat when each shape arrived.
+// says what Coord, Result and the rest are for each. A section need not say which versions
+// have each shape, since a shader cannot declare a type that its version lacks.
 
 #define MIPMAPPED 1D,2D,3D,Cube,1DArray,2DArray,CubeArray
 #define SHADOWS 1DShadow,2DShadow,CubeShadow,1DArrayShadow,2DArrayShadow
@@ -167,7 +167,7 @@ float texture(gsampler<CubeArrayShadow> s, vec4 P, float compare, float bias) {
     return __sample(VIEW(s), P, compare, bias, NO_OFFSET).r;
 }
 
-// 8.9.4 Texture gather functions. An offset had to be constant at first.
+// 8.9.4 Texture gather functions. Without gpu_shader5, an offset must be constant.
 
 #section desktop=400 es=320 extensions=GPU_SHADER5 late
 

@@ -9,33 +9,36 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from glslc.frontend.library.descriptor import State, Word
+from glslc.frontend.library.descriptor import StateField, Word
 from glslc.ir.errors import UsageError
 from glslc.ir.qualifiers import Qualifiers
+from glslc.ir.ssa.launch import Words
 from glslc.ir.types import Base, Opaque, Resource
 from glslc.runtime.texture import formats
 from glslc.runtime.texture.formats import Extent
 from glslc.runtime.texture.levels import next_level, with_seams
 from glslc.runtime.texture.objects import Sampler, Texture, as_array
 
-Words = NDArray[np.uint32]
 
-
-class Attachment(NamedTuple):
-    """The memory of two units, and the state to specialise on. The texels may be the user's."""
+class BoundResource(NamedTuple):
+    """What a kernel reads, and the state word to specialise it on. `texels` may be user memory."""
 
     descriptor: Words
     texels: Words
     state: int
 
+    def with_texels(self, array: NDArray[Any]) -> "BoundResource":
+        return BoundResource(self.descriptor, _words(array), self.state)
+
 
 _DEFAULT = Sampler()
 _CLAMPING = Sampler(wrap="clamp_to_edge")
 _NOTHING: Words = np.zeros(0, np.uint32)
-_prepared: WeakKeyDictionary[Texture, dict[Opaque, Attachment]] = WeakKeyDictionary()
+_prepared: WeakKeyDictionary[Texture, dict[Opaque, BoundResource]] = WeakKeyDictionary()
 
 
-def bind_opaque(type: Opaque, value: object, qualifiers: Qualifiers) -> Attachment:
+def bind_opaque(type: Opaque, value: object, qualifiers: Qualifiers) -> BoundResource:
+    """Check the value given for a uniform of an opaque type, and lay it out for the kernel."""
     if type.dimension == "2DMS":
         raise UsageError(f"not supported: running a shader with a multisample {type}")
     match type.resource, value:
@@ -44,7 +47,7 @@ def bind_opaque(type: Opaque, value: object, qualifiers: Qualifiers) -> Attachme
         case Resource.IMAGE, _:
             return _bind_image(type, value, qualifiers)
         case Resource.SAMPLER, Sampler() as sampler:
-            return Attachment(_descriptor(sampler, [0]), _NOTHING, _sampler_state(sampler))
+            return BoundResource(_descriptor(sampler, [0]), _NOTHING, _sampler_state(sampler))
         case (Resource.SAMPLER, _) | (_, Sampler()):
             wanted = "a glslc.Sampler" if type.resource is Resource.SAMPLER else "texels"
             raise UsageError(f"{type} expects {wanted}, not {value.__class__.__name__}")
@@ -59,7 +62,7 @@ def bind_opaque(type: Opaque, value: object, qualifiers: Qualifiers) -> Attachme
 
 
 def default_state(type: Opaque, qualifiers: Qualifiers | None = None) -> int:
-    """The state of a plain array: RGBA8, or 32-bit integers or depths, of any size."""
+    """The state word to assume when nothing is bound: RGBA8, or 32-bit integers or depths."""
     if type.resource is Resource.COUNTER:
         return 0
     if type.resource is Resource.SAMPLER:
@@ -68,19 +71,19 @@ def default_state(type: Opaque, qualifiers: Qualifiers | None = None) -> int:
     channels, dtype = 1 if type.shadow else 4, "uint8" if is_colour else formats.widest(type.base)
     state = _sampler_state(_plain_sampler(type))
     if qualifiers and (declared := formats.image_format(type, qualifiers)):
-        _, channels, dtype = declared
-        state |= State.NARROWING.holding(formats.narrowing(type, declared, np.dtype(dtype)))
+        channels, dtype = declared.channels, declared.dtype
+        state |= StateField.NARROWING.holding(formats.narrowing(type, declared, np.dtype(dtype)))
     return state | _format_state(type, np.dtype(dtype), channels)
 
 
-def _bind_counter(value: object) -> Attachment:
+def _bind_counter(value: object) -> BoundResource:
     if not (isinstance(value, np.ndarray) and value.dtype == np.uint32 and value.size):
         raise UsageError("atomic_uint expects a uint32 array, whose first element it counts in")
     _check_in_place("atomic_uint", value)
-    return Attachment(_NOTHING, value.reshape(-1), 0)
+    return BoundResource(_NOTHING, value.reshape(-1), 0)
 
 
-def _bind_image(type: Opaque, value: object, qualifiers: Qualifiers) -> Attachment:
+def _bind_image(type: Opaque, value: object, qualifiers: Qualifiers) -> BoundResource:
     if isinstance(value, Texture | Sampler):
         raise UsageError(f"{type} expects a plain array, not a {value.__class__.__name__}")
     array = _stored(type, as_array(value))
@@ -92,7 +95,7 @@ def _bind_image(type: Opaque, value: object, qualifiers: Qualifiers) -> Attachme
                 f"{declared.name} {type} expects {declared.channels} × {' or '.join(dtypes)} "
                 f"in each texel, not {channels} × {array.dtype}"
             )
-        narrowing = State.NARROWING.holding(formats.narrowing(type, declared, array.dtype))
+        narrowing = StateField.NARROWING.holding(formats.narrowing(type, declared, array.dtype))
         bound = bound._replace(state=bound.state | narrowing)
     if "readonly" not in qualifiers.memory:
         if array is not value:
@@ -110,19 +113,16 @@ def _check_in_place(name: str, array: NDArray[Any]) -> None:
         raise UsageError(f"{name} is written in place, so it expects whole, aligned 4-byte words")
 
 
-def _bind_array(type: Opaque, array: NDArray[Any]) -> Attachment:
-    descriptor, state = _describe_array(type, array.shape, array.dtype)
-    return Attachment(descriptor, _words(array), state)
+def _bind_array(type: Opaque, array: NDArray[Any]) -> BoundResource:
+    return _describe_array(type, array.shape, array.dtype).with_texels(array)
 
 
 @lru_cache(maxsize=256)
-def _describe_array(
-    type: Opaque, shape: tuple[int, ...], dtype: np.dtype[Any]
-) -> tuple[Words, int]:
+def _describe_array(type: Opaque, shape: tuple[int, ...], dtype: np.dtype[Any]) -> BoundResource:
     return _describe(type, _extent(type, shape), dtype, [0], _plain_sampler(type))
 
 
-def _bind_texture(type: Opaque, texture: Texture) -> Attachment:
+def _bind_texture(type: Opaque, texture: Texture) -> BoundResource:
     levels, extents = _levels(type, texture)
     wanted = slice(texture.base_level, texture.max_level + 1)
     if not levels[wanted]:
@@ -130,12 +130,12 @@ def _bind_texture(type: Opaque, texture: Texture) -> Attachment:
     parts = [with_seams(level) if type.dimension == "Cube" else level for level in levels[wanted]]
     starts = [0, *accumulate(part.size // part.shape[-1] for part in parts[:-1])]
     texels = np.concatenate(parts, axis=None) if len(parts) > 1 else parts[0]
-    descriptor, state = _describe(type, extents[wanted][0], texels.dtype, starts, texture.sampler)
-    return Attachment(descriptor, _words(texels), state)
+    described = _describe(type, extents[wanted][0], texels.dtype, starts, texture.sampler)
+    return described.with_texels(texels)
 
 
 def _levels(type: Opaque, texture: Texture) -> tuple[list[NDArray[Any]], list[Extent]]:
-    """Every level, with the axes that `levels.py` works on."""
+    """The mip levels, with the axes that `levels.py` uses, and the extents of a full chain."""
     given = [_stored(type, level) for level in texture.levels]
     extents = [_extent(type, given[0].shape)]
     while extents[-1] != extents[-1].halved() and type.dimension not in ("2DRect", "Buffer"):
@@ -160,7 +160,7 @@ _stored_dtype = lru_cache(maxsize=256)(formats.stored_dtype)
 
 
 def _stored(type: Opaque, array: NDArray[Any]) -> NDArray[Any]:
-    """The array itself, or a copy of it in 32 bits."""
+    """The array itself, or a 32-bit copy if its elements have 64 bits."""
     dtype = _stored_dtype(type, array.dtype)
     if dtype == array.dtype:
         return array
@@ -184,19 +184,20 @@ def _plain_sampler(type: Opaque) -> Sampler:
 
 def _describe(
     type: Opaque, extent: Extent, dtype: np.dtype[Any], starts: list[int], sampler: Sampler
-) -> tuple[Words, int]:
+) -> BoundResource:
+    """The descriptor and state word of a texture or an image, with no texels yet."""
     descriptor = _descriptor(sampler, starts)
     sizes = extent.width, extent.height, extent.depth
     descriptor[Word.WIDTH : Word.LEVELS + 1] = *sizes, extent.layers, len(starts)
     state = _format_state(type, dtype, extent.channels) | _sampler_state(sampler)
-    state |= State.HAS_LEVELS.holding(len(starts) > 1)
+    state |= StateField.HAS_LEVELS.holding(len(starts) > 1)
     if type.resource is not Resource.IMAGE and type.dimension not in ("Buffer", "Cube"):
-        state |= State.POWER_OF_TWO.holding(all(size.bit_count() == 1 for size in sizes))
-    return descriptor, state
+        state |= StateField.POWER_OF_TWO.holding(all(size.bit_count() == 1 for size in sizes))
+    return BoundResource(descriptor, _NOTHING, state)
 
 
 def _descriptor(sampler: Sampler, starts: list[int]) -> Words:
-    """A descriptor with everything but the sizes."""
+    """A descriptor whose sizes are still zero. `starts` has the first texel of each mip level."""
     descriptor = np.zeros(Word.LEVEL_STARTS + len(starts), np.uint32)
     floats = [sampler.min_lod, sampler.max_lod, sampler.lod_bias, *sampler.border]
     with np.errstate(over="ignore"):
@@ -208,16 +209,16 @@ def _descriptor(sampler: Sampler, starts: list[int]) -> Words:
 
 
 def _format_state(type: Opaque, dtype: np.dtype[Any], channels: int) -> int:
-    fields = State.CHANNELS, State.CHANNEL_BYTES, State.ENCODING
+    fields = StateField.CHANNELS, StateField.CHANNEL_BYTES, StateField.ENCODING
     return _pack(fields, [channels, dtype.itemsize, formats.ENCODINGS[type.base][dtype.name]])
 
 
 def _sampler_state(sampler: Sampler) -> int:
     filters = [sampler.min_filter, sampler.mag_filter, sampler.mip_filter]
-    fields = State.MIN_FILTER, State.MAG_FILTER, State.MIP_FILTER
-    wraps = State.WRAP_S, State.WRAP_T, State.WRAP_R
-    return _pack([*fields, *wraps, State.COMPARE], [*filters, *sampler.wrap, sampler.compare])
+    fields = StateField.MIN_FILTER, StateField.MAG_FILTER, StateField.MIP_FILTER
+    wraps = StateField.WRAP_S, StateField.WRAP_T, StateField.WRAP_R
+    return _pack([*fields, *wraps, StateField.COMPARE], [*filters, *sampler.wrap, sampler.compare])
 
 
-def _pack(fields: Iterable[State], values: Iterable[int]) -> int:
+def _pack(fields: Iterable[StateField], values: Iterable[int]) -> int:
     return sum(field.holding(value) for field, value in zip(fields, values, strict=True))

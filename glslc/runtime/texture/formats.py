@@ -38,7 +38,7 @@ _FLOAT_RANGES = {"u": Narrowing.UNORM_RANGE, "i": Narrowing.SNORM_RANGE, "f": Na
 
 
 class Extent(NamedTuple):
-    """An array's shape, understood. For a cube map `layers` counts whole cubes."""
+    """The size of each axis, or 1 if it is absent. For a cube map `layers` counts whole cubes."""
 
     layers: int
     depth: int
@@ -52,7 +52,7 @@ class Extent(NamedTuple):
 
 
 class ImageFormat(NamedTuple):
-    """A layout qualifier such as `rgba8`. A packed one has only the 32-bit element type."""
+    """A layout qualifier such as `rgba8`. A packed format is stored as 32-bit channels."""
 
     name: str
     channels: int
@@ -70,6 +70,7 @@ def axis_names(type: Opaque) -> list[str]:
 
 
 def extent(type: Opaque, shape: tuple[int, ...]) -> Extent:
+    """Name the axes of an array, or raise UsageError if its shape does not suit the type."""
     names = axis_names(type)
     sizes = dict(zip([*names, "channels"], shape, strict=False))
     found = Extent(*[sizes.get(name, 1) for name in Extent._fields])
@@ -90,7 +91,7 @@ def extent(type: Opaque, shape: tuple[int, ...]) -> Extent:
 
 
 def stored_dtype(type: Opaque, dtype: np.dtype[Any]) -> np.dtype[Any]:
-    """The element type in which an array is kept: its own, unless that is NumPy's 64-bit one."""
+    """The element type that a kernel reads: the array's own, with 64 bits narrowed to 32."""
     if dtype.name in ENCODINGS[type.base]:
         return np.dtype(dtype.name)
     if dtype.itemsize == 8 and dtype.kind in ("f" if type.base is Base.FLOAT else "iu"):

@@ -1,4 +1,4 @@
-"""Makes up small textures, samplers and images, in any state, for the verifier to run with."""
+"""Random small textures, samplers and images, which the verifier binds to run a shader."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from glslc.runtime.texture.objects import Sampler, Texture
 
 
 def invent(type: Opaque, qualifiers: Qualifiers, rng: np.random.Generator) -> object:
-    """A value that `bind_opaque` accepts. An array is one that the shader may write to."""
+    """A random value that `bind_opaque` accepts. Images and counters are writable arrays."""
     if type.resource is Resource.COUNTER:
         return rng.integers(0, 100, 1, np.uint32)
     if type.resource is Resource.SAMPLER:
@@ -28,7 +28,8 @@ def invent(type: Opaque, qualifiers: Qualifiers, rng: np.random.Generator) -> ob
         texels = _texels(type, int(rng.integers(1, 9)), int(rng.integers(1, 5)), dtype, rng)
         return Texture(texels, mipmaps=bool(rng.integers(2)), **_sampling(rng))
     _, channels, dtype = formats.image_format(type, qualifiers) or ("", 4, dtype)
-    if channels * np.dtype(dtype).itemsize < WORD:  # Texels in one word would seem to race.
+    # The verifier finds data races by the word, so two texels must not share one.
+    if channels * np.dtype(dtype).itemsize < WORD:
         dtype = formats.widest(type.base)
     return _texels(type, 8, channels, dtype, rng)
 

@@ -1,4 +1,4 @@
-"""The texels that are derived from a user's: smaller levels, and the seams of cube maps.
+"""Generates mip levels, and the borders that make cube maps seamless.
 
 Every array here has the axes (layers and faces, depth, height, width, channels).
 """
@@ -22,7 +22,7 @@ _FACE_AXES = (
 
 
 def next_level(level: NDArray[Any]) -> NDArray[Any]:
-    """Half the size, each texel the mean of the area that it covers."""
+    """The next mip level, by a box filter: each texel is the mean of the area that it covers."""
     mean = level.astype(np.float64)
     for axis in (1, 2, 3):
         mean = _halve(mean.swapaxes(axis, -1)).swapaxes(axis, -1)
@@ -35,13 +35,14 @@ def _halve(rows: NDArray[np.float64]) -> NDArray[np.float64]:
         return rows
     if size % 2 == 0:
         return (rows[..., 0::2] + rows[..., 1::2]) / 2
+    # At an odd size, a new texel covers one old texel and a part of each of its neighbours.
     half, i = size // 2, np.arange(size // 2)
     shares = rows[..., :-1:2] * (half - i) + rows[..., 1::2] * half + rows[..., 2::2] * (i + 1)
     return np.asarray(shares / size)
 
 
 def with_seams(level: NDArray[Any]) -> NDArray[Any]:
-    """Each face inside a ring of the texels across its edges.
+    """Surround each face of a cube map with a one-texel border from the adjacent faces.
 
     Three faces meet at a corner, so the fourth texel there is their mean.
     """
@@ -61,8 +62,9 @@ def with_seams(level: NDArray[Any]) -> NDArray[Any]:
 
 
 def _across_edges(x: NDArray[Any], y: NDArray[Any], size: int) -> tuple[NDArray[Any], ...]:
-    """For texels just outside each face, the face, row and column in their direction."""
+    """The face, row and column at which a ray through each border texel (x, y) meets the cube."""
     axes = np.array(_FACE_AXES)
+    # Texel centres, in half texels from the middle of the cube, so that all are integers.
     on_face = np.stack([2 * x + 1 - size, 2 * y + 1 - size, np.full_like(x, size)], axis=-1)
     directions = on_face @ axes
     faces = np.argmax(directions @ axes[:, 2].T, axis=-1)

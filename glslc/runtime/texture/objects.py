@@ -1,4 +1,4 @@
-"""What a user passes for a sampler when a plain array does not say enough."""
+"""`Texture` and `Sampler`, which add mip levels, filtering and wrapping to a plain array."""
 
 import math
 from collections.abc import Sequence
@@ -57,11 +57,11 @@ class Sampler:
 
 
 class Texture:
-    """Texels, with the options of a `Sampler`.
+    """A texture to bind to a sampler uniform. It also takes every option of `Sampler`.
 
     `data` is a picture file, an array, or a list of arrays, one for each level. `mipmaps=True`
-    makes the levels after the last one given. What is derived from `data` is kept, so after
-    changing it make a new Texture.
+    generates the levels after the last one given. Texels are prepared once and cached, so make a
+    new Texture after changing `data`.
     """
 
     def __init__(
@@ -92,7 +92,7 @@ def as_array(data: object) -> NDArray[Any]:
 
 
 def _levels(data: object) -> list[NDArray[Any]]:
-    """Several arrays of one shape are layers or faces, not levels."""
+    """Split `data` into mip levels. Several arrays of one shape are layers or faces of one."""
     if isinstance(data, list | tuple) and all(isinstance(item, np.ndarray) for item in data):
         shapes = {item.shape for item in data}
         if len(data) == 1 or len(shapes) > 1:
