@@ -15,7 +15,7 @@ import numpy as np
 
 from glslc.ir.arithmetic import Lanes
 from glslc.ir.ops import ALL_BITS, I32, OPS
-from glslc.ir.ssa.passes.multiply_recipes import A, C, Step, Term, cheapest, steps
+from glslc.ir.ssa.passes.multiply_recipes import A, C, Recipe, RecipeStep, cheapest, steps
 
 GENERAL = 3  # xmad instructions, with or without an addend.
 EDGES = [0, 1, 2, 0xFFFF, 0x10000, 0x7FFFFFFF, 0x80000000, ALL_BITS]
@@ -40,8 +40,8 @@ def herbst(k: int, addend: bool) -> int:
     return 2 if k <= 0xFFFF else GENERAL
 
 
-def evaluate(term: Term, inputs: dict[Term, Lanes]) -> Lanes:
-    if isinstance(term, Step):
+def evaluate(term: Recipe, inputs: dict[Recipe, Lanes]) -> Lanes:
+    if isinstance(term, RecipeStep):
         return OPS[term.op].apply(I32, *[evaluate(x, inputs) for x in term.operands])
     return np.array([term], np.uint32) if isinstance(term, int) else inputs[term]
 

@@ -15,8 +15,9 @@ from typing import Any, NamedTuple
 from ply import lex
 
 from glslc.frontend.diagnostics import Diagnostics
+from glslc.ir.encoding import NOT_UTF8, is_utf16
 from glslc.ir.limits import NESTING_DEPTH, SOURCE_BYTES
-from glslc.ir.source import NOT_UTF8, Location, is_utf16
+from glslc.ir.source import Location
 
 # The binary operators, loosest first, for the grammar and for `#if` alike.
 BINARY_LEVELS = ("||", "^^", "&&", "|", "^", "&", "== !=", "< > <= >=", "<< >>", "+ -", "* / %")

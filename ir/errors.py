@@ -4,7 +4,9 @@ from collections.abc import Iterable
 from enum import StrEnum
 from typing import NamedTuple
 
-from glslc.ir.source import Location, excerpt
+from glslc.ir.source import Location
+
+EXCERPT_WIDTH = 160  # Minified shaders are one long line: show only the part around the caret.
 
 
 class Severity(StrEnum):
@@ -34,8 +36,22 @@ class Diagnostic(NamedTuple):
         return self.location.column
 
     def __str__(self) -> str:
-        lines = [f"{self.location}: {self.severity}: {self.message}", *excerpt(self.location)]
+        lines = [f"{self.location}: {self.severity}: {self.message}", *_excerpt(self.location)]
         return "\n".join([*lines, f"note: {self.note}"] if self.note else lines)
+
+
+def _excerpt(location: Location) -> list[str]:
+    """The source line and a caret under the span, or nothing if the line is unknown."""
+    if not location.text:
+        return []
+    start = location.column - 1
+    skipped = max(0, start - EXCERPT_WIDTH // 2) if len(location.text) > EXCERPT_WIDTH else 0
+    text = location.text[skipped : skipped + EXCERPT_WIDTH]
+    shown = "".join(c if c.isprintable() or c == "\t" else "?" for c in text)
+    indent = "".join(c if c == "\t" else " " for c in shown[: start - skipped])
+    underline = "^".ljust(min(location.length, len(shown) - len(indent)), "~")
+    number = f"{location.line:5}"
+    return [f"{number} | {shown}", f"{' ' * len(number)} | {indent}{underline}"]
 
 
 class Error(Exception):

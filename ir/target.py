@@ -5,10 +5,10 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from glslc.ir.encoding import NOT_UTF8, is_utf16
 from glslc.ir.errors import UsageError
 from glslc.ir.limits import SOURCE_BYTES
 from glslc.ir.qualifiers import Storage
-from glslc.ir.source import NOT_UTF8, is_utf16
 
 
 class Multiply(StrEnum):

@@ -9,8 +9,8 @@ import numpy as np
 from glslc.api import shadertoy
 from glslc.debug import Observer
 from glslc.debug.formatting import literal
-from glslc.ir.errors import UsageError
-from glslc.ir.source import EXCERPT_WIDTH, Location
+from glslc.ir.errors import EXCERPT_WIDTH, UsageError
+from glslc.ir.source import Location
 from glslc.ir.ssa.launch import Words
 from glslc.ir.types import Type
 from glslc.runtime.binding.values import unpack

@@ -12,7 +12,7 @@ from glslc.ir.recursion import deep_recursion
 from glslc.ir.source import Location
 from glslc.ir.ssa.memory import Access, Memory, Subscript
 from glslc.ir.ssa.nodes import CALL, RESULT, Block, Break, Callee, Code, If, Loop, Value
-from glslc.ir.ssa.rules.language import Literal, atom
+from glslc.ir.ssa.rules.language import TypedLiteral, atom
 from glslc.ir.ssa.validate import InvalidSSA, validate
 from glslc.ir.stage import Stage
 
@@ -25,7 +25,7 @@ _ACCESS = rf"(@[\w.]+)(?:#(\d{{1,10}}))?\+(\d{{1,10}})((?:{_STEP})*)"
 
 def parse_code(text: str, callee: Callable[[str], Callee], file: str = "<ssa>") -> Code:
     """`callee` finds a built-in by its signature. Raises `CompileError`."""
-    parser = _Parser(text, callee, file)
+    parser = _CodeParser(text, callee, file)
     try:
         with deep_recursion():
             validate(code := parser.code())
@@ -37,7 +37,7 @@ def parse_code(text: str, callee: Callable[[str], Callee], file: str = "<ssa>") 
     return code
 
 
-class _Parser:
+class _CodeParser:
     def __init__(self, text: str, callee: Callable[[str], Callee], file: str) -> None:
         lines = [
             (n, line, line.partition(";")[0].strip()) for n, line in enumerate(text.splitlines(), 1)
@@ -161,6 +161,6 @@ class _Parser:
             return self.values[text]
         if re.fullmatch(r"f0x[0-9a-f]{8}", text):
             return self.result.constant(ops.F32, int(text[1:], 16))
-        if not isinstance(literal := atom(text), Literal):
+        if not isinstance(literal := atom(text), TypedLiteral):
             raise ValueError(f"unexpected '{text}'")
         return self.result.constant(*literal)

@@ -29,7 +29,7 @@ from glslc.ir.types import component_name
 
 
 def print_code(code: Code) -> str:
-    return _Printer(code).text()
+    return _CodePrinter(code).text()
 
 
 def name_of(value: Value) -> str:
@@ -60,7 +60,7 @@ def shortest(bits: int) -> str:
     return repr(next(each for each in tries if ops.float_bits(each) == bits))
 
 
-class _Printer:
+class _CodePrinter:
     def __init__(self, code: Code) -> None:
         self.code = code
         self.lines: list[str] = []

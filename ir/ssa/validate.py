@@ -34,10 +34,10 @@ class InvalidSSA(ValueError):
 
 
 def validate(code: Code) -> None:
-    _Validator(code).run()
+    _CodeValidator(code).run()
 
 
-class _Validator:
+class _CodeValidator:
     def __init__(self, code: Code) -> None:
         self.code = code
         self.visible: dict[Value, None] = dict.fromkeys(code.parameters)

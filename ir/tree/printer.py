@@ -51,7 +51,7 @@ _INDENT = "    "
 
 def print_module(module: Module) -> str:
     """The globals, then `main` and what it calls; for a library, every function."""
-    printer, main = _Printer(), module.main
+    printer, main = _TreePrinter(), module.main
     functions = [f for f in module.functions if f.body is not None and not f.builtin]
     if main:
         functions = [*reversed(reachable((*module.initialisers, *(main.body or ())))), main]
@@ -73,7 +73,7 @@ def print_module(module: Module) -> str:
     return "".join(f"{line}\n" for line in printer.lines)
 
 
-class _Printer:
+class _TreePrinter:
     def __init__(self) -> None:
         self.lines: list[str] = []
         self.depth = 0

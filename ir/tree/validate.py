@@ -45,7 +45,7 @@ class InvalidTree(ValueError):
 
 def validate(module: Module) -> None:
     """Check the initialisers, `main` and what they call; for a library, every function."""
-    validator, main = _Validator(), module.main
+    validator, main = _TreeValidator(), module.main
     validator.visible |= set(module.variables)
     validator.statements(module.initialisers)
     validator.pending += [main] if main else module.functions
@@ -69,7 +69,7 @@ def _agree(node: Node, what: str, found: Type, wanted: Type) -> None:
         _require(False, node, f"has {what} of type {found}, not {wanted}")
 
 
-class _Validator:
+class _TreeValidator:
     def __init__(self) -> None:
         self.visible: set[Variable] = set()
         self.declared: list[Variable] = []

@@ -12,9 +12,10 @@ from typing import Any, NamedTuple
 
 from clang import cindex
 
+from glslc.ir.encoding import NOT_UTF8, is_utf16
 from glslc.ir.errors import CompileError
 from glslc.ir.limits import SOURCE_BYTES
-from glslc.ir.source import NOT_UTF8, Location, is_utf16
+from glslc.ir.source import Location
 from glslc.tools.host_layout.c_stand_ins import HEADERS, PRELUDE, declaration_for
 
 STAND_INS = "/glslc-stand-ins"  # This folder exists only in libclang's memory.

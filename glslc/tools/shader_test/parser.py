@@ -18,8 +18,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from glslc.ir.encoding import NOT_UTF8, is_utf16
 from glslc.ir.errors import CompileError
-from glslc.ir.source import NOT_UTF8, Location, is_utf16
+from glslc.ir.source import Location
 from glslc.ir.stage import Stage
 
 _STAGES = {f"{stage.name.lower()} shader": stage for stage in Stage}

@@ -14,6 +14,7 @@ convergent op, and ends.
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import NamedTuple
 
 from glslc.ir.context import Context
 from glslc.ir.ops import OPS
@@ -43,6 +44,13 @@ _MIRRORS = {f"{t}{a}": f"{t}{b}" for t in "fiu" for a, b in [("lt", "gt"), ("le"
 _COMPARISONS = {*INVERSES, *_MIRRORS, *_MIRRORS.values()}
 
 
+class _Select(NamedTuple):
+    """The phi of an `if`, seen as a choice between two values."""
+
+    condition: Value
+    choices: list[Value | None]  # None for an operand that is not visible after the `if`.
+
+
 def propagate_conditions(code: Code, context: Context) -> bool:
     return _Propagate(code, context).run()
 
@@ -58,8 +66,7 @@ class _Propagate(Sweep):
     def __init__(self, code: Code, context: Context) -> None:
         super().__init__(code, context)
         self.facts: dict[Subject, Fact] = {}
-        # For the phi of an `if`: its condition, and those operands that are visible after it.
-        self.selects: dict[Value, tuple[Value, list[Value | None]]] = {}
+        self.selects: dict[Value, _Select] = {}
 
     @contextmanager
     def scope(self) -> Iterator[None]:
@@ -90,7 +97,8 @@ class _Propagate(Sweep):
             self.learn(node.condition, ends_in_break(node.otherwise), node.location)
         inside = {value for each in node.then + node.otherwise for value in defined_by(each)}
         for phi in node.phis:
-            self.selects[phi] = node.condition, [None if x in inside else x for x in phi.operands]
+            choices = [None if x in inside else x for x in phi.operands]
+            self.selects[phi] = _Select(node.condition, choices)
 
     def loop(self, node: Loop) -> None:
         with self.scope():
@@ -120,7 +128,7 @@ class _Propagate(Sweep):
         elif value in self.selects:  # `a && b` whose `b` was too costly to run for every lane.
             for side in 0, 1:
                 if operands[side].bits == (not truth):
-                    self.learn(self.selects[value][0], side == 1, where, depth + 1)
+                    self.learn(self.selects[value].condition, side == 1, where, depth + 1)
 
     def improve_edge(self, phis: list[Value], edge: int) -> None:
         if self.facts:

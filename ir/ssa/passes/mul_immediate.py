@@ -14,7 +14,7 @@ from glslc.ir.ops import ALL_BITS, OPS, Op, bits_signed
 from glslc.ir.ssa.builder import Builder
 from glslc.ir.ssa.nodes import Block, Code, If, Loop, Value, walk
 from glslc.ir.ssa.passes import multiply_recipes as recipes
-from glslc.ir.ssa.passes.multiply_recipes import Input, Step, Term
+from glslc.ir.ssa.passes.multiply_recipes import Input, Recipe, RecipeStep
 from glslc.ir.ssa.rewrite import PLAIN, rewrite
 from glslc.ir.target import Multiply
 
@@ -36,7 +36,7 @@ def mul_immediate(code: Code, context: Context) -> bool:
     target = context.target
     xmad = target.multiply is Multiply.XMAD
 
-    def choose(product: Product) -> Term | None:
+    def choose(product: Product) -> Recipe | None:
         k, at = product.multiply.operands[1].bits, product.multiply.location
         if k is None:
             return None
@@ -60,8 +60,8 @@ def lower_multiply(code: Code, context: Context) -> bool:
     return _expand(code, lambda product: recipes.general(product.has_addend), fuse=(IADD,))
 
 
-def _expand(code: Code, choose: Callable[[Product], Term | None], fuse: tuple[Op, ...]) -> bool:
-    plans: dict[Value, tuple[Product, Term]] = {}
+def _expand(code: Code, choose: Callable[[Product], Recipe | None], fuse: tuple[Op, ...]) -> bool:
+    plans: dict[Value, tuple[Product, Recipe]] = {}
     blocks = _blocks(code)
     for block in blocks:
         here = {node: None for node in block if type(node) is Value}
@@ -103,13 +103,13 @@ def _only_add(multiply: Value, fuse: tuple[Op, ...]) -> Value | None:
     return None
 
 
-def _build(builder: Builder, product: Product, recipe: Term) -> Value:
+def _build(builder: Builder, product: Product, recipe: Recipe) -> Value:
     addends = [x for x in product.result.operands if x is not product.multiply]
     inputs = product.multiply.operands + addends * product.has_addend
-    values: dict[Term, Value] = dict(zip(Input, inputs, strict=False))
+    values: dict[Recipe, Value] = dict(zip(Input, inputs, strict=False))
 
-    def value(term: Term) -> Value:
-        if isinstance(term, Step) and term not in values:
+    def value(term: Recipe) -> Value:
+        if isinstance(term, RecipeStep) and term not in values:
             values[term] = builder.emit(term.op, *[value(x) for x in term.operands])
         return builder.constant(term) if isinstance(term, int) else values[term]
 

@@ -20,27 +20,27 @@ class Input(Enum):
     C = "c"
 
 
-class Step(NamedTuple):
+class RecipeStep(NamedTuple):
     """One instruction. Equal steps are emitted once."""
 
     op: str
-    operands: tuple["Term", ...]
+    operands: tuple["Recipe", ...]
 
 
-Term: TypeAlias = Step | Input | int
+Recipe: TypeAlias = RecipeStep | Input | int
 Digit: TypeAlias = tuple[int, int]  # A sign and a position: ±2ⁿ.
 A, B, C = Input
 
 
-def steps(term: Term) -> list[Step]:
+def steps(term: Recipe) -> list[RecipeStep]:
     """The instructions that a term really emits, in order. Their number is its cost."""
-    if not isinstance(term, Step):
+    if not isinstance(term, RecipeStep):
         return []
     return list(dict.fromkeys([*[step for x in term.operands for step in steps(x)], term]))
 
 
 @lru_cache(maxsize=1 << 10)
-def cheapest(k: int, addend: bool, shladd: bool, xmad: bool) -> Term | None:
+def cheapest(k: int, addend: bool, shladd: bool, xmad: bool) -> Recipe | None:
     """The best recipe on a machine with these ops, or None if its own multiply is as good."""
     c = C if addend else 0
     digits = signed_digits(k)
@@ -56,7 +56,7 @@ def cheapest(k: int, addend: bool, shladd: bool, xmad: bool) -> Term | None:
     return min(recipes, key=lambda recipe: len(steps(recipe)), default=None)
 
 
-def general(addend: bool) -> Term:
+def general(addend: bool) -> Recipe:
     """`a * b` or `a * b + c` in three `xmad`."""
     low = _xmad(B, A, C if addend else 0)
     cross = _xmad(B, A, 0, Xmad.HIGH_B | Xmad.MRG)
@@ -77,7 +77,7 @@ def signed_digits(k: int) -> list[Digit]:
     return digits
 
 
-def _sum_of_shifts(x: Term, digits: list[Digit], total: Term) -> Term:
+def _sum_of_shifts(x: Recipe, digits: list[Digit], total: Recipe) -> Recipe:
     """`total` plus `x` times the digits. With nothing to add to, a digit ±1 takes no step."""
     sign = 1
     if total == 0 and len(digits) > 1 and digits[0][1] == 0:
@@ -87,18 +87,22 @@ def _sum_of_shifts(x: Term, digits: list[Digit], total: Term) -> Term:
     return total
 
 
-def _shift_and_add(x: Term, digit: Digit, y: Term, y_sign: int) -> Term:
+def _shift_and_add(x: Recipe, digit: Digit, y: Recipe, y_sign: int) -> Recipe:
     """±(x << n) ± y, by the plainest op that does it."""
     sign, n = digit
     if y == 0 and sign > 0:
-        return Step("ishl", (x, n)) if n else x
+        return RecipeStep("ishl", (x, n)) if n else x
     if n == 0:
-        return Step("ineg", (x,)) if y == 0 else Step("iadd" if sign > 0 else "isub", (y, x))
+        return (
+            RecipeStep("ineg", (x,))
+            if y == 0
+            else RecipeStep("iadd" if sign > 0 else "isub", (y, x))
+        )
     flags = Shladd.NEGATE_SHIFTED * (sign < 0) | Shladd.NEGATE_ADDEND * (y_sign < 0)
-    return Step("shladd", (x, n, y, flags))
+    return RecipeStep("shladd", (x, n, y, flags))
 
 
-def _factored(k: int) -> Iterator[Term]:
+def _factored(k: int) -> Iterator[Recipe]:
     """Two steps for k = (±2ᵐ ± 1)(2ⁿ ± 1), as 45 = 5 × 9. An odd number has an inverse."""
     if k & 1:
         for n in range(1, 32):
@@ -109,7 +113,7 @@ def _factored(k: int) -> Iterator[Term]:
                     yield _shift_and_add(factor, (1, n), factor, sign)
 
 
-def _with_xmad(k: int, c: Term) -> Iterator[Term]:
+def _with_xmad(k: int, c: Recipe) -> Iterator[Recipe]:
     """One `xmad` for the high half of `k`, and two, or a shift, for the low half."""
     high, low = k >> 16, k & 0xFFFF
     by_low = _xmad(A, low, _xmad(A, low, c), Xmad.HIGH_A | Xmad.PSL)
@@ -119,5 +123,5 @@ def _with_xmad(k: int, c: Term) -> Iterator[Term]:
             yield _xmad(A, upper, _sum_of_shifts(A, digits, c), Xmad.PSL)
 
 
-def _xmad(a: Term, b: Term, c: Term, flags: int = 0) -> Step:
-    return Step("xmad", (a, b, c, int(flags)))
+def _xmad(a: Recipe, b: Recipe, c: Recipe, flags: int = 0) -> RecipeStep:
+    return RecipeStep("xmad", (a, b, c, int(flags)))

@@ -21,7 +21,7 @@ class Hole(NamedTuple):
     constant: bool
 
 
-class Literal(NamedTuple):
+class TypedLiteral(NamedTuple):
     type: Kind
     bits: int
 
@@ -31,7 +31,7 @@ class Apply(NamedTuple):
     terms: "tuple[Term, ...]"
 
 
-Term: TypeAlias = Hole | Literal | Apply
+Term: TypeAlias = Hole | TypedLiteral | Apply
 Typing: TypeAlias = dict[str, Kind]
 
 
@@ -93,15 +93,15 @@ def parse_checked(text: str) -> Rule:
 
 def atom(token: str) -> Term:
     if token in ("true", "false"):
-        return Literal(BOOL, token == "true")
+        return TypedLiteral(BOOL, token == "true")
     if re.fullmatch(r"#?[A-Za-z_]\w*", token):
         return Hole(token.removeprefix("#"), token.startswith("#"))
     if re.fullmatch(r"-?(0x[0-9a-fA-F]+|\d+)", token):
         if abs(value := int(token, 16 if "x" in token else 10)) > ALL_BITS:
             raise ValueError(f"{token} does not fit in 32 bits")
-        return Literal(I32, value & ALL_BITS)
+        return TypedLiteral(I32, value & ALL_BITS)
     if re.fullmatch(r"-?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", token):
-        return Literal(F32, float_bits(float(token)))
+        return TypedLiteral(F32, float_bits(float(token)))
     raise ValueError(f"unexpected '{token}'")
 
 
@@ -110,7 +110,7 @@ def term_typings(term: Term, kind: Kind, known: Typing) -> Iterator[Typing]:
     match term:
         case Hole(name) if known.get(name, kind) is kind:
             yield known | {name: kind}
-        case Literal(type) if type is kind:
+        case TypedLiteral(type) if type is kind:
             yield known
         case Apply(op, terms):
             assert op.operands

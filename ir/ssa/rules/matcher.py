@@ -44,8 +44,8 @@ class Rules:
 
     def __init__(self, rules: Iterable[Rule]) -> None:
         self._rules = list(rules)
-        self._candidates: dict[tuple[Op, ...], list[tuple[Apply, Term]]] = {}
-        self._patterns: dict[Op, list[tuple[Apply, Term]]] = {}
+        self._candidates: dict[tuple[Op, ...], list[Rule]] = {}
+        self._patterns: dict[Op, list[Rule]] = {}
 
     def __iter__(self) -> Iterator[Rule]:
         return iter(self._rules)
@@ -58,7 +58,7 @@ class Rules:
         candidates = self._candidates.get(shape)
         if candidates is None:
             candidates = self._candidates[shape] = self._fitting(shape)
-        for pattern, replacement in candidates:
+        for _, pattern, replacement in candidates:
             found: dict[str, Value] = {}
             if _matches(pattern.terms, operands, found) and _is_well_typed(
                 replacement, type, *[(name, value.type) for name, value in found.items()]
@@ -66,21 +66,24 @@ class Rules:
                 return replacement, found
         return None
 
-    def _fitting(self, shape: tuple[Op, ...]) -> list[tuple[Apply, Term]]:
+    def _fitting(self, shape: tuple[Op, ...]) -> list[Rule]:
         """The patterns that may match. `shape` is an instruction's op, then its operands' ops."""
         op, *inner = shape
         if op not in self._patterns:
             self._patterns[op] = [
-                (pattern, rule.replacement)
+                rule._replace(pattern=pattern)
                 for rule in self._rules
                 if rule.pattern.op is op
                 for pattern in _commuted(rule.pattern)
                 if isinstance(pattern, Apply)
             ]
         return [
-            (pattern, replacement)
-            for pattern, replacement in self._patterns[op]
-            if all(_needed_op(t) in (None, o) for t, o in zip(pattern.terms, inner, strict=True))
+            rule
+            for rule in self._patterns[op]
+            if all(
+                _needed_op(term) in (None, found)
+                for term, found in zip(rule.pattern.terms, inner, strict=True)
+            )
         ]
 
 

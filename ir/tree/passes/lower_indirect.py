@@ -42,10 +42,10 @@ def lower_indirect(module: Module, context: Context) -> bool:
     code += [statement for function in reachable(code) for statement in function.body or ()]
     if not any(type(n) is Index and indexing.is_unsupported(n, context.target) for n in walk(code)):
         return False
-    return _Lowerer(context).rewrite(module)
+    return _IndirectLowerer(context).rewrite(module)
 
 
-class _Lowerer(Rewriter):
+class _IndirectLowerer(Rewriter):
     def __init__(self, context: Context) -> None:
         super().__init__()
         self.context = context

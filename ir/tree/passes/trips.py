@@ -35,7 +35,7 @@ from glslc.ir.tree.passes.propagate_constants import Propagator
 from glslc.ir.tree.passes.summary import Summaries
 from glslc.ir.tree.walk import children, places_written, root, walk
 
-Source: TypeAlias = Variable | None  # None stands for memory, other lanes or a user's function.
+Dependency: TypeAlias = Variable | None  # None stands for memory, other lanes or a user's function.
 
 
 class Uncounted(Enum):
@@ -51,11 +51,11 @@ class Dependences:
     """
 
     def __init__(self, code: Iterable[Node], summaries: Summaries) -> None:
-        self.sources: dict[Source, set[Source]] = defaultdict(set)
+        self.sources: dict[Dependency, set[Dependency]] = defaultdict(set)
         self.conditions: list[Expression] = []
         self._summaries = summaries
         self._scan(list(code))
-        users: dict[Source, list[Source]] = defaultdict(list)
+        users: dict[Dependency, list[Dependency]] = defaultdict(list)
         for variable, sources in self.sources.items():
             for source in sources:
                 users[source].append(variable)
@@ -93,9 +93,9 @@ class Dependences:
     def foresees(self, value: Expression) -> bool:
         return _reads([value]) <= self.foreseeable
 
-    def counters(self) -> set[Source]:
+    def counters(self) -> set[Dependency]:
         """The induction variables: whatever a foreseeable clause of a condition depends on."""
-        clauses, tested = self.conditions[:], set[Source]()
+        clauses, tested = self.conditions[:], set[Dependency]()
         for clause in clauses:
             is_logic = type(clause) is Operation and clause.op.name in ("inot", "iand", "ior")
             if is_logic or type(clause) is Conditional:
@@ -105,8 +105,8 @@ class Dependences:
         return _closure(tested, self.sources)
 
 
-def _reads(values: list[Expression]) -> set[Source]:
-    found: set[Source] = set()
+def _reads(values: list[Expression]) -> set[Dependency]:
+    found: set[Dependency] = set()
     for node in walk(values):
         if type(node) is Name:
             if node.variable.storage is not Storage.CONSTANT:
@@ -118,7 +118,9 @@ def _reads(values: list[Expression]) -> set[Source]:
     return found
 
 
-def _closure(start: Iterable[Source], edges: Mapping[Source, Iterable[Source]]) -> set[Source]:
+def _closure(
+    start: Iterable[Dependency], edges: Mapping[Dependency, Iterable[Dependency]]
+) -> set[Dependency]:
     found = set(start)
     stack = list(found)
     while stack:
@@ -146,7 +148,7 @@ def count_trips(
     return Uncounted.TOO_MANY
 
 
-def _slice(body: Body, counters: set[Source]) -> tuple[Body, set[Label | None]]:
+def _slice(body: Body, counters: set[Dependency]) -> tuple[Body, set[Label | None]]:
     """The statements that set counters or jump, and the labels jumped to: None for a write."""
     kept: list[Statement] = []
     effects: set[Label | None] = set()
@@ -173,7 +175,7 @@ def _slice(body: Body, counters: set[Source]) -> tuple[Body, set[Label | None]]:
     return tuple(kept), effects
 
 
-def _leading_exits(body: Body, counters: set[Source]) -> Body:
+def _leading_exits(body: Body, counters: set[Dependency]) -> Body:
     """The arms of the test that opens a loop. A pass that ends there is no trip."""
     for node in body:
         match node:
