@@ -1,4 +1,4 @@
-"""What a pass is told besides the code: the target, the switches, and where remarks go."""
+"""What a pass is given besides the code: the target, the enabled passes, and a log of remarks."""
 
 from collections import Counter
 from collections.abc import Callable

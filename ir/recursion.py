@@ -1,4 +1,4 @@
-"""Room for walkers to recurse."""
+"""Raises Python's recursion limit while deeply nested trees are walked."""
 
 import gc
 import os
@@ -25,8 +25,8 @@ def deep_recursion() -> Iterator[None]:
     A walker must therefore recurse directly or through a list comprehension, never through C:
     not through `map`, `any`, `tuple(generator)`, `functools.cache` or a recursive generator.
 
-    The cycle collector is held back too. A compilation makes many objects and little garbage, and
-    looking them over again and again would take a third of the time of a long one.
+    The garbage collector runs less often too. A compilation makes many objects and little garbage,
+    and scanning them repeatedly would take a third of the time of a long one.
     """
     with _lock:
         depth, young = sys.getrecursionlimit(), gc.get_threshold()[0]

@@ -18,11 +18,11 @@ class Multiply(StrEnum):
 
 class Target(NamedTuple):
     name: str
-    no_indirect: frozenset[Storage] = frozenset()  # What it cannot index by a variable.
+    no_indirect: frozenset[Storage] = frozenset()  # Storage that needs constant indices.
     max_unroll: int = 32
     multiply: Multiply = Multiply.NATIVE
     shladd: bool = False
-    unroll_for_registers: bool = False  # Force a loop if that keeps a local array out of memory.
+    unroll_for_registers: bool = False  # Unroll a large loop to keep an array in registers.
 
 
 _I965 = frozenset({Storage.TEMPORARY, Storage.INPUT, Storage.OUTPUT})
@@ -38,7 +38,7 @@ TARGETS = {
 }
 
 
-FORMAT = 1  # Of target files. A later release must still read this one.
+FORMAT = 1  # The version of the format of target files. Later releases must still read it.
 MAX_UNROLL = 4096
 _CLASSES = {
     "temporary": Storage.TEMPORARY,

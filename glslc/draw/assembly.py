@@ -21,7 +21,7 @@ class Mode(StrEnum):
 # The corners of the triangles that one step of each mode adds, and the vertices in a step.
 _PATTERNS = {
     Mode.TRIANGLES: ([(0, 1, 2)], 3),
-    Mode.STRIP: ([(0, 1, 2), (2, 1, 3)], 2),  # Every other triangle is turned, to keep its winding.
+    Mode.STRIP: ([(0, 1, 2), (2, 1, 3)], 2),  # Every other triangle is flipped to keep its winding.
     Mode.FAN: ([(0, 1, 2)], 1),
     Mode.QUADS: ([(0, 1, 3), (1, 2, 3)], 4),
     Mode.QUAD_STRIP: ([(0, 1, 3), (2, 0, 3)], 2),

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-# The sides of the volume are this many half-screens out. Coverage deals with what is merely off
-# the screen; these planes only keep its integers from overflowing.
+# The sides of the volume are this many half-screens out. `coverage.py` skips pixels that are off
+# the screen, so these planes only have to keep its integers from overflowing.
 GUARD_BAND = 32.0
 
 
@@ -23,7 +23,7 @@ class Pieces(NamedTuple):
 
 
 def clip(positions: NDArray[np.float64], distances: NDArray[np.float64]) -> Pieces:
-    """Both are indexed [triangle, corner]. A triangle with a non-finite position is dropped."""
+    """Clip triangles, and drop non-finite ones. Both arrays are indexed [triangle, corner]."""
     source = np.flatnonzero(np.isfinite(positions).all(axis=(1, 2)))
     positions = positions[source]
     xyz, reach = positions[..., :3], positions[..., 3:] * (GUARD_BAND, GUARD_BAND, 1.0)

@@ -36,7 +36,7 @@ def snap(positions: NDArray[np.float64], size: tuple[int, int]) -> NDArray[np.in
 
 
 def doubled_area(corners: NDArray[np.int64]) -> NDArray[np.int64]:
-    """Positive for a triangle whose corners run anticlockwise."""
+    """Twice each triangle's area, which is positive if its corners run anticlockwise."""
     u, v = corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]
     return u[:, 0] * v[:, 1] - u[:, 1] * v[:, 0]
 
@@ -44,7 +44,7 @@ def doubled_area(corners: NDArray[np.int64]) -> NDArray[np.int64]:
 def cover(
     corners: NDArray[np.int64], size: tuple[int, int], poll: Callable[[], None]
 ) -> Iterator[Quads]:
-    """Batches of bounded size. `corners` is [triangle, corner, xy], and no area is zero."""
+    """Yield batches of covered quads. `corners` is [triangle, corner, xy], and no area is zero."""
     width, height = size
     corners = np.where((doubled_area(corners) > 0)[:, None, None], corners, corners[:, ::-1])
     bottom = _first_centre(corners[..., 1].min(axis=1)).clip(0, height)
@@ -93,7 +93,7 @@ def _quads(
     left: NDArray[np.int64],
     right: NDArray[np.int64],
 ) -> Quads:
-    """Spell out runs of `count` quads, each along one pair of rows."""
+    """List the pixels of runs of `count` quads, each run along one pair of rows."""
     run, column = _expand(first, count)
     x = np.repeat(2 * column.astype(np.int32), 4) + np.tile(_QUAD_X, len(run))
     y = np.repeat((2 * pair[:, None] + _QUAD_Y).astype(np.int32), count, axis=0).ravel()
@@ -107,7 +107,7 @@ def _quads(
 def _expand(
     firsts: NDArray[np.int64], counts: NDArray[np.int64]
 ) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """The ranges from each first, end to end: which range an item is from, and its value."""
+    """Join the ranges `first` to `first + count`. Returns each item's range, and its value."""
     owner = np.repeat(np.arange(len(counts)), counts)
     return owner, np.arange(len(owner)) + (firsts - (np.cumsum(counts) - counts))[owner]
 

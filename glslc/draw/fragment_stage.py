@@ -29,7 +29,7 @@ class Channel(NamedTuple):
 
 
 def color_channels(module: Module) -> dict[int, list[Channel]]:
-    """By location. A second index is only for blending, which there is none of."""
+    """The channels at each location. Outputs of index 1 only feed blending, which is absent."""
     outputs = [
         variable
         for variable in module.variables
@@ -71,6 +71,7 @@ class FragmentStage:
         bound: Bound,
         settings: Settings,
     ) -> None:
+        """Run the shader on a batch of fragments, test their depths and write their colours."""
         quads = fragments.quads
         pixels, live = quads.y * target.size[0] + quads.x, quads.covered.copy()
         if depth_test and self.early_test:
@@ -92,6 +93,7 @@ class FragmentStage:
                 target.write(each, pixels[rows], colors)
 
     def interpolate(self, fragments: Fragments, vertices: Mapping[str, Words]) -> dict[str, Words]:
+        """The fragment shader's inputs, interpolated from the vertex shader's outputs."""
         inputs: dict[str, Words] = {}
         for route in self.routes:
             if route.input not in inputs:

@@ -17,7 +17,7 @@ BATCH_TRIANGLES = 1 << 14
 
 @dataclass
 class Fragments:
-    """A batch in drawing order. Rows 4k to 4k + 3 are a quad's (0,0), (1,0), (0,1) and (1,1).
+    """A batch of fragments in drawing order. Each four are a quad: (0,0), (1,0), (0,1), (1,1).
 
     Each quantity is computed only if it is asked for. The fields after `quads` have an entry for
     each piece of a triangle that the batch draws from.
@@ -26,7 +26,7 @@ class Fragments:
     quads: Quads
     numbers: NDArray[np.intp]  # The position of the piece's primitive in the whole draw.
     vertices: NDArray[np.intp]  # [piece, corner of that triangle]
-    vertex_w: NDArray[np.float64]  # Likewise.
+    vertex_w: NDArray[np.float64]  # The clip-space w of each of those vertices.
     corners: NDArray[np.int64]  # [piece, corner, xy] in sub-pixels.
     positions: NDArray[np.float64]  # [piece, corner, xyzw]
     weights: NDArray[np.float64]  # [piece, corner, corner of the triangle]
@@ -54,7 +54,7 @@ class Fragments:
     def interpolate(self, bits: NDArray[np.uint32], how: Interpolation) -> NDArray[np.uint32]:
         """One scalar at each fragment, given its bits at every vertex of the draw.
 
-        Where a triangle's three values have the same bits, those very bits come back.
+        Where a triangle's three values have the same bits, exactly those bits are returned.
         """
         corners = bits[self.vertices]
         constant = (corners[:, 0] == corners[:, 2]) & (corners[:, 1] == corners[:, 2])
@@ -105,7 +105,7 @@ class Fragments:
         return result
 
     def _spread(self, values: NDArray[Any]) -> NDArray[Any]:
-        """A value for each piece, as one for each fragment."""
+        """Repeat the value of each piece for each of its fragments."""
         return np.repeat(values, self.quads.counts)
 
 

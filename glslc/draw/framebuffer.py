@@ -13,7 +13,7 @@ MAX_SIDE = 16384
 
 
 class Framebuffer:
-    """Colour images by output location, and a depth image. All are [y][x], from the bottom.
+    """Colour attachments by output location, and a depth buffer. All are [y][x], from the bottom.
 
     A colour image that is not given starts as zeros of its output's type. One that is given is
     drawn over in place; uint8 holds floats clamped to 0..1, as RGBA8 does.
@@ -52,7 +52,7 @@ class Framebuffer:
         """Which fragments are nearer than all before them at their pixel. Stores their depths."""
         depths = np.fmin(np.fmax(depths, 0), 1) + np.float32(0)  # No NaN and no −0 remain,
         order = np.argsort(pixels, kind="stable")  # so depths compare as their bits do.
-        # Each pixel's keys lie below those of the one before: a running minimum starts afresh.
+        # Each pixel's keys are below the previous pixel's, so the running minimum restarts there.
         keys = depths[order].view(np.int32) - (pixels[order].astype(np.int64) << 32)
         passed = np.ones(len(pixels), np.bool_)
         passed[order[1:]] = keys[1:] < np.minimum.accumulate(keys)[:-1]
@@ -61,7 +61,7 @@ class Framebuffer:
         return passed
 
     def write(self, location: int, pixels: NDArray[Any], colors: NDArray[Any]) -> None:
-        """Store rows of four components. Of several at one pixel, the last stays."""
+        """Store one colour at each of `pixels`. Where a pixel repeats, the last colour wins."""
         image = self.color(location, colors.dtype.type)
         with np.errstate(all="ignore"):
             rows = np.ascontiguousarray(as_stored(colors[:, : image.shape[2]], image.dtype))

@@ -1,4 +1,4 @@
-"""Makes instructions, and avoids making them: it folds, applies rules and numbers values."""
+"""Builds SSA, and simplifies it on the way by folding, algebraic rules and value numbering."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -25,11 +25,11 @@ from glslc.ir.ssa.rules import algebra
 from glslc.ir.ssa.rules.language import Apply, Hole, Term
 
 BUILDER_PARTS = ("constant-fold", "algebraic", "value-numbering")  # Each can be disabled.
-REWRITES = 31  # For one instruction, so that a user's rule which loops still ends.
+REWRITES = 31  # The most rules applied to one instruction, in case a user's rules loop.
 
 
 class Builder:
-    """Appends to `block`, at `location`. What it saves follows the passes that are enabled."""
+    """Appends instructions to `block`, at `location`, with the simplifications that are enabled."""
 
     def __init__(self, code: Code, context: Context) -> None:
         self.code = code
@@ -81,7 +81,7 @@ class Builder:
         return value
 
     def keep(self, value: Value) -> Value:
-        """As `make`, for an instruction that exists: it is appended if nothing replaces it."""
+        """Like `make`, for an existing instruction, which is appended if nothing replaces it."""
         op, type, operands, payload = value.op, value.type, value.operands, value.payload
         if simpler := self.simplify(op, type, operands, payload):
             return simpler
@@ -141,7 +141,7 @@ class Builder:
         return value
 
     def _drop_added_rules(self) -> None:
-        """Or each sweep would set them going again, on all that the last one made."""
+        """Stop using the user's rules, which loop and would grow the code in every sweep."""
         self.context.rules, self.rules = None, algebra.rules()
         self.context.remark(self.location, "the added rules never settle here, so they are dropped")
 
@@ -162,7 +162,7 @@ class Builder:
     def _key(
         self, op: Op, type: Kind, operands: Sequence[Value], payload: Payload
     ) -> tuple[object, ...] | None:
-        """What makes two instructions the same value, or None if nothing does."""
+        """The key that equal instructions share, or None if this one must not be merged."""
         if not self.numbers:
             return None
         if op.meaning:

@@ -6,7 +6,7 @@ Order = list[int]  # For each lane, the lane that it reads; -1 reads the op's id
 
 
 def derivative(op: Op, lanes: int) -> tuple[Order, Order]:
-    """The lanes to subtract from and the lanes to subtract. An inactive one reads as oneself."""
+    """The two lanes that each lane subtracts. In place of an inactive lane it reads itself."""
     bit = 1 if op.name.startswith("fddx") else 2
     cleared = bit if op.name.endswith("fine") else 3
     low = [lane & ~cleared for lane in range(lanes)]

@@ -1,4 +1,4 @@
-"""How invocations are dealt out to lanes. Both engines follow this.
+"""How the invocations of one run are assigned to SIMD lanes, in the JIT and the interpreter.
 
 A launch is a three-dimensional grid of *items*, which threads share. An item is one or more
 *batches*, and a batch has one invocation in each lane. The op `batch` gives an item's three
@@ -24,7 +24,7 @@ Key: TypeAlias = tuple[Storage, str]
 Units: TypeAlias = dict[Key, list[Words]]  # Flat arrays, under the key of their memory.
 Triple: TypeAlias = tuple[int, int, int]
 
-EXTENT = (Storage.UNIFORM, "gl_Extent")  # The rows, the width and height, or the work groups.
+EXTENT = (Storage.UNIFORM, "gl_Extent")  # The rows, the width and height, or the workgroups.
 RESOURCES = (Storage.BUFFER, "__units")  # The descriptors and texels that handles number.
 PIXEL = (Storage.OUTPUT, "gl_Pixel")  # The one output of an image: four floats.
 DISCARDED = "gl_Discarded"
@@ -34,11 +34,11 @@ NARROW = 4  # Rows of up to this many words move as whole vectors and are shuffl
 class Shape(StrEnum):
     ROWS = "rows"  # An item is consecutive rows of the inputs and outputs.
     IMAGE = "image"  # An item is a tile of pixels.
-    GROUPS = "groups"  # An item is a work group.
+    GROUPS = "groups"  # An item is a workgroup.
 
 
 class Launch(NamedTuple):
-    """All that a kernel is specialised on. An input that is in neither set takes its default."""
+    """What a kernel is specialised on. An input in neither of the two sets has its default."""
 
     shape: Shape
     per_lane: frozenset[str] = frozenset()  # Inputs with a value for each row or pixel.
@@ -46,11 +46,11 @@ class Launch(NamedTuple):
     handles: tuple[tuple[str, int, tuple[int, ...]], ...] = ()  # Uniform, offset, four words.
     colour: tuple[str, int] = ("", 0)  # The output, and its first word, that an image shows.
     lanes: int = 0
-    ragged: bool = False  # Whether lanes read their quad, and the rows end in the middle of one.
+    ragged: bool = False  # Whether the shader needs whole quads, but the last is incomplete.
 
     @property
     def tile(self) -> tuple[int, int]:
-        """Width and height. Lanes fill it in Z order, so that each four are a 2×2 quad."""
+        """The width and height of a tile. Lanes fill it in Z order, so each four are a quad."""
         height = 1 << (self.lanes.bit_length() - 1) // 2
         return self.lanes // height, height
 
@@ -64,21 +64,24 @@ class Launch(NamedTuple):
         return [spread(x) | spread(y) << 1 for y in range(height) for x in range(width)]
 
     def grid(self, extent: Triple) -> Triple:
+        """How many items there are along each axis."""
         if self.shape is Shape.GROUPS:
             return extent
         width, height = self.tile if self.shape is Shape.IMAGE else (self.lanes, 1)
         return -(-extent[0] // width), -(-extent[1] // height), 1
 
     def batches(self, code: Code) -> int:
+        """How many batches make up one item."""
         return -(-prod(code.local_size) // self.lanes) if self.shape is Shape.GROUPS else 1
 
 
 def key_of(memory: Memory) -> Key:
+    """The key under which the host's arrays for a memory are found."""
     return RESOURCES if memory.is_unit_table else (memory.storage, memory.name)
 
 
 def input_key(name: str) -> Key:
-    """Where an input lies that the kernel addresses by itself, like a uniform."""
+    """The key of an input that the kernel loads by address, as it does a uniform."""
     return Storage.UNIFORM, f"in {name}"
 
 

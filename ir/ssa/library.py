@@ -1,4 +1,4 @@
-"""All that `ir` knows of the built-in functions: an object that it is handed."""
+"""How passes reach the built-in functions, whose library `ir` may not import."""
 
 from collections.abc import Sequence
 from typing import Protocol
@@ -9,7 +9,7 @@ from glslc.ir.tree.nodes import Function
 
 class Library(Protocol):
     def callee(self, function: Function) -> Callee:
-        """What a `call` of this built-in carries."""
+        """The payload for a `call` of this built-in."""
 
     def body(self, callee: Callee, constants: Sequence[int | None]) -> Code:
-        """Its code, with no calls left, specialised on those operands that are texture states."""
+        """A built-in's code with its calls inlined, specialised on constant texture state."""

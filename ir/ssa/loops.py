@@ -1,4 +1,4 @@
-"""Which loops are sure to end."""
+"""Recognises loops that are sure to end, so that an unused one may be removed."""
 
 from glslc.ir.ssa.nodes import CONST, If, Loop, Value, ends_in_break, values_in
 

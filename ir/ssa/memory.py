@@ -38,7 +38,7 @@ class Memory:
 
     @property
     def is_unit_table(self) -> bool:
-        """Whether this is the built-in library's view of all units, to reach texels through."""
+        """Whether this is the array of all bound resources, where built-ins find texels."""
         return self.name.startswith("__") and self.storage is Storage.BUFFER
 
     @property

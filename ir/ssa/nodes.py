@@ -31,7 +31,7 @@ class Callee(NamedTuple):
 
     @property
     def crosses_lanes(self) -> bool:
-        """Whether it is convergent for another reason than a texture's implicit derivatives."""
+        """Whether it reads other lanes, not counting a texture op's implicit derivatives."""
         return self.convergent and not self.function.late
 
 
@@ -46,7 +46,7 @@ Payload: TypeAlias = int | Access | Callee | Note | None
 
 
 class User:
-    """Something with operands. Change them through its methods, which keep the use lists."""
+    """A node with operands. Change them only through its methods, which update the use lists."""
 
     __slots__ = ("location", "operands")
 
@@ -139,7 +139,7 @@ class Value(User):
 
     @property
     def is_movable(self) -> bool:
-        """Whether it gives the same value, harmlessly, wherever its operands are visible."""
+        """Whether it has no effect, and gives the same value wherever it is placed."""
         if self.op.meaning:
             return True
         if self.op is LOAD:
@@ -162,7 +162,7 @@ class Value(User):
 
 
 class If(User):
-    """Each phi has an operand for either arm; that of an arm which ends in `break` is unused."""
+    """A branch. Each phi has an operand for each arm, unused if that arm ends in `break`."""
 
     __slots__ = ("otherwise", "phis", "then")
 
@@ -235,7 +235,7 @@ class Code:
         self._constants: dict[tuple[Kind, int], Value] = {}
 
     def constant(self, type: Kind, bits: int) -> Value:
-        """Constants lie in no block, and equal ones are one Value."""
+        """The one Value for this constant. It is in no block, and is visible everywhere."""
         value = self._constants.get((type, bits))
         if value is None:
             value = self._constants[type, bits] = Value(CONST, type, (), bits)

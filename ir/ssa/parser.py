@@ -24,7 +24,7 @@ _ACCESS = rf"(@[\w.]+)(?:#(\d{{1,10}}))?\+(\d{{1,10}})((?:{_STEP})*)"
 
 
 def parse_code(text: str, callee: Callable[[str], Callee], file: str = "<ssa>") -> Code:
-    """`callee` finds a built-in by its signature. Raises `CompileError`."""
+    """Parse SSA text, or raise `CompileError`. `callee` finds a built-in by its signature."""
     parser = _CodeParser(text, callee, file)
     try:
         with deep_recursion():

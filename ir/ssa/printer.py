@@ -33,7 +33,7 @@ def print_code(code: Code) -> str:
 
 
 def name_of(value: Value) -> str:
-    """What the author calls a value, or nothing."""
+    """The name of the source variable that holds a value, or an empty string."""
     if value.origin:
         variable, component = value.origin
         return component_name(variable.type, variable.name, component)
@@ -93,7 +93,7 @@ class _CodePrinter:
         return f"%{self.numbers.setdefault(value, len(self.numbers))}"
 
     def block(self, block: Block, indent: str) -> None:
-        inner = indent + "  " if len(indent) < 80 else indent  # Or deep nests take quadratic room.
+        inner = indent + "  " if len(indent) < 80 else indent  # Keeps the text's size linear.
         for node in block:
             if isinstance(node, Value):
                 self.lines.append(indent + self.instruction(node))

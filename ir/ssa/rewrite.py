@@ -1,4 +1,4 @@
-"""The two ways to send existing code through a builder: in place, and as a copy."""
+"""Sends existing code through a builder, either in place or to make a copy."""
 
 from collections.abc import Callable, Sequence
 
@@ -58,7 +58,7 @@ class Sweep:
         self.builder.append(node)
 
     def replace(self, old: Value, new: Value) -> None:
-        """Retire an instruction or phi that has not been put back."""
+        """Redirect the users of `old`, which must not be in any block now, to `new`."""
         if new is not old:
             old.replace_with(new)
             old.set_operands(())
@@ -66,7 +66,7 @@ class Sweep:
 
 
 def rewrite(code: Code, context: Context, visit: Visitor) -> bool:
-    """Offer each instruction to `visit`, which returns None or builds and returns its stand-in."""
+    """Offer each instruction to `visit`, which returns a replacement, or None to keep it."""
 
     class Rewrite(Sweep):
         def instruction(self, value: Value) -> None:

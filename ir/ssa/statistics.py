@@ -45,7 +45,7 @@ def max_live(body: Block) -> int:
     does not define it.
     """
     spans: dict[Value, list[int]] = {}
-    loops: list[tuple[int, list[Value]]] = []  # Where each began, and what must outlive it.
+    loops: list[tuple[int, list[Value]]] = []  # Each open loop's start, and outer values it uses.
     clock = 0
 
     def use(values: list[Value]) -> None:

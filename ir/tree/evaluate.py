@@ -219,7 +219,7 @@ def _apply(node: Operation, arguments: list[Bits]) -> Bits:
     op = node.op
     if op.meaning is None:
         raise _NotConstant
-    # Wherever a row says ANY, its last operand does too.
+    # The last operand of a generic op always has the generic type.
     kind = ops.KINDS[node.arguments[-1].type.bases[0]]
     return [
         ops.fold(op, kind, *[words[component % len(words)] for words in arguments])

@@ -1,7 +1,7 @@
 """`debugPrintfEXT` and `assert` in the tree.
 
-Each is a structure that is built from the arguments and thrown away. So the arguments keep their
-effects, and an ordinary compile drops the rest without knowing of it.
+A call of either becomes a struct that is constructed from the arguments and never used. The
+arguments keep their side effects, and an ordinary compile removes the rest as dead code.
 """
 
 import re

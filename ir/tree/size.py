@@ -16,7 +16,7 @@ from glslc.ir.tree.nodes import (
 from glslc.ir.tree.walk import walk
 from glslc.ir.types import Numeric, Opaque, Type
 
-# About what they expand to. Their bodies say little: most of a texture op folds away.
+# Typical instruction counts. The library's bodies are no guide, since most of a texture op folds.
 TRANSCENDENTAL, TEXTURE_OP = 20, 100
 NODES_PER_INSTRUCTION = 8  # Code that only moves values is not free to compile either.
 

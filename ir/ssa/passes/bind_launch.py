@@ -3,8 +3,8 @@
     %1 = load gl_FragCoord+0      =>      %1 = fadd (i2f (tile's x + lane's x)), 0.5
 
 Built-in inputs become arithmetic on the batch and the lane, so neither engine knows about them.
-Lanes past the end of the work start out as helpers: they compute, and nothing comes of it.
-Handles become constants, on which the texture code will fold.
+Lanes past the end of the work start as helper invocations, which compute but have no effect.
+The handles of samplers and images become constants, so that the texture code folds.
 """
 
 from functools import cached_property
@@ -58,7 +58,7 @@ class _Bind(Sweep):
         return None
 
     def locate(self) -> list[Value]:
-        """The row, pixel or local index of each lane. Those that have none become helpers."""
+        """The row, pixel or local index of each lane. Lanes past the end become helpers."""
         emit, launch, lane = self.emit, self.launch, self.lane
         if launch.shape is Shape.GROUPS:
             self.first = emit("imul", emit("batch", 3), launch.lanes)
@@ -81,6 +81,7 @@ class _Bind(Sweep):
         return position
 
     def even_bits(self, value: Value) -> Value:
+        """Bits 0, 2 and 4 packed together, which takes one coordinate out of a Z-order index."""
         emit = self.emit
         bits = [emit("iand", emit("ushr", value, n), 1 << n) for n in range(3)]
         return emit("ior", emit("ior", bits[0], bits[1]), bits[2])
@@ -117,13 +118,13 @@ class _Bind(Sweep):
                 self.pixel[access.word - first] = self.emit(convert, value) if convert else value
 
     def store(self, access: Access, value: Value) -> None:
-        """A discarded invocation gives zeros."""
+        """Store a word of an output. A discarded invocation stores zero."""
         if self.discards:
             value = self.emit("bcsel", self.discarded, self.code.constant(value.type, 0), value)
         self.builder.make(STORE, VOID, [value], access)
 
     def handle(self, access: Access) -> Value | None:
-        """A word of a handle, or the state that every element of an indexed array has."""
+        """A handle's word as a constant, if every element that the access may reach agrees."""
         words, variable = self.handles.get(access.memory.name, {}), access.memory.variable
         if not access.subscripts:
             return self.builder.constant(words[access.word]) if access.word in words else None
@@ -134,6 +135,7 @@ class _Bind(Sweep):
         return None
 
     def input(self, memory: Memory, word: int, type: Kind) -> Value | None:
+        """The value that replaces the load of an input's word, or None to keep the load."""
         name, launch = memory.name, self.launch
         if name == "gl_HelperInvocation":
             return self.helper
@@ -171,6 +173,7 @@ class _Bind(Sweep):
         return self.emit("umin", coordinate, self.emit("isub", self.extent(axis), 1))
 
     def given(self, name: str, size: int | None) -> Memory:
+        """The memory that holds the host's values for an input."""
         return self.memory(*input_key(name), size)
 
     def default(self, memory: Memory, word: int, type: Kind) -> Value:
@@ -229,7 +232,7 @@ class _Bind(Sweep):
         return None
 
     def local_id(self, axis: int) -> Value:
-        """Written so that later stages see when a batch lies in one row, or in one plane."""
+        """A component of `gl_LocalInvocationID`, kept uniform if a whole batch shares it."""
         emit, lanes = self.emit, self.launch.lanes
         size, below = self.code.local_size[axis], prod(self.code.local_size[:axis])
         if size == 1:

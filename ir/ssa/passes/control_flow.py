@@ -4,7 +4,7 @@
     loop { A; break }                 =>      A
     if (inot %c) { A } else { B }     =>      if %c { B } else { A }
 
-The same lanes run each instruction before and after, so convergent ops may come along.
+The same lanes run each instruction before and after, so convergent ops may move too.
 """
 
 from glslc.ir.context import Context

@@ -41,7 +41,7 @@ def remove_dead_code(code: Code, context: Context) -> bool:
 
 def _live_nodes(code: Code) -> set[Node]:
     parents: dict[Node, Node] = {}
-    writes: dict[Memory, list[Node]] = {}  # Those to a private array matter only if it is read.
+    writes: dict[Memory, list[Node]] = {}  # Stores to a private array live only if it is read.
     work: list[Node] = list(code.returns.operands)
 
     blocks: list[tuple[Node | None, Block]] = [(None, code.body)]

@@ -61,7 +61,7 @@ def _describe(source: Value) -> str:
     if source.op is LOAD and (variable := source.access.memory.variable):
         name = path_name(variable.type, variable.name, source.access.path)
         vector, _, letter = name.rpartition(".")
-        if vector and letter in list("xyzw"):  # Spell it as the line that reads it does.
+        if vector and letter in list("xyzw"):  # Use the letters of the source line.
             spellings = (f"{vector}.{each['xyzw'.index(letter)]}" for each in ("rgba", "stpq"))
             name = next((each for each in spellings if each in source.location.text), name)
         return f"`{name}`"
@@ -75,7 +75,7 @@ def _is_source(value: Value) -> bool:
     if value.op is LOAD:
         memory = value.access.memory
         return memory.storage is Storage.INPUT and not builtin(memory.name).uniform
-    if value.op is CALL:  # Image atomics, and subgroup functions that are still whole.
+    if value.op is CALL:  # Image atomics, and subgroup functions not yet expanded.
         callee = value.callee
         writes = callee.effect and Trait.LOADS_IMAGE not in callee.function.traits
         return bool(writes or callee.crosses_lanes)
@@ -87,10 +87,10 @@ class _Analysis:
         self.code = code
         self.work: list[Value] = []
         self.causes: dict[Value, Value] = {}  # The nearest source of each divergent value.
-        self.cause: Value | None = None  # That of the value being spread.
+        self.cause: Value | None = None  # The source of the divergence that is being spread now.
         self.private_loads: dict[Memory, list[Value]] = {}
-        self.masked: set[Node] = set()  # Ifs and loops whose writes have been seen to.
-        self.split: set[If] = set()  # Ifs whose breaks have.
+        self.masked: set[Node] = set()  # Ifs and loops whose stores are already marked.
+        self.split: set[If] = set()  # Ifs whose breaks are already marked.
 
     def run(self) -> None:
         sources = []
@@ -152,7 +152,7 @@ class _Analysis:
         self.mask([loop])
 
     def mask(self, nodes: Block) -> None:
-        """These nodes run for only some of the lanes."""
+        """Record that these nodes run for only some of the lanes."""
         if self.private_loads:
             for node in nodes:
                 if isinstance(node, Value):

@@ -1,4 +1,4 @@
-"""Put the library's code in place of calls to built-ins.
+"""Inline calls to built-in functions, with the library's code.
 
     %3 = call step(float, float) %1, %2      =>      %4 = flt %2, %1; %3 = bcsel %4, 0.0, 1.0
 

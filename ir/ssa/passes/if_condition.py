@@ -38,8 +38,8 @@ from glslc.ir.ssa.rewrite import Sweep
 from glslc.ir.ssa.rules.algebra import INVERSES
 
 Subject = Value | tuple[object, ...]  # A value, or the op and operands of a comparison.
-Fact = tuple[Value, Location]  # What it equals, and which `if` says so.
-MAX_DEPTH = 12  # Or each `if` of a long `a && b && …` would learn all that is before it.
+Fact = tuple[Value, Location]  # What a subject equals, and the `if` that establishes it.
+MAX_DEPTH = 12  # Without a limit, a long `a && b && …` would take quadratic time.
 _MIRRORS = {f"{t}{a}": f"{t}{b}" for t in "fiu" for a, b in [("lt", "gt"), ("le", "ge")]}
 _COMPARISONS = {*INVERSES, *_MIRRORS, *_MIRRORS.values()}
 
@@ -56,7 +56,7 @@ def propagate_conditions(code: Code, context: Context) -> bool:
 
 
 def _comparison(name: str, operands: list[Value]) -> Subject:
-    """The same for `a > b` and `b < a`, and for `a == b` and `b == a`."""
+    """A key that is the same for `a > b` and `b < a`, and for `a == b` and `b == a`."""
     if name in _MIRRORS:
         return _MIRRORS[name], *operands[::-1]
     return (name, frozenset(operands)) if OPS[name].commutative else (name, *operands)
@@ -107,6 +107,7 @@ class _Propagate(Sweep):
         self.builder.append(node)
 
     def learn(self, value: Value, truth: bool, where: Location, depth: int = 0) -> None:
+        """Record that a condition is true or false here, and whatever follows from that."""
         if value.op is CONST or value in self.facts or depth > MAX_DEPTH:
             return
         name, operands = value.op.name, value.operands
@@ -136,6 +137,7 @@ class _Propagate(Sweep):
                 self.improve(phi, range(edge, edge + 1))
 
     def improve(self, user: User, positions: range) -> bool:
+        """Replace these operands by simpler values. Returns whether any changed."""
         operands = user.operands[:]
         for position in positions:
             if known := self.known(operands[position]):
@@ -150,7 +152,7 @@ class _Propagate(Sweep):
         return True
 
     def known(self, value: Value) -> Fact | None:
-        """Something simpler that equals `value` here."""
+        """A simpler value that equals `value` at this point, if the facts give one."""
         facts = self.facts
         if fact := facts.get(value):
             return fact
@@ -178,5 +180,5 @@ class _Propagate(Sweep):
 
 
 def _can_sink(value: Value) -> bool:
-    """Whether it has just one use, and an instruction can be put before that."""
+    """Whether a value has one user, which is not a phi, so that code can go before it."""
     return [type(user) is Value and user.op is PHI for user in value.users] == [False]

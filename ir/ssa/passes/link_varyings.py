@@ -3,7 +3,7 @@
     store @a, 1.0; store @b, %x; store @c, %x      =>      store @b, %x
     use (load @a), (load @b), (load @c)                    use 1.0, (load @b), (load @b)
 
-A constant or a uniform replaces the consumer's loads, a duplicate reads the first of its kind, and
+A constant or a uniform replaces the consumer's loads, a duplicate reads its original, and
 what is then unread is no longer stored. Lowering stores each output once, at the end, so that
 store holds the final value whatever assignments, conditions and returns led to it. Forwarding is
 exact because interpolation returns a value unchanged if all three vertices have it.
@@ -67,7 +67,7 @@ def link_varyings(linked: Linked, context: Context) -> bool:
 
 
 def _replacements(routes: list[_Route], context: Context) -> dict[_Route, Value]:
-    """What to read instead: a constant, the producer's uniform or another of the consumer's loads.
+    """What can replace each load: a constant, a uniform or another load of the consumer.
 
     Of duplicates the most precise survives, which matters in GLSL ES.
     """
@@ -117,7 +117,7 @@ def _fate(source: Value) -> str:
 
 
 def _remark(dead: dict[Value, str], context: Context) -> None:
-    """One remark for a whole vector, if its components all meet the same fate in order."""
+    """Report the removed outputs, with one remark for a vector whose components went alike."""
     said: dict[tuple[Memory, str], list[Value]] = {}
     for store, fate in dead.items():
         component = "." + _name(store).rpartition(".")[2]
@@ -166,7 +166,7 @@ def _is_uniform(value: Value) -> bool:
 
 
 def _coarseness(route: _Route) -> list[int]:
-    """That of its less precise end, and then of the other."""
+    """A sort key that puts precise routes first, judging by their less precise end."""
     ends = [end.access.memory.variable for end in (route.store, route.load)]
     ranks = [_COARSENESS.get(each.qualifiers.precision, 0) for each in ends if each]
     return sorted(ranks, reverse=True)

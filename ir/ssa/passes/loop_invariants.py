@@ -2,7 +2,7 @@
 
     loop { %1 = fmul %a, %b; ... }      =>      %1 = fmul %a, %b; loop { ... }
 
-Only movable instructions go, so it is harmless if the loop would not have reached them. A
+Only movable instructions move, so it is harmless if the loop would not have reached them. A
 transcendental or a texture op stays under an `if`, where it may never be needed.
 """
 
@@ -41,7 +41,7 @@ def hoist_invariants(code: Code, context: Context) -> bool:
         block[:] = kept
 
     def close(loop: Loop, depth: int) -> bool:
-        """An invariant needs no phi to leave the loop."""
+        """Remove the exit phis of invariant values. Returns whether there were any."""
         before = len(loop.exits)
         for phi in loop.exits:
             depths[phi] = depth

@@ -2,8 +2,9 @@
 
     %2 = imul %1, 45      =>      %3 = shladd %1, 2, %1;  %2 = shladd %3, 3, %3
 
-A power of two is a shift on every target. Where a multiply is three `xmad`, there is more to gain,
-and an add that only the product feeds comes free. `lower_multiply` then expands what is left.
+A power of two is a shift on every target. Where a multiply costs three `xmad` instructions, longer
+sequences pay too, and can absorb an add that is the product's only user. `lower_multiply` then
+expands the multiplies that are left.
 """
 
 from collections.abc import Callable
@@ -76,7 +77,7 @@ def _expand(code: Code, choose: Callable[[Product], Recipe | None], fuse: tuple[
                     break
     if not plans:
         return False
-    # With no rules, since one of them might turn the steps back into a multiply.
+    # Rules are off here, since one of them might turn the steps back into a multiply.
     rewrite(code, PLAIN, lambda builder, v: _build(builder, *plans[v]) if v in plans else None)
     fused = {product.multiply for product, _ in plans.values() if product.has_addend}
     for block in blocks:

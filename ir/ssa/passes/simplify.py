@@ -5,9 +5,9 @@
     %4 = phi %3, %3                       uses of %4 read %3
     %5 = call sin 0.0                     uses of %5 read 0.0
 
-The builder does the first kind. The others are here because each feeds the next: a folded condition
-removes an arm, which leaves a phi one source, which folds further. One sweep in program order
-follows such a chain to its end.
+The builder does the first of these. The rest share its sweep because each enables the next: a
+folded condition removes an arm, which leaves a phi with one source, which folds further. One sweep
+in program order follows such a chain to its end.
 """
 
 from itertools import islice
@@ -108,7 +108,7 @@ class _Simplify(Sweep):
 
 
 def _evaluate(call: Value) -> tuple[int, ...]:
-    """What a built-in that is still whole returns for constant arguments, or nothing."""
+    """The words that a call to a built-in returns, or none if it cannot be folded."""
     function = call.callee.function
     if any(operand.op is not CONST for operand in call.operands) or not call.is_movable:
         return ()

@@ -3,9 +3,9 @@
     %2 = reduce_imax %u      =>      uses of %2 read %u
     %2 = reduce_iadd %u      =>      %2 = imul %u, (the number of active lanes)
 
-Only where that is exact. A float sum rounds at each step, and a shuffle may read an inactive lane.
-Helper lanes take no part in these ops, so nothing is folded where a derivative could see what they
-got. A sum stays where the output cannot express the ballot that counts the lanes.
+Only exact folds are made: a float sum rounds at each step, and a shuffle may read an inactive lane.
+Helper invocations take no part in these ops, so nothing is folded in a shader whose derivatives
+could see their results. A sum stays if the output language has no ballot to count the lanes with.
 """
 
 from glslc.ir.context import Context

@@ -1,7 +1,7 @@
 """The built-in algebraic rules. Each is exact, and is tested on edge values automatically.
 
-What is missing is missing on purpose: `a * 0.0` may be NaN or -0.0, `a - a` may be NaN, `<` on
-floats has no inverse, and float arithmetic does not associate.
+Some familiar rules are left out on purpose: `a * 0.0` may be NaN or -0.0, `a - a` may be NaN, `<`
+on floats has no inverse, and float arithmetic does not associate.
 """
 
 from functools import cache
@@ -124,5 +124,5 @@ RULES = [
 
 @cache
 def rules(first: tuple[Rule, ...] = ()) -> Rules:
-    """The built-in rules, after those of the user."""
+    """The user's rules in `first`, followed by the built-in ones."""
     return Rules([*first, *map(parse, RULES)])

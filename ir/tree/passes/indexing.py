@@ -10,7 +10,7 @@ _WORDS = {Storage.INPUT: "input", Storage.OUTPUT: "output", Storage.CONSTANT: "c
 
 
 def is_indirect(node: Node) -> bool:
-    """Whether it indexes an array or a matrix by a variable. A vector only needs selects."""
+    """Whether a node indexes an array or a matrix by a variable. A vector only needs selects."""
     if type(node) is not Index or type(node.index) is Constant:
         return False
     whole = node.base.type

@@ -2,9 +2,9 @@
 
     y = twice(x);      =>      float a = x;  float _;  _ = a + a;  y = _;
 
-Every copy gets variables of its own, so that what is learnt about one call does not blur another.
+Every copy gets variables of its own, so that each call can be optimised separately.
 An aggregate that cannot change during the call is not copied: the body reads the argument itself,
-and so later passes see that it indexes, say, a uniform. Calls of built-ins stay whole.
+and so later passes see that it indexes, say, a uniform. Built-ins are not inlined here.
 """
 
 from dataclasses import replace

@@ -31,7 +31,7 @@ from glslc.ir.tree.passes.summary import entry_code
 from glslc.ir.tree.walk import reachable, walk
 from glslc.ir.types import BOOL, INT, Array, Struct
 
-# Scalar selects in one shader. An access past this stays as it is: it still runs on the CPU.
+# The most scalar selects in one shader. Further accesses stay indirect, which the CPU can run.
 BUDGET = 100_000
 
 
@@ -106,7 +106,7 @@ class _IndirectLowerer(Rewriter):
         return fits
 
     def choices(self, place: Expression) -> list[tuple[list[Expression], Expression]]:
-        """Each element that a pinned place may name, after the tests that say when it does."""
+        """Each element that a place may name, paired with the index tests that select it."""
         if not isinstance(place, Index | Field | Swizzle):
             return [([], place)]
         bases = self.choices(place.base)

@@ -42,7 +42,7 @@ from glslc.ir.types import Array
 
 T = TypeVar("T")
 Values: TypeAlias = dict[Variable, Constant | None]  # None: not known.
-MAX_FOLLOWED = 64  # Scalars. A larger variable is followed only as a whole: each write copies it.
+MAX_FOLLOWED = 64  # In scalars. Writes to parts of a larger variable are too slow to track.
 
 
 def propagate_constants(module: Module, context: Context) -> bool:
@@ -85,7 +85,7 @@ class Propagator(Rewriter):
             self.learn(variable, None)
 
     def tentatively(self, action: Callable[[], T]) -> tuple[T, Values]:
-        """The result of `action` and what it learnt, which is then taken back."""
+        """Run `action`, then undo its changes to `known`. Returns its result and the changes."""
         outer, self._before = self._before, {}
         result = action()
         changes = {variable: self.known.get(variable) for variable in self._before}
@@ -135,7 +135,7 @@ class Propagator(Rewriter):
         super().exit(node)
 
     def close(self, node: Block, start: int) -> bool:
-        """All the ways out of a Block agree on whatever has not changed since the first."""
+        """End a Block, and forget the values that have changed since its first Exit."""
         since = self._first_exit.pop(node.label, 0)
         if kept := super().close(node, start):
             self.forget(set(self._log[since:]))

@@ -59,7 +59,7 @@ class Rewriter:
     def __init__(self) -> None:
         self.out: list[Statement] = []
         self.reachable = True  # Whether control can arrive at the end of `out`.
-        self.exits: Counter[Label] = Counter()  # Those emitted so far, for each open label.
+        self.exits: Counter[Label] = Counter()  # How many Exits each open label has so far.
 
     def rewrite(self, module: Module) -> bool:
         """Replace the initialisers and the body of `main`. Returns whether either changed."""
@@ -194,7 +194,7 @@ class Rewriter:
         return self.computed(with_children(node, operands))
 
     def whole_value(self, node: Expression) -> Expression:
-        """As `expression`, where any call may stay."""
+        """Like `expression`, for the whole value of a statement, where a call need not move."""
         return self.call(node) if isinstance(node, Call) else self.expression(node)
 
     def call(self, node: Call) -> Expression:

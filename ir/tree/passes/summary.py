@@ -27,7 +27,7 @@ _COMPUTATIONS = (Operation, Call, Construct, Conditional, Equal)
 
 @dataclass(slots=True)
 class Summary:
-    """Covers inner loops and called functions too, but `declared` and `indirect` stop at calls."""
+    """Facts about a body and its inner loops. All but `declared` and `indirect` follow calls."""
 
     nodes: int = 0  # Assignments and expressions; names, constants and selections are free.
     has_loop: bool = False
@@ -37,7 +37,7 @@ class Summary:
 
 
 class Summaries(dict[Loop | Function, Summary]):
-    """Works each summary out once, so that a nest of loops is walked only once."""
+    """Computes each summary once, so that a nest of loops is walked only once."""
 
     def of(self, owner: Loop | Function) -> Summary:
         if owner not in self:
@@ -76,14 +76,14 @@ def _include_loop(summary: Summary, inner: Summary) -> None:
 
 
 def _include_call(summary: Summary, inner: Summary, callee: Function) -> None:
-    """The callee's own variables are left out, or each caller in a chain would list them all."""
+    """Add a callee's summary, without its own variables, which every caller would repeat."""
     summary.nodes += inner.nodes
     summary.has_loop |= inner.has_loop
     summary.written |= inner.written - inner.declared - {callee.result, *callee.parameters}
 
 
 def _counts(node: Node) -> bool:
-    """Copies that only the compiler asked for are free, so a call costs what its body does."""
+    """Whether a node adds to the size. The compiler's own copies of arguments do not."""
     if type(node) is Assign:
         return type(node.target) is not Name or node.target.variable.name != ""
     if type(node) is Declare:

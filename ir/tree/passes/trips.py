@@ -1,8 +1,8 @@
-"""Find which variables of a loop can be foreseen, and count its trips by running it.
+"""Find a loop's induction variables, and count its trips by running it at compile time.
 
 No formula is right for every loop: think of float steps, wraparound, `!=`, or a counter that the
 body changes. So the loop is cut down to the statements that decide when it ends, and those are run
-with the evaluator that folds constants. The code given must be flat.
+with the evaluator that folds constants. The code must be flat, as `rewriter.py` leaves it.
 """
 
 from collections import defaultdict
@@ -47,7 +47,7 @@ class Dependences:
     """What each variable that some code sets is computed from.
 
     A variable is *foreseeable* if it is computed only from constants and foreseeable variables.
-    That is a hope, not a proof: the order of statements and their conditions are ignored.
+    This is only a heuristic: the order of statements and their conditions are ignored.
     """
 
     def __init__(self, code: Iterable[Node], summaries: Summaries) -> None:
@@ -176,10 +176,10 @@ def _slice(body: Body, counters: set[Dependency]) -> tuple[Body, set[Label | Non
 
 
 def _leading_exits(body: Body, counters: set[Dependency]) -> Body:
-    """The arms of the test that opens a loop. A pass that ends there is no trip."""
+    """The arms of the test that opens a loop. An iteration that leaves there is not counted."""
     for node in body:
         match node:
-            case If() if node is not body[-1]:  # Last of all, it is the test of a do-while.
+            case If() if node is not body[-1]:  # A final `if` is the test of a do-while.
                 return node.then[:1] + node.otherwise[:1]
             case Block():
                 return _leading_exits(node.body, counters)

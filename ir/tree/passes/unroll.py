@@ -38,10 +38,10 @@ from glslc.ir.tree.walk import root, walk
 
 NODES_PER_TRIP = 5
 BUDGET = 10_000  # Nodes that too-large loops may add in all, since forced nests multiply.
-REGISTER_BUDGET = 2_000  # The same, where forcing only saves an array from memory.
+REGISTER_BUDGET = 2_000  # The budget where unrolling only keeps an array in registers.
 REGISTER_SCALARS = 64  # A larger array would be spilled anyway.
 MAX_HINTED_TRIPS = 1024
-MAX_FAILURES = 4  # For the copies of one loop, so that futile attempts in a nest do not multiply.
+MAX_FAILURES = 4  # Failed attempts on one loop's copies, which would multiply in a nest.
 _OVER_BUDGET = "it would take unrolled code past the budget of {:,} nodes"
 
 
@@ -63,7 +63,7 @@ class _Note(NamedTuple):
 
 
 class _Plan(NamedTuple):
-    """How to unroll a loop. If it is too large, `motives` are the accesses that may excuse it."""
+    """How to unroll a loop. If it is too large, `motives` are the accesses that justify it."""
 
     trips: int
     growth: int = 0  # What it takes from the budget.
@@ -81,7 +81,7 @@ class _Unroller(Propagator):
         self.refusals = 0  # How often the budget has kept a loop.
         self.depth = 0  # How many loops around this point are being unrolled.
         self.failures: Counter[Label] = Counter()
-        self.resolved: list[Location] = []  # Of each index that has become constant, in order.
+        self.resolved: list[Location] = []  # Where an index has become constant, in order.
 
     def place(self, node: Expression) -> Expression:
         new = super().place(node)
@@ -148,7 +148,7 @@ class _Unroller(Propagator):
         ]
 
     def motives(self, candidates: list[Index], dependences: Dependences) -> tuple[Index, ...]:
-        """Those that unrolling should make constant. One index left keeps an array in memory."""
+        """The candidates that unrolling should make constant, for arrays that will benefit."""
         foreseen = {access: dependences.foresees(access.index) for access in candidates}
         stuck = {root(access) for access in candidates if not foreseen[access]}
         return tuple(
@@ -174,7 +174,7 @@ class _Unroller(Propagator):
         accesses = [n for n in walk(self.code) if type(n) is Index and indexing.is_indirect(n)]
         return {root(access) for access in accesses if not dependences.foresees(access.index)}
 
-    # Doing it.
+    # Unrolling.
 
     def attempt(self, loop: Loop, plan: _Plan, first_note: int) -> str:
         """Unroll the loop and keep the copies, or say why they fell short of the plan."""
@@ -185,7 +185,7 @@ class _Unroller(Propagator):
         body, changes = self.tentatively(lambda: self.copies(loop, plan.trips))
         self.depth -= 1
         gained, is_starved = set(self.resolved[resolved:]), self.refusals > refusals
-        if is_starved:  # Half a nest would be both long and full of selects.
+        if is_starved:  # A partly unrolled nest would be long and still full of selects.
             gained -= {node.location for node in walk(body) if indexing.is_indirect(node)}
         motive = next((access for access in plan.motives if access.location in gained), None)
         if self.reachable or (plan.motives and not motive):
@@ -199,7 +199,7 @@ class _Unroller(Propagator):
         start = len(self.out)
         self.out += body
         self.close(Block(loop.label, (), loop.location), start)
-        # What was said of the inner loops that stayed has been said again of their copies.
+        # Remarks on inner loops that stayed are replaced by the remarks on their copies.
         earlier = [note for note in self.notes[first_note:notes] if note.unrolled]
         latest = {(note.location, note.unrolled): note for note in self.notes[notes:]}
         note = _Note(loop.location, self.explain(plan, motive), unrolled=True)
@@ -207,7 +207,7 @@ class _Unroller(Propagator):
         return ""
 
     def copies(self, loop: Loop, trips: int) -> Body:
-        """One more than `trips`, for the test that ends the loop. Dead code is dropped."""
+        """The body, simplified, once for each trip and once more for the final test."""
         return self.body(loop.body * (trips + 1))
 
     def explain(self, plan: _Plan, motive: Index | None) -> str:
