@@ -9,8 +9,7 @@ vec4 __luminance(float value) { return vec4(vec3(value), 1.0); }
 #section desktop=110 core_until=420 es=100 es_until=300 late
 
 vec4 texture2D(sampler2D s, vec2 P) { return texture(s, P); }
-vec4 texture2DProj(sampler2D s, vec3 P) { return textureProj(s, P); }
-vec4 texture2DProj(sampler2D s, vec4 P) { return textureProj(s, P); }
+vec4 texture2DProj(sampler<2D> s, Projective P) { return textureProj(s, P); }
 vec4 textureCube(samplerCube s, vec3 P) { return texture(s, P); }
 
 #section desktop=110 core_until=420 extensions=OES_texture_3D late
@@ -21,8 +20,7 @@ vec4 texture3DProj(sampler3D s, vec4 P) { return textureProj(s, P); }
 #section desktop=110 core_until=420 late
 
 vec4 texture1D(sampler1D s, float P) { return texture(s, P); }
-vec4 texture1DProj(sampler1D s, vec2 P) { return textureProj(s, P); }
-vec4 texture1DProj(sampler1D s, vec4 P) { return textureProj(s, P); }
+vec4 texture1DProj(sampler<1D> s, Projective P) { return textureProj(s, P); }
 vec4 shadow1D(sampler1DShadow s, vec3 P) { return __luminance(texture(s, P)); }
 vec4 shadow1DProj(sampler1DShadow s, vec4 P) { return __luminance(textureProj(s, P)); }
 vec4 shadow2D(sampler2DShadow s, vec3 P) { return __luminance(texture(s, P)); }
@@ -31,8 +29,7 @@ vec4 shadow2DProj(sampler2DShadow s, vec4 P) { return __luminance(textureProj(s,
 #section desktop=110 core_until=420 es=100 es_until=300 stage=frag late
 
 vec4 texture2D(sampler2D s, vec2 P, float bias) { return texture(s, P, bias); }
-vec4 texture2DProj(sampler2D s, vec3 P, float bias) { return textureProj(s, P, bias); }
-vec4 texture2DProj(sampler2D s, vec4 P, float bias) { return textureProj(s, P, bias); }
+vec4 texture2DProj(sampler<2D> s, Projective P, float bias) { return textureProj(s, P, bias); }
 vec4 textureCube(samplerCube s, vec3 P, float bias) { return texture(s, P, bias); }
 
 #section desktop=110 core_until=420 extensions=OES_texture_3D stage=frag late
@@ -43,8 +40,7 @@ vec4 texture3DProj(sampler3D s, vec4 P, float bias) { return textureProj(s, P, b
 #section desktop=110 core_until=420 stage=frag late
 
 vec4 texture1D(sampler1D s, float P, float bias) { return texture(s, P, bias); }
-vec4 texture1DProj(sampler1D s, vec2 P, float bias) { return textureProj(s, P, bias); }
-vec4 texture1DProj(sampler1D s, vec4 P, float bias) { return textureProj(s, P, bias); }
+vec4 texture1DProj(sampler<1D> s, Projective P, float bias) { return textureProj(s, P, bias); }
 vec4 shadow1D(sampler1DShadow s, vec3 P, float bias) { return __luminance(texture(s, P, bias)); }
 vec4 shadow1DProj(sampler1DShadow s, vec4 P, float bias) {
     return __luminance(textureProj(s, P, bias));
@@ -60,14 +56,12 @@ vec4 shadow2DProj(sampler2DShadow s, vec4 P, float bias) {
     or desktop=110 core_until=420 es=100 es_until=300 stage=vert
 
 vec4 texture2DLod(sampler2D s, vec2 P, float lod) { return textureLod(s, P, lod); }
-vec4 texture2DProjLod(sampler2D s, vec3 P, float lod) { return textureProjLod(s, P, lod); }
-vec4 texture2DProjLod(sampler2D s, vec4 P, float lod) { return textureProjLod(s, P, lod); }
+vec4 texture2DProjLod(sampler<2D> s, Projective P, float lod) { return textureProjLod(s, P, lod); }
 vec4 textureCubeLod(samplerCube s, vec3 P, float lod) { return textureLod(s, P, lod); }
 vec4 texture3DLod(sampler3D s, vec3 P, float lod) { return textureLod(s, P, lod); }
 vec4 texture3DProjLod(sampler3D s, vec4 P, float lod) { return textureProjLod(s, P, lod); }
 vec4 texture1DLod(sampler1D s, float P, float lod) { return textureLod(s, P, lod); }
-vec4 texture1DProjLod(sampler1D s, vec2 P, float lod) { return textureProjLod(s, P, lod); }
-vec4 texture1DProjLod(sampler1D s, vec4 P, float lod) { return textureProjLod(s, P, lod); }
+vec4 texture1DProjLod(sampler<1D> s, Projective P, float lod) { return textureProjLod(s, P, lod); }
 vec4 shadow1DLod(sampler1DShadow s, vec3 P, float lod) {
     return __luminance(textureLod(s, P, lod));
 }
@@ -84,8 +78,7 @@ vec4 shadow2DProjLod(sampler2DShadow s, vec4 P, float lod) {
 #section desktop=110 core_until=420 late
 
 vec4 texture2DRect(sampler2DRect s, vec2 P) { return texture(s, P); }
-vec4 texture2DRectProj(sampler2DRect s, vec3 P) { return textureProj(s, P); }
-vec4 texture2DRectProj(sampler2DRect s, vec4 P) { return textureProj(s, P); }
+vec4 texture2DRectProj(sampler<2DRect> s, Projective P) { return textureProj(s, P); }
 vec4 shadow2DRect(sampler2DRectShadow s, vec3 P) { return __luminance(texture(s, P)); }
 vec4 shadow2DRectProj(sampler2DRectShadow s, vec4 P) { return __luminance(textureProj(s, P)); }
 
@@ -114,19 +107,13 @@ vec4 shadow1DArray(sampler1DArrayShadow s, vec3 P, float bias) {
 vec4 texture1DGradARB(sampler1D s, float P, float dPdx, float dPdy) {
     return textureGrad(s, P, dPdx, dPdy);
 }
-vec4 texture1DProjGradARB(sampler1D s, vec2 P, float dPdx, float dPdy) {
-    return textureProjGrad(s, P, dPdx, dPdy);
-}
-vec4 texture1DProjGradARB(sampler1D s, vec4 P, float dPdx, float dPdy) {
+vec4 texture1DProjGradARB(sampler<1D> s, Projective P, float dPdx, float dPdy) {
     return textureProjGrad(s, P, dPdx, dPdy);
 }
 vec4 texture2DGradARB(sampler2D s, vec2 P, vec2 dPdx, vec2 dPdy) {
     return textureGrad(s, P, dPdx, dPdy);
 }
-vec4 texture2DProjGradARB(sampler2D s, vec3 P, vec2 dPdx, vec2 dPdy) {
-    return textureProjGrad(s, P, dPdx, dPdy);
-}
-vec4 texture2DProjGradARB(sampler2D s, vec4 P, vec2 dPdx, vec2 dPdy) {
+vec4 texture2DProjGradARB(sampler<2D> s, Projective P, vec2 dPdx, vec2 dPdy) {
     return textureProjGrad(s, P, dPdx, dPdy);
 }
 vec4 texture3DGradARB(sampler3D s, vec3 P, vec3 dPdx, vec3 dPdy) {
@@ -141,10 +128,7 @@ vec4 textureCubeGradARB(samplerCube s, vec3 P, vec3 dPdx, vec3 dPdy) {
 vec4 texture2DRectGradARB(sampler2DRect s, vec2 P, vec2 dPdx, vec2 dPdy) {
     return textureGrad(s, P, dPdx, dPdy);
 }
-vec4 texture2DRectProjGradARB(sampler2DRect s, vec3 P, vec2 dPdx, vec2 dPdy) {
-    return textureProjGrad(s, P, dPdx, dPdy);
-}
-vec4 texture2DRectProjGradARB(sampler2DRect s, vec4 P, vec2 dPdx, vec2 dPdy) {
+vec4 texture2DRectProjGradARB(sampler<2DRect> s, Projective P, vec2 dPdx, vec2 dPdy) {
     return textureProjGrad(s, P, dPdx, dPdy);
 }
 vec4 shadow1DGradARB(sampler1DShadow s, vec3 P, float dPdx, float dPdy) {
@@ -169,16 +153,14 @@ vec4 shadow2DRectProjGradARB(sampler2DRectShadow s, vec4 P, vec2 dPdx, vec2 dPdy
 #section extensions=EXT_shader_texture_lod late
 
 vec4 texture2DLodEXT(sampler2D s, vec2 P, float lod) { return textureLod(s, P, lod); }
-vec4 texture2DProjLodEXT(sampler2D s, vec3 P, float lod) { return textureProjLod(s, P, lod); }
-vec4 texture2DProjLodEXT(sampler2D s, vec4 P, float lod) { return textureProjLod(s, P, lod); }
+vec4 texture2DProjLodEXT(sampler<2D> s, Projective P, float lod) {
+    return textureProjLod(s, P, lod);
+}
 vec4 textureCubeLodEXT(samplerCube s, vec3 P, float lod) { return textureLod(s, P, lod); }
 vec4 texture2DGradEXT(sampler2D s, vec2 P, vec2 dPdx, vec2 dPdy) {
     return textureGrad(s, P, dPdx, dPdy);
 }
-vec4 texture2DProjGradEXT(sampler2D s, vec3 P, vec2 dPdx, vec2 dPdy) {
-    return textureProjGrad(s, P, dPdx, dPdy);
-}
-vec4 texture2DProjGradEXT(sampler2D s, vec4 P, vec2 dPdx, vec2 dPdy) {
+vec4 texture2DProjGradEXT(sampler<2D> s, Projective P, vec2 dPdx, vec2 dPdy) {
     return textureProjGrad(s, P, dPdx, dPdy);
 }
 vec4 textureCubeGradEXT(samplerCube s, vec3 P, vec3 dPdx, vec3 dPdy) {
