@@ -10,7 +10,7 @@ from glslc.frontend.syntax.nodes import TranslationUnit
 from glslc.frontend.syntax.parser import parse
 from glslc.ir.errors import CompileError, Diagnostic, Severity
 from glslc.ir.recursion import deep_recursion
-from glslc.ir.tree.nodes import Module
+from glslc.ir.tree.nodes import Module, SourceFile
 
 _NOT_SUPPORTED = "not supported: "
 
@@ -32,7 +32,7 @@ def compile_module(
                 diagnostics.raise_errors()
     except CompileError as error:
         raise _blame_extensions(error) from None
-    module.sources = [(text, file, options._replace(stored_includes=unit.includes))]
+    module.sources = [SourceFile(text, file, options._replace(stored_includes=unit.includes))]
     return module, diagnostics.warnings
 
 

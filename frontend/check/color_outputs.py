@@ -6,16 +6,11 @@ applies the rule to each source, and the linker to all the sources of a stage to
 
 from collections.abc import Iterable
 
-from glslc.ir.qualifiers import Storage
+from glslc.ir.builtin_variables import is_color_output
 from glslc.ir.tree.nodes import Variable
 
 
 def clashes(written: Iterable[Variable]) -> list[tuple[Variable, Variable]]:
     """Pair the first color output with each later one that is written in another way."""
-    colors = [
-        v
-        for v in written
-        if v.storage is Storage.OUTPUT
-        and (not v.builtin or v.name in ("gl_FragColor", "gl_FragData"))
-    ]
+    colors = list(filter(is_color_output, written))
     return [(colors[0], other) for other in colors[1:] if other.builtin or colors[0].builtin]

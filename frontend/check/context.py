@@ -16,6 +16,7 @@ from glslc.frontend.diagnostics import Diagnostics
 from glslc.frontend.extension_scopes import ExtensionScopes
 from glslc.frontend.library.bodies import Bodies
 from glslc.frontend.syntax.nodes import Declaration
+from glslc.ir.builtin_variables import is_reserved
 from glslc.ir.limits import NESTING_DEPTH
 from glslc.ir.qualifiers import Precision, Storage
 from glslc.ir.source import Location
@@ -135,7 +136,7 @@ class Context:
         self.depth -= 1
 
     def check_name(self, name: str, location: Location) -> None:
-        if name.startswith("gl_"):
+        if is_reserved(name):
             self.error(location, f"'{name}' is reserved: names that start with gl_ are built in")
 
     def declare(self, name: str, symbol: Symbol, location: Location) -> None:

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any, TypeAlias, TypeVar, dataclass_transform
+from typing import Any, NamedTuple, TypeAlias, TypeVar, dataclass_transform
 
 from glslc.ir.ops import Op
 from glslc.ir.qualifiers import Direction, Precision, Qualifiers, Storage
@@ -302,6 +302,14 @@ Body: TypeAlias = tuple[Statement, ...]
 Node: TypeAlias = Expression | Statement
 
 
+class SourceFile(NamedTuple):
+    """All that is needed to compile one source of a module again."""
+
+    text: str
+    file: str
+    options: Any  # The front end's options, with the text of the includes that it read.
+
+
 @dataclass(slots=True, eq=False, repr=False)
 class Module:
     """One checked stage, or a library of functions if it has no `main`."""
@@ -317,8 +325,7 @@ class Module:
     layout: dict[str, int | None] = field(default_factory=dict)
     precisions: dict[str, Precision] = field(default_factory=dict)  # Global defaults, by type.
     includes: list[str] = field(default_factory=list)
-    # For each source: its text, its file's name, and its options with the includes that it read.
-    sources: list[tuple[str, str, Any]] = field(default_factory=list)
+    sources: list[SourceFile] = field(default_factory=list)
     # The built-ins that it redeclares, each with the members that it keeps if it is a block.
     redeclared: dict[str, tuple[str, ...]] = field(default_factory=dict)
 

@@ -18,6 +18,7 @@ from glslc.frontend.check.declarations.sites import Site
 from glslc.frontend.check.expressions import array_of
 from glslc.frontend.check.scopes import BlockMember, Marker
 from glslc.frontend.syntax import nodes as syntax
+from glslc.ir.builtin_variables import is_reserved
 from glslc.ir.layout import Packing, lay_out_block
 from glslc.ir.qualifiers import Qualifiers, Storage
 from glslc.ir.source import Location
@@ -56,7 +57,7 @@ def _declare(cx: Context, node: syntax.InterfaceBlock) -> None:
     cx.require(feature, at)
     said = qualifiers.resolve(cx, written, site, None, at)
     members = _members(cx, node, storage, said)
-    if node.name.startswith("gl_"):
+    if is_reserved(node.name):
         redeclarations.block(cx, node, storage, members)
         return
     block = Struct(node.name, tuple(members), is_block=True)

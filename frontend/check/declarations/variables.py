@@ -10,6 +10,7 @@ from glslc.frontend.check.expressions import initializer
 from glslc.frontend.check.expressions.constructors import sized_like
 from glslc.frontend.check.scopes import Marker
 from glslc.frontend.syntax import nodes as syntax
+from glslc.ir.builtin_variables import is_reserved
 from glslc.ir.errors import UsageError
 from glslc.ir.ops import ALL_BITS, float_bits
 from glslc.ir.qualifiers import Storage
@@ -36,7 +37,7 @@ def declare_variables(cx: Context, node: syntax.Variables) -> Body:
                 body += _declare(cx, variable, declarator, site, Kind.CONST in written.words)
                 pending.discard(declarator.name)
     for name in pending:
-        if cx.symbols.find_innermost(name) is None and not name.startswith("gl_"):
+        if cx.symbols.find_innermost(name) is None and not is_reserved(name):
             cx.symbols.bind(name, Marker.BROKEN)
     return tuple(body)
 
@@ -78,7 +79,7 @@ def _declare(
     cx: Context, variable: Variable, node: syntax.Declarator, site: Site, is_const: bool
 ) -> Body:
     name, at = variable.name, variable.location
-    if name.startswith("gl_") and not node.initializer and redeclarations.builtin(cx, variable):
+    if is_reserved(name) and not node.initializer and redeclarations.builtin(cx, variable):
         return ()
     value = _initial_value(cx, variable, node.initializer, site) if node.initializer else None
     if is_const and site in (sites.LOCAL, sites.CONSTANT):
