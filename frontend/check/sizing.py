@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from glslc.frontend.check.context import Context
+from glslc.ir import ops
 from glslc.ir.qualifiers import Storage
 from glslc.ir.source import Location
 from glslc.ir.tree.nodes import Constant, Expression, Field, Index, Name, Node, Operation, Variable
@@ -53,7 +54,7 @@ def _retype(node: Node) -> Node:
             return replace(node, type=base.type.members[node.member].type)
         case Index(base=base) if isinstance(base.type, Array):
             return replace(node, type=base.type.element)
-        case Operation(arguments=[array]) if node.op.name == "array_length":
+        case Operation(arguments=[array]) if node.op is ops.ARRAY_LENGTH:
             if isinstance(array.type, Array) and array.type.length:
                 return length_of(array, node.location)
     return node

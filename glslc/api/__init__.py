@@ -1,1 +1,1 @@
-"""The public classes and functions. They check arguments, and leave the work to the layers below."""
+"""The public classes and functions. They check arguments, and leave the work to lower layers."""

@@ -12,6 +12,7 @@ from glslc.api.shield import shielded
 from glslc.compiler.options import Options
 from glslc.compiler.pipeline import Pipeline
 from glslc.debug import OBSERVERS
+from glslc.ir import ops
 from glslc.ir.builtin_variables import is_color_output
 from glslc.ir.errors import Diagnostic, UsageError
 from glslc.ir.qualifiers import Storage
@@ -277,7 +278,7 @@ class Shader:
     def _can_discard(self) -> bool:
         bodies = [function.body or () for function in self.module.functions]
         nodes = (node for body in bodies for node in walk(body))
-        return any(type(node) is Operation and node.op.name == "discard" for node in nodes)
+        return any(type(node) is Operation and node.op is ops.DISCARD for node in nodes)
 
     def rows(self, inputs: Inputs | None, count: int | None) -> tuple[int, dict[str, Words]]:
         """The number of rows and the raw words that `execute` takes."""

@@ -10,15 +10,16 @@ from glslc.debug.probes import BLANK, PROBE
 from glslc.debug.races import Race, Races, Touch
 from glslc.debug.uninitialised import NONE, Blank, Blanks
 from glslc.debug.watcher import Watcher, words_of
-from glslc.ir.arithmetic import Lanes
+from glslc.ir import ops
 from glslc.ir.builtin_variables import builtin
 from glslc.ir.interpreter import Interpreter
 from glslc.ir.interpreter.memory import Memories
-from glslc.ir.ops import F32, to_words
+from glslc.ir.ops import CALL, F32, LOAD, STORE, to_words
+from glslc.ir.ops.arithmetic import Lanes
 from glslc.ir.qualifiers import Storage
 from glslc.ir.source import NOWHERE
 from glslc.ir.ssa.launch import Triple, Units
-from glslc.ir.ssa.nodes import CALL, LOAD, STORE, Break, If, Loop, Value
+from glslc.ir.ssa.nodes import Break, If, Loop, Value
 from glslc.ir.stage import Stage
 from glslc.ir.tree.nodes import Variable
 from glslc.ir.tree.reports import Report
@@ -79,14 +80,14 @@ class Checker(Watcher):
             return Interpreter.execute(self, value, operands, mask)
         if op is BLANK and isinstance(value.note, Variable):
             self.blanks.put(value, self.blanks.mark(Blank(value.note)))
-        elif op.name == "bcsel":
+        elif op is ops.BCSEL:
             self.blanks.choose(value, operands[0], *value.operands[1:])
         elif op is PROBE:
             if isinstance(value.note, probes.Derivative):
                 self._derivative(value, value.note.name, mask)
-        elif op.name == "discard_if" and value.location is not NOWHERE:
+        elif op is ops.DISCARD_IF and value.location is not NOWHERE:
             self._discarded = self._discarded | mask
-        elif op.name == "barrier":
+        elif op is ops.BARRIER:
             self._barrier(value, mask)
         elif op is CALL and Trait.SUBGROUP_BARRIER in value.callee.function.traits:
             self.races.barrier(mask, subgroup_only=True)
@@ -221,10 +222,10 @@ class Checker(Watcher):
         blanks = self.blanks
         if value.op is LOAD:
             blanks.load(value, operands, live)
-        elif value.op.name == "clear":
+        elif value.op is ops.CLEAR:
             blanks.shadow.clear(value.access.memory, live)
         else:
-            if value.op is not STORE and value.op.name != "atomic_exchange":
+            if value.op is not STORE and value.op is not ops.ATOMIC_EXCHANGE:
                 blanks.load(value, operands, live)
                 self._use([value, *value.operands], value, live)
             blanks.store(value, operands, live)
@@ -232,7 +233,7 @@ class Checker(Watcher):
     def _inside_buffer(self, value: Value, operands: list[Lanes], live: Lanes) -> None:
         """Report an array that is too short for its block, unless an index was already blamed."""
         access = value.access
-        if value.op.name == "array_length":
+        if value.op is ops.ARRAY_LENGTH:
             return
         for _, inside, _ in self.memories.locate(access, operands, live):
             live = live & ~inside

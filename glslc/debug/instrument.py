@@ -11,6 +11,7 @@ from glslc.debug.domains import DOMAINS, OPERATORS
 from glslc.debug.probes import BLANK, PROBE
 from glslc.debug.sites import Sites
 from glslc.frontend.check import BUILTIN_FUNCTIONS
+from glslc.ir import ops
 from glslc.ir.context import Context
 from glslc.ir.ops import DERIVATIVES, F32, KINDS, VOID, bits_signed
 from glslc.ir.qualifiers import Direction, Storage
@@ -190,7 +191,7 @@ def _is_block(type: object) -> bool:
 def _may_be_blank(value: Value) -> bool:
     if value.memory:
         return value.memory.storage in (Storage.TEMPORARY, Storage.SHARED)
-    return value.op.name in ("blank", "phi", "bcsel")
+    return value.op in (BLANK, ops.PHI, ops.BCSEL)
 
 
 @cache

@@ -11,8 +11,8 @@ import numpy as np
 
 from glslc.debug import probes
 from glslc.debug.findings import Fault
-from glslc.ir.arithmetic import Lanes
 from glslc.ir.interpreter.memory import Memories
+from glslc.ir.ops.arithmetic import Lanes
 from glslc.ir.qualifiers import Direction, Storage
 from glslc.ir.source import Location
 from glslc.ir.ssa.nodes import Value

@@ -15,9 +15,9 @@ from glslc.debug.probes import BLANK, PROBE
 from glslc.debug.sites import FunctionSite, LineSite, Site, Sites
 from glslc.debug.trace import Event
 from glslc.ir import types
-from glslc.ir.arithmetic import Lanes
 from glslc.ir.interpreter import Interpreter
 from glslc.ir.ops import DTYPES, to_words
+from glslc.ir.ops.arithmetic import Lanes
 from glslc.ir.source import Location
 from glslc.ir.ssa.launch import Launch, Triple, Units, Words
 from glslc.ir.ssa.nodes import Code, Value

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glslc.compiler.pipeline import LIBRARY, Pipeline
+from glslc.ir import ops
 from glslc.ir.errors import UsageError
 from glslc.ir.qualifiers import Storage
 from glslc.ir.recursion import deep_recursion
@@ -107,7 +108,7 @@ class Executable:
         self.inputs = {m.name: m for m in memories if m.storage is Storage.INPUT}
         self.outputs = {m.name: m for m in memories if m.storage is Storage.OUTPUT}
         self.needs_quads = needs_quads(code)
-        self.discards = any(value.op.name == "discard_if" for value in instructions)
+        self.discards = any(value.op is ops.DISCARD_IF for value in instructions)
         self.written = {key_of(v.memory) for v in instructions if v.op.effect and v.memory}
         self.required: dict[Key, str] = {}  # What has no sensible default, and where it is given.
         for memory in memories:

@@ -12,11 +12,11 @@ from math import inf, prod
 import numpy as np
 
 from glslc.ir import ops
-from glslc.ir.arithmetic import Lanes
 from glslc.ir.errors import Error, Timeout
 from glslc.ir.interpreter import subgroups
 from glslc.ir.interpreter.memory import Memories
 from glslc.ir.ops import DTYPES, to_lanes, to_words
+from glslc.ir.ops.arithmetic import Lanes
 from glslc.ir.qualifiers import Storage
 from glslc.ir.recursion import deep_recursion
 from glslc.ir.ssa.helpers import loops_skipped_by_helpers
@@ -192,26 +192,26 @@ class Interpreter:
             return op.apply(value.type, *operands)
         if value.memory:
             return self.access(value, operands, mask)
-        match op.name:
-            case "call":
+        match op:
+            case ops.CALL:
                 self.results[value] = self.call(value, operands, mask)
                 return next(iter(self.results[value]), None)  # Its `result`s need it defined.
-            case "result":
+            case ops.RESULT:
                 return self.results[value.operands[0]][value.position]
-            case "discard_if":
+            case ops.DISCARD_IF:
                 self.demote(mask & operands[0])
                 return None
-            case "barrier":
+            case ops.BARRIER:
                 return None
-            case "is_helper":
+            case ops.IS_HELPER:
                 return self.helper
-            case "batch":
+            case ops.BATCH:
                 return self.coordinates[int(operands[0][0])].astype(np.uint32)
-            case "subgroup_invocation":
+            case ops.SUBGROUP_INVOCATION:
                 return np.asarray(self.lane, np.uint32)
-            case "subgroup_size":
+            case ops.SUBGROUP_SIZE:
                 return np.full(1, self.launch.lanes, np.uint32)
-            case "clock":
+            case ops.CLOCK:
                 return np.full(1, time.monotonic_ns() & ops.ALL_BITS, np.uint32)
         return self.across_lanes(value, operands, mask)
 
@@ -239,17 +239,17 @@ class Interpreter:
 
     def access(self, value: Value, operands: list[Lanes], mask: Lanes) -> Lanes | None:
         access, memories = value.access, self.memories
-        if value.op.name == "load":
+        if value.op is ops.LOAD:
             return to_lanes(memories.load(access, operands), value.type)
         if access.memory.storage in (Storage.BUFFER, Storage.SHARED):
             mask = mask & ~self.helper
         words = [to_words(operand) for operand in operands]
-        match value.op.name:
-            case "store":
+        match value.op:
+            case ops.STORE:
                 memories.store(access, words, words[-1], mask)
-            case "clear":
+            case ops.CLEAR:
                 memories.clear(access.memory, mask)
-            case "array_length":
+            case ops.ARRAY_LENGTH:
                 return memories.length(access, words, words[-1])
             case _:
                 return to_lanes(memories.atomic(value.op, access, words, mask), value.type)

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from glslc.ir.arithmetic import Lanes
 from glslc.ir.layout import WORD
 from glslc.ir.ops import I32, Op
+from glslc.ir.ops.arithmetic import Lanes
 from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.launch import Units, Words, key_of
 from glslc.ir.ssa.memory import Access, Memory

@@ -3,9 +3,8 @@
 import numpy as np
 
 from glslc.ir import ops
-from glslc.ir.arithmetic import Lanes
-from glslc.ir.ops import Op
-from glslc.ir.ssa import lanes
+from glslc.ir.ops import Op, lanes
+from glslc.ir.ops.arithmetic import Lanes
 
 
 def derivative(op: Op, active: Lanes, x: Lanes) -> Lanes:
@@ -17,7 +16,7 @@ def subgroup(op: Op, active: Lanes, x: Lanes, other: Lanes | None = None) -> Lan
     """The result, for each lane or once for each subgroup."""
     size, zero = x.shape[1], np.zeros(1, x.dtype)
     if op.combines:
-        identity = ops.to_lanes(np.array([ops.IDENTITIES[op.combines.name]], np.uint32), op.result)
+        identity = ops.to_lanes(np.array([op.combines.identity], np.uint32), op.result)
         x = np.where(active, x, identity)
         for left, right in lanes.collective(op, size, None if other is None else int(other[0, 0])):
             padded = np.concatenate([x, np.broadcast_to(identity, (len(x), 1))], axis=1)
@@ -27,13 +26,13 @@ def subgroup(op: Op, active: Lanes, x: Lanes, other: Lanes | None = None) -> Lan
                 else padded[:, left]
             )
         return x
-    if op.name == "vote_any":
+    if op is ops.VOTE_ANY:
         return np.asarray((active & x).any(axis=1, keepdims=True))
-    if op.name == "read_first":
+    if op is ops.READ_FIRST:
         first = active.argmax(axis=1, keepdims=True)
         return np.take_along_axis(np.where(active, x, zero), first, axis=1)
     assert other is not None
-    if op.name == "ballot":
+    if op is ops.BALLOT:
         bits = (active & x)[:, 32 * int(other[0, 0]) :][:, :32]
         weights = np.uint32(1) << np.arange(bits.shape[1], dtype=np.uint32)
         return np.asarray((bits * weights).sum(axis=1, dtype=np.uint32, keepdims=True))

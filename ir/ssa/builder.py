@@ -5,22 +5,25 @@ from contextlib import contextmanager
 
 from glslc.ir import ops
 from glslc.ir.context import Context
-from glslc.ir.ops import ALL_BITS, ANY, BOOL, F32, I32, OPS, VOID, Kind, Op
-from glslc.ir.source import NOWHERE
-from glslc.ir.ssa.memory import Access
-from glslc.ir.ssa.nodes import (
+from glslc.ir.ops import (
+    ALL_BITS,
+    ANY,
+    BOOL,
     CALL,
     CONST,
+    F32,
+    I32,
     LOAD,
+    OPS,
     PHI,
     RESULT,
-    Block,
-    Callee,
-    Code,
-    Node,
-    Payload,
-    Value,
+    VOID,
+    Kind,
+    Op,
 )
+from glslc.ir.source import NOWHERE
+from glslc.ir.ssa.memory import Access
+from glslc.ir.ssa.nodes import Block, Callee, Code, Node, Payload, Value
 from glslc.ir.ssa.rules import algebra
 from glslc.ir.ssa.rules.language import Apply, Hole, Term
 

@@ -13,10 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glslc.ir.builtin_variables import builtin
-from glslc.ir.ops import SUBGROUP
+from glslc.ir.ops import CALL, SUBGROUP
 from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.memory import Memory
-from glslc.ir.ssa.nodes import CALL, Code, Value
+from glslc.ir.ssa.nodes import Code, Value
 from glslc.ir.stage import Stage
 
 Words: TypeAlias = NDArray[np.uint32]

@@ -1,6 +1,7 @@
 """Recognises loops that are sure to end, so that an unused one may be removed."""
 
-from glslc.ir.ssa.nodes import CONST, If, Loop, Value, ends_in_break, values_in
+from glslc.ir.ops import CONST
+from glslc.ir.ssa.nodes import If, Loop, Value, ends_in_break, values_in
 
 # The comparisons that a counter moving by one, up or down, cannot jump past or wrap around.
 _GOES_ON_WHILE = {1: ("ilt", "ult", "ine"), -1: ("igt", "ugt", "ine")}

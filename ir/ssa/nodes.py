@@ -11,14 +11,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple, TypeAlias
 
-from glslc.ir.ops import OPS, Kind, Op
+from glslc.ir.ops import CALL, CONST, LOAD, PHI, RESULT, Kind, Op
 from glslc.ir.source import NOWHERE, Location
 from glslc.ir.ssa.memory import Access, Memory
 from glslc.ir.stage import Stage
 from glslc.ir.tree.nodes import Function, Variable
-
-CONST, PHI, PARAMETER = OPS["const"], OPS["phi"], OPS["parameter"]
-CALL, RESULT, LOAD, STORE = OPS["call"], OPS["result"], OPS["load"], OPS["store"]
 
 
 class Callee(NamedTuple):

@@ -6,12 +6,12 @@ from collections.abc import Callable
 from glslc.ir import ops
 from glslc.ir.errors import CompileError
 from glslc.ir.layout import WORD
-from glslc.ir.ops import ANY, OPS, VOID, Kind
+from glslc.ir.ops import ANY, CALL, OPS, RESULT, VOID, Kind
 from glslc.ir.qualifiers import Storage
 from glslc.ir.recursion import deep_recursion
 from glslc.ir.source import Location
 from glslc.ir.ssa.memory import Access, Memory, Subscript
-from glslc.ir.ssa.nodes import CALL, RESULT, Block, Break, Callee, Code, If, Loop, Value
+from glslc.ir.ssa.nodes import Block, Break, Callee, Code, If, Loop, Value
 from glslc.ir.ssa.rules.language import TypedLiteral, atom
 from glslc.ir.ssa.validate import InvalidSSA, validate
 from glslc.ir.stage import Stage

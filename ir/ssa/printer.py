@@ -22,9 +22,10 @@ import re
 
 from glslc.ir import ops
 from glslc.ir.layout import WORD
+from glslc.ir.ops import CALL, CONST, RESULT
 from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.memory import Memory
-from glslc.ir.ssa.nodes import CALL, CONST, RESULT, Block, Code, If, Loop, Value
+from glslc.ir.ssa.nodes import Block, Code, If, Loop, Value
 from glslc.ir.types import component_name
 
 

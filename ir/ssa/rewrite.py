@@ -3,9 +3,10 @@
 from collections.abc import Callable, Sequence
 
 from glslc.ir.context import Context
+from glslc.ir.ops import CONST, PARAMETER
 from glslc.ir.source import Location
 from glslc.ir.ssa.builder import BUILDER_PARTS, Builder
-from glslc.ir.ssa.nodes import CONST, PARAMETER, Block, Break, Code, If, Loop, Node, Value
+from glslc.ir.ssa.nodes import Block, Break, Code, If, Loop, Node, Value
 
 Visitor = Callable[[Builder, Value], Value | None]
 PLAIN = Context(disabled=frozenset(BUILDER_PARTS))  # Builds exactly what it is told to.

@@ -5,9 +5,9 @@ from itertools import accumulate
 from typing import Any
 
 from glslc.ir.context import Context
-from glslc.ir.ops import VOID
+from glslc.ir.ops import CALL, CONST, RESULT, VOID
 from glslc.ir.qualifiers import Storage
-from glslc.ir.ssa.nodes import CALL, CONST, RESULT, Block, Code, If, Loop, Value, values_in, walk
+from glslc.ir.ssa.nodes import Block, Code, If, Loop, Value, values_in, walk
 
 
 def statistics(code: Code, context: Context) -> dict[str, Any]:

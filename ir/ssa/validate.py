@@ -3,28 +3,10 @@
 from collections.abc import Sequence
 
 from glslc.ir.layout import WORD
-from glslc.ir.ops import ANY, BOOL, I32, VOID, Kind
+from glslc.ir.ops import ANY, BOOL, CALL, CONST, I32, LOAD, PARAMETER, PHI, RESULT, VOID, Kind
 from glslc.ir.qualifiers import Storage
 from glslc.ir.source import NOWHERE, Location
-from glslc.ir.ssa.nodes import (
-    CALL,
-    CONST,
-    LOAD,
-    PARAMETER,
-    PHI,
-    RESULT,
-    Block,
-    Break,
-    Callee,
-    Code,
-    If,
-    Loop,
-    Node,
-    User,
-    Value,
-)
-
-_VALUES = {"load": 0, "atomic_comp_swap": 2, "clear": 0}  # After the indices; otherwise one.
+from glslc.ir.ssa.nodes import Block, Break, Callee, Code, If, Loop, Node, User, Value
 
 
 class InvalidSSA(ValueError):
@@ -156,7 +138,7 @@ class _CodeValidator:
     def access(self, value: Value) -> None:
         memory, steps = value.access.memory, value.access.subscripts
         values = [operand.type for operand in value.operands[len(steps) :]]
-        if len(values) != _VALUES.get(value.op.name, 1) or VOID in values:
+        if len(values) != value.op.values or VOID in values:
             raise InvalidSSA(value, "has the wrong operands for its access")
         _expect(value, [I32] * len(steps) + values)
         farthest = value.access.offset + sum((step.length - 1) * step.stride for step in steps)

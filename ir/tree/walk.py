@@ -89,7 +89,7 @@ def places_written(node: Node) -> list[Expression]:
         case Call():
             pairs = zip(node.function.parameters, node.arguments, strict=True)
             return [argument for parameter, argument in pairs if parameter.direction != "in"]
-        case Operation() if node.op.name.startswith("atomic_"):
+        case Operation() if node.op.is_atomic:
             return [node.arguments[0]]
     return []
 

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from glslc.ir.errors import CompileError
+from glslc.ir.ops import CONST, LOAD
 from glslc.ir.qualifiers import Storage
-from glslc.ir.ssa.nodes import CONST, LOAD, Value
+from glslc.ir.ssa.nodes import Value
 from glslc.ir.types import BOOL, FLOAT, Array, Base, Numeric, Opaque, Type, numeric
 from glslc.lowering.to_glsl import syntax
 from glslc.lowering.to_glsl.dialect import NONUNIFORM
@@ -146,7 +147,7 @@ class Expressions:
         pack = self.plan.pack(value)
         if negated and pack and pack.form is Form.FOLDED and pack.values == [value]:
             operator = pack.function or symbol(value) or ""
-            is_ordering = value.op.name in ("flt", "fle", "fgt", "fge")
+            is_ordering = value.op.mirror and not value.op.inverse
             if operator in _OPPOSITES and not is_ordering and not is_splat(value.operands):
                 left, right = self.arguments(pack)
                 return syntax.binary(left, _OPPOSITES[operator], right)

@@ -10,9 +10,11 @@ from collections import Counter
 from collections.abc import Hashable
 from typing import NamedTuple
 
+from glslc.ir import ops
+from glslc.ir.ops import CALL, LOAD, STORE
 from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.memory import Memory
-from glslc.ir.ssa.nodes import CALL, LOAD, STORE, Value
+from glslc.ir.ssa.nodes import Value
 from glslc.ir.types import Base
 from glslc.lowering.to_glsl.operations import symbol
 from glslc.lowering.to_glsl.plan import (
@@ -152,7 +154,7 @@ class _Folder:
             is_awaited = user.targets[position].head in self.copied  # unless the old value does.
             return is_awaited or pack.values != user.arguments[position] or pack.origin is None
         if isinstance(user, Pack) and position > 0 and tree.is_convergent:
-            return user.head.op.name != "bcsel" and symbol(user.head) not in ("&&", "||")
+            return user.head.op is not ops.BCSEL and symbol(user.head) not in ("&&", "||")
         return True
 
     def pack(self, pack: Pack, operands: _Tree) -> None:

@@ -2,9 +2,10 @@
 
 import re
 
-from glslc.ir.ops import I32, OPS
+from glslc.ir import ops
+from glslc.ir.ops import CALL, I32, LOAD, OPS, PHI, STORE
 from glslc.ir.qualifiers import Direction, Precision, Storage
-from glslc.ir.ssa.nodes import CALL, LOAD, PHI, STORE, User, Value
+from glslc.ir.ssa.nodes import User, Value
 from glslc.ir.tree.nodes import Module
 from glslc.ir.types import BOOL, INT, Base, Numeric, Opaque, numeric
 from glslc.lowering.to_glsl.operations import Speller, base_of, spell_for_matrix
@@ -77,14 +78,14 @@ class _Inference:
     def instruction(self, pack: Pack, block: Block) -> None:
         head = pack.head
         operands = [value for argument in pack.arguments for value in argument]
-        precision = self.precision(operands[len(pack.values) * (head.op.name == "bcsel") :])
+        precision = self.precision(operands[len(pack.values) * (head.op is ops.BCSEL) :])
         if head.memory:
             precision = self.access(pack)
         elif head.op is CALL and not is_elementwise(head):
             self.call(pack)
             if pack.parameters and isinstance(pack.parameters[0], Opaque):
                 precision = self.precision(operands[:1])
-        elif head.op.name == "discard_if":
+        elif head.op is ops.DISCARD_IF:
             pack.parameters = [BOOL]
         elif pack.function == "==":
             type = numeric(base_of(operands[0].type, self.sign(operands)), len(operands) // 2)
@@ -128,7 +129,7 @@ class _Inference:
 
     def access(self, pack: Pack) -> Precision | None:
         head = pack.head
-        if head.op.name == "clear":
+        if head.op is ops.CLEAR:
             return None
         leaf = self.plan.paths.accessed(head).leaf
         indices, data = pack.arguments[: len(head.access.subscripts)], []
@@ -137,7 +138,7 @@ class _Inference:
             pack.form = Form.REPEATED
         if isinstance(leaf.type, Opaque):
             pack.form = Form.REPEATED
-        elif head.op.name == "array_length":
+        elif head.op is ops.ARRAY_LENGTH:
             pack.arguments, pack.result = indices, INT
         else:
             pack.result = _shape(leaf, pack)

@@ -7,7 +7,8 @@ No part has another use, so the joined operation can stand where the last of the
 
 from itertools import groupby
 
-from glslc.ir.ssa.nodes import CONST, Value
+from glslc.ir.ops import CONST
+from glslc.ir.ssa.nodes import Value
 from glslc.lowering.to_glsl.operations import Speller
 from glslc.lowering.to_glsl.plan import Block, Plan, Scalars, blocks_of, walk
 from glslc.lowering.to_glsl.regroup import are_alike, columns_of

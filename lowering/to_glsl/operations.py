@@ -7,9 +7,10 @@ from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple, TypeVar
 
+from glslc.ir import ops
 from glslc.ir.errors import CompileError
-from glslc.ir.ops import BOOL, KINDS, VOID, Kind, Op
-from glslc.ir.ssa.nodes import CALL, CONST, Value
+from glslc.ir.ops import BOOL, CALL, CONST, KINDS, VOID, Kind, Op
+from glslc.ir.ssa.nodes import Value
 from glslc.ir.tree.traits import Trait
 from glslc.ir.types import Base, Numeric, Type, numeric
 from glslc.lowering.to_glsl.dialect import Dialect, Signature
@@ -69,17 +70,17 @@ def can_write(op: Op, dialect: Dialect) -> bool:
 
 
 def works_on_matrices(head: Value, columns: list[Scalars]) -> bool:
-    is_select = head.op.name == "bcsel" and is_splat(columns[0])
+    is_select = head.op is ops.BCSEL and is_splat(columns[0])
     return is_select or (head.type is Kind.F32 and head.op.name in ARITHMETIC)
 
 
 def spell_for_matrix(pack: Pack) -> Spelling:
     """Only a product needs care, since `*` between matrices is not per component."""
     head, matrix = pack.head, pack.type
-    if head.op.name == "bcsel":
+    if head.op is ops.BCSEL:
         return Spelling("", [numeric(Base.BOOL), matrix, matrix], matrix)
     types = [numeric(Base.FLOAT) if is_splat(column) else matrix for column in pack.arguments]
-    is_product = head.op.name == "fmul" and types[0] is types[1]
+    is_product = head.op is ops.FMUL and types[0] is types[1]
     return Spelling("matrixCompMult" if is_product else "", types, matrix)
 
 

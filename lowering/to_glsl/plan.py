@@ -10,9 +10,10 @@ from dataclasses import dataclass, field
 from enum import Enum
 from typing import NamedTuple, TypeAlias
 
+from glslc.ir.ops import CALL
 from glslc.ir.qualifiers import Precision
 from glslc.ir.source import NOWHERE, Location
-from glslc.ir.ssa.nodes import CALL, Value
+from glslc.ir.ssa.nodes import Value
 from glslc.ir.tree.traits import Trait
 from glslc.ir.types import FLOAT, Base, Numeric, Type
 from glslc.lowering.to_glsl.paths import Leaf, Paths

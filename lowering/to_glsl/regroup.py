@@ -9,23 +9,11 @@ needs no scheduling.
 from collections.abc import Callable, Hashable
 from itertools import groupby
 
-from glslc.ir.ops import BOOL, VOID
+from glslc.ir import ops
+from glslc.ir.ops import BOOL, CALL, CONST, LOAD, PHI, RESULT, STORE, VOID
 from glslc.ir.qualifiers import Direction, Storage
 from glslc.ir.ssa import nodes as ssa
-from glslc.ir.ssa.nodes import (
-    CALL,
-    CONST,
-    LOAD,
-    PHI,
-    RESULT,
-    STORE,
-    Callee,
-    Code,
-    If,
-    Loop,
-    User,
-    Value,
-)
+from glslc.ir.ssa.nodes import Callee, Code, If, Loop, User, Value
 from glslc.ir.tree.traits import Trait
 from glslc.ir.types import Numeric, Opaque, Type
 from glslc.lowering.to_glsl.operations import ARITHMETIC, SIGNS, Speller, works_on_matrices
@@ -167,7 +155,7 @@ class _Grouper:
             return [values]
         columns = columns_of(values)
         holders = {self.plan.source(value).holder for value in columns[0]}
-        is_false = values[0].op.name == "inot" and len(holders) > 1
+        is_false = values[0].op is ops.INOT and len(holders) > 1
         if is_false or not self.speller.try_to_spell(values[0], columns):
             return [[value] for value in values]
         return [values]
@@ -263,11 +251,11 @@ def _equalities(value: Value) -> Scalars:
     """The comparisons of components that one `==` between vectors was lowered to."""
     tests: Scalars = []
     rest = value
-    while rest.op.name == "iand" and rest.location == value.location and len(tests) < 3:
+    while rest.op is ops.IAND and rest.location == value.location and len(tests) < 3:
         tests.append(rest.operands[1])
         rest = rest.operands[0]
     tests.append(rest)
-    if any(test.op.name not in ("feq", "ieq") or test.location != value.location for test in tests):
+    if any(test.op not in (ops.FEQ, ops.IEQ) or test.location != value.location for test in tests):
         return []
     return tests[::-1] if len({test.operands[0].type for test in tests}) == 1 else []
 

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from glslc.ir.ssa.nodes import STORE
+from glslc.ir import ops
+from glslc.ir.ops import STORE
 from glslc.ir.tree.nodes import Loop
 from glslc.ir.types import Numeric, numeric
 from glslc.lowering.to_glsl import syntax
@@ -130,7 +131,7 @@ class _Writer:
         head, text = pack.head, self.text
         own = pack.slots[0].local if pack.slots else self.plan.arrays.get(pack)
         self.declare_all(but=own)
-        if head.op.name == "discard_if":
+        if head.op is ops.DISCARD_IF:
             guard = "" if head.operands[0].bits else f"if ({text.arguments(pack)[0].text}) "
             self.line(f"{guard}{self.interface.discard};")
         elif head.op is STORE:
@@ -140,7 +141,7 @@ class _Writer:
         elif pack.slots:
             value = text.value(pack, _type_in(pack.slots, pack.type))
             self.line(self.assignment(pack.slots, value) + ";")
-        elif head.op.name != "clear":
+        elif head.op is not ops.CLEAR:
             self.line(text.operation(pack).text + ";")
 
     # Phis.
@@ -265,7 +266,7 @@ class _Writer:
         match statements:
             case [Leave()] if not self.flag:
                 return "break"
-            case [Pack(head=head)] if head.op.name == "discard_if" and head.operands[0].bits:
+            case [Pack(head=head)] if head.op is ops.DISCARD_IF and head.operands[0].bits:
                 return self.interface.discard
         return ""
 

@@ -9,9 +9,11 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 
+from glslc.ir import ops
+from glslc.ir.ops import PHI, STORE
 from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.memory import Memory
-from glslc.ir.ssa.nodes import PHI, STORE, Value
+from glslc.ir.ssa.nodes import Value
 from glslc.ir.types import Numeric
 from glslc.lowering.to_glsl.dialect import Dialect
 from glslc.lowering.to_glsl.paths import Leaf
@@ -245,7 +247,7 @@ class _Allocator:
         if isinstance(statement, Pack) and (memory := statement.head.memory):
             variable = memory.variable
             if variable and variable.storage is Storage.TEMPORARY:
-                if memory not in self.arrays or statement.head.op.name == "clear":
+                if memory not in self.arrays or statement.head.op is ops.CLEAR:
                     precision = variable.qualifiers.precision
                     self.arrays[memory] = Local(variable.name, variable.type, precision)
                     self.arrays[memory].precise = variable.qualifiers.precise

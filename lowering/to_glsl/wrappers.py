@@ -10,9 +10,8 @@ its declaration onwards (section 4.2.2), so a wrapper that is defined earlier ca
 
 from itertools import count
 
-from glslc.ir.ops import VOID
+from glslc.ir.ops import CALL, CONST, VOID
 from glslc.ir.qualifiers import Precision
-from glslc.ir.ssa.nodes import CALL, CONST
 from glslc.ir.tree.nodes import Variable
 from glslc.ir.types import Opaque, Resource, Type
 from glslc.lowering.to_glsl import syntax

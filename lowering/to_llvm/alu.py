@@ -6,7 +6,7 @@ Nothing here may trap or make poison, whatever an inactive lane holds.
 from collections.abc import Callable
 
 from glslc.ir import ops
-from glslc.ir.arithmetic import Shladd, Xmad
+from glslc.ir.ops.arithmetic import Shladd, Xmad
 from glslc.lowering.to_llvm.emitter import Emitter, Reg, constant, integer, zero
 
 Lowering = Callable[..., Reg]

@@ -1,46 +1,28 @@
-"""The code for one batch, shaped by divergence analysis.
+"""The control flow of one batch of invocations, shaped by divergence analysis.
 
-A uniform value is a scalar and a uniform condition a real branch. A divergent value is a vector.
-A divergent condition narrows the mask, and both arms run. Arithmetic ignores the mask: it matters
-only to phis, to effects, and to the question of whether any lane is left.
+A uniform condition is a real branch. A divergent one narrows the mask of active lanes, and both
+arms run. A loop goes round for as long as any lane is left in it.
 """
 
 from dataclasses import dataclass
 
 from glslc.ir import ops
-from glslc.ir.ops import VOID
+from glslc.ir.ops import Op
 from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.helpers import loops_skipped_by_helpers
 from glslc.ir.ssa.launch import needs_quads
-from glslc.ir.ssa.nodes import (
-    CONST,
-    LOAD,
-    Block,
-    Break,
-    Code,
-    If,
-    Loop,
-    Node,
-    Value,
-    defined_by,
-    ends_in_break,
-)
-from glslc.ir.stage import Stage
-from glslc.lowering.to_llvm import runs, subgroups
-from glslc.lowering.to_llvm.alu import operate
+from glslc.ir.ssa.nodes import Block, Break, Code, If, Loop, Node, Value, defined_by, ends_in_break
+from glslc.lowering.to_llvm import runs
 from glslc.lowering.to_llvm.emitter import (
     CACHE_LINE,
-    EVERYWHERE,
     LONG_BLOCK,
     TYPES,
     Reg,
     Slot,
-    constant,
     integer,
-    zero,
 )
+from glslc.lowering.to_llvm.instructions import Instructions
 from glslc.lowering.to_llvm.interface import Interface
-from glslc.lowering.to_llvm.memory import lane_numbers
 
 CHEAP = 12  # An arm this short costs less to run than a test for whether any lane wants it.
 SUSPEND = "suspend"  # Where a batch goes at a barrier.
@@ -64,60 +46,48 @@ class Batch:
     def __init__(self, code: Code, interface: Interface, running: Reg) -> None:
         self.code = code
         self.interface = interface
-        self.memories = interface.memories
         self.out = interface.out
         self.running = running  # Points to the flag that the host clears to stop the kernel.
-        self.regs: dict[Value, Reg] = {}
-        self.mask: Reg | None = None
         self.loops: list[_OpenLoop] = []
         self.resumes: list[str] = []  # The label after each barrier.
         self.quads = needs_quads(code)
         self.skipped = loops_skipped_by_helpers(code) if self.quads else set()
         self.barriers: set[Node] = set()  # The ifs and loops that hold one.
         self.discards: set[Node] = set()
-        suspends = "barrier" in self.survey(code.body)
-        self.helper = self.out.slot("i1", self.out.lanes, suspends)
+        suspends = ops.BARRIER in self.survey(code.body)
+        self.lanes = Instructions(code, interface, self.out.slot("i1", self.out.lanes, suspends))
         self.resume = self.out.slot("i32", 0, suspends)
-        cleared = (self.out.frame_bytes + self.memories.shared_bytes) // CACHE_LINE
+        cleared = (self.out.frame_bytes + interface.memories.shared_bytes) // CACHE_LINE
         self.interval = integer(max(POLL_WORK // (len(code.instructions()) + cleared + 1), 1))
         self.trips = self.out.alloca("i32", 0)
         with self.out.hoisted():
             self.trips.store(self.interval)
 
-    def survey(self, block: Block) -> set[str]:
+    def survey(self, block: Block) -> set[Op]:
+        """Note the ifs and loops that hold a barrier or a discard. Gives all effects found."""
         effects = set()
         for node in block:
             if isinstance(node, If | Loop):
                 inner = self.survey(
                     node.body if isinstance(node, Loop) else node.then + node.otherwise
                 )
-                self.barriers.update([node] if "barrier" in inner else [])
-                self.discards.update([node] if "discard_if" in inner else [])
+                self.barriers.update([node] if ops.BARRIER in inner else [])
+                self.discards.update([node] if ops.DISCARD_IF in inner else [])
                 effects |= inner
             elif isinstance(node, Value) and node.op.effect:
-                effects.add(node.op.name)
+                effects.add(node.op)
         return effects
 
     def generate(self) -> None:
-        self.helper.clear()
+        self.lanes.helper.clear()
         for memory in self.code.memories():
             if memory.storage is Storage.INPUT:
                 self.interface.fetch(memory)
         self.block(self.code.body)
         self.interface.flush()
 
-    def get(self, value: Value) -> Reg:
-        if value.op is CONST and value not in self.regs:
-            self.regs[value] = constant(value.type, value.constant_bits)
-        return self.out.reach(self.regs[value])
-
     def reach(self, mask: Reg | None) -> Reg | None:
         return mask and self.out.reach(mask)
-
-    def fit(self, reg: Reg, divergent: bool) -> Reg:
-        if divergent:
-            return self.out.splat(reg)
-        return self.out.first_active(reg, self.mask) if reg.width else reg
 
     def slots(self, node: Node, phis: list[Value]) -> list[Slot]:
         lanes, lasting = self.out.lanes, node in self.barriers
@@ -125,18 +95,14 @@ class Batch:
 
     def send(self, slots: list[Slot], phis: list[Value], edge: int) -> None:
         for slot, phi in zip(slots, phis, strict=True):
-            slot.store(self.fit(self.get(phi.operands[edge]), phi.divergent))
+            slot.store(self.lanes.fit(self.lanes.get(phi.operands[edge]), phi.divergent))
 
     def receive(self, slots: list[Slot], phis: list[Value]) -> None:
-        self.regs.update(zip(phis, [slot.load() for slot in slots], strict=True))
-
-    def participants(self) -> Reg:
-        """The active lanes that are not helpers."""
-        return self.out.mask(self.out.both(self.mask, self.out.invert(self.helper.load())))
+        self.lanes.regs.update(zip(phis, [slot.load() for slot in slots], strict=True))
 
     def needed(self, mask: Reg | None, loop: Loop) -> Reg:
         """Those of `mask` whose results from a loop can be seen, if only through a derivative."""
-        out, live = self.out, self.out.invert(self.helper.load())
+        out, live = self.out, self.out.invert(self.lanes.helper.load())
         if self.quads and loop not in self.skipped:
             for bit in (1, 2):
                 live = out.binary(
@@ -150,10 +116,12 @@ class Batch:
         for node in runs.group(block):
             if len(self.out.lines) - self.out.block_start > LONG_BLOCK:
                 self.poll()  # LLVM would undo a plain jump.
-            if type(node) is Value:
-                self.instruction(node)
+            if type(node) is Value and node.op is ops.BARRIER:
+                self.barrier()
+            elif type(node) is Value:
+                self.lanes.instruction(node)
             elif type(node) is list:
-                self.run(node)
+                self.lanes.run(node)
             elif type(node) is If:
                 self.branch(node)
             elif type(node) is Loop:
@@ -162,26 +130,28 @@ class Batch:
                 self.leave(node)
 
     def branch(self, node: If) -> None:
-        loop, entry = self.loops[-1] if self.loops else None, self.mask
+        loop, entry = self.loops[-1] if self.loops else None, self.lanes.mask
         departures = loop.departures if loop else 0
         if node.condition.divergent:
             self.masked_branch(node, loop)
         else:
             self.real_branch(node)
-        self.mask = self.reach(entry)
+        self.lanes.mask = self.reach(entry)
         if loop and loop.remaining and loop.departures > departures:
             remaining = loop.remaining.load()
-            self.mask = self.out.both(self.mask, remaining) if loop.masked else remaining
+            self.lanes.mask = (
+                self.out.both(self.lanes.mask, remaining) if loop.masked else remaining
+            )
             if not loop.masked:
                 self.out.unless(self.out.any(remaining), loop.exit)
 
     def real_branch(self, node: If) -> None:
-        out, entry, slots = self.out, self.mask, self.slots(node, node.phis)
+        out, entry, slots = self.out, self.lanes.mask, self.slots(node, node.phis)
         labels, end = [out.label("then"), out.label("else")], out.label("endif")
-        out.do(f"br {self.get(node.condition)}, label %{labels[0]}, label %{labels[1]}")
+        out.do(f"br {self.lanes.get(node.condition)}, label %{labels[0]}, label %{labels[1]}")
         for side, arm in enumerate(node.arms):
             out.start(labels[side])
-            self.mask = self.reach(entry)
+            self.lanes.mask = self.reach(entry)
             self.block(arm)
             self.send(slots, node.phis, side)
             out.jump(end)
@@ -189,43 +159,45 @@ class Batch:
         self.receive(slots, node.phis)
 
     def masked_branch(self, node: If, loop: _OpenLoop | None) -> None:
-        out, entry, arms = self.out, self.mask, []
+        out, entry, arms = self.out, self.lanes.mask, []
         if loop:
             loop.masked += 1
         for side, arm in enumerate(node.arms):
-            condition = self.get(node.condition)
-            self.mask = out.both(self.reach(entry), out.invert(condition) if side else condition)
+            condition = self.lanes.get(node.condition)
+            self.lanes.mask = out.both(
+                self.reach(entry), out.invert(condition) if side else condition
+            )
             arms.append(self.masked_arm(node, arm, side))
         if loop:
             loop.masked -= 1
         for phi, then, otherwise in zip(node.phis, *arms, strict=True):
             if not phi.divergent:  # One arm breaks, or both have the same value.
-                self.regs[phi] = otherwise if ends_in_break(node.then) else then
+                self.lanes.regs[phi] = otherwise if ends_in_break(node.then) else then
             else:
-                condition = self.get(node.condition)
-                self.regs[phi] = out.select(condition, out.reach(then), out.reach(otherwise))
+                condition = self.lanes.get(node.condition)
+                self.lanes.regs[phi] = out.select(condition, out.reach(then), out.reach(otherwise))
 
     def masked_arm(self, node: If, arm: Block, side: int) -> list[Reg]:
         """Run an arm, or skip it if it is costly and no lane is in it. Gives its phi operands."""
         sources = [phi.operands[side] for phi in node.phis]
         if len(arm) <= CHEAP and all(map(_is_cheap, arm)):
             self.block(arm)
-            return [self.get(source) for source in sources]
+            return [self.lanes.get(source) for source in sources]
         out, end, inside = self.out, self.out.label("skip"), _defined_in(arm)
         own = list({source: None for source in sources if source in inside})
         slots = self.slots(node, own)
         for slot in slots:
             slot.clear()
-        out.unless(out.any(self.mask), end)
+        out.unless(out.any(self.lanes.mask), end)
         self.block(arm)
         for slot, source in zip(slots, own, strict=True):
-            slot.store(self.get(source))
+            slot.store(self.lanes.get(source))
         out.enter(end)
         self.receive(slots, own)
-        return [self.get(source) for source in sources]
+        return [self.lanes.get(source) for source in sources]
 
     def loop(self, node: Loop) -> None:
-        out, entry, lasting = self.out, self.mask, node in self.barriers
+        out, entry, lasting = self.out, self.lanes.mask, node in self.barriers
         remaining = out.slot("i1", out.lanes, lasting) if node.divergent else None
         loop = _OpenLoop(out.label("endloop"), self.slots(node, node.exits), remaining)
         header, slots = out.label("loop"), self.slots(node, node.phis)
@@ -235,7 +207,7 @@ class Batch:
         self.admit(node, loop)
         out.enter(header)
         out.segment += lasting
-        self.mask = remaining.load() if remaining else self.reach(entry)
+        self.lanes.mask = remaining.load() if remaining else self.reach(entry)
         self.receive(slots, node.phis)
         self.loops.append(loop)
         self.block(node.body)
@@ -246,12 +218,12 @@ class Batch:
         self.poll()
         out.jump(header)
         out.start(loop.exit)
-        self.mask = self.reach(entry)
+        self.lanes.mask = self.reach(entry)
         self.receive(loop.exits, node.exits)
 
     def admit(self, node: Loop, loop: _OpenLoop) -> None:
         """Go round only for lanes that are needed: the others might never leave."""
-        wanted = self.needed(self.mask, node)
+        wanted = self.needed(self.lanes.mask, node)
         if loop.remaining:
             loop.remaining.store(wanted)
         self.out.unless(self.out.any(wanted), loop.exit)
@@ -272,12 +244,12 @@ class Batch:
         """Each lane keeps the values that it has at its own `break`."""
         out, loop, position = self.out, self.loops[-1], node.loop.breaks.index(node)
         for slot, phi in zip(loop.exits, node.loop.exits, strict=True):
-            value = self.fit(self.get(phi.operands[position]), phi.divergent)
+            value = self.lanes.fit(self.lanes.get(phi.operands[position]), phi.divergent)
             if loop.remaining and phi.divergent:
-                value = out.select(out.mask(self.mask), value, slot.load())
+                value = out.select(out.mask(self.lanes.mask), value, slot.load())
             slot.store(value)
         if loop.remaining and loop.masked:
-            staying = out.invert(out.mask(self.mask))
+            staying = out.invert(out.mask(self.lanes.mask))
             loop.remaining.store(out.binary("and", loop.remaining.load(), staying))
             loop.departures += 1
         else:
@@ -291,91 +263,7 @@ class Batch:
         out.jump(SUSPEND)
         out.start(self.resumes[-1])
         out.segment += 1
-        self.mask = self.reach(self.mask)
-
-    # Instructions.
-
-    def instruction(self, value: Value) -> None:
-        operands = [self.get(operand) for operand in value.operands]
-        if (
-            all(reg.segment == EVERYWHERE for reg in operands)
-            and self.out.may_hoist
-            and _is_invariant(value)
-        ):
-            with self.out.hoisted():
-                reg = self.compute(value, operands)
-                if reg and (value.divergent or not reg.width):
-                    self.regs[value] = self.fit(reg, value.divergent)
-                    return
-        else:
-            reg = self.compute(value, operands)
-        if reg and value.type is not VOID:
-            self.regs[value] = self.fit(reg, value.divergent)
-
-    def run(self, run: list[Value]) -> None:
-        regs = {x: self.get(x) for value in run for x in value.operands}
-        operands = [[regs[x] for x in value.operands] for value in run]
-        if run[0].op is LOAD:
-            self.regs.update(zip(run, runs.load(self.memories, run, operands), strict=True))
-        else:
-            runs.store(self.memories, run, operands, self.participants())
-
-    def compute(self, value: Value, operands: list[Reg]) -> Reg | None:
-        out, op = self.out, value.op
-        if op.meaning:
-            return operate(out, op.name, *operands)
-        if value.memory:
-            return self.access(value, operands)
-        match op.name:
-            case "batch":
-                return self.interface.batch(value.operands[0].constant_bits)
-            case "subgroup_invocation":
-                return lane_numbers(out)
-            case "subgroup_size":
-                return integer(out.lanes)
-            case "is_helper":
-                return self.helper.load()
-            case "discard_if":
-                demoted = out.mask(out.both(self.mask, operands[0]))
-                self.helper.store(out.binary("or", self.helper.load(), demoted))
-            case "barrier":
-                self.barrier()
-            case "clock":
-                return out.cast("trunc", out.call("i64", 0, "readcyclecounter"), "i32")
-            case _ if op not in ops.DERIVATIVES:
-                return subgroups.subgroup(out, op, self.participants(), *operands)
-            case _ if self.code.stage is Stage.FRAGMENT:
-                return subgroups.derivative(out, op, self.mask, *operands)
-            case _:
-                return zero("float", 0)
-        return None
-
-    def access(self, value: Value, operands: list[Reg]) -> Reg | None:
-        access, memories, storage = value.access, self.memories, value.access.memory.storage
-        match value.op.name:
-            case "load" if storage is Storage.INPUT:
-                return self.interface.load(value.type, access)
-            case "load":
-                return memories.load(value.type, access, operands)
-            case "store" if storage is Storage.OUTPUT:
-                self.interface.store(access, operands[-1])
-            case "store":
-                mask = self.mask if storage is Storage.TEMPORARY else self.participants()
-                memories.store(access, operands, operands[-1], mask)
-            case "clear":
-                memories.clear(access.memory)
-            case "array_length":
-                return memories.length(access, operands, operands[-1])
-            case _:
-                return memories.atomic(value.op, access, operands, self.participants())
-        return None
-
-
-def _is_invariant(value: Value) -> bool:
-    """Whether it is the same for every batch, given that its operands are."""
-    if value.memory:
-        return value.is_movable and value.memory.storage is not Storage.INPUT
-    return value.is_movable and value.op.name != "batch"
+        self.lanes.mask = self.reach(self.lanes.mask)
 
 
 def _is_cheap(node: Node) -> bool:

@@ -29,7 +29,7 @@ ALIGN = integer(WORD)
 _PROVIDED = (Storage.INPUT, Storage.OUTPUT, Storage.UNIFORM, Storage.BUFFER)
 _READ_MODIFY_WRITE = {
     "iadd": "add", "imin": "min", "imax": "max", "umin": "umin", "umax": "umax",
-    "iand": "and", "ior": "or", "ixor": "xor", "exchange": "xchg",
+    "iand": "and", "ior": "or", "ixor": "xor",
 }  # fmt: skip
 
 
@@ -229,7 +229,7 @@ class Memories:
             pair = out.value("{i32, i1}", 0, f"cmpxchg {arguments} seq_cst seq_cst")
             old = out.value("i32", 0, f"extractvalue {pair}, 0")
         else:
-            name = _READ_MODIFY_WRITE[op.name.removeprefix("atomic_")]
+            name = _READ_MODIFY_WRITE[op.combines.name] if op.combines else "xchg"
             old = out.value(values[0].element, 0, f"atomicrmw {name} {arguments} seq_cst")
         text = f"insertelement {results.load()}, {old}, {lane}"
         results.store(out.value(old.element, out.lanes, text))

@@ -7,10 +7,11 @@ lane. So a *run* of accesses to adjacent words becomes one access for each lane 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial, reduce
 
+from glslc.ir import ops
 from glslc.ir.layout import WORD
-from glslc.ir.ops import I32, bits_signed
+from glslc.ir.ops import CONST, I32, LOAD, STORE, bits_signed
 from glslc.ir.qualifiers import Storage
-from glslc.ir.ssa.nodes import CONST, LOAD, STORE, Block, Node, Value
+from glslc.ir.ssa.nodes import Block, Node, Value
 from glslc.lowering.to_llvm.emitter import Emitter, Reg, integer
 from glslc.lowering.to_llvm.memory import Address, Memories, from_words, to_word
 
@@ -58,7 +59,7 @@ def _position(value: Value) -> tuple[object, int]:
     """An address, as a start and a number of bytes. `a[i].y` and `a[i + 1]` start at `a[i]`."""
     access, (*outer, index) = value.access, _indices(value)
     offset = access.offset
-    if index.op.name == "iadd" and access.subscripts[-1].stride and index.operands[1].op is CONST:
+    if index.op is ops.IADD and access.subscripts[-1].stride and index.operands[1].op is CONST:
         offset += bits_signed(index.operands[1].constant_bits) * access.subscripts[-1].stride
         index = index.operands[0]
     return (access.memory, access.subscripts, access.unit, outer, index), offset

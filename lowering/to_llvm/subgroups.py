@@ -1,8 +1,7 @@
 """The ops that read other lanes. A batch is one subgroup wherever they occur."""
 
 from glslc.ir import ops
-from glslc.ir.ops import Op
-from glslc.ir.ssa import lanes
+from glslc.ir.ops import Op, lanes
 from glslc.lowering.to_llvm.alu import operate
 from glslc.lowering.to_llvm.emitter import Emitter, Reg, constant, integer, zero
 
@@ -20,7 +19,7 @@ def derivative(out: Emitter, op: Op, mask: Reg | None, x: Reg) -> Reg:
 
 def subgroup(out: Emitter, op: Op, active: Reg, x: Reg, other: Reg | None = None) -> Reg:
     if op.combines:
-        identity = out.splat(constant(op.result, ops.IDENTITIES[op.combines.name]))
+        identity = out.splat(constant(op.result, op.combines.identity or 0))
         x = out.select(active, x, identity)
         for left, right in lanes.collective(op, out.lanes, other.bits if other else None):
             moved = out.shuffle(x, [lane if lane >= 0 else out.lanes for lane in left], identity)
@@ -28,12 +27,12 @@ def subgroup(out: Emitter, op: Op, active: Reg, x: Reg, other: Reg | None = None
         return x
     nothing = zero(x.element, 0)
     x = out.select(active, x, nothing)
-    if op.name == "vote_any":
+    if op is ops.VOTE_ANY:
         return out.any(x)
-    if op.name == "read_first":
+    if op is ops.READ_FIRST:
         return out.first_active(x, active)
     assert other
-    if op.name == "ballot":
+    if op is ops.BALLOT:
         word = [min(32 * (other.bits or 0) + bit, out.lanes) for bit in range(32)]
         return out.bits(out.shuffle(x, word, zero("i1", out.lanes)))
     exists = out.binary("icmp ult", other, integer(out.lanes))

@@ -2,8 +2,9 @@
 
 from math import prod
 
+from glslc.ir.ops import CALL
 from glslc.ir.ssa.launch import Launch, Shape
-from glslc.ir.ssa.nodes import CALL, Code, Loop, walk
+from glslc.ir.ssa.nodes import Code, Loop, walk
 from glslc.ir.ssa.statistics import max_live
 from glslc.ir.types import Opaque
 

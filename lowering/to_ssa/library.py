@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from glslc.ir.context import Context
-from glslc.ir.ops import KINDS
+from glslc.ir.ops import KINDS, PARAMETER
 from glslc.ir.qualifiers import Direction, Storage
-from glslc.ir.ssa.nodes import PARAMETER, Callee, Code, Value
+from glslc.ir.ssa.nodes import Callee, Code, Value
 from glslc.ir.ssa.passes.control_flow import flatten_control_flow
 from glslc.ir.ssa.passes.dead_code import remove_dead_code
 from glslc.ir.ssa.passes.if_to_select import if_to_select

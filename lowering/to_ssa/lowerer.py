@@ -12,6 +12,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import assert_never
 
+from glslc.ir import ops
 from glslc.ir.context import Context
 from glslc.ir.errors import CompileError
 from glslc.ir.layout import lay_out
@@ -318,10 +319,10 @@ class Lowerer:
             return [self.places.array_length(place)]
         arguments = [self.value(argument) for argument in node.arguments]
         self.at(node)
-        if op.name == "mov":
+        if op is ops.MOV:
             return arguments[0] * (node.type.size // len(arguments[0]))
         if op.result is VOID:
-            builder.emit("discard_if", True) if op.name == "discard" else builder.operate(op, ())
+            builder.emit("discard_if", True) if op is ops.DISCARD else builder.operate(op, ())
             return []
         return [builder.operate(op, row) for row in _rows(arguments, node.type.size)]
 

@@ -10,11 +10,11 @@ from typing import NamedTuple
 from glslc.ir import limits
 from glslc.ir.errors import CompileError
 from glslc.ir.layout import WORD, Layout, lay_out, lay_out_block
-from glslc.ir.ops import I32, KINDS, OPS, VOID, Op
+from glslc.ir.ops import I32, KINDS, LOAD, OPS, STORE, VOID, Op
 from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.builder import Builder
 from glslc.ir.ssa.memory import UNBOUNDED, Access, Memory, Subscript
-from glslc.ir.ssa.nodes import LOAD, STORE, Value
+from glslc.ir.ssa.nodes import Value
 from glslc.ir.tree.nodes import Constant, Variable
 from glslc.ir.types import Array, Numeric, Struct, Type, innermost, lengths, scalar_paths
 from glslc.lowering.to_ssa.registers import Registers, Scalars, zeros

@@ -1,8 +1,8 @@
 """The current SSA values of each variable that has been split into scalars."""
 
-from glslc.ir.ops import KINDS
+from glslc.ir.ops import CONST, KINDS
 from glslc.ir.ssa.builder import Builder
-from glslc.ir.ssa.nodes import CONST, Value
+from glslc.ir.ssa.nodes import Value
 from glslc.ir.tree.nodes import Variable
 from glslc.ir.types import Numeric, Type
 

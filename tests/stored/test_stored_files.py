@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 
 import glslc
-from glslc import report
 from glslc.ir import target
 from glslc.ir.qualifiers import Storage
+from glslc.tools import report
 from glslc.verifier import reproducer
 
 HERE = Path(__file__).parent

@@ -14,13 +14,13 @@ import numpy as np
 
 from glslc.compiler.pipeline import LIBRARY
 from glslc.debug.formatting import scalar
-from glslc.ir.arithmetic import Lanes
 from glslc.ir.layout import WORD, lay_out, lay_out_block
-from glslc.ir.ops import BOOL, F32, I32, to_words
+from glslc.ir.ops import BOOL, CONST, F32, I32, LOAD, to_words
+from glslc.ir.ops.arithmetic import Lanes
 from glslc.ir.qualifiers import Storage
 from glslc.ir.source import NOWHERE, Location
 from glslc.ir.ssa.launch import DISCARDED, PIXEL, RESOURCES, Key, Launch, Shape, key_of
-from glslc.ir.ssa.nodes import CONST, LOAD, If, Value, values_in, walk
+from glslc.ir.ssa.nodes import If, Value, values_in, walk
 from glslc.ir.ssa.printer import name_of
 from glslc.ir.tree.nodes import Variable
 from glslc.ir.types import Base, Opaque, component_name, innermost, leaves

@@ -9,13 +9,13 @@ from math import prod
 
 import numpy as np
 
-from glslc.ir.arithmetic import Lanes
 from glslc.ir.layout import WORD, lay_out, lay_out_block
-from glslc.ir.ops import ALL_BITS, F32, I32, KINDS, Kind
+from glslc.ir.ops import ALL_BITS, CONST, F32, I32, KINDS, Kind
+from glslc.ir.ops.arithmetic import Lanes
 from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.launch import EXTENT, Key, Launch, Shape, Triple, Units, Words, key_of
 from glslc.ir.ssa.memory import MAX_BYTES, Memory
-from glslc.ir.ssa.nodes import CONST, Code, values_in
+from glslc.ir.ssa.nodes import Code, values_in
 from glslc.ir.tree.nodes import Variable
 from glslc.ir.types import Array, Opaque, Struct, Type, leaves
 from glslc.runtime.binding.bindings import Bindings

@@ -9,8 +9,9 @@ the least and greatest lane and signature for each word.
 import numpy as np
 
 from glslc.ir import ops
-from glslc.ir.arithmetic import Lanes
-from glslc.ir.ssa.nodes import LOAD, Value
+from glslc.ir.ops import LOAD
+from glslc.ir.ops.arithmetic import Lanes
+from glslc.ir.ssa.nodes import Value
 
 _UNSEEN = np.iinfo(np.int64).max
 
@@ -18,7 +19,7 @@ _UNSEEN = np.iinfo(np.int64).max
 def signature(value: Value, data: Lanes, is_used: bool, lanes: Lanes) -> Lanes:
     if value.op is LOAD:
         return np.full(1, -1)
-    if is_used or value.op.name == "atomic_comp_swap":
+    if is_used or value.op is ops.ATOMIC_COMP_SWAP:
         return lanes + (1 << 32)  # No other lane's is equal.
     return np.full(1, -2 - ops.ATOMICS.index(value.op)) if value.op.combines else data
 

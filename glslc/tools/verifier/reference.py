@@ -9,11 +9,11 @@ from enum import StrEnum
 import numpy as np
 
 from glslc.ir import ops
-from glslc.ir.arithmetic import Lanes
-from glslc.ir.ops import BOOL, F32, VOID, to_words
+from glslc.ir.ops import BOOL, CALL, CONST, F32, LOAD, STORE, VOID, to_words
+from glslc.ir.ops.arithmetic import Lanes
 from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.launch import Launch, Shape, key_of
-from glslc.ir.ssa.nodes import CALL, CONST, LOAD, STORE, Block, Code, If, Loop, Value, walk
+from glslc.ir.ssa.nodes import Block, Code, If, Loop, Value, walk
 from glslc.lowering.to_ssa import PlainLibrary
 from glslc.tools.verifier import races
 from glslc.tools.verifier.trials import SideBySide, Trials
@@ -23,10 +23,9 @@ PATIENCE = 10_000  # The instructions that even a few remaining lanes may loop f
 COUNTED = 16  # A loop that counts to a constant may take this many times the limit.
 TRIP = 30  # The overhead of one iteration, in instructions.
 QUAD, TRIAL = 4, 1 << 30  # Values of `span`: four lanes, or all those of a trial.
-ORDERS = {kind + order for kind in "fiu" for order in ("lt", "le", "gt", "ge")}
 _LIBRARY = PlainLibrary()
 _PEEKS = ("f2bits", "floatBitsTo")
-_MOVES = ("phi", "bcsel", "mov")
+_MOVES = (ops.PHI, ops.BCSEL, ops.MOV)
 
 
 class Reason(StrEnum):
@@ -132,10 +131,10 @@ class Reference(SideBySide):
         op = value.op
         if op.meaning:
             return op.apply(value.type, *operands)
-        if op.name == "clock":
+        if op is ops.CLOCK:
             self.aside[Reason.CLOCK] |= mask
             return np.zeros(1, np.uint32)
-        if op.name == "barrier":
+        if op is ops.BARRIER:
             self.barrier(mask)
         elif op.convergent and op not in ops.DERIVATIVES:
             self.span = TRIAL
@@ -156,7 +155,7 @@ class Reference(SideBySide):
         is_written = key_of(memory) in self.written or memory.is_unit_table
         is_common = memory.storage in (Storage.BUFFER, Storage.SHARED) and not memory.readonly
         may_race = (is_common and is_written) or key_of(memory) in self.overlapping
-        if may_race and value.op.name != "array_length":
+        if may_race and value.op is not ops.ARRAY_LENGTH:
             self.note(value, [to_words(operand) for operand in operands], mask)
         return super().access(value, operands, mask)
 
@@ -189,7 +188,7 @@ def _is_comparison(value: Value) -> bool:
 def _first_test(loop: Loop) -> Value | None:
     conditions = [node.condition for node in walk(loop.body) if type(node) is If]
     first = next((each for each in conditions if each.op is not CONST), None)
-    return first if first and first.op.name in ORDERS else None
+    return first if first and first.op.mirror else None
 
 
 def _computed(sinks: list[Value], interpolated: bool) -> set[Value]:
@@ -200,7 +199,7 @@ def _computed(sinks: list[Value], interpolated: bool) -> set[Value]:
         value = work.pop()
         if value.type is F32 and value.op is not CONST and value not in seen:
             seen.add(value)
-            if value.op.name in _MOVES:
+            if value.op in _MOVES:
                 work += value.operands
             elif value.op is LOAD:
                 is_input = value.access.memory.storage is Storage.INPUT

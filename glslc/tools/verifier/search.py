@@ -12,9 +12,9 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from glslc.ir.arithmetic import Lanes
 from glslc.ir.builtin_variables import builtin
 from glslc.ir.errors import UsageError
+from glslc.ir.ops.arithmetic import Lanes
 from glslc.ir.ssa.launch import EXTENT, RESOURCES, Launch, Shape, Triple
 from glslc.ir.stage import Stage
 from glslc.runtime.binding.bindings import Bindings

@@ -15,12 +15,12 @@ import numpy as np
 
 from glslc.compiler.pipeline import LIBRARY
 from glslc.ir import ops
-from glslc.ir.arithmetic import Lanes
 from glslc.ir.interpreter import Interpreter
-from glslc.ir.ops import BOOL, I32, Kind, to_lanes, to_words
+from glslc.ir.ops import BOOL, CALL, CONST, I32, LOAD, PHI, STORE, Kind, to_lanes, to_words
+from glslc.ir.ops.arithmetic import Lanes
 from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.launch import Key, Launch, Shape, key_of
-from glslc.ir.ssa.nodes import CALL, CONST, LOAD, PHI, STORE, Code, Value
+from glslc.ir.ssa.nodes import Code, Value
 from glslc.ir.varyings import Varying
 from glslc.tools.verifier.invention import Numbers, kinds_of
 from glslc.tools.verifier.reference import Reference

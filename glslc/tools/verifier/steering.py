@@ -13,14 +13,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glslc.ir.arithmetic import Lanes
+from glslc.ir.ops import CONST, PHI
+from glslc.ir.ops.arithmetic import Lanes
 from glslc.ir.qualifiers import Storage
 from glslc.ir.source import Location
 from glslc.ir.ssa.launch import EXTENT, RESOURCES, Shape
-from glslc.ir.ssa.nodes import CONST, PHI, If, Value
+from glslc.ir.ssa.nodes import If, Value
 from glslc.ir.varyings import Varying
 from glslc.tools.verifier.invention import Numbers
-from glslc.tools.verifier.reference import ORDERS, Reference
+from glslc.tools.verifier.reference import Reference
 from glslc.tools.verifier.solver import Edit, Solver
 from glslc.tools.verifier.trials import Trials
 
@@ -89,7 +90,7 @@ class Steering:
         """Record the goals met, and yield each other one with the lanes at its condition."""
         for site, (false, true) in machine.outcomes.items():
             hits = {Outcome.FALSE: false, Outcome.TRUE: true}
-            if isinstance(site, Value) and site.op.name in ORDERS:
+            if isinstance(site, Value) and site.op.mirror:
                 left, right = map(machine.get, site.operands)
                 hits[Outcome.TIE] = (false | true) & (left == right)
             for outcome, lanes in hits.items():

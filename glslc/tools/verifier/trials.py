@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from glslc.ir.arithmetic import Lanes
 from glslc.ir.interpreter import Interpreter
 from glslc.ir.interpreter.memory import Memories
+from glslc.ir.ops.arithmetic import Lanes
 from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.launch import Key, Launch, Shape, Triple, Units, Words, key_of
 from glslc.ir.ssa.memory import Memory

@@ -10,14 +10,15 @@ The handles of samplers and images become constants, so that the texture code fo
 from functools import cached_property
 from math import prod
 
+from glslc.ir import ops
 from glslc.ir.builtin_variables import PixelConvention, builtin
 from glslc.ir.context import Context
 from glslc.ir.layout import WORD
-from glslc.ir.ops import BOOL, F32, I32, VOID, Kind
+from glslc.ir.ops import BOOL, F32, I32, LOAD, STORE, VOID, Kind
 from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.launch import DISCARDED, EXTENT, PIXEL, Launch, Shape, input_key, needs_quads
 from glslc.ir.ssa.memory import Access, Memory, Subscript
-from glslc.ir.ssa.nodes import LOAD, STORE, Block, Code, Value
+from glslc.ir.ssa.nodes import Block, Code, Value
 from glslc.ir.ssa.rewrite import Sweep
 from glslc.ir.types import HANDLE_STATES, Base, Opaque, innermost
 
@@ -39,7 +40,7 @@ class _Bind(Sweep):
         self.memories: dict[str, Memory] = {}
         self.pixel = [self.builder.constant(channel) for channel in (0.0, 0.0, 0.0, 1.0)]
         self.quads = needs_quads(code)
-        self.discards = any(value.op.name == "discard_if" for value in code.instructions())
+        self.discards = any(value.op is ops.DISCARD_IF for value in code.instructions())
 
     def nodes(self, nodes: Block) -> None:
         if self.builder.block is not self.code.body:

@@ -7,6 +7,7 @@
 The same lanes run each instruction before and after, so convergent ops may move too.
 """
 
+from glslc.ir import ops
 from glslc.ir.context import Context
 from glslc.ir.ssa.nodes import Block, Code, If, Loop, Value, delete, ends_in_break
 
@@ -37,7 +38,7 @@ def flatten_control_flow(code: Code, context: Context) -> bool:
 
 
 def _drop_negation(node: If) -> bool:
-    if node.condition.op.name != "inot":
+    if node.condition.op is not ops.INOT:
         return False
     node.set_operands(node.condition.operands)
     node.then, node.otherwise = node.otherwise, node.then

@@ -16,14 +16,10 @@ import re
 
 from glslc.ir.builtin_variables import builtin
 from glslc.ir.context import Context
-from glslc.ir.ops import Divergence
+from glslc.ir.ops import CALL, CONST, LOAD, STORE, Divergence
 from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.memory import Memory
 from glslc.ir.ssa.nodes import (
-    CALL,
-    CONST,
-    LOAD,
-    STORE,
     Block,
     Break,
     Code,

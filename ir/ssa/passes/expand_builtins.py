@@ -7,7 +7,8 @@ the second of these passes. Until then each is one instruction to number, hoist 
 """
 
 from glslc.ir.context import Context
-from glslc.ir.ssa.nodes import CALL, RESULT, Code, Value
+from glslc.ir.ops import CALL, RESULT
+from glslc.ir.ssa.nodes import Code, Value
 from glslc.ir.ssa.rewrite import Sweep, paste
 
 

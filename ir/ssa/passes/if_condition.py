@@ -12,16 +12,15 @@ simpler instruction in place of one that had no other use. So the pass adds no c
 convergent op, and ends.
 """
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
+from glslc.ir import ops
 from glslc.ir.context import Context
-from glslc.ir.ops import OPS
+from glslc.ir.ops import CONST, OPS, PHI, Op
 from glslc.ir.source import Location
 from glslc.ir.ssa.nodes import (
-    CONST,
-    PHI,
     Block,
     Break,
     Code,
@@ -35,13 +34,10 @@ from glslc.ir.ssa.nodes import (
     ends_in_break,
 )
 from glslc.ir.ssa.rewrite import Sweep
-from glslc.ir.ssa.rules.algebra import INVERSES
 
-Subject = Value | tuple[object, ...]  # A value, or the op and operands of a comparison.
+Subject = Hashable  # A value, or the op and operands of a comparison.
 Fact = tuple[Value, Location]  # What a subject equals, and the `if` that establishes it.
 MAX_DEPTH = 12  # Without a limit, a long `a && b && …` would take quadratic time.
-_MIRRORS = {f"{t}{a}": f"{t}{b}" for t in "fiu" for a, b in [("lt", "gt"), ("le", "ge")]}
-_COMPARISONS = {*INVERSES, *_MIRRORS, *_MIRRORS.values()}
 
 
 class _Select(NamedTuple):
@@ -55,11 +51,11 @@ def propagate_conditions(code: Code, context: Context) -> bool:
     return _Propagate(code, context).run()
 
 
-def _comparison(name: str, operands: list[Value]) -> Subject:
+def _comparison(op: Op, operands: list[Value]) -> Subject:
     """A key that is the same for `a > b` and `b < a`, and for `a == b` and `b == a`."""
-    if name in _MIRRORS:
-        return _MIRRORS[name], *operands[::-1]
-    return (name, frozenset(operands)) if OPS[name].commutative else (name, *operands)
+    if op.mirror:
+        return frozenset([(op, *operands), (OPS[op.mirror], *operands[::-1])])
+    return (op, frozenset(operands)) if op.commutative else (op, *operands)
 
 
 class _Propagate(Sweep):
@@ -110,19 +106,19 @@ class _Propagate(Sweep):
         """Record that a condition is true or false here, and whatever follows from that."""
         if value.op is CONST or value in self.facts or depth > MAX_DEPTH:
             return
-        name, operands = value.op.name, value.operands
+        op, operands = value.op, value.operands
         self.facts[value] = self.builder.constant(truth), where
-        if name == "inot":
+        if op is ops.INOT:
             self.learn(operands[0], not truth, where, depth + 1)
-        elif name == ("iand" if truth else "ior"):
+        elif op is (ops.IAND if truth else ops.IOR):
             self.learn(operands[0], truth, where, depth + 1)
             self.learn(operands[1], truth, where, depth + 1)
-        elif name in _COMPARISONS:
-            self.facts.setdefault(_comparison(name, operands), self.facts[value])
-            if name in INVERSES:
+        elif op.is_comparison:
+            self.facts.setdefault(_comparison(op, operands), self.facts[value])
+            if op.inverse:
                 opposite = self.builder.constant(not truth), where
-                self.facts.setdefault(_comparison(INVERSES[name], operands), opposite)
-            if name == ("ieq" if truth else "ine"):  # Not floats: -0.0 equals 0.0.
+                self.facts.setdefault(_comparison(OPS[op.inverse], operands), opposite)
+            if op is (ops.IEQ if truth else ops.INE):  # Not floats: -0.0 equals 0.0.
                 for unknown, other in operands, operands[::-1]:
                     if other.op is CONST and unknown.op is not CONST:
                         self.facts.setdefault(unknown, (other, where))
@@ -163,8 +159,7 @@ class _Propagate(Sweep):
             return (chosen, fact[1]) if fact and chosen in value.operands and chosen else None
         if not value.op.meaning:
             return None
-        name = value.op.name
-        if name in _COMPARISONS and (fact := facts.get(_comparison(name, value.operands))):
+        if value.op.is_comparison and (fact := facts.get(_comparison(value.op, value.operands))):
             return fact
         used = [facts[operand] for operand in value.operands if operand in facts]
         if not used:

@@ -8,11 +8,11 @@ check their bounds.
 """
 
 from glslc.ir.context import Context
-from glslc.ir.ssa.nodes import CALL, LOAD, Code, If, Node, Value
+from glslc.ir.ops import CALL, LOAD
+from glslc.ir.ssa.nodes import Code, If, Node, Value
 from glslc.ir.ssa.rewrite import Sweep
 
 BUDGET = 8  # Mesa's limit, in instructions over both arms.
-_COSTLY = {"fdiv": 4, "fsqrt": 4, "idiv": 8, "udiv": 8, "irem": 8, "umod": 8}
 
 
 def if_to_select(code: Code, context: Context) -> bool:
@@ -47,4 +47,4 @@ def _cost(node: Node) -> int:
         return BUDGET + 1  # A texel.
     if node.op is LOAD:
         return 4 if node.operands else 0
-    return _COSTLY.get(node.op.name, 1)
+    return node.op.cost

@@ -12,11 +12,12 @@ exact because interpolation returns a value unchanged if all three vertices have
 from typing import NamedTuple
 
 from glslc.ir.context import Context
+from glslc.ir.ops import CALL, CONST, LOAD
 from glslc.ir.qualifiers import Precision, Storage
 from glslc.ir.ssa.builder import Builder
 from glslc.ir.ssa.linked import Linked
 from glslc.ir.ssa.memory import Memory
-from glslc.ir.ssa.nodes import CALL, CONST, LOAD, Code, Value, delete
+from glslc.ir.ssa.nodes import Code, Value, delete
 from glslc.ir.ssa.rewrite import rewrite
 from glslc.ir.tree.traits import Trait
 from glslc.ir.types import path_name

@@ -7,7 +7,8 @@ transcendental or a texture op stays under an `if`, where it may never be needed
 """
 
 from glslc.ir.context import Context
-from glslc.ir.ssa.nodes import CALL, Block, Code, If, Loop, Value
+from glslc.ir.ops import CALL
+from glslc.ir.ssa.nodes import Block, Code, If, Loop, Value
 
 
 def hoist_invariants(code: Code, context: Context) -> bool:

@@ -11,15 +11,13 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from glslc.ir.context import Context
-from glslc.ir.ops import ALL_BITS, OPS, Op, bits_signed
+from glslc.ir.ops import ALL_BITS, IADD, IMUL, ISUB, Op, bits_signed
 from glslc.ir.ssa.builder import Builder
 from glslc.ir.ssa.nodes import Block, Code, If, Loop, Value, walk
 from glslc.ir.ssa.passes import multiply_recipes as recipes
 from glslc.ir.ssa.passes.multiply_recipes import Input, Recipe, RecipeStep
 from glslc.ir.ssa.rewrite import PLAIN, rewrite
 from glslc.ir.target import Multiply
-
-IMUL, IADD, ISUB = OPS["imul"], OPS["iadd"], OPS["isub"]
 
 
 class Product(NamedTuple):

@@ -10,8 +10,8 @@ from enum import Enum
 from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
-from glslc.ir.arithmetic import Shladd, Xmad
 from glslc.ir.ops import ALL_BITS
+from glslc.ir.ops.arithmetic import Shladd, Xmad
 
 
 class Input(Enum):

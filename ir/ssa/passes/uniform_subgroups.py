@@ -8,18 +8,14 @@ Helper invocations take no part in these ops, so nothing is folded in a shader w
 could see their results. A sum stays if the output language has no ballot to count the lanes with.
 """
 
+from glslc.ir import ops
 from glslc.ir.context import Context
-from glslc.ir.ops import DERIVATIVES, SUBGROUP
+from glslc.ir.ops import CALL, DERIVATIVES, SUBGROUP, Op, Scan
 from glslc.ir.ssa.builder import Builder
-from glslc.ir.ssa.nodes import CALL, Code, Value
+from glslc.ir.ssa.nodes import Code, Value
 from glslc.ir.ssa.passes.divergence import analyse_divergence
 from glslc.ir.ssa.rewrite import rewrite
 from glslc.ir.stage import Stage
-
-_IDEMPOTENT = ("imin", "imax", "umin", "umax", "iand", "ior")
-_UNCHANGED = {"read_first", "vote_any"} | {
-    f"{kind}_{op}" for kind in ("reduce", "cluster", "inclusive") for op in _IDEMPOTENT
-}
 
 
 def fold_uniform_subgroups(code: Code, context: Context) -> bool:
@@ -33,14 +29,20 @@ def fold_uniform_subgroups(code: Code, context: Context) -> bool:
     analyse_divergence(code, context)
 
     def visit(builder: Builder, value: Value) -> Value | None:
-        name = value.op.name
-        is_countable = name == "reduce_iadd" and context.may_introduce("ballot", "bit_count")
-        if not (name in _UNCHANGED or is_countable) or value.operands[0].divergent:
+        op = value.op
+        is_countable = op is ops.REDUCE_IADD and context.may_introduce("ballot", "bit_count")
+        if not (_keeps_uniform_value(op) or is_countable) or value.operands[0].divergent:
             return None
         context.remark(value.location, "subgroup operation folded: its operand is uniform")
-        if name in _UNCHANGED:
+        if _keeps_uniform_value(op):
             return value.operands[0]
         counts = [builder.emit("bit_count", builder.emit("ballot", True, word)) for word in (0, 1)]
         return builder.emit("imul", value.operands[0], builder.emit("iadd", *counts))
 
     return rewrite(code, context, visit)
+
+
+def _keeps_uniform_value(op: Op) -> bool:
+    if op.scan and op.combines:
+        return op.combines.idempotent and op.scan is not Scan.EXCLUSIVE
+    return op in (ops.READ_FIRST, ops.VOTE_ANY)

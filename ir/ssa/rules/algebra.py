@@ -6,11 +6,9 @@ on floats has no inverse, and float arithmetic does not associate.
 
 from functools import cache
 
+from glslc.ir.ops import ALU
 from glslc.ir.ssa.rules.language import Rule, parse
 from glslc.ir.ssa.rules.matcher import Rules
-
-_OPPOSITES = {"ieq": "ine", "feq": "fneu", "ilt": "ige", "igt": "ile", "ult": "uge", "ugt": "ule"}
-INVERSES = _OPPOSITES | {other: one for one, other in _OPPOSITES.items()}
 
 RULES = [
     "(mov a) -> a",
@@ -64,7 +62,7 @@ RULES = [
     "(ineg (ineg a)) -> a",
     "(iabs (ineg a)) -> (iabs a)",
     "(iabs (iabs a)) -> (iabs a)",
-    *[f"({op} a a) -> a" for op in ("imin", "imax", "umin", "umax", "iand", "ior")],
+    *[f"({op} a a) -> a" for op in ALU if op.idempotent],
     *[f"({op} a 0) -> a" for op in ("ishl", "ishr", "ushr", "ior", "ixor")],
     *[f"({op} 0 a) -> 0" for op in ("ishl", "ishr", "ushr", "iand")],
     # Logic.
@@ -86,7 +84,7 @@ RULES = [
     "(ixor a false) -> a",
     "(ixor a true) -> (inot a)",
     "(inot (inot a)) -> a",
-    *[f"(inot ({one} a b)) -> ({other} a b)" for one, other in INVERSES.items()],
+    *[f"(inot ({op} a b)) -> ({op.inverse} a b)" for op in ALU if op.inverse],
     # Comparisons.
     *[f"({op} a a) -> true" for op in ("ieq", "ile", "ige", "ule", "uge")],
     *[f"({op} a a) -> false" for op in ("ine", "ilt", "igt", "ult", "ugt", "flt", "fgt")],

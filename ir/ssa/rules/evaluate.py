@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from glslc.ir.arithmetic import Lanes
 from glslc.ir.ops import ANY, DTYPES, F32, Kind, to_lanes, to_words
+from glslc.ir.ops.arithmetic import Lanes
 from glslc.ir.ssa.rules.language import Apply, Hole, Rule, Term
 
 

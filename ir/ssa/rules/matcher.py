@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from itertools import product
 
-from glslc.ir.ops import Kind, Op
-from glslc.ir.ssa.nodes import CONST, Value
+from glslc.ir.ops import CONST, Kind, Op
+from glslc.ir.ssa.nodes import Value
 from glslc.ir.ssa.rules.language import Apply, Hole, Rule, Term, term_typings
 
 

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Mapping
 from enum import Enum
 from typing import TypeAlias
 
+from glslc.ir import ops
 from glslc.ir.qualifiers import Storage
 from glslc.ir.tree.nodes import (
     Assign,
@@ -97,7 +98,7 @@ class Dependences:
         """The induction variables: whatever a foreseeable clause of a condition depends on."""
         clauses, tested = self.conditions[:], set[Dependency]()
         for clause in clauses:
-            is_logic = type(clause) is Operation and clause.op.name in ("inot", "iand", "ior")
+            is_logic = type(clause) is Operation and clause.op in (ops.INOT, ops.IAND, ops.IOR)
             if is_logic or type(clause) is Conditional:
                 clauses += [each for each in children(clause) if isinstance(each, Expression)]
             elif self.foresees(clause):

@@ -13,8 +13,7 @@ import pytest
 from glslc.compiler.options import Options
 from glslc.compiler.passes import PASSES
 from glslc.compiler.pipeline import Pipeline
-from glslc.ir.ops import I32
-from glslc.ir.ssa.nodes import LOAD, STORE
+from glslc.ir.ops import I32, LOAD, STORE
 from glslc.ir.ssa.printer import print_code
 from glslc.ir.ssa.validate import validate
 

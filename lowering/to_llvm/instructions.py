@@ -1,0 +1,129 @@
+"""The LLVM IR for each instruction: a scalar if its value is uniform, and otherwise a vector.
+
+Arithmetic runs in every lane. The mask of active lanes matters only to effects and subgroup ops.
+"""
+
+from glslc.ir import ops
+from glslc.ir.ops import CONST, LOAD, VOID
+from glslc.ir.qualifiers import Storage
+from glslc.ir.ssa.nodes import Code, Value
+from glslc.ir.stage import Stage
+from glslc.lowering.to_llvm import runs, subgroups
+from glslc.lowering.to_llvm.alu import operate
+from glslc.lowering.to_llvm.emitter import (
+    EVERYWHERE,
+    Reg,
+    Slot,
+    constant,
+    integer,
+    zero,
+)
+from glslc.lowering.to_llvm.interface import Interface
+from glslc.lowering.to_llvm.memory import lane_numbers
+
+
+class Instructions:
+    """Holds the register of each value, and the state of the lanes at the current instruction."""
+
+    def __init__(self, code: Code, interface: Interface, helper: Slot) -> None:
+        self.code = code
+        self.interface = interface
+        self.memories = interface.memories
+        self.out = interface.out
+        self.regs: dict[Value, Reg] = {}
+        self.mask: Reg | None = None  # The active lanes. None stands for all of them.
+        self.helper = helper  # The lanes that compute, but have no effect.
+
+    def get(self, value: Value) -> Reg:
+        if value.op is CONST and value not in self.regs:
+            self.regs[value] = constant(value.type, value.constant_bits)
+        return self.out.reach(self.regs[value])
+
+    def fit(self, reg: Reg, divergent: bool) -> Reg:
+        if divergent:
+            return self.out.splat(reg)
+        return self.out.first_active(reg, self.mask) if reg.width else reg
+
+    def participants(self) -> Reg:
+        """The active lanes that are not helpers."""
+        return self.out.mask(self.out.both(self.mask, self.out.invert(self.helper.load())))
+
+    def instruction(self, value: Value) -> None:
+        operands = [self.get(operand) for operand in value.operands]
+        if (
+            all(reg.segment == EVERYWHERE for reg in operands)
+            and self.out.may_hoist
+            and _is_invariant(value)
+        ):
+            with self.out.hoisted():
+                reg = self.compute(value, operands)
+                if reg and (value.divergent or not reg.width):
+                    self.regs[value] = self.fit(reg, value.divergent)
+                    return
+        else:
+            reg = self.compute(value, operands)
+        if reg and value.type is not VOID:
+            self.regs[value] = self.fit(reg, value.divergent)
+
+    def run(self, run: list[Value]) -> None:
+        regs = {x: self.get(x) for value in run for x in value.operands}
+        operands = [[regs[x] for x in value.operands] for value in run]
+        if run[0].op is LOAD:
+            self.regs.update(zip(run, runs.load(self.memories, run, operands), strict=True))
+        else:
+            runs.store(self.memories, run, operands, self.participants())
+
+    def compute(self, value: Value, operands: list[Reg]) -> Reg | None:
+        out, op = self.out, value.op
+        if op.meaning:
+            return operate(out, op.name, *operands)
+        if value.memory:
+            return self.access(value, operands)
+        match op:
+            case ops.BATCH:
+                return self.interface.batch(value.operands[0].constant_bits)
+            case ops.SUBGROUP_INVOCATION:
+                return lane_numbers(out)
+            case ops.SUBGROUP_SIZE:
+                return integer(out.lanes)
+            case ops.IS_HELPER:
+                return self.helper.load()
+            case ops.DISCARD_IF:
+                demoted = out.mask(out.both(self.mask, operands[0]))
+                self.helper.store(out.binary("or", self.helper.load(), demoted))
+            case ops.CLOCK:
+                return out.cast("trunc", out.call("i64", 0, "readcyclecounter"), "i32")
+            case _ if op not in ops.DERIVATIVES:
+                return subgroups.subgroup(out, op, self.participants(), *operands)
+            case _ if self.code.stage is Stage.FRAGMENT:
+                return subgroups.derivative(out, op, self.mask, *operands)
+            case _:
+                return zero("float", 0)
+        return None
+
+    def access(self, value: Value, operands: list[Reg]) -> Reg | None:
+        access, memories, storage = value.access, self.memories, value.access.memory.storage
+        match value.op:
+            case ops.LOAD if storage is Storage.INPUT:
+                return self.interface.load(value.type, access)
+            case ops.LOAD:
+                return memories.load(value.type, access, operands)
+            case ops.STORE if storage is Storage.OUTPUT:
+                self.interface.store(access, operands[-1])
+            case ops.STORE:
+                mask = self.mask if storage is Storage.TEMPORARY else self.participants()
+                memories.store(access, operands, operands[-1], mask)
+            case ops.CLEAR:
+                memories.clear(access.memory)
+            case ops.ARRAY_LENGTH:
+                return memories.length(access, operands, operands[-1])
+            case _:
+                return memories.atomic(value.op, access, operands, self.participants())
+        return None
+
+
+def _is_invariant(value: Value) -> bool:
+    """Whether it is the same for every batch, given that its operands are."""
+    if value.memory:
+        return value.is_movable and value.memory.storage is not Storage.INPUT
+    return value.is_movable and value.op is not ops.BATCH
