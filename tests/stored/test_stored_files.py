@@ -12,7 +12,7 @@ import glslc
 from glslc.ir import target
 from glslc.ir.qualifiers import Storage
 from glslc.tools import report
-from glslc.verifier import reproducer
+from glslc.tools.verifier import reproducer
 
 HERE = Path(__file__).parent
 

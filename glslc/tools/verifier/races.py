@@ -21,7 +21,7 @@ def signature(value: Value, data: Lanes, is_used: bool, lanes: Lanes) -> Lanes:
         return np.full(1, -1)
     if is_used or value.op is ops.ATOMIC_COMP_SWAP:
         return lanes + (1 << 32)  # No other lane's is equal.
-    return np.full(1, -2 - ops.ATOMICS.index(value.op)) if value.op.combines else data
+    return np.full(1, -2 - ops.MEMORY.index(value.op)) if value.op.combines else data
 
 
 class AccessLog:
