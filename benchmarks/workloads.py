@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import glslc
+from glslc.api.shader import compilation_of
 
 SHADERS = sorted(Path(__file__).with_name("shaders").iterdir())
 SIZE = (768, 768)
@@ -51,7 +52,7 @@ class Job(NamedTuple):
 def uniforms_for(path: Path) -> dict[str, Any]:
     """Those that the shader declares, with each array cut to its length."""
     values = dict(UNIFORMS, count=DISPATCH.get(path.stem, (0,))[0])
-    types = {v.name: v.type for v in glslc.load(path, opt=0).module.variables}
+    types = {v.name: v.type for v in compilation_of(glslc.load(path, opt=0)).module.variables}
     return {
         name: value[: types[name].length] if np.ndim(value) > 1 and name != "image" else value
         for name, value in values.items()

@@ -26,7 +26,7 @@ from pathlib import Path
 import glslc
 from conformance.glslang import first_error
 from glslc.api.compiling import build, read, source_options
-from glslc.api.shader import Shader
+from glslc.api.shader import Shader, compilation_of
 from glslc.compiler.options import Options
 from glslc.frontend.diagnostics import Diagnostics
 from glslc.frontend.preprocessor import preprocess
@@ -87,7 +87,7 @@ def check_shaders(paths: Sequence[Path], options: Options, ratios: list[float]) 
     else:
         print(f"{paths[-1]}: not compared, since the verifier set every invocation aside")
     for path, shader, text in zip(paths, shaders, texts, strict=True):
-        if not (inlines_twice(shader.module) or unrolls(shader)):
+        if not (inlines_twice(compilation_of(shader).module) or unrolls(shader)):
             ratios.append(tokens(text, path) / tokens(read(path), path))
     return passed
 
@@ -116,8 +116,8 @@ def inlines_twice(module: Module) -> bool:
 
 def unrolls(shader: Shader) -> bool:
     changed = set()
-    shader.pipeline.watch = lambda name, ir: changed.add(name)
-    shader.pipeline.tree(shader.module)
+    compilation_of(shader).pipeline.watch = lambda name, ir: changed.add(name)
+    compilation_of(shader).pipeline.tree(compilation_of(shader).module)
     return "unroll" in changed
 
 

@@ -13,8 +13,9 @@ import numpy as np
 import pytest
 
 import glslc
-from glslc.compiler.emit import EMITTERS
+from glslc.api.shader import compilation_of, runnable_of
 from glslc.runtime import machine_code
+from glslc.runtime.emit import EMITTERS
 
 LONG = runpy.run_path(str(Path(__file__).parent.parent / "benchmarks" / "long_shaders.py"))
 each = LONG["each"]
@@ -197,8 +198,17 @@ def test_a_dropped_shader_is_freed_with_its_types_and_arrays():
     shader, texels = fragment(source, "c = texture(t, vec2(sin(s.a)));"), np.ones((1, 1, 4), "f")
     for engine in "jit", "interpreter":
         shader.render((300, 300), {"s": {"a": 1}, "t": texels}, engine=engine)
-    kept = [shader.executable, *shader.executable.kernels.values(), shader.code, texels]
-    kept += [variable.type for variable in shader.module.variables if variable.name == "s"]
+    kept = [
+        runnable_of(shader).executable,
+        *runnable_of(shader).executable.kernels.values(),
+        compilation_of(shader).code,
+        texels,
+    ]
+    kept += [
+        variable.type
+        for variable in compilation_of(shader).module.variables
+        if variable.name == "s"
+    ]
     kept = [weakref.ref(each) for each in kept]
     del shader, texels
     gc.collect()

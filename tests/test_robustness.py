@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import glslc
+from glslc.api.shader import runnable_of
 from glslc.cli import main
 
 SHADER = '#version 450\n#include "k.glsl"\nout float y; // Café\nvoid main() { y = K; }\n'
@@ -94,7 +95,7 @@ def test_lack_of_memory_for_a_thread_is_an_error(monkeypatch):
         void main() { while (s[o]++ < 9) barrier(); o = s[0]; }"""
     shader, buffers = glslc.compile(source, "comp"), {"B": np.zeros(1, "i")}
     shader.dispatch(buffers=buffers)
-    [kernel] = shader.executable.kernels.values()
+    [kernel] = runnable_of(shader).executable.kernels.values()
     monkeypatch.setattr(kernel, "scratch_bytes", 1 << 60)
     with pytest.raises(glslc.UsageError, match="not enough memory"):
         shader.dispatch(9, buffers=buffers)

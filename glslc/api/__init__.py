@@ -1,1 +1,1 @@
-"""The public classes and functions. They check arguments, and leave the work to lower layers."""
+"""The public classes and functions. They check arguments, and the layers below do the work."""

@@ -4,9 +4,10 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, SupportsFloat, TypeVar
 
-from glslc.api import shadertoy
-from glslc.api.shader import Shader
+from glslc.api.shader import Shader, compilation_of
 from glslc.api.shield import shielded
+from glslc.compiler import shadertoy
+from glslc.compiler.compilation import Compilation
 from glslc.compiler.options import Options, listed
 from glslc.compiler.plugins import Plugin
 from glslc.frontend.lexer import read_source
@@ -98,22 +99,23 @@ def source_options(
     )
 
 
+@shielded
 def build(
     text: str, file: str, source: SourceOptions, options: Options, optimise: bool = True
 ) -> Shader:
     """Check the text, and optimise it now unless it is to be linked first."""
     module, warnings = shadertoy.compile_module(text, file, source)
-    shader = Shader(module, options, warnings)
+    compilation = Compilation(module, options, warnings)
     if optimise and _is_whole(module):
-        _ = shader.code
-    return shader
+        _ = compilation.code
+    return Shader(compilation)
 
 
 def check_constants(source: SourceOptions, shaders: Iterable[Shader]) -> None:
     """Each specialisation constant that was given must belong to one of these shaders."""
     known: list[object] = []
     if source.constants:
-        for module in [shader.module for shader in shaders]:
+        for module in [compilation_of(shader).module for shader in shaders]:
             known += [identity for key, identity in module.layout.items() if key.endswith("_id")]
             for variable in module.variables:
                 if "constant_id" in variable.qualifiers.layout:

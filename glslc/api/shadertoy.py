@@ -1,143 +1,17 @@
-"""Completes a Shadertoy-style file, which has `mainImage` but no `main`, into a fragment shader.
-
-The site's uniforms and a `main` are added to the syntax tree, so the text and its line numbers
-stay as they are. A uniform that the file declares for itself is not added.
-"""
+"""The values that Shadertoy gives its uniforms, for those that the caller leaves out."""
 
 from collections.abc import Mapping
-from contextlib import suppress
-from dataclasses import replace
-from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 
-from glslc.api import webgl
-from glslc.frontend import driver
-from glslc.frontend.diagnostics import Diagnostics
-from glslc.frontend.lexer import Scanner, Token
-from glslc.frontend.preprocessor import Preprocessed, SourceOptions, preprocess
-from glslc.frontend.preprocessor.macros import Macro, Macros
-from glslc.frontend.syntax.nodes import Declaration, Function, TranslationUnit, Variables
-from glslc.frontend.syntax.parser import parse_snippet, parse_tokens
-from glslc.ir.errors import CompileError, Diagnostic, Severity
+from glslc.compiler.shadertoy import CHANNELS, is_completed
 from glslc.ir.qualifiers import Storage
-from glslc.ir.stage import Stage
 from glslc.ir.tree.nodes import Module
 from glslc.runtime.pictures import read_picture
 
-FILE = "<shadertoy>"
-_ENTRY = "mainImage"
-_CHANNELS = [f"iChannel{number}" for number in range(4)]
-_INTERFACE = """
-precision highp float;
-uniform highp vec3 iResolution;
-uniform highp float iTime;
-uniform highp float iTimeDelta;
-uniform highp float iFrameRate;
-uniform highp int iFrame;
-uniform highp float iChannelTime[4];
-uniform highp vec3 iChannelResolution[4];
-uniform highp vec4 iMouse;
-uniform highp vec4 iDate;
-uniform highp float iSampleRate;
-""" + "".join(f"uniform highp sampler2D {name};\n" for name in _CHANNELS)
-_FIRST_WITH_OUT = 130
 _BLACK_SHAPES = {"sampler2D": (1, 1, 3), "sampler3D": (1, 1, 1, 3), "samplerCube": (6, 1, 1, 3)}
 _RATES = {"iTimeDelta": 1 / 60, "iFrameRate": 60, "iSampleRate": 44100}
-# The site's language is GLSL ES 3.00, in which these keywords of later versions are free names.
-_FREE_NAMES = ("buffer", "shared", "precise")
-
-
-def compile_module(text: str, file: str, options: SourceOptions) -> tuple[Module, list[Diagnostic]]:
-    """Compile a file, and complete it first if it is in Shadertoy's style."""
-    source = _read_if_toy(text, file, options)
-    if source is None:
-        return webgl.compile_module(text, file, options)
-    defines = {"HW_PERFORMANCE": 1, **_renamed(text, file, source), **options.defines}
-    as_toy = options._replace(stage=Stage.FRAGMENT, defines=defines)
-    is_function = _ENTRY in _called(source)
-    # A function is called by its name, even if a macro took that name over after its declaration.
-    macros = {} if is_function else preprocess(text, file, as_toy, Diagnostics()).macros
-    try:
-        return driver.compile_module(text, file, as_toy, lambda unit: _complete(unit, macros))
-    except CompileError as error:
-        if is_function and _ENTRY in text:
-            raise
-        # The file may be a library that only includes a Shadertoy file or defines a macro for one.
-        with suppress(CompileError):
-            module, warnings = driver.compile_module(text, file, options)
-            note = "so the file is read as a library of functions, not as a Shadertoy file"
-            reasons = [d._replace(severity=Severity.WARNING, note=note) for d in error.diagnostics]
-            return module, [*reasons, *warnings]
-        raise
-
-
-def _read_if_toy(text: str, file: str, options: SourceOptions) -> Preprocessed | None:
-    """The preprocessed file, if it has `mainImage` as a function or a macro, and has no `main`."""
-    if options.target_env or options.stage not in (None, Stage.FRAGMENT):
-        return None
-    if _ENTRY not in f"{text}{options.defines}" and "include" not in text and "##" not in text:
-        return None  # This spares most files a run of the preprocessor.
-    source = preprocess(text, file, options._replace(stage=Stage.FRAGMENT), Diagnostics())
-    called = _called(source)
-    return source if "main" not in called and _ENTRY in {*called, *source.macros} else None
-
-
-def _called(source: Preprocessed) -> set[str]:
-    return {a.text for a, b in pairwise(source.tokens) if b.text == "("}
-
-
-def _renamed(text: str, file: str, source: Preprocessed) -> dict[str, str]:
-    """Macros for the names that mean something else on the site than in the newest GLSL."""
-    first_line = next(iter(Scanner(text, file, Diagnostics())), [])
-    has_version = [token.text for token in first_line[:2]] == ["#", "version"]
-    renamed = {} if has_version else {name: f"{name}_" for name in _FREE_NAMES}
-    floats = {b.text for a, b in pairwise(source.tokens) if a.text == "float"}
-    if {"iTime", "iGlobalTime"}.isdisjoint([*floats, *source.macros]):
-        renamed["iGlobalTime"] = "iTime"  # Older files have this name for the time.
-    return renamed
-
-
-def _complete(unit: TranslationUnit, macros: Mapping[str, Macro]) -> TranslationUnit:
-    own = {name: declaration for declaration in unit.declarations for name in _names(declaration)}
-    interface, output = _INTERFACE, "fragColor"
-    qualifiers = [each.name for each in getattr(own.get(output), "qualifiers", ())]
-    if unit.language.version < _FIRST_WITH_OUT:
-        interface, output = interface.replace("precision highp float;", ""), "gl_FragColor"
-    elif "out" not in qualifiers:
-        while output in own:
-            output += "_"
-        interface += f"out highp vec4 {output};"
-    before = [
-        each for each in parse_snippet(interface, FILE) if own.keys().isdisjoint(_names(each))
-    ]
-    return replace(unit, declarations=[*before, *unit.declarations, *_main(unit, output, macros)])
-
-
-def _main(unit: TranslationUnit, output: str, macros: Mapping[str, Macro]) -> list[Declaration]:
-    """A `main` that calls `mainImage`. The code of a macro is located at its definition."""
-    diagnostics = Diagnostics()
-    [line] = Scanner(f"void main() {{ {_ENTRY}({output}, gl_FragCoord.xy); }}", FILE, diagnostics)
-    if _ENTRY in macros and (body := macros[_ENTRY].body):
-        start = [token.text for token in line].index(_ENTRY)
-        line[start:] = [token._replace(location=body[0].location) for token in line[start:]]
-    expander, tokens = Macros(diagnostics), list[Token]()
-    expander.defined |= macros
-    expander.expand(line, tokens)
-    declarations = parse_tokens(tokens, unit.language, diagnostics)
-    diagnostics.raise_errors()
-    return declarations
-
-
-def _names(declaration: Declaration) -> set[str]:
-    if isinstance(declaration, Variables):
-        return {declarator.name for declarator in declaration.declarators}
-    return {declaration.name} if isinstance(declaration, Function) else set()
-
-
-def is_completed(module: Module) -> bool:
-    return module.main is not None and module.main.location.file == FILE
 
 
 def with_defaults(
@@ -147,10 +21,10 @@ def with_defaults(
     uniforms = {} if uniforms is None else uniforms
     if not (is_completed(module) and isinstance(uniforms, Mapping)):
         return uniforms
-    files = {name: at for name in _CHANNELS if isinstance(at := uniforms.get(name), str | Path)}
+    files = {name: at for name in CHANNELS if isinstance(at := uniforms.get(name), str | Path)}
     uniforms = {**uniforms, **{name: read_picture(str(path)) for name, path in files.items()}}
-    sizes = np.zeros((len(_CHANNELS), 3))
-    for number, name in enumerate(_CHANNELS):
+    sizes = np.zeros((len(CHANNELS), 3))
+    for number, name in enumerate(CHANNELS):
         texture = uniforms.get(name)
         if len(shape := np.shape(getattr(texture, "levels", [texture])[0])) >= 2:
             sizes[number] = shape[1], shape[0], 1
@@ -161,7 +35,7 @@ def with_defaults(
             continue
         if name == "iResolution":
             defaults[name] = (*size, 1)[: type.size]
-        elif name in _CHANNELS and str(type) in _BLACK_SHAPES:
+        elif name in CHANNELS and str(type) in _BLACK_SHAPES:
             defaults[name] = np.zeros(_BLACK_SHAPES[str(type)], np.uint8)
         elif name == "iChannelResolution" and type.size == sizes.size:
             defaults[name] = sizes

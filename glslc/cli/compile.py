@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import glslc
-from glslc.api.shader import Shader
+from glslc.api.shader import Shader, compilation_of
 from glslc.cli import SUBCOMMANDS
 from glslc.cli.flags import (
     compile_files,
@@ -20,12 +20,13 @@ from glslc.cli.flags import (
     warn,
 )
 from glslc.cli.output import write, write_all
-from glslc.compiler.emit import joined
+from glslc.compiler.compilation import Compilation
 from glslc.frontend.diagnostics import Diagnostics
 from glslc.frontend.preprocessor import Preprocessed, preprocess
 from glslc.ir.errors import UsageError
 from glslc.ir.recursion import deep_recursion
 from glslc.ir.stage import Stage
+from glslc.runtime.emit import joined
 from glslc.tools.make_rule import rule
 
 SUFFIXES = {
@@ -122,12 +123,13 @@ def compile_all(flags: Namespace) -> None:
     if flags.link:
         program = link_files(shaders, flags)
         shaders = [program.vertex, program.fragment]
-    outputs = [output or default_name(shader, kind) for shader in shaders]
-    contents = [joined(shaders, kind)] if is_joined else [each.emit(kind) for each in shaders]
+    stages = [compilation_of(shader) for shader in shaders]
+    outputs = [output or default_name(stage, kind) for stage in stages]
+    contents = [joined(stages, kind)] if is_joined else [each.emit(kind) for each in shaders]
     remark(shaders, flags)
-    write_all([*zip(outputs, contents, strict=False), *rules_of(shaders, outputs, flags)])
+    write_all([*zip(outputs, contents, strict=False), *rules_of(stages, outputs, flags)])
     if flags.time_passes:
-        for shader in shaders:
+        for shader in stages:
             for name, seconds in shader.pipeline.seconds.items():
                 print(f"{shader.module.file}: {name:22}{seconds * 1e3:8.2f} ms", file=sys.stderr)
 
@@ -144,13 +146,13 @@ def link_files(shaders: Sequence[Shader], flags: Namespace) -> "glslc.Program":
     return program
 
 
-def default_name(shader: Shader, kind: str) -> str:
+def default_name(shader: Compilation, kind: str) -> str:
     name = Path(shader.module.file).name
     return "-" if name == "<stdin>" else name + SUFFIXES[kind]
 
 
 def rules_of(
-    shaders: Sequence[Shader], outputs: Sequence[str], flags: Namespace
+    shaders: Sequence[Compilation], outputs: Sequence[str], flags: Namespace
 ) -> list[tuple[str, str]]:
     """The files that -MD and -MF ask for, and their text."""
     if not (flags.dependencies or flags.rule_file):

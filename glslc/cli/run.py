@@ -16,9 +16,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from glslc.api import shadertoy
 from glslc.api.program import join
-from glslc.api.shader import Shader
+from glslc.api.shader import Shader, compilation_of
 from glslc.cli.compile import link_files
 from glslc.cli.flags import (
     assignments,
@@ -31,6 +30,7 @@ from glslc.cli.flags import (
 )
 from glslc.cli.output import write
 from glslc.cli.results import encode
+from glslc.compiler import shadertoy
 from glslc.ir.errors import UsageError
 from glslc.ir.qualifiers import Storage
 from glslc.ir.stage import Stage
@@ -95,7 +95,7 @@ def main(arguments: Sequence[str]) -> int:
     except UsageError as error:  # Name the flag, not the argument in Python.
         message = re.sub(r"in (`\w+`)", lambda at: f"with {FLAGS.get(at[1], at[1])}", str(error))
         raise UsageError(message) from None
-    if suffix == ".png" and shadertoy.is_completed(run.last.module):
+    if suffix == ".png" and shadertoy.is_completed(compilation_of(run.last).module):
         for image in results.values():
             image[..., 3] = 1  # Shadertoy shows every pixel as opaque.
     if suffix == ".npz":
@@ -145,7 +145,7 @@ def execute(run: ShaderRun, flags: Namespace, wants_image: bool, wants_all: bool
         return run.dispatch(parse_groups(flags.groups))
     if run.program:
         return run.draw(inputs, flags.count, flags.depth_test, wants_all)
-    if flags.size or wants_image or shadertoy.is_completed(run.first.module):
+    if flags.size or wants_image or shadertoy.is_completed(compilation_of(run.first).module):
         return run.render(inputs, wants_all)
     return run.rows(inputs, flags.count)
 
@@ -173,7 +173,10 @@ def uniforms_of(shader: Shader, flags: Namespace, size: tuple[int, int]) -> dict
 
 def inputs_of(shader: Shader, flags: Namespace) -> Arrays:
     """Numbers fill rows in order, and a name that is repeated adds rows."""
-    declared, parts = shader.declared(Storage.INPUT), dict[str, list[NDArray[Any]]]()
+    declared, parts = (
+        compilation_of(shader).declared(Storage.INPUT),
+        dict[str, list[NDArray[Any]]](),
+    )
     for name, text in assignments(flags.input, "--input"):
         parts.setdefault(name, []).append(parse_values(text))
     inputs = {}

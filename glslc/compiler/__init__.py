@@ -1,1 +1,1 @@
-"""Drives the compiler: options, the table of passes, plugins, linking and each form of output."""
+"""Drives the compiler: its options, the table of passes, plugins, linking and GLSL output."""

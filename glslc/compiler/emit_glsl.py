@@ -2,9 +2,10 @@
 
 from collections.abc import Collection, Sequence
 from functools import partial
+from itertools import pairwise
 from typing import NamedTuple
 
-from glslc.api.shader import Shader
+from glslc.compiler.compilation import Compilation, Stages
 from glslc.compiler.linking import link_stages
 from glslc.compiler.passes import Phase
 from glslc.frontend import library
@@ -62,7 +63,7 @@ class _Dialect(NamedTuple):
         return name
 
 
-def glsl(shader: Shader) -> str:
+def glsl(shader: Compilation) -> str:
     module = shader.module
     if module.main is None:
         message = "cannot write GLSL for a file without main()"
@@ -70,12 +71,16 @@ def glsl(shader: Shader) -> str:
         raise CompileError.at(Location(module.file, 1, 1), message, note)
     if shader.linked_from is None:
         return write(module, _for_gpu(shader).code, _dialect(module))
-    vertex, fragment, varyings = shader.linked_from
-    off = () if _can_forward(vertex.module, fragment.module) else ("forward-uniforms",)
-    vertex, fragment, kept = link_stages(_for_gpu(vertex, *off), _for_gpu(fragment), varyings)
-    code = (vertex if module is vertex.module else fragment).code
-    removed = _removed(vertex, fragment, varyings, kept)
-    return write(module, code, _dialect(module, removed), removed)
+    stages, varyings = shader.linked_from
+    producers = [
+        _for_gpu(stage, *() if _can_forward(stage.module, after.module) else ["forward-uniforms"])
+        for stage, after in pairwise(stages)
+    ]
+    linked, kept = link_stages(Stages([*producers, _for_gpu(stages[-1])], varyings))
+    removed: set[Variable] = set()
+    for (producer, consumer), before, left in zip(pairwise(linked), varyings, kept, strict=True):
+        removed |= _removed(producer, consumer, before, left)
+    return write(module, linked[shader.position].code, _dialect(module, removed), removed)
 
 
 def _dialect(module: Module, removed: Collection[Variable] = ()) -> _Dialect:
@@ -84,7 +89,7 @@ def _dialect(module: Module, removed: Collection[Variable] = ()) -> _Dialect:
     return _Dialect(language, frozenset().union(*map(global_names, interface)))
 
 
-def _for_gpu(shader: Shader, *off: str) -> Shader:
+def _for_gpu(shader: Compilation, *off: str) -> Compilation:
     options = shader.options
     passes = tuple(
         each._replace(level=0) if each.name == "inline" else each  # Or samplers would be copied.
@@ -94,7 +99,7 @@ def _for_gpu(shader: Shader, *off: str) -> Shader:
     options = options._replace(passes=passes, disable=options.disable.union(off))
     writable = partial(can_write, dialect=_dialect(shader.module))
     options = options._replace(print_after=frozenset(), can_write=writable)
-    return Shader(shader.module, options._replace(aliased=_may_be_aliased(shader.module)))
+    return Compilation(shader.module, options._replace(aliased=_may_be_aliased(shader.module)))
 
 
 def _may_be_aliased(module: Module) -> frozenset[str]:
@@ -105,26 +110,26 @@ def _may_be_aliased(module: Module) -> frozenset[str]:
     return frozenset(v.interface_name for v in open_to_overlap if v.storage is Storage.BUFFER)
 
 
-def _can_forward(vertex: Module, fragment: Module) -> bool:
-    """Whether the fragment shader could declare each uniform that only the vertex shader has.
+def _can_forward(producer: Module, consumer: Module) -> bool:
+    """Whether the consumer could declare each uniform that only the producer has.
 
     Never in Vulkan, where the host has said which stages see each descriptor and push constant.
     """
-    if vertex.vulkan or fragment.vulkan:
+    if producer.vulkan or consumer.vulkan:
         return False
-    shared = {v.interface_name for v in fragment.variables if v.storage is Storage.UNIFORM}
-    uniforms = [v for v in vertex.variables if v.storage is Storage.UNIFORM and not v.builtin]
+    shared = {v.interface_name for v in consumer.variables if v.storage is Storage.UNIFORM}
+    uniforms = [v for v in producer.variables if v.storage is Storage.UNIFORM and not v.builtin]
     names = {name for v in uniforms if v.interface_name not in shared for name in global_names(v)}
-    dialect = _dialect(fragment)
-    if vertex.language.compatibility and not dialect.language.compatibility:
-        state = {v.name for v in vertex.variables if v.storage is Storage.UNIFORM and v.builtin}
+    dialect = _dialect(consumer)
+    if producer.language.compatibility and not dialect.language.compatibility:
+        state = {v.name for v in producer.variables if v.storage is Storage.UNIFORM and v.builtin}
         if state - {"gl_DepthRange"}:  # The rest of OpenGL's state is not in the core profile.
             return False
     types = [t for v in uniforms if v.interface_name not in shared for t in parts(v.type)]
     members = {member.name for each in types if isinstance(each, Struct) for member in each.members}
     is_as_new = (
-        vertex.version <= fragment.version
-        and vertex.language.extensions <= fragment.language.extensions
+        producer.version <= consumer.version
+        and producer.language.extensions <= consumer.language.extensions
     )
     return not names or (
         is_as_new
@@ -134,20 +139,23 @@ def _can_forward(vertex: Module, fragment: Module) -> bool:
 
 
 def _removed(
-    vertex: Shader, fragment: Shader, before: Sequence[Varying], after: Sequence[Varying]
+    producer: Compilation,
+    consumer: Compilation,
+    before: Sequence[Varying],
+    after: Sequence[Varying],
 ) -> set[Variable]:
     """The varyings that neither stage uses any more. Without `link-varyings` there are none."""
-    if not vertex.pipeline.context.enabled("link-varyings"):
+    if not producer.pipeline.context.enabled("link-varyings"):
         return set()
     outputs = {varying.output for varying in after}
-    inputs = {m.name for m in fragment.code.memories() if m.storage is Storage.INPUT}
+    inputs = {m.name for m in consumer.code.memories() if m.storage is Storage.INPUT}
     inputs |= {varying.input for varying in before if varying.output in outputs}
-    outputs |= inputs & vertex.declared(Storage.OUTPUT).keys()
+    outputs |= inputs & producer.declared(Storage.OUTPUT).keys()
     return {
         variable
         for stage, storage, used in [
-            (vertex, Storage.OUTPUT, outputs),
-            (fragment, Storage.INPUT, inputs),
+            (producer, Storage.OUTPUT, outputs),
+            (consumer, Storage.INPUT, inputs),
         ]
         for name, variable in stage.declared(storage).items()
         if name not in used and not variable.builtin

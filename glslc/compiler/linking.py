@@ -1,43 +1,84 @@
-"""Two stages optimised together: the part of the pipeline that sees both."""
+"""Optimises the stages of a program together, across each boundary between two of them."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
-from glslc.api.shader import Shader
+from glslc.compiler.compilation import Compilation, Optimised, Stages
 from glslc.compiler.passes import Phase
+from glslc.compiler.pipeline import MAX_ROUNDS, Pipeline
+from glslc.frontend.link import match
 from glslc.ir.recursion import deep_recursion
 from glslc.ir.ssa.linked import Linked
 from glslc.ir.ssa.rewrite import copy
-from glslc.ir.varyings import Varying
-from glslc.runtime.binding.bindings import Bindings
 
 
-def link_stages(
-    vertex: Shader, fragment: Shader, varyings: Sequence[Varying]
-) -> tuple[Shader, Shader, list[Varying]]:
-    """New shaders, optimised together and sharing their uniforms, and the varyings that remain."""
-    stages = [Shader(each.module, each.options, each.warnings) for each in (vertex, fragment)]
-    producer, consumer = stages
+def match_stages(stages: Sequence[Compilation]) -> Stages:
+    """Pair each stage's outputs with the next one's inputs. Raises `CompileError`."""
+    varyings = [
+        match(producer.module, consumer.module, warnings=consumer.warnings)
+        for producer, consumer in pairwise(stages)
+    ]
+    return Stages(stages, varyings)
+
+
+def link_stages(matched: Stages) -> Stages:
+    """New compilations of the stages, optimised together, and the varyings that remain."""
+    results = []
     with deep_recursion():
-        codes = [each.pipeline.optimised(each.module) for each in stages]
-        linked = Linked(codes[0], codes[1], list(varyings))
-        producer.pipeline.link(linked, consumer.pipeline)
-        bindings = Bindings([*vertex.module.variables, *fragment.module.variables])
-        for stage, code in zip(stages, codes, strict=True):
-            stage.pipeline.phase(Phase.TARGET, code)
-            stage.code, stage.bindings = code, bindings
-            stage.linked_from = vertex, fragment, varyings
-    return producer, consumer, linked.varyings
+        for stage in matched.compilations:
+            pipeline = Pipeline(stage.options)
+            results.append(Optimised(pipeline.optimised(stage.module), pipeline))
+        boundaries = _boundaries(results, matched)
+        for _ in range(MAX_ROUNDS):
+            progress = [
+                producer.pipeline.link(boundary, consumer.pipeline)
+                for boundary, (producer, consumer) in zip(
+                    boundaries, pairwise(results), strict=True
+                )
+            ]
+            if not any(progress):
+                break
+        for code, pipeline in results:
+            pipeline.phase(Phase.TARGET, code)
+    return _finished(matched, results, boundaries, matched)
 
 
-def pack_stages(
-    vertex: Shader, fragment: Shader, varyings: Sequence[Varying]
-) -> tuple[Shader, Shader, list[Varying]]:
-    """Copies of linked stages whose varyings lie in numbered slots, for the rasteriser alone."""
-    producer, consumer = [Shader(each.module, each.options) for each in (vertex, fragment)]
+def pack_stages(linked: Stages) -> Stages:
+    """Copies of linked stages whose varyings lie in numbered slots, for drawing with."""
     with deep_recursion():
-        for packed, stage in (producer, vertex), (consumer, fragment):
-            packed.code, packed.bindings = copy(stage.code), stage.bindings
-            packed.pipeline = stage.pipeline
-        linked = Linked(producer.code, consumer.code, list(varyings))
-        vertex.pipeline.phase(Phase.PACK, linked)
-    return producer, consumer, linked.varyings
+        results = [Optimised(copy(stage.code), stage.pipeline) for stage in linked.compilations]
+        boundaries = _boundaries(results, linked)
+        for producer, boundary in zip(results, boundaries, strict=False):
+            producer.pipeline.phase(Phase.PACK, boundary)
+    return _finished(linked, results, boundaries, linked.compilations[0].linked_from)
+
+
+def with_aliasing(stage: Compilation, blocks: frozenset[str]) -> Compilation:
+    """The stage compiled again, for a call in which these `readonly` blocks may change."""
+    if stage.linked_from:
+        return link_with_aliasing(stage.linked_from, blocks).compilations[stage.position]
+    options = stage.options._replace(aliased=blocks, print_after=frozenset())
+    return Compilation(stage.module, options)
+
+
+def link_with_aliasing(matched: Stages, blocks: frozenset[str]) -> Stages:
+    """`link_stages`, for a call in which these `readonly` blocks may change."""
+    stages = [with_aliasing(stage, blocks) for stage in matched.compilations]
+    return link_stages(Stages(stages, matched.varyings))
+
+
+def _boundaries(results: Sequence[Optimised], stages: Stages) -> list[Linked]:
+    return [
+        Linked(producer.code, consumer.code, list(varyings))
+        for (producer, consumer), varyings in zip(pairwise(results), stages.varyings, strict=True)
+    ]
+
+
+def _finished(
+    before: Stages, results: list[Optimised], boundaries: list[Linked], linked_from: Stages | None
+) -> Stages:
+    compilations = [
+        Compilation(stage.module, stage.options, stage.warnings, result, linked_from)
+        for stage, result in zip(before.compilations, results, strict=True)
+    ]
+    return Stages(compilations, [boundary.varyings for boundary in boundaries])

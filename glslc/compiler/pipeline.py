@@ -98,13 +98,12 @@ class Pipeline:
             if idle == len(passes):
                 return
 
-    def link(self, linked: Linked, consumer: "Pipeline") -> None:
-        """Optimise across the stages. This is the producer's pipeline."""
-        for _ in range(MAX_ROUNDS):
-            if not self.phase(Phase.LINK, linked):
-                return
-            self.optimise(linked.vertex)
-            consumer.optimise(linked.fragment)
+    def link(self, linked: Linked, consumer: "Pipeline") -> bool:
+        """Optimise across one boundary, as its producer. Gives whether anything changed."""
+        if progress := self.phase(Phase.LINK, linked):
+            self.optimise(linked.producer)
+            consumer.optimise(linked.consumer)
+        return progress
 
     def bind(self, code: Code, launch: Launch) -> Code:
         bound = copy(code)
@@ -155,7 +154,7 @@ def show(ir: IR) -> str:
     from glslc.ir.tree.printer import print_module
 
     if isinstance(ir, Linked):
-        return print_code(ir.vertex) + print_code(ir.fragment)
+        return print_code(ir.producer) + print_code(ir.consumer)
     return print_module(ir) if isinstance(ir, Module) else print_code(ir)
 
 
@@ -166,5 +165,5 @@ def validate(ir: IR) -> None:
     if isinstance(ir, Module):
         validate_module(ir)
     else:
-        for code in (ir.vertex, ir.fragment) if isinstance(ir, Linked) else (ir,):
+        for code in (ir.producer, ir.consumer) if isinstance(ir, Linked) else (ir,):
             validate_code(code)

@@ -31,7 +31,7 @@ class Hosted:
         self.__doc__ = self.__wrapped__.__doc__ or f"From {plugin}."
 
     def __call__(self, ir: Any, context: Context) -> bool:
-        units = (ir.vertex, ir.fragment) if isinstance(ir, Linked) else (ir,)
+        units = (ir.producer, ir.consumer) if isinstance(ir, Linked) else (ir,)
         progress = [self.__wrapped__(unit, context) for unit in units]
         return any(progress)
 

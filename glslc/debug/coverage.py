@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import groupby
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 from glslc.debug import Observer
 from glslc.ir.errors import UsageError
 
 if TYPE_CHECKING:
-    from glslc.api.shader import Shader
+    from glslc.compiler.compilation import Compilation
     from glslc.debug.sites import Site
     from glslc.debug.watcher import Watcher
 
@@ -43,17 +43,23 @@ class FileCoverage:
         return ", ".join(text for _, text in sorted(set(gaps)))
 
 
+class Shader(Protocol):
+    """The part of `glslc.Shader` that coverage reads. The API is a layer above this one."""
+
+    _compilation: "Compilation"
+
+
 class Coverage(Observer):
     """While it is active, every run of any shader adds to `files`, which has absolute paths."""
 
     def __init__(self) -> None:
         self.files: dict[str, FileCoverage] = {}
 
-    def include(self, shader: "Shader") -> None:
+    def include(self, shader: Shader) -> None:
         """Count a shader's lines even if it never runs."""
         from glslc.debug.sites import Sites
 
-        self._add(Sites(shader.module).all, {})
+        self._add(Sites(shader._compilation.module).all, {})
 
     def collect(self, watcher: "Watcher") -> None:
         self._add(watcher.sites.all, watcher.hits)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from glslc.api import shadertoy
+from glslc.compiler import shadertoy
 from glslc.debug import Observer
 from glslc.debug.formatting import literal
 from glslc.ir.errors import EXCERPT_WIDTH, UsageError

@@ -1,9 +1,11 @@
 """Stands in for a shader's executable while something checks, prints or observes."""
 
 import sys
+from collections.abc import Callable
 from dataclasses import replace
+from functools import cached_property
 
-from glslc.api.shader import Shader
+from glslc.compiler.compilation import Compilation, Stages
 from glslc.compiler.pipeline import LIBRARY
 from glslc.debug import OBSERVERS
 from glslc.debug.checker import Checker
@@ -11,30 +13,32 @@ from glslc.debug.findings import CheckError
 from glslc.debug.instrument import instrument
 from glslc.debug.sites import Sites
 from glslc.debug.watcher import Watcher
-from glslc.frontend.link import match
 from glslc.ir.errors import Timeout
 from glslc.ir.qualifiers import Storage
 from glslc.ir.recursion import deep_recursion
 from glslc.ir.ssa.launch import Launch, Triple
 from glslc.ir.ssa.passes.bind_launch import bind_launch
 from glslc.ir.ssa.rewrite import PLAIN, copy
+from glslc.ir.tree.nodes import Module, Variable
 from glslc.ir.varyings import Varying
 from glslc.runtime.binding.bound import Bound
 from glslc.runtime.executable import Executable, Settings
+from glslc.runtime.runnable import Runnable
 
 CONTEXT = replace(PLAIN, library=LIBRARY)
+Consumed = Callable[[Variable, int], bool]  # Whether anything reads this word of an output.
 
 
 class Watched(Executable):
-    """It asks for no more than the optimised shader does, and gives the same results."""
+    """Instrumented code. It needs the same bindings as the `ordinary` code, and gives its bits."""
 
-    def __init__(self, shader: Shader) -> None:
-        ordinary, self.sites = shader.executable, Sites(shader.module)
+    def __init__(self, module: Module, ordinary: Executable, consumed: Consumed) -> None:
+        self.sites = Sites(module)
         with deep_recursion():
-            super().__init__(instrument(shader.module, self.sites, CONTEXT), shader.pipeline)
+            super().__init__(instrument(module, self.sites, CONTEXT), ordinary.pipeline)
         self.required, self.written = ordinary.required, ordinary.written
         self.discards = ordinary.discards
-        self.consumed = shader.consumes
+        self.consumed = consumed
 
     def launch(self, launch: Launch, extent: Triple, bound: Bound, settings: Settings) -> None:
         observers, made = OBSERVERS[:], list[Watcher]()
@@ -62,18 +66,33 @@ class Watched(Executable):
             raise CheckError(made[0].findings.values()) from None
 
 
-def watched_stages(vertex: Shader, fragment: Shader) -> tuple[Shader, Shader, list[Varying]]:
-    """Linked stages as they were written, with every varying between them."""
-    stages = [Shader(each.module, each.options) for each in (vertex, fragment)]
-    for stage, linked in zip(stages, (vertex, fragment), strict=True):
-        stage.executable, stage.bindings = linked.executable, linked.bindings
-        stage.executable = stage.watched
-    producer, consumer = stages
-    varyings = match(vertex.module, fragment.module)
-    accesses = [value.access for value in consumer.executable.code.instructions() if value.memory]
+class WatchedStage(Runnable):
+    """A linked stage that always runs instrumented, with all the varyings that its source has."""
+
+    def __init__(self, compilation: Compilation, consumed: Consumed) -> None:
+        super().__init__(compilation)
+        self._consumed = consumed
+
+    @cached_property
+    def executable(self) -> Executable:
+        ordinary = Executable(self.compilation.code, self.compilation.pipeline)
+        return Watched(self.module, ordinary, self._consumed)
+
+    def executable_for(self, bound: Bound, settings: Settings) -> Executable:
+        return self.executable
+
+
+def watched_stages(matched: Stages, linked: Stages, consumed: Consumed) -> list[Runnable]:
+    """The stages of a program, instrumented. `consumed` is for the outputs of the last one."""
+    *producers, last = linked.compilations
+    stages: list[Runnable] = [WatchedStage(last, consumed)]
+    for producer, varyings in zip(producers[::-1], matched.varyings[::-1], strict=True):
+        stages.insert(0, WatchedStage(producer, _consumed_by(stages[0].executable, varyings)))
+    return stages
+
+
+def _consumed_by(consumer: Executable, varyings: list[Varying]) -> Consumed:
+    accesses = [value.access for value in consumer.code.instructions() if value.memory]
     read = {(a.memory.name, a.word) for a in accesses if a.memory.storage is Storage.INPUT}
     used = {(v.output, v.output_word) for v in varyings if (v.input, v.input_word) in read}
-    producer.watched.consumed = lambda output, word: (
-        output.builtin or (output.interface_name, word) in used
-    )
-    return producer, consumer, varyings
+    return lambda output, word: output.builtin or (output.interface_name, word) in used

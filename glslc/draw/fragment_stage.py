@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from glslc.api.shader import Shader
 from glslc.draw.fragments import Fragments
 from glslc.draw.framebuffer import Framebuffer
 from glslc.frontend.link.locations import assign_slots
@@ -17,6 +16,7 @@ from glslc.ir.varyings import Varying
 from glslc.runtime.binding.bound import Bound
 from glslc.runtime.binding.values import DTYPES
 from glslc.runtime.executable import Naming, Settings
+from glslc.runtime.runnable import Runnable
 
 
 class Channel(NamedTuple):
@@ -47,7 +47,7 @@ def color_channels(module: Module) -> dict[int, list[Channel]]:
 class FragmentStage:
     """A linked fragment shader, with where its inputs come from and its outputs go."""
 
-    def __init__(self, shader: Shader, varyings: Sequence[Varying]) -> None:
+    def __init__(self, shader: Runnable, varyings: Sequence[Varying]) -> None:
         self.shader = shader
         self.reads, writes = shader.executable.inputs, shader.executable.outputs
         self.routes = [varying for varying in varyings if varying.input in self.reads]

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glslc.api.program import Program
-from glslc.api.shader import Shader, allocate
+from glslc.api.shader import Shader, compilation_of, runnable_of
 from glslc.draw.framebuffer import Framebuffer
 from glslc.ir.errors import UsageError
 from glslc.ir.qualifiers import Storage
@@ -20,6 +20,7 @@ from glslc.ir.tree.reports import has_reports
 from glslc.ir.types import Numeric, Opaque, Resource, innermost
 from glslc.runtime.binding.bindings import Part
 from glslc.runtime.binding.values import shape_of
+from glslc.runtime.runnable import allocate
 
 RESOLUTIONS = ("resolution", "iResolution", "u_resolution")
 Arrays = dict[str, NDArray[Any]]
@@ -56,24 +57,24 @@ class ShaderRun:
         target, self.is_image = Framebuffer(self.size), True
         self.program.draw(target, inputs, count=count, depth_test=depth_test, **self._keywords)
         images = {name: target.color(at) for name, at in self.program.locations.items()}
-        return images if wants_all else {self.last.colour()[0]: target.color()}
+        return images if wants_all else {runnable_of(self.last).colour()[0]: target.color()}
 
     def render(self, inputs: Arrays, wants_all: bool) -> Arrays:
         """Each output takes a run of its own, so a shader with side effects gives only one."""
-        shader, first, self.is_image = self.first, self.first.colour()[0], True
-        is_pure = not (self._written() or has_reports(shader.module))
-        names = shader.colours if wants_all and is_pure and first else [first]
+        shader, first, self.is_image = self.first, runnable_of(self.first).colour()[0], True
+        is_pure = not (self._written() or has_reports(compilation_of(shader).module))
+        names = runnable_of(shader).colours if wants_all and is_pure and first else [first]
         render = partial(shader.render, self.size, inputs=inputs, **self._keywords)
         return {name: render(output=name or None) for name in names}
 
     def _written(self) -> Arrays:
         """The images and buffers that the shader may change."""
-        bindings, results = self.first.bindings, {}
+        bindings, results = runnable_of(self.first).bindings, {}
         for name, value in self.uniforms.items():
             if not name.startswith("gl_") and is_written_image(bindings.find(name)):
                 results[name] = value
         for key, value in self.buffers.items():
-            if bindings.bind(None, {key: value}).given & self.first.executable.written:
+            if bindings.bind(None, {key: value}).given & runnable_of(self.first).executable.written:
                 results[str(key)] = value
         return results
 
@@ -82,7 +83,7 @@ def resolutions(shader: Shader, size: tuple[int, int]) -> dict[str, Any]:
     """The image's size, for each uniform that by convention holds it and has no initialiser."""
     uniforms = {}
     for name in RESOLUTIONS:
-        variable = shader.bindings.variables.get((Storage.UNIFORM, name))
+        variable = runnable_of(shader).bindings.variables.get((Storage.UNIFORM, name))
         if variable and shape_of(variable.type) in ((2,), (3,)) and not variable.value:
             uniforms[name] = (*size, 1)[: variable.type.size]
     return uniforms
@@ -104,10 +105,14 @@ def is_written_image(part: Part) -> bool:
 def blank_images(shader: Shader, size: tuple[int, int]) -> Arrays:
     """Zeros for each 2D image that may be written."""
     images = {}
-    for variable in shader.declared(Storage.UNIFORM).values():
+    for variable in compilation_of(shader).declared(Storage.UNIFORM).values():
         type, name = variable.type, variable.name
         is_flat = isinstance(type, Opaque) and type.dimension == "2D" and not type.arrayed
-        if isinstance(type, Opaque) and is_flat and is_written_image(shader.bindings.find(name)):
+        if (
+            isinstance(type, Opaque)
+            and is_flat
+            and is_written_image(runnable_of(shader).bindings.find(name))
+        ):
             from glslc.runtime.texture import formats
 
             stored = formats.image_format(type, variable.qualifiers)

@@ -1,4 +1,4 @@
-"""A vertex and a fragment shader, as the passes that work across them see them."""
+"""The boundary between two consecutive stages, as the passes that work across it see it."""
 
 from dataclasses import dataclass
 
@@ -8,6 +8,6 @@ from glslc.ir.varyings import Varying
 
 @dataclass(slots=True)
 class Linked:
-    vertex: Code
-    fragment: Code
-    varyings: list[Varying]  # What the rasteriser carries from the one to the other.
+    producer: Code
+    consumer: Code
+    varyings: list[Varying]  # The scalars that the producer hands to the consumer.

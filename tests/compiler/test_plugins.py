@@ -10,8 +10,10 @@ import numpy as np
 import pytest
 
 import glslc
+from glslc.api.shader import compilation_of
 from glslc.cli import main
 from glslc.compiler import plugins as plugin_loader
+from glslc.compiler.compilation import Compilation
 from glslc.compiler.options import Options
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "plugins" / "reciprocal.py"
@@ -98,7 +100,9 @@ def halve(module, context):
 """)
     compiled = glslc.compile(INTEGERS, "vert", plugins=[path])
     assert compiled.run({"a": [[5, 3]]})["n"].tolist() == [14]
-    assert glslc.Shader(compiled.module, Options()).run({"a": [[5, 3]]})["n"].tolist() == [19]
+    assert glslc.Shader(Compilation(compilation_of(compiled).module, Options())).run(
+        {"a": [[5, 3]]}
+    )["n"].tolist() == [19]
 
 
 def test_beside_a_linking_pass_it_sees_each_stage(plugin):
@@ -109,7 +113,7 @@ def look(code, context):
 """)
     vertex = glslc.compile("void main() { gl_Position = vec4(0.0); }", "vert", plugins=[path])
     program = glslc.link(vertex, glslc.compile("void main() {}", "frag", plugins=[path]))
-    assert {"vert", "frag"} <= set(program.vertex.pipeline.context.counts)
+    assert {"vert", "frag"} <= set(compilation_of(program.vertex).pipeline.context.counts)
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,8 @@
 from typing import TypeAlias
 
 from glslc.api.program import Program, join, link
-from glslc.api.shader import Shader
+from glslc.api.shader import Shader, compilation_of
+from glslc.compiler.compilation import Compilation
 from glslc.compiler.options import Options
 from glslc.frontend import driver
 from glslc.frontend.link import check_stage
@@ -33,7 +34,7 @@ def compile_script(
     for stage, text, _ in script.sources:
         given = (source or SourceOptions())._replace(stage=stage)
         module, warnings = driver.compile_module(text, script.file, given)
-        shaders.setdefault(stage, []).append(Shader(module, options, warnings))
+        shaders.setdefault(stage, []).append(Shader(Compilation(module, options, warnings)))
     return shaders
 
 
@@ -41,10 +42,10 @@ def link_script(sources: StageShaders) -> Program | Shader:
     """A Program, or a Shader if there is only one stage. Raises `CompileError`."""
     if len(sources) == 1:
         shader = join(*sources.values())
-        check_stage(shader.module)
+        check_stage(compilation_of(shader).module)
         return shader
     if Stage.COMPUTE in sources:
-        start = Location(sources[Stage.COMPUTE][0].module.file, 1, 1)
+        start = Location(compilation_of(sources[Stage.COMPUTE][0]).module.file, 1, 1)
         raise CompileError.at(start, "a compute shader cannot be linked with another stage")
     return link(sources[Stage.VERTEX], sources[Stage.FRAGMENT])
 
@@ -54,5 +55,5 @@ def with_fixed_function(shader: Shader) -> Program:
     stage = Stage.FRAGMENT if shader.stage is Stage.VERTEX else Stage.VERTEX
     text = f"#version 460 compatibility\nvoid main() {{ {_FIXED_FUNCTION[stage]} }}\n"
     module, _ = driver.compile_module(text, "<fixed function>", SourceOptions(stage))
-    other = Shader(module, shader.options)
+    other = Shader(Compilation(module, compilation_of(shader).options))
     return link(other, shader) if stage is Stage.VERTEX else link(shader, other)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from glslc.api.shader import Shader
+from glslc.api.shader import Shader, runnable_of
 from glslc.draw.assembly import Mode
 from glslc.draw.framebuffer import as_stored
 from glslc.runtime.binding.values import DTYPES, shape_of
@@ -143,7 +143,7 @@ def _position_inputs(state: GLState) -> list[str]:
     """The inputs that get a rectangle's corners: by name, location 0, or else the first read."""
     if named := [n for n in state.attribute_locations if n in ("piglit_vertex", "gl_Vertex")]:
         return named
-    reads = state.program.vertex.executable.inputs
+    reads = runnable_of(state.program.vertex).executable.inputs
     asked = {v.name: v.qualifiers.layout.get("location") for v in state.slots if not v.builtin}
     first = [name for name, at in asked.items() if at == 0]
     return (first or [name for name, at in asked.items() if at is None and name in reads])[:1]

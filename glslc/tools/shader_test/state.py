@@ -9,11 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glslc.api.program import Program
-from glslc.api.shader import Shader
+from glslc.api.shader import Shader, runnable_of
 from glslc.draw.framebuffer import Framebuffer
 from glslc.frontend.link.locations import Slot, assign_slots
 from glslc.ir.errors import CompileError, Timeout
-from glslc.ir.qualifiers import Storage
 from glslc.ir.stage import Stage
 from glslc.ir.tree.nodes import Variable
 from glslc.ir.types import Numeric, Opaque, innermost, leaves
@@ -86,8 +85,8 @@ class GLState:
     @cached_property
     def bindings(self) -> Bindings:
         if isinstance(self.linked, Shader) and self.linked.stage is Stage.COMPUTE:
-            return self.linked.bindings
-        return self.program.vertex.bindings
+            return runnable_of(self.linked).bindings
+        return runnable_of(self.program.vertex).bindings
 
     @cached_property
     def opaques(self) -> list[OpaquePart]:
@@ -102,7 +101,7 @@ class GLState:
 
     @cached_property
     def slots(self) -> dict[Variable, list[Slot]]:
-        return assign_slots(list(self.program.vertex.declared(Storage.INPUT).values()))
+        return assign_slots(list(runnable_of(self.program.vertex).inputs.values()))
 
     @cached_property
     def attribute_locations(self) -> dict[str, int]:

@@ -24,6 +24,7 @@ from glslc.ir.ssa.rules import algebra
 from glslc.ir.ssa.rules.evaluate import is_refuted
 from glslc.ir.ssa.rules.language import Rule
 from glslc.ir.ssa.rules.matcher import Rules
+from glslc.runtime.emit import emit
 from glslc.runtime.executable import Executable
 from glslc.tools.verifier.builds import Subject
 from glslc.tools.verifier.comparison import Mismatch, TrialCase
@@ -161,6 +162,8 @@ def _blame_code_generation(subject: Subject, case: TrialCase, engine: MakeRunner
     build = subject.build(subject.options)
     mismatch: Mismatch | None = case.mismatch(build, engine)
     assert mismatch, "the difference did not come back"
-    before, after = ("".join(s.emit(kind) for s in build.stages) for kind in ("ssa", "llvm"))
+    before, after = (
+        "".join(str(emit(s.compilation, kind)) for s in build.stages) for kind in ("ssa", "llvm")
+    )
     finding = Finding(CODE_GENERATION, CODE_GENERATION, None, "", before, after)
     return explain(finding, case, mismatch, build, None)

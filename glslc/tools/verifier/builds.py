@@ -11,14 +11,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glslc.api.calling import Entry
-from glslc.api.shader import Shader
-from glslc.compiler.linking import link_stages, pack_stages
+from glslc.compiler.caller import Caller
+from glslc.compiler.compilation import Compilation
+from glslc.compiler.linking import link_stages, match_stages, pack_stages
 from glslc.compiler.options import Options
 from glslc.compiler.passes import PASSES, Phase
 from glslc.draw.fragment_stage import FragmentStage
 from glslc.draw.fragments import Fragments, rasterise
-from glslc.frontend.link import match
 from glslc.ir.builtin_variables import builtin
 from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.builder import BUILDER_PARTS
@@ -29,6 +28,7 @@ from glslc.ir.stage import Stage
 from glslc.ir.tree.nodes import Function, Module
 from glslc.ir.varyings import Varying
 from glslc.runtime.executable import Executable
+from glslc.runtime.runnable import Runnable
 from glslc.tools.verifier.runners import MakeRunner, Runner
 from glslc.tools.verifier.trials import BY_ROW, Trials
 
@@ -66,22 +66,20 @@ class Subject(NamedTuple):
         return self._replace(options=self.options._replace(aliased=blocks & readonly))
 
     def build(self, options: Options) -> "Build":
-        stages = [Shader(module, options) for module in self.modules]
+        stages = [Compilation(module, options) for module in self.modules]
         if self.function:
-            return Build([Entry(stages[0], self.function).shader], [])
+            return Build([Caller(stages[0], self.function).compilation], [])
         if len(stages) == 1:
             return Build(stages, [])
-        vertex, fragment = stages
-        linked = link_stages(vertex, fragment, match(vertex.module, fragment.module))
-        *packed, varyings = pack_stages(*linked)
-        return Build(packed, varyings)
+        packed = pack_stages(link_stages(match_stages(stages)))
+        return Build(packed.compilations, packed.varyings[-1])
 
 
 class Build:
-    def __init__(self, stages: Sequence[Shader], varyings: list[Varying]) -> None:
-        self.stages, self.varyings = stages, varyings
+    def __init__(self, stages: Sequence[Compilation], varyings: list[Varying]) -> None:
+        self.stages, self.varyings = [Runnable(stage) for stage in stages], varyings
         self.codes = [stage.code for stage in stages]
-        self.kernels: dict[tuple[MakeRunner, Shader, Launch, bool], Runner] = {}
+        self.kernels: dict[tuple[MakeRunner, Runnable, Launch, bool], Runner] = {}
 
     @cached_property
     def inputs(self) -> list[Memory]:
@@ -90,10 +88,12 @@ class Build:
         given = [m for m in first if not builtin(m.name).describes_launch]
         return given + [m for each in others for m in each if builtin(m.name).rasterised]
 
-    def launched(self, stage: Shader, trials: Trials) -> Trials:
+    def launched(self, stage: Runnable, trials: Trials) -> Trials:
         """The trials with the launch and the input keys that the runtime would use."""
         given = frozenset(name for storage, name in trials.units if storage is Storage.INPUT)
-        launch = trials.launch._replace(per_lane=given, lanes=stage.options.subgroup_size)
+        launch = trials.launch._replace(
+            per_lane=given, lanes=stage.compilation.options.subgroup_size
+        )
         if launch.shape is Shape.IMAGE:
             launch = launch._replace(colour=stage.colour())
         elif stage.executable.needs_quads and trials.rows % 4 and len(self.stages) == 1:
@@ -106,12 +106,12 @@ class Build:
         }
         return trials._replace(launch=launch, units=units)
 
-    def kernel(self, engine: MakeRunner, stage: Shader, trials: Trials) -> Runner:
+    def kernel(self, engine: MakeRunner, stage: Runnable, trials: Trials) -> Runner:
         launch = trials.launch
         if (key := (engine, stage, launch, trials.alone)) not in self.kernels:
             executable = stage.executable
             if trials.alone:
-                executable = Executable(copy(stage.code), stage.pipeline)
+                executable = Executable(copy(executable.code), executable.pipeline)
                 executable.code.local_size = 1, 1, 1
             self.kernels[key] = engine(executable, launch)
         return self.kernels[key]

@@ -8,9 +8,10 @@ from typing import Any
 
 from glslc.api import compiling as api
 from glslc.api.program import Program
-from glslc.api.shader import Shader
-from glslc.api.webgl import in_one_language
+from glslc.api.shader import Shader, compilation_of
+from glslc.api.shield import shielded
 from glslc.compiler.options import Options
+from glslc.compiler.webgl import in_one_language
 from glslc.frontend.link import merge
 from glslc.frontend.preprocessor import SourceOptions
 from glslc.ir.errors import UsageError
@@ -26,6 +27,7 @@ from glslc.tools.verifier.search import MAX_EFFORT, Search
 Verifiable = Shader | Program | str | Path
 
 
+@shielded
 def verify(
     *sources: Verifiable,
     seed: int = 0,
@@ -92,7 +94,9 @@ def verify_with(
                 raise UsageError(f"{path} is a reproducer, and cannot be linked with anything")
             return _replay(path, source, options, effort)
     with deep_recursion():
-        shaders = [shader for each in sources for shader in _shaders(each, source, options)]
+        shaders = [
+            compilation_of(shader) for each in sources for shader in _shaders(each, source, options)
+        ]
         whole = Subject(_stages([shader.module for shader in shaders]), shaders[0].options)
         result = Result(whole.name)
         for subject in _parts(whole):

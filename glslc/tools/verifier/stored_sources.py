@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from glslc.api import compiling as api
+from glslc.api.shader import compilation_of
 from glslc.compiler.options import Options
 from glslc.frontend.includes import Included, Request
 from glslc.frontend.link import merge
@@ -77,4 +78,6 @@ def _read(source: Any, format: int, given: SourceOptions) -> Module:
             request = Request(Path(each["in"]), each["as"])
             includes.setdefault(request, Included(Path(each["file"]), each["text"]))
         options = options._replace(stored_includes=includes)
-    return api.build(source["text"], source["file"], options, Options(), optimise=False).module
+    return compilation_of(
+        api.build(source["text"], source["file"], options, Options(), optimise=False)
+    ).module

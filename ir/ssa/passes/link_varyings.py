@@ -37,10 +37,10 @@ class _Route(NamedTuple):
 
 def link_varyings(linked: Linked, context: Context) -> bool:
     stores, loads = (
-        _accesses(linked.vertex, Storage.OUTPUT),
-        _accesses(linked.fragment, Storage.INPUT),
+        _accesses(linked.producer, Storage.OUTPUT),
+        _accesses(linked.consumer, Storage.INPUT),
     )
-    interpolated = _interpolated(linked.fragment)
+    interpolated = _interpolated(linked.consumer)
     routes = [
         _Route(each, stores[output], loads[input])
         for each in linked.varyings
@@ -52,7 +52,7 @@ def link_varyings(linked: Linked, context: Context) -> bool:
     sources = {_word(route.load, Storage.INPUT): source for route, source in replaced.items()}
     fates = {route.store: _fate(source) for route, source in replaced.items()}
     if sources:
-        _forward(linked.fragment, sources, context)
+        _forward(linked.consumer, sources, context)
     read = loads.keys() - sources.keys()
     linked.varyings = [each for each in linked.varyings if (each.input, each.input_word) in read]
     needed = {(varying.output, varying.output_word) for varying in linked.varyings}
@@ -61,9 +61,9 @@ def link_varyings(linked: Linked, context: Context) -> bool:
         for word, store in stores.items()
         if word not in needed and not store.access.memory.is_builtin
     }
-    linked.vertex.body[:] = [node for node in linked.vertex.body if node not in dead]
+    linked.producer.body[:] = [node for node in linked.producer.body if node not in dead]
     _remark(dead, context)
-    delete(linked.vertex, list(dead))
+    delete(linked.producer, list(dead))
     return bool(sources or dead)
 
 

@@ -32,8 +32,8 @@ def pack_varyings(linked: Linked, context: Context) -> bool:
             sent = outputs.setdefault((old.output, old.output_word), Access.of_word(output, word))
             inputs[old.input, old.input_word] = Access.of_word(input, word)
             packed.append(Varying(sent.memory.name, sent.word, name, word, *old[4:]))
-    _move(linked.vertex, Storage.OUTPUT, outputs)
-    _move(linked.fragment, Storage.INPUT, inputs)
+    _move(linked.producer, Storage.OUTPUT, outputs)
+    _move(linked.consumer, Storage.INPUT, inputs)
     linked.varyings = packed
     return bool(slots)
 

@@ -5,6 +5,7 @@ import pytest
 
 import glslc
 from glslc.compiler.linking import pack_stages
+from glslc.runtime.runnable import Runnable
 from tests.bits import assert_same_bits
 
 # Unequal w, so that the three kinds of interpolation all differ.
@@ -120,7 +121,7 @@ def test_survivors_are_packed_by_interpolation():
     )
     fragment = "in vec3 a, b; flat in vec2 c; void main() { color = vec4(a.xy, b.x + b.y, c.y); }"
     program = linked(vertex, fragment)
-    _, packed, _ = pack_stages(program.vertex, program.fragment, program.varyings)
+    packed = Runnable(pack_stages(program._drawable.linked).compilations[-1])
     assert sorted(memory.size for memory in packed.executable.inputs.values()) == [1, 4]
     assert components(vertex, fragment) == 5
 

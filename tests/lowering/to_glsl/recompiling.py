@@ -4,6 +4,7 @@ from functools import cache
 
 import glslc
 from glslc.api.compiling import build, source_options
+from glslc.api.shader import compilation_of
 from glslc.ir.recursion import deep_recursion
 from glslc.tools.verifier.builds import Subject
 from glslc.tools.verifier.runners import interpreted
@@ -35,12 +36,14 @@ class _Comparison(Search):
 
 def compare(shaders, texts):
     """How many invocations were compared, and the first mismatch or None."""
-    options = shaders[0].options
+    options = compilation_of(shaders[0]).options
     again = [
         build(text, "<output>", source_options(shader.stage.value), options, optimise=False)
         for shader, text in zip(shaders, texts, strict=True)
     ]
-    subjects = [Subject(tuple(s.module for s in each), options) for each in (shaders, again)]
+    subjects = [
+        Subject(tuple(compilation_of(s).module for s in each), options) for each in (shaders, again)
+    ]
     for effort in EFFORTS:
         with deep_recursion():
             result = _Comparison(*subjects, effort).run()

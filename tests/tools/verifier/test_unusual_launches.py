@@ -6,6 +6,8 @@ import pytest
 
 import glslc
 from glslc.api import compiling as api
+from glslc.api.shader import compilation_of
+from glslc.compiler.compilation import Compilation
 from glslc.compiler.options import Options
 from glslc.compiler.passes import Pass, Phase
 from glslc.ir.ssa.passes import bind_launch
@@ -53,8 +55,12 @@ def test_two_writable_blocks_overlap_too():
         code.body.sort(key=lambda store: store.access.memory.name, reverse=True)
         return False
 
-    passes = (*shader.options.passes, Pass("swap", Phase.OPTIMISE, 1, swap_stores))
-    wrong = glslc.Shader(shader.module, shader.options._replace(passes=passes))
+    passes = (*compilation_of(shader).options.passes, Pass("swap", Phase.OPTIMISE, 1, swap_stores))
+    wrong = glslc.Shader(
+        Compilation(
+            compilation_of(shader).module, compilation_of(shader).options._replace(passes=passes)
+        )
+    )
     assert verify(wrong).findings[0].culprit == "swap"
 
 

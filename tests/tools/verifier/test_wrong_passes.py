@@ -169,10 +169,10 @@ def with_stores(choose):
     """Lowering has merged the assignments, so a wrong choice among them is one of its operands."""
 
     def step(linked, context):
-        outputs = {m.name: m for m in linked.vertex.memories() if m.storage is Storage.OUTPUT}
-        for store in linked.vertex.instructions() if "a" in outputs else ():
+        outputs = {m.name: m for m in linked.producer.memories() if m.storage is Storage.OUTPUT}
+        for store in linked.producer.instructions() if "a" in outputs else ():
             if store.op.name == "store" and store.access[:2] == (outputs["a"], 0):
-                store.set_operands([choose(store.operands[0], linked.vertex)])
+                store.set_operands([choose(store.operands[0], linked.producer)])
 
     return step
 
@@ -195,9 +195,9 @@ def match_by_name_alone(linked, context):
 
 
 def drop_unread_builtins(linked, context):
-    dead = [v for v in linked.vertex.body if v.memory and v.memory.name == "gl_PointSize"]
-    linked.vertex.body[:] = [v for v in linked.vertex.body if v not in dead]
-    delete(linked.vertex, dead)
+    dead = [v for v in linked.producer.body if v.memory and v.memory.name == "gl_PointSize"]
+    linked.producer.body[:] = [v for v in linked.producer.body if v not in dead]
+    delete(linked.producer, dead)
 
 
 def vertex(outputs, body):

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Sequence
 
-from glslc.api.shader import Shader
+from glslc.compiler.compilation import Compilation
 from glslc.compiler.pipeline import Pipeline, show
 from glslc.ir.builtin_variables import builtin
 from glslc.ir.errors import UsageError
@@ -16,17 +16,17 @@ from glslc.lowering.to_llvm import ENTRY, generate
 PORTABLE_LANES = 8  # For IR that is not meant for this CPU in particular.
 
 
-def llvm(shader: Shader, lanes: int = PORTABLE_LANES) -> str:
+def llvm(shader: Compilation, lanes: int = PORTABLE_LANES) -> str:
     """The kernel behind `run`, or `dispatch`, with every texture in its default state."""
     code = shader.code
     memories = code.memories()
     given = [m.name for m in memories if m.storage is Storage.INPUT]
     launch = Launch(
-        Shape.GROUPS if shader.stage is Stage.COMPUTE else Shape.ROWS,
+        Shape.GROUPS if shader.module.stage is Stage.COMPUTE else Shape.ROWS,
         per_lane=frozenset(
             name
             for name in given
-            if shader.stage is not Stage.COMPUTE and not builtin(name).describes_subgroup
+            if shader.module.stage is not Stage.COMPUTE and not builtin(name).describes_subgroup
         ),
         handles=_default_handles(shader),
         lanes=shader.options.subgroup_size if uses_subgroups(code) else lanes,
@@ -34,7 +34,7 @@ def llvm(shader: Shader, lanes: int = PORTABLE_LANES) -> str:
     return generate(shader.pipeline.kernel(code, launch), launch).text
 
 
-def _default_handles(shader: Shader) -> tuple[tuple[str, int, tuple[int, ...]], ...]:
+def _default_handles(shader: Compilation) -> tuple[tuple[str, int, tuple[int, ...]], ...]:
     handles: list[tuple[str, int, tuple[int, ...]]] = []
     for variable in shader.declared(Storage.UNIFORM).values():
         if variable.block or isinstance(innermost(variable.type), Numeric):
@@ -52,53 +52,53 @@ def _default_handles(shader: Shader) -> tuple[tuple[str, int, tuple[int, ...]], 
     return tuple(handles)
 
 
-def assembly(shader: Shader) -> str:
+def assembly(shader: Compilation) -> str:
     from glslc.runtime import machine_code
 
     return machine_code.assembly(llvm(shader, machine_code.host().lanes), shader.options.opt)
 
 
-def object_code(shader: Shader) -> bytes:
+def object_code(shader: Compilation) -> bytes:
     from glslc.runtime import machine_code
 
     return machine_code.object_code(llvm(shader, machine_code.host().lanes), shader.options.opt)
 
 
-def glsl(shader: Shader) -> str:
+def glsl(shader: Compilation) -> str:
     from glslc.compiler import emit_glsl
 
     return emit_glsl.glsl(shader)
 
 
-EMITTERS: dict[str, Callable[[Shader], str | bytes]] = {
+EMITTERS: dict[str, Callable[[Compilation], str | bytes]] = {
     "llvm": llvm,
     "tree": lambda shader: show(Pipeline(shader.options).tree(shader.module)),
     "ssa": lambda shader: show(shader.code),
     "asm": assembly,
     "obj": object_code,
     "glsl": glsl,
-    "stats": lambda shader: json.dumps(shader.stats, indent=2) + "\n",
+    "stats": lambda shader: json.dumps(shader.stats(), indent=2) + "\n",
 }
 
 
-def joined(stages: Sequence[Shader], kind: str) -> str:
-    """Two linked stages as one text. A JSON key, or an LLVM function, is named for each stage."""
-    named = dict(zip(["vertex", "fragment"], stages, strict=True))
+def joined(stages: Sequence[Compilation], kind: str) -> str:
+    """Linked stages as one text. A JSON key, or an LLVM function, is named for each stage."""
+    named = {each.name.lower(): stage for stage in stages if (each := stage.module.stage)}
     if kind == "stats":
-        return json.dumps({name: stage.stats for name, stage in named.items()}, indent=2) + "\n"
+        return json.dumps({name: stage.stats() for name, stage in named.items()}, indent=2) + "\n"
     if kind != "llvm":
-        return "".join(stage.emit(kind) for stage in stages)
+        return "".join(str(emit(stage, kind)) for stage in stages)
     from llvmlite.binding import parse_assembly
 
     whole = parse_assembly("")
     for name, stage in named.items():
-        module = parse_assembly(stage.emit(kind))
+        module = parse_assembly(str(emit(stage, kind)))
         module.get_function(ENTRY).name = name
         whole.link_in(module)
     return str(whole)
 
 
-def emit(shader: Shader, kind: str) -> str | bytes:
+def emit(shader: Compilation, kind: str) -> str | bytes:
     if kind not in EMITTERS:
         raise UsageError(f"cannot emit {kind!r}; the kinds are {', '.join(EMITTERS)}")
     return EMITTERS[kind](shader)

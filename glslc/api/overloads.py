@@ -1,0 +1,138 @@
+"""Chooses which overload of a GLSL function the NumPy arguments of `Shader.call` mean."""
+
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from glslc.compiler.caller import holds_opaque
+from glslc.ir.errors import UsageError
+from glslc.ir.qualifiers import Direction, Storage
+from glslc.ir.tree.nodes import (
+    Function,
+    Module,
+    Variable,
+)
+from glslc.ir.types import Base, Numeric, Type, innermost
+from glslc.runtime.binding.bindings import Bindings
+from glslc.runtime.binding.values import pack, shape_of
+
+Axes: TypeAlias = tuple[int, ...]  # The lengths of the axes that broadcast.
+
+# For choosing an overload: the NumPy kinds that may stand for a scalar, the closest first.
+KINDS = {Base.FLOAT: "fiu", Base.INT: "iu", Base.UINT: "ui", Base.BOOL: "b"}
+
+
+class Overloads:
+    """The functions that a module defines, by name and by signature."""
+
+    def __init__(self, module: Module) -> None:
+        self._chosen: dict[Function, tuple[object, Function]] = {}  # The last choice for a name.
+        self.named: dict[str, list[Function]] = {}
+        for function in module.functions:
+            if function.body is not None:
+                for name in function.name, function.signature.replace(" ", ""):
+                    self.named.setdefault(name, []).append(function)
+
+    def find(self, name: str, arguments: Sequence[object]) -> Function:
+        """The function that a name, or a signature such as `f(vec3, float)`, means here."""
+        candidates = self.named.get(str(name).replace(" ", ""))
+        if not candidates:
+            functions = [function for each in self.named.values() for function in each]
+            spelled = [f.signature if "(" in str(name) else f.name for f in functions]
+            raise UsageError.unknown("function", name, spelled)
+        return candidates[0] if len(candidates) == 1 else self._overload(candidates, arguments)
+
+    def _overload(self, candidates: list[Function], arguments: Sequence[object]) -> Function:
+        values = [_as_array(argument) for argument in arguments]
+        key = [(v.shape, v.dtype) for v in values if isinstance(v, np.ndarray)]
+        if len(key) < len(values):
+            return _choose(candidates, values)
+        last = self._chosen.get(candidates[0])
+        if last is None or last[0] != key:
+            last = self._chosen[candidates[0]] = key, _choose(candidates, values)
+        return last[1]
+
+
+def broadcast(shapes: list[Axes]) -> Axes | None:
+    """The shape that these broadcast to, or None if they do not."""
+    if len(distinct := set(shapes) - {()}) < 2:
+        return distinct.pop() if distinct else ()
+    try:
+        return np.broadcast_shapes(*distinct)
+    except ValueError:
+        return None
+
+
+def _choose(candidates: list[Function], values: Sequence[object]) -> Function:
+    """The overload that fits no argument worse than any other does, in axes or in kind."""
+    fitting = [function for function in candidates if len(_given(function)) == len(values)]
+    if not fitting:
+        raise wrong_count(candidates, values)
+    if len(fitting) == 1:
+        return fitting[0]
+    costs = {f: cost for f in fitting if (cost := _costs(f, values)) is not None}
+    least = [min(column) for column in zip(*costs.values(), strict=True)]
+    best = [function for function, cost in costs.items() if cost == least]
+    if len(best) == 1:
+        return best[0]
+    described = [
+        f"{v.dtype}{v.shape}" if type(v) is np.ndarray else type(v).__name__ for v in values
+    ]
+    call = f"{fitting[0].name}({', '.join(described)})"
+    options = " or ".join(f'"{function.signature}"' for function in best or costs or fitting)
+    if costs:
+        raise UsageError(f"the call {call} is ambiguous: give the name as {options}")
+    raise UsageError(f"no overload matches the call {call}; it could be {options}")
+
+
+def _costs(function: Function, values: Sequence[object]) -> list[int] | None:
+    """For each argument, how many axes are left to broadcast and how far its kind is off."""
+    costs, shapes = list[int](), list[Axes]()
+    for parameter, value in zip(_given(function), values, strict=True):
+        fit = _fit(parameter.type, value)
+        if fit is None:
+            return None
+        shapes.append(fit[0])
+        costs += len(fit[0]), fit[1]
+    return None if broadcast(shapes) is None else costs
+
+
+def _fit(type_: Type, value: Any) -> tuple[Axes, int] | None:
+    inner, shape = innermost(type_), shape_of(type_)
+    if isinstance(inner, Numeric):
+        if not isinstance(value, np.ndarray):
+            return None
+        leading, kinds = value.shape[: value.ndim - len(shape)], KINDS[inner.base]
+        fits = leading + shape == value.shape and value.dtype.kind in kinds
+        return (leading, kinds.index(value.dtype.kind)) if fits else None
+    variable = Variable("argument", type_, Storage.UNIFORM)
+    try:
+        if not holds_opaque(type_):
+            return pack(type_, value, variable.name).shape[:-1], 0
+        Bindings([variable]).bind({variable.name: value}, None)
+    except UsageError:
+        return None
+    return (), 0
+
+
+def _as_array(argument: object) -> object:
+    """Numbers as an array, and anything else as it is."""
+    try:
+        array = np.asarray(argument)
+    except ValueError:
+        return argument
+    return argument if array.dtype.hasobject else array
+
+
+def _given(function: Function) -> list[Variable]:
+    return [p for p in function.parameters if p.direction is not Direction.OUT]
+
+
+def wrong_count(candidates: list[Function], arguments: Sequence[object]) -> UsageError:
+    lists = [", ".join(f"{p.type} {p.name}".strip() for p in _given(f)) for f in candidates]
+    takes = " or ".join(f"({each})" for each in lists)
+    has_outs = any(len(_given(f)) < len(f.parameters) for f in candidates)
+    hint = "; an `out` parameter is not passed, it comes back as a result" * has_outs
+    count = f"{len(arguments)} argument{'s' * (len(arguments) != 1)}"
+    return UsageError(f"'{candidates[0].name}' takes {takes}, not {count}{hint}")

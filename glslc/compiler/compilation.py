@@ -1,0 +1,86 @@
+"""The compiler's unit of work: one checked stage or library, with its options and its SSA."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from glslc.compiler.options import Options
+from glslc.compiler.pipeline import Pipeline
+from glslc.ir.errors import Diagnostic
+from glslc.ir.qualifiers import Storage
+from glslc.ir.recursion import deep_recursion
+from glslc.ir.ssa.nodes import Code
+from glslc.ir.ssa.passes.divergence import remark_on_branches
+from glslc.ir.ssa.statistics import statistics
+from glslc.ir.tree.nodes import Module, Variable
+from glslc.ir.varyings import Varying
+
+
+class Stages(NamedTuple):
+    """The stages of a program in the order that they run, and what passes between them."""
+
+    compilations: Sequence["Compilation"]
+    varyings: Sequence[list[Varying]]  # Item n goes from stage n to stage n + 1.
+
+
+class Optimised(NamedTuple):
+    """Finished SSA, and the pipeline that holds the remarks and figures of its passes."""
+
+    code: Code
+    pipeline: Pipeline
+
+
+class Compilation:
+    """A module and the options to optimise it with. The passes run when `code` is first read.
+
+    The linker optimises stages together, so it passes in the result, as `optimised`, along with
+    the stages that it started from.
+    """
+
+    def __init__(
+        self,
+        module: Module,
+        options: Options,
+        warnings: Sequence[Diagnostic] = (),
+        optimised: Optimised | None = None,
+        linked_from: Stages | None = None,
+    ) -> None:
+        self.module = module  # As the front end checked it: no pass changes it.
+        self.options = options
+        self.warnings = list(warnings)
+        self.linked_from = linked_from
+        self.pipeline = optimised.pipeline if optimised else Pipeline(options)
+        self._code = optimised.code if optimised else None
+
+    @property
+    def code(self) -> Code:
+        """The SSA after every pass that does not depend on how the shader is launched."""
+        if self._code is None:
+            with deep_recursion():
+                self._code = self.pipeline.compile(self.module)
+        return self._code
+
+    @property
+    def program_modules(self) -> list[Module]:
+        """The modules of all the stages of its program, or just its own if it is not linked."""
+        stages = self.linked_from.compilations if self.linked_from else [self]
+        return [stage.module for stage in stages]
+
+    @property
+    def position(self) -> int:
+        """Its index among the stages of its program."""
+        return [module is self.module for module in self.program_modules].index(True)
+
+    def declared(self, storage: Storage) -> dict[str, Variable]:
+        """The global variables with this storage, by the names that the host uses."""
+        return {v.interface_name: v for v in self.module.variables if v.storage is storage}
+
+    def remarks(self) -> list[Diagnostic]:
+        """What the passes have told the shader's author, in source order."""
+        code, context = self.code, self.pipeline.context
+        if context.enabled("divergence"):
+            remark_on_branches(code, context)
+        return sorted(context.remarks, key=lambda remark: remark.location[:3])
+
+    def stats(self) -> dict[str, Any]:
+        with deep_recursion():
+            return statistics(self.code, self.pipeline.context)
