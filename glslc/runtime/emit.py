@@ -8,7 +8,7 @@ from glslc.compiler.pipeline import Pipeline, show
 from glslc.ir.builtin_variables import builtin
 from glslc.ir.errors import UsageError
 from glslc.ir.qualifiers import Storage
-from glslc.ir.ssa.launch import Launch, Shape, uses_subgroups
+from glslc.ir.ssa.launch import BoundHandle, Launch, Shape, uses_subgroups
 from glslc.ir.stage import Stage
 from glslc.ir.types import Array, Numeric, Opaque, innermost, leaves
 from glslc.lowering.to_llvm import ENTRY, generate
@@ -34,8 +34,8 @@ def llvm(shader: Compilation, lanes: int = PORTABLE_LANES) -> str:
     return generate(shader.pipeline.kernel(code, launch), launch).text
 
 
-def _default_handles(shader: Compilation) -> tuple[tuple[str, int, tuple[int, ...]], ...]:
-    handles: list[tuple[str, int, tuple[int, ...]]] = []
+def _default_handles(shader: Compilation) -> tuple[BoundHandle, ...]:
+    handles: list[BoundHandle] = []
     for variable in shader.declared(Storage.UNIFORM).values():
         if variable.block or isinstance(innermost(variable.type), Numeric):
             continue
@@ -47,7 +47,7 @@ def _default_handles(shader: Compilation) -> tuple[tuple[str, int, tuple[int, ..
                 from glslc.runtime.texture import default_state
 
                 handle = 2 * len(handles) + 2, default_state(leaf, variable.qualifiers)
-                handles.append((variable.name, offset, handle * 2))
+                handles.append(BoundHandle(variable.name, offset, handle * 2))
             offset += leaf.size
     return tuple(handles)
 

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from glslc.api.program import Program
 from glslc.api.shader import Shader, compilation_of, runnable_of
 from glslc.draw.framebuffer import Framebuffer
+from glslc.ir.builtin_variables import is_reserved
 from glslc.ir.errors import UsageError
 from glslc.ir.qualifiers import Storage
 from glslc.ir.tree.nodes import Variable
@@ -71,7 +72,7 @@ class ShaderRun:
         """The images and buffers that the shader may change."""
         bindings, results = runnable_of(self.first).bindings, {}
         for name, value in self.uniforms.items():
-            if not name.startswith("gl_") and is_written_image(bindings.find(name)):
+            if not is_reserved(name) and is_written_image(bindings.find(name)):
                 results[name] = value
         for key, value in self.buffers.items():
             if bindings.bind(None, {key: value}).given & runnable_of(self.first).executable.written:

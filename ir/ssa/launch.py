@@ -37,13 +37,21 @@ class Shape(StrEnum):
     GROUPS = "groups"  # An item is a workgroup.
 
 
+class BoundHandle(NamedTuple):
+    """The value of one sampler or image, and where it lies in a uniform."""
+
+    uniform: str
+    offset: int  # In words.
+    words: tuple[int, ...]
+
+
 class Launch(NamedTuple):
     """What a kernel is specialised on. An input in neither of the two sets has its default."""
 
     shape: Shape
     per_lane: frozenset[str] = frozenset()  # Inputs with a value for each row or pixel.
     common: frozenset[str] = frozenset()  # Inputs with one value for all.
-    handles: tuple[tuple[str, int, tuple[int, ...]], ...] = ()  # Uniform, offset, four words.
+    handles: tuple[BoundHandle, ...] = ()
     colour: tuple[str, int] = ("", 0)  # The output, and its first word, that an image shows.
     lanes: int = 0
     ragged: bool = False  # Whether the shader needs whole quads, but the last is incomplete.

@@ -11,7 +11,7 @@ from glslc.frontend.check import builtins
 from glslc.ir.errors import UsageError
 from glslc.ir.layout import WORD, Layout, lay_out, lay_out_block
 from glslc.ir.qualifiers import Storage
-from glslc.ir.ssa.launch import RESOURCES, Key, Units, Words
+from glslc.ir.ssa.launch import RESOURCES, BoundHandle, Key, Units, Words
 from glslc.ir.tree.nodes import Variable
 from glslc.ir.types import Array, Numeric, Opaque, Resource, Struct, Type, innermost, leaves
 from glslc.runtime.binding.blocks import Block
@@ -192,7 +192,7 @@ class Bindings:
             bound.sampled.append(handle[0] + 1)
         elif not part.variable.is_qualified("readonly"):
             bound.writable.append(texels)
-        bound.handles.append((part.variable.name, part.offset, handle))
+        bound.handles.append(BoundHandle(part.variable.name, part.offset, handle))
         self._write(bound, part, np.array(handle, np.uint32))
 
     # Buffers.

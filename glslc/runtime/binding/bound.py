@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from glslc.ir.errors import UsageError
 from glslc.ir.layout import WORD
 from glslc.ir.qualifiers import Storage
-from glslc.ir.ssa.launch import RESOURCES, Key, Units, Words
+from glslc.ir.ssa.launch import RESOURCES, BoundHandle, Key, Units, Words
 
 
 class Copy(NamedTuple):
@@ -31,7 +31,7 @@ class Bound:
 
     def __init__(self, units: Units) -> None:
         self.units = units
-        self.handles: list[tuple[str, int, tuple[int, ...]]] = []
+        self.handles: list[BoundHandle] = []
         self.given: set[Key] = set()
         self.read_only: set[Key] = set()  # Their arrays are not writable.
         self.copies: list[Copy] = []

@@ -21,7 +21,7 @@ from glslc.frontend.preprocessor import SourceOptions
 from glslc.ir.errors import UsageError
 from glslc.ir.qualifiers import Storage
 from glslc.ir.recursion import deep_recursion
-from glslc.ir.ssa.launch import Launch, Shape
+from glslc.ir.ssa.launch import BoundHandle, Launch, Shape
 from glslc.ir.target import Multiply, Target
 from glslc.tools.verifier.builds import Subject
 from glslc.tools.verifier.result import Finding
@@ -180,7 +180,7 @@ def _trial(content: Any, subject: Subject) -> Trials:
         for storage, name, arrays in content["memory"]
     }
     handles = tuple(
-        (_typed(name, str), _typed(offset, int), tuple(int(np.uint32(word)) for word in words))
+        BoundHandle(_typed(name, str), _typed(offset, int), tuple(int(np.uint32(w)) for w in words))
         for name, offset, words in content["handles"]
     )
     overlap = {
