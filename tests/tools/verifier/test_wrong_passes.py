@@ -342,7 +342,7 @@ VARIANTS = {
     "an index past the end reads the last element": Variant(
         "lower-indirect",
         "c.x = table[n];",
-        (lower_indirect._Lowerer, "choices", last_is_default),
+        (lower_indirect._IndirectLowerer, "choices", last_is_default),
         target="gles2",
     ),
     "an argument is shared though the callee writes it": Variant(
