@@ -25,6 +25,7 @@ class Builtin(NamedTuple):
     clamped: bool = False  # Clamped to [0, 1] in a draw (OpenGL 4.6 compatibility, section 13.1).
     fixed_function: bool = False  # Clipping or rasterising reads it, even if no shader does.
     color: bool = False  # It is written to the colour attachments.
+    mediump: bool = False  # GLSL ES declares it `mediump`, even where `highp` is available.
     must_be_written: bool = False  # The output has no meaning if any component is left unset.
 
 
@@ -55,7 +56,8 @@ BUILTINS = {
     "gl_FragCoord": Builtin(default=(0.5, 0.5, 0.5, 1.0), rasterised=True),
     "gl_FrontFacing": Builtin(default=(True,), rasterised=True),
     "gl_PrimitiveID": Builtin(rasterised=True),
-    "gl_SamplePosition": Builtin(default=(0.5, 0.5)),
+    "gl_PointCoord": Builtin(mediump=True),
+    "gl_SamplePosition": Builtin(default=(0.5, 0.5), mediump=True),
     "gl_SampleMaskIn": Builtin(default=(1,)),
     "gl_HelperInvocation": _LAUNCH,
     # Fragment outputs.

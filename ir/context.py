@@ -28,6 +28,11 @@ class Context:
     counts: Counter[str] = field(default_factory=Counter)  # Figures for `stats`.
     can_write: Callable[[Op], bool] | None = None  # Set if the output is GLSL.
 
+    @property
+    def separates_precisions(self) -> bool:
+        """Whether equal operations of different precisions stay apart, as they must for a GPU."""
+        return self.can_write is not None
+
     def enabled(self, name: str) -> bool:
         return name not in self.disabled
 

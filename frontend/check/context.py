@@ -74,6 +74,8 @@ class Context:
     depth: int = 0  # How many loops and first arms of an `if` are around this point.
     counter_offsets: dict[int, int] = field(default_factory=dict)  # The next one, by binding.
 
+    has_precise: bool = False  # Whether anything is declared `precise`.
+    has_precision: bool = False  # Whether any declaration has a precision.
     used: set[Variable] = field(default_factory=set)
     written: dict[Variable, Location] = field(default_factory=dict)
     read_only: set[Variable] = field(default_factory=set)  # `const`, but not known yet.

@@ -13,6 +13,7 @@ from glslc.ir import types
 from glslc.ir.qualifiers import Storage
 from glslc.ir.source import Location
 from glslc.ir.tree.nodes import Constant, Expression, Field, Name, Variable
+from glslc.ir.tree.precision import variable_precision
 from glslc.ir.types import Numeric, Struct, Type
 from glslc.ir.versions import VULKAN, TargetEnv
 
@@ -30,7 +31,9 @@ def value(cx: Context, name: str, at: Location) -> Expression:
     if symbol.storage is not Storage.CONSTANT:
         return Name(symbol, at)
     assert symbol.value
-    constant = Constant(symbol.type, symbol.value.bits, at)
+    is_bool = isinstance(symbol.type, Numeric) and symbol.type.base is types.Base.BOOL
+    precision = None if is_bool else variable_precision(symbol, cx.module)
+    constant = Constant(symbol.type, symbol.value.bits, at, precision)
     if not isinstance(symbol.type, Numeric):
         cx.origins[constant] = Name(symbol, at)
     return constant

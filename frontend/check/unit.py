@@ -2,6 +2,7 @@
 
 from glslc.frontend import library
 from glslc.frontend.check import bounds, color_outputs, statements
+from glslc.frontend.check.accuracy import annotate
 from glslc.frontend.check.context import Context, Specialisation, recovering
 from glslc.frontend.check.declarations import functions, qualifiers
 from glslc.frontend.check.sizing import size_arrays
@@ -33,6 +34,8 @@ def check(
             cx.error(cx.written[other], message)
     diagnostics.raise_errors()
     size_arrays(cx)
+    if module.es or cx.has_precision or cx.has_precise:
+        annotate(module, cx.has_precise)
     bounds.check_interface(cx)
     if language.invariant_all:
         for variable in module.variables:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from glslc.ir import ops
+from glslc.ir.accuracy import FULL, Accuracy
 from glslc.ir.context import Context
 from glslc.ir.ops import (
     ALL_BITS,
@@ -39,9 +40,11 @@ class Builder:
         self.context = context
         self.block: Block = code.body
         self.location = NOWHERE
+        self.accuracy = FULL  # That of the operations that it makes, including those of rules.
         self.folds = context.enabled("constant-fold")
         self.rules = (context.rules or algebra.rules()) if context.enabled("algebraic") else None
         self.numbers = context.enabled("value-numbering")
+        self._separates = context.separates_precisions
         self._known: dict[tuple[object, ...], Value] = {}
         self._epoch = 0  # Changes wherever the set of active lanes may.
         self._rewrites = 0
@@ -75,12 +78,17 @@ class Builder:
     def make(self, op: Op, type: Kind, operands: Sequence[Value], payload: Payload = None) -> Value:
         """An instruction with this meaning: a simpler one, an earlier one, or else a new one."""
         if simpler := self.simplify(op, type, operands, payload):
+            simpler.merged = True
             return simpler
+        accuracy = FULL if isinstance(payload, Access) else self.accuracy
         key = self._key(op, type, operands, payload)
-        value = self._known.get(key) if key else None
-        if value is None:
-            value = Value(op, type, operands, payload, self.location)
-            self._add(key, value)
+        if key and self._separates and accuracy.is_relaxed:
+            key += (accuracy.precision,)
+        if key and (earlier := self._known.get(key)):
+            return _reuse(earlier, accuracy)
+        value = Value(op, type, operands, payload, self.location)
+        value.accuracy = accuracy
+        self._add(key, value)
         return value
 
     def keep(self, value: Value) -> Value:
@@ -89,8 +97,10 @@ class Builder:
         if simpler := self.simplify(op, type, operands, payload):
             return simpler
         key = self._key(op, type, operands, payload)
+        if key and self._separates and value.accuracy.is_relaxed:
+            key += (value.accuracy.precision,)
         if key and (earlier := self._known.get(key)):
-            return earlier
+            return _reuse(earlier, value.accuracy)
         self._add(key, value)
         return value
 
@@ -184,3 +194,11 @@ class Builder:
         self.block.append(value)
         if key:
             self._known[key] = value
+
+
+def _reuse(earlier: Value, accuracy: Accuracy) -> Value:
+    """Let an earlier value do the work of an equal one, at the stricter of their accuracies."""
+    earlier.merged = True
+    if earlier.accuracy != accuracy:
+        earlier.accuracy = earlier.accuracy.stricter(accuracy)
+    return earlier

@@ -11,6 +11,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple, TypeAlias
 
+from glslc.ir.accuracy import FULL
 from glslc.ir.ops import CALL, CONST, LOAD, PHI, RESULT, Kind, Op
 from glslc.ir.source import NOWHERE, Location
 from glslc.ir.ssa.memory import Access, Memory
@@ -69,7 +70,7 @@ class Value(User):
     `origin` is the variable and component that first held it, and so its name and precision.
     """
 
-    __slots__ = ("divergent", "op", "origin", "payload", "type", "users")
+    __slots__ = ("accuracy", "divergent", "merged", "op", "origin", "payload", "type", "users")
 
     def __init__(
         self,
@@ -85,6 +86,8 @@ class Value(User):
         self.payload = payload
         self.users: dict[User, None] = {}  # An ordered set.
         self.origin: tuple[Variable, int] | None = None
+        self.accuracy = FULL  # Only arithmetic and calls of built-ins have another.
+        self.merged = False  # Whether it also stands for another expression of the source.
         self.divergent = op is not CONST  # Until divergence analysis knows better.
 
     @property
@@ -150,6 +153,7 @@ class Value(User):
         for user in self.users:
             user.operands = [other if operand is self else operand for operand in user.operands]
         other.users |= self.users
+        other.merged = True
         self.users = {}
         if other.origin is None and other.op is not CONST:
             other.origin = self.origin

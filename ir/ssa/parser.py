@@ -4,10 +4,11 @@ import re
 from collections.abc import Callable
 
 from glslc.ir import ops
+from glslc.ir.accuracy import Accuracy
 from glslc.ir.errors import CompileError
 from glslc.ir.layout import WORD
 from glslc.ir.ops import ANY, CALL, OPS, RESULT, VOID, Kind
-from glslc.ir.qualifiers import Storage
+from glslc.ir.qualifiers import Precision, Storage
 from glslc.ir.recursion import deep_recursion
 from glslc.ir.source import Location
 from glslc.ir.ssa.memory import Access, Memory, Subscript
@@ -18,7 +19,8 @@ from glslc.ir.stage import Stage
 
 _STAGE = r"stage (vert|frag|comp|none)(?: (\d{1,4}) (\d{1,4}) (\d{1,4}))?"
 _MEMORY = r"(@[\w.]+) = (\w+)\[(\d{0,10})\]( readonly)?(?: units (\d{1,10}))?(?: data (.+))?"
-_INSTRUCTION = r"(?:(%\w+) = )?(\w+)(?:\.(f32|i32|bool))?(?: <([^>]+)>)?(?: (.+))?"
+_ACCURACY = r"(precise )?(?:(lowp|mediump|highp) )?"
+_INSTRUCTION = rf"(?:(%\w+) = )?{_ACCURACY}(\w+)(?:\.(f32|i32|bool))?(?: <([^>]+)>)?(?: (.+))?"
 _STEP = r"\[(\S+) < (\d{1,10}) \* (\d{1,10})( units)?\]"
 _ACCESS = rf"(@[\w.]+)(?:#(\d{{1,10}}))?\+(\d{{1,10}})((?:{_STEP})*)"
 
@@ -128,9 +130,11 @@ class _CodeParser:
 
     def instruction(self) -> tuple[Value, list[str]]:
         """A value, and the names of operands that may not be defined yet."""
-        name, op_name, kind, payload, rest = self.expect(_INSTRUCTION, "an instruction").groups()
+        match = self.expect(_INSTRUCTION, "an instruction")
+        name, precise, precision, op_name, kind, payload, rest = match.groups()
         op, operands = OPS[op_name], rest.split(", ") if rest else []
         value = Value(op, Kind(kind) if kind else op.result, location=self.location)
+        value.accuracy = Accuracy(Precision(precision) if precision else None, bool(precise))
         if op is CALL:
             value.payload, value.type = self.callee(payload or ""), Kind(kind or VOID)
         elif op is RESULT:

@@ -14,7 +14,7 @@
 
 Offsets and strides are in words. A loop has `(phis)` before its body and `-> (exits)` after it.
 An index is written as `[%i < length * stride]`, with `units` after a stride that steps through an
-array of blocks.
+array of blocks. An op may follow `precise`, and `mediump` or `lowp`; `highp` is the default.
 """
 
 import math
@@ -127,6 +127,10 @@ class _CodePrinter:
     def instruction(self, value: Value) -> str:
         operands, op = [self.name(operand) for operand in value.operands], value.op
         head = op.name
+        if value.accuracy.is_relaxed:
+            head = f"{value.accuracy.precision} {head}"
+        if value.accuracy.precise:
+            head = f"precise {head}"
         if op.operands is None and op.result is ops.ANY and value.type is not ops.VOID:
             head += f".{value.type}"
         if value.memory:

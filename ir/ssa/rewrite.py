@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
+from glslc.ir.accuracy import FULL
 from glslc.ir.context import Context
 from glslc.ir.ops import CONST, PARAMETER
 from glslc.ir.source import Location
@@ -38,7 +39,9 @@ class Sweep:
     def node(self, node: Node) -> None:
         self.builder.location = node.location
         if type(node) is Value:
+            self.builder.accuracy = node.accuracy
             self.instruction(node)
+            self.builder.accuracy = FULL
         elif type(node) is If:
             self.branch(node)
         elif type(node) is Loop:
@@ -80,7 +83,11 @@ def rewrite(code: Code, context: Context, visit: Visitor) -> bool:
 def paste(
     builder: Builder, source: Code, arguments: Sequence[Value], location: Location | None = None
 ) -> list[Value]:
-    """Build a copy of `source` on these arguments, all at `location` if given; give its results."""
+    """Build a copy of `source` on these arguments, and return its results.
+
+    With a `location`, the copy replaces a call: it all lies there, with the builder's accuracy.
+    """
+    outer = builder.accuracy
     copies = dict(zip(source.parameters, arguments, strict=True))
     loops: dict[Loop, tuple[Loop, list[list[Value]]]] = {}
 
@@ -94,6 +101,7 @@ def paste(
     def define(old: Value, new: Value) -> Value:
         if new.origin is None and new.op is not CONST:
             new.origin = old.origin
+        new.merged |= old.merged
         copies[old] = new
         return new
 
@@ -106,6 +114,7 @@ def paste(
             builder.location = location or node.location
             if type(node) is Value:
                 operands = [get(operand) for operand in node.operands]
+                builder.accuracy = outer if location else node.accuracy
                 define(node, builder.make(node.op, node.type, operands, node.payload))
             elif type(node) is If:
                 branch(node)
@@ -136,6 +145,7 @@ def paste(
         builder.append(copy)
 
     block(source.body)
+    builder.accuracy = outer
     return [get(result) for result in source.returns.operands]
 
 

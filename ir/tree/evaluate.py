@@ -35,6 +35,7 @@ from glslc.ir.tree.nodes import (
     Swizzle,
     Variable,
 )
+from glslc.ir.tree.precision import derived_precision
 from glslc.ir.tree.walk import root
 from glslc.ir.types import VOID, Array, Base, Numeric, Struct
 
@@ -70,15 +71,20 @@ def fold(expression: Expression) -> Expression:
             operands = (expression,)
         case _:
             return expression
+    precisions = []
     for operand in operands:
-        if constant(operand) is None:
+        if (known := constant(operand)) is None:
             return expression
+        precisions.append(known.precision)
     if expression.type is VOID:
         return expression
     try:
-        return Constant(expression.type, tuple(_Frame().value(expression)), expression.location)
+        bits = tuple(_Frame().value(expression))
     except _NotConstant:
         return expression
+    is_bool = isinstance(expression.type, Numeric) and expression.type.base is Base.BOOL
+    precision = None if is_bool else derived_precision(expression, precisions)
+    return Constant(expression.type, bits, expression.location, precision)
 
 
 def overwrite(whole: Constant, place: Expression, value: Constant) -> Constant | None:

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, NamedTuple, TypeAlias, TypeVar, dataclass_transform
 
+from glslc.ir.accuracy import FULL, Accuracy
 from glslc.ir.ops import Op
 from glslc.ir.qualifiers import Direction, Precision, Qualifiers, Storage
 from glslc.ir.source import NOWHERE, Location
@@ -113,6 +114,7 @@ class Constant:
     type: Type
     bits: tuple[int, ...]  # One unsigned word per scalar; a bool is 0 or 1.
     location: Location = NOWHERE
+    precision: Precision | None = None  # That of the `const` variables it was folded from.
 
 
 @node
@@ -174,6 +176,7 @@ class Operation:
     op: Op
     arguments: tuple[Expression, ...]
     location: Location = NOWHERE
+    accuracy: Accuracy = FULL
 
 
 @node
@@ -184,6 +187,7 @@ class Equal:
     left: Expression
     right: Expression
     location: Location = NOWHERE
+    accuracy: Accuracy = FULL
 
 
 @node
@@ -209,6 +213,7 @@ class Call:
     function: Function
     arguments: tuple[Expression, ...]
     location: Location = NOWHERE
+    accuracy: Accuracy = FULL
 
 
 @node

@@ -1,12 +1,19 @@
-"""Give each pack its type, its precision and its spelling."""
+"""Give each pack its type, its precision and its spelling.
 
-import re
+    highp float k = 43758.5;  y = k * m;      =>      highp float t1 = m;  y = 43758.5 * t1;
+
+In GLSL ES an operation is as precise as its most precise operand, and a literal has no precision.
+Where the operands that optimisation left give less than the value's accuracy asks for, one of them
+is copied to a more precise variable.
+"""
 
 from glslc.ir import ops
-from glslc.ir.ops import CALL, I32, LOAD, OPS, PHI, STORE
+from glslc.ir.accuracy import HIGHP_BUILTINS, RANKS, highest, lowest
+from glslc.ir.ops import CALL, F32, I32, LOAD, OPS, PHI, STORE
 from glslc.ir.qualifiers import Direction, Precision, Storage
 from glslc.ir.ssa.nodes import User, Value
 from glslc.ir.tree.nodes import Module
+from glslc.ir.tree.precision import surest_precision
 from glslc.ir.types import BOOL, INT, Base, Numeric, Opaque, numeric
 from glslc.lowering.to_glsl.operations import Speller, base_of, spell_for_matrix
 from glslc.lowering.to_glsl.paths import Leaf
@@ -20,18 +27,7 @@ from glslc.lowering.to_glsl.plan import (
     Repeat,
     Scalars,
 )
-from glslc.lowering.to_glsl.precision import (
-    RANKS,
-    Operands,
-    authors_precisions,
-    highest,
-    lowest,
-    surest_precision,
-)
 from glslc.lowering.to_glsl.regroup import interpolates, is_elementwise
-
-# In the names of the built-ins whose results do not take their precision from their arguments.
-_ALWAYS_PRECISE = re.compile("Bits|pack|frexp|ldexp|Extended|Carry|Borrow|Reverse|Size")
 
 
 def infer_types(plan: Plan, speller: Speller, module: Module) -> None:
@@ -43,7 +39,6 @@ class _Inference:
         self.plan = plan
         self.speller = speller
         self.builtin_precision = surest_precision(module)
-        self.authors = authors_precisions(module) if module.es else {}
 
     def block(self, block: Block) -> None:
         statements, block.statements = block.statements, []
@@ -97,8 +92,9 @@ class _Inference:
             sign = self.sign(operands) or (origin.leaf.type.base if origin else None)
             spelling = self.speller.spell(head, pack.arguments, sign)
             pack.function, pack.parameters, pack.result = spelling
-        wanted = self.authors.get(head.location, Operands()).highest
-        if _ALWAYS_PRECISE.search(pack.function):
+        wanted = highest(each.accuracy.precision for each in (head, *pack.values))
+        wanted = wanted if self.builtin_precision else None
+        if HIGHP_BUILTINS.search(pack.function):
             precision = self.builtin_precision
         elif precision and RANKS[precision] < RANKS[wanted] and (copy := self.widen(pack, wanted)):
             block.statements.append(copy)
@@ -107,6 +103,19 @@ class _Inference:
         self.name(pack, precision)
         for output in pack.outputs:
             self.name(output, precision)
+        if any(map(self.loses_precise, pack.values)):
+            pack.needs_precise = pack.is_pinned = True
+
+    def loses_precise(self, value: Value) -> bool:
+        """Whether a `precise` float would reach no `precise` variable without one of its own."""
+        if not value.accuracy.precise or value.type is not F32 or not value.users:
+            return False
+        users = [user for user in value.users if isinstance(user, Value)]
+        if any(user.accuracy.precise and user.type is F32 for user in users):
+            return False
+        holders = [each.origin[0] for each in (value, *users) if each.origin]
+        holders += [user.memory.variable for user in users if user.memory and user.memory.variable]
+        return not any(variable.qualifiers.precise for variable in holders)
 
     def widen(self, pack: Pack, precision: Precision | None) -> Pack | None:
         """Have an operation read one operand from a more precise copy, and give that.
@@ -167,20 +176,22 @@ class _Inference:
         leaf = leaves.pop() if len(leaves) == 1 else None
         if precision:
             users = [user for value in pack.values for user in value.users]
-            pack.needed = lowest([precision, highest(map(self.read_at, users))])
+            pack.needed = lowest([precision, highest(map(self.copied_at, users))])
+            if any(value.merged for value in pack.values):
+                pack.needed = precision  # Some users never read it through the author's variable.
         if leaf and isinstance(leaf.type, Numeric):
             pack.origin, pack.precision = leaf, highest([leaf.precision or precision, pack.needed])
             pack.type = pack.type.with_base(leaf.type.base)
             differs = precision not in (None, pack.precision)
             pack.is_pinned = leaf.variable.qualifiers.precise or differs
 
-    def read_at(self, user: User) -> Precision | None:
-        """A precision that every operand of this had in the source."""
+    def copied_at(self, user: User) -> Precision | None:
+        """The precision of the variable that a store or a phi copies its operand into."""
         if isinstance(user, Value) and user.op is STORE:
             return self.plan.paths.accessed(user).leaf.precision
         if isinstance(user, Value) and user.op is PHI:
             return path.leaf.precision if (path := self.plan.paths.origin(user)) else None
-        return self.authors.get(user.location, Operands()).lowest
+        return None
 
     def sign(self, values: Scalars) -> Base | None:
         bases = [self.plan.base(value) for value in values if value.type is I32]

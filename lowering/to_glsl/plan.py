@@ -86,6 +86,7 @@ class Pack(Statement):
     precision: Precision | None = None
     needed: Precision | None = None  # The least that its variable may have, for its users' sake.
     origin: Leaf | None = None
+    needs_precise: bool = False  # It is `precise`, and no variable of the author's says so.
     is_pinned: bool = False  # Its variable says something that an expression cannot.
     form: Form = Form.STATEMENT
     slots: list[Slot] = field(default_factory=list)

@@ -10,6 +10,7 @@ from collections.abc import Callable, Hashable
 from itertools import groupby
 
 from glslc.ir import ops
+from glslc.ir.accuracy import RANKS
 from glslc.ir.ops import BOOL, CALL, CONST, LOAD, PHI, RESULT, STORE, VOID
 from glslc.ir.qualifiers import Direction, Storage
 from glslc.ir.ssa import nodes as ssa
@@ -30,7 +31,6 @@ from glslc.lowering.to_glsl.plan import (
     Statement,
     runs,
 )
-from glslc.lowering.to_glsl.precision import RANKS
 from glslc.lowering.to_glsl.prepare import output_stores
 
 LONG_NAME = 12

@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from glslc.ir import ops
+from glslc.ir.accuracy import RANKS
 from glslc.ir.ops import PHI, STORE
 from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.memory import Memory
@@ -30,7 +31,6 @@ from glslc.lowering.to_glsl.plan import (
     Statement,
     blocks_of,
 )
-from glslc.lowering.to_glsl.precision import RANKS
 
 
 def allocate(plan: Plan, dialect: Dialect) -> None:
@@ -154,8 +154,8 @@ class _Allocator:
 
     def new_local(self, pack: Pack) -> Local:
         if pack.origin is None:
-            return Local("", pack.type, pack.precision)
-        precise = pack.origin.variable.qualifiers.precise
+            return Local("", pack.type, pack.precision, pack.needs_precise)
+        precise = pack.origin.variable.qualifiers.precise or pack.needs_precise
         return Local(_name_of(pack.origin), pack.type, pack.precision, precise)
 
     def occupy(self, pack: Pack) -> None:
@@ -276,6 +276,8 @@ def _loop_around(block: Block) -> Statement:
 def _fits(pack: Pack, slots: list[Slot]) -> bool:
     """Whether one assignment can write these slots, and they are precise enough."""
     if len(set(slots)) != len(pack.values) or len({slot.local for slot in slots}) != 1:
+        return False
+    if pack.needs_precise and not slots[0].local.precise:
         return False
     if 0 < RANKS[slots[0].local.precision] < RANKS[pack.needed]:
         return False

@@ -10,9 +10,11 @@ its declaration onwards (section 4.2.2), so a wrapper that is defined earlier ca
 
 from itertools import count
 
+from glslc.ir.accuracy import highest
 from glslc.ir.ops import CALL, CONST, VOID
 from glslc.ir.qualifiers import Precision
 from glslc.ir.tree.nodes import Variable
+from glslc.ir.tree.precision import surest_precision
 from glslc.ir.types import Opaque, Resource, Type
 from glslc.lowering.to_glsl import syntax
 from glslc.lowering.to_glsl.dialect import NONUNIFORM
@@ -20,7 +22,6 @@ from glslc.lowering.to_glsl.expressions import Expressions
 from glslc.lowering.to_glsl.interface import Wrapper
 from glslc.lowering.to_glsl.paths import Leaf
 from glslc.lowering.to_glsl.plan import Pack, Scalars
-from glslc.lowering.to_glsl.precision import highest, surest_precision
 from glslc.lowering.to_glsl.syntax import Text
 
 

@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 from typing import assert_never
 
 from glslc.ir import ops
+from glslc.ir.accuracy import FULL
 from glslc.ir.context import Context
 from glslc.ir.errors import CompileError
 from glslc.ir.layout import lay_out
@@ -303,9 +304,11 @@ class Lowerer:
     def equal(self, node: tree.Equal) -> Value:
         left, right, result = self.value(node.left), self.value(node.right), None
         self.at(node)
+        self.builder.accuracy = node.accuracy
         for base, a, b in zip(node.left.type.bases, left, right, strict=True):
             same = self.builder.emit("feq" if base is Base.FLOAT else "ieq", a, b)
             result = self.builder.emit("iand", result, same) if result else same
+        self.builder.accuracy = FULL
         return result or self.builder.constant(True)
 
     def operation(self, node: tree.Operation) -> Scalars:
@@ -324,7 +327,10 @@ class Lowerer:
         if op.result is VOID:
             builder.emit("discard_if", True) if op is ops.DISCARD else builder.operate(op, ())
             return []
-        return [builder.operate(op, row) for row in _rows(arguments, node.type.size)]
+        builder.accuracy = node.accuracy
+        results = [builder.operate(op, row) for row in _rows(arguments, node.type.size)]
+        builder.accuracy = FULL
+        return results
 
     def call(self, node: tree.Call) -> Scalars:
         function = node.function
@@ -332,12 +338,14 @@ class Lowerer:
         arguments = [self.value(a) for p, a in pairs if p.direction is not Direction.OUT]
         outputs = [a for p, a in pairs if p.direction is not Direction.IN]
         self.at(node)
+        self.builder.accuracy = node.accuracy if function.builtin else FULL
         if function.componentwise:
             count = max(argument.type.size for argument in (node, *node.arguments))
             rows = [self.invoke(function, row) for row in _rows(arguments, count)]
             results = [value for column in zip(*rows, strict=True) for value in column]
         else:
             results = self.invoke(function, [value for scalars in arguments for value in scalars])
+        self.builder.accuracy = FULL
         start = node.type.size
         for output in outputs:
             self.places.write(self.place(output), results[start : start + output.type.size])

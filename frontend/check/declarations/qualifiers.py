@@ -110,6 +110,7 @@ def resolve(
 ) -> Qualifiers:
     """What the qualifiers say of something of this type, or of a block if it is None."""
     precision = _precision(cx, written, type, at) if type else None
+    cx.has_precision |= precision is not None
     if not written.words:
         return Qualifiers(precision=precision) if precision else _NO_QUALIFIERS
     for kind, qualifier in written.words.items():
@@ -128,6 +129,7 @@ def resolve(
         written.memory,
         layouts.resolve(cx, written.options, site),
     )
+    cx.has_precise |= qualifiers.precise
     for kind in _TOLERATED.get(site, ()):
         if kind in written.words and (kind is Kind.MEMORY or qualifiers.layout):
             word = written.words[kind]

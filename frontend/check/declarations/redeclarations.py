@@ -152,6 +152,7 @@ def qualify(cx: Context, written: Written, node: syntax.Name) -> None:
         if not cx.symbols.is_global and cx.symbols.find_innermost(name) is None:
             cx.error(at, f"'{name}' can be made precise only in the scope that declares it")
         variable.qualifiers = variable.qualifiers._replace(precise=True)
+        cx.has_precise = True
 
 
 def _check_invariant(cx: Context, variable: Variable, node: syntax.Name) -> None:

@@ -2,6 +2,7 @@
 
 import re
 from collections import abc
+from dataclasses import replace
 from typing import NoReturn
 
 from glslc.frontend import library
@@ -22,7 +23,8 @@ from glslc.frontend.check.unknown import reject_unknown
 from glslc.frontend.extension_scopes import OUT_OF_SCOPE
 from glslc.frontend.library import Demand, Overload
 from glslc.frontend.syntax import nodes as syntax
-from glslc.ir.qualifiers import Direction, Storage
+from glslc.ir.accuracy import HIGHP_BUILTINS, Accuracy
+from glslc.ir.qualifiers import Direction, Precision, Storage
 from glslc.ir.source import Location
 from glslc.ir.tree.evaluate import fold
 from glslc.ir.tree.nodes import (
@@ -32,6 +34,7 @@ from glslc.ir.tree.nodes import (
     Expression,
     Field,
     Function,
+    Operation,
     Sequence,
     Statement,
     Variable,
@@ -112,6 +115,8 @@ def _invoke(
     if Trait.DERIVATIVE in callee.traits and isinstance(arguments[0], Constant):
         return Constant(callee.result, (0,) * callee.result.size, at)  # Section 4.3.3.
     result = cx.bodies.call(callee, arguments, at)
+    if HIGHP_BUILTINS.search(callee.name) and isinstance(result, Operation | Call):
+        result = replace(result, accuracy=Accuracy(Precision.HIGH))
     if callee.foldable and cx.has(features.CONSTANT_CALLS):
         return fold(result)
     return Sequence((), result, at) if isinstance(result, Constant) else result

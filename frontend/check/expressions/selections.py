@@ -6,8 +6,9 @@ from glslc.frontend.check import builtins, features, places
 from glslc.frontend.check.context import Context
 from glslc.frontend.check.expressions.operators import effects
 from glslc.frontend.diagnostics import suggest
+from glslc.ir.accuracy import Accuracy
 from glslc.ir.ops import OPS, bits_signed
-from glslc.ir.qualifiers import Storage
+from glslc.ir.qualifiers import Precision, Storage
 from glslc.ir.source import Location
 from glslc.ir.stage import Stage
 from glslc.ir.tree.evaluate import fold
@@ -158,7 +159,7 @@ def length(cx: Context, base: Expression, at: Location) -> Expression:
     if type.length is None:
         if not _is_runtime_sized(base):
             cx.require(features.IMPLICIT_LENGTH, at)
-        return Operation(INT, OPS["array_length"], (base,), at)
+        return Operation(INT, OPS["array_length"], (base,), at, Accuracy(Precision.HIGH))
     result = Constant(INT, (type.length,), at)
     # Section 4.1.9: the array is not evaluated, but its side effects are kept.
     if isinstance(base, Name) or not places.has_effects(base):

@@ -30,6 +30,8 @@ class _Expand(Sweep):
         if value.op is CALL and (self.late or not value.callee.function.late):
             assert self.context.library
             body = self.context.library.body(value.callee, [x.bits for x in value.operands])
+            if value.callee.function.late:  # Addresses and range reductions need every bit.
+                self.builder.accuracy = value.accuracy._replace(precision=None)
             results = self.results[value] = paste(
                 self.builder, body, value.operands, value.location
             )
