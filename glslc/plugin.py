@@ -10,9 +10,9 @@ def my_pass(code, context):
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from glslc.ir.context import Context
 from glslc.ir.ops import BOOL, F32, bits_float, bits_signed
 from glslc.ir.ssa.builder import Builder
+from glslc.ir.ssa.context import Context
 from glslc.ir.ssa.nodes import Code, Value
 from glslc.ir.ssa.rewrite import rewrite
 from glslc.ir.tree import nodes as tree

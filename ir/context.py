@@ -3,26 +3,19 @@
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 from glslc.ir.errors import Diagnostic, Severity
 from glslc.ir.ops import OPS, Op
 from glslc.ir.source import Location
 from glslc.ir.target import TARGETS, Target
 
-if TYPE_CHECKING:
-    from glslc.ir.ssa.launch import Launch
-    from glslc.ir.ssa.library import Library
-    from glslc.ir.ssa.rules.matcher import Rules
-
 
 @dataclass(slots=True)
-class Context:
+class BaseContext:
+    """The part that every pass is given. The tree passes need no more."""
+
     target: Target = TARGETS["cpu"]
     disabled: frozenset[str] = frozenset()  # Names of passes, and of parts of passes.
-    library: "Library | None" = None
-    rules: "Rules | None" = None  # The algebraic rules, if not the built-in ones alone.
-    launch: "Launch | None" = None  # Known only to the passes that make a kernel.
     aliased: frozenset[str] = frozenset()  # `readonly` blocks that another name may write.
     remarks: dict[Diagnostic, None] = field(default_factory=dict)  # An ordered set.
     counts: Counter[str] = field(default_factory=Counter)  # Figures for `stats`.

@@ -22,9 +22,9 @@ from glslc.ir.tree.nodes import (
 )
 from glslc.ir.types import Type
 from glslc.runtime.binding.bindings import Buffers, Uniforms
-from glslc.runtime.binding.inputs import Inputs, as_words
 from glslc.runtime.binding.values import pack, unpack
 from glslc.runtime.executable import Naming, Settings, check_extent
+from glslc.runtime.inputs import Inputs, as_words
 
 
 class Functions:

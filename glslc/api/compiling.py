@@ -1,14 +1,17 @@
 """From source text to a Shader."""
 
 from collections.abc import Iterable, Mapping
+from os import PathLike
 from pathlib import Path
 from typing import Any, SupportsFloat, TypeVar
+
+import numpy as np
 
 from glslc.api.shader import Shader, compilation_of
 from glslc.api.shield import shielded
 from glslc.compiler import shadertoy
 from glslc.compiler.compilation import Compilation
-from glslc.compiler.options import Options, listed
+from glslc.compiler.options import Options, is_list, listed
 from glslc.compiler.plugins import Plugin
 from glslc.frontend.lexer import read_source
 from glslc.frontend.preprocessor import SourceOptions
@@ -44,11 +47,28 @@ def compile(
     subgroup_size: int = 32,
     validate: bool = False,
 ) -> Shader:
-    """Check and optimise GLSL. Machine code is made on first use. Raises `CompileError`."""
+    """Check and optimise GLSL. Machine code is made on first use. Raises `CompileError`.
+
+    stage          "vert", "frag" or "comp". By default, from the file's name or a pragma.
+    file           The name in messages, and where includes start from.
+    opt, target    The level, from 0 to 2; and a target's name or TOML file.
+    target_env     "opengl" or "vulkan", to hold the source to that API's rules.
+    defines        Macros, as a dict or as a list of "NAME=VALUE".
+    include_dirs   The folders that `#include` searches.
+    std            A version that overrides `#version`, such as "310es".
+    constants      Specialisation constants, by id or name.
+    disable        The names of passes to leave out.
+    rewrites       Algebraic rules to add, such as "(fadd a a) -> (fmul a 2.0)".
+    plugins        Modules or files that add passes.
+    subgroup_size  8, 16, 32 or 64.
+    validate       Whether to check the IR after every pass.
+    """
     if not isinstance(text, str):
         raise UsageError(
             f"the source must be a string, not {type(text).__name__}; `load` reads files"
         )
+    if not isinstance(file, str | PathLike):
+        raise UsageError(f"file must be a name, not {file!r}")
     options = Options.of(
         opt, target, disable, rewrites, subgroup_size, validate=validate, plugins=plugins
     )
@@ -78,24 +98,29 @@ def source_options(
     std: str | None = None,
     constants: Mapping[int | str, bool | int | float] | None = None,
 ) -> SourceOptions:
+    """Check those options of `compile` that the front end takes. Raises `UsageError`."""
     if not isinstance(defines, Mapping):
         defines = dict(str(each).partition("=")[::2] for each in listed(defines))
     if isinstance(target_env, str):  # As shaderc spells them: vulkan1.2, opengl4.5, opengl_compat.
         target_env = target_env.removesuffix("_compat").rstrip("0123456789.")
-    if std and not isinstance(std, str):
+    if not isinstance(std, str) and (isinstance(std, np.ndarray) or std):
         raise UsageError(f"std must be a string such as '450core', not {std!r}")
-    if constants and not isinstance(constants, Mapping):
+    if not isinstance(constants, Mapping) and (isinstance(constants, np.ndarray) or constants):
         raise UsageError(f"constants must map names or ids to numbers, not {constants!r}")
     for key, value in (constants or {}).items():
-        if not isinstance(value, SupportsFloat):
+        if not isinstance(value, SupportsFloat) or np.size(value) != 1:
             raise UsageError(f"the constant {key!r} must be a number, not {value!r}")
+    folders: list[Any] = list(include_dirs) if is_list(include_dirs) else [include_dirs]
+    folders = folders if is_list(include_dirs) or include_dirs else []
+    if not all(isinstance(folder, str | PathLike) for folder in folders):
+        raise UsageError(f"include_dirs must be a list of paths, not {include_dirs!r}")
     return SourceOptions(
         _stage(stage),
         _choose("target_env", target_env, {env.value: env for env in TargetEnv}),
-        defines,
-        [include_dirs] if isinstance(include_dirs, str | Path) else list(include_dirs or ()),
+        dict(defines),  # Copies, since the source may be compiled again after the caller's change.
+        folders,
         std,
-        constants or {},
+        dict(constants or {}),
     )
 
 
@@ -126,7 +151,7 @@ def check_constants(source: SourceOptions, shaders: Iterable[Shader]) -> None:
 
 
 def _is_whole(module: Module) -> bool:
-    """Whether it defines all that it calls. One source of several may leave that to linking."""
+    """Whether a module defines every function that it calls, or leaves some to be linked."""
     if all(function.body is not None for function in module.functions):
         return True
     called = reachable([*module.initialisers, *((module.main and module.main.body) or ())])
@@ -134,7 +159,7 @@ def _is_whole(module: Module) -> bool:
 
 
 def _stage(name: str | None) -> Stage | None:
-    """By any name that a file's suffix or the pragma may use."""
+    """The stage with this name, which may be any that a file's suffix or the pragma uses."""
     try:
         named = stage_named(name, NOWHERE) if isinstance(name, str) else None
     except CompileError as error:

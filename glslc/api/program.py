@@ -10,6 +10,7 @@ from glslc.api.shader import Shader, compilation_of
 from glslc.api.shield import shielded
 from glslc.compiler.compilation import Compilation
 from glslc.compiler.linking import match_stages
+from glslc.compiler.recipes import Recipe, rebuild, recipes_of
 from glslc.compiler.webgl import in_one_language
 from glslc.draw.assembly import Mode
 from glslc.draw.drawing import Draw, Drawable
@@ -18,8 +19,8 @@ from glslc.draw.framebuffer import Framebuffer
 from glslc.frontend.link import merge
 from glslc.ir.errors import UsageError
 from glslc.runtime.binding.bindings import Buffers, Uniforms
-from glslc.runtime.binding.inputs import Inputs
 from glslc.runtime.executable import Engine, Settings
+from glslc.runtime.inputs import Inputs
 
 
 @shielded
@@ -61,6 +62,9 @@ class Program:
     def __repr__(self) -> str:
         files = [stage.module.file for stage in self._drawable.stages]
         return f"<glslc.Program {' + '.join(files)}>"
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return _unpickle, (recipes_of(self._drawable.stages[0].compilation),)
 
     @property
     def vertex(self) -> Shader:
@@ -119,3 +123,8 @@ class Program:
         self._drawable.draw(call, target, bound, settings)
         image = target.color()
         return image if target is size else image.astype(np.float32, copy=False)
+
+
+@shielded
+def _unpickle(recipes: list[Recipe]) -> Program:
+    return Program(Drawable(rebuild(recipes)))

@@ -1,23 +1,26 @@
 """A compiled shader, and the ways to run it."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from glslc.api import shadertoy
+from glslc.api.blocks import Blocks, ShaderBlock
 from glslc.api.calling import Functions
 from glslc.api.shield import shielded
 from glslc.compiler.compilation import Compilation
+from glslc.compiler.linking import link_stages
+from glslc.compiler.recipes import Recipe, rebuild, recipes_of
 from glslc.debug.debuggable import Debuggable
 from glslc.ir.errors import Diagnostic, UsageError
 from glslc.ir.recursion import deep_recursion
 from glslc.ir.stage import Stage
 from glslc.runtime.binding.bindings import Buffers, Uniforms
-from glslc.runtime.binding.blocks import Block
-from glslc.runtime.binding.inputs import Inputs
 from glslc.runtime.executable import Engine, Settings
+from glslc.runtime.inputs import Inputs
 from glslc.runtime.runnable import Runnable
 
 
@@ -46,6 +49,9 @@ class Shader:
         file, level = self._compilation.module.file, self._compilation.options.opt
         return f"<glslc.Shader {file}: {self.stage or 'library'}, -O{level}>"
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return _unpickle, (recipes_of(self._compilation), self._compilation.position)
+
     @property
     def stage(self) -> Stage | None:
         """Equal to "vert", "frag" or "comp". It is None for a library that has no stage."""
@@ -68,10 +74,10 @@ class Shader:
         """Figures for the optimised code, such as "instructions", "loops" and "max_live"."""
         return self._compilation.stats()
 
-    @property
-    def blocks(self) -> dict[str, Block]:
+    @cached_property
+    def blocks(self) -> dict[str, ShaderBlock]:
         """The uniform and buffer blocks by name. Each has its binding and its NumPy dtype."""
-        return self._runnable.bindings.blocks
+        return Blocks({n: ShaderBlock(each) for n, each in self._runnable.bindings.blocks.items()})
 
     @shielded
     def emit(self, kind: str = "llvm") -> Any:
@@ -179,6 +185,12 @@ class Shader:
         settings = Settings.of(engine, threads, timeout, check)
         bound = self._runnable.bindings.bind(uniforms, buffers)
         self._runnable.dispatch(extent, bound, settings)
+
+
+@shielded
+def _unpickle(recipes: list[Recipe], position: int) -> Shader:
+    stages = rebuild(recipes)
+    return Shader((link_stages(stages) if len(recipes) > 1 else stages).compilations[position])
 
 
 def compilation_of(shader: Shader) -> Compilation:

@@ -17,7 +17,7 @@ _RATES = {"iTimeDelta": 1 / 60, "iFrameRate": 60, "iSampleRate": 44100}
 def with_defaults(
     module: Module, size: tuple[int, int], uniforms: Mapping[str, object] | None
 ) -> Mapping[str, object] | None:
-    """Add what the site would set: sizes, rates, and black for a channel that is not given."""
+    """Add what Shadertoy would set: sizes, rates, and black for a channel that is not given."""
     uniforms = {} if uniforms is None else uniforms
     if not (is_completed(module) and isinstance(uniforms, Mapping)):
         return uniforms
@@ -26,7 +26,7 @@ def with_defaults(
     sizes = np.zeros((len(CHANNELS), 3))
     for number, name in enumerate(CHANNELS):
         texture = uniforms.get(name)
-        if len(shape := np.shape(getattr(texture, "levels", [texture])[0])) >= 2:
+        if len(shape := np.shape(getattr(texture, "_levels", [texture])[0])) >= 2:
             sizes[number] = shape[1], shape[0], 1
     defaults: dict[str, object] = {}
     for variable in module.variables:

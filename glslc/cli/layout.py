@@ -9,12 +9,13 @@ import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 
+from glslc.api.shader import runnable_of
 from glslc.cli import inputs
 from glslc.cli.flags import compile_files, new_parser, read, warn
 from glslc.cli.output import write
 from glslc.ir.errors import CompileError, Error
 from glslc.ir.recursion import deep_recursion
-from glslc.runtime.binding.blocks import Block
+from glslc.runtime.binding.blocks import BlockLayout
 from glslc.tools.host_layout.listing import listing
 from glslc.tools.host_layout.writer import header
 
@@ -32,7 +33,7 @@ def make_parser() -> ArgumentParser:
 def main(arguments: Sequence[str]) -> int:
     flags = make_parser().parse_args(arguments)
     (shader,) = compile_files([flags.file], flags, optimise=False)
-    blocks = list(shader.blocks.values())
+    blocks = list(runnable_of(shader).bindings.blocks.values())
     with deep_recursion():
         if not blocks and not flags.against:
             print(f"{flags.file} has no uniform or buffer blocks", file=sys.stderr)
@@ -41,7 +42,7 @@ def main(arguments: Sequence[str]) -> int:
         return check(blocks, flags) if flags.against else 0
 
 
-def check(blocks: list[Block], flags: Namespace) -> int:
+def check(blocks: list[BlockLayout], flags: Namespace) -> int:
     from glslc.tools.host_layout.c_header import Header
     from glslc.tools.host_layout.compare import compare
 

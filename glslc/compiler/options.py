@@ -1,8 +1,8 @@
-"""What the user asks of the optimiser, checked."""
+"""The options that steer the optimiser, and the checking of what a user gives for them."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeGuard
 
 from glslc.compiler.passes import PASSES, Pass
 from glslc.compiler.plugins import Plugin, with_plugins
@@ -38,15 +38,18 @@ class Options(NamedTuple):
         validate: bool = False,
         plugins: Iterable[Plugin] = (),
     ) -> "Options":
-        if opt not in (0, 1, 2):
+        """Check the user's values, and load the target and the plugins. Raises `UsageError`."""
+        if not _is_among(opt, (0, 1, 2)):
             raise UsageError(f"opt must be 0, 1 or 2, not {opt!r}")
-        if subgroup_size not in SUBGROUP_SIZES:
+        if not _is_among(subgroup_size, SUBGROUP_SIZES):
             raise UsageError(f"subgroup_size must be 8, 16, 32 or 64, not {subgroup_size!r}")
         if not isinstance(target, str | Path | Target):
             raise UsageError(f"target must be a name or a path, not {target!r}")
-        if plugins and not isinstance(plugins, Iterable | Plugin):
+        if getattr(validate, "size", 1) != 1:
+            raise UsageError(f"validate must be True or False, not {validate!r}")
+        if not (is_list(plugins) or isinstance(plugins, Plugin)) and plugins:
             raise UsageError(f"plugins must be a list, not {plugins!r}")
-        passes = with_plugins(PASSES, plugins or ())
+        passes = with_plugins(PASSES, plugins if is_list(plugins) or plugins else ())
         disable, print_after = _pass_names(disable, passes), _pass_names(print_after, passes)
         for each in passes:
             if each.required and each.name in disable:
@@ -55,14 +58,24 @@ class Options(NamedTuple):
                 )
         rules = tuple(parse_checked(text) for text in listed(rewrites))
         target = load_target(target)
-        return cls(opt, target, disable, rules, subgroup_size, passes, print_after, validate)
+        return cls(opt, target, disable, rules, subgroup_size, passes, print_after, bool(validate))
+
+
+def is_list(value: object) -> TypeGuard[Iterable[Any]]:
+    """Whether a value has items. A string does not count, nor does a NumPy array without axes."""
+    has_items = isinstance(value, Iterable) and getattr(value, "ndim", 1) > 0
+    return has_items and not isinstance(value, str)
+
+
+def _is_among(value: object, choices: tuple[int, ...]) -> bool:
+    return isinstance(value, Hashable) and value in choices  # An array is not hashable.
 
 
 def listed(names: Iterable[str] | None) -> list[str]:
-    """A lone string means one name, not its letters."""
+    """The strings as a list. A lone string is one item, and None is no items."""
     if isinstance(names, str):
         return [names]
-    items = list(names) if isinstance(names, Iterable) else [names] if names else []
+    items: list[Any] = list(names) if is_list(names) else [names] if names else []
     if not all(isinstance(item, str) for item in items):
         raise UsageError(f"expected a string or a list of strings, not {names!r}")
     return items

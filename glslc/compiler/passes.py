@@ -5,8 +5,8 @@ from collections.abc import Callable
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-from glslc.ir.context import Context
 from glslc.ir.ssa.builder import BUILDER_PARTS
+from glslc.ir.ssa.context import Context
 from glslc.ir.ssa.passes.bind_launch import bind_launch
 from glslc.ir.ssa.passes.control_flow import flatten_control_flow
 from glslc.ir.ssa.passes.dead_code import remove_dead_code
@@ -30,9 +30,9 @@ class Phase(StrEnum):
     TREE = "tree"  # On a Module. All later phases work on SSA.
     EXPAND = "expand"
     OPTIMISE = "optimise"  # Repeated until nothing changes.
-    LINK = "link"  # On a Linked pair, and followed by OPTIMISE while it makes progress.
+    LINK = "link"  # On each boundary between stages. OPTIMISE follows if it makes progress.
     TARGET = "target"  # `stats` and `--emit ssa` show its result.
-    PACK = "pack"  # On the copy of a Linked pair that is drawn with. Users' names end here.
+    PACK = "pack"  # On the copy of the stages that draws. It renames their varyings.
     BIND = "bind"  # From here on, once for each kind of launch.
     KERNEL = "kernel"  # Only for the JIT.
 

@@ -10,8 +10,8 @@ from typing import TypeAlias
 from glslc.compiler.options import Options
 from glslc.compiler.passes import Pass, Phase
 from glslc.compiler.plugins import describe
-from glslc.ir.context import Context
 from glslc.ir.errors import CompileError, Error
+from glslc.ir.ssa.context import Context
 from glslc.ir.ssa.launch import Launch
 from glslc.ir.ssa.linked import Linked
 from glslc.ir.ssa.nodes import Code
@@ -42,7 +42,7 @@ class PassError(Error):
 
 
 class Pipeline:
-    """One compilation. `watch` sees the IR after lowering and after each pass that changes it."""
+    """Runs the passes for one stage. `watch` sees the IR after each step that changes it."""
 
     def __init__(self, options: Options, watch: Watcher | None = None) -> None:
         self.options = options
@@ -55,8 +55,8 @@ class Pipeline:
         self.context = Context(
             options.target,
             disabled,
-            LIBRARY,
-            rules,
+            library=LIBRARY,
+            rules=rules,
             can_write=options.can_write,
             aliased=options.aliased,
         )
@@ -73,24 +73,26 @@ class Pipeline:
         return module
 
     def lower(self, module: Module) -> Code:
-        """SSA with its built-ins whole, which no SSA pass has met."""
+        """Run the tree passes and lower to SSA. Built-in functions are still calls."""
         code = lower(self.tree(module), self.context)
         self.inspect(LOWERING, code)
         return code
 
     def optimised(self, module: Module) -> Code:
+        """Lower the module to SSA, expand its built-ins and optimise it. Linking starts here."""
         code = self.lower(module)
         self.phase(Phase.EXPAND, code)
         self.optimise(code)
         return code
 
     def compile(self, module: Module) -> Code:
+        """Optimise a stage that is not linked, and then run the passes for its target."""
         code = self.optimised(module)
         self.phase(Phase.TARGET, code)
         return code
 
     def optimise(self, code: Code) -> None:
-        """Go round the passes until each has seen the code as it is."""
+        """Repeat the optimising passes until none of them changes the code."""
         passes = [each for each in self.passes if each.phase is Phase.OPTIMISE]
         idle = 0
         for each in passes * MAX_ROUNDS:
@@ -106,24 +108,27 @@ class Pipeline:
         return progress
 
     def bind(self, code: Code, launch: Launch) -> Code:
+        """A copy of the code, specialised for one kind of launch. The interpreter runs this."""
         bound = copy(code)
         self.phase(Phase.BIND, bound, launch)
         return bound
 
     def kernel(self, code: Code, launch: Launch) -> Code:
-        """The code as the generator wants it."""
+        """`bind`, followed by the passes that prepare code for the LLVM generator."""
         bound = self.bind(code, launch)
         self.phase(Phase.KERNEL, bound, launch)
         return bound
 
     def phase(self, phase: Phase, ir: IR, launch: Launch | None = None) -> bool:
+        """Run each pass of a phase once. Gives whether any changed the IR."""
         context = self.context
-        if launch:  # Remarks and figures have been given already.
+        if launch:  # The remarks and statistics are complete, so later ones are discarded.
             context = replace(context, launch=launch, remarks={}, counts=Counter())
         progress = [self.run(each, ir, context) for each in self.passes if each.phase is phase]
         return any(progress)
 
     def run(self, each: Pass, ir: IR, context: Context) -> bool:
+        """Run one pass: time it, check its result, and name it if it crashes."""
         started = time.perf_counter()
         try:
             progress = bool(each.run(ir, context))
@@ -131,11 +136,11 @@ class Pipeline:
             raise
         except (Exception, SystemExit) as error:
             raise PassError(each.name, f"raised {describe(error)}", each.plugin) from error
-        is_news = progress or each.name not in self.seconds
+        is_worth_printing = progress or each.name not in self.seconds
         self.seconds[each.name] += time.perf_counter() - started
         if progress or each.plugin:
             self.inspect(each.name, ir, each.plugin)
-        if is_news and not self.options.print_after.isdisjoint((each.name, *each.parts)):
+        if is_worth_printing and not self.options.print_after.isdisjoint((each.name, *each.parts)):
             print(f"; after {each.name}\n{show(ir)}", end="", file=sys.stderr)
         return progress
 

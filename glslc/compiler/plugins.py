@@ -12,8 +12,8 @@ from types import ModuleType
 from typing import Any, TypeAlias
 
 from glslc.compiler.passes import Pass, Phase
-from glslc.ir.context import Context
 from glslc.ir.errors import UsageError
+from glslc.ir.ssa.context import Context
 from glslc.ir.ssa.linked import Linked
 from glslc.plugin import PluginPass
 
@@ -23,7 +23,7 @@ Plugin: TypeAlias = str | Path | ModuleType
 
 
 class Hosted:
-    """A plugin's function as a row of the table. Another process loads the plugin for itself."""
+    """A plugin's function, as the pass table runs it. Unpickling it loads the plugin again."""
 
     def __init__(self, plugin: str, name: str) -> None:
         self.plugin, self.name = plugin, name
@@ -31,8 +31,8 @@ class Hosted:
         self.__doc__ = self.__wrapped__.__doc__ or f"From {plugin}."
 
     def __call__(self, ir: Any, context: Context) -> bool:
-        units = (ir.producer, ir.consumer) if isinstance(ir, Linked) else (ir,)
-        progress = [self.__wrapped__(unit, context) for unit in units]
+        stages = (ir.producer, ir.consumer) if isinstance(ir, Linked) else (ir,)
+        progress = [self.__wrapped__(stage, context) for stage in stages]
         return any(progress)
 
     def __reduce__(self) -> tuple[object, ...]:
@@ -84,7 +84,7 @@ def _identify(plugin: Plugin) -> str:
 
 @cache
 def _load(plugin: str) -> dict[str, PluginPass]:
-    """Its passes by name, in the order of their definitions."""
+    """A plugin's passes by name, in the order of their definitions."""
     declared = {each: None for each in _run(plugin).values() if isinstance(each, PluginPass)}
     if not declared:
         raise UsageError(f"plugin {plugin} has no pass: mark one with @ssa_pass or @tree_pass")

@@ -1,6 +1,6 @@
 """Completes a Shadertoy-style file, which has `mainImage` but no `main`, into a fragment shader.
 
-The site's uniforms and a `main` are added to the syntax tree, so the text and its line numbers
+Shadertoy's uniforms and a `main` are added to the syntax tree, so the text and its line numbers
 stay as they are. A uniform that the file declares for itself is not added.
 """
 
@@ -38,7 +38,7 @@ uniform highp vec4 iDate;
 uniform highp float iSampleRate;
 """ + "".join(f"uniform highp sampler2D {name};\n" for name in CHANNELS)
 _FIRST_WITH_OUT = 130
-# The site's language is GLSL ES 3.00, in which these keywords of later versions are free names.
+# Shadertoy's language is GLSL ES 3.00, in which these keywords of later versions are free names.
 _FREE_NAMES = ("buffer", "shared", "precise")
 
 
@@ -82,7 +82,7 @@ def _called(source: Preprocessed) -> set[str]:
 
 
 def _renamed(text: str, file: str, source: Preprocessed) -> dict[str, str]:
-    """Macros for the names that mean something else on the site than in the newest GLSL."""
+    """Macros for the names that mean something else in Shadertoy than in the newest GLSL."""
     first_line = next(iter(Scanner(text, file, Diagnostics())), [])
     has_version = [token.text for token in first_line[:2]] == ["#", "version"]
     renamed = {} if has_version else {name: f"{name}_" for name in _FREE_NAMES}
@@ -130,4 +130,5 @@ def _names(declaration: Declaration) -> set[str]:
 
 
 def is_completed(module: Module) -> bool:
+    """Whether this is a Shadertoy file, to which `main` was added."""
     return module.main is not None and module.main.location.file == FILE

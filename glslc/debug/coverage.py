@@ -7,13 +7,13 @@ from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
-from glslc.debug import Observer
+from glslc.debug.observers import Observer
 from glslc.ir.errors import UsageError
 
 if TYPE_CHECKING:
     from glslc.compiler.compilation import Compilation
+    from glslc.debug.recording import Recording
     from glslc.debug.sites import Site
-    from glslc.debug.watcher import Watcher
 
 FORMAT = 1
 Branch = tuple[int, int, int, bool]  # Line, column, number among the decisions there, and outcome.
@@ -61,8 +61,8 @@ class Coverage(Observer):
 
         self._add(Sites(shader._compilation.module).all, {})
 
-    def collect(self, watcher: "Watcher") -> None:
-        self._add(watcher.sites.all, watcher.hits)
+    def _collect(self, recording: "Recording") -> None:
+        self._add(recording.sites.all, recording.hits)
 
     def _add(self, sites: Iterable["Site"], hits: Mapping["Site", int]) -> None:
         from glslc.debug.sites import BranchSite, FunctionSite
@@ -101,6 +101,7 @@ class Coverage(Observer):
         return {"format": FORMAT, "files": files}
 
     def merge(self, exported: Mapping[str, Any]) -> None:
+        """Add the counts that `export` gave."""
         if exported.get("format") != FORMAT:
             raise UsageError(f"coverage data must have format {FORMAT}")
         for name, file in exported["files"].items():

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from glslc.compiler import shadertoy
 from glslc.compiler.compilation import Compilation
-from glslc.debug import OBSERVERS
+from glslc.debug.observers import OBSERVERS
 from glslc.ir.tree.nodes import Variable
 from glslc.ir.tree.reports import has_reports
 from glslc.runtime.binding.bound import Bound

@@ -12,11 +12,11 @@ from glslc.debug.probes import BLANK, PROBE
 from glslc.debug.sites import Sites
 from glslc.frontend.check import BUILTIN_FUNCTIONS
 from glslc.ir import ops
-from glslc.ir.context import Context
 from glslc.ir.ops import DERIVATIVES, F32, KINDS, VOID, bits_signed
 from glslc.ir.qualifiers import Direction, Storage
 from glslc.ir.source import NOWHERE, Location
 from glslc.ir.ssa.builder import Builder
+from glslc.ir.ssa.context import Context
 from glslc.ir.ssa.memory import Memory
 from glslc.ir.ssa.nodes import Code, Note, Value
 from glslc.ir.tree import nodes as tree

@@ -2,32 +2,18 @@
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from glslc.compiler import shadertoy
-from glslc.debug import Observer
 from glslc.debug.formatting import literal
+from glslc.debug.observers import Observer
+from glslc.debug.recording import Event, Recording
 from glslc.ir.errors import EXCERPT_WIDTH, UsageError
-from glslc.ir.source import Location
-from glslc.ir.ssa.launch import Words
-from glslc.ir.types import Type
 from glslc.runtime.binding.values import unpack
 
-if TYPE_CHECKING:
-    from glslc.debug.watcher import Watcher
-
 SOURCE_WIDTH = 60  # Values line up after the lines that are no longer than this.
-
-
-class Event(NamedTuple):
-    """A statement starts or, if there is a `name`, something takes a value."""
-
-    location: Location
-    name: str
-    type: Type
-    words: Words
 
 
 class TraceStep(NamedTuple):
@@ -40,20 +26,25 @@ class TraceStep(NamedTuple):
 
     @property
     def values(self) -> dict[str, object]:
+        """The values by name, as NumPy arrays."""
         return {name: unpack(each.type, each.words) for name, each in self.events.items()}
 
 
 class Trace(Observer):
-    """Follows a pixel (x, y), a row or vertex, or a gl_GlobalInvocationID while it is active."""
+    """Follows a pixel (x, y), a row or vertex, or a gl_GlobalInvocationID while it is active.
+
+    Use it in a `with`, or call `start` and `stop`. Printing it lists the lines that ran, and
+    `steps` has an item for each, with its `file`, `line`, `source` and `values`.
+    """
 
     def __init__(self, *invocation: int) -> None:
         if not invocation or not all(isinstance(n, int | np.integer) for n in invocation):
             raise UsageError(f"Trace takes the integers that name an invocation, not {invocation}")
-        self.follows = tuple(map(int, invocation))
+        self._follows = tuple(map(int, invocation))
         self.steps: list[TraceStep] = []
 
-    def collect(self, watcher: "Watcher") -> None:
-        for events in watcher.events.get(self.follows, {}).values():
+    def _collect(self, recording: Recording) -> None:
+        for events in recording.events.get(self._follows, {}).values():
             step = None
             for event in events:
                 if (at := event.location).file == shadertoy.FILE:  # Not a line of the user's.

@@ -5,12 +5,13 @@ So each blank has a nonzero *mark*, which follows it through phis and memory. Th
 the variable that had no value, and the latest read of it, which is the place to report.
 """
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from glslc.debug import probes
 from glslc.debug.findings import Fault
+from glslc.debug.watcher import Watcher
 from glslc.ir.interpreter.memory import Memories
 from glslc.ir.ops.arithmetic import Lanes
 from glslc.ir.qualifiers import Direction, Storage
@@ -18,9 +19,6 @@ from glslc.ir.source import Location
 from glslc.ir.ssa.nodes import Value
 from glslc.ir.tree.nodes import Variable
 from glslc.ir.types import component_name
-
-if TYPE_CHECKING:
-    from glslc.debug.watcher import Watcher
 
 NONE = np.zeros(1, np.uint32)  # The mark of an initialised value.
 
@@ -32,7 +30,7 @@ class Blank(NamedTuple):
 
 
 class Blanks:
-    def __init__(self, watcher: "Watcher", shadow: Memories) -> None:
+    def __init__(self, watcher: Watcher, shadow: Memories) -> None:
         self.watcher = watcher
         self.marks: dict[Value, Lanes] = {}
         self.shadow = shadow  # Each word is its mark plus one, or zero if it was never written.

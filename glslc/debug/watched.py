@@ -7,10 +7,11 @@ from functools import cached_property
 
 from glslc.compiler.compilation import Compilation, Stages
 from glslc.compiler.pipeline import LIBRARY
-from glslc.debug import OBSERVERS
 from glslc.debug.checker import Checker
 from glslc.debug.findings import CheckError
 from glslc.debug.instrument import instrument
+from glslc.debug.observers import OBSERVERS
+from glslc.debug.recording import Recording
 from glslc.debug.sites import Sites
 from glslc.debug.watcher import Watcher
 from glslc.ir.errors import Timeout
@@ -46,7 +47,7 @@ class Watched(Executable):
         def engine(_: Executable, launch: Launch) -> Watcher:
             launch = launch._replace(lanes=self.pipeline.options.subgroup_size)
             bind_launch(code := copy(self.code), replace(CONTEXT, launch=launch))
-            followed = [each.follows for each in observers if each.follows]
+            followed = [each._follows for each in observers if each._follows]
             kind = Checker if settings.check else Watcher
             made.append(kind(code, launch, self.sites, settings.naming, followed, self.consumed))
             return made[0]
@@ -61,7 +62,7 @@ class Watched(Executable):
             for watcher in made:
                 sys.stdout.writelines(watcher.printed())
                 for observer in observers:
-                    observer.collect(watcher)
+                    observer._collect(Recording(watcher.sites, watcher.hits, watcher.events))
         if made and made[0].findings:
             raise CheckError(made[0].findings.values()) from None
 

@@ -12,8 +12,8 @@ from glslc.debug.findings import CheckFinding, Fault
 from glslc.debug.formatting import printf
 from glslc.debug.invocations import Invocations
 from glslc.debug.probes import BLANK, PROBE
+from glslc.debug.recording import Event
 from glslc.debug.sites import FunctionSite, LineSite, Site, Sites
-from glslc.debug.trace import Event
 from glslc.ir import types
 from glslc.ir.interpreter import Interpreter
 from glslc.ir.ops import DTYPES, to_words

@@ -19,8 +19,8 @@ from glslc.ir.errors import Timeout, UsageError
 from glslc.ir.ssa.launch import Words
 from glslc.ir.types import Numeric
 from glslc.runtime.binding.bound import Bound
-from glslc.runtime.binding.inputs import Inputs
 from glslc.runtime.executable import Naming, Settings
+from glslc.runtime.inputs import Inputs
 from glslc.runtime.runnable import Runnable
 
 
@@ -90,13 +90,13 @@ class Drawable:
 class _Vertices(NamedTuple):
     total: int
     rows: dict[str, Words]
-    order: NDArray[np.intp]  # Rows, as the triangles name them.
+    order: NDArray[np.intp]  # The row of each vertex, in the order of drawing.
 
 
 def _fetch(
     vertex: Runnable, inputs: Inputs | None, indices: ArrayLike | None, count: int | None
 ) -> _Vertices:
-    """Only the vertices that are drawn are shaded, and each of them once."""
+    """Gather the inputs of the vertices that are drawn, so that each is shaded only once."""
     if isinstance(inputs, Mapping):
         declared = vertex.inputs
         inputs = {
@@ -129,7 +129,7 @@ def _checked_indices(indices: ArrayLike, limit: int) -> NDArray[np.intp]:
 
 
 def _filled(value: object, type: object) -> object:
-    """Rows of too few components, as OpenGL's vertex fetch completes them."""
+    """Complete vectors that have too few components from (0, 0, 0, 1), as OpenGL does."""
     if not (isinstance(type, Numeric) and type.is_vector):
         return value
     try:
@@ -169,6 +169,6 @@ def _clip_distances(
 
 
 def _check_time(settings: Settings) -> None:
-    """A draw may be long through many short launches, none of which looks at the clock."""
+    """Enforce the timeout between launches, since each may be too short to check it."""
     if time.monotonic() > settings.deadline:
         raise Timeout("the draw timed out")

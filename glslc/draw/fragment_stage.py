@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glslc.draw.fragments import Fragments
-from glslc.draw.framebuffer import Framebuffer
+from glslc.draw.framebuffer import Framebuffer, apply_depth_test, write_colors
 from glslc.frontend.link.locations import assign_slots
 from glslc.ir.builtin_variables import PixelConvention, builtin, is_color_output
 from glslc.ir.ssa.launch import DISCARDED, Words
@@ -75,7 +75,7 @@ class FragmentStage:
         quads = fragments.quads
         pixels, live = quads.y * target.size[0] + quads.x, quads.covered.copy()
         if depth_test and self.early_test:
-            live[live] = target.test_depth(pixels[live], fragments.depth[live])
+            live[live] = apply_depth_test(target, pixels[live], fragments.depth[live])
         inputs = self.interpolate(fragments, vertices) | self._builtins(fragments, target.size[1])
         inputs["gl_HelperInvocation"] = _column(~live)
         settings = settings._replace(naming=Naming("pixel", lambda at: [quads.x[at], quads.y[at]]))
@@ -85,12 +85,12 @@ class FragmentStage:
         if depth_test and not self.early_test:
             own = outputs.get("gl_FragDepth")
             depth = fragments.depth if own is None else own.view(np.float32)[:, 0]
-            live[live] = target.test_depth(pixels[live], depth[live])
+            live[live] = apply_depth_test(target, pixels[live], depth[live])
         rows = np.flatnonzero(live)
         for location, channels in self.colors.items():
             colors = _colors(channels, outputs).take(rows, axis=0)
             for each in {location, *target.colors} if self.writes_every_color else [location]:
-                target.write(each, pixels[rows], colors)
+                write_colors(target, each, pixels[rows], colors)
 
     def interpolate(self, fragments: Fragments, vertices: Mapping[str, Words]) -> dict[str, Words]:
         """The fragment shader's inputs, interpolated from the vertex shader's outputs."""

@@ -17,6 +17,8 @@ class Framebuffer:
 
     A colour image that is not given starts as zeros of its output's type. One that is given is
     drawn over in place; uint8 holds floats clamped to 0..1, as RGBA8 does.
+
+    `size` is (width, height), and `colors` is a dict of the images by location.
     """
 
     def __init__(
@@ -40,6 +42,7 @@ class Framebuffer:
 
     @cached_property
     def depth(self) -> NDArray[np.float32]:
+        """The depth of the nearest fragment at each pixel, from 0 to 1. It starts as ones."""
         return np.ones(self._shape, np.float32)
 
     def color(self, location: int = 0, dtype: type[np.generic] = np.float32) -> NDArray[Any]:
@@ -48,25 +51,31 @@ class Framebuffer:
             self.colors[location] = np.zeros((*self._shape, 4), dtype)
         return self.colors[location]
 
-    def test_depth(self, pixels: NDArray[Any], depths: NDArray[np.float32]) -> NDArray[np.bool_]:
-        """Which fragments are nearer than all before them at their pixel. Stores their depths."""
-        depths = np.fmin(np.fmax(depths, 0), 1) + np.float32(0)  # No NaN and no −0 remain,
-        order = np.argsort(pixels, kind="stable")  # so depths compare as their bits do.
-        # Each pixel's keys are below the previous pixel's, so the running minimum restarts there.
-        keys = depths[order].view(np.int32) - (pixels[order].astype(np.int64) << 32)
-        passed = np.ones(len(pixels), np.bool_)
-        passed[order[1:]] = keys[1:] < np.minimum.accumulate(keys)[:-1]
-        passed &= depths < self.depth.take(pixels)
-        self.depth.put(pixels[passed], depths[passed])
-        return passed
 
-    def write(self, location: int, pixels: NDArray[Any], colors: NDArray[Any]) -> None:
-        """Store one colour at each of `pixels`. Where a pixel repeats, the last colour wins."""
-        image = self.color(location, colors.dtype.type)
-        with np.errstate(all="ignore"):
-            rows = np.ascontiguousarray(as_stored(colors[:, : image.shape[2]], image.dtype))
-        whole = np.dtype((np.void, image.shape[2] * image.itemsize))  # A pixel moves in one piece.
-        image.view(whole).put(pixels, rows.view(whole))
+def apply_depth_test(
+    target: Framebuffer, pixels: NDArray[Any], depths: NDArray[np.float32]
+) -> NDArray[np.bool_]:
+    """Which fragments are nearer than all before them at their pixel. Stores their depths."""
+    depths = np.fmin(np.fmax(depths, 0), 1) + np.float32(0)  # No NaN and no −0 remain,
+    order = np.argsort(pixels, kind="stable")  # so depths compare as their bits do.
+    # Each pixel's keys are below the previous pixel's, so the running minimum restarts there.
+    keys = depths[order].view(np.int32) - (pixels[order].astype(np.int64) << 32)
+    passed = np.ones(len(pixels), np.bool_)
+    passed[order[1:]] = keys[1:] < np.minimum.accumulate(keys)[:-1]
+    passed &= depths < target.depth.take(pixels)
+    target.depth.put(pixels[passed], depths[passed])
+    return passed
+
+
+def write_colors(
+    target: Framebuffer, location: int, pixels: NDArray[Any], colors: NDArray[Any]
+) -> None:
+    """Store one colour at each of `pixels`. Where a pixel repeats, the last colour wins."""
+    image = target.color(location, colors.dtype.type)
+    with np.errstate(all="ignore"):
+        rows = np.ascontiguousarray(as_stored(colors[:, : image.shape[2]], image.dtype))
+    whole = np.dtype((np.void, image.shape[2] * image.itemsize))  # A pixel moves in one piece.
+    image.view(whole).put(pixels, rows.view(whole))
 
 
 def as_stored(colors: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[Any]:

@@ -68,7 +68,7 @@ class Naming(NamedTuple):
 
 
 class Settings(NamedTuple):
-    """How to run, as against what."""
+    """Options that choose the engine, threads, timeout and checks. They never change the result."""
 
     engine: Engine = jit
     threads: int = 1
@@ -80,7 +80,7 @@ class Settings(NamedTuple):
     def of(
         cls, engine: str | Engine, threads: int | None, timeout: float | None, check: bool = False
     ) -> "Settings":
-        if not callable(engine) and engine not in ENGINES:
+        if not callable(engine) and not (isinstance(engine, str) and engine in ENGINES):
             raise UsageError(f"engine must be 'jit' or 'interpreter', not {engine!r}")
         if threads is not None and not (isinstance(threads, Integral) and threads > 0):
             raise UsageError(f"threads must be a positive integer, not {threads!r}")

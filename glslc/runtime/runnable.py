@@ -19,9 +19,9 @@ from glslc.ir.tree.walk import walk
 from glslc.ir.types import Numeric, innermost
 from glslc.runtime.binding.bindings import Bindings
 from glslc.runtime.binding.bound import Bound
-from glslc.runtime.binding.inputs import Inputs, as_rows, packed, supply
 from glslc.runtime.binding.values import unpack
 from glslc.runtime.executable import Executable, Settings, check_extent
+from glslc.runtime.inputs import Inputs, as_rows, packed, supply
 
 
 class Runnable:

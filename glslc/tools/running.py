@@ -19,7 +19,7 @@ from glslc.ir.qualifiers import Storage
 from glslc.ir.tree.nodes import Variable
 from glslc.ir.tree.reports import has_reports
 from glslc.ir.types import Numeric, Opaque, Resource, innermost
-from glslc.runtime.binding.bindings import Part
+from glslc.runtime.binding.names import Part
 from glslc.runtime.binding.values import shape_of
 from glslc.runtime.runnable import allocate
 
@@ -72,7 +72,7 @@ class ShaderRun:
         """The images and buffers that the shader may change."""
         bindings, results = runnable_of(self.first).bindings, {}
         for name, value in self.uniforms.items():
-            if not is_reserved(name) and is_written_image(bindings.find(name)):
+            if not is_reserved(name) and is_written_image(bindings.names.find(name)):
                 results[name] = value
         for key, value in self.buffers.items():
             if bindings.bind(None, {key: value}).given & runnable_of(self.first).executable.written:
@@ -112,7 +112,7 @@ def blank_images(shader: Shader, size: tuple[int, int]) -> Arrays:
         if (
             isinstance(type, Opaque)
             and is_flat
-            and is_written_image(runnable_of(shader).bindings.find(name))
+            and is_written_image(runnable_of(shader).bindings.names.find(name))
         ):
             from glslc.runtime.texture import formats
 

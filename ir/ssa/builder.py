@@ -5,7 +5,6 @@ from contextlib import contextmanager
 
 from glslc.ir import ops
 from glslc.ir.accuracy import FULL, Accuracy
-from glslc.ir.context import Context
 from glslc.ir.ops import (
     ALL_BITS,
     ANY,
@@ -23,6 +22,7 @@ from glslc.ir.ops import (
     Op,
 )
 from glslc.ir.source import NOWHERE
+from glslc.ir.ssa.context import Context
 from glslc.ir.ssa.memory import Access
 from glslc.ir.ssa.nodes import Block, Callee, Code, Node, Payload, Value
 from glslc.ir.ssa.rules import algebra

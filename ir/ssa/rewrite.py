@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 
 from glslc.ir.accuracy import FULL
-from glslc.ir.context import Context
 from glslc.ir.ops import CONST, PARAMETER
 from glslc.ir.source import Location
 from glslc.ir.ssa.builder import BUILDER_PARTS, Builder
+from glslc.ir.ssa.context import Context
 from glslc.ir.ssa.nodes import Block, Break, Code, If, Loop, Node, Value
 
 Visitor = Callable[[Builder, Value], Value | None]

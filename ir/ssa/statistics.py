@@ -4,9 +4,9 @@ from collections import Counter
 from itertools import accumulate
 from typing import Any
 
-from glslc.ir.context import Context
 from glslc.ir.ops import CALL, CONST, RESULT, VOID
 from glslc.ir.qualifiers import Storage
+from glslc.ir.ssa.context import Context
 from glslc.ir.ssa.nodes import Block, Code, If, Loop, Value, values_in, walk
 
 

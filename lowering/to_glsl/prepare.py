@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import replace
 
-from glslc.ir.context import Context
 from glslc.ir.layout import lay_out
 from glslc.ir.ops import CALL, KINDS, RESULT, STORE, VOID
 from glslc.ir.qualifiers import Qualifiers, Storage
 from glslc.ir.ssa.builder import Builder
+from glslc.ir.ssa.context import Context
 from glslc.ir.ssa.memory import Access, Memory
 from glslc.ir.ssa.nodes import Code, Node, Value, delete
 from glslc.ir.ssa.passes.dead_code import remove_dead_code

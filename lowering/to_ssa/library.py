@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from glslc.ir.context import Context
 from glslc.ir.ops import KINDS, PARAMETER
 from glslc.ir.qualifiers import Direction, Storage
+from glslc.ir.ssa.context import Context
 from glslc.ir.ssa.nodes import Callee, Code, Value
 from glslc.ir.ssa.passes.control_flow import flatten_control_flow
 from glslc.ir.ssa.passes.dead_code import remove_dead_code

@@ -14,7 +14,6 @@ from typing import assert_never
 
 from glslc.ir import ops
 from glslc.ir.accuracy import FULL
-from glslc.ir.context import Context
 from glslc.ir.errors import CompileError
 from glslc.ir.layout import lay_out
 from glslc.ir.ops import KINDS, VOID
@@ -22,6 +21,7 @@ from glslc.ir.qualifiers import Direction, Storage
 from glslc.ir.source import NOWHERE
 from glslc.ir.ssa import nodes as ssa
 from glslc.ir.ssa.builder import Builder
+from glslc.ir.ssa.context import Context
 from glslc.ir.ssa.nodes import Code, Value, ends_in_break
 from glslc.ir.tree import nodes as tree
 from glslc.ir.tree.nodes import Body, Expression, Function, Label, Module, Statement, Variable

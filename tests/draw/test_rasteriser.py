@@ -6,7 +6,7 @@ import pytest
 from glslc.draw import coverage, fragments
 from glslc.draw.assembly import Mode, assemble
 from glslc.draw.fragments import rasterise
-from glslc.draw.framebuffer import Framebuffer
+from glslc.draw.framebuffer import Framebuffer, apply_depth_test, write_colors
 from glslc.ir.errors import UsageError
 from glslc.ir.qualifiers import Interpolation
 from tests.bits import assert_same_bits
@@ -166,14 +166,18 @@ def test_the_depth_test_acts_as_if_fragments_came_one_by_one():
     for pixel, depth in zip(pixels, depths, strict=True):
         expected.append(depth < nearest[pixel])
         nearest[pixel] = min(depth, nearest[pixel])
-    passed = [target.test_depth(pixels[part], depths[part]) for part in (slice(9), slice(9, None))]
+    passed = [
+        apply_depth_test(target, pixels[part], depths[part]) for part in (slice(9), slice(9, None))
+    ]
     assert np.concatenate(passed).tolist() == expected
     assert target.depth.ravel().tolist() == nearest
 
 
 def test_the_last_write_to_a_pixel_stays_and_bytes_are_clamped():
     target = Framebuffer((2, 1), {0: np.zeros((1, 2, 4), np.uint8)})
-    target.write(0, np.array([1, 1]), np.array([[1, 1, 1, 1], [-1, 0.2, 7, np.nan]], np.float32))
+    write_colors(
+        target, 0, np.array([1, 1]), np.array([[1, 1, 1, 1], [-1, 0.2, 7, np.nan]], np.float32)
+    )
     assert target.color().tolist() == [[[0, 0, 0, 0], [0, 51, 255, 0]]]
 
 
@@ -188,7 +192,7 @@ def test_the_largest_size_is_accepted():
 
 
 def passes(target, *depths):
-    return target.test_depth(np.zeros(len(depths), int), np.float32(depths)).tolist()
+    return apply_depth_test(target, np.zeros(len(depths), int), np.float32(depths)).tolist()
 
 
 def test_a_fragment_at_the_stored_depth_fails():
@@ -216,7 +220,7 @@ def test_depths_are_clamped_to_one_before_they_are_compared():
 
 def test_bytes_round_to_the_nearest():
     target = Framebuffer((1, 1), {0: np.zeros((1, 1, 4), np.uint8)})
-    target.write(0, np.array([0]), np.float32([[0.4, 0.6, 254.4, 254.6]]) / 255)
+    write_colors(target, 0, np.array([0]), np.float32([[0.4, 0.6, 254.4, 254.6]]) / 255)
     assert target.color().tolist() == [[[0, 1, 254, 255]]]
 
 

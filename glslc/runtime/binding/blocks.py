@@ -16,7 +16,7 @@ from glslc.runtime.binding.values import DTYPES
 _STORED = DTYPES | {Base.BOOL: np.uint32}
 
 
-class Block(NamedTuple):
+class BlockLayout(NamedTuple):
     name: str
     storage: str  # "uniform" or "buffer".
     set: int | None
@@ -25,7 +25,7 @@ class Block(NamedTuple):
     layout: Layout
 
     @classmethod
-    def of(cls, variable: Variable) -> "Block":
+    def of(cls, variable: Variable) -> "BlockLayout":
         assert variable.block
         name, qualifiers = variable.interface_name, variable.qualifiers
         place = qualifiers.layout.get("set"), qualifiers.layout.get("binding")
@@ -43,8 +43,7 @@ class Block(NamedTuple):
 
     @property
     def dtype(self) -> np.dtype[Any]:
-        """The padded structured type. A block that is only a runtime-sized array gives that of an
-        element, so that an array of it is the buffer; in any other that array has length 1."""
+        """The type of one element if the block `repeats`, and otherwise of the whole block."""
         if not self.repeats:
             return self.dtype_for(1)
         ((name, _, first),) = members(self.layout)
@@ -53,11 +52,9 @@ class Block(NamedTuple):
         return element if element.names else _padded(name, element, first.stride)
 
     def dtype_for(self, length: int) -> np.dtype[Any]:
-        """The structured type of the whole block, if its runtime-sized array has this length."""
         return _dtype(self.layout, length)
 
     def view(self, array: NDArray[Any]) -> Mapping[str, Any]:
-        """The members of a buffer, shaped as in GLSL: views of its memory that skip the padding."""
         _, offset, last = members(self.layout)[-1]
         needed = offset + last.size if is_runtime_sized(last) else self.layout.size
         if (

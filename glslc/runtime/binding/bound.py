@@ -17,7 +17,7 @@ from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.launch import RESOURCES, BoundHandle, Key, Units, Words
 
 
-class Copy(NamedTuple):
+class _StagingCopy(NamedTuple):
     """A stand-in for an array that is strided, misaligned or in the other byte order."""
 
     key: Key
@@ -34,21 +34,21 @@ class Bound:
         self.handles: list[BoundHandle] = []
         self.given: set[Key] = set()
         self.read_only: set[Key] = set()  # Their arrays are not writable.
-        self.copies: list[Copy] = []
+        self.copies: list[_StagingCopy] = []
         self.sampled: list[int] = []  # The resources that hold the texels of textures.
         self.writable: list[Words] = []  # What the shader's qualifiers let it write.
-        self.aliased: frozenset[str] = frozenset()  # The `readonly` blocks that overlap those.
+        self.aliased: frozenset[str] = frozenset()  # `readonly` blocks that overlap `writable`.
 
     def words(self, key: Key, array: NDArray[Any], unit: int = 0) -> Words:
         """An array's own memory, or a copy to write back if the CPU cannot use it in place."""
         if not array.flags.writeable:
             self.read_only.add(key)
         if not array.flags.c_contiguous or array.ctypes.data % WORD or not array.dtype.isnative:
-            self.copies.append(Copy(key, unit, array, array := _native(array)))
+            self.copies.append(_StagingCopy(key, unit, array, array := _native(array)))
         return _as_words(array)
 
     def resolve_overlaps(self, writable_blocks: Collection[Key]) -> None:
-        """Once all is bound, find the aliased blocks and snapshot what must not change."""
+        """Find the aliased blocks, and copy the uniforms and textures that a write could change."""
         if len(self.copies) > 1:
             self._share_copies()
         self.writable += [words for key in writable_blocks for words in self.units[key]]
@@ -72,7 +72,7 @@ class Bound:
 
     def _share_copies(self) -> None:
         """Give overlapping slices of one strided array the same slices of one copy."""
-        groups: dict[object, list[Copy]] = {}
+        groups: dict[object, list[_StagingCopy]] = {}
         for each in self.copies:
             array = each.original
             if each.key[0] is Storage.BUFFER and each.key != RESOURCES and _has_rows(array):
@@ -84,7 +84,7 @@ class Bound:
                 run, group = _first_run(group)
                 self._share_one_copy(run)
 
-    def _share_one_copy(self, run: list[Copy]) -> None:
+    def _share_one_copy(self, run: list[_StagingCopy]) -> None:
         first = run[0].original
         spans = [_rows(each.original, _rows(first).start) for each in run]
         shape = max(span.stop for span in spans), *first.shape[1:]
@@ -133,7 +133,7 @@ def _rows(array: NDArray[Any], origin: int = 0) -> range:
     return range(start, start + len(array))
 
 
-def _first_run(copies: list[Copy]) -> tuple[list[Copy], list[Copy]]:
+def _first_run(copies: list[_StagingCopy]) -> tuple[list[_StagingCopy], list[_StagingCopy]]:
     """The lowest array and those that overlap it, directly or in a chain; and the rest."""
     copies = sorted(copies, key=lambda each: _rows(each.original).start)
     count, end = 1, _rows(copies[0].original).stop

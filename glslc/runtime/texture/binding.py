@@ -124,19 +124,19 @@ def _describe_array(type: Opaque, shape: tuple[int, ...], dtype: np.dtype[Any]) 
 
 def _bind_texture(type: Opaque, texture: Texture) -> BoundResource:
     levels, extents = _levels(type, texture)
-    wanted = slice(texture.base_level, texture.max_level + 1)
+    wanted = slice(texture._base_level, texture._max_level + 1)
     if not levels[wanted]:
-        raise UsageError(f"base_level is {texture.base_level}, but the last is {len(levels) - 1}")
+        raise UsageError(f"base_level is {texture._base_level}, but the last is {len(levels) - 1}")
     parts = [with_seams(level) if type.dimension == "Cube" else level for level in levels[wanted]]
     starts = [0, *accumulate(part.size // part.shape[-1] for part in parts[:-1])]
     texels = np.concatenate(parts, axis=None) if len(parts) > 1 else parts[0]
-    described = _describe(type, extents[wanted][0], texels.dtype, starts, texture.sampler)
+    described = _describe(type, extents[wanted][0], texels.dtype, starts, texture._sampler)
     return described.with_texels(texels)
 
 
 def _levels(type: Opaque, texture: Texture) -> tuple[list[NDArray[Any]], list[Extent]]:
     """The mip levels, with the axes that `levels.py` uses, and the extents of a full chain."""
-    given = [_stored(type, level) for level in texture.levels]
+    given = [_stored(type, level) for level in texture._levels]
     extents = [_extent(type, given[0].shape)]
     while extents[-1] != extents[-1].halved() and type.dimension not in ("2DRect", "Buffer"):
         extents.append(extents[-1].halved())
@@ -150,7 +150,7 @@ def _levels(type: Opaque, texture: Texture) -> tuple[list[NDArray[Any]], list[Ex
                 f"not {level.dtype} of shape {level.shape}"
             )
         levels.append(level.reshape(-1, *extent[1:]))
-    while texture.mipmaps and len(levels) < len(extents):
+    while texture._mipmaps and len(levels) < len(extents):
         levels.append(next_level(levels[-1]))
     return levels, extents
 
@@ -199,10 +199,10 @@ def _describe(
 def _descriptor(sampler: Sampler, starts: list[int]) -> Words:
     """A descriptor whose sizes are still zero. `starts` has the first texel of each mip level."""
     descriptor = np.zeros(Word.LEVEL_STARTS + len(starts), np.uint32)
-    floats = [sampler.min_lod, sampler.max_lod, sampler.lod_bias, *sampler.border]
+    floats = [sampler._min_lod, sampler._max_lod, sampler._lod_bias, *sampler._border]
     with np.errstate(over="ignore"):
         descriptor.view(np.float32)[Word.MIN_LOD : Word.INTEGER_BORDER] = floats
-    integers = np.clip(sampler.border, -(1 << 31), (1 << 32) - 1).astype(np.int64)
+    integers = np.clip(sampler._border, -(1 << 31), (1 << 32) - 1).astype(np.int64)
     descriptor[Word.INTEGER_BORDER : Word.LEVEL_STARTS] = integers
     descriptor[Word.LEVEL_STARTS :] = starts
     return descriptor
@@ -214,10 +214,12 @@ def _format_state(type: Opaque, dtype: np.dtype[Any], channels: int) -> int:
 
 
 def _sampler_state(sampler: Sampler) -> int:
-    filters = [sampler.min_filter, sampler.mag_filter, sampler.mip_filter]
+    filters = [sampler._min_filter, sampler._mag_filter, sampler._mip_filter]
     fields = StateField.MIN_FILTER, StateField.MAG_FILTER, StateField.MIP_FILTER
     wraps = StateField.WRAP_S, StateField.WRAP_T, StateField.WRAP_R
-    return _pack([*fields, *wraps, StateField.COMPARE], [*filters, *sampler.wrap, sampler.compare])
+    return _pack(
+        [*fields, *wraps, StateField.COMPARE], [*filters, *sampler._wrap, sampler._compare]
+    )
 
 
 def _pack(fields: Iterable[StateField], values: Iterable[int]) -> int:

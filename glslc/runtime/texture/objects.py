@@ -40,20 +40,20 @@ class Sampler:
         lod_bias: float = 0.0,
     ) -> None:
         within_level = (Filter.NEAREST, Filter.LINEAR)
-        self.min_filter = _option("filter", min_filter or filter, within_level)
-        self.mag_filter = _option("filter", mag_filter or filter, within_level)
-        self.mip_filter = _option("mip_filter", mip_filter or "none", list(Filter))
-        self.compare = _option("compare", compare, list(Compare))
+        self._min_filter = _option("filter", min_filter or filter, within_level)
+        self._mag_filter = _option("filter", mag_filter or filter, within_level)
+        self._mip_filter = _option("mip_filter", mip_filter or "none", list(Filter))
+        self._compare = _option("compare", compare, list(Compare))
         wraps = list(wrap) if isinstance(wrap, list | tuple) else [wrap]
         if not 1 <= len(wraps) <= 3:
             raise UsageError(f"wrap must be one mode, or one for each of 3 axes, not {wrap!r}")
-        self.wrap = [_option("wrap", mode, list(Wrap)) for mode in [*wraps, *wraps[-1:] * 2][:3]]
+        self._wrap = [_option("wrap", mode, list(Wrap)) for mode in [*wraps, *wraps[-1:] * 2][:3]]
         if np.shape(border) != (4,):
             raise UsageError(f"border must be four numbers, not {border!r}")
-        self.border = [_number("border", channel) for channel in border]
-        self.min_lod = _number("min_lod", min_lod)
-        self.max_lod = _number("max_lod", max_lod)
-        self.lod_bias = _number("lod_bias", lod_bias)
+        self._border = [_number("border", channel) for channel in border]
+        self._min_lod = _number("min_lod", min_lod)
+        self._max_lod = _number("max_lod", max_lod)
+        self._lod_bias = _number("lod_bias", lod_bias)
 
 
 class Texture:
@@ -73,13 +73,13 @@ class Texture:
         max_level: int = 1000,
         **sampling: Any,
     ) -> None:
-        self.levels = _levels(data)
-        self.mipmaps = mipmaps
+        self._levels = _levels(data)
+        self._mipmaps = mipmaps
         whole = isinstance(base_level, Integral) and isinstance(max_level, Integral)
         if not (whole and 0 <= int(base_level) <= int(max_level)):
             raise UsageError("base_level and max_level must be whole, with 0 ≤ base ≤ max")
-        self.base_level, self.max_level = int(base_level), int(max_level)
-        self.sampler = Sampler(**sampling)
+        self._base_level, self._max_level = int(base_level), int(max_level)
+        self._sampler = Sampler(**sampling)
 
 
 def as_array(data: object) -> NDArray[Any]:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from glslc.ir.layout import Layout
 from glslc.ir.types import Array, Struct
-from glslc.runtime.binding.blocks import Block, members
+from glslc.runtime.binding.blocks import BlockLayout, members
 
 # The keywords of C and C++ that GLSL allows as names, and names that are commonly macros.
 _WORDS = """
@@ -49,7 +49,7 @@ def member_names(layout: Layout) -> dict[str, str]:
     return _distinct([name for name, _, _ in members(layout)], is_type=False)
 
 
-def struct_names(blocks: Sequence[Block]) -> dict[str, str]:
+def struct_names(blocks: Sequence[BlockLayout]) -> dict[str, str]:
     """The C name of each block, and of each structure within one."""
     names = [str(layout.type) for block in blocks for layout, _ in structures(block.layout)]
     return _distinct(names, is_type=True)

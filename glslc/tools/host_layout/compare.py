@@ -11,7 +11,7 @@ from glslc.ir.errors import Diagnostic
 from glslc.ir.layout import WORD, Layout, lay_out, round_up
 from glslc.ir.source import Location
 from glslc.ir.types import Base, Numeric, Struct, innermost, numeric
-from glslc.runtime.binding.blocks import Block, is_runtime_sized, members, stored_shape
+from glslc.runtime.binding.blocks import BlockLayout, is_runtime_sized, members, stored_shape
 from glslc.tools.host_layout.c_header import Header
 from glslc.tools.host_layout.c_names import c_name, member_names, struct_names, structures
 from glslc.tools.host_layout.c_types import CArray, CField, CType, Record, Scalar, scalars_at
@@ -29,7 +29,9 @@ class _Subject(NamedTuple):
         return Diagnostic(self.location, f"'{self.path}' {problem}", note=fix)
 
 
-def compare(blocks: Sequence[Block], header: Header) -> Iterator[tuple[str, Diagnostic | None]]:
+def compare(
+    blocks: Sequence[BlockLayout], header: Header
+) -> Iterator[tuple[str, Diagnostic | None]]:
     """The first fault, if any, of each block and structure that the header has a struct for."""
     uses: dict[str, list[tuple[Layout, bool]]] = {}
     for block in blocks:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from glslc.ir.layout import WORD, Layout
 from glslc.ir.types import Array, Numeric, Struct
-from glslc.runtime.binding.blocks import Block, is_runtime_sized, members
+from glslc.runtime.binding.blocks import BlockLayout, is_runtime_sized, members
 
 
 class _TableRow(NamedTuple):
@@ -16,7 +16,7 @@ class _TableRow(NamedTuple):
     remark: str = ""
 
 
-def listing(block: Block) -> str:
+def listing(block: BlockLayout) -> str:
     facts = [block.packing, block.set is not None and f"set {block.set}"]
     facts += [block.binding is not None and f"binding {block.binding}"]
     _, offset, last = members(block.layout)[-1]

@@ -9,7 +9,7 @@ from zlib import crc32
 
 from glslc.ir.layout import WORD, Layout
 from glslc.ir.types import Base, Numeric, Struct
-from glslc.runtime.binding.blocks import Block, is_runtime_sized, members, stored_shape
+from glslc.runtime.binding.blocks import BlockLayout, is_runtime_sized, members, stored_shape
 from glslc.tools.host_layout.c_names import member_names, struct_names
 
 SCALARS = {Base.FLOAT: "float", Base.INT: "int32_t", Base.UINT: "uint32_t", Base.BOOL: "uint32_t"}
@@ -29,7 +29,7 @@ _FLEXIBLE = """\
 """
 
 
-def header(blocks: Sequence[Block]) -> str:
+def header(blocks: Sequence[BlockLayout]) -> str:
     writer = _HeaderWriter(struct_names(blocks))
     for block in blocks:
         writer.struct(block.layout)

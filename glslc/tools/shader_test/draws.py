@@ -10,7 +10,8 @@ from glslc.api.shader import Shader, runnable_of
 from glslc.draw.assembly import Mode
 from glslc.draw.framebuffer import as_stored
 from glslc.runtime.binding.values import DTYPES, shape_of
-from glslc.tools.shader_test.commands import COMMANDS, Arguments, Failure, command
+from glslc.tools.shader_test.arguments import Arguments, Failure
+from glslc.tools.shader_test.commands import COMMANDS, command
 from glslc.tools.shader_test.resources import bind
 from glslc.tools.shader_test.state import GLState
 

@@ -6,7 +6,8 @@ import numpy as np
 
 from glslc.ir.layout import WORD
 from glslc.ir.types import Base
-from glslc.tools.shader_test.commands import COMMANDS, Arguments, Failure, command
+from glslc.tools.shader_test.arguments import Arguments, Failure
+from glslc.tools.shader_test.commands import COMMANDS, command
 from glslc.tools.shader_test.requirements import COMPARISONS
 from glslc.tools.shader_test.resources import BASES, word_at
 from glslc.tools.shader_test.state import Buffers, GLState

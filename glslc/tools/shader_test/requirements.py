@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from glslc.ir.versions import DESKTOP_VERSIONS, ES_VERSIONS, EXTENSIONS
-from glslc.tools.shader_test.commands import Unsupported
+from glslc.tools.shader_test.arguments import Unsupported
 
 COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
     "==": operator.eq,

@@ -12,7 +12,8 @@ from glslc.ir.tree.nodes import Variable
 from glslc.ir.types import INT, Array, Base, Numeric, Opaque, Resource, named, numeric
 from glslc.runtime.binding.values import DTYPES, shape_of
 from glslc.runtime.texture import formats
-from glslc.tools.shader_test.commands import Arguments, Failure, Unsupported, command
+from glslc.tools.shader_test.arguments import Arguments, Failure, Unsupported
+from glslc.tools.shader_test.commands import command
 from glslc.tools.shader_test.state import Buffers, GLState
 
 BASES = {str(base): base for base in (Base.FLOAT, Base.INT, Base.UINT)}
@@ -27,7 +28,7 @@ def _uniform(state: GLState, arguments: Arguments) -> None:
     if not isinstance(given, Numeric):
         raise Unsupported(f"not supported: uniform {type_name}")
     path = _in_block_array(state, arguments.word())
-    while isinstance(declared := (part := state.bindings.find(path)).layout.type, Array):
+    while isinstance(declared := (part := state.bindings.names.find(path)).layout.type, Array):
         path += "[0]"
     # As in piglit, numbers that are missing are zero, and a block takes as many as it has room for.
     values = arguments.scalars(given.base, min(len(arguments) or 1, given.size))

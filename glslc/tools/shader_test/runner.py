@@ -16,15 +16,9 @@ from glslc.frontend.preprocessor import SourceOptions
 from glslc.ir.errors import CompileError, Error, Severity
 from glslc.runtime.executable import Engine
 from glslc.tools.shader_test import draws, probes, requirements, resources, textures  # noqa: F401
+from glslc.tools.shader_test.arguments import Arguments, Failure, Unsupported
 from glslc.tools.shader_test.building import compile_script, link_script
-from glslc.tools.shader_test.commands import (
-    Arguments,
-    Failure,
-    Unsupported,
-    command,
-    look_up,
-    split,
-)
+from glslc.tools.shader_test.commands import command, look_up, split
 from glslc.tools.shader_test.parser import Script, ScriptLine, read
 from glslc.tools.shader_test.state import GLState
 

@@ -18,8 +18,8 @@ from glslc.ir.tree.nodes import Variable
 from glslc.ir.types import Numeric, Opaque, innermost, leaves
 from glslc.runtime.binding.bindings import Bindings
 from glslc.runtime.executable import Engine
+from glslc.tools.shader_test.arguments import Failure
 from glslc.tools.shader_test.building import with_fixed_function
-from glslc.tools.shader_test.commands import Failure
 from glslc.tools.shader_test.parser import Script
 from glslc.tools.shader_test.units import Unit
 from glslc.tools.shader_test.vertex_data import VertexData, read_vertex_data

@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from glslc.draw.framebuffer import Framebuffer, as_stored
 from glslc.ir.types import Base
-from glslc.tools.shader_test.commands import COMMANDS, Arguments, Failure, Unsupported, command
+from glslc.tools.shader_test.arguments import Arguments, Failure, Unsupported
+from glslc.tools.shader_test.commands import COMMANDS, command
 from glslc.tools.shader_test.state import GLState
 from glslc.tools.shader_test.units import Unit
 

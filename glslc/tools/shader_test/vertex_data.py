@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from glslc.ir.errors import CompileError
 from glslc.ir.types import Base, Numeric, named, numeric
-from glslc.tools.shader_test.commands import Arguments, Failure, Unsupported
+from glslc.tools.shader_test.arguments import Arguments, Failure, Unsupported
 from glslc.tools.shader_test.parser import ScriptLine
 
 # name[element]/stored type/count or GLSL type/matrix column

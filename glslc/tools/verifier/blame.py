@@ -15,9 +15,9 @@ import numpy as np
 
 from glslc.compiler.passes import Pass, Phase
 from glslc.compiler.pipeline import LIBRARY, LOWERING, show
-from glslc.ir.context import Context
 from glslc.ir.ops import BOOL
 from glslc.ir.ssa.builder import BUILDER_PARTS
+from glslc.ir.ssa.context import Context
 from glslc.ir.ssa.launch import Launch
 from glslc.ir.ssa.printer import print_code
 from glslc.ir.ssa.rules import algebra

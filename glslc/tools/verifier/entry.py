@@ -100,7 +100,7 @@ def verify_with(
         whole = Subject(_stages([shader.module for shader in shaders]), shaders[0].options)
         result = Result(whole.name)
         for subject in _parts(whole):
-            result.add(_search(subject, seed, effort, save))
+            result._add(_search(subject, seed, effort, save))
         return result
 
 

@@ -47,7 +47,7 @@ def explain(
     problem, location = _problem(variables, case, mismatch, before, after)
     given = dict(_given(variables, case, mismatch.row, before))
     given |= _circumstances(case.trials, mismatch.row)
-    return replace(finding, problem=problem, location=location, inputs=given, witness=case.trials)
+    return replace(finding, problem=problem, location=location, inputs=given, _witness=case.trials)
 
 
 def _problem(

@@ -169,7 +169,7 @@ class Inventor:
         """Each sampler state costs a compilation, so textures of one type differ only in texels."""
         value = invent(type, variable.qualifiers, np.random.default_rng([self.seed, state]))
         if isinstance(value, Texture):
-            value.levels = [self.rng.permuted(level) for level in value.levels]
+            value._levels = [self.rng.permuted(level) for level in value._levels]
         return self.rng.permuted(value) if isinstance(value, np.ndarray) else value
 
 

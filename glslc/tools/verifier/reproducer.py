@@ -46,7 +46,7 @@ def is_reproducer(path: str | Path) -> bool:
 
 def save(finding: Finding, subject: Subject, folder: str | Path) -> None:
     """Write the reproducer, and put its path and the command that runs it in the finding."""
-    trial, options = finding.witness, subject.options
+    trial, options = finding._witness, subject.options
     assert trial
     plugins: dict[str, list[str]] = {}
     for each in options.passes:

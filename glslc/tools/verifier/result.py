@@ -16,23 +16,33 @@ UNREACHED_LINES = 8
 
 @dataclass
 class Finding:
-    """One difference. `culprit` is a pass, a part of one, "--rewrite" or "code generation"."""
+    """One difference between the optimised and the unoptimised shader.
+
+    culprit        A pass, a part of one, "--rewrite" or "code generation".
+    step           The pass, or "lowering", that was running when the culprit acted.
+    rule, plugin   The algebraic rule at fault, or None; and the plugin that `step` is from, or "".
+    before, after  The IR on each side of that step.
+    problem        Which value differs, and how; `location` is its place in the source.
+    inputs         The values that show the difference, as text by name.
+    reproducer     The path of the saved reproducer, or None; `command` runs it.
+    """
 
     culprit: str
-    step: str  # The pass, or lowering, that was running when the culprit acted.
+    step: str
     rule: str | None
     plugin: str
-    before: str = field(repr=False)  # The IR.
+    before: str = field(repr=False)
     after: str = field(repr=False)
     problem: str = ""
     location: Location = NOWHERE
     inputs: dict[str, str] = field(default_factory=dict)
-    witness: Trials | None = field(default=None, repr=False)
+    _witness: Trials | None = field(default=None, repr=False)
     reproducer: Path | None = None
-    command: str = ""  # Runs the reproducer.
+    command: str = ""
 
     @property
     def headline(self) -> str:
+        """The culprit in words, with its rule or plugin."""
         if self.rule:
             return f"{'the rule' if self.culprit == 'algebraic' else self.culprit} '{self.rule}'"
         if " " in self.culprit:
@@ -65,19 +75,28 @@ def _windows(*texts: str) -> list[str]:
 
 @dataclass
 class Result:
-    """The outcome of `verify`. It is true if something was checked and nothing differed."""
+    """The outcome of `verify`. It is true if something was checked and nothing differed.
+
+    name         The files that were verified.
+    invocations  How many were compared. Of those, `alone` had to run one at a time, and
+                 `overlapping` ran with buffers that share memory.
+    set_aside    How many could not be compared, for each `Reason`.
+    findings     A `Finding` for each difference.
+    notes        Why a shader or a function could not be run, or what a reproducer lacked.
+    """
 
     name: str
-    invocations: int = 0  # Those that were compared,
-    alone: int = 0  # and how many of them had to run by themselves.
+    invocations: int = 0
+    alone: int = 0
     set_aside: Counter[Reason] = field(default_factory=Counter)
-    branches: dict[tuple[Location, bool], bool] = field(default_factory=dict, repr=False)
+    _branches: dict[tuple[Location, bool], bool] = field(default_factory=dict, repr=False)
     findings: list[Finding] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)  # What could not be run, or was missing.
-    overlapping: int = 0  # How many of the invocations ran with blocks that share memory.
+    notes: list[str] = field(default_factory=list)
+    overlapping: int = 0
 
     @property
     def ok(self) -> bool:
+        """Whether something was checked and nothing differed."""
         return self.invocations > 0 and not self.findings
 
     def __bool__(self) -> bool:
@@ -85,19 +104,21 @@ class Result:
 
     @property
     def branches_reached(self) -> int:
-        return sum(self.branches.values())
+        """How many of the branches some compared invocation took."""
+        return sum(self._branches.values())
 
     @property
     def branches_total(self) -> int:
-        return len(self.branches)
+        """The number of branches. Each `if`, loop test, `?:`, `&&` and `||` has two."""
+        return len(self._branches)
 
-    def add(self, other: "Result") -> None:
+    def _add(self, other: "Result") -> None:
         self.invocations += other.invocations
         self.alone += other.alone
         self.overlapping += other.overlapping
         self.set_aside += other.set_aside
-        self.branches |= {
-            k: taken or self.branches.get(k, False) for k, taken in other.branches.items()
+        self._branches |= {
+            k: taken or self._branches.get(k, False) for k, taken in other._branches.items()
         }
         self.findings += other.findings
         self.notes += other.notes
@@ -114,7 +135,7 @@ class Result:
             *[f"set aside {count:,} that {reason}" for reason, count in self.set_aside.items()],
             *self.notes,
         ]
-        missed = sorted({at.line for (at, _), taken in self.branches.items() if not taken})
+        missed = sorted({at.line for (at, _), taken in self._branches.items() if not taken})
         if missed and self:
             lines = [*map(str, missed[:UNREACHED_LINES]), *["…"] * (len(missed) > UNREACHED_LINES)]
             facts[0] += f" (missed at line {', '.join(lines)})"

@@ -163,7 +163,7 @@ class Search:
         each = prod(trials.extent) * prod(machines[0].code.local_size) // trials.rows
         good = self.sift(trials, machines, each)
         self.steering.observe(trials, machines, good)
-        self.result.branches = self.steering.branches
+        self.result._branches = self.steering.branches
         if len(kept := np.flatnonzero(good.any(axis=1))):
             case = TrialCase(trials._replace(trips=sum(m.trips for m in machines)), expected)
             self.compare(case.take(kept, _stand_ins(good[kept], self.span(machines))))

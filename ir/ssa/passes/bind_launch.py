@@ -12,10 +12,10 @@ from math import prod
 
 from glslc.ir import ops
 from glslc.ir.builtin_variables import PixelConvention, builtin
-from glslc.ir.context import Context
 from glslc.ir.layout import WORD
 from glslc.ir.ops import BOOL, F32, I32, LOAD, STORE, VOID, Kind
 from glslc.ir.qualifiers import Storage
+from glslc.ir.ssa.context import Context
 from glslc.ir.ssa.launch import DISCARDED, EXTENT, PIXEL, Launch, Shape, input_key, needs_quads
 from glslc.ir.ssa.memory import Access, Memory, Subscript
 from glslc.ir.ssa.nodes import Block, Code, Value

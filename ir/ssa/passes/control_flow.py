@@ -8,7 +8,7 @@ The same lanes run each instruction before and after, so convergent ops may move
 """
 
 from glslc.ir import ops
-from glslc.ir.context import Context
+from glslc.ir.ssa.context import Context
 from glslc.ir.ssa.nodes import Block, Code, If, Loop, Value, delete, ends_in_break
 
 

@@ -7,9 +7,9 @@ end always lives: an endless shader must time out at every optimisation level.
 
 from typing import TypeVar
 
-from glslc.ir.context import Context
 from glslc.ir.ops import LOAD
 from glslc.ir.qualifiers import Storage
+from glslc.ir.ssa.context import Context
 from glslc.ir.ssa.loops import is_counted
 from glslc.ir.ssa.memory import Memory
 from glslc.ir.ssa.nodes import Block, Break, Code, If, Loop, Node, Value, defined_by, delete

@@ -15,9 +15,9 @@ Each node is marked at most once for each reason, so the time is linear.
 import re
 
 from glslc.ir.builtin_variables import builtin
-from glslc.ir.context import Context
 from glslc.ir.ops import CALL, CONST, LOAD, STORE, Divergence
 from glslc.ir.qualifiers import Storage
+from glslc.ir.ssa.context import Context
 from glslc.ir.ssa.memory import Memory
 from glslc.ir.ssa.nodes import (
     Block,

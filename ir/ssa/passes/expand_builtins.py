@@ -6,8 +6,8 @@ Transcendentals and texture ops are long, and the latter depend on what is bound
 the second of these passes. Until then each is one instruction to number, hoist or remove.
 """
 
-from glslc.ir.context import Context
 from glslc.ir.ops import CALL, RESULT
+from glslc.ir.ssa.context import Context
 from glslc.ir.ssa.nodes import Code, Value
 from glslc.ir.ssa.rewrite import Sweep, paste
 

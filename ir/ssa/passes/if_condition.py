@@ -17,9 +17,9 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from glslc.ir import ops
-from glslc.ir.context import Context
 from glslc.ir.ops import CONST, OPS, PHI, Op
 from glslc.ir.source import Location
+from glslc.ir.ssa.context import Context
 from glslc.ir.ssa.nodes import (
     Block,
     Break,

@@ -7,8 +7,8 @@ Every movable instruction is safe to run for lanes that did not ask for it: none
 check their bounds.
 """
 
-from glslc.ir.context import Context
 from glslc.ir.ops import CALL, LOAD
+from glslc.ir.ssa.context import Context
 from glslc.ir.ssa.nodes import Code, If, Node, Value
 from glslc.ir.ssa.rewrite import Sweep
 

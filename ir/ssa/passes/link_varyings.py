@@ -11,10 +11,10 @@ exact because interpolation returns a value unchanged if all three vertices have
 
 from typing import NamedTuple
 
-from glslc.ir.context import Context
 from glslc.ir.ops import CALL, CONST, LOAD
 from glslc.ir.qualifiers import Precision, Storage
 from glslc.ir.ssa.builder import Builder
+from glslc.ir.ssa.context import Context
 from glslc.ir.ssa.linked import Linked
 from glslc.ir.ssa.memory import Memory
 from glslc.ir.ssa.nodes import Code, Value, delete

@@ -6,8 +6,8 @@ Only movable instructions move, so it is harmless if the loop would not have rea
 transcendental or a texture op stays under an `if`, where it may never be needed.
 """
 
-from glslc.ir.context import Context
 from glslc.ir.ops import CALL
+from glslc.ir.ssa.context import Context
 from glslc.ir.ssa.nodes import Block, Code, If, Loop, Value
 
 

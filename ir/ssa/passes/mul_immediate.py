@@ -10,9 +10,9 @@ expands the multiplies that are left.
 from collections.abc import Callable
 from typing import NamedTuple
 
-from glslc.ir.context import Context
 from glslc.ir.ops import ALL_BITS, IADD, IMUL, ISUB, Op, bits_signed
 from glslc.ir.ssa.builder import Builder
+from glslc.ir.ssa.context import Context
 from glslc.ir.ssa.nodes import Block, Code, If, Loop, Value, walk
 from glslc.ir.ssa.passes import multiply_recipes as recipes
 from glslc.ir.ssa.passes.multiply_recipes import Input, Recipe, RecipeStep

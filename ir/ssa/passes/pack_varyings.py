@@ -5,8 +5,8 @@
 A slot is interpolated as a whole, so only components that are interpolated alike share one.
 """
 
-from glslc.ir.context import Context
 from glslc.ir.qualifiers import Storage
+from glslc.ir.ssa.context import Context
 from glslc.ir.ssa.linked import Linked
 from glslc.ir.ssa.memory import Access, Memory
 from glslc.ir.ssa.nodes import Code

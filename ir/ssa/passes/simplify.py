@@ -12,9 +12,9 @@ in program order follows such a chain to its end.
 
 from itertools import islice
 
-from glslc.ir.context import Context
 from glslc.ir.ops import BOOL, CALL, CONST, RESULT, VOID
 from glslc.ir.qualifiers import Direction
+from glslc.ir.ssa.context import Context
 from glslc.ir.ssa.nodes import Block, Code, If, Loop, Value, delete, ends_in_break
 from glslc.ir.ssa.rewrite import Sweep
 from glslc.ir.tree.evaluate import fold

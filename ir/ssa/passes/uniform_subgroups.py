@@ -9,9 +9,9 @@ could see their results. A sum stays if the output language has no ballot to cou
 """
 
 from glslc.ir import ops
-from glslc.ir.context import Context
 from glslc.ir.ops import CALL, DERIVATIVES, SUBGROUP, Op, Scan
 from glslc.ir.ssa.builder import Builder
+from glslc.ir.ssa.context import Context
 from glslc.ir.ssa.nodes import Code, Value
 from glslc.ir.ssa.passes.divergence import analyse_divergence
 from glslc.ir.ssa.rewrite import rewrite

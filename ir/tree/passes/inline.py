@@ -9,7 +9,7 @@ and so later passes see that it indexes, say, a uniform. Built-ins are not inlin
 
 from dataclasses import replace
 
-from glslc.ir.context import Context
+from glslc.ir.context import BaseContext
 from glslc.ir.qualifiers import Direction, Storage
 from glslc.ir.tree.nodes import (
     Assign,
@@ -29,7 +29,7 @@ from glslc.ir.tree.walk import places_written, root
 from glslc.ir.types import VOID, Numeric
 
 
-def inline(module: Module, context: Context) -> bool:
+def inline(module: Module, context: BaseContext) -> bool:
     main = module.main
     if main is None or main.body is None:
         return False

@@ -9,7 +9,7 @@ An index out of range matches no element, so it still reads zero and writes noth
 from dataclasses import replace
 from math import prod
 
-from glslc.ir.context import Context
+from glslc.ir.context import BaseContext
 from glslc.ir.ops import OPS
 from glslc.ir.tree.evaluate import fold
 from glslc.ir.tree.nodes import (
@@ -35,7 +35,7 @@ from glslc.ir.types import BOOL, INT, Array, Struct
 BUDGET = 100_000
 
 
-def lower_indirect(module: Module, context: Context) -> bool:
+def lower_indirect(module: Module, context: BaseContext) -> bool:
     if not context.target.no_indirect:
         return False
     code = entry_code(module)
@@ -46,7 +46,7 @@ def lower_indirect(module: Module, context: Context) -> bool:
 
 
 class _IndirectLowerer(Rewriter):
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: BaseContext) -> None:
         super().__init__()
         self.context = context
         self.spent = 0

@@ -10,7 +10,7 @@ a constant table instead of being filled by every invocation. `unroll` is built 
 from collections.abc import Callable, Iterable
 from typing import TypeAlias, TypeVar
 
-from glslc.ir.context import Context
+from glslc.ir.context import BaseContext
 from glslc.ir.qualifiers import Storage
 from glslc.ir.tree.evaluate import constant, fold, overwrite
 from glslc.ir.tree.nodes import (
@@ -45,7 +45,7 @@ Values: TypeAlias = dict[Variable, Constant | None]  # None: not known.
 MAX_FOLLOWED = 64  # In scalars. Writes to parts of a larger variable are too slow to track.
 
 
-def propagate_constants(module: Module, context: Context) -> bool:
+def propagate_constants(module: Module, context: BaseContext) -> bool:
     return any(map(is_indirect, walk(entry_code(module)))) and Propagator().rewrite(module)
 
 

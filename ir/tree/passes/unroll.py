@@ -14,7 +14,7 @@ from collections import Counter
 from functools import cached_property
 from typing import NamedTuple
 
-from glslc.ir.context import Context
+from glslc.ir.context import BaseContext
 from glslc.ir.qualifiers import Storage
 from glslc.ir.source import Location
 from glslc.ir.tree.nodes import (
@@ -45,7 +45,7 @@ MAX_FAILURES = 4  # Failed attempts on one loop's copies, which would multiply i
 _OVER_BUDGET = "it would take unrolled code past the budget of {:,} nodes"
 
 
-def unroll(module: Module, context: Context) -> bool:
+def unroll(module: Module, context: BaseContext) -> bool:
     code = entry_code(module)
     if not any(type(node) is Loop for node in walk(code)):
         return False
@@ -73,7 +73,7 @@ class _Plan(NamedTuple):
 
 
 class _Unroller(Propagator):
-    def __init__(self, context: Context, code: list[Node]) -> None:
+    def __init__(self, context: BaseContext, code: list[Node]) -> None:
         super().__init__()
         self.context, self.target, self.code = context, context.target, code
         self.notes: list[_Note] = []

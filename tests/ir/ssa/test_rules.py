@@ -3,10 +3,10 @@
 import pytest
 
 from glslc.ir import ops
-from glslc.ir.context import Context
 from glslc.ir.errors import UsageError
 from glslc.ir.ops import PARAMETER
 from glslc.ir.ssa.builder import Builder
+from glslc.ir.ssa.context import Context
 from glslc.ir.ssa.nodes import Code, Value
 from glslc.ir.ssa.rules import algebra
 from glslc.ir.ssa.rules.evaluate import is_refuted

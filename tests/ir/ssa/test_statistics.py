@@ -1,4 +1,4 @@
-from glslc.ir.context import Context
+from glslc.ir.ssa.context import Context
 from glslc.ir.ssa.passes.divergence import analyse_divergence
 from glslc.ir.ssa.statistics import statistics
 

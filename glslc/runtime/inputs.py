@@ -9,8 +9,9 @@ from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.launch import Launch, Shape, Words, input_key
 from glslc.ir.tree.nodes import Variable
 from glslc.ir.types import Numeric
-from glslc.runtime.binding.bindings import as_dict, builtin_type
+from glslc.runtime.binding.bindings import as_dict
 from glslc.runtime.binding.bound import Bound
+from glslc.runtime.binding.names import builtin_type
 from glslc.runtime.binding.values import pack
 from glslc.runtime.executable import Executable, check_extent
 
@@ -18,7 +19,7 @@ Inputs = Mapping[str, object]
 
 
 def as_words(declared: Mapping[str, Variable], inputs: Inputs | None) -> dict[str, Words]:
-    """By interface name, with any leading axes."""
+    """Pack each input into words, keeping its leading axes. The keys are interface names."""
     inputs = as_dict(inputs, "inputs")
     if inputs.keys() <= declared.keys():
         return {name: pack(declared[name].type, value, name) for name, value in inputs.items()}
@@ -31,7 +32,7 @@ def as_words(declared: Mapping[str, Variable], inputs: Inputs | None) -> dict[st
 
 
 def _by_variable(declared: Mapping[str, Variable], inputs: Inputs) -> Inputs:
-    """A block may come by its instance's name, or as `Block.member` or bare members."""
+    """Group the inputs by variable. A block may be given whole, or member by member."""
     places: dict[str, tuple[str, str | None]] = {}
     for name, variable in declared.items():
         if variable.block:
@@ -54,7 +55,7 @@ def _by_variable(declared: Mapping[str, Variable], inputs: Inputs) -> Inputs:
 
 
 def packed(declared: Mapping[str, Variable], inputs: Inputs | None, axes: int) -> dict[str, Words]:
-    """Each input as one value, or with these axes before it: one for rows, or two for pixels."""
+    """Pack the inputs. Each is one value or has `axes` leading axes: 1 for rows, 2 for pixels."""
     found = as_words(declared, inputs)
     for name, words in found.items():
         if words.shape[axes:] == (1, 1):  # A scalar, given as a vector of one.

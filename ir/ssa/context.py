@@ -1,0 +1,17 @@
+"""What an SSA pass is given besides the code."""
+
+from dataclasses import dataclass
+
+from glslc.ir.context import BaseContext
+from glslc.ir.ssa.launch import Launch
+from glslc.ir.ssa.library import Library
+from glslc.ir.ssa.rules.matcher import Rules
+
+
+@dataclass(slots=True)
+class Context(BaseContext):
+    """The target, the passes that are enabled, a log of remarks, and what it takes to build SSA."""
+
+    library: Library | None = None
+    rules: Rules | None = None  # The algebraic rules, if not the built-in ones alone.
+    launch: Launch | None = None  # Known only to the passes that make a kernel.
