@@ -13,7 +13,7 @@ from glslc.ir.tree.nodes import Module, Variable
 from glslc.lowering.to_glsl.dialect import Dialect
 from glslc.lowering.to_glsl.fold import fold
 from glslc.lowering.to_glsl.infer import infer_types
-from glslc.lowering.to_glsl.interface import Interface, global_names
+from glslc.lowering.to_glsl.interface import Declarations, global_names
 from glslc.lowering.to_glsl.join import join_scalars
 from glslc.lowering.to_glsl.operations import Speller, can_write
 from glslc.lowering.to_glsl.plan import Pack, walk
@@ -35,7 +35,7 @@ def write(module: Module, code: Code, dialect: Dialect, removed: Collection[Vari
     functions = {each.function for each in walk(plan.body) if isinstance(each, Pack)}
     fold(plan, repeat_indices=module.es and not dialect.is_modern)
     allocate(plan, dialect)
-    interface = Interface(module, dialect, variables, code.memories(), functions)
+    interface = Declarations(module, dialect, variables, code.memories(), functions)
     main = write_main(plan, interface)  # First, because it finds the wrappers that are needed.
     paragraphs = [*interface.paragraphs(), main]
     return "\n\n".join("\n".join(lines) for lines in paragraphs if lines) + "\n"

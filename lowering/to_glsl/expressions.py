@@ -9,10 +9,20 @@ from glslc.ir.ssa.nodes import Value
 from glslc.ir.types import BOOL, FLOAT, Array, Base, Numeric, Opaque, Type, numeric
 from glslc.lowering.to_glsl import syntax
 from glslc.lowering.to_glsl.dialect import NONUNIFORM
-from glslc.lowering.to_glsl.interface import Interface
+from glslc.lowering.to_glsl.interface import Declarations
 from glslc.lowering.to_glsl.operations import CONVERSIONS, is_splat, symbol
 from glslc.lowering.to_glsl.paths import Leaf
-from glslc.lowering.to_glsl.plan import Form, Local, Pack, Plan, Run, Scalars, Slot, Source, runs
+from glslc.lowering.to_glsl.plan import (
+    Form,
+    Local,
+    LocalSlot,
+    Pack,
+    Plan,
+    Run,
+    Scalars,
+    ScalarSource,
+    runs,
+)
 from glslc.lowering.to_glsl.syntax import Text
 
 _OPPOSITES = {"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
@@ -26,21 +36,21 @@ def declared_type(local: Local) -> Type:
     return type
 
 
-def source_of(slot: Slot) -> Source:
+def source_of(slot: LocalSlot) -> ScalarSource:
     local, component = slot
     type = declared_type(local)
     assert isinstance(type, Numeric)
     index = component if type is local.type else sorted(local.used).index(component)
-    return Source(local, type, index)
+    return ScalarSource(local, type, index)
 
 
 class Expressions:
-    def __init__(self, plan: Plan, interface: Interface) -> None:
+    def __init__(self, plan: Plan, interface: Declarations) -> None:
         self.plan = plan
         self.interface = interface
         self.dialect = interface.dialect
 
-    def source(self, value: Value) -> Source:
+    def source(self, value: Value) -> ScalarSource:
         pack = self.plan.pack(value)
         if pack and pack.form is Form.STATEMENT:
             return source_of(pack.slots[self.plan.places[value][1]])

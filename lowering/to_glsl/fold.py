@@ -18,16 +18,16 @@ from glslc.ir.ssa.nodes import Value
 from glslc.ir.types import Base
 from glslc.lowering.to_glsl.operations import symbol
 from glslc.lowering.to_glsl.plan import (
-    Block,
     Branch,
     Copies,
     Form,
     Leave,
     Pack,
     Plan,
+    PlannedBlock,
+    PlannedStatement,
     Repeat,
     Scalars,
-    Statement,
     blocks_of,
     runs,
     walk,
@@ -57,7 +57,7 @@ def fold(plan: Plan, repeat_indices: bool) -> None:
     folder.block(plan.body)
 
 
-def _repeat_indices(plan: Plan, statements: list[Statement]) -> None:
+def _repeat_indices(plan: Plan, statements: list[PlannedStatement]) -> None:
     sizes: dict[Value, int] = {}  # Of the expressions that hold only counters and constants.
     for each in statements:
         if isinstance(each, Repeat) and each.counter:
@@ -95,17 +95,17 @@ class _Folder:
                 found.append(holder)
         return found
 
-    def is_needed(self, statement: Statement) -> bool:
+    def is_needed(self, statement: PlannedStatement) -> bool:
         if not isinstance(statement, Pack) or statement.head.has_effect:
             return True
         return any(self.uses[each] for each in (statement, *statement.outputs))
 
-    def count(self, statement: Statement) -> None:
+    def count(self, statement: PlannedStatement) -> None:
         if self.is_needed(statement):
             for argument in statement.arguments:
                 self.uses.update(self.packs_in(argument))
 
-    def block(self, block: Block) -> None:
+    def block(self, block: PlannedBlock) -> None:
         """Also numbers the statements, and drops those that are no longer any."""
         block.statements = list(filter(self.is_needed, block.statements))
         for statement in block.statements:
@@ -130,7 +130,7 @@ class _Folder:
             if not isinstance(each, Pack) or each.form is Form.STATEMENT
         ]
 
-    def absorb(self, statement: Statement) -> _Tree:
+    def absorb(self, statement: PlannedStatement) -> _Tree:
         """Fold what can be folded into a statement."""
         size, needs, is_convergent = 0, set[Hashable](), False
         self.copied = {value for argument in statement.arguments for value in argument}
@@ -144,7 +144,7 @@ class _Folder:
                     needs.add(pack.origin)  # Folding past its next value would cost it its name.
         return _Tree(size, frozenset(needs), is_convergent)
 
-    def can_fold(self, pack: Pack, user: Statement, position: int) -> bool:
+    def can_fold(self, pack: Pack, user: PlannedStatement, position: int) -> bool:
         tree = self.trees.get(pack)
         if tree is None or pack.block is not user.block:
             return False

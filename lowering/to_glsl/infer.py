@@ -18,12 +18,12 @@ from glslc.ir.types import BOOL, INT, Base, Numeric, Opaque, numeric
 from glslc.lowering.to_glsl.operations import Speller, base_of, spell_for_matrix
 from glslc.lowering.to_glsl.paths import Leaf
 from glslc.lowering.to_glsl.plan import (
-    Block,
     Branch,
     Copies,
     Form,
     Pack,
     Plan,
+    PlannedBlock,
     Repeat,
     Scalars,
 )
@@ -40,7 +40,7 @@ class _Inference:
         self.speller = speller
         self.builtin_precision = surest_precision(module)
 
-    def block(self, block: Block) -> None:
+    def block(self, block: PlannedBlock) -> None:
         statements, block.statements = block.statements, []
         for statement in statements:
             match statement:
@@ -70,7 +70,7 @@ class _Inference:
         if pack.origin:
             pack.type = _shape(pack.origin, pack)
 
-    def instruction(self, pack: Pack, block: Block) -> None:
+    def instruction(self, pack: Pack, block: PlannedBlock) -> None:
         head = pack.head
         operands = [value for argument in pack.arguments for value in argument]
         precision = self.precision(operands[len(pack.values) * (head.op is ops.BCSEL) :])

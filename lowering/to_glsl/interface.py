@@ -36,7 +36,7 @@ class Wrapper(NamedTuple):
     variables: tuple[Variable, ...]
 
 
-class Interface:
+class Declarations:
     """`variables` are the globals to declare, and `functions` the built-ins that are called."""
 
     def __init__(

@@ -10,7 +10,7 @@ from itertools import groupby
 from glslc.ir.ops import CONST
 from glslc.ir.ssa.nodes import Value
 from glslc.lowering.to_glsl.operations import Speller
-from glslc.lowering.to_glsl.plan import Block, Plan, Scalars, blocks_of, walk
+from glslc.lowering.to_glsl.plan import Plan, PlannedBlock, Scalars, blocks_of, walk
 from glslc.lowering.to_glsl.regroup import are_alike, columns_of
 
 
@@ -20,7 +20,7 @@ def join_scalars(plan: Plan, speller: Speller) -> None:
 
 
 class _Joiner:
-    def __init__(self, plan: Plan, speller: Speller, block: Block) -> None:
+    def __init__(self, plan: Plan, speller: Speller, block: PlannedBlock) -> None:
         self.plan = plan
         self.speller = speller
         self.block = block

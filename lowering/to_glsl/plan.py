@@ -22,20 +22,20 @@ Scalars: TypeAlias = list[Value]
 
 
 @dataclass(slots=True, eq=False, repr=False)
-class Statement:
+class PlannedStatement:
     """`start` and `end` number it, with all that it holds, in program order."""
 
     arguments: list[Scalars] = field(default_factory=list)
     start: int = 0
     end: int = 0
-    block: Block | None = None
+    block: PlannedBlock | None = None
     declares: list[Local] = field(default_factory=list)
 
 
 @dataclass(slots=True, eq=False, repr=False)
-class Block:
-    statements: list[Statement]
-    owner: Statement | None = None
+class PlannedBlock:
+    statements: list[PlannedStatement]
+    owner: PlannedStatement | None = None
     end: int = 0
 
     @property
@@ -53,11 +53,11 @@ class Local:
     precise: bool = False
     is_output: bool = False
     used: set[int] = field(default_factory=set)  # The components that ever hold a value.
-    first: Statement | None = None
+    first: PlannedStatement | None = None
     last: int = 0
 
 
-class Slot(NamedTuple):
+class LocalSlot(NamedTuple):
     local: Local
     component: int
 
@@ -69,7 +69,7 @@ class Form(Enum):
 
 
 @dataclass(slots=True, eq=False, repr=False)
-class Pack(Statement):
+class Pack(PlannedStatement):
     """Scalars made together: by one operation on vectors, by one call, or as phis.
 
     A call's results that nobody uses are left out: `picks` are the positions of the others.
@@ -89,7 +89,7 @@ class Pack(Statement):
     needs_precise: bool = False  # It is `precise`, and no variable of the author's says so.
     is_pinned: bool = False  # Its variable says something that an expression cannot.
     form: Form = Form.STATEMENT
-    slots: list[Slot] = field(default_factory=list)
+    slots: list[LocalSlot] = field(default_factory=list)
 
     @property
     def interpolates(self) -> bool:
@@ -98,25 +98,25 @@ class Pack(Statement):
 
 
 @dataclass(slots=True, eq=False, repr=False)
-class Copies(Statement):
+class Copies(PlannedStatement):
     """Assigns each of `arguments` to its target, all at once."""
 
     targets: list[Pack] = field(default_factory=list)
 
 
 @dataclass(slots=True, eq=False, repr=False)
-class Branch(Statement):
+class Branch(PlannedStatement):
     """Its argument is the condition. Each arm that reaches its end assigns the phis there."""
 
-    arms: list[Block] = field(default_factory=list)
+    arms: list[PlannedBlock] = field(default_factory=list)
     phis: list[Pack] = field(default_factory=list)
 
 
 @dataclass(slots=True, eq=False, repr=False)
-class Repeat(Statement):
+class Repeat(PlannedStatement):
     """A loop, after the Copies that start its phis. Its argument starts the counter, if any."""
 
-    body: Block = field(kw_only=True)
+    body: PlannedBlock = field(kw_only=True)
     entry: Copies = field(kw_only=True)
     exits: list[Pack] = field(default_factory=list)
     counter: Pack | None = None
@@ -125,17 +125,17 @@ class Repeat(Statement):
 
 
 @dataclass(slots=True, eq=False, repr=False)
-class Leave(Statement):
+class Leave(PlannedStatement):
     """`break`."""
 
 
-def blocks_of(statement: Statement) -> list[Block]:
+def blocks_of(statement: PlannedStatement) -> list[PlannedBlock]:
     if isinstance(statement, Branch):
         return statement.arms
     return [statement.body] if isinstance(statement, Repeat) else []
 
 
-def walk(block: Block) -> Iterator[Statement]:
+def walk(block: PlannedBlock) -> Iterator[PlannedStatement]:
     stack = block.statements[::-1]
     while stack:
         statement = stack.pop()
@@ -144,7 +144,7 @@ def walk(block: Block) -> Iterator[Statement]:
             stack += inner.statements[::-1]
 
 
-class Source(NamedTuple):
+class ScalarSource(NamedTuple):
     """Where a scalar is read from."""
 
     holder: Hashable
@@ -161,7 +161,7 @@ class Run(NamedTuple):
     values: Scalars
 
 
-def runs(values: Scalars, source: Callable[[Value], Source]) -> list[Run]:
+def runs(values: Scalars, source: Callable[[Value], ScalarSource]) -> list[Run]:
     """Cut scalars wherever the holder or its column changes, unless they are a whole matrix."""
     sources = [source(value) for value in values]
     holder, type, _ = sources[0]
@@ -185,10 +185,12 @@ def runs(values: Scalars, source: Callable[[Value], Source]) -> list[Run]:
 class Plan:
     """A whole `main`. A value in no pack is a constant, or a load that is simply named."""
 
-    body: Block
+    body: PlannedBlock
     paths: Paths = field(default_factory=Paths)
     places: dict[Value, tuple[Pack, int]] = field(default_factory=dict)
-    arrays: dict[Statement, Local] = field(default_factory=dict)  # What each private access means.
+    arrays: dict[PlannedStatement, Local] = field(
+        default_factory=dict
+    )  # What each private access means.
 
     def add(self, pack: Pack) -> Pack:
         self.places |= {value: (pack, index) for index, value in enumerate(pack.values)}
@@ -197,15 +199,17 @@ class Plan:
     def pack(self, value: Value) -> Pack | None:
         return self.places[value][0] if value in self.places else None
 
-    def source(self, value: Value) -> Source:
+    def source(self, value: Value) -> ScalarSource:
         """The pack or the leaf of memory that a value is in. A constant is its own holder."""
         if value in self.places:
             pack, index = self.places[value]
-            return Source(pack, pack.type, index)
+            return ScalarSource(pack, pack.type, index)
         if value.memory:
             leaf, component = self.paths.accessed(value)
-            return Source(leaf, leaf.type if isinstance(leaf.type, Numeric) else FLOAT, component)
-        return Source(value, FLOAT, 0)
+            return ScalarSource(
+                leaf, leaf.type if isinstance(leaf.type, Numeric) else FLOAT, component
+            )
+        return ScalarSource(value, FLOAT, 0)
 
     def base(self, value: Value) -> Base | None:
         """None for a constant, which is of whatever sign it is wanted."""

@@ -37,7 +37,7 @@ _PORTS = (Storage.INPUT, Storage.OUTPUT)
 # The storage of a variable, and of the memory that its copying stores to.
 _COPYING = ((Storage.INPUT, Storage.TEMPORARY), (Storage.OUTPUT, Storage.OUTPUT))
 
-Written = set[tuple[Variable, str | int | None]]
+_WrittenParts = set[tuple[Variable, str | int | None]]
 
 
 def prepare(module: Module, code: Code, dialect: Dialect) -> None:
@@ -183,9 +183,9 @@ def _drop_unwritten_outputs(module: Module, code: Code) -> None:
     _drop(code, dropped)
 
 
-def _written(module: Module) -> Written:
+def _written(module: Module) -> _WrittenParts:
     """Each variable that the author writes, with the member or element, or None for any."""
-    found: Written = set()
+    found: _WrittenParts = set()
     for node in authors_nodes(module):
         for place in places_written(node):
             part: str | int | None = None

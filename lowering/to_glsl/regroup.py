@@ -20,15 +20,15 @@ from glslc.ir.types import Numeric, Opaque, Type
 from glslc.lowering.to_glsl.operations import ARITHMETIC, SIGNS, Speller, works_on_matrices
 from glslc.lowering.to_glsl.paths import Component
 from glslc.lowering.to_glsl.plan import (
-    Block,
     Branch,
     Copies,
     Leave,
     Pack,
     Plan,
+    PlannedBlock,
+    PlannedStatement,
     Repeat,
     Scalars,
-    Statement,
     runs,
 )
 from glslc.lowering.to_glsl.prepare import output_stores
@@ -80,14 +80,14 @@ def _by_leaf(values: Scalars, path: Callable[[Value], Component | None]) -> list
 
 class _Grouper:
     def __init__(self, speller: Speller, has_precision: bool) -> None:
-        self.plan = Plan(Block([]))
+        self.plan = Plan(PlannedBlock([]))
         self.speller = speller
         self.has_precision = has_precision
         self.leaving: dict[ssa.Break, Copies] = {}
 
-    def block(self, nodes: ssa.Block, last: Copies) -> Block:
+    def block(self, nodes: ssa.Block, last: Copies) -> PlannedBlock:
         """`last` happens if the block reaches its end."""
-        found: list[Statement] = []
+        found: list[PlannedStatement] = []
         run: Scalars = []
         members: set[Value] = set()
         for node in [*nodes, None]:
@@ -104,8 +104,8 @@ class _Grouper:
             elif isinstance(node, Loop):
                 found += self.loop(node)
             elif node:
-                return Block([*found, self.leaving[node], Leave()])
-        return Block([*found, last])
+                return PlannedBlock([*found, self.leaving[node], Leave()])
+        return PlannedBlock([*found, last])
 
     def is_named(self, value: Value) -> bool:
         """Whether it is a load that needs no statement, since its name can stand at each use.
@@ -196,7 +196,7 @@ class _Grouper:
         arms = [self.block(arm, _copies(phis, side)) for side, arm in enumerate(node.arms)]
         return Branch([[node.condition]], arms=arms, phis=phis)
 
-    def loop(self, node: Loop) -> list[Statement]:
+    def loop(self, node: Loop) -> list[PlannedStatement]:
         counter = None
         if test := _test_of(node):
             _carry_exits(node, test)

@@ -12,21 +12,21 @@ from glslc.ir.types import Numeric, numeric
 from glslc.lowering.to_glsl import syntax
 from glslc.lowering.to_glsl.dialect import ATTRIBUTES
 from glslc.lowering.to_glsl.expressions import declared_type, source_of
-from glslc.lowering.to_glsl.interface import INDENT, Interface
+from glslc.lowering.to_glsl.interface import INDENT, Declarations
 from glslc.lowering.to_glsl.operations import symbol
 from glslc.lowering.to_glsl.plan import (
-    Block,
     Branch,
     Copies,
     Form,
     Leave,
     Local,
+    LocalSlot,
     Pack,
     Plan,
+    PlannedBlock,
+    PlannedStatement,
     Repeat,
     Scalars,
-    Slot,
-    Statement,
 )
 from glslc.lowering.to_glsl.prepare import authors_nodes
 from glslc.lowering.to_glsl.syntax import Text
@@ -37,20 +37,20 @@ DEEPEST_NESTING = 32  # Early returns nest without bound, and compilers have the
 
 
 class _Move(NamedTuple):
-    slots: list[Slot]
+    slots: list[LocalSlot]
     type: Numeric
     values: Scalars
     target: Pack
 
 
-def write_main(plan: Plan, interface: Interface) -> list[str]:
+def write_main(plan: Plan, interface: Declarations) -> list[str]:
     writer = _Writer(plan, interface)
     writer.block(plan.body.statements)
     return ["void main() {", *writer.lines, "}"]
 
 
 class _Writer:
-    def __init__(self, plan: Plan, interface: Interface) -> None:
+    def __init__(self, plan: Plan, interface: Declarations) -> None:
         self.plan = plan
         self.interface = interface
         self.names = interface.names
@@ -72,12 +72,12 @@ class _Writer:
             yield
         self.depth -= 1
 
-    def block(self, statements: list[Statement]) -> None:
+    def block(self, statements: list[PlannedStatement]) -> None:
         with self.inside():
             for statement in statements:
                 self.statement(statement)
 
-    def statement(self, statement: Statement) -> None:
+    def statement(self, statement: PlannedStatement) -> None:
         self.introduce(statement.declares)
         match statement:
             case Pack():
@@ -114,7 +114,7 @@ class _Writer:
         for local in [each for each in self.undeclared if each is not but]:
             self.line(self.declaration(local) + ";")
 
-    def assignment(self, slots: list[Slot], value: Text) -> str:
+    def assignment(self, slots: list[LocalSlot], value: Text) -> str:
         local, sources = slots[0].local, [source_of(slot) for slot in slots]
         components = [source.component for source in sources]
         return self.assign(local, syntax.part(Text(local.name), sources[0].type, components), value)
@@ -190,7 +190,7 @@ class _Writer:
                 self.line(f"{temporary} = {read(n).text};")
                 held[n] = Text(name)
 
-    def live(self, block: Block) -> list[Statement]:
+    def live(self, block: PlannedBlock) -> list[PlannedStatement]:
         return [
             each
             for each in block.statements
@@ -241,7 +241,7 @@ class _Writer:
             self.line(f"bool {self.flag} = false;")
         self.line(f"for (int {once} = 0; {once} < 1; {once}++) {{")
         with self.inside():
-            rest: list[Statement] = [branch]
+            rest: list[PlannedStatement] = [branch]
             while rest and isinstance(last := rest[-1], Branch):
                 for statement in rest[:-1]:
                     self.statement(statement)
@@ -261,7 +261,7 @@ class _Writer:
             self.line(f"if ({self.flag}) break;")
         self.flag = outer
 
-    def jump(self, statements: list[Statement]) -> str:
+    def jump(self, statements: list[PlannedStatement]) -> str:
         """The one word that these statements come to, if they do."""
         match statements:
             case [Leave()] if not self.flag:
@@ -293,7 +293,7 @@ class _Writer:
         if own and is_scoped:
             self.names.release(own.name)
 
-    def test(self, first: Statement) -> str:
+    def test(self, first: PlannedStatement) -> str:
         """The condition on which a loop goes on, if its first statement is only that."""
         if isinstance(first, Branch) and not first.declares:
             match [self.live(arm) for arm in first.arms]:
@@ -304,18 +304,18 @@ class _Writer:
         return ""
 
 
-def _by_length(branch: Branch) -> tuple[Block, Block]:
+def _by_length(branch: Branch) -> tuple[PlannedBlock, PlannedBlock]:
     then, otherwise = branch.arms
     is_shorter = then.end - branch.start <= otherwise.end - then.end
     return (then, otherwise) if is_shorter else (otherwise, then)
 
 
-def _leaves(block: Block) -> bool:
+def _leaves(block: PlannedBlock) -> bool:
     """Whether it holds a `break` from a loop around it."""
     branches = [each for each in block.statements if isinstance(each, Branch)]
     return block.breaks or True in [_leaves(arm) for each in branches for arm in each.arms]
 
 
-def _type_in(slots: list[Slot], type: Numeric) -> Numeric:
+def _type_in(slots: list[LocalSlot], type: Numeric) -> Numeric:
     """`type`, with the sign of the variable that it goes into."""
     return type.with_base(source_of(slots[0]).type.base)

@@ -19,16 +19,16 @@ from glslc.ir.types import Numeric
 from glslc.lowering.to_glsl.dialect import Dialect
 from glslc.lowering.to_glsl.paths import Leaf
 from glslc.lowering.to_glsl.plan import (
-    Block,
     Branch,
     Copies,
     Form,
     Local,
+    LocalSlot,
     Pack,
     Plan,
+    PlannedBlock,
+    PlannedStatement,
     Repeat,
-    Slot,
-    Statement,
     blocks_of,
 )
 
@@ -63,13 +63,13 @@ class _Allocator:
         self.homes: dict[Leaf, Local] = {}
         self.arrays: dict[Memory, Local] = {}
         self.locals: dict[Local, None] = {}
-        self.holders: dict[Slot, Value | None] = {}
-        self.undo: list[tuple[Slot, Value | None]] = []
+        self.holders: dict[LocalSlot, Value | None] = {}
+        self.undo: list[tuple[LocalSlot, Value | None]] = []
         self.holes: list[tuple[int, int]] = []  # Later code that cannot be reached from here.
 
     # Where values are needed.
 
-    def survey(self, block: Block, loops: list[Repeat]) -> None:
+    def survey(self, block: PlannedBlock, loops: list[Repeat]) -> None:
         for statement in block.statements:
             for value in self.plan.reads(statement.arguments):
                 born = self.births.get(self.plan.places[value][0], statement.start)
@@ -94,7 +94,7 @@ class _Allocator:
             for inner in blocks_of(statement):
                 self.survey(inner, inner_loops)
 
-    def is_free(self, slot: Slot, position: int) -> bool:
+    def is_free(self, slot: LocalSlot, position: int) -> bool:
         holder = self.holders.get(slot)
         uses = self.uses[holder] if holder else []
         following = bisect_right(uses, position)
@@ -116,16 +116,16 @@ class _Allocator:
                     name = leaf.spell(dialect.builtin_name(leaf.variable.name), iter(()))
                     local = Local(name, leaf.type, leaf.precision, is_output=True)
                     local.used.update(range(leaf.type.size))
-                    target.slots.append(Slot(self.homes.setdefault(leaf, local), component))
+                    target.slots.append(LocalSlot(self.homes.setdefault(leaf, local), component))
 
-    def choose(self, pack: Pack, position: int, hint: list[Slot] | None = None) -> None:
+    def choose(self, pack: Pack, position: int, hint: list[LocalSlot] | None = None) -> None:
         for slots in (hint or [], *self.wishes(pack)):
             if _fits(pack, slots) and all(self.is_free(slot, position) for slot in slots):
                 pack.slots = slots
                 return
         self.choose_new(pack)
 
-    def wishes(self, pack: Pack) -> Iterator[list[Slot]]:
+    def wishes(self, pack: Pack) -> Iterator[list[LocalSlot]]:
         """A value that only goes into another variable may as well be made there."""
         fed = [self.feeds[value] for value in pack.values if value in self.feeds]
         theirs = [(target.slots or self.home(target))[n : n + 1] for target, n in fed]
@@ -139,18 +139,18 @@ class _Allocator:
         wishes = [self.home(pack), [slot for slots in theirs for slot in slots]]
         return iter(wishes[: 1 if pack.is_pinned else 2] if keeps_name else wishes[::-1])
 
-    def home(self, pack: Pack) -> list[Slot]:
+    def home(self, pack: Pack) -> list[LocalSlot]:
         if pack.origin is None or not all(value.origin for value in pack.values):
             return []
         if pack.origin not in self.homes:
             self.homes[pack.origin] = self.new_local(pack)
             self.homes[pack.origin].type = pack.origin.type
         paths = [self.plan.paths.origin(value) for value in pack.values]
-        return [Slot(self.homes[pack.origin], path.component) for path in paths if path]
+        return [LocalSlot(self.homes[pack.origin], path.component) for path in paths if path]
 
     def choose_new(self, pack: Pack) -> None:
         local = self.new_local(pack)
-        pack.slots = [Slot(local, component) for component in range(len(pack.values))]
+        pack.slots = [LocalSlot(local, component) for component in range(len(pack.values))]
 
     def new_local(self, pack: Pack) -> Local:
         if pack.origin is None:
@@ -165,7 +165,7 @@ class _Allocator:
 
     # The walk.
 
-    def block(self, block: Block, skipped: tuple[int, int] | None = None) -> None:
+    def block(self, block: PlannedBlock, skipped: tuple[int, int] | None = None) -> None:
         holes, mark = len(self.holes), len(self.undo)
         self.holes += [skipped] if skipped else []
         if block.breaks:
@@ -181,7 +181,7 @@ class _Allocator:
         while len(self.undo) > mark:
             slot, self.holders[slot] = self.undo.pop()
 
-    def statement(self, statement: Statement) -> None:
+    def statement(self, statement: PlannedStatement) -> None:
         self.touch_arrays(statement, statement)
         for value in self.plan.reads(statement.arguments):
             pack, index = self.plan.places[value]
@@ -225,7 +225,7 @@ class _Allocator:
             self.occupy(exit)
             self.write(exit, loop)
 
-    def reserve(self, phis: list[Pack], position: int, hints: dict[Pack, list[Slot]]) -> None:
+    def reserve(self, phis: list[Pack], position: int, hints: dict[Pack, list[LocalSlot]]) -> None:
         """Choose for phis ahead of their sources, which can then aim for the same slots."""
         mark = len(self.undo)
         for phi in phis:
@@ -237,12 +237,12 @@ class _Allocator:
     def is_read(self, pack: Pack) -> bool:
         return any(self.uses[value] for value in pack.values)
 
-    def write(self, pack: Pack, statement: Statement) -> None:
+    def write(self, pack: Pack, statement: PlannedStatement) -> None:
         for local, component in pack.slots:
             local.used.add(component)
             self.touch(local, statement)
 
-    def touch_arrays(self, statement: Statement, root: Statement) -> None:
+    def touch_arrays(self, statement: PlannedStatement, root: PlannedStatement) -> None:
         """Each declaration of a private array starts a new one, which is how it becomes zero."""
         if isinstance(statement, Pack) and (memory := statement.head.memory):
             variable = memory.variable
@@ -258,14 +258,14 @@ class _Allocator:
             if pack and pack.form is not Form.STATEMENT:
                 self.touch_arrays(pack, root)
 
-    def touch(self, local: Local, statement: Statement) -> None:
+    def touch(self, local: Local, statement: PlannedStatement) -> None:
         self.locals[local] = None
         if local.first is None or statement.start < local.first.start:
             local.first = statement
         local.last = max(local.last, statement.start)
 
 
-def _loop_around(block: Block) -> Statement:
+def _loop_around(block: PlannedBlock) -> PlannedStatement:
     owner = block.owner
     while owner and owner.block and not isinstance(owner, Repeat):
         owner = owner.block.owner
@@ -273,7 +273,7 @@ def _loop_around(block: Block) -> Statement:
     return owner
 
 
-def _fits(pack: Pack, slots: list[Slot]) -> bool:
+def _fits(pack: Pack, slots: list[LocalSlot]) -> bool:
     """Whether one assignment can write these slots, and they are precise enough."""
     if len(set(slots)) != len(pack.values) or len({slot.local for slot in slots}) != 1:
         return False
