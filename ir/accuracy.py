@@ -1,14 +1,11 @@
 """How accurately an operation must be computed. Both IRs attach this to their operations."""
 
-import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from glslc.ir.qualifiers import Precision
 
 RANKS = {None: 0, Precision.LOW: 1, Precision.MEDIUM: 2, Precision.HIGH: 3}
-# Found in the names of the built-ins that work at `highp`, whatever their arguments are.
-HIGHP_BUILTINS = re.compile("Bits|pack|frexp|ldexp|Extended|Carry|Borrow|Reverse|Size")
 
 
 class Accuracy(NamedTuple):

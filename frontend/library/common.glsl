@@ -1,5 +1,7 @@
 // 8.3 Common functions.
 
+#trait highp floatBitsToInt floatBitsToUint intBitsToFloat uintBitsToFloat frexp ldexp
+
 #section desktop=110 es=100 componentwise foldable
 
 genFType abs(genFType x) { return __fabs(x); }

@@ -11,6 +11,7 @@ Size imageSize(gimage<IMAGES,MULTISAMPLED> s) { return Size(__extent(VIEW(s), 0)
 
 int imageSamples(gimage<MULTISAMPLED> s) { return 1; }
 
+#trait highp imageSize
 #trait loads_image imageLoad
 #section desktop=420 es=310 extensions=ARB_shader_image_load_store late
 

@@ -3,6 +3,8 @@
 #define GPU_SHADER5 ARB_gpu_shader5,EXT_gpu_shader5,OES_gpu_shader5
 #define INTEGER_FUNCTIONS ARB_gpu_shader5,MESA_shader_integer_functions
 
+#trait highp uaddCarry usubBorrow umulExtended imulExtended bitfieldReverse
+
 #section desktop=400 es=310 extensions=INTEGER_FUNCTIONS componentwise foldable
 
 genUType uaddCarry(genUType x, genUType y, out genUType carry) {

@@ -1,5 +1,7 @@
 // 8.4 Floating-point pack and unpack functions.
 
+#trait highp packUnorm2x16 packSnorm2x16 packHalf2x16 packUnorm4x8 packSnorm4x8
+#trait highp unpackUnorm2x16 unpackSnorm2x16 unpackHalf2x16 unpackUnorm4x8 unpackSnorm4x8
 #trait unpacks unpackUnorm2x16 unpackSnorm2x16 unpackHalf2x16 unpackUnorm4x8 unpackSnorm4x8
 
 #section componentwise

@@ -220,6 +220,7 @@ gvec4 textureGatherOffset(gsampler<2DShadow,2DArrayShadow> s, Location P, float 
 
 // Vulkan's textures, without a sampler.
 
+#trait highp textureSize
 #trait fetches_texel texelFetch
 #section desktop=140 es=310 late
 

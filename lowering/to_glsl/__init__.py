@@ -1,6 +1,6 @@
 """Writes SSA back as GLSL that an author can read, in the version that it came from.
 
-The code must still have its built-ins whole. Each step has its file: `regroup` and `join` make
+Built-ins must not have been expanded. Each step has its file: `regroup` and `join` make
 vectors of scalars, `infer` gives them types, `fold` makes expressions of them, `variables` leaves
 SSA, and `interface`, `statements` and `expressions` write the text. `wrappers` calls the built-in
 functions that the shader's own names hide.
@@ -26,7 +26,7 @@ __all__ = ["Dialect", "can_write", "global_names", "write"]
 
 
 def write(module: Module, code: Code, dialect: Dialect, removed: Collection[Variable] = ()) -> str:
-    """`code`, which this uses up, is that of `module`. `removed` varyings are not declared."""
+    """Write `module` as GLSL from `code`, which is destroyed. Omits the `removed` varyings."""
     prepare(module, code, dialect)
     variables, speller = declared(module, code, removed), Speller(dialect)
     plan = regroup(code, speller, has_precision=module.es)

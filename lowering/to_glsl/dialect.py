@@ -1,4 +1,4 @@
-"""All that the writer knows of a version of GLSL: an object that it is handed."""
+"""What the writer needs to know about the version of GLSL that it writes."""
 
 from collections.abc import Sequence
 from typing import Protocol
@@ -49,7 +49,7 @@ class Dialect(Protocol):
         """The built-in functions of this name."""
 
     def spellings(self, op: Op) -> Sequence[Signature]:
-        """The built-in functions that are just this op."""
+        """The built-in functions whose whole body is this op."""
 
     def builtin_name(self, name: str) -> str:
-        """What it calls a built-in variable: `gl_FragDepth` may be `gl_FragDepthEXT`."""
+        """The spelling of a built-in variable: `gl_FragDepth` may be `gl_FragDepthEXT`."""

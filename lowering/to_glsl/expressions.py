@@ -1,4 +1,4 @@
-"""The text of values, once each is folded or has its variable."""
+"""Write values as expressions, once each has been folded or given a variable."""
 
 from collections.abc import Sequence
 
@@ -29,7 +29,7 @@ _OPPOSITES = {"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">"
 
 
 def declared_type(local: Local) -> Type:
-    """A vector or matrix of which little is used shrinks to that."""
+    """The type to declare for a local. A vector or matrix shrinks to the part that is used."""
     type, used = local.type, len(local.used)
     if isinstance(type, Numeric) and used < type.size and used <= 4:
         return numeric(type.base, used)
@@ -153,7 +153,7 @@ class Expressions:
         return [self.gather(values, type) for values, type in pairs]
 
     def condition(self, value: Value, negated: bool = False) -> Text:
-        """With a NaN, the opposite of `a < b` is not `a >= b`."""
+        """A condition or its negation. With a NaN, the opposite of `a < b` is not `a >= b`."""
         pack = self.plan.pack(value)
         if negated and pack and pack.form is Form.FOLDED and pack.values == [value]:
             operator = pack.function or symbol(value) or ""
@@ -187,7 +187,7 @@ class Expressions:
         return syntax.part(self.place(leaf, pack), leaf.type, components)
 
     def place(self, leaf: Leaf, pack: Pack | None) -> Text:
-        """`pack` gives the dynamic indices, if there are any."""
+        """The text that names a leaf. `pack` gives the dynamic indices, if there are any."""
         variable, steps = leaf.variable, pack.head.access.subscripts if pack else ()
         indices = [each.text for each in self.arguments(pack, slice(len(steps)))] if pack else []
         if NONUNIFORM in self.interface.module.extensions:
@@ -201,7 +201,7 @@ class Expressions:
         return Text(leaf.spell(name, iter(indices)))
 
     def handle(self, words: Scalars, type: Type) -> Text:
-        """The first word names the texture, and the last its sampler."""
+        """A sampler or an image. The first word names the texture, and the last its sampler."""
         halves: dict[Leaf, Pack | None] = {}
         for word in words[0], words[-1]:
             if word.op is not LOAD or word.access.memory.storage is not Storage.UNIFORM:

@@ -33,7 +33,7 @@ from glslc.lowering.to_glsl.plan import (
     walk,
 )
 
-# In operations. Past these, an expression reads better as a statement of its own.
+# Past this many operations, an expression reads better as a statement of its own.
 LONGEST_NAMED, LONGEST, LONGEST_INDEX = 6, 24, 8
 _WORLD = "what other invocations see or do"
 
@@ -47,7 +47,7 @@ class _Tree(NamedTuple):
 
 
 def fold(plan: Plan, repeat_indices: bool) -> None:
-    """GLSL ES 1.00 indexes only by expressions of loop counters, so there they are repeated."""
+    """Choose the form of each pack. GLSL ES 1.00 needs `repeat_indices` for loop counters."""
     statements = list(walk(plan.body))
     if repeat_indices:
         _repeat_indices(plan, statements)
@@ -86,7 +86,7 @@ class _Folder:
         self.clock = 0
 
     def packs_in(self, argument: Scalars) -> list[Pack]:
-        """Once for each time that the text will name it."""
+        """The packs that an argument reads, once for each time that the text will name them."""
         found = []
         for holder, *_ in runs(argument, self.plan.source):
             if isinstance(holder, Pack) and holder.form is Form.REPEATED:
@@ -106,7 +106,7 @@ class _Folder:
                 self.uses.update(self.packs_in(argument))
 
     def block(self, block: PlannedBlock) -> None:
-        """Also numbers the statements, and drops those that are no longer any."""
+        """Fold within a block, number its statements, and drop those that were folded away."""
         block.statements = list(filter(self.is_needed, block.statements))
         for statement in block.statements:
             self.clock += 1
@@ -150,8 +150,10 @@ class _Folder:
             return False
         if any(self.changed.get(each, 0) > pack.start for each in tree.needs):
             return False
-        if isinstance(user, Copies):  # Assigned where the author did it, it needs no copy,
-            is_awaited = user.targets[position].head in self.copied  # unless the old value does.
+        if isinstance(user, Copies):
+            # A value that stays at the author's assignment needs no copy, unless the variable's
+            # old value is still to be read.
+            is_awaited = user.targets[position].head in self.copied
             return is_awaited or pack.values != user.arguments[position] or pack.origin is None
         if isinstance(user, Pack) and position > 0 and tree.is_convergent:
             return user.head.op is not ops.BCSEL and symbol(user.head) not in ("&&", "||")

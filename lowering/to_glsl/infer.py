@@ -8,12 +8,13 @@ is copied to a more precise variable.
 """
 
 from glslc.ir import ops
-from glslc.ir.accuracy import HIGHP_BUILTINS, RANKS, highest, lowest
+from glslc.ir.accuracy import RANKS, highest, lowest
 from glslc.ir.ops import CALL, F32, I32, LOAD, OPS, PHI, STORE
 from glslc.ir.qualifiers import Direction, Precision, Storage
 from glslc.ir.ssa.nodes import User, Value
 from glslc.ir.tree.nodes import Module
 from glslc.ir.tree.precision import surest_precision
+from glslc.ir.tree.traits import Trait
 from glslc.ir.types import BOOL, INT, Base, Numeric, Opaque, numeric
 from glslc.lowering.to_glsl.operations import Speller, base_of, spell_for_matrix
 from glslc.lowering.to_glsl.paths import Leaf
@@ -94,7 +95,7 @@ class _Inference:
             pack.function, pack.parameters, pack.result = spelling
         wanted = highest(each.accuracy.precision for each in (head, *pack.values))
         wanted = wanted if self.builtin_precision else None
-        if HIGHP_BUILTINS.search(pack.function):
+        if self.builtin_precision and self.is_highp(pack.function):
             precision = self.builtin_precision
         elif precision and RANKS[precision] < RANKS[wanted] and (copy := self.widen(pack, wanted)):
             block.statements.append(copy)
@@ -105,6 +106,9 @@ class _Inference:
             self.name(output, precision)
         if any(map(self.loses_precise, pack.values)):
             pack.needs_precise = pack.is_pinned = True
+
+    def is_highp(self, function: str) -> bool:
+        return any(Trait.HIGHP in each.traits for each in self.speller.dialect.overloads(function))
 
     def loses_precise(self, value: Value) -> bool:
         """Whether a `precise` float would reach no `precise` variable without one of its own."""
@@ -118,9 +122,9 @@ class _Inference:
         return not any(variable.qualifiers.precise for variable in holders)
 
     def widen(self, pack: Pack, precision: Precision | None) -> Pack | None:
-        """Have an operation read one operand from a more precise copy, and give that.
+        """Make an operation read one operand from a more precise copy, and return the copy.
 
-        Tests and indices are left alone, since GLSL ES 1.00 insists on their form.
+        Comparisons and indices are left alone, since GLSL ES 1.00 restricts their form.
         """
         bases = set(Base) - {Base.BOOL} if self.speller.dialect.is_modern else {Base.FLOAT}
         types = [type for type in pack.parameters if isinstance(type, Numeric)]
@@ -169,7 +173,7 @@ class _Inference:
             output.type = type
 
     def name(self, pack: Pack, precision: Precision | None) -> None:
-        """Take the sign and the precision of the author's variable, if the pack had just one."""
+        """Give a pack the sign and precision of the author's variable, if just one held it."""
         pack.precision = precision = precision if self.builtin_precision else None
         paths = [self.plan.paths.origin(value) for value in pack.values if value.users]
         leaves = {path.leaf if path else None for path in paths}

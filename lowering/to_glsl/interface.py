@@ -18,7 +18,7 @@ from glslc.lowering.to_glsl.names import Names
 INDENT = "    "
 _PRIVATE = (Storage.TEMPORARY, Storage.CONSTANT)
 _ALWAYS_NEEDED = ("main", "isnan", "uintBitsToFloat", "intBitsToFloat")
-_SPENT = (  # Extensions of which nothing is left, and that a driver may not know.
+_SPENT = (  # Extensions that the output no longer uses, and that a driver may not know.
     *REPORTING,
     "GL_GOOGLE_include_directive",
     "GL_GOOGLE_cpp_style_line_directive",
@@ -37,7 +37,7 @@ class Wrapper(NamedTuple):
 
 
 class Declarations:
-    """`variables` are the globals to declare, and `functions` the built-ins that are called."""
+    """Declares the global `variables`. `functions` are the built-ins that `main` calls."""
 
     def __init__(
         self,
@@ -77,7 +77,7 @@ class Declarations:
             raise CompileError.at(variable.location, message, "it is a keyword there: rename it")
 
     def _add_structs(self, type: Type, is_private: bool) -> None:
-        """Those of the interface keep their names, since the other stage must agree."""
+        """Name the structs in a type. Interface structs keep theirs, to match the other stage."""
         struct = innermost(type)
         if isinstance(struct, Struct) and struct not in self.structs:
             for member in struct.members:
@@ -97,7 +97,7 @@ class Declarations:
 
     @property
     def discard(self) -> str:
-        """The two are one here, and an author who may demote may need the helper to go on."""
+        """`demote` if it is enabled: SSA has one op for both, and the helper may be needed."""
         return "demote" if DEMOTE in self.module.extensions else "discard"
 
     def paragraphs(self) -> list[list[str]]:
@@ -202,7 +202,7 @@ class Declarations:
         return text + ";"
 
     def _said(self, variable: Variable) -> Qualifiers:
-        """The other stage must repeat a qualifier, but not what the pragma implies."""
+        """The qualifiers to write, without an `invariant` that only the pragma implies."""
         is_implied = self.module.invariant_all and variable.storage is Storage.OUTPUT
         return variable.qualifiers._replace(invariant=False) if is_implied else variable.qualifiers
 
@@ -275,7 +275,7 @@ def _layout(layout: Mapping[str, int | None]) -> str:
 
 
 def _qualifiers(said: Qualifiers, memory: frozenset[str]) -> list[str | None]:
-    """In the order that versions before 4.20 insist on."""
+    """The qualifiers of a declaration, in the order that versions before 4.20 require."""
     marks = ["precise" * said.precise, "invariant" * said.invariant, _layout(said.layout)]
     return [*marks, said.interpolation, said.sampling, *sorted(memory)]
 

@@ -42,7 +42,7 @@ _BASES = {Kind.F32: Base.FLOAT, Kind.BOOL: Base.BOOL}
 
 
 class Spelling(NamedTuple):
-    """`function` is empty for an operator, a conversion or `?:`."""
+    """How an operation is written. `function` is empty for an operator, a conversion or `?:`."""
 
     function: str
     parameters: Sequence[Type]
@@ -75,7 +75,7 @@ def works_on_matrices(head: Value, columns: list[Scalars]) -> bool:
 
 
 def spell_for_matrix(pack: Pack) -> Spelling:
-    """Only a product needs care, since `*` between matrices is not per component."""
+    """Spell an op on matrices. A product needs a function, as `*` is not per component."""
     head, matrix = pack.head, pack.type
     if head.op is ops.BCSEL:
         return Spelling("", [numeric(Base.BOOL), matrix, matrix], matrix)
@@ -98,7 +98,7 @@ class Speller:
     def try_to_spell(
         self, head: Value, columns: list[Scalars], sign: Base | None = None
     ) -> Spelling | None:
-        """`columns` hold each operand for every component. None if no one operation does it."""
+        """Spell an op on the operand vectors `columns`, or None if no one operation does it."""
         name, width = head.op.name, len(columns[0]) if columns else 1
         sign = SIGNS.get(name, sign)
         sizes = [1 if is_splat(column) else width for column in columns]
@@ -122,7 +122,7 @@ class Speller:
     def _function(
         self, head: Value, columns: list[Scalars], sizes: list[int], sign: Base | None
     ) -> Spelling | None:
-        """Prefer the name that the author wrote, then the operands' sign, then plain scalars."""
+        """Choose a built-in: by the author's name, then the operands' sign, then scalars."""
         width, best = len(columns[0]) if columns else 1, None
         written = head.location.text[head.location.column - 1 :][:40].partition("(")[0].strip()
         kinds = [column[0].type for column in columns]

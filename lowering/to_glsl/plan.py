@@ -1,6 +1,6 @@
 """The form between SSA and text: statements whose operands are lists of scalar values.
 
-Each step of the writer fills in some fields, and says which.
+Most statements are packs: groups of scalars that one GLSL operation computes together.
 """
 
 from __future__ import annotations
@@ -23,7 +23,7 @@ Scalars: TypeAlias = list[Value]
 
 @dataclass(slots=True, eq=False, repr=False)
 class PlannedStatement:
-    """`start` and `end` number it, with all that it holds, in program order."""
+    """A statement of the output. `start` and `end` give its extent in program order."""
 
     arguments: list[Scalars] = field(default_factory=list)
     start: int = 0
@@ -45,7 +45,7 @@ class PlannedBlock:
 
 @dataclass(slots=True, eq=False, repr=False)
 class Local:
-    """A variable of the output, or a part of an output of the shader."""
+    """A local variable of the written GLSL, or a part of one of the shader's outputs."""
 
     name: str
     type: Type
@@ -84,10 +84,10 @@ class Pack(PlannedStatement):
     function: str = ""  # The built-in that spells it, if an operator does not.
     parameters: Sequence[Type] = ()  # What each argument is written as.
     precision: Precision | None = None
-    needed: Precision | None = None  # The least that its variable may have, for its users' sake.
+    needed: Precision | None = None  # The lowest precision that its variable may have.
     origin: Leaf | None = None
     needs_precise: bool = False  # It is `precise`, and no variable of the author's says so.
-    is_pinned: bool = False  # Its variable says something that an expression cannot.
+    is_pinned: bool = False  # It needs a variable, to state a precision or `precise`.
     form: Form = Form.STATEMENT
     slots: list[LocalSlot] = field(default_factory=list)
 
@@ -106,7 +106,7 @@ class Copies(PlannedStatement):
 
 @dataclass(slots=True, eq=False, repr=False)
 class Branch(PlannedStatement):
-    """Its argument is the condition. Each arm that reaches its end assigns the phis there."""
+    """An `if`, whose argument is the condition. Each arm ends by assigning the phis."""
 
     arms: list[PlannedBlock] = field(default_factory=list)
     phis: list[Pack] = field(default_factory=list)
@@ -190,7 +190,7 @@ class Plan:
     places: dict[Value, tuple[Pack, int]] = field(default_factory=dict)
     arrays: dict[PlannedStatement, Local] = field(
         default_factory=dict
-    )  # What each private access means.
+    )  # The array that each access is to.
 
     def add(self, pack: Pack) -> Pack:
         self.places |= {value: (pack, index) for index, value in enumerate(pack.values)}

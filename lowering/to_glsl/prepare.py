@@ -1,4 +1,4 @@
-"""Take out of SSA what must not be written, and say in other words what a version lacks."""
+"""Remove from SSA what must not be written, and replace the ops that the version lacks."""
 
 from collections import defaultdict
 from collections.abc import Collection
@@ -23,7 +23,7 @@ from glslc.lowering.to_glsl.dialect import NONUNIFORM, Dialect
 from glslc.lowering.to_glsl.paths import Leaf, Paths
 from glslc.lowering.to_glsl.syntax import is_quotient
 
-# Ops that a version may lack, in words that it has. Only a user's rule or plugin can make these.
+# Replacements for ops that old versions lack. Only a user's rule or plugin can make these ops.
 _PLAINER = [
     "(ishl a #n) -> (imul a (ishl 1 n))",
     "(irem a b) -> (isub a (imul (idiv a b) b))",
@@ -41,7 +41,7 @@ _WrittenParts = set[tuple[Variable, str | int | None]]
 
 
 def prepare(module: Module, code: Code, dialect: Dialect) -> None:
-    """Constants are always folded, since GLSL refuses a constant index that is out of range."""
+    """Make `code` writable. This folds constants, as GLSL refuses an index out of range."""
     context = Context(disabled=frozenset({"value-numbering"}))
     context.rules = Rules([] if dialect.is_modern else map(parse, _PLAINER))
     rewrite(code, context, _without_missing_resources)
@@ -59,7 +59,8 @@ def prepare(module: Module, code: Code, dialect: Dialect) -> None:
 def declared(module: Module, code: Code, removed: Collection[Variable]) -> list[Variable]:
     """The module's variables, and the uniforms that linking brought in from the other stage.
 
-    An array that its uses sized is left so while they still do, as the host may provide more.
+    An implicitly sized array stays unsized if its uses still give it the same size, since the host
+    may provide more elements.
     """
     paths, found = Paths(), {each: each for each in module.variables if each not in removed}
     for value in code.instructions():
@@ -82,7 +83,7 @@ def authors_nodes(module: Module) -> list[tree.Node]:
 
 
 def output_stores(code: Code) -> list[Value]:
-    """Lowering puts them all at the end."""
+    """The stores to the shader's outputs, which lowering puts at the end."""
     stores = [node for node in code.body if isinstance(node, Value) and node.op is STORE]
     return [store for store in stores if store.access.memory.storage is Storage.OUTPUT]
 
@@ -143,7 +144,7 @@ def _drop_copies(code: Code) -> None:
 
 
 def _as_struct(type: Type) -> Type:
-    """A block is no type that a local variable can have."""
+    """The type with its block turned into a struct, so that a local variable can have it."""
     if isinstance(type, Array):
         return Array(_as_struct(type.element), type.length)
     if not (isinstance(type, Struct) and type.is_block):
@@ -168,7 +169,7 @@ def _drop(code: Code, nodes: Collection[Node]) -> None:
 
 
 def _drop_unwritten_outputs(module: Module, code: Code) -> None:
-    """Lowering stores zero in them. On a GPU a write has a meaning, as to `gl_ClipDistance`."""
+    """Drop the zeros that lowering stores: on a GPU, writing `gl_ClipDistance` has an effect."""
     paths, written = Paths(), _written(module)
     stores: dict[Leaf, list[Value]] = {}
     for store in output_stores(code):
@@ -184,7 +185,7 @@ def _drop_unwritten_outputs(module: Module, code: Code) -> None:
 
 
 def _written(module: Module) -> _WrittenParts:
-    """Each variable that the author writes, with the member or element, or None for any."""
+    """Each variable that the source writes, with the member or element, or None for any."""
     found: _WrittenParts = set()
     for node in authors_nodes(module):
         for place in places_written(node):

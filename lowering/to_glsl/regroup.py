@@ -37,6 +37,7 @@ LONG_NAME = 12
 
 
 def regroup(code: Code, speller: Speller, has_precision: bool) -> Plan:
+    """Make the plan of `code`. `has_precision` says whether precision qualifiers matter."""
     grouper = _Grouper(speller, has_precision)
     plan, outputs = grouper.plan, output_stores(code)
     targets = [Pack(values=each, head=each[0]) for each in _by_leaf(outputs, plan.paths.accessed)]
@@ -47,6 +48,7 @@ def regroup(code: Code, speller: Speller, has_precision: bool) -> Plan:
 
 
 def columns_of(values: Scalars) -> list[Scalars]:
+    """For each operand position, that operand of every value."""
     return [list(column) for column in zip(*[value.operands for value in values], strict=True)]
 
 
@@ -56,7 +58,7 @@ def _copies(targets: list[Pack], position: int) -> Copies:
 
 
 def _by_leaf(values: Scalars, path: Callable[[Value], Component | None]) -> list[Scalars]:
-    """Neighbours in one vector or one column, or else that are a whole matrix or handle."""
+    """Group neighbours that lie in one vector or column, or fill a matrix or a handle."""
     found: list[Scalars] = []
     for leaf, members in groupby(values, lambda value: (at := path(value)) and at.leaf):
         group = list(members)
@@ -86,7 +88,7 @@ class _Grouper:
         self.leaving: dict[ssa.Break, Copies] = {}
 
     def block(self, nodes: ssa.Block, last: Copies) -> PlannedBlock:
-        """`last` happens if the block reaches its end."""
+        """Regroup a block. The copies in `last` are made if control reaches its end."""
         found: list[PlannedStatement] = []
         run: Scalars = []
         members: set[Value] = set()
@@ -124,7 +126,7 @@ class _Grouper:
         return not (is_plain and len(name) > max(LONG_NAME, 2 * len(variable.name)))
 
     def add(self, values: Scalars, path: Component | None, arguments: list[Scalars]) -> Pack:
-        """A pack that is all of a matrix knows it at once."""
+        """Add a pack to the plan. One that fills a whole matrix gets the matrix's type."""
         pack = Pack(arguments, values=values, head=values[0])
         if path and isinstance(type := path.leaf.type, Numeric) and type.is_matrix:
             pack.type = type if type.size == len(values) else pack.type
@@ -150,7 +152,7 @@ class _Grouper:
         return [self.add(each, None, columns_of(each)) for each in groups]
 
     def as_spelled(self, values: Scalars) -> list[Scalars]:
-        """One vector, if GLSL has that operation. Negations of separate tests only look like it."""
+        """Keep the values as one vector if GLSL has that operation, or else split them up."""
         if len(values) == 1:
             return [values]
         columns = columns_of(values)
@@ -179,7 +181,7 @@ class _Grouper:
         return self.plan.add(pack)
 
     def phis(self, phis: Scalars) -> list[Pack]:
-        """Those of one variable are together, unless a pass has added some."""
+        """Group phis into packs by the variable that they belong to."""
         origin = self.plan.paths.origin
         groups: dict[Hashable, Scalars] = {}
         for phi in phis:
@@ -261,7 +263,7 @@ def _equalities(value: Value) -> Scalars:
 
 
 def interpolates(user: User) -> bool:
-    """Such a call must name the input itself."""
+    """Whether it calls an `interpolateAt` function, which must name the input itself."""
     callee = user.payload if isinstance(user, Value) else None
     return isinstance(callee, Callee) and Trait.INTERPOLATES in callee.function.traits
 

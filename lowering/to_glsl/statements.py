@@ -59,8 +59,8 @@ class _Writer:
         self.hints = {each.location: each.hint for each in nodes if isinstance(each, Loop)}
         self.lines: list[str] = []
         self.depth = 0
-        self.flag = ""  # In a flat chain, what carries a `break` on to the loop around it.
-        self.undeclared: dict[Local, None] = {}  # Those whose first assignment may declare them.
+        self.flag = ""  # In a flat chain, the bool that passes a `break` to the outer loop.
+        self.undeclared: dict[Local, None] = {}  # Locals that their first assignment declares.
 
     def line(self, text: str) -> None:
         self.lines.append(INDENT * min(self.depth, DEEPEST_INDENT) + text)
@@ -161,7 +161,7 @@ class _Writer:
         return found
 
     def copies(self, copies: Copies) -> None:
-        """A move waits until nothing else needs what it overwrites. A cycle takes a temporary."""
+        """Order parallel copies so that none overwrites a source. A cycle takes a temporary."""
         moves = self.moves(copies)
         writers = {slot: n for n, move in enumerate(moves) for slot in move.slots}
         blocks: dict[int, set[int]] = defaultdict(set)
@@ -262,7 +262,7 @@ class _Writer:
         self.flag = outer
 
     def jump(self, statements: list[PlannedStatement]) -> str:
-        """The one word that these statements come to, if they do."""
+        """The jump, such as `break`, that these statements amount to, or an empty string."""
         match statements:
             case [Leave()] if not self.flag:
                 return "break"

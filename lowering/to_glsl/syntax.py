@@ -44,14 +44,14 @@ _INT_MIN = 0x80000000
 
 
 class Text(NamedTuple):
-    """`parts` are the left side, symbol and right side, if it is a binary operation."""
+    """An expression's text. For a binary operation, `parts` are its sides and its symbol."""
 
     text: str
     level: Level = Level.POSTFIX
     parts: tuple[str, ...] = ()
 
     def at(self, level: int) -> str:
-        """As an operand that must bind at least this tightly."""
+        """The text, in parentheses if it binds less tightly than `level`."""
         return self.text if self.level >= level else f"({self.text})"
 
 

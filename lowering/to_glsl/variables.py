@@ -8,6 +8,7 @@ if no use of the one that holds it can still be reached.
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from glslc.ir import ops
 from glslc.ir.accuracy import RANKS
@@ -33,7 +34,20 @@ from glslc.lowering.to_glsl.plan import (
 )
 
 
+class _Span(NamedTuple):
+    """The statements numbered after `start`, up to `end`."""
+
+    start: int
+    end: int
+
+
+class _Change(NamedTuple):
+    slot: LocalSlot
+    previous: Value | None
+
+
 def allocate(plan: Plan, dialect: Dialect) -> None:
+    """Fill in the slots of each pack, and the variables that each statement declares."""
     allocator = _Allocator(plan)
     allocator.survey(plan.body, [])
     for positions in allocator.uses.values():
@@ -64,8 +78,8 @@ class _Allocator:
         self.arrays: dict[Memory, Local] = {}
         self.locals: dict[Local, None] = {}
         self.holders: dict[LocalSlot, Value | None] = {}
-        self.undo: list[tuple[LocalSlot, Value | None]] = []
-        self.holes: list[tuple[int, int]] = []  # Later code that cannot be reached from here.
+        self.undo: list[_Change] = []
+        self.holes: list[_Span] = []  # Later code that cannot be reached from here.
 
     # Where values are needed.
 
@@ -126,7 +140,7 @@ class _Allocator:
         self.choose_new(pack)
 
     def wishes(self, pack: Pack) -> Iterator[list[LocalSlot]]:
-        """A value that only goes into another variable may as well be made there."""
+        """The slots to try, best first. A value that is only copied prefers the copy's target."""
         fed = [self.feeds[value] for value in pack.values if value in self.feeds]
         theirs = [(target.slots or self.home(target))[n : n + 1] for target, n in fed]
         is_output = bool(fed) and fed[0][0].head.op is STORE
@@ -160,16 +174,16 @@ class _Allocator:
 
     def occupy(self, pack: Pack) -> None:
         for slot, value in zip(pack.slots, pack.values, strict=True):
-            self.undo.append((slot, self.holders.get(slot)))
+            self.undo.append(_Change(slot, self.holders.get(slot)))
             self.holders[slot] = value
 
     # The walk.
 
-    def block(self, block: PlannedBlock, skipped: tuple[int, int] | None = None) -> None:
+    def block(self, block: PlannedBlock, skipped: _Span | None = None) -> None:
         holes, mark = len(self.holes), len(self.undo)
         self.holes += [skipped] if skipped else []
         if block.breaks:
-            self.holes.append((block.end, _loop_around(block).end))
+            self.holes.append(_Span(block.end, _loop_around(block).end))
         for position, statement in enumerate(block.statements):
             following = block.statements[position + 1 : position + 2]
             if following and isinstance(loop := following[0], Repeat):
@@ -201,7 +215,7 @@ class _Allocator:
             case Branch():
                 then, otherwise = statement.arms
                 self.reserve(statement.phis, statement.end, {})
-                self.block(then, (then.end, otherwise.end))
+                self.block(then, _Span(then.end, otherwise.end))
                 self.block(otherwise)
                 for phi in statement.phis:
                     self.occupy(phi)
@@ -209,7 +223,7 @@ class _Allocator:
                 self.loop(statement)
 
     def loop(self, loop: Repeat) -> None:
-        """A result stays in the variable that carried it round, if it can."""
+        """Allocate a loop. Each result stays in the variable of its loop phi, if it can."""
         if loop.counter:
             self.choose_new(loop.counter)
             self.occupy(loop.counter)
@@ -226,7 +240,7 @@ class _Allocator:
             self.write(exit, loop)
 
     def reserve(self, phis: list[Pack], position: int, hints: dict[Pack, list[LocalSlot]]) -> None:
-        """Choose for phis ahead of their sources, which can then aim for the same slots."""
+        """Choose the slots of phis before their sources, so that those can use the same slots."""
         mark = len(self.undo)
         for phi in phis:
             self.choose(phi, position, hints.get(phi))
@@ -243,7 +257,7 @@ class _Allocator:
             self.touch(local, statement)
 
     def touch_arrays(self, statement: PlannedStatement, root: PlannedStatement) -> None:
-        """Each declaration of a private array starts a new one, which is how it becomes zero."""
+        """Find the local that each array access means. A `clear` starts a new, zeroed one."""
         if isinstance(statement, Pack) and (memory := statement.head.memory):
             variable = memory.variable
             if variable and variable.storage is Storage.TEMPORARY:

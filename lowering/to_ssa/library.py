@@ -1,6 +1,7 @@
 """The built-in functions as SSA: each is lowered and optimised once, then pasted many times."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from glslc.ir.ops import KINDS, PARAMETER
 from glslc.ir.qualifiers import Direction, Storage
@@ -19,10 +20,19 @@ from glslc.lowering.to_ssa.lowerer import Lowerer, outputs_of
 _CLEAN_UPS = (flatten_control_flow, if_to_select, simplify)
 
 
+class _Variant(NamedTuple):
+    """A built-in, specialised on the state words of its samplers. None is an unknown word."""
+
+    function: Function
+    states: tuple[int | None, ...] = ()
+
+
 class BuiltinLibrary:
+    """Lowers built-in functions on demand, and caches their descriptions and bodies."""
+
     def __init__(self) -> None:
         self._callees: dict[Function, Callee] = {}
-        self._bodies: dict[tuple[Function, tuple[tuple[int, int | None], ...]], Code] = {}
+        self._bodies: dict[_Variant, Code] = {}
 
     def callee(self, function: Function) -> Callee:
         if function not in self._callees:
@@ -40,22 +50,23 @@ class BuiltinLibrary:
         return self._callees[function]
 
     def body(self, callee: Callee, constants: Sequence[int | None]) -> Code:
-        states, start = [], 0
+        states: dict[int, int | None] = {}
+        start = 0
         for parameter in _inputs_of(callee.function):
             if isinstance(parameter.type, Opaque):
-                states += [(start + word, constants[start + word]) for word in HANDLE_STATES]
+                states |= {start + word: constants[start + word] for word in HANDLE_STATES}
             start += parameter.type.size
-        key = callee.function, tuple(states)
+        key = _Variant(callee.function, tuple(states.values()))
         if key not in self._bodies:
-            self._bodies[key] = _optimised(_lower(callee.function, dict(states), Context()))
+            self._bodies[key] = _optimised(_lower(callee.function, states, Context()))
         return self._bodies[key]
 
 
 class PlainLibrary(BuiltinLibrary):
-    """The same functions as they are written, for a reference that has met no optimisation."""
+    """The built-in functions with no optimisation, for the verifier's reference."""
 
     def body(self, callee: Callee, constants: Sequence[int | None]) -> Code:
-        key = callee.function, ()
+        key = _Variant(callee.function)
         if key not in self._bodies:
             self._bodies[key] = _lower(callee.function, {}, PLAIN)
         return self._bodies[key]
@@ -80,7 +91,7 @@ def _optimised(code: Code) -> Code:
         remove_dead_code(code, context)
         progress = True in [clean_up(code, context) for clean_up in _CLEAN_UPS]
     for value in code.instructions():
-        value.origin = None  # The author has never heard of the library's variables.
+        value.origin = None  # The library's variable names would mean nothing to the user.
     return code
 
 

@@ -59,18 +59,18 @@ class Scope:
     """A Block or a Loop that is being lowered."""
 
     label: Label
-    loop: ssa.Loop | None  # The innermost loop that an Exit from here does not get out of.
+    loop: ssa.Loop | None  # The innermost loop that stays running after an Exit from this scope.
     flag: Variable = field(default_factory=lambda: Variable("", BOOL))
-    carried: list[Variable] = field(default_factory=list)  # For a loop: what it changes,
-    leaving: list[Scalars] = field(default_factory=list)  # their values at each `break`,
-    crossed: "Pending" = field(default_factory=dict)  # and the scopes beyond it that are exited.
+    carried: list[Variable] = field(default_factory=list)  # The variables that a loop changes.
+    leaving: list[Scalars] = field(default_factory=list)  # Their values at each `break`.
+    crossed: "Pending" = field(default_factory=dict)  # Outer scopes that the loop's body exits.
 
 
 Pending = dict[Scope, None]  # The scopes whose flags may have been set.
 
 
 class Lowerer:
-    """Lowers one entry function, with every call in it but those to whole built-ins."""
+    """Lowers a function and inlines its calls. With `whole_builtins`, built-ins stay calls."""
 
     def __init__(self, code: Code, context: Context, body: Body, whole_builtins: bool) -> None:
         self.builder = Builder(code, context)
@@ -87,7 +87,7 @@ class Lowerer:
         return self.run(list(reversed(body)))
 
     def run(self, rest: list[Statement]) -> Pending:
-        """Lower a stack of statements, which each of them may add to or take over."""
+        """Lower a stack of statements. An `if` may push onto the stack, or move it into an arm."""
         pending: Pending = {}
         while rest and not ends_in_break(self.builder.block):
             statement = rest.pop()
@@ -164,7 +164,7 @@ class Lowerer:
             return {}
         for side, body in enumerate((node.then, node.otherwise)):
             if body and type(body[-1]) is tree.Exit:
-                # Whoever gets past this `if` has taken the other arm, so the two are one.
+                # Only the other arm reaches the code after this `if`, so join the two.
                 rest += arms[1 - side]
                 arms[1 - side] = []
                 if not self.breaks(self.scopes[body[-1].label]):
@@ -247,6 +247,7 @@ class Lowerer:
     # Expressions.
 
     def value(self, node: Expression) -> Scalars:
+        """Lower an expression, and return its scalars."""
         builder = self.builder
         match node:
             case tree.Name(variable) if variable in self.registers.values:
@@ -353,7 +354,7 @@ class Lowerer:
         return results[: node.type.size]
 
     def invoke(self, function: Function, operands: Scalars) -> Scalars:
-        """From the scalars passed in to those returned, followed by those of out parameters."""
+        """Call a function. Returns the scalars of its result, then those of its out parameters."""
         if function.builtin and self.library:
             return self.builder.call(self.library.callee(function), operands)
         if function.body is None:
@@ -376,5 +377,5 @@ def outputs_of(function: Function) -> list[Variable]:
 
 
 def _rows(arguments: list[Scalars], count: int) -> list[Scalars]:
-    """The operands for each component. A scalar serves them all."""
+    """The operands for each component. A scalar argument is repeated for every component."""
     return [[a[i] if len(a) > 1 else a[0] for a in arguments] for i in range(count)]

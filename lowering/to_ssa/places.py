@@ -27,9 +27,9 @@ _BUDGETS = {Storage.TEMPORARY: limits.PRIVATE_BYTES, Storage.SHARED: limits.SHAR
 class Place(NamedTuple):
     """A part of a split variable, of a memory, or of a plain value.
 
-    It is the value that `layout` describes, until a swizzle or an index that addresses nothing
-    lists some of that value's scalars in `choices`. Then `selector` picks one list, or there is
-    just one, or none at all if a constant index was out of range.
+    Without `choices`, it is the whole value that `layout` describes. A swizzle, or an index that
+    cannot become an address, narrows it to lists of that value's scalars: one list if the part is
+    known, none if a constant index is out of range, or several for `selector` to pick at run time.
     """
 
     root: Variable | Memory | Scalars
@@ -73,7 +73,7 @@ class Places:
     # Finding places.
 
     def variable(self, variable: Variable) -> Place:
-        """Outputs, and inputs that are indexed, are worked on as private copies."""
+        """Where a variable lives. Outputs, and inputs that are indexed, get private copies."""
         if variable not in self._homes:
             storage, indexed = variable.storage, variable in self._indexed
             if storage is Storage.CONSTANT:
@@ -173,7 +173,7 @@ class Places:
         return element._replace(start=start.at(len(element.indices), known))
 
     def _settle(self, place: Place) -> Place:
-        """A place that can be narrowed further. One with choices is read, or leads nowhere."""
+        """A place that can be narrowed further: one with choices is replaced by its value."""
         if place.choices is None:
             return place
         return Place(self.read(place), place.type, lay_out(place.type))
@@ -263,7 +263,7 @@ def _blocks_in(type: Type) -> int:
 
 
 def _is_addressable(place: Place) -> bool:
-    """A vector's component is chosen by selects, except where other invocations may write."""
+    """Whether an index becomes an address. A vector's does only in shared memory or a buffer."""
     if not isinstance(place.root, Memory):
         return False
     is_vector = isinstance(place.type, Numeric) and place.type.is_vector

@@ -10,7 +10,7 @@ Scalars = list[Value]
 
 
 class Registers:
-    """Changes made inside an arm or a loop can be taken back, at a cost that follows their number.
+    """The scalars of each variable, with a log that undoes the changes of an arm or a loop.
 
     The lists of scalars are never changed in place.
     """
@@ -31,7 +31,7 @@ class Registers:
         self._before.append({})
 
     def take_back(self) -> dict[Variable, Scalars]:
-        """Undo all since `begin`, and return what it did to the variables that outlive it."""
+        """Undo the changes since `begin`. Returns the undone values of the older variables."""
         changed = {}
         for variable, before in self._before.pop().items():
             after = self.values.pop(variable)

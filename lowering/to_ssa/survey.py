@@ -1,4 +1,4 @@
-"""What lowering must know about a tree before it gets there."""
+"""Find, ahead of lowering, which variables are used or indexed and what each loop changes."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -22,8 +22,8 @@ Changes = dict[Variable | Label, None]  # An ordered set, so that the output is 
 
 
 class Survey(NamedTuple):
-    indexed: set[Variable]  # Those with an array or matrix in them that a variable indexes.
-    named: set[Variable]  # Those that are read or written. Any other needs no storage.
+    indexed: set[Variable]  # Variables that hold an array or a matrix with a dynamic index.
+    named: set[Variable]  # Variables that are read or written. Any other needs no storage.
     changes: dict[Loop | Function, Changes]  # The variables it writes and the labels it exits.
 
 

@@ -23,7 +23,7 @@ from glslc.frontend.check.unknown import reject_unknown
 from glslc.frontend.extension_scopes import OUT_OF_SCOPE
 from glslc.frontend.library import Demand, Overload
 from glslc.frontend.syntax import nodes as syntax
-from glslc.ir.accuracy import HIGHP_BUILTINS, Accuracy
+from glslc.ir.accuracy import Accuracy
 from glslc.ir.qualifiers import Direction, Precision, Storage
 from glslc.ir.source import Location
 from glslc.ir.tree.evaluate import fold
@@ -115,7 +115,7 @@ def _invoke(
     if Trait.DERIVATIVE in callee.traits and isinstance(arguments[0], Constant):
         return Constant(callee.result, (0,) * callee.result.size, at)  # Section 4.3.3.
     result = cx.bodies.call(callee, arguments, at)
-    if HIGHP_BUILTINS.search(callee.name) and isinstance(result, Operation | Call):
+    if Trait.HIGHP in callee.traits and isinstance(result, Operation | Call):
         result = replace(result, accuracy=Accuracy(Precision.HIGH))
     if callee.foldable and cx.has(features.CONSTANT_CALLS):
         return fold(result)
