@@ -6,9 +6,6 @@ table says how they behave, so that no other code needs to recognise a variable 
 
 from typing import NamedTuple
 
-from glslc.ir.qualifiers import Storage
-from glslc.ir.tree.nodes import Variable
-
 
 class Builtin(NamedTuple):
     """The properties of one built-in variable."""
@@ -88,21 +85,3 @@ def builtin(name: str) -> Builtin:
 def is_reserved(name: str) -> bool:
     """Whether only a built-in variable, type or block can have this name (section 3.7)."""
     return name.startswith("gl_")
-
-
-def is_color_output(variable: Variable) -> bool:
-    """Whether a variable of a fragment shader is written to a colour attachment."""
-    is_color = not variable.builtin or builtin(variable.name).color
-    return is_color and variable.storage is Storage.OUTPUT
-
-
-class PixelConvention(NamedTuple):
-    """How `gl_FragCoord` numbers pixels (section 4.4.1.3)."""
-
-    from_top: bool = False  # Whether y counts down from the top row.
-    centre: float = 0.5  # What is added to a pixel's column and row.
-
-    @classmethod
-    def of(cls, frag_coord: Variable | None) -> "PixelConvention":
-        layout = frag_coord.qualifiers.layout if frag_coord else {}
-        return cls("origin_upper_left" in layout, 0.0 if "pixel_center_integer" in layout else 0.5)

@@ -6,7 +6,7 @@ applies the rule to each source, and the linker to all the sources of a stage to
 
 from collections.abc import Iterable
 
-from glslc.ir.builtin_variables import is_color_output
+from glslc.ir.tree.fragment_variables import is_color_output
 from glslc.ir.tree.nodes import Variable
 
 

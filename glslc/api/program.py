@@ -113,7 +113,7 @@ class Program:
         if that is given. A shader that writes none is clipped by the planes themselves.
         """
         target = size if isinstance(size, Framebuffer) else Framebuffer(size)
-        if mode not in list(Mode):
+        if not isinstance(mode, str) or mode not in list(Mode):
             raise UsageError(f"mode must be one of {', '.join(Mode)}, not {mode!r}")
         if not isinstance(instances, int | np.integer) or instances < 0:
             raise UsageError(f"instances must be a count, not {instances!r}")

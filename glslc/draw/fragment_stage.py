@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 from glslc.draw.fragments import Fragments
 from glslc.draw.framebuffer import Framebuffer, apply_depth_test, write_colors
 from glslc.frontend.link.locations import assign_slots
-from glslc.ir.builtin_variables import PixelConvention, builtin, is_color_output
+from glslc.ir.builtin_variables import builtin
 from glslc.ir.ssa.launch import DISCARDED, Words
+from glslc.ir.tree.fragment_variables import PixelConvention, is_color_output
 from glslc.ir.tree.nodes import Module
 from glslc.ir.varyings import Varying
 from glslc.runtime.binding.bound import Bound

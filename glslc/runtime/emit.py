@@ -99,6 +99,6 @@ def joined(stages: Sequence[Compilation], kind: str) -> str:
 
 
 def emit(shader: Compilation, kind: str) -> str | bytes:
-    if kind not in EMITTERS:
+    if not isinstance(kind, str) or kind not in EMITTERS:
         raise UsageError(f"cannot emit {kind!r}; the kinds are {', '.join(EMITTERS)}")
     return EMITTERS[kind](shader)

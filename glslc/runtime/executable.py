@@ -86,6 +86,8 @@ class Settings(NamedTuple):
             raise UsageError(f"threads must be a positive integer, not {threads!r}")
         if timeout is not None and not (isinstance(timeout, Real) and timeout > 0):
             raise UsageError(f"timeout must be a positive number of seconds, not {timeout!r}")
+        if getattr(check, "size", 1) != 1:
+            raise UsageError(f"check must be True or False, not {check!r}")
         deadline = inf if timeout is None else time.monotonic() + float(timeout)
         engine = engine if callable(engine) else ENGINES[engine]
         return cls(engine, int(threads or cores()), deadline, bool(check))

@@ -10,10 +10,10 @@ from numpy.typing import DTypeLike, NDArray
 from glslc.compiler.compilation import Compilation
 from glslc.compiler.linking import with_aliasing
 from glslc.ir import ops
-from glslc.ir.builtin_variables import is_color_output
 from glslc.ir.errors import UsageError
 from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.launch import DISCARDED, NARROW, PIXEL, Launch, Shape, Triple, Words
+from glslc.ir.tree.fragment_variables import is_color_output
 from glslc.ir.tree.nodes import Operation, Variable
 from glslc.ir.tree.walk import walk
 from glslc.ir.types import Numeric, innermost

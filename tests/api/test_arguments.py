@@ -31,3 +31,10 @@ def test_a_huge_count_is_refused(count):
         program.vertex.run(count=count)
     with pytest.raises(glslc.UsageError, match="limited"):
         program.draw((2, 2), count=count)
+
+
+@pytest.mark.parametrize("option", ["mode", "engine", "threads", "timeout", "check"])
+def test_an_array_is_no_setting(option):
+    program = glslc.link(glslc.compile(VERTEX, "vert"), glslc.compile(FRAGMENT, "frag"))
+    with pytest.raises(glslc.UsageError, match=option):
+        program.draw((2, 2), count=3, **{option: np.eye(2)})

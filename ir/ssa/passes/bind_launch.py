@@ -11,7 +11,7 @@ from functools import cached_property
 from math import prod
 
 from glslc.ir import ops
-from glslc.ir.builtin_variables import PixelConvention, builtin
+from glslc.ir.builtin_variables import builtin
 from glslc.ir.layout import WORD
 from glslc.ir.ops import BOOL, F32, I32, LOAD, STORE, VOID, Kind
 from glslc.ir.qualifiers import Storage
@@ -20,6 +20,7 @@ from glslc.ir.ssa.launch import DISCARDED, EXTENT, PIXEL, Launch, Shape, input_k
 from glslc.ir.ssa.memory import Access, Memory, Subscript
 from glslc.ir.ssa.nodes import Block, Code, Value
 from glslc.ir.ssa.rewrite import Sweep
+from glslc.ir.tree.fragment_variables import PixelConvention
 from glslc.ir.types import HANDLE_STATES, Base, Opaque, innermost
 
 
