@@ -12,12 +12,13 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from glslc.ir.accuracy import Accuracy
-from glslc.ir.qualifiers import Direction, Precision
+from glslc.ir.builtin_variables import builtin
+from glslc.ir.qualifiers import Direction, Precision, Storage
 from glslc.ir.tree import nodes as tree
 from glslc.ir.tree.nodes import Body, Call, Equal, Expression, Module, Node, Operation, Variable
-from glslc.ir.tree.precision import derived_precision, variable_precision
+from glslc.ir.tree.precision import derived_precision, surest_precision
 from glslc.ir.tree.walk import children, places_written, root, walk
-from glslc.ir.types import Base, Numeric, Struct, parts
+from glslc.ir.types import INT, Base, Numeric, Struct, parts
 
 
 def annotate(module: Module, has_precise: bool) -> None:
@@ -27,6 +28,16 @@ def annotate(module: Module, has_precise: bool) -> None:
         precisions.statements(body)
         if has_precise:
             _mark_precise(body)
+
+
+def variable_precision(variable: Variable, module: Module) -> Precision:
+    """The precision that a variable was declared with, or else the one that GLSL gives it."""
+    if variable.qualifiers.precision:
+        return variable.qualifiers.precision
+    is_limit = variable.builtin and variable.storage is Storage.CONSTANT and variable.type is INT
+    if module.es and (is_limit or builtin(variable.name).mediump):
+        return Precision.MEDIUM
+    return surest_precision(module) or Precision.HIGH
 
 
 def _set(node: Operation | Call | Equal, accuracy: Accuracy) -> None:

@@ -4,6 +4,7 @@ from typing import NoReturn
 
 from glslc.frontend import library
 from glslc.frontend.check import builtin_table, builtins
+from glslc.frontend.check.accuracy import variable_precision
 from glslc.frontend.check.context import Context, Rejected
 from glslc.frontend.check.features import Feature
 from glslc.frontend.check.scopes import BlockMember, Marker, Symbol
@@ -13,7 +14,6 @@ from glslc.ir import types
 from glslc.ir.qualifiers import Storage
 from glslc.ir.source import Location
 from glslc.ir.tree.nodes import Constant, Expression, Field, Name, Variable
-from glslc.ir.tree.precision import variable_precision
 from glslc.ir.types import Numeric, Struct, Type
 from glslc.ir.versions import VULKAN, TargetEnv
 

@@ -1,29 +1,18 @@
-"""The precision of variables and of expressions (GLSL ES 3.20, section 4.7.3)."""
+"""The precision of expressions (GLSL ES 3.20, section 4.7.3)."""
 
 from collections.abc import Sequence
 
 from glslc.ir.accuracy import highest
-from glslc.ir.builtin_variables import builtin
-from glslc.ir.qualifiers import Precision, Storage
+from glslc.ir.qualifiers import Precision
 from glslc.ir.stage import Stage
-from glslc.ir.tree.nodes import Call, Expression, Field, Index, Module, Operation, Variable
-from glslc.ir.types import INT, Opaque, Struct
+from glslc.ir.tree.nodes import Call, Expression, Field, Index, Module, Operation
+from glslc.ir.types import Opaque, Struct
 
 
 def surest_precision(module: Module) -> Precision | None:
     """The highest precision that every device has in this stage, or None outside GLSL ES."""
     is_limited = module.version == 100 and module.stage is Stage.FRAGMENT
     return (Precision.MEDIUM if is_limited else Precision.HIGH) if module.es else None
-
-
-def variable_precision(variable: Variable, module: Module) -> Precision:
-    """The precision that a variable was declared with, or else the one that GLSL gives it."""
-    if variable.qualifiers.precision:
-        return variable.qualifiers.precision
-    is_limit = variable.builtin and variable.storage is Storage.CONSTANT and variable.type is INT
-    if module.es and (is_limit or builtin(variable.name).mediump):
-        return Precision.MEDIUM
-    return surest_precision(module) or Precision.HIGH
 
 
 def derived_precision(node: Expression, operands: Sequence[Precision | None]) -> Precision | None:
