@@ -23,7 +23,7 @@ from glslc.ir.source import Location
 BINARY_LEVELS = ("||", "^^", "&&", "|", "^", "&", "== !=", "< > <= >=", "<< >>", "+ -", "* / %")
 
 
-class Kind(Enum):
+class TokenKind(Enum):
     NAME = "name"
     NUMBER = "number"
     STRING = "string"
@@ -33,7 +33,7 @@ class Kind(Enum):
 
 
 class Token(NamedTuple):
-    kind: Kind
+    kind: TokenKind
     text: str
     location: Location
     spaced: bool = True  # Whether white space or a comment precedes it.
@@ -58,7 +58,7 @@ class _Rules:
     t_ignore = " \t\f\v"
 
 
-_KINDS = dict(Kind.__members__)
+_KINDS = dict(TokenKind.__members__)
 _new: Any = tuple.__new__  # Three times as fast as the constructor of a named tuple.
 
 
@@ -75,7 +75,7 @@ def _lexemes(text: str) -> Iterator[Any]:
     return iter(lexer.token, None)
 
 
-def kind_of(text: str) -> Kind | None:
+def kind_of(text: str) -> TokenKind | None:
     """The kind of token that the text spells, or None unless it is exactly one."""
     first = next(_lexemes(text), None)
     return _KINDS.get(first.type) if first and first.value == text else None

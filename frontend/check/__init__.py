@@ -1,6 +1,6 @@
 """Semantic checking: from the syntax tree to the typed tree IR.
 
-The checker is a set of functions over one `Context`, which is `cx` everywhere. `unit` walks the
+The checker is a set of functions over one `Analysis`, which is `cx` everywhere. `unit` walks the
 top level, `functions` and `statements` what is inside, and `expressions` the leaves. The other
 files hold the rules for one kind of construct each.
 """

@@ -3,7 +3,7 @@
 from collections import Counter
 from math import prod
 
-from glslc.frontend.check.context import Context
+from glslc.frontend.check.context import Analysis
 from glslc.ir import limits
 from glslc.ir.layout import WORD, lay_out_block
 from glslc.ir.qualifiers import Storage
@@ -18,7 +18,7 @@ _BUDGETS = {
 }
 
 
-def check_type(cx: Context, type: Type, at: Location) -> None:
+def check_type(cx: Analysis, type: Type, at: Location) -> None:
     """Whatever walks a type may then recurse freely, and visit every member."""
     if depth(type) > limits.NESTING_DEPTH:
         message = f"arrays and structs are nested past the limit of {limits.NESTING_DEPTH}"
@@ -28,7 +28,7 @@ def check_type(cx: Context, type: Type, at: Location) -> None:
         cx.diagnostics.fatal(at, f"'{type}' {message}")
 
 
-def charge_constant(cx: Context, type: Type, at: Location) -> None:
+def charge_constant(cx: Analysis, type: Type, at: Location) -> None:
     """Call before folding an aggregate, since each may be twice the size of the last."""
     cx.constant_bytes += type.size * WORD
     if cx.constant_bytes > limits.CONSTANT_BYTES:
@@ -36,7 +36,7 @@ def charge_constant(cx: Context, type: Type, at: Location) -> None:
         cx.diagnostics.fatal(at, f"constant arrays and structs exceed {limit}")
 
 
-def check_interface(cx: Context) -> None:
+def check_interface(cx: Analysis) -> None:
     """Private and shared variables are counted later, and only if they are used."""
     totals: Counter[Storage] = Counter()
     for variable in cx.module.variables:
@@ -49,7 +49,7 @@ def check_interface(cx: Context) -> None:
                 _refuse(cx, variable, f"{budget >> 20} MB of {what}")
 
 
-def _check_block(cx: Context, variable: Variable, block: Struct) -> None:
+def _check_block(cx: Analysis, variable: Variable, block: Struct) -> None:
     check_type(cx, block, variable.location)
     if lay_out_block(block, variable.qualifiers).size > limits.BLOCK_BYTES:
         _refuse(cx, variable, f"{limits.BLOCK_BYTES >> 30} GB for a block")
@@ -57,6 +57,6 @@ def _check_block(cx: Context, variable: Variable, block: Struct) -> None:
         _refuse(cx, variable, f"{limits.BLOCKS:,} blocks in an array")
 
 
-def _refuse(cx: Context, variable: Variable, limit: str) -> None:
+def _refuse(cx: Analysis, variable: Variable, limit: str) -> None:
     message = f"'{variable.interface_name}' exceeds the limit of {limit}"
     cx.diagnostics.fatal(variable.location, message)

@@ -5,7 +5,7 @@ from functools import cache
 from typing import NamedTuple
 
 from glslc.frontend.check import builtin_table as table
-from glslc.frontend.check.context import Context
+from glslc.frontend.check.context import Analysis
 from glslc.frontend.check.features import Feature
 from glslc.ir import types
 from glslc.ir.builtin_variables import ALIASES
@@ -18,7 +18,7 @@ from glslc.ir.types import Array, Base, Member, Struct, Type, numeric
 from glslc.ir.versions import Availability
 
 
-class Row(NamedTuple):
+class BuiltinRow(NamedTuple):
     stage: Stage | None
     storage: Storage
     availability: Availability
@@ -42,16 +42,20 @@ def struct(name: str) -> Struct:
 
 
 @cache
-def rows() -> dict[str, list[Row]]:
-    found: dict[str, list[Row]] = {}
+def rows() -> dict[str, list[BuiltinRow]]:
+    found: dict[str, list[BuiltinRow]] = {}
     for stage, storage, availability, text in table.VARIABLES:
         for member in _members(text):
-            found.setdefault(member.name, []).append(Row(stage, storage, availability, member.type))
+            found.setdefault(member.name, []).append(
+                BuiltinRow(stage, storage, availability, member.type)
+            )
     for availability, text in table.LIMITS:
         for entry in text.split():
             name, _, values = entry.partition("=")
             bits = tuple([int(value) & ALL_BITS for value in values.split(",")])
-            row = Row(None, Storage.CONSTANT, availability, numeric(Base.INT, len(bits)), bits)
+            row = BuiltinRow(
+                None, Storage.CONSTANT, availability, numeric(Base.INT, len(bits)), bits
+            )
             found[f"gl_{name}"] = [row]
     return found
 
@@ -67,7 +71,7 @@ def largest_length(array: Expression) -> int | None:
     return None
 
 
-def visible(cx: Context) -> dict[str, Row]:
+def visible(cx: Analysis) -> dict[str, BuiltinRow]:
     """Those of this stage and version."""
     return {
         name: row
@@ -76,12 +80,12 @@ def visible(cx: Context) -> dict[str, Row]:
     }
 
 
-def _row_for_stage(cx: Context, name: str) -> Row | None:
+def _row_for_stage(cx: Analysis, name: str) -> BuiltinRow | None:
     stage = cx.language.stage
     return next((row for row in rows()[name] if not stage or row.stage in (stage, None)), None)
 
 
-def find(cx: Context, name: str, at: Location) -> Variable | None:
+def find(cx: Analysis, name: str, at: Location) -> Variable | None:
     """Rejects a built-in of another stage or version."""
     if name in cx.withdrawn:
         cx.reject(at, f"'{name}' was left out when its block was redeclared")
@@ -112,7 +116,7 @@ _SUCCESSORS = {
 }
 
 
-def _create(cx: Context, name: str, row: Row, at: Location) -> Variable:
+def _create(cx: Analysis, name: str, row: BuiltinRow, at: Location) -> Variable:
     variable = Variable(name, row.type, row.storage, at, builtin=True)
     if name == "gl_WorkGroupSize":
         if cx.language.stage and "local_size_x" not in cx.module.layout:
@@ -125,7 +129,7 @@ def _create(cx: Context, name: str, row: Row, at: Location) -> Variable:
     return variable
 
 
-def ftransform(cx: Context, at: Location) -> Expression:
+def ftransform(cx: Analysis, at: Location) -> Expression:
     if cx.language.stage not in (Stage.VERTEX, None):
         cx.reject(at, "'ftransform' exists only in vertex shaders")
     if not cx.language.has(table.COMPATIBILITY):

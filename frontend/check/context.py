@@ -24,7 +24,7 @@ from glslc.ir.tree.nodes import Expression, Function, Label, Module, Variable
 from glslc.ir.types import Struct, Type
 from glslc.ir.versions import Language, TargetEnv
 
-Layout: TypeAlias = dict[str, int | None]
+LayoutValues: TypeAlias = dict[str, int | None]
 Specialisation: TypeAlias = Mapping[int | str, bool | int | float]
 
 
@@ -48,7 +48,7 @@ class Frame:
 
 
 @dataclass(slots=True)
-class Context:
+class Analysis:
     language: Language
     diagnostics: Diagnostics
     module: Module
@@ -67,9 +67,9 @@ class Context:
 
     builtins: dict[str, Variable] = field(default_factory=dict)
     withdrawn: set[str] = field(default_factory=set)  # Left out of a redeclared gl_PerVertex.
-    block_layouts: dict[Storage, Layout] = field(default_factory=dict)
+    block_layouts: dict[Storage, LayoutValues] = field(default_factory=dict)
     constant_ids: dict[int, Variable] = field(default_factory=dict)
-    local_size: Layout | None = None  # As declared, before any specialisation.
+    local_size: LayoutValues | None = None  # As declared, before any specialisation.
     constant_bytes: int = 0  # Of the arrays and structs that have been folded.
     depth: int = 0  # How many loops and first arms of an `if` are around this point.
     counter_offsets: dict[int, int] = field(default_factory=dict)  # The next one, by binding.

@@ -1,7 +1,7 @@
 """Conversions between scalar types, explicit and implicit (sections 4.1.10 and 5.4.1)."""
 
 from glslc.frontend.check import features
-from glslc.frontend.check.context import Context
+from glslc.frontend.check.context import Analysis
 from glslc.ir.ops import OPS
 from glslc.ir.source import Location
 from glslc.ir.tree.evaluate import fold
@@ -40,7 +40,7 @@ def convert(value: Expression, type: Type) -> Expression:
     return with_base(value, type.base) if isinstance(type, Numeric) else value
 
 
-def converts(cx: Context, source: Type, target: Type) -> bool:
+def converts(cx: Analysis, source: Type, target: Type) -> bool:
     """Whether a value of one type may stand, as it is or converted, for one of another."""
     if source is target or source == target:
         return True
@@ -56,7 +56,7 @@ def _implicit(source: Type, target: Type) -> features.Feature | None:
 
 
 def coerce(
-    cx: Context, value: Expression, type: Type, location: Location, complaint: str
+    cx: Analysis, value: Expression, type: Type, location: Location, complaint: str
 ) -> Expression:
     """Convert implicitly or reject. In `complaint`, {0} is the type found and {1} the one asked."""
     if not converts(cx, value.type, type):
@@ -64,14 +64,14 @@ def coerce(
     return convert(value, type)
 
 
-def common_base(cx: Context, left: Base, right: Base) -> Base | None:
+def common_base(cx: Analysis, left: Base, right: Base) -> Base | None:
     """The scalar type to which both operands of an operator convert."""
     if converts(cx, numeric(left), numeric(right)):
         return right
     return left if converts(cx, numeric(right), numeric(left)) else None
 
 
-def advice(cx: Context, source: Type, target: Type) -> str:
+def advice(cx: Analysis, source: Type, target: Type) -> str:
     """How an author gets from one type to the other."""
     if feature := _implicit(source, target):
         return f"{cx.lacks(feature)}; write {target}(...)"

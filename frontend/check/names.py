@@ -5,7 +5,7 @@ from typing import NoReturn
 from glslc.frontend import library
 from glslc.frontend.check import builtin_table, builtins
 from glslc.frontend.check.accuracy import variable_precision
-from glslc.frontend.check.context import Context, Rejected
+from glslc.frontend.check.context import Analysis, Rejected
 from glslc.frontend.check.features import Feature
 from glslc.frontend.check.scopes import BlockMember, Marker, Symbol
 from glslc.frontend.check.unknown import reject_unknown
@@ -21,7 +21,7 @@ _TYPE_ALIASES = {"samplerExternalOES": "sampler2D"}
 _JUMPS = ("break", "continue", "discard", "return")  # Misspelt, they parse as a name or a type.
 
 
-def value(cx: Context, name: str, at: Location) -> Expression:
+def value(cx: Analysis, name: str, at: Location) -> Expression:
     symbol = variable(cx, name, at)
     if isinstance(symbol, BlockMember):
         block, position = symbol
@@ -39,7 +39,7 @@ def value(cx: Context, name: str, at: Location) -> Expression:
     return constant
 
 
-def variable(cx: Context, name: str, at: Location) -> Variable | BlockMember:
+def variable(cx: Analysis, name: str, at: Location) -> Variable | BlockMember:
     symbol = cx.symbols.find(name)
     if symbol is None:
         symbol = library.private_variable(name) if cx.private else None
@@ -50,7 +50,7 @@ def variable(cx: Context, name: str, at: Location) -> Variable | BlockMember:
 
 
 def _reject_variable(
-    cx: Context, name: str, symbol: Struct | Marker | None, at: Location
+    cx: Analysis, name: str, symbol: Struct | Marker | None, at: Location
 ) -> NoReturn:
     if symbol is Marker.BROKEN:
         raise Rejected
@@ -63,7 +63,7 @@ def _reject_variable(
     cx.reject(at, f"'{name}' is the name of a {kind}, not of a variable", note)
 
 
-def is_constructor(cx: Context, name: str) -> bool:
+def is_constructor(cx: Analysis, name: str) -> bool:
     """Whether `name(...)` builds a value, or would in another version."""
     symbol = cx.symbols.find(name)
     if symbol is not None or name in cx.functions:
@@ -74,7 +74,7 @@ def is_constructor(cx: Context, name: str) -> bool:
     return bool(keyword) or name in builtin_table.STRUCTS
 
 
-def type(cx: Context, name: str, at: Location) -> Type:
+def type(cx: Analysis, name: str, at: Location) -> Type:
     symbol, keyword = cx.symbols.find(name), KEYWORDS.get(name)
     if isinstance(symbol, Struct):
         return symbol
@@ -90,21 +90,21 @@ def type(cx: Context, name: str, at: Location) -> Type:
     return _reject_type(cx, name, symbol, at)
 
 
-def _reject_type(cx: Context, name: str, symbol: Symbol | None, at: Location) -> NoReturn:
+def _reject_type(cx: Analysis, name: str, symbol: Symbol | None, at: Location) -> NoReturn:
     if symbol is not None:
         kind = symbol.value if isinstance(symbol, Marker) else "variable"
         cx.reject(at, f"'{name}' is the name of a {kind}, not of a type")
     reject_unknown(cx, name, at, f"'{name}' is not a type", [*known_types(cx), *_JUMPS])
 
 
-def known_types(cx: Context) -> list[str]:
+def known_types(cx: Analysis) -> list[str]:
     keywords = [word for word in KEYWORDS if classify(word, cx.language) == Terminal.TYPE]
     return keywords + [
         word for word in cx.symbols.names if isinstance(cx.symbols.find(word), Struct)
     ]
 
 
-def _require(cx: Context, feature: Feature, at: Location) -> None:
+def _require(cx: Analysis, feature: Feature, at: Location) -> None:
     if cx.private:
         return
     cx.require(feature, at)

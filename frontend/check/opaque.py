@@ -1,7 +1,7 @@
 """Rules for declaring samplers, images and atomic counters (sections 4.1.7, 4.4.6 and 4.4.7)."""
 
 from glslc.frontend.check import builtins, features
-from glslc.frontend.check.context import Context
+from glslc.frontend.check.context import Analysis
 from glslc.ir.layout import WORD
 from glslc.ir.qualifiers import Qualifiers
 from glslc.ir.source import Location
@@ -30,7 +30,7 @@ def resource_of(type: Type) -> Resource | None:
     return type.resource if isinstance(type, Opaque) else None
 
 
-def check_format(cx: Context, type: Type, qualifiers: Qualifiers, at: Location) -> None:
+def check_format(cx: Analysis, type: Type, qualifiers: Qualifiers, at: Location) -> None:
     image = innermost(type)
     for format in qualifiers.layout.keys() & FORMATS:
         if not isinstance(image, Opaque) or image.resource is not Resource.IMAGE:
@@ -41,7 +41,7 @@ def check_format(cx: Context, type: Type, qualifiers: Qualifiers, at: Location) 
             )
 
 
-def check_uniform(cx: Context, variable: Variable) -> None:
+def check_uniform(cx: Analysis, variable: Variable) -> None:
     """The rules that depend on whether a uniform outside a block is opaque, and of what kind."""
     resource, layout, at = resource_of(variable.type), variable.qualifiers.layout, variable.location
     if resource is None and layout.keys() & {"binding", "set"}:
@@ -55,7 +55,7 @@ def check_uniform(cx: Context, variable: Variable) -> None:
         variable.qualifiers = variable.qualifiers._replace(layout={**layout, "offset": offset})
 
 
-def _check_image(cx: Context, image: Variable) -> None:
+def _check_image(cx: Analysis, image: Variable) -> None:
     formats, memory = image.qualifiers.layout.keys() & FORMATS, image.qualifiers.memory
     if cx.language.es and not formats:
         cx.error(image.location, f"the image '{image.name}' needs a format, such as layout(rgba8)")
@@ -66,7 +66,7 @@ def _check_image(cx: Context, image: Variable) -> None:
         cx.error(image.location, f"an image of format {min(formats)} must be readonly or writeonly")
 
 
-def place_counters(cx: Context, qualifiers: Qualifiers, count: int, at: Location) -> int:
+def place_counters(cx: Analysis, qualifiers: Qualifiers, count: int, at: Location) -> int:
     """The offset of the first of `count` counters. The next declared will follow them."""
     cx.require(features.ATOMIC_COUNTERS, at)
     binding, offset = qualifiers.layout.get("binding"), qualifiers.layout.get("offset")

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from glslc.frontend.check import features
-from glslc.frontend.check.context import Context
+from glslc.frontend.check.context import Analysis
 from glslc.frontend.syntax import nodes as syntax
 from glslc.ir.qualifiers import Qualifiers, Storage
 from glslc.ir.source import Location
@@ -72,7 +72,7 @@ def describe(place: Expression) -> str:
     return f"'{name}'" if name else "this value"
 
 
-def check_whole(cx: Context, value: Expression, location: Location) -> None:
+def check_whole(cx: Analysis, value: Expression, location: Location) -> None:
     """Reject what has elements or members to select, but no value of its own."""
     type = value.type
     if isinstance(type, Array) and type.length is None:
@@ -83,7 +83,7 @@ def check_whole(cx: Context, value: Expression, location: Location) -> None:
         cx.reject(location, f"{describe(value)} is a block, so only its members can be used")
 
 
-def check_readable(cx: Context, value: Expression, location: Location) -> None:
+def check_readable(cx: Analysis, value: Expression, location: Location) -> None:
     if not isinstance(value.type, Numeric):
         check_whole(cx, value, location)
     variable = root(value)
@@ -91,7 +91,7 @@ def check_readable(cx: Context, value: Expression, location: Location) -> None:
         cx.error(location, f"cannot read {describe(value)}, which is writeonly")
 
 
-def check_writable(cx: Context, place: Expression, written: syntax.Expression) -> None:
+def check_writable(cx: Analysis, place: Expression, written: syntax.Expression) -> None:
     """The syntax matters, since `vec2(v)` and `v.xy` make the same tree."""
     location = written.location
     letters = []
@@ -125,7 +125,7 @@ def holds_array(type: Type) -> bool:
     return isinstance(type, Struct) and any(isinstance(part, Array) for part in parts(type))
 
 
-def require_array_values(cx: Context, type: Type, location: Location) -> None:
+def require_array_values(cx: Analysis, type: Type, location: Location) -> None:
     """Early versions copy and compare neither arrays nor the structs that hold them."""
     if isinstance(type, Array):
         cx.require(features.ARRAY_VALUES, location)

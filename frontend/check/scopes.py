@@ -19,7 +19,7 @@ class BlockMember(NamedTuple):
 
 
 class Marker(Enum):
-    FUNCTION = "function"  # Its overloads are in `Context.functions`.
+    FUNCTION = "function"  # Its overloads are in `Analysis.functions`.
     BLOCK = "block"  # The name of an interface block, which nothing else at the top may take.
     BROKEN = "broken"  # Its declaration had an error, so its uses need no further message.
 

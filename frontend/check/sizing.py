@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from glslc.frontend.check.context import Context
+from glslc.frontend.check.context import Analysis
 from glslc.ir import ops
 from glslc.ir.qualifiers import Storage
 from glslc.ir.source import Location
@@ -24,7 +24,7 @@ def length_of(array: Expression, at: Location) -> Name:
     return Name(ImplicitLength("", INT, Storage.CONSTANT, at, value=value, array=array), at)
 
 
-def size_arrays(cx: Context) -> None:
+def size_arrays(cx: Analysis) -> None:
     for variable in cx.builtins.values():
         if isinstance(variable.type, Array) and variable.type.length is None:
             cx.extents.setdefault((variable, None), 1)

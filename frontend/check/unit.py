@@ -3,7 +3,7 @@
 from glslc.frontend import library
 from glslc.frontend.check import bounds, color_outputs, statements
 from glslc.frontend.check.accuracy import annotate
-from glslc.frontend.check.context import Context, Specialisation, recovering
+from glslc.frontend.check.context import Analysis, Specialisation, recovering
 from glslc.frontend.check.declarations import functions, qualifiers
 from glslc.frontend.check.sizing import size_arrays
 from glslc.frontend.diagnostics import Diagnostics
@@ -23,7 +23,7 @@ def check(
     language = unit.language
     is_vulkan = language.target_env is TargetEnv.VULKAN
     module = Module(file, language, is_vulkan, includes=paths_of(unit.includes))
-    cx = Context(language, diagnostics, module, BUILTIN_FUNCTIONS, constants)
+    cx = Analysis(language, diagnostics, module, BUILTIN_FUNCTIONS, constants)
     cx.declarations, cx.extension_scopes = unit.declarations, unit.extension_scopes
     qualifiers.predeclare_precisions(cx)
     module.initialisers = _declarations_only(statements.statements(cx, unit.declarations))
@@ -64,7 +64,7 @@ def _check_builtin(node: syntax.Function) -> Function:
     """
     assert node.body
     module = Module("<built-in>", Language())
-    cx = Context(Language(), Diagnostics(), module, BUILTIN_FUNCTIONS, private=True)
+    cx = Analysis(Language(), Diagnostics(), module, BUILTIN_FUNCTIONS, private=True)
     for struct in library.private_structs():
         cx.symbols.bind(struct.name, struct)
     with recovering():

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import NoReturn
 
 from glslc.frontend import habits
-from glslc.frontend.check.context import Context
+from glslc.frontend.check.context import Analysis
 from glslc.frontend.check.scopes import Marker
 from glslc.frontend.diagnostics import suggest
 from glslc.frontend.syntax import nodes as syntax
@@ -22,7 +22,7 @@ _OUTSIDE_SUBSET = {
 
 
 def reject_unknown(
-    cx: Context, name: str, at: Location, message: str, known: Iterable[str]
+    cx: Analysis, name: str, at: Location, message: str, known: Iterable[str]
 ) -> NoReturn:
     """Later uses of the name, in any function, are the same mistake and get no message."""
     if cx.symbols.find(name) is None:
@@ -33,7 +33,7 @@ def reject_unknown(
     cx.reject(at, message, _elsewhere(cx, name) or habits.advice(name) or suggest(name, known))
 
 
-def _elsewhere(cx: Context, name: str) -> str:
+def _elsewhere(cx: Analysis, name: str) -> str:
     """Where the file does declare it, out of sight."""
     for node in cx.declarations:
         match node:

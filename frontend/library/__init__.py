@@ -10,14 +10,14 @@ from functools import lru_cache
 
 from glslc.frontend.library import catalogue
 from glslc.frontend.library.catalogue import Group
-from glslc.frontend.library.overload import Demand, Overload, Parameter, single_op
+from glslc.frontend.library.overload import BuiltinParameter, Demand, Overload, single_op
 from glslc.ir.ops import Op
 from glslc.ir.qualifiers import Qualifiers, Storage
 from glslc.ir.tree.nodes import Variable
 from glslc.ir.types import UINT, Array, Member, Struct
 from glslc.ir.versions import Language
 
-__all__ = ["Demand", "Overload", "Parameter"]
+__all__ = ["BuiltinParameter", "Demand", "Overload"]
 
 
 def _view(name: str, *memory: str) -> tuple[str, Variable]:

@@ -21,7 +21,7 @@ from typing import NamedTuple
 
 from glslc.frontend.library import descriptor
 from glslc.frontend.library.generics import WORD, instances, substitute
-from glslc.frontend.library.overload import Demand, Overload, Parameter
+from glslc.frontend.library.overload import BuiltinParameter, Demand, Overload
 from glslc.ir import types
 from glslc.ir.qualifiers import Direction
 from glslc.ir.stage import Stage
@@ -53,7 +53,7 @@ class Offer(NamedTuple):
         return in_stage and language.has(self.availability)
 
 
-class Entry(NamedTuple):
+class RawFunction(NamedTuple):
     """A declaration as it is written."""
 
     section: str
@@ -76,17 +76,17 @@ class Group(NamedTuple):
         return any(offer.holds(language) for offer in self.offers)
 
 
-class Index(NamedTuple):
-    entries: dict[str, list[Entry]]
+class Catalogue(NamedTuple):
+    entries: dict[str, list[RawFunction]]
     macros: dict[str, LibraryMacro]
     structs: dict[str, types.Struct]
     traits: dict[str, list[str]]  # The words of `#trait` lines, by function name.
 
 
 @cache
-def index() -> Index:
+def index() -> Catalogue:
     constants = {name: LibraryMacro(text) for name, text in descriptor.macros().items()}
-    found = Index({}, constants, {}, {})
+    found = Catalogue({}, constants, {}, {})
     for path in sorted(Path(__file__).parent.glob("*.glsl")):
         section = ""
         for entry in _ENTRY.findall(path.read_text("utf-8")):
@@ -100,7 +100,7 @@ def index() -> Index:
                 for each in names:
                     found.traits.setdefault(each, []).append(trait)
             elif name:
-                found.entries.setdefault(name, []).append(Entry(section, signature, body))
+                found.entries.setdefault(name, []).append(RawFunction(section, signature, body))
             else:
                 section = heading
     return found
@@ -151,7 +151,7 @@ def _groups(name: str) -> tuple[Group, ...]:
     return tuple(found)
 
 
-def _offers(name: str, entry: Entry) -> tuple[Offer, ...]:
+def _offers(name: str, entry: RawFunction) -> tuple[Offer, ...]:
     return () if name.startswith("__") else tuple(map(_offer, entry.section.split(" or ")))
 
 
@@ -166,17 +166,19 @@ def _offer(text: str) -> Offer:
     return Offer(Availability(desktop, es, extensions, core_until, es_until), stage)
 
 
-def _signature(text: str) -> tuple[tuple[Parameter, ...], types.Type]:
+def _signature(text: str) -> tuple[tuple[BuiltinParameter, ...], types.Type]:
     parameters = text[text.index("(") + 1 : -1].split(",")
     return tuple([_parameter(p) for p in parameters if p]), _type(text[: text.index(" ")])
 
 
 @cache
-def _parameter(text: str) -> Parameter:
+def _parameter(text: str) -> BuiltinParameter:
     *qualifiers, type, name = text.split()
     if qualifiers == [Direction.OUT]:
-        return Parameter(name, _type(type), Direction.OUT)
-    return Parameter(name, _type(type), demand=_DEMANDS[qualifiers[0]] if qualifiers else None)
+        return BuiltinParameter(name, _type(type), Direction.OUT)
+    return BuiltinParameter(
+        name, _type(type), demand=_DEMANDS[qualifiers[0]] if qualifiers else None
+    )
 
 
 def _type(text: str) -> types.Type:

@@ -79,7 +79,7 @@ class StateField(Enum):
         return value << self.shift
 
 
-class Word(IntEnum):
+class DescriptorWord(IntEnum):
     """The words of a descriptor. A level's texels run along x, then y, z and the layers."""
 
     WIDTH = 0
@@ -110,7 +110,7 @@ MAX_TEXELS = 1 << 27  # So that the offset of any byte fits an int.
 
 def macros() -> dict[str, str]:
     """The names above as GLSL. A field of the state word expands to its shift and its mask."""
-    numbers: list[IntEnum] = [*Encoding, *Narrowing, *Filter, *Wrap, *Word]
+    numbers: list[IntEnum] = [*Encoding, *Narrowing, *Filter, *Wrap, *DescriptorWord]
     return {
         **{number.name: str(number.value) for number in numbers},
         **{field.name: f"{field.shift}, {field.mask}" for field in StateField},

@@ -28,7 +28,7 @@ class Demand(StrEnum):
     ATOMIC = "updates"  # An image that is neither, of format r32i, r32ui or r32f.
 
 
-class Parameter(NamedTuple):
+class BuiltinParameter(NamedTuple):
     """An image without a demand may have any memory qualifiers."""
 
     name: str
@@ -42,7 +42,7 @@ class Overload:
     """One instance of a declaration. `body` is as written, and `bindings` make it concrete."""
 
     name: str
-    parameters: tuple[Parameter, ...]
+    parameters: tuple[BuiltinParameter, ...]
     result: Type
     traits: frozenset[Trait]
     body: str = field(repr=False)

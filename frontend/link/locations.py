@@ -16,7 +16,7 @@ from glslc.ir.stage import Stage
 from glslc.ir.tree.nodes import Module, Variable
 from glslc.ir.types import Array, Base, Numeric, Opaque, Resource, Struct, Type, innermost, leaves
 
-Slot: TypeAlias = tuple[int, int]  # A location and a component.
+PortSlot: TypeAlias = tuple[int, int]  # A location and a component.
 
 
 class Port(NamedTuple):
@@ -28,7 +28,7 @@ class Port(NamedTuple):
     qualifiers: Qualifiers
     location: Location
     word: int  # Where its scalars start in the variable.
-    slots: list[Slot]  # One for each scalar, or none if it is matched by name.
+    slots: list[PortSlot]  # One for each scalar, or none if it is matched by name.
 
 
 def ports(variable: Variable) -> list[Port]:
@@ -55,7 +55,7 @@ def ports(variable: Variable) -> list[Port]:
     return found
 
 
-def _slots(type: Type, location: int | None, qualifiers: Qualifiers) -> list[Slot]:
+def _slots(type: Type, location: int | None, qualifiers: Qualifiers) -> list[PortSlot]:
     """Each scalar, vector and matrix column takes a location of its own."""
     if location is None:
         return []
@@ -65,7 +65,7 @@ def _slots(type: Type, location: int | None, qualifiers: Qualifiers) -> list[Slo
     return [(at, first + i) for at, width in enumerate(widths, location) for i in range(width)]
 
 
-def assign_slots(variables: list[Variable]) -> dict[Variable, list[Slot]]:
+def assign_slots(variables: list[Variable]) -> dict[Variable, list[PortSlot]]:
     """The slots of each variable's scalars. One with no location takes the lowest free ones."""
     slots = {v: [slot for port in ports(v) for slot in port.slots] for v in variables}
     for variable in variables:
@@ -96,7 +96,7 @@ def check_locations(module: Module, report: Diagnostics) -> None:
 
 def _check_slots(ports: Iterable[Port], may_alias: bool, report: Diagnostics) -> None:
     """No component is used twice, and those that share a location are of one kind."""
-    components: dict[tuple[int, Slot], Port] = {}
+    components: dict[tuple[int, PortSlot], Port] = {}
     locations: dict[tuple[int, int], tuple[Port, list[object]]] = {}
     for port in ports:
         index = port.qualifiers.layout.get("index") or 0

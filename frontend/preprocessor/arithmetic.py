@@ -4,7 +4,7 @@ import operator
 from collections.abc import Callable, Container
 
 from glslc.frontend.integers import integer, wrap
-from glslc.frontend.lexer import BINARY_LEVELS, Kind, Token
+from glslc.frontend.lexer import BINARY_LEVELS, Token, TokenKind
 from glslc.frontend.preprocessor.errors import DirectiveError
 
 _BITS = 64
@@ -78,12 +78,12 @@ class Evaluator:
             return value
         if token.text == "defined":
             return self._defined()
-        if token.kind in (Kind.NAME, Kind.SPENT):
+        if token.kind in (TokenKind.NAME, TokenKind.SPENT):
             if self._strict and live:
                 message = f"'{token.text}' is not a macro, and it does not count as 0 here"
                 raise DirectiveError(token, message)
             return 0
-        if token.kind is Kind.NUMBER and (parts := integer(token.text)):
+        if token.kind is TokenKind.NUMBER and (parts := integer(token.text)):
             return parts[0]
         raise DirectiveError(token, f"expected an integer instead of '{token.text}'")
 
@@ -92,7 +92,7 @@ class Evaluator:
         if name.text == "(":
             name = self._take("a macro name")
             self._close()
-        if name.kind not in (Kind.NAME, Kind.SPENT):
+        if name.kind not in (TokenKind.NAME, TokenKind.SPENT):
             raise DirectiveError(name, "expected a macro name after 'defined'")
         return name.text in self._macros
 

@@ -10,7 +10,7 @@ OPENERS = ("if", "ifdef", "ifndef")
 CONDITIONALS = (*OPENERS, "elif", "else", "endif")
 
 
-class State(Enum):
+class GroupState(Enum):
     TAKING = "this branch counts"
     SEEKING = "no branch has counted yet"
     DONE = "an earlier branch counted"
@@ -21,16 +21,16 @@ class Conditionals:
     """`test` evaluates the condition of a directive. It is not called for one that cannot count."""
 
     def __init__(self, test: Callable[[Token, list[Token]], bool]) -> None:
-        self.groups: list[tuple[Token, State]] = []  # Each with its latest directive.
+        self.groups: list[tuple[Token, GroupState]] = []  # Each with its latest directive.
         self._test = test
 
     @property
     def active(self) -> bool:
-        return not self.groups or self.groups[-1][1] is State.TAKING
+        return not self.groups or self.groups[-1][1] is GroupState.TAKING
 
     def obey(self, directive: Token, rest: list[Token]) -> None:
         if directive.text in OPENERS:
-            self.groups.append((directive, State.SEEKING if self.active else State.DEAD))
+            self.groups.append((directive, GroupState.SEEKING if self.active else GroupState.DEAD))
         if not self.groups:
             raise DirectiveError(directive, f"#{directive.text} without #if")
         latest, state = self.groups[-1]
@@ -38,10 +38,10 @@ class Conditionals:
             self.groups.pop()
         elif latest.text == "else":
             raise DirectiveError(directive, f"#{directive.text} after #else")
-        elif state is State.SEEKING:
+        elif state is GroupState.SEEKING:
             taken = directive.text == "else" or self._test(directive, rest)
-            self.groups[-1] = (directive, State.TAKING if taken else state)
+            self.groups[-1] = (directive, GroupState.TAKING if taken else state)
         else:
-            self.groups[-1] = (directive, State.DONE if state is State.TAKING else state)
-        if directive.text in ("else", "endif") and state is not State.DEAD:
+            self.groups[-1] = (directive, GroupState.DONE if state is GroupState.TAKING else state)
+        if directive.text in ("else", "endif") and state is not GroupState.DEAD:
             expect_end(rest, "write '#elif'" if rest and rest[0].text == "if" else "")

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from glslc.frontend.diagnostics import Diagnostics, suggest
 from glslc.frontend.includes import Includes
-from glslc.frontend.lexer import Kind, Token
+from glslc.frontend.lexer import Token, TokenKind
 from glslc.frontend.preprocessor.errors import DirectiveError
 from glslc.frontend.preprocessor.macros import Macro
 from glslc.ir import versions
@@ -79,7 +79,7 @@ def _version(number: str, profile: str) -> Language:
 
 
 def read_version(directive: Token, words: list[Token]) -> Language:
-    if len(words) not in (1, 2) or words[0].kind is not Kind.NUMBER:
+    if len(words) not in (1, 2) or words[0].kind is not TokenKind.NUMBER:
         raise CompileError.at(directive.location, "expected '#version NUMBER [PROFILE]'")
     try:
         return _version(words[0].text, words[1].text if words[1:] else "")
@@ -114,14 +114,16 @@ def predefined_macros(language: Language) -> dict[str, Macro]:
     values = {"__VERSION__": version} | {name: 1 for name, is_set in flags.items() if is_set}
     if language.target_env is TargetEnv.VULKAN:
         values["VULKAN"] = 100
-    return {name: Macro(None, [Token(Kind.NUMBER, str(n), NOWHERE)]) for name, n in values.items()}
+    return {
+        name: Macro(None, [Token(TokenKind.NUMBER, str(n), NOWHERE)]) for name, n in values.items()
+    }
 
 
 def apply_extension(
     language: Language, directive: Token, words: list[Token], diagnostics: Diagnostics
 ) -> Language:
     """The dialect after `#extension name : behaviour`."""
-    if len(words) != 3 or words[0].kind is not Kind.NAME or words[1].text != ":":
+    if len(words) != 3 or words[0].kind is not TokenKind.NAME or words[1].text != ":":
         raise DirectiveError(directive, "expected '#extension NAME : BEHAVIOUR'")
     name, behaviour = words[0], words[2].text
     allowed = (

@@ -6,13 +6,13 @@ from itertools import chain, pairwise
 
 from glslc.frontend.diagnostics import Diagnostics, suggest
 from glslc.frontend.extension_scopes import ExtensionScopes
-from glslc.frontend.lexer import Kind, Scanner, Token, check_nesting, spelling
+from glslc.frontend.lexer import Scanner, Token, TokenKind, check_nesting, spelling
 from glslc.frontend.preprocessor import dialect
 from glslc.frontend.preprocessor.arithmetic import Evaluator
 from glslc.frontend.preprocessor.conditionals import CONDITIONALS, Conditionals
 from glslc.frontend.preprocessor.dialect import SourceOptions
 from glslc.frontend.preprocessor.errors import DirectiveError, expect_end
-from glslc.frontend.preprocessor.files import Files
+from glslc.frontend.preprocessor.files import IncludeFiles
 from glslc.frontend.preprocessor.macros import COMPUTED, Macros, read_macro
 from glslc.frontend.preprocessor.output import Preprocessed
 from glslc.ir.errors import CompileError, UsageError
@@ -21,7 +21,7 @@ from glslc.ir.source import Location
 from glslc.ir.stage import Stage
 from glslc.ir.versions import Availability, Language, Profile, TargetEnv
 
-Line = list[Token]
+Tokens = list[Token]
 
 _LINE_NUMBERS_THE_NEXT = Availability(330, 100)  # Before, `#line` gave the number of its own line.
 _NAMED = Availability(extensions="GOOGLE_cpp_style_line_directive ARB_shading_language_include")
@@ -60,7 +60,7 @@ class _Preprocessor:
         self.options = options
         self.diagnostics = Diagnostics(strict=options.target_env is not None)
         self.macros = Macros(self.diagnostics, self._check_paste)
-        self.files = Files(options.include_dirs, self.diagnostics, options.stored_includes)
+        self.files = IncludeFiles(options.include_dirs, self.diagnostics, options.stored_includes)
         self.has_version = False
         is_library = not (has_main or options.target_env)
         self.language = Language() if is_library else Language(110, assumed=True)
@@ -72,7 +72,7 @@ class _Preprocessor:
 
     def process(self, text: str) -> Preprocessed:
         start = Location(self.file, 1, 1)
-        lines: Iterator[Line] = iter(self.files.open(text, self.file, start))
+        lines: Iterator[Tokens] = iter(self.files.open(text, self.file, start))
         first = next(lines, [])
         self.has_version = [token.text for token in first[:2]] == ["#", "version"]
         self._choose_version(first[1:] if self.has_version else [], start)
@@ -96,7 +96,7 @@ class _Preprocessor:
             self._scopes(),
         )
 
-    def _choose_version(self, directive: Line, start: Location) -> None:
+    def _choose_version(self, directive: Tokens, start: Location) -> None:
         options, language = self.options, self.language
         if options.std:
             language = dialect.read_std(options.std)
@@ -118,13 +118,13 @@ class _Preprocessor:
             try:
                 scanner = Scanner(f"{name} {text}", "<command line>", Diagnostics())
                 first, *rest = chain.from_iterable(scanner)
-                if first.kind is not Kind.NAME or first.text != name.partition("(")[0]:
+                if first.kind is not TokenKind.NAME or first.text != name.partition("(")[0]:
                     raise ValueError(name)
                 self.macros.defined[first.text] = read_macro(first, rest)
             except (ValueError, DirectiveError, CompileError):
                 raise UsageError(f"cannot define the macro {name!r} as {value!r}") from None
 
-    def _code(self, lines: Iterable[Line]) -> Iterator[Line]:
+    def _code(self, lines: Iterable[Tokens]) -> Iterator[Tokens]:
         """The lines of one file, and of its includes, that are neither directives nor skipped."""
         conditionals = Conditionals(self._test)
         for line in lines:
@@ -149,8 +149,8 @@ class _Preprocessor:
             self.diagnostics.error(directive.location, f"#{directive.text} without #endif")
         self.files.close()
 
-    def _expand(self, tokens: Line, in_if: bool = False) -> Line:
-        expanded: Line = []
+    def _expand(self, tokens: Tokens, in_if: bool = False) -> Tokens:
+        expanded: Tokens = []
         self.macros.expand(tokens, expanded, in_if)
         check_nesting(expanded, self.diagnostics)
         return expanded
@@ -159,10 +159,10 @@ class _Preprocessor:
         if not self.language.has(_PASTING):
             self.diagnostics.tolerate(operator.location, f"'##' {self.language.lacks(_PASTING)}")
 
-    def _keep(self, directive: Token, rest: Line) -> None:
+    def _keep(self, directive: Token, rest: Tokens) -> None:
         self.kept.setdefault(len(self.tokens), []).append(f"#{directive.text} {spelling(rest)}")
 
-    def _test(self, directive: Token, rest: Line) -> bool:
+    def _test(self, directive: Token, rest: Tokens) -> bool:
         if directive.text in ("ifdef", "ifndef"):
             name = _macro_name(directive, rest)
             expect_end(rest[1:])
@@ -173,18 +173,18 @@ class _Preprocessor:
         expect_end(evaluator.rest[::-1])
         return bool(value)
 
-    def _define(self, directive: Token, rest: Line) -> None:
+    def _define(self, directive: Token, rest: Tokens) -> None:
         name = self._changeable_name(directive, rest)
         macro = read_macro(name, rest[1:])
         if not self.macros.defined.setdefault(name.text, macro).same_as(macro):
             self.macros.defined[name.text] = macro
             raise DirectiveError(name, f"macro '{name.text}' is already defined differently")
 
-    def _undef(self, directive: Token, rest: Line) -> None:
+    def _undef(self, directive: Token, rest: Tokens) -> None:
         self.macros.defined.pop(self._changeable_name(directive, rest).text, None)
         expect_end(rest[1:])
 
-    def _changeable_name(self, directive: Token, rest: Line) -> Token:
+    def _changeable_name(self, directive: Token, rest: Tokens) -> Token:
         name = _macro_name(directive, rest)
         if name.text.startswith("GL_"):
             raise DirectiveError(name, "macro names that start with 'GL_' are reserved")
@@ -194,14 +194,14 @@ class _Preprocessor:
             raise DirectiveError(name, f"cannot #{directive.text} '{name.text}'")
         return name
 
-    def _error(self, directive: Token, rest: Line) -> None:
+    def _error(self, directive: Token, rest: Tokens) -> None:
         text = "".join(c if c.isprintable() else "?" for c in spelling([directive, *rest]))
         raise DirectiveError(directive, f"#{text}")
 
-    def _version(self, directive: Token, rest: Line) -> None:
+    def _version(self, directive: Token, rest: Tokens) -> None:
         raise DirectiveError(directive, "#version must come before everything except comments")
 
-    def _extension(self, directive: Token, rest: Line) -> None:
+    def _extension(self, directive: Token, rest: Tokens) -> None:
         if self.tokens and (self.language.es or self.language.target_env is TargetEnv.OPENGL):
             self.diagnostics.tolerate(directive.location, "#extension must come before any code")
         self._end_run()
@@ -219,9 +219,9 @@ class _Preprocessor:
                 scopes.record([token.location for token in self.tokens[start:end]], self.runs[end])
         return scopes
 
-    def _line(self, directive: Token, rest: Line) -> None:
+    def _line(self, directive: Token, rest: Tokens) -> None:
         tokens = self._expand(rest)
-        file = tokens.pop() if tokens and tokens[-1].kind is Kind.STRING else None
+        file = tokens.pop() if tokens and tokens[-1].kind is TokenKind.STRING else None
         evaluator = Evaluator(directive, tokens, self.macros.defined, strict=True)
         number = evaluator.expression()
         source = evaluator.expression() if evaluator.rest and not file else None
@@ -236,14 +236,14 @@ class _Preprocessor:
         if source is not None:
             self.macros.source_number = source
 
-    def _include(self, directive: Token, rest: Line) -> Scanner:
-        tokens = self._expand(rest) if rest and rest[0].kind is Kind.NAME else rest
+    def _include(self, directive: Token, rest: Tokens) -> Scanner:
+        tokens = self._expand(rest) if rest and rest[0].kind is TokenKind.NAME else rest
         match = re.fullmatch(r'"([^"]+)"|<([^>]+)>', spelling(tokens))
         if not match:
             raise DirectiveError(directive, 'expected "FILE" or <FILE> after #include')
         return self.files.include(match[1] or match[2], bool(match[1]), rest[0].location)
 
-    def _pragma(self, directive: Token, rest: Line) -> None:
+    def _pragma(self, directive: Token, rest: Tokens) -> None:
         match [token.text for token in rest]:
             case ["once"]:
                 self.files.include_only_once()
@@ -282,13 +282,13 @@ class _Preprocessor:
                 self.diagnostics.error(pragma.location, message)
 
 
-def _macro_name(directive: Token, rest: Line) -> Token:
-    if not rest or rest[0].kind is not Kind.NAME:
+def _macro_name(directive: Token, rest: Tokens) -> Token:
+    if not rest or rest[0].kind is not TokenKind.NAME:
         raise DirectiveError(directive, f"expected a macro name after #{directive.text}")
     return rest[0]
 
 
-def _unknown(_: _Preprocessor, directive: Token, rest: Line) -> None:
+def _unknown(_: _Preprocessor, directive: Token, rest: Tokens) -> None:
     note = suggest(directive.text, [*_DIRECTIVES, *CONDITIONALS, "include"])
     raise DirectiveError(directive, f"unknown directive '#{directive.text}'", note)
 

@@ -12,7 +12,7 @@ from glslc.ir.source import Location
 _LEAST_BYTES = 1024  # What even an empty file counts for, so that a bomb of tiny ones ends soon.
 
 
-class Files:
+class IncludeFiles:
     """The stack of open files. A file that cannot be had is fatal: the rest would be noise."""
 
     def __init__(

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from glslc.frontend.diagnostics import Diagnostics
-from glslc.frontend.lexer import Kind, Token, kind_of
+from glslc.frontend.lexer import Token, TokenKind, kind_of
 from glslc.frontend.preprocessor.errors import DirectiveError
 from glslc.ir.limits import MACRO_TOKENS, NESTING_DEPTH
 
@@ -55,7 +55,7 @@ def _read_parameters(tokens: list[Token]) -> dict[str, int]:
         if index % 2:
             if token.text not in (",", ")"):
                 raise DirectiveError(token, f"expected ',' before '{token.text}'")
-        elif token.kind is not Kind.NAME:
+        elif token.kind is not TokenKind.NAME:
             raise DirectiveError(token, f"expected a parameter before '{token.text}'")
         elif token.text in parameters:
             raise DirectiveError(token, f"parameter '{token.text}' appears twice")
@@ -90,13 +90,13 @@ class Macros:
         stream = self._read(iter(tokens), pending)
         defined = self.defined
         for token in stream:
-            if token.text not in defined or token.kind is Kind.SPENT:
+            if token.text not in defined or token.kind is TokenKind.SPENT:
                 output.append(token)
             elif in_if and _awaits_operand(output):
-                output.append(token._replace(kind=Kind.SPENT))
+                output.append(token._replace(kind=TokenKind.SPENT))
             elif defined[token.text] is _COMPUTED_MACRO:
                 value = token.location.line if token.text == "__LINE__" else self.source_number
-                output.append(token._replace(kind=Kind.NUMBER, text=str(value)))
+                output.append(token._replace(kind=TokenKind.NUMBER, text=str(value)))
             elif (replacement := self._replace(token, stream, pending, in_if)) is None:
                 output.append(token)
             else:
@@ -112,7 +112,7 @@ class Macros:
                 if isinstance(item, str):
                     self._active.discard(item)
                 else:
-                    yield item._replace(kind=Kind.SPENT) if item.text in self._active else item
+                    yield item._replace(kind=TokenKind.SPENT) if item.text in self._active else item
 
     def _replace(
         self, name: Token, stream: Iterator[Token], pending: list[Token | str], in_if: bool

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from glslc.frontend.extension_scopes import ExtensionScopes
 from glslc.frontend.includes import Includes, paths_of
-from glslc.frontend.lexer import Kind, Token
+from glslc.frontend.lexer import Token, TokenKind
 from glslc.frontend.preprocessor.macros import Macro
 from glslc.ir.source import NOWHERE
 from glslc.ir.versions import Language
@@ -29,7 +29,7 @@ class Preprocessed(NamedTuple):
     def __str__(self) -> str:
         """GLSL with the same meaning and line breaks, and no macros, includes or comments."""
         pieces: list[str] = []
-        previous = Token(Kind.OTHER, "", NOWHERE)
+        previous = Token(TokenKind.OTHER, "", NOWHERE)
         for index, token in enumerate(self.tokens):
             here, last = token.location, previous.location
             pieces += [f"\n{directive}" for directive in self.directives.get(index, ())]

@@ -3,7 +3,7 @@
 from typing import Any
 
 from glslc.frontend.diagnostics import Diagnostics
-from glslc.frontend.lexer import Kind, Scanner, Token, check_nesting
+from glslc.frontend.lexer import Scanner, Token, TokenKind, check_nesting
 from glslc.frontend.preprocessor import Preprocessed, SourceOptions, find_main, preprocess
 from glslc.frontend.syntax import literals, tables
 from glslc.frontend.syntax.keywords import KEYWORDS, Terminal, classify
@@ -74,7 +74,7 @@ def parse_tokens(
 
 
 def _without_strays(tokens: list[Token], diagnostics: Diagnostics) -> list[Token]:
-    stray = Kind.OTHER
+    stray = TokenKind.OTHER
     for _, character, location, _ in [token for token in tokens if token.kind is stray]:
         shown, note = repr(character), _STRAY_NOTES.get(character, "")
         if not (character.isascii() and character.isprintable()):
@@ -104,9 +104,9 @@ def _classify(
 
 
 def _terminal(token: Token, language: Language, diagnostics: Diagnostics) -> str:
-    if token.kind is Kind.SYMBOL:
+    if token.kind is TokenKind.SYMBOL:
         return token.text
-    if token.kind in (Kind.NUMBER, Kind.STRING):
+    if token.kind in (TokenKind.NUMBER, TokenKind.STRING):
         return str(Terminal.LITERAL)
     if len(token.text) > _MAX_NAME_LENGTH and language.has(_NAME_LENGTH_IS_LIMITED):
         diagnostics.error(token.location, f"a name has at most {_MAX_NAME_LENGTH} characters")
@@ -114,9 +114,9 @@ def _terminal(token: Token, language: Language, diagnostics: Diagnostics) -> str
 
 
 def _literal(token: Token, language: Language, diagnostics: Diagnostics) -> object:
-    if token.kind is Kind.NUMBER:
+    if token.kind is TokenKind.NUMBER:
         return literals.number(token, language, diagnostics)
-    if token.kind is Kind.STRING:
+    if token.kind is TokenKind.STRING:
         return literals.string(token, diagnostics)
     return Literal(token.location, LiteralKind.BOOL, token.text == "true")
 

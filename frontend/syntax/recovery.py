@@ -12,7 +12,7 @@ from typing import NamedTuple, TypeAlias
 
 from glslc.frontend import habits
 from glslc.frontend.diagnostics import Diagnostics, nearest
-from glslc.frontend.lexer import Kind, Token, spelling
+from glslc.frontend.lexer import Token, TokenKind, spelling
 from glslc.frontend.syntax.keywords import KEYWORDS, Terminal
 from glslc.frontend.syntax.tables import ACCEPT, load
 from glslc.ir.source import Location
@@ -38,7 +38,7 @@ _MISSING = {
 }
 
 
-class Place(NamedTuple):
+class ParserPoint(NamedTuple):
     """The parser, about to read the token with this index."""
 
     stack: Stack
@@ -48,7 +48,7 @@ class Place(NamedTuple):
 class Repair(NamedTuple):
     """At `place`, read the terminals `inserted` instead of the next `deleted` tokens."""
 
-    place: Place
+    place: ParserPoint
     inserted: list[str]
     deleted: int
     message: str
@@ -92,7 +92,7 @@ class Recovery:
         self._misused: set[str] = set()  # Keywords that have been reported as names.
 
     def report(self, diagnostics: Diagnostics) -> None:
-        start = Place(BOTTOM, 0)
+        start = ParserPoint(BOTTOM, 0)
         while (error := self._run(start, len(self.terminals))).at < len(self.tokens):
             first = self._statement_start(start, error)
             habit = habits.recognise(self._spelt(first, error.at))
@@ -114,7 +114,7 @@ class Recovery:
         kept: list[Token] = []
         depth, body, is_broken = 0, 0, False
         for at, token in enumerate(self.tokens):
-            semicolon = Token(Kind.SYMBOL, ";", token.location)
+            semicolon = Token(TokenKind.SYMBOL, ";", token.location)
             kept += [semicolon, token] if at in self._semicolons else [token]
             is_broken |= at in self._unmended
             depth += (token.text == "{") - (token.text == "}")
@@ -124,7 +124,7 @@ class Recovery:
                 kept[body:], is_broken = [semicolon], False
         return kept
 
-    def _statement_start(self, start: Place, error: Place) -> int:
+    def _statement_start(self, start: ParserPoint, error: ParserPoint) -> int:
         first = error.at
         while first > start.at and self.terminals[first - 1] not in _BOUNDARIES:
             first -= 1
@@ -141,7 +141,7 @@ class Recovery:
                 break
         return " ".join(words) + " "
 
-    def _best_repair(self, start: Place, first: int, error: Place) -> Repair | None:
+    def _best_repair(self, start: ParserPoint, first: int, error: ParserPoint) -> Repair | None:
         repairs = [*self._earlier_repairs(start, first, error), *self._repairs(error)]
         best = max(repairs, key=partial(self._reach, error))
         resumed = max(error.at, best.place.at + best.deleted)
@@ -149,7 +149,7 @@ class Recovery:
         is_convincing = len(parsed) >= CONVINCING or ";" in parsed or Terminal.END in parsed
         return best if is_convincing else None
 
-    def _apply(self, repair: Repair, error: Place, diagnostics: Diagnostics) -> Place:
+    def _apply(self, repair: Repair, error: ParserPoint, diagnostics: Diagnostics) -> ParserPoint:
         stack, at = repair.place
         word, is_name = self.tokens[at].text, repair.inserted == [Terminal.NAME] and repair.deleted
         if not (is_name and word in self._misused):
@@ -160,7 +160,7 @@ class Recovery:
             self._semicolons.add(at)
         else:
             self._unmended.add(error.at)
-        return Place(_advance(stack, repair.inserted)[0], at + repair.deleted)
+        return ParserPoint(_advance(stack, repair.inserted)[0], at + repair.deleted)
 
     def _starts_line(self, at: int) -> bool:
         return at > 0 and self.tokens[at].location[:2] != self.tokens[at - 1].location[:2]
@@ -177,19 +177,21 @@ class Recovery:
                 return f"the macro '{written}' gives '{spelling(nearby[own[0] : own[-1] + 1])}'"
         return ""
 
-    def _run(self, place: Place, end: int) -> Place:
+    def _run(self, place: ParserPoint, end: int) -> ParserPoint:
         stack, count = _advance(place.stack, self.terminals[place.at : end])
-        return Place(stack, place.at + count)
+        return ParserPoint(stack, place.at + count)
 
-    def _reach(self, error: Place, repair: Repair) -> int:
+    def _reach(self, error: ParserPoint, repair: Repair) -> int:
         """The index of the next token that does not fit, given the repair."""
         stack, at = repair.place
         stack, count = _advance(stack, repair.inserted)
         if count < len(repair.inserted):
             return 0
-        return self._run(Place(stack, at + repair.deleted), error.at + CONTEXT).at
+        return self._run(ParserPoint(stack, at + repair.deleted), error.at + CONTEXT).at
 
-    def _earlier_repairs(self, start: Place, first: int, error: Place) -> Iterator[Repair]:
+    def _earlier_repairs(
+        self, start: ParserPoint, first: int, error: ParserPoint
+    ) -> Iterator[Repair]:
         """Causes that lie further back in the statement than the token that does not fit."""
         if first > start.at and self.terminals[first - 1] == "}" and self._starts_line(first):
             message = f"expected ';' before '{self.tokens[first].text}'"
@@ -200,9 +202,9 @@ class Recovery:
         heading = self.terminals[first : error.at + 1]
         if heading[-2:] == [")", "{"] and _accepts(BOTTOM, *heading):
             message = "a function cannot be defined inside a block; is a '}' missing above?"
-            yield Repair(Place(BOTTOM, first), [], 0, message, self.tokens[first].location)
+            yield Repair(ParserPoint(BOTTOM, first), [], 0, message, self.tokens[first].location)
 
-    def _keyword_repair(self, place: Place, end: int) -> Repair | None:
+    def _keyword_repair(self, place: ParserPoint, end: int) -> Repair | None:
         """A keyword of another version, with any more of them up to `end`, or a misspelt one."""
         _, text, here, _ = self.tokens[place.at]
         keyword = KEYWORDS.get(text)
@@ -220,7 +222,7 @@ class Recovery:
             return Repair(place, [KEYWORDS[word].terminal], 1, f"unexpected '{text}'", here, note)
         return None
 
-    def _repairs(self, error: Place) -> Iterator[Repair]:
+    def _repairs(self, error: ParserPoint) -> Iterator[Repair]:
         """Changes at the token that does not fit, likeliest first."""
         (_, text, here, _), terminal = self.tokens[error.at], self.terminals[error.at]
         if terminal == Terminal.RESERVED:
@@ -242,7 +244,7 @@ class Recovery:
             for meant in _CLOSERS:
                 yield Repair(error, [meant], 1, f"expected '{meant}' instead of '{text}'", here)
 
-    def _complaint(self, error: Place) -> str:
+    def _complaint(self, error: ParserPoint) -> str:
         """What to say when no repair explains the error."""
         stack, text = error.stack, self.tokens[error.at].text
         if self.terminals[error.at] == Terminal.RESERVED:
@@ -257,7 +259,7 @@ class Recovery:
         location = self.tokens[at].location
         return location._replace(column=location.column + location.length, length=1)
 
-    def _skip_statement(self, error: Place) -> Place:
+    def _skip_statement(self, error: ParserPoint) -> ParserPoint:
         """Drop the unfinished statement, member or declaration, and go to the token after it."""
         moves, stack = load().moves, error.stack
         while stack[1] and not moves[stack[0]].keys() & {"<statement>", "<member>", Terminal.END}:
@@ -267,11 +269,11 @@ class Recovery:
             terminal = self.terminals[at]
             depth += (terminal == "{") - (terminal == "}")
             if depth < 0 and _accepts(stack, "}"):
-                return Place(stack, at)
+                return ParserPoint(stack, at)
             if depth <= 0 and terminal in (";", "}") and not self._goes_on(at + 1):
                 stand_in = [";"] if _accepts(stack, ";") else _DECLARATION
-                return Place(_advance(stack, stand_in)[0], at + 1)
-        return Place(stack, len(self.tokens))
+                return ParserPoint(_advance(stack, stand_in)[0], at + 1)
+        return ParserPoint(stack, len(self.tokens))
 
     def _goes_on(self, at: int) -> bool:
         """Whether this is the rest of an `if`, or of the head of a `for`."""

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from glslc.frontend.check import features, places
-from glslc.frontend.check.context import Context, Layout, Rejected
+from glslc.frontend.check.context import Analysis, LayoutValues, Rejected
 from glslc.frontend.check.declarations import (
     layouts,
     ports,
@@ -13,7 +13,7 @@ from glslc.frontend.check.declarations import (
     specifiers,
     variables,
 )
-from glslc.frontend.check.declarations.qualifiers import Kind, Written
+from glslc.frontend.check.declarations.qualifiers import Category, QualifierSet
 from glslc.frontend.check.declarations.sites import Site
 from glslc.frontend.check.expressions import array_of
 from glslc.frontend.check.scopes import BlockMember, Marker
@@ -41,7 +41,7 @@ _KINDS = {
 }
 
 
-def declare_block(cx: Context, node: syntax.InterfaceBlock) -> None:
+def declare_block(cx: Analysis, node: syntax.InterfaceBlock) -> None:
     try:
         _declare(cx, node)
     except Rejected:
@@ -50,7 +50,7 @@ def declare_block(cx: Context, node: syntax.InterfaceBlock) -> None:
             cx.symbols.bind(declarator.name, Marker.BROKEN)
 
 
-def _declare(cx: Context, node: syntax.InterfaceBlock) -> None:
+def _declare(cx: Analysis, node: syntax.InterfaceBlock) -> None:
     written, at = qualifiers.read(cx, node.qualifiers), node.location
     storage = _storage(cx, written, at)
     feature, site, _ = _KINDS[storage]
@@ -77,8 +77,8 @@ def _declare(cx: Context, node: syntax.InterfaceBlock) -> None:
     _bind(cx, variable, block)
 
 
-def _storage(cx: Context, written: Written, at: Location) -> Storage:
-    word = written.word(Kind.STORAGE)
+def _storage(cx: Analysis, written: QualifierSet, at: Location) -> Storage:
+    word = written.word(Category.STORAGE)
     if not cx.symbols.is_global:
         cx.reject(at, "a block cannot be declared inside a function")
     if word not in _KINDS:
@@ -90,7 +90,7 @@ def _storage(cx: Context, written: Written, at: Location) -> Storage:
 
 
 def _members(
-    cx: Context, node: syntax.InterfaceBlock, storage: Storage, outer: Qualifiers
+    cx: Analysis, node: syntax.InterfaceBlock, storage: Storage, outer: Qualifiers
 ) -> list[Member]:
     """Each inherits what the block says, apart from its layout."""
     members: dict[str, Member] = {}
@@ -99,8 +99,8 @@ def _members(
         if declaration.type.members is not None:
             cx.error(at, "a struct cannot be defined inside a block", "define it first")
         base = specifiers.specified(cx, declaration.type)
-        if written.word(Kind.STORAGE) not in ("", storage):
-            cx.error(at, f"a member of this block cannot be '{written.word(Kind.STORAGE)}'")
+        if written.word(Category.STORAGE) not in ("", storage):
+            cx.error(at, f"a member of this block cannot be '{written.word(Category.STORAGE)}'")
         if (found := places.opaque_in(base)) and storage not in _PORTS:
             cx.error(at, f"a block cannot hold the opaque type {found}")
         own = qualifiers.resolve(cx, written, _KINDS[storage].member_site, base, at)
@@ -117,17 +117,17 @@ def _members(
     return list(members.values())
 
 
-def _layout(cx: Context, storage: Storage, own: Layout) -> Layout:
+def _layout(cx: Analysis, storage: Storage, own: LayoutValues) -> LayoutValues:
     """Adds the defaults in force. OpenGL leaves the default packing to the implementation."""
     if "push_constant" in own:
         return layouts.override({"std430": None}, own)
-    defaults: Layout = {}
+    defaults: LayoutValues = {}
     if storage is Storage.BUFFER and not cx.strictly_opengl:
         defaults = {"std430": None}
     return layouts.override(layouts.override(defaults, cx.block_layouts.get(storage, {})), own)
 
 
-def _check_ports(cx: Context, variable: Variable, block: Struct) -> None:
+def _check_ports(cx: Analysis, variable: Variable, block: Struct) -> None:
     located = ["location" in member.qualifiers.layout for member in block.members]
     if "location" not in variable.qualifiers.layout:
         if any(located) and not all(located):
@@ -143,7 +143,7 @@ def _check_ports(cx: Context, variable: Variable, block: Struct) -> None:
         ports.check_port(cx, member, site, in_block=True)
 
 
-def _check_memory(cx: Context, variable: Variable, block: Struct) -> None:
+def _check_memory(cx: Analysis, variable: Variable, block: Struct) -> None:
     layout, at = variable.qualifiers.layout, variable.location
     if "push_constant" in layout:
         if isinstance(variable.type, Array):
@@ -164,7 +164,7 @@ def _check_memory(cx: Context, variable: Variable, block: Struct) -> None:
         _check_offsets(cx, variable, block)
 
 
-def _check_offsets(cx: Context, variable: Variable, block: Struct) -> None:
+def _check_offsets(cx: Analysis, variable: Variable, block: Struct) -> None:
     """Vulkan lets members lie in any order; OpenGL does not."""
     placed = list(
         zip(block.members, lay_out_block(block, variable.qualifiers).members, strict=True)
@@ -184,7 +184,7 @@ def _check_offsets(cx: Context, variable: Variable, block: Struct) -> None:
         end, previous = start + layout.size, member.name
 
 
-def _note_sizes(cx: Context, variable: Variable, block: Struct) -> None:
+def _note_sizes(cx: Analysis, variable: Variable, block: Struct) -> None:
     if isinstance(variable.type, Array):
         variables.check_sizes(cx, variable.name, variable.type, variable.location)
         if variable.type.length is None:
@@ -199,7 +199,7 @@ def _note_sizes(cx: Context, variable: Variable, block: Struct) -> None:
             cx.extents[variable, position] = 1
 
 
-def _bind(cx: Context, variable: Variable, block: Struct) -> None:
+def _bind(cx: Analysis, variable: Variable, block: Struct) -> None:
     """Blocks of different storage may share a name, which nothing else may have."""
     if (variable.storage, block.name) in cx.blocks:
         cx.error(variable.location, f"there is already a block named '{block.name}'")

@@ -3,9 +3,9 @@
 from math import prod
 
 from glslc.frontend.check import builtins
-from glslc.frontend.check.context import Context, Layout, recovering
+from glslc.frontend.check.context import Analysis, LayoutValues, recovering
 from glslc.frontend.check.declarations import layouts, qualifiers, redeclarations, sites
-from glslc.frontend.check.declarations.qualifiers import Kind
+from glslc.frontend.check.declarations.qualifiers import Category
 from glslc.frontend.check.declarations.sites import Site
 from glslc.frontend.check.scopes import Marker
 from glslc.frontend.syntax import nodes as syntax
@@ -20,9 +20,9 @@ _SITES = {"uniform": sites.ALL_UNIFORMS, "buffer": sites.ALL_BUFFERS, "out": sit
 _AXES = ("local_size_x", "local_size_y", "local_size_z")
 
 
-def qualification(cx: Context, node: syntax.Qualification) -> None:
+def qualification(cx: Analysis, node: syntax.Qualification) -> None:
     written, at = qualifiers.read(cx, node.qualifiers), node.location
-    if Kind.STORAGE in written.words and node.names and not cx.symbols.find(node.names[0].name):
+    if Category.STORAGE in written.words and node.names and not cx.symbols.find(node.names[0].name):
         for name in node.names:
             cx.symbols.bind(name.name, Marker.BROKEN)
         cx.reject(node.names[0].location, f"expected a type before '{node.names[0].name}'")
@@ -32,7 +32,7 @@ def qualification(cx: Context, node: syntax.Qualification) -> None:
                 redeclarations.qualify(cx, written, name)
     if node.names:
         return
-    word = written.word(Kind.STORAGE)
+    word = written.word(Category.STORAGE)
     if not cx.symbols.is_global:
         cx.reject(at, "defaults can be set only outside functions")
     site = _input_site(cx, written.options) if word == "in" else _SITES.get(word)
@@ -48,13 +48,13 @@ def qualification(cx: Context, node: syntax.Qualification) -> None:
         cx.module.layout |= layout
 
 
-def _input_site(cx: Context, options: tuple[syntax.Option, ...]) -> Site:
+def _input_site(cx: Analysis, options: tuple[syntax.Option, ...]) -> Site:
     """A library's stage is whichever the layout is for."""
     is_compute = any(option.name.startswith("local_size") for option in options)
     return sites.ALL_INPUTS[cx.language.stage or (Stage.COMPUTE if is_compute else Stage.FRAGMENT)]
 
 
-def _set_local_size(cx: Context, layout: Layout, at: Location) -> None:
+def _set_local_size(cx: Analysis, layout: LayoutValues, at: Location) -> None:
     """Section 4.4.1.4. Vulkan may give the sizes in one declaration and their ids in another."""
     known = cx.module.layout
     sizes = {axis: layout.get(axis, 1) for axis in _AXES}

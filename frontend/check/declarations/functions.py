@@ -2,9 +2,9 @@
 
 from glslc.frontend import library
 from glslc.frontend.check import features, places
-from glslc.frontend.check.context import Context, Rejected
+from glslc.frontend.check.context import Analysis, Rejected
 from glslc.frontend.check.declarations import qualifiers, sites, specifiers
-from glslc.frontend.check.declarations.qualifiers import Kind
+from glslc.frontend.check.declarations.qualifiers import Category
 from glslc.frontend.check.expressions.overloads import parameter_types
 from glslc.frontend.check.scopes import Marker
 from glslc.frontend.syntax import nodes as syntax
@@ -13,7 +13,7 @@ from glslc.ir.tree.nodes import Function, Label, Variable
 from glslc.ir.types import VOID, Array
 
 
-def declare_function(cx: Context, node: syntax.Function) -> Function:
+def declare_function(cx: Analysis, node: syntax.Function) -> Function:
     """Declare a prototype or the head of a definition. Both give the same object."""
     name, at = node.name, node.location
     cx.declare(name, Marker.FUNCTION, at)
@@ -42,7 +42,7 @@ def declare_function(cx: Context, node: syntax.Function) -> Function:
     return old
 
 
-def signature(cx: Context, node: syntax.Function) -> Function:
+def signature(cx: Analysis, node: syntax.Function) -> Function:
     type, at = specifiers.specified(cx, node.result), node.result.location
     said = qualifiers.resolve(cx, qualifiers.read(cx, node.qualifiers), sites.RESULT, type, at)
     if places.is_unsized(type):
@@ -60,22 +60,22 @@ def signature(cx: Context, node: syntax.Function) -> Function:
     return Function(node.name, parameters, result, Label(node.name), location=node.location)
 
 
-def _parameter(cx: Context, node: syntax.Parameter) -> Variable:
+def _parameter(cx: Analysis, node: syntax.Parameter) -> Variable:
     written, at = qualifiers.read(cx, node.qualifiers), node.location
     if node.type.members is not None:
         cx.error(at, "a struct cannot be defined in a parameter list", "define it first")
     type = specifiers.declared(cx, specifiers.specified(cx, node.type), node)
-    word = written.word(Kind.STORAGE) or Direction.IN
+    word = written.word(Category.STORAGE) or Direction.IN
     if word not in tuple(Direction):
         cx.reject(at, f"'{word}' cannot be used on {sites.PARAMETER}")
     if places.is_unsized(type):
         cx.reject(at, "an array parameter needs a size")
     said = qualifiers.resolve(cx, written, sites.PARAMETER, type, node.type.location)
     parameter = Variable(node.name, type, location=at, qualifiers=said, direction=Direction(word))
-    if Kind.CONST in written.words:
+    if Category.CONST in written.words:
         cx.read_only.add(parameter)
     if parameter.direction is not Direction.IN:
-        if Kind.CONST in written.words:
+        if Category.CONST in written.words:
             cx.reject(at, f"an '{word}' parameter cannot be const")
         if found := places.opaque_in(type):
             cx.reject(at, f"the opaque type {found} cannot be passed as '{word}'")
@@ -84,7 +84,7 @@ def _parameter(cx: Context, node: syntax.Parameter) -> Variable:
     return parameter
 
 
-def _check_name(cx: Context, function: Function) -> None:
+def _check_name(cx: Analysis, function: Function) -> None:
     at = function.location
     if function.name == "main" and (function.parameters or function.result.type is not VOID):
         cx.error(at, "main must be declared as 'void main()'")
@@ -97,7 +97,7 @@ def _check_name(cx: Context, function: Function) -> None:
         cx.require(features.OVERLOADING_BUILTINS, at)
 
 
-def _check_agreement(cx: Context, old: Function, new: Function) -> None:
+def _check_agreement(cx: Analysis, old: Function, new: Function) -> None:
     def convention(parameter: Variable) -> object:
         said = parameter.qualifiers
         precision = said.precision if cx.language.es else None
@@ -113,7 +113,7 @@ def _check_agreement(cx: Context, old: Function, new: Function) -> None:
             cx.error(now.location, "this parameter was declared with other qualifiers", note)
 
 
-def check_recursion(cx: Context) -> None:
+def check_recursion(cx: Analysis) -> None:
     """No function may call itself, even by a path that is never taken."""
     calls = {frame.function: frame.calls for frame in cx.frames}
     path: dict[Function, None] = {}

@@ -4,7 +4,7 @@ from collections.abc import Sequence, Set
 from typing import NamedTuple
 
 from glslc.frontend.check import features
-from glslc.frontend.check.context import Context, Layout, recovering
+from glslc.frontend.check.context import Analysis, LayoutValues, recovering
 from glslc.frontend.check.declarations import sites
 from glslc.frontend.check.declarations.sites import Site
 from glslc.frontend.check.expressions import constant_integer
@@ -84,8 +84,8 @@ for _row in _ROWS:
         _BY_NAME.setdefault(_name, []).append(_row)
 
 
-def resolve(cx: Context, options: Sequence[syntax.Option], site: Site) -> Layout:
-    layout: Layout = {}
+def resolve(cx: Analysis, options: Sequence[syntax.Option], site: Site) -> LayoutValues:
+    layout: LayoutValues = {}
     if site is sites.UNIFORM_BLOCK and any(option.name == "push_constant" for option in options):
         site = sites.PUSH_CONSTANTS
     for option in options:
@@ -100,12 +100,12 @@ def resolve(cx: Context, options: Sequence[syntax.Option], site: Site) -> Layout
     return layout
 
 
-def override(earlier: Layout, later: Layout) -> Layout:
+def override(earlier: LayoutValues, later: LayoutValues) -> LayoutValues:
     replaced = {name for group in _EXCLUSIVE if later.keys() & group for name in group}
     return {name: value for name, value in earlier.items() if name not in replaced} | later
 
 
-def _check_site(cx: Context, option: syntax.Option, name: str, site: Site) -> None:
+def _check_site(cx: Analysis, option: syntax.Option, name: str, site: Site) -> None:
     at = option.location
     rows = _BY_NAME.get(f"{name}=" if option.value else name)
     if not rows and option.value and name in _BY_NAME:
@@ -125,7 +125,7 @@ def _check_site(cx: Context, option: syntax.Option, name: str, site: Site) -> No
     cx.require(Feature(f"'{name}' on {site}", availability), at)
 
 
-def _value(cx: Context, node: syntax.Expression, name: str) -> int:
+def _value(cx: Analysis, node: syntax.Expression, name: str) -> int:
     value = constant_integer(cx, node, f"the value of '{name}'")
     if value < 0:
         cx.reject(node.location, f"the value of '{name}' cannot be negative")
@@ -134,7 +134,7 @@ def _value(cx: Context, node: syntax.Expression, name: str) -> int:
     return value
 
 
-def _check_repeat(cx: Context, option: syntax.Option, name: str, layout: Layout) -> None:
+def _check_repeat(cx: Analysis, option: syntax.Option, name: str, layout: LayoutValues) -> None:
     if name in FORMATS and layout.keys() & FORMATS:
         cx.error(option.location, "an image has only one format")
     elif name in layout and option.value:

@@ -1,7 +1,7 @@
 """Rules for the inputs and outputs of a stage (sections 4.3.4, 4.3.6, 4.4.1 and 4.4.2)."""
 
 from glslc.frontend.check import features, places
-from glslc.frontend.check.context import Context
+from glslc.frontend.check.context import Analysis
 from glslc.frontend.check.declarations import layouts, sites
 from glslc.frontend.check.declarations.sites import Site
 from glslc.ir.qualifiers import Interpolation
@@ -13,7 +13,7 @@ _FLAT_VERTEX_OUTPUTS = 300  # The one version that asks for `flat` on both sides
 _COMPONENTS = 4
 
 
-def check_port(cx: Context, port: Member, site: Site, in_block: bool = False) -> None:
+def check_port(cx: Analysis, port: Member, site: Site, in_block: bool = False) -> None:
     """A user's input or output: a variable, or a member of a block."""
     _check_type(cx, port, site, in_block)
     if port.qualifiers.invariant:
@@ -30,7 +30,7 @@ def check_port(cx: Context, port: Member, site: Site, in_block: bool = False) ->
         check_located(cx, port)
 
 
-def check_located(cx: Context, port: Member) -> None:
+def check_located(cx: Analysis, port: Member) -> None:
     layout = port.qualifiers.layout
     if "location" in layout:
         return
@@ -40,14 +40,14 @@ def check_located(cx: Context, port: Member) -> None:
         cx.error(port.location, f"in Vulkan, '{port.name}' needs layout(location = ...)")
 
 
-def check_invariant(cx: Context, site: Site, at: Location) -> None:
+def check_invariant(cx: Analysis, site: Site, at: Location) -> None:
     if site in sites.INTERPOLATED_INPUTS:
         cx.require(features.INVARIANT_INPUTS, at)
     elif site in sites.COLOR_OUTPUTS:
         cx.require(features.INVARIANT_COLORS, at)
 
 
-def _check_type(cx: Context, port: Member, site: Site, in_block: bool) -> None:
+def _check_type(cx: Analysis, port: Member, site: Site, in_block: bool) -> None:
     type, at, element = port.type, port.location, innermost(port.type)
     inside = parts(type)
     bases = {part.base for part in inside if isinstance(part, Numeric)}
@@ -76,7 +76,7 @@ def _check_type(cx: Context, port: Member, site: Site, in_block: bool) -> None:
             cx.error(at, f"'{port.name}' must be flat, since integers cannot be interpolated")
 
 
-def _check_component(cx: Context, port: Member, first: int) -> None:
+def _check_component(cx: Analysis, port: Member, first: int) -> None:
     element = innermost(port.type)
     if not isinstance(element, Numeric) or element.is_matrix:
         cx.error(port.location, f"'component' is for scalars and vectors, not for {port.type}")

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 
 from glslc.frontend.check import features, opaque
-from glslc.frontend.check.context import Context
+from glslc.frontend.check.context import Analysis
 from glslc.frontend.check.declarations import layouts, sites
 from glslc.frontend.check.declarations.sites import Site
 from glslc.frontend.syntax import nodes as syntax
@@ -15,7 +15,7 @@ from glslc.ir.stage import Stage
 from glslc.ir.types import Base, Numeric, Opaque, Resource, Type, innermost
 
 
-class Kind(IntEnum):
+class Category(IntEnum):
     """Up to PRECISION, in the order that versions before 4.20 insist on."""
 
     PRECISE = 0
@@ -32,81 +32,84 @@ class Kind(IntEnum):
 
 
 _WORDS = {
-    Kind.PRECISE: "precise",
-    Kind.INVARIANT: "invariant",
-    Kind.INTERPOLATION: "smooth flat noperspective",
-    Kind.SAMPLING: "centroid sample",
-    Kind.CONST: "const",
-    Kind.STORAGE: "in out inout attribute varying uniform buffer shared",
-    Kind.PRECISION: "lowp mediump highp",
-    Kind.MEMORY: "coherent volatile restrict readonly writeonly",
-    Kind.LAYOUT: "layout",
-    Kind.NONUNIFORM: "nonuniformEXT",
-    Kind.OTHER_STAGES: "patch",
+    Category.PRECISE: "precise",
+    Category.INVARIANT: "invariant",
+    Category.INTERPOLATION: "smooth flat noperspective",
+    Category.SAMPLING: "centroid sample",
+    Category.CONST: "const",
+    Category.STORAGE: "in out inout attribute varying uniform buffer shared",
+    Category.PRECISION: "lowp mediump highp",
+    Category.MEMORY: "coherent volatile restrict readonly writeonly",
+    Category.LAYOUT: "layout",
+    Category.NONUNIFORM: "nonuniformEXT",
+    Category.OTHER_STAGES: "patch",
 }
 _KINDS = {word: kind for kind, words in _WORDS.items() for word in words.split()}
 
 _INTERPOLATED = sites.VARYINGS | {sites.IO_BLOCK, sites.IO_MEMBER}
 # The sites that allow each kind of qualifier, or for the commonest kinds those that forbid it.
-_ONLY_AT: dict[Kind, Set[Site]] = {
-    Kind.INVARIANT: _INTERPOLATED | sites.COLOR_OUTPUTS,
-    Kind.INTERPOLATION: _INTERPOLATED,
-    Kind.SAMPLING: _INTERPOLATED,
-    Kind.CONST: {sites.LOCAL, sites.CONSTANT, sites.PARAMETER},
-    Kind.MEMORY: {
+_ONLY_AT: dict[Category, Set[Site]] = {
+    Category.INVARIANT: _INTERPOLATED | sites.COLOR_OUTPUTS,
+    Category.INTERPOLATION: _INTERPOLATED,
+    Category.SAMPLING: _INTERPOLATED,
+    Category.CONST: {sites.LOCAL, sites.CONSTANT, sites.PARAMETER},
+    Category.MEMORY: {
         sites.UNIFORM, sites.PARAMETER, sites.STRUCT_MEMBER, sites.BUFFER_BLOCK, sites.BUFFER_MEMBER
     },
-    Kind.NONUNIFORM: sites.PORTS | {sites.LOCAL, sites.GLOBAL, sites.PARAMETER, sites.RESULT},
-    Kind.OTHER_STAGES: set(),
+    Category.NONUNIFORM: sites.PORTS | {sites.LOCAL, sites.GLOBAL, sites.PARAMETER, sites.RESULT},
+    Category.OTHER_STAGES: set(),
 }  # fmt: skip
 _NOT_AT = {
-    Kind.PRECISE: {sites.STRUCT_MEMBER},
-    Kind.STORAGE: {sites.LOCAL, sites.RESULT, sites.STRUCT_MEMBER},
-    Kind.PRECISION: sites.MEMORY_BLOCKS | sites.BLOCK_DEFAULTS | {sites.IO_BLOCK},
+    Category.PRECISE: {sites.STRUCT_MEMBER},
+    Category.STORAGE: {sites.LOCAL, sites.RESULT, sites.STRUCT_MEMBER},
+    Category.PRECISION: sites.MEMORY_BLOCKS | sites.BLOCK_DEFAULTS | {sites.IO_BLOCK},
 }
 # Sections 4.1.8 and 4.10 forbid these, but some drivers take them on images.
-_TOLERATED = {sites.PARAMETER: (Kind.LAYOUT,), sites.STRUCT_MEMBER: (Kind.LAYOUT, Kind.MEMORY)}
+_TOLERATED = {
+    sites.PARAMETER: (Category.LAYOUT,),
+    sites.STRUCT_MEMBER: (Category.LAYOUT, Category.MEMORY),
+}
 _NO_QUALIFIERS = Qualifiers()
 
 
 @dataclass(slots=True)
-class Written:
+class QualifierSet:
     """A declaration's qualifiers, sorted by kind but not yet judged."""
 
-    words: dict[Kind, syntax.Qualifier] = field(default_factory=dict)
+    words: dict[Category, syntax.Qualifier] = field(default_factory=dict)
     memory: frozenset[str] = frozenset()
     options: tuple[syntax.Option, ...] = ()
 
-    def word(self, kind: Kind) -> str:
+    def word(self, kind: Category) -> str:
         return self.words[kind].name if kind in self.words else ""
 
 
-def read(cx: Context, qualifiers: syntax.Qualifiers) -> Written:
-    written = Written()
+def read(cx: Analysis, qualifiers: syntax.Qualifiers) -> QualifierSet:
+    written = QualifierSet()
     for qualifier in qualifiers:
         name, at = qualifier.name, qualifier.location
         if name == "subroutine":
             cx.reject(at, "not supported: subroutines")
         kind = _KINDS[name]
-        if kind is Kind.MEMORY:
+        if kind is Category.MEMORY:
             written.memory |= {name}
-        elif kind is Kind.LAYOUT:
+        elif kind is Category.LAYOUT:
             written.options += qualifier.options
             if kind in written.words:
                 cx.require(features.SEVERAL_LAYOUTS, at)
         elif earlier := written.word(kind):
             clash = "is repeated" if name == earlier else f"cannot be combined with '{earlier}'"
             cx.error(at, f"'{name}' {clash}", "write 'inout'" * ({name, earlier} == {"in", "out"}))
-        rank = Kind.INTERPOLATION if kind is Kind.LAYOUT else kind
+        rank = Category.INTERPOLATION if kind is Category.LAYOUT else kind
         for other, word in written.words.items():
-            if rank < other <= Kind.PRECISION:
+            if rank < other <= Category.PRECISION:
                 cx.require(features.ANY_ORDER, at, f"put '{name}' before '{word.name}'")
         written.words.setdefault(kind, qualifier)
     return written
 
 
 def resolve(
-    cx: Context, written: Written, site: Site, type: Type | None, at: Location
+    cx: Analysis, written: QualifierSet, site: Site, type: Type | None, at: Location
 ) -> Qualifiers:
     """What the qualifiers say of something of this type, or of a block if it is None."""
     precision = _precision(cx, written, type, at) if type else None
@@ -116,22 +119,22 @@ def resolve(
     for kind, qualifier in written.words.items():
         if site in _NOT_AT.get(kind, ()) or site not in _ONLY_AT.get(kind, {site}):
             cx.error(qualifier.location, f"'{qualifier.name}' cannot be used on {site}")
-        elif kind is Kind.MEMORY and not _is_memory(site, type):
+        elif kind is Category.MEMORY and not _is_memory(site, type):
             message = f"'{qualifier.name}' is for images and buffers, not for {type}"
             cx.error(qualifier.location, message)
-    interpolation, sampling = written.word(Kind.INTERPOLATION), written.word(Kind.SAMPLING)
+    interpolation, sampling = written.word(Category.INTERPOLATION), written.word(Category.SAMPLING)
     qualifiers = Qualifiers(
         Interpolation(interpolation) if interpolation else None,
         Sampling(sampling) if sampling else None,
         precision,
-        Kind.PRECISE in written.words,
-        Kind.INVARIANT in written.words,
+        Category.PRECISE in written.words,
+        Category.INVARIANT in written.words,
         written.memory,
         layouts.resolve(cx, written.options, site),
     )
     cx.has_precise |= qualifiers.precise
     for kind in _TOLERATED.get(site, ()):
-        if kind in written.words and (kind is Kind.MEMORY or qualifiers.layout):
+        if kind in written.words and (kind is Category.MEMORY or qualifiers.layout):
             word = written.words[kind]
             cx.diagnostics.tolerate(word.location, f"'{word.name}' cannot be used on {site}")
     if type:
@@ -151,9 +154,9 @@ def _precision_key(type: Type) -> str | None:
     return type.name if isinstance(type, Opaque) else None
 
 
-def _precision(cx: Context, written: Written, type: Type, at: Location) -> Precision | None:
+def _precision(cx: Analysis, written: QualifierSet, type: Type, at: Location) -> Precision | None:
     key = _precision_key(type)
-    if qualifier := written.words.get(Kind.PRECISION):
+    if qualifier := written.words.get(Category.PRECISION):
         if key is None:
             cx.error(qualifier.location, f"{type} cannot have a precision")
         elif key == "atomic_uint" and qualifier.name != Precision.HIGH:
@@ -167,7 +170,7 @@ def _precision(cx: Context, written: Written, type: Type, at: Location) -> Preci
     return precision
 
 
-def predeclare_precisions(cx: Context) -> None:
+def predeclare_precisions(cx: Analysis) -> None:
     """GLSL ES 3.20, section 4.7.4. As in glslang, a Vulkan texture has its sampler's default."""
     if not cx.language.es:
         return
@@ -182,7 +185,7 @@ def predeclare_precisions(cx: Context) -> None:
         cx.precisions.bind(key, precision)
 
 
-def set_default_precision(cx: Context, word: str, type: Type, at: Location) -> None:
+def set_default_precision(cx: Analysis, word: str, type: Type, at: Location) -> None:
     if _precision_key(type) != str(type):
         cx.reject(at, f"a default precision is for float, int or an opaque type, not for {type}")
     if str(type) == "atomic_uint" and word != Precision.HIGH:

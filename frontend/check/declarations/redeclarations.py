@@ -1,9 +1,9 @@
 """Declaring something again: to size an array, or to qualify a built-in or an output."""
 
 from glslc.frontend.check import builtins, names
-from glslc.frontend.check.context import Context
+from glslc.frontend.check.context import Analysis
 from glslc.frontend.check.declarations import layouts, ports, sites
-from glslc.frontend.check.declarations.qualifiers import Kind, Written
+from glslc.frontend.check.declarations.qualifiers import Category, QualifierSet
 from glslc.frontend.check.features import Feature
 from glslc.frontend.syntax import nodes as syntax
 from glslc.ir.qualifiers import Storage
@@ -34,7 +34,7 @@ _BLOCKS = {
 _PER_FRAGMENT = ("gl_FogFragCoord", "gl_TexCoord", "gl_Color", "gl_SecondaryColor")
 
 
-def array(cx: Context, variable: Variable) -> Variable | None:
+def array(cx: Analysis, variable: Variable) -> Variable | None:
     """The array with no size that this declaration repeats or gives a size to, if any."""
     earlier, type = cx.symbols.find_innermost(variable.name), variable.type
     if not isinstance(earlier, Variable) or not isinstance(type, Array):
@@ -55,7 +55,7 @@ def initialize(earlier: Variable, variable: Variable, value: Expression | None) 
     return (Assign(Name(earlier, at), value, at),)
 
 
-def _resize(cx: Context, variable: Variable, type: Type, at: Location) -> None:
+def _resize(cx: Analysis, variable: Variable, type: Type, at: Location) -> None:
     """`type` is that of the variable, or gives it the size that it lacks."""
     old = variable.type
     if isinstance(old, Array) and isinstance(type, Array) and old.element == type.element:
@@ -72,7 +72,7 @@ def _resize(cx: Context, variable: Variable, type: Type, at: Location) -> None:
         cx.error(at, f"'{variable.name}' is of type {old}, not {type}")
 
 
-def builtin(cx: Context, new: Variable) -> bool:
+def builtin(cx: Analysis, new: Variable) -> bool:
     """Apply a declaration to the built-in of that name. False if there is none."""
     name, at = new.name, new.location
     variable = builtins.find(cx, name, at)
@@ -95,7 +95,7 @@ def builtin(cx: Context, new: Variable) -> bool:
     return True
 
 
-def _requalify(cx: Context, variable: Variable, new: Member) -> None:
+def _requalify(cx: Analysis, variable: Variable, new: Member) -> None:
     for name in new.qualifiers.layout.keys() - _OWN_LAYOUTS.get(new.name, ()):
         cx.error(new.location, f"'{name}' cannot be used on {new.name}")
     _resize(cx, variable, new.type, new.location)
@@ -105,7 +105,7 @@ def _requalify(cx: Context, variable: Variable, new: Member) -> None:
 
 
 def block(
-    cx: Context, node: syntax.InterfaceBlock, storage: Storage, members: list[Member]
+    cx: Analysis, node: syntax.InterfaceBlock, storage: Storage, members: list[Member]
 ) -> None:
     """`out gl_PerVertex { ... };` keeps only the members that it lists (section 7.1.7)."""
     name, at = node.name, node.location
@@ -136,26 +136,26 @@ def _vertex_outputs() -> tuple[str, ...]:
     return tuple(name for name, rows in builtins.rows().items() if rows[0][:2] == wanted)
 
 
-def qualify(cx: Context, written: Written, node: syntax.Name) -> None:
+def qualify(cx: Analysis, written: QualifierSet, node: syntax.Name) -> None:
     """`invariant gl_Position;` or `precise x;` (sections 4.8 and 4.9)."""
     name, at = node.name, node.location
-    if written.words.keys() - {Kind.INVARIANT, Kind.PRECISE}:
+    if written.words.keys() - {Category.INVARIANT, Category.PRECISE}:
         cx.reject(at, f"only 'invariant' and 'precise' can be added to '{name}'")
     symbol = names.variable(cx, name, at)
     variable = symbol if isinstance(symbol, Variable) else symbol.block
     if variable in cx.used:
         cx.error(at, f"'{name}' must be qualified before it is used")
-    if Kind.INVARIANT in written.words:
+    if Category.INVARIANT in written.words:
         _check_invariant(cx, variable, node)
         variable.qualifiers = variable.qualifiers._replace(invariant=True)
-    if Kind.PRECISE in written.words:
+    if Category.PRECISE in written.words:
         if not cx.symbols.is_global and cx.symbols.find_innermost(name) is None:
             cx.error(at, f"'{name}' can be made precise only in the scope that declares it")
         variable.qualifiers = variable.qualifiers._replace(precise=True)
         cx.has_precise = True
 
 
-def _check_invariant(cx: Context, variable: Variable, node: syntax.Name) -> None:
+def _check_invariant(cx: Analysis, variable: Variable, node: syntax.Name) -> None:
     site = sites.of_global(variable.storage, cx.language.stage)
     is_varying = cx.language.stage and site in sites.VARYINGS and node.name != "gl_FrontFacing"
     if not cx.symbols.is_global:

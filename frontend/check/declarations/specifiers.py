@@ -1,7 +1,7 @@
 """Type specifiers, including the definitions of structs (sections 4.1.8 and 4.1.9)."""
 
 from glslc.frontend.check import bounds, features, names, opaque, places
-from glslc.frontend.check.context import Context, Rejected, recovering
+from glslc.frontend.check.context import Analysis, Rejected, recovering
 from glslc.frontend.check.declarations import qualifiers, sites
 from glslc.frontend.check.expressions import array_of
 from glslc.frontend.check.scopes import Marker
@@ -9,7 +9,7 @@ from glslc.frontend.syntax import nodes as syntax
 from glslc.ir.types import VOID, Member, Resource, Struct, Type, innermost
 
 
-def specified(cx: Context, node: syntax.TypeSpecifier) -> Type:
+def specified(cx: Analysis, node: syntax.TypeSpecifier) -> Type:
     type = names.type(cx, node.name, node.location) if node.members is None else _struct(cx, node)
     if node.sizes:
         cx.require(features.ARRAY_TYPES, node.location)
@@ -18,7 +18,7 @@ def specified(cx: Context, node: syntax.TypeSpecifier) -> Type:
     return array_of(cx, type, node.sizes, node)
 
 
-def declared(cx: Context, type: Type, node: syntax.Declarator | syntax.Parameter) -> Type:
+def declared(cx: Analysis, type: Type, node: syntax.Declarator | syntax.Parameter) -> Type:
     """The type of one name in a declaration."""
     if innermost(type) is VOID:
         subject = f"'{node.name}'" if node.name else "a parameter"
@@ -26,13 +26,13 @@ def declared(cx: Context, type: Type, node: syntax.Declarator | syntax.Parameter
     return array_of(cx, type, node.sizes, node)
 
 
-def add_member(cx: Context, members: dict[str, Member], member: Member) -> None:
+def add_member(cx: Analysis, members: dict[str, Member], member: Member) -> None:
     if member.name in members:
         cx.error(member.location, f"there is already a member named '{member.name}'")
     members[member.name] = member
 
 
-def _struct(cx: Context, node: syntax.TypeSpecifier) -> Struct:
+def _struct(cx: Analysis, node: syntax.TypeSpecifier) -> Struct:
     members: dict[str, Member] = {}
     complete = 0
     for declaration in node.members or ():
@@ -49,7 +49,7 @@ def _struct(cx: Context, node: syntax.TypeSpecifier) -> Struct:
     return struct
 
 
-def _add_members(cx: Context, node: syntax.Variables, members: dict[str, Member]) -> None:
+def _add_members(cx: Analysis, node: syntax.Variables, members: dict[str, Member]) -> None:
     if node.type.members is not None and cx.language.version != features.NESTED_STRUCTS:
         cx.error(node.type.location, "a struct cannot be defined inside another", "define it first")
     base = specified(cx, node.type)

@@ -1,10 +1,10 @@
 """Declarations of variables, global and local (sections 4.1 and 4.3)."""
 
 from glslc.frontend.check import features, opaque, places
-from glslc.frontend.check.context import Context, Rejected, recovering
+from glslc.frontend.check.context import Analysis, Rejected, recovering
 from glslc.frontend.check.conversions import coerce
 from glslc.frontend.check.declarations import ports, qualifiers, redeclarations, sites, specifiers
-from glslc.frontend.check.declarations.qualifiers import Kind, Written
+from glslc.frontend.check.declarations.qualifiers import Category, QualifierSet
 from glslc.frontend.check.declarations.sites import Site
 from glslc.frontend.check.expressions import initializer
 from glslc.frontend.check.expressions.constructors import sized_like
@@ -19,7 +19,7 @@ from glslc.ir.tree.nodes import Body, Constant, Declare, Expression, Statement, 
 from glslc.ir.types import BOOL, FLOAT, Array, Member, Numeric, Resource, Type
 
 
-def declare_variables(cx: Context, node: syntax.Variables) -> Body:
+def declare_variables(cx: Analysis, node: syntax.Variables) -> Body:
     """Returns the statements that start the lives of those that are temporaries."""
     body: list[Statement] = []
     pending = {declarator.name for declarator in node.declarators}
@@ -34,7 +34,7 @@ def declare_variables(cx: Context, node: syntax.Variables) -> Body:
             with recovering():
                 type = specifiers.declared(cx, base, declarator)
                 variable = Variable(declarator.name, type, site.storage, declarator.location, said)
-                body += _declare(cx, variable, declarator, site, Kind.CONST in written.words)
+                body += _declare(cx, variable, declarator, site, Category.CONST in written.words)
                 pending.discard(declarator.name)
     for name in pending:
         if cx.symbols.find_innermost(name) is None and not is_reserved(name):
@@ -42,26 +42,26 @@ def declare_variables(cx: Context, node: syntax.Variables) -> Body:
     return tuple(body)
 
 
-def _site(cx: Context, written: Written) -> Site:
+def _site(cx: Analysis, written: QualifierSet) -> Site:
     if not cx.symbols.is_global:
         return sites.LOCAL
-    if Kind.STORAGE not in written.words:
-        return sites.CONSTANT if Kind.CONST in written.words else sites.GLOBAL
-    word, at = written.word(Kind.STORAGE), written.words[Kind.STORAGE].location
+    if Category.STORAGE not in written.words:
+        return sites.CONSTANT if Category.CONST in written.words else sites.GLOBAL
+    word, at = written.word(Category.STORAGE), written.words[Category.STORAGE].location
     if word in ("buffer", "inout"):
         cx.reject(at, f"'{word}' is only for {'blocks' if word == 'buffer' else 'parameters'}")
     if word in ("in", "out"):
         cx.require(features.IN_AND_OUT, at, "the older words are 'attribute' and 'varying'")
     elif word in ("attribute", "varying"):
         cx.require(features.ATTRIBUTE_AND_VARYING, at, "the newer words are 'in' and 'out'")
-        if modern := written.word(Kind.INTERPOLATION) or written.word(Kind.LAYOUT):
+        if modern := written.word(Category.INTERPOLATION) or written.word(Category.LAYOUT):
             cx.error(at, f"'{modern}' goes with 'in' and 'out', not with '{word}'")
     site = sites.of_global(word, cx.language.stage)
     return site or cx.reject(at, f"this stage cannot have '{word}' variables")
 
 
 def _declare_nothing(
-    cx: Context, node: syntax.Variables, written: Written, site: Site, type: Type
+    cx: Analysis, node: syntax.Variables, written: QualifierSet, site: Site, type: Type
 ) -> None:
     """A struct's definition, the next offset of a counter binding, or a bare type."""
     is_counter = site is sites.UNIFORM and opaque.resource_of(type) is Resource.COUNTER
@@ -76,7 +76,7 @@ def _declare_nothing(
 
 
 def _declare(
-    cx: Context, variable: Variable, node: syntax.Declarator, site: Site, is_const: bool
+    cx: Analysis, variable: Variable, node: syntax.Declarator, site: Site, is_const: bool
 ) -> Body:
     name, at = variable.name, variable.location
     if is_reserved(name) and not node.initializer and redeclarations.builtin(cx, variable):
@@ -98,7 +98,7 @@ def _declare(
 
 
 def _initial_value(
-    cx: Context, variable: Variable, node: syntax.Expression, site: Site
+    cx: Analysis, variable: Variable, node: syntax.Expression, site: Site
 ) -> Expression | None:
     """Also gives its size to an array that has none. A wrong initialiser counts as none."""
     try:
@@ -128,7 +128,7 @@ def _initial_value(
     return value
 
 
-def _reject_computed(cx: Context, at: Location, subject: str) -> None:
+def _reject_computed(cx: Analysis, at: Location, subject: str) -> None:
     note = "" if cx.has(features.CONSTANT_CALLS) else cx.lacks(features.CONSTANT_CALLS)
     if not note and not cx.symbols.is_global:
         note = cx.lacks(features.COMPUTED_CONSTANTS)
@@ -136,7 +136,7 @@ def _reject_computed(cx: Context, at: Location, subject: str) -> None:
 
 
 def _make_constant(
-    cx: Context, variable: Variable, node: syntax.Declarator, value: Expression | None
+    cx: Analysis, variable: Variable, node: syntax.Declarator, value: Expression | None
 ) -> None:
     if not node.initializer:
         cx.reject(node.location, f"the const variable '{node.name}' needs a value")
@@ -150,7 +150,7 @@ def _make_constant(
         cx.read_only.add(variable)
 
 
-def _specialised(cx: Context, variable: Variable, default: Constant) -> Constant:
+def _specialised(cx: Analysis, variable: Variable, default: Constant) -> Constant:
     """The value that the caller chose for a specialisation constant, if any."""
     identity = variable.qualifiers.layout.get("constant_id")
     if identity is None:
@@ -169,7 +169,7 @@ def _specialised(cx: Context, variable: Variable, default: Constant) -> Constant
     return Constant(type, (bits & ALL_BITS,), default.location)
 
 
-def _check_type(cx: Context, variable: Variable, site: Site) -> None:
+def _check_type(cx: Analysis, variable: Variable, site: Site) -> None:
     type, at = variable.type, variable.location
     if isinstance(type, Array):
         check_sizes(cx, variable.name, type, at)
@@ -184,7 +184,7 @@ def _check_type(cx: Context, variable: Variable, site: Site) -> None:
         cx.error(at, f"{site} cannot hold {found}", "opaque types are for uniforms and parameters")
 
 
-def check_sizes(cx: Context, name: str, type: Array, at: Location) -> None:
+def check_sizes(cx: Analysis, name: str, type: Array, at: Location) -> None:
     """Only the outermost size may be left to the uses of an array."""
     if places.is_unsized(type.element):
         cx.reject(at, f"'{name}' may leave out only its first array size")

@@ -9,7 +9,7 @@ from typing import Any
 
 from glslc.frontend import habits, library
 from glslc.frontend.check import bounds, features, names, places
-from glslc.frontend.check.context import Context, Rejected
+from glslc.frontend.check.context import Analysis, Rejected
 from glslc.frontend.check.expressions import calls, constructors, operators, reports, selections
 from glslc.frontend.check.scopes import BlockMember, Marker
 from glslc.frontend.syntax import nodes as syntax
@@ -22,7 +22,7 @@ _LITERALS = {"bool": BOOL, "int": INT, "uint": UINT, "float": FLOAT}
 _PLACES = (syntax.Name, syntax.Index, syntax.Field)
 
 
-def expression(cx: Context, node: syntax.Expression) -> Expression:
+def expression(cx: Analysis, node: syntax.Expression) -> Expression:
     """An expression whose value is read."""
     result = _CHECKERS[type(node)](cx, node)
     if type(node) in _PLACES:
@@ -30,12 +30,12 @@ def expression(cx: Context, node: syntax.Expression) -> Expression:
     return result
 
 
-def operand(cx: Context, node: syntax.Expression) -> Expression:
+def operand(cx: Analysis, node: syntax.Expression) -> Expression:
     """An expression that may be no more than a place to write or to select from."""
     return _CHECKERS[type(node)](cx, node)
 
 
-def effects(cx: Context, node: syntax.Expression) -> Body:
+def effects(cx: Analysis, node: syntax.Expression) -> Body:
     """An expression whose value is not wanted."""
     if len(parts := _between_commas(node)) > 1:
         return tuple([statement for part in parts for statement in effects(cx, part)])
@@ -55,9 +55,9 @@ def _between_commas(node: syntax.Expression) -> list[syntax.Expression]:
 
 
 def _each(
-    cx: Context,
+    cx: Analysis,
     nodes: list[syntax.Expression],
-    check: Callable[[Context, syntax.Expression], Expression] = expression,
+    check: Callable[[Analysis, syntax.Expression], Expression] = expression,
 ) -> list[Expression]:
     """A mistake in one does not hide those in the others."""
     values = []
@@ -71,7 +71,7 @@ def _each(
     return values
 
 
-def condition(cx: Context, node: syntax.Expression) -> Expression:
+def condition(cx: Analysis, node: syntax.Expression) -> Expression:
     result = expression(cx, node)
     if result.type is not BOOL:
         note = ""
@@ -83,7 +83,7 @@ def condition(cx: Context, node: syntax.Expression) -> Expression:
     return result
 
 
-def constant_integer(cx: Context, node: syntax.Expression, role: str) -> int:
+def constant_integer(cx: Analysis, node: syntax.Expression, role: str) -> int:
     """`role` starts a message: "an array size"."""
     result = expression(cx, node)
     if result.type is not INT and result.type is not UINT:
@@ -95,7 +95,7 @@ def constant_integer(cx: Context, node: syntax.Expression, role: str) -> int:
     return selections.integer_value(result)
 
 
-def array_of(cx: Context, type: Type, sizes: syntax.ArraySizes, at: syntax.Node) -> Type:
+def array_of(cx: Analysis, type: Type, sizes: syntax.ArraySizes, at: syntax.Node) -> Type:
     for size in reversed(sizes):
         if isinstance(type, Array):
             cx.require(features.ARRAYS_OF_ARRAYS, at.location)
@@ -104,7 +104,7 @@ def array_of(cx: Context, type: Type, sizes: syntax.ArraySizes, at: syntax.Node)
     return type
 
 
-def _array_length(cx: Context, node: syntax.Expression) -> int:
+def _array_length(cx: Analysis, node: syntax.Expression) -> int:
     length = constant_integer(cx, node, "an array size")
     if length < 1:
         cx.reject(node.location, f"an array size must be positive, not {length}")
@@ -113,7 +113,7 @@ def _array_length(cx: Context, node: syntax.Expression) -> int:
     return length
 
 
-def initializer(cx: Context, node: syntax.Expression, type: Type) -> Expression:
+def initializer(cx: Analysis, node: syntax.Expression, type: Type) -> Expression:
     """An expression, or a list in braces that builds a value of `type` (section 4.1.11)."""
     if not isinstance(node, syntax.InitializerList):
         return expression(cx, node)
@@ -128,7 +128,7 @@ def initializer(cx: Context, node: syntax.Expression, type: Type) -> Expression:
     return constructors.aggregate(cx, type, items, node.location)
 
 
-def _literal(cx: Context, node: syntax.Literal) -> Expression:
+def _literal(cx: Analysis, node: syntax.Literal) -> Expression:
     type = _LITERALS.get(node.kind)
     if type is None:
         cx.reject(node.location, f"not supported: {node.kind} literals")
@@ -136,17 +136,17 @@ def _literal(cx: Context, node: syntax.Literal) -> Expression:
     return Constant(type, (bits,), node.location)
 
 
-def _misplaced(cx: Context, node: syntax.String | syntax.InitializerList) -> Expression:
+def _misplaced(cx: Analysis, node: syntax.String | syntax.InitializerList) -> Expression:
     if isinstance(node, syntax.String):
         cx.reject(node.location, "a string cannot be used here", habits.advice("printf"))
     cx.reject(node.location, "a list in braces cannot be used here")
 
 
-def _name(cx: Context, node: syntax.Name) -> Expression:
+def _name(cx: Analysis, node: syntax.Name) -> Expression:
     return names.value(cx, node.name, node.location)
 
 
-def _unary(cx: Context, node: syntax.Unary, used: bool = True) -> Expression:
+def _unary(cx: Analysis, node: syntax.Unary, used: bool = True) -> Expression:
     value = expression(cx, node.operand)
     if node.operator not in ("++", "--"):
         return operators.unary(cx, node.operator, value, node.location)
@@ -154,14 +154,14 @@ def _unary(cx: Context, node: syntax.Unary, used: bool = True) -> Expression:
     return operators.step(cx, node.operator, value, node.location, used, node.postfix)
 
 
-def _binary(cx: Context, node: syntax.Binary) -> Expression:
+def _binary(cx: Analysis, node: syntax.Binary) -> Expression:
     if node.operator == ",":
         return operators.comma(cx, _each(cx, _between_commas(node)), node.location)
     left, right = _each(cx, [node.left, node.right])
     return operators.binary(cx, node.operator, left, right, node.location)
 
 
-def _assignment(cx: Context, node: syntax.Assignment, used: bool = True) -> Expression:
+def _assignment(cx: Analysis, node: syntax.Assignment, used: bool = True) -> Expression:
     operator = node.operator.removesuffix("=")
     target = expression(cx, node.target) if operator else operand(cx, node.target)
     value = expression(cx, node.value)
@@ -169,21 +169,21 @@ def _assignment(cx: Context, node: syntax.Assignment, used: bool = True) -> Expr
     return operators.assign(cx, operator, target, value, node.location, used)
 
 
-def _conditional(cx: Context, node: syntax.Conditional) -> Expression:
+def _conditional(cx: Analysis, node: syntax.Conditional) -> Expression:
     test = condition(cx, node.condition)
     then, otherwise = _each(cx, [node.then, node.otherwise])
     return operators.select(cx, test, then, otherwise, node.location)
 
 
-def _index(cx: Context, node: syntax.Index) -> Expression:
+def _index(cx: Analysis, node: syntax.Index) -> Expression:
     return selections.index(cx, operand(cx, node.base), expression(cx, node.index), node.location)
 
 
-def _field(cx: Context, node: syntax.Field) -> Expression:
+def _field(cx: Analysis, node: syntax.Field) -> Expression:
     return selections.field(cx, operand(cx, node.base), node.name, node.location)
 
 
-def _method_call(cx: Context, node: syntax.MethodCall) -> Expression:
+def _method_call(cx: Analysis, node: syntax.MethodCall) -> Expression:
     base = operand(cx, node.base)
     if node.name != "length":
         note = habits.advice(node.name) or "the only one is length()"
@@ -195,7 +195,7 @@ def _method_call(cx: Context, node: syntax.MethodCall) -> Expression:
     return selections.length(cx, base, node.location)
 
 
-def _call(cx: Context, node: syntax.Call) -> Expression:
+def _call(cx: Analysis, node: syntax.Call) -> Expression:
     callee, name = node.callee, node.callee.name
     if callee.members is not None:
         cx.reject(callee.location, "a struct cannot be defined inside an expression")
@@ -221,7 +221,7 @@ def _call(cx: Context, node: syntax.Call) -> Expression:
     return calls.call(cx, node, _each(cx, node.arguments, operand))
 
 
-def _report(cx: Context, node: syntax.Call, asserted: list[Expression]) -> Expression:
+def _report(cx: Analysis, node: syntax.Call, asserted: list[Expression]) -> Expression:
     format = reports.read_format(cx, node, len(asserted))
     values = [expression(cx, argument) for argument in format.printed]
     reports.check_values(cx, format, values)
@@ -230,7 +230,7 @@ def _report(cx: Context, node: syntax.Call, asserted: list[Expression]) -> Expre
     return Sequence((report, *excess), None, node.location)
 
 
-_CHECKERS: dict[type, Callable[[Context, Any], Expression]] = {
+_CHECKERS: dict[type, Callable[[Analysis, Any], Expression]] = {
     syntax.Literal: _literal,
     syntax.String: _misplaced,
     syntax.InitializerList: _misplaced,

@@ -7,7 +7,7 @@ from typing import NoReturn
 
 from glslc.frontend import library
 from glslc.frontend.check import builtins, features, names, places
-from glslc.frontend.check.context import Context, Rejected
+from glslc.frontend.check.context import Analysis, Rejected
 from glslc.frontend.check.conversions import convert
 from glslc.frontend.check.expressions.operators import effects
 from glslc.frontend.check.expressions.overloads import (
@@ -51,7 +51,7 @@ _FORBIDDEN = {
 }
 
 
-def call(cx: Context, node: syntax.Call, arguments: list[Expression]) -> Expression:
+def call(cx: Analysis, node: syntax.Call, arguments: list[Expression]) -> Expression:
     name, at = node.callee.name, node.location
     if cx.private and (result := primitive(name, arguments, at)):
         return result
@@ -72,7 +72,7 @@ def call(cx: Context, node: syntax.Call, arguments: list[Expression]) -> Express
     return _invoke_with_copies(cx, callee, arguments, at)
 
 
-def _candidates(cx: Context, name: str, at: Location) -> abc.Sequence[Candidate]:
+def _candidates(cx: Analysis, name: str, at: Location) -> abc.Sequence[Candidate]:
     own = cx.functions.get(name, [])
     if name in cx.functions and not own:
         raise Rejected  # Its declaration had an error.
@@ -86,21 +86,21 @@ def _candidates(cx: Context, name: str, at: Location) -> abc.Sequence[Candidate]
     return _reject_unknown(cx, name, at)
 
 
-def _check_extension_scope(cx: Context, callee: Overload, at: Location) -> None:
+def _check_extension_scope(cx: Analysis, callee: Overload, at: Location) -> None:
     offered = library.overloads(callee.name, cx.extension_scopes.narrow(cx.language, at))
     if parameter_types(callee) not in map(parameter_types, offered):
         message = f"this call of '{callee.name}' needs an extension that is not enabled here"
         cx.diagnostics.tolerate(at, message, OUT_OF_SCOPE)
 
 
-def _reject_unknown(cx: Context, name: str, at: Location) -> NoReturn:
+def _reject_unknown(cx: Analysis, name: str, at: Location) -> NoReturn:
     if requirement := library.requirement(name, cx.language):
         cx.reject(at, f"'{name}' {requirement}", _other_texture_name(cx, name))
     known = [*cx.functions, *library.names(cx.language), *names.known_types(cx)]
     reject_unknown(cx, name, at, f"no function named '{name}' is declared before this call", known)
 
 
-def _other_texture_name(cx: Context, name: str) -> str:
+def _other_texture_name(cx: Analysis, name: str) -> str:
     """GLSL 1.30 and ES 3.00 took the sampler's kind out of the names."""
     newer = re.sub(r"^(texture|shadow)(\dD(Rect)?|Cube)|EXT$|ARB$", "", name)
     other = f"texture{newer}" if newer != name else name.replace("texture", "texture2D")
@@ -108,7 +108,7 @@ def _other_texture_name(cx: Context, name: str) -> str:
 
 
 def _invoke(
-    cx: Context, callee: Candidate, arguments: list[Expression], at: Location
+    cx: Analysis, callee: Candidate, arguments: list[Expression], at: Location
 ) -> Expression:
     if isinstance(callee, Function):
         return Call(callee.result.type, callee, tuple(arguments), at)
@@ -123,7 +123,7 @@ def _invoke(
 
 
 def _invoke_with_copies(
-    cx: Context, callee: Candidate, arguments: list[Expression], at: Location
+    cx: Analysis, callee: Candidate, arguments: list[Expression], at: Location
 ) -> Expression:
     """Pass temporaries for `out` and `inout`, and copy them back after the call."""
     body: list[Statement] = []
@@ -131,7 +131,7 @@ def _invoke_with_copies(
     passed: list[Expression] = []
     in_order = any(places.has_effects(argument) for argument in arguments)
     for argument, parameter in zip(arguments, parameters(callee), strict=True):
-        if isinstance(parameter, library.Parameter) and parameter.demand is Demand.MEMORY:
+        if isinstance(parameter, library.BuiltinParameter) and parameter.demand is Demand.MEMORY:
             passed.append(argument)
         elif parameter.direction is Direction.IN:
             value = convert(argument, parameter.type)
@@ -151,7 +151,7 @@ def _invoke_with_copies(
 
 
 def _check_argument(
-    cx: Context, callee: Candidate, position: int, value: Expression, written: syntax.Expression
+    cx: Analysis, callee: Candidate, position: int, value: Expression, written: syntax.Expression
 ) -> None:
     parameter, at = callee.parameters[position], written.location
     if parameter.direction is not Direction.OUT:
@@ -169,7 +169,7 @@ def _check_argument(
 
 
 def _check_image_argument(
-    cx: Context, parameter: Variable, value: Expression, at: Location
+    cx: Analysis, parameter: Variable, value: Expression, at: Location
 ) -> None:
     """Section 4.10: a function may add memory qualifiers, but drop only `restrict`."""
     type = innermost(value.type)
@@ -182,7 +182,7 @@ def _check_image_argument(
 
 
 def _unmet(
-    cx: Context, parameter: library.Parameter, value: Expression, written: syntax.Expression
+    cx: Analysis, parameter: library.BuiltinParameter, value: Expression, written: syntax.Expression
 ) -> str | None:
     """What the argument of a built-in must be, if it is not."""
     variable = root(value)

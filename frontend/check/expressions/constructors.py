@@ -1,7 +1,7 @@
 """Constructors (section 5.4). Each becomes a concatenation of scalars, or a selection of them."""
 
 from glslc.frontend.check import bounds, features, places
-from glslc.frontend.check.context import Context
+from glslc.frontend.check.context import Analysis
 from glslc.frontend.check.conversions import coerce, with_base
 from glslc.frontend.check.expressions.selections import swizzle
 from glslc.ir.ops import float_bits
@@ -11,7 +11,7 @@ from glslc.ir.tree.nodes import Constant, Construct, Expression, Swizzle
 from glslc.ir.types import FLOAT, INT, Array, Base, Numeric, Opaque, Resource, Struct, Type, numeric
 
 
-def construct(cx: Context, type: Type, arguments: list[Expression], at: Location) -> Expression:
+def construct(cx: Analysis, type: Type, arguments: list[Expression], at: Location) -> Expression:
     if not arguments:
         cx.reject(at, f"the constructor {type}() needs arguments")
     if isinstance(type, Numeric):
@@ -27,7 +27,7 @@ def construct(cx: Context, type: Type, arguments: list[Expression], at: Location
 
 
 def aggregate(
-    cx: Context, type: Array | Struct | Numeric, items: list[Expression], at: Location
+    cx: Analysis, type: Array | Struct | Numeric, items: list[Expression], at: Location
 ) -> Expression:
     """A value from exactly one item for each element or member."""
     if isinstance(type, Array):
@@ -46,7 +46,7 @@ def aggregate(
     return fold(Construct(type, tuple(values), at))
 
 
-def check_count(cx: Context, type: Array | Struct | Numeric, count: int, at: Location) -> None:
+def check_count(cx: Analysis, type: Array | Struct | Numeric, count: int, at: Location) -> None:
     wanted = len(type.members) if isinstance(type, Struct) else type.length or count
     if count != wanted:
         cx.reject(at, f"{type} takes {wanted} value{'s' * (wanted > 1)}, not {count}")
@@ -59,7 +59,7 @@ def sized_like(type: Type, model: Type) -> Type:
     return type
 
 
-def _numeric(cx: Context, type: Numeric, arguments: list[Expression], at: Location) -> Expression:
+def _numeric(cx: Analysis, type: Numeric, arguments: list[Expression], at: Location) -> Expression:
     first = arguments[0].type
     if len(arguments) == 1 and isinstance(first, Numeric):
         if type.is_matrix and (first.is_matrix or first.is_scalar):
@@ -87,7 +87,7 @@ def _numeric(cx: Context, type: Numeric, arguments: list[Expression], at: Locati
     return fold(Construct(type, tuple(pieces), at))
 
 
-def _matrix(cx: Context, type: Numeric, source: Expression, at: Location) -> Expression:
+def _matrix(cx: Analysis, type: Numeric, source: Expression, at: Location) -> Expression:
     """A scalar fills the diagonal; a matrix is laid over the identity."""
     given = source.type
     assert isinstance(given, Numeric)
@@ -107,7 +107,7 @@ def _matrix(cx: Context, type: Numeric, source: Expression, at: Location) -> Exp
     return swizzle(type, source, picks, at)
 
 
-def _combine(cx: Context, type: Opaque, arguments: list[Expression], at: Location) -> Expression:
+def _combine(cx: Analysis, type: Opaque, arguments: list[Expression], at: Location) -> Expression:
     """Vulkan's `sampler2D(t, s)`: the texture's half of a handle and the sampler's of another."""
     cx.require(features.COMBINING, at)
     texture, sampler = (argument.type for argument in arguments)

@@ -3,7 +3,7 @@
 from typing import NoReturn
 
 from glslc.frontend.check import features, places
-from glslc.frontend.check.context import Context
+from glslc.frontend.check.context import Analysis
 from glslc.frontend.check.conversions import (
     advice,
     coerce,
@@ -71,7 +71,7 @@ _ON_FLOATS = {"%": "mod(x, y) works on floats", "^": "pow(x, y) raises to a powe
 _ON_BOOLEANS = {"&": "&&", "|": "||", "^": "^^"}
 
 
-def unary(cx: Context, operator: str, operand: Expression, at: Location) -> Expression:
+def unary(cx: Analysis, operator: str, operand: Expression, at: Location) -> Expression:
     type = operand.type
     if not isinstance(type, Numeric) or type.base not in _UNARY[operator]:
         note = "compare it with zero" * (operator == "!" and isinstance(type, Numeric))
@@ -86,7 +86,7 @@ def unary(cx: Context, operator: str, operand: Expression, at: Location) -> Expr
 
 
 def binary(
-    cx: Context, operator: str, left: Expression, right: Expression, at: Location
+    cx: Analysis, operator: str, left: Expression, right: Expression, at: Location
 ) -> Expression:
     if operator in ("==", "!="):
         return _equality(cx, operator, left, right, at)
@@ -101,7 +101,7 @@ def binary(
     return fold(Conditional(BOOL, left, Constant(BOOL, (1,), at), right, at))
 
 
-def comma(cx: Context, values: list[Expression], at: Location) -> Expression:
+def comma(cx: Analysis, values: list[Expression], at: Location) -> Expression:
     *earlier, last = values
     if all(isinstance(value, Constant) for value in earlier) and cx.has(features.CONSTANT_COMMA):
         return last
@@ -109,13 +109,13 @@ def comma(cx: Context, values: list[Expression], at: Location) -> Expression:
 
 
 def _refuse(
-    cx: Context, operator: str, left: Expression, right: Expression, at: Location, note: str = ""
+    cx: Analysis, operator: str, left: Expression, right: Expression, at: Location, note: str = ""
 ) -> NoReturn:
     cx.reject(at, f"cannot apply '{operator}' to {left.type} and {right.type}", note)
 
 
 def _arithmetic(
-    cx: Context, operator: str, left: Expression, right: Expression, at: Location
+    cx: Analysis, operator: str, left: Expression, right: Expression, at: Location
 ) -> Expression:
     a, b, ops = left.type, right.type, _BINARY[operator]
     if not isinstance(a, Numeric) or not isinstance(b, Numeric):
@@ -159,12 +159,12 @@ def _other_operator(operator: str, a: Numeric, b: Numeric) -> str:
     return "convert a bool with int(...) or float(...)"
 
 
-def _common_type(cx: Context, a: Type, b: Type) -> Type | None:
+def _common_type(cx: Analysis, a: Type, b: Type) -> Type | None:
     return b if converts(cx, a, b) else a if converts(cx, b, a) else None
 
 
 def _equality(
-    cx: Context, operator: str, left: Expression, right: Expression, at: Location
+    cx: Analysis, operator: str, left: Expression, right: Expression, at: Location
 ) -> Expression:
     type = _common_type(cx, left.type, right.type)
     if type is None:
@@ -180,7 +180,7 @@ def _equality(
 
 
 def select(
-    cx: Context, condition: Expression, then: Expression, otherwise: Expression, at: Location
+    cx: Analysis, condition: Expression, then: Expression, otherwise: Expression, at: Location
 ) -> Expression:
     type = _common_type(cx, then.type, otherwise.type)
     if type is None:
@@ -195,7 +195,7 @@ def select(
 
 
 def assign(
-    cx: Context, operator: str, target: Expression, value: Expression, at: Location, used: bool
+    cx: Analysis, operator: str, target: Expression, value: Expression, at: Location, used: bool
 ) -> Expression:
     """`target = value`, or with an `operator` the compound form. `used` asks for the result."""
     body: list[Statement] = []
@@ -218,7 +218,7 @@ def _store(target: Expression, value: Expression, before: list[Statement], at: L
 
 
 def step(
-    cx: Context, operator: str, target: Expression, at: Location, used: bool, postfix: bool
+    cx: Analysis, operator: str, target: Expression, at: Location, used: bool, postfix: bool
 ) -> Expression:
     """`++` or `--`."""
     type = target.type

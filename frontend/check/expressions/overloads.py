@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing import TypeAlias
 
 from glslc.frontend.check import features
-from glslc.frontend.check.context import Context
+from glslc.frontend.check.context import Analysis
 from glslc.frontend.check.conversions import advice, converts
-from glslc.frontend.library import Overload, Parameter
+from glslc.frontend.library import BuiltinParameter, Overload
 from glslc.ir.qualifiers import Direction
 from glslc.ir.source import Location
 from glslc.ir.tree.nodes import Expression, Function, Variable
@@ -17,7 +17,7 @@ Candidate: TypeAlias = Function | Overload
 SHOWN_CANDIDATES = 4
 
 
-def parameters(candidate: Candidate) -> Sequence[Variable | Parameter]:
+def parameters(candidate: Candidate) -> Sequence[Variable | BuiltinParameter]:
     return candidate.parameters
 
 
@@ -26,7 +26,7 @@ def parameter_types(candidate: Candidate) -> list[Type]:
 
 
 def choose(
-    cx: Context, candidates: Sequence[Candidate], arguments: list[Expression], at: Location
+    cx: Analysis, candidates: Sequence[Candidate], arguments: list[Expression], at: Location
 ) -> Candidate:
     """The first exact match, or else the one that implicit conversions fit best."""
     types = [argument.type for argument in arguments]
@@ -48,7 +48,7 @@ def choose(
     return best[0]
 
 
-def _misfits(cx: Context, candidate: Candidate, types: list[Type]) -> list[int]:
+def _misfits(cx: Analysis, candidate: Candidate, types: list[Type]) -> list[int]:
     """The positions of the arguments that cannot be passed."""
     return [
         position
@@ -59,7 +59,7 @@ def _misfits(cx: Context, candidate: Candidate, types: list[Type]) -> list[int]:
 
 
 def _explain(
-    cx: Context,
+    cx: Analysis,
     candidates: Sequence[Candidate],
     fitting: list[Candidate],
     arguments: list[Expression],
@@ -86,7 +86,7 @@ def _explain(
     cx.reject(at, f"no overload matches the call {_call(name, types)}", note)
 
 
-def _distance(cx: Context, candidate: Candidate, types: list[Type]) -> tuple[int, ...]:
+def _distance(cx: Analysis, candidate: Candidate, types: list[Type]) -> tuple[int, ...]:
     """Likeliest are swapped arguments, then one too narrow. The first is seldom the wrong one."""
     wanted, misfits = parameter_types(candidate), _misfits(cx, candidate, types)
     return (

@@ -4,7 +4,7 @@ import re
 from collections import abc
 from typing import NamedTuple
 
-from glslc.frontend.check.context import Context
+from glslc.frontend.check.context import Analysis
 from glslc.frontend.syntax import nodes as syntax
 from glslc.ir.source import Location
 from glslc.ir.tree.nodes import Construct, Evaluate, Expression
@@ -22,7 +22,7 @@ class Format(NamedTuple):
     location: Location
 
 
-def read_format(cx: Context, call: syntax.Call, position: int) -> Format:
+def read_format(cx: Analysis, call: syntax.Call, position: int) -> Format:
     """Parse the format at `position`: 0 for debugPrintfEXT, or 1 for assert, which may omit it."""
     arguments = call.arguments[position:]
     if position and not arguments:
@@ -40,7 +40,7 @@ def read_format(cx: Context, call: syntax.Call, position: int) -> Format:
     return Format(format.value, conversions, printed, excess, format.location)
 
 
-def check_values(cx: Context, format: Format, values: list[Expression]) -> None:
+def check_values(cx: Analysis, format: Format, values: list[Expression]) -> None:
     """Check that each conversion in the format has one value, of a type that it can print."""
     count, given = len(format.conversions), len(values) + len(format.excess)
     if count != given:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from glslc.frontend.check import builtins, features, places
-from glslc.frontend.check.context import Context
+from glslc.frontend.check.context import Analysis
 from glslc.frontend.check.expressions.operators import effects
 from glslc.frontend.diagnostics import suggest
 from glslc.ir.accuracy import Accuracy
@@ -45,7 +45,7 @@ def integer_value(constant: Constant) -> int:
     return bits_signed(constant.bits[0]) if constant.type is INT else constant.bits[0]
 
 
-def index(cx: Context, base: Expression, subscript: Expression, at: Location) -> Expression:
+def index(cx: Analysis, base: Expression, subscript: Expression, at: Location) -> Expression:
     type = base.type
     if not isinstance(type, Array | Numeric) or (isinstance(type, Numeric) and type.is_scalar):
         cx.reject(at, f"cannot index {places.describe(base)}, which is of type {type}")
@@ -74,14 +74,14 @@ def _is_runtime_sized(array: Expression) -> bool:
     return isinstance(array, Field) and array.member == len(variable.block.members) - 1
 
 
-def _extend(cx: Context, array: Expression, length: int) -> None:
+def _extend(cx: Analysis, array: Expression, length: int) -> None:
     """Note that an array with no size has at least this many elements."""
     if (variable := root(array)) and not _is_runtime_sized(array):
         key = variable, array.member if isinstance(array, Field) else None
         cx.extents[key] = max(length, cx.extents.get(key, 0))
 
 
-def _check_variable_index(cx: Context, array: Expression, type: Array, at: Location) -> None:
+def _check_variable_index(cx: Analysis, array: Expression, type: Array, at: Location) -> None:
     variable, element = root(array), innermost(type)
     storage, is_builtin = (variable.storage, variable.builtin) if variable else (None, False)
     is_block = isinstance(element, Struct) and element.is_block
@@ -103,7 +103,7 @@ def _check_variable_index(cx: Context, array: Expression, type: Array, at: Locat
         cx.require(features.OUTPUT_INDEXING, at)
 
 
-def field(cx: Context, base: Expression, name: str, at: Location) -> Expression:
+def field(cx: Analysis, base: Expression, name: str, at: Location) -> Expression:
     type = base.type
     if isinstance(type, Struct):
         return _member(cx, base, type, name, at)
@@ -127,14 +127,14 @@ def field(cx: Context, base: Expression, name: str, at: Location) -> Expression:
     return swizzle(numeric(type.base, len(components)), base, components, at)
 
 
-def _member(cx: Context, base: Expression, type: Struct, name: str, at: Location) -> Expression:
+def _member(cx: Analysis, base: Expression, type: Struct, name: str, at: Location) -> Expression:
     position = type.positions.get(name)
     if position is None:
         cx.reject(at, f"{type} has no member '{name}'", suggest(name, type.positions))
     return _fold_part(cx, Field(type.members[position].type, base, position, at))
 
 
-def _fold_part(cx: Context, part: Index | Field) -> Expression:
+def _fold_part(cx: Analysis, part: Index | Field) -> Expression:
     """Remembers where an inner table is, in case a variable index follows."""
     folded = fold(part)
     if part.base in cx.origins and not isinstance(part.type, Numeric):
@@ -151,7 +151,7 @@ def swizzle(type: Type, base: Expression, components: tuple[int, ...], at: Locat
     return fold(Swizzle(type, base, components, at))
 
 
-def length(cx: Context, base: Expression, at: Location) -> Expression:
+def length(cx: Analysis, base: Expression, at: Location) -> Expression:
     type = base.type
     if not isinstance(type, Array | Numeric) or (isinstance(type, Numeric) and type.is_scalar):
         cx.reject(at, f"{type} has no length(): it is for arrays, vectors and matrices")

@@ -5,7 +5,7 @@ from contextlib import nullcontext
 from typing import Any
 
 from glslc.frontend.check import expressions, features
-from glslc.frontend.check.context import Context, Frame, Rejected, recovering
+from glslc.frontend.check.context import Analysis, Frame, Rejected, recovering
 from glslc.frontend.check.conversions import coerce, common_base
 from glslc.frontend.check.declarations import qualifiers, specifiers
 from glslc.frontend.check.declarations.blocks import declare_block
@@ -14,7 +14,7 @@ from glslc.frontend.check.declarations.functions import declare_function
 from glslc.frontend.check.declarations.variables import declare_variables
 from glslc.frontend.check.expressions import operators
 from glslc.frontend.check.expressions.selections import integer_value
-from glslc.frontend.check.statements.switches import Case, lower_switch
+from glslc.frontend.check.statements.switches import SwitchCase, lower_switch
 from glslc.frontend.syntax import nodes as syntax
 from glslc.frontend.syntax.nodes import JumpKind, LoopKind
 from glslc.ir.ops import OPS
@@ -43,21 +43,21 @@ _HINTS = {"unroll": Hint.UNROLL, "dont_unroll": Hint.DONT_UNROLL, "loop": Hint.D
 _TRUE = Constant(BOOL, (1,))
 
 
-def statement(cx: Context, node: syntax.Statement) -> Body:
+def statement(cx: Analysis, node: syntax.Statement) -> Body:
     try:
         return _CHECKERS[type(node)](cx, node) or ()
     except Rejected:
         return ()
 
 
-def statements(cx: Context, nodes: Iterable[syntax.Statement]) -> Body:
+def statements(cx: Analysis, nodes: Iterable[syntax.Statement]) -> Body:
     body: list[Statement] = []
     for node in nodes:
         body += statement(cx, node)
     return tuple(body)
 
 
-def define(cx: Context, function: Function, body: syntax.Compound) -> None:
+def define(cx: Analysis, function: Function, body: syntax.Compound) -> None:
     """The parameters and the outermost statements share one scope, except in GLSL ES 1.00."""
     cx.frames.append(Frame(function))
     errors = cx.diagnostics.error_count
@@ -75,45 +75,45 @@ def define(cx: Context, function: Function, body: syntax.Compound) -> None:
         cx.error(function.location, message)
 
 
-def _function(cx: Context, node: syntax.Function) -> None:
+def _function(cx: Analysis, node: syntax.Function) -> None:
     function = declare_function(cx, node)
     if node.body:
         define(cx, function, node.body)
 
 
-def _precision(cx: Context, node: syntax.Precision) -> None:
+def _precision(cx: Analysis, node: syntax.Precision) -> None:
     type = specifiers.specified(cx, node.type)
     qualifiers.set_default_precision(cx, node.precision, type, node.type.location)
 
 
-def _unscoped(cx: Context, node: syntax.Statement) -> Body:
+def _unscoped(cx: Analysis, node: syntax.Statement) -> Body:
     return statements(cx, node.statements if isinstance(node, syntax.Compound) else [node])
 
 
-def _scoped(cx: Context, node: syntax.Statement) -> Body:
+def _scoped(cx: Analysis, node: syntax.Statement) -> Body:
     with cx.scope():
         return _unscoped(cx, node)
 
 
-def _expression(cx: Context, node: syntax.ExpressionStatement) -> Body:
+def _expression(cx: Analysis, node: syntax.ExpressionStatement) -> Body:
     return expressions.effects(cx, node.expression) if node.expression else ()
 
 
-def _condition(cx: Context, node: syntax.Expression) -> Expression:
+def _condition(cx: Analysis, node: syntax.Expression) -> Expression:
     """A wrong one is replaced, so that what it governs is still checked."""
     with recovering():
         return expressions.condition(cx, node)
     return _TRUE
 
 
-def _if(cx: Context, node: syntax.If) -> Body:
+def _if(cx: Analysis, node: syntax.If) -> Body:
     with cx.governed(node.location):
         condition, then = _condition(cx, node.condition), _scoped(cx, node.then)
     otherwise = _scoped(cx, node.otherwise) if node.otherwise else ()
     return (If(condition, then, otherwise, node.location),)
 
 
-def _loop(cx: Context, node: syntax.Loop) -> Body:
+def _loop(cx: Analysis, node: syntax.Loop) -> Body:
     label, next_turn, frame, at = Label("loop"), Label("next"), cx.frame, node.location
     is_do = node.kind is LoopKind.DO
     step: Body = ()
@@ -132,7 +132,9 @@ def _loop(cx: Context, node: syntax.Loop) -> Body:
     return (*start, Loop(label, body + test if is_do else test + body + step, hint, at))
 
 
-def _loop_test(cx: Context, node: syntax.Expression | syntax.Variables | None, loop: Label) -> Body:
+def _loop_test(
+    cx: Analysis, node: syntax.Expression | syntax.Variables | None, loop: Label
+) -> Body:
     if node is None:
         return ()
     declaration: Body = ()
@@ -145,11 +147,11 @@ def _loop_test(cx: Context, node: syntax.Expression | syntax.Variables | None, l
     return (*declaration, If(condition, (), (Exit(loop, at),), at))
 
 
-def _switch(cx: Context, node: syntax.Switch) -> Body:
+def _switch(cx: Analysis, node: syntax.Switch) -> Body:
     selector, label = None, Label("switch")
     with recovering():
         selector = _selector(cx, node.selector)
-    cases: list[Case] = []
+    cases: list[SwitchCase] = []
     seen: dict[int | None, Location] = {}
     previous = None
     cx.frame.breaks.append(label)
@@ -157,7 +159,7 @@ def _switch(cx: Context, node: syntax.Switch) -> Body:
         for item in node.body.statements:
             if isinstance(item, syntax.CaseLabel):
                 if not isinstance(previous, syntax.CaseLabel):
-                    cases.append(Case(item.location))
+                    cases.append(SwitchCase(item.location))
                 with recovering():
                     _add_label(cx, cases[-1], item, selector, seen)
             elif cases:
@@ -175,7 +177,7 @@ def _switch(cx: Context, node: syntax.Switch) -> Body:
     return (Block(label, lower_switch(selector, cases, node.location), node.location),)
 
 
-def _selector(cx: Context, node: syntax.Expression) -> Expression:
+def _selector(cx: Analysis, node: syntax.Expression) -> Expression:
     value = expressions.expression(cx, node)
     if value.type is not INT and value.type is not UINT:
         cx.reject(node.location, f"a switch needs an int or a uint, not {value.type}")
@@ -183,8 +185,8 @@ def _selector(cx: Context, node: syntax.Expression) -> Expression:
 
 
 def _add_label(
-    cx: Context,
-    case: Case,
+    cx: Analysis,
+    case: SwitchCase,
     node: syntax.CaseLabel,
     selector: Expression | None,
     seen: dict[int | None, Location],
@@ -206,11 +208,11 @@ def _add_label(
     seen[key] = node.location
 
 
-def _stray_label(cx: Context, node: syntax.CaseLabel) -> None:
+def _stray_label(cx: Analysis, node: syntax.CaseLabel) -> None:
     cx.error(node.location, "a label must stand directly inside a switch")
 
 
-def _jump(cx: Context, node: syntax.Jump) -> Body:
+def _jump(cx: Analysis, node: syntax.Jump) -> Body:
     frame, at = cx.frame, node.location
     if node.kind is JumpKind.RETURN:
         frame.exited.add(frame.function.label)
@@ -227,7 +229,7 @@ def _jump(cx: Context, node: syntax.Jump) -> Body:
     return (Evaluate(Operation(VOID, OPS["discard"], (), at), at),)
 
 
-def _result(cx: Context, function: Function, node: syntax.Jump) -> Body:
+def _result(cx: Analysis, function: Function, node: syntax.Jump) -> Body:
     name, type, at = function.name, function.result.type, node.location
     if node.value is None:
         if type is not VOID:
@@ -244,7 +246,7 @@ def _result(cx: Context, function: Function, node: syntax.Jump) -> Body:
     return (Assign(Name(function.result, at), converted, at),)
 
 
-_CHECKERS: dict[type, Callable[[Context, Any], Body | None]] = {
+_CHECKERS: dict[type, Callable[[Analysis, Any], Body | None]] = {
     syntax.Variables: declare_variables,
     syntax.InterfaceBlock: declare_block,
     syntax.Qualification: qualification,

@@ -30,7 +30,7 @@ from glslc.ir.types import BOOL
 
 
 @dataclass(slots=True)
-class Case:
+class SwitchCase:
     """Adjacent labels, and the statements up to the next label."""
 
     location: Location
@@ -39,7 +39,7 @@ class Case:
     body: list[Statement] = field(default_factory=list)
 
 
-def lower_switch(selector: Expression, cases: list[Case], at: Location) -> Body:
+def lower_switch(selector: Expression, cases: list[SwitchCase], at: Location) -> Body:
     body: list[Statement] = []
     if not isinstance(selector, Name):  # Once a case has run, no comparison matters.
         selector = places.hold(selector, body)
@@ -78,7 +78,7 @@ def _leaves(body: list[Statement] | Body) -> bool:
     return isinstance(last, Exit)
 
 
-def _hoist_shared_variables(cases: list[Case], body: list[Statement]) -> None:
+def _hoist_shared_variables(cases: list[SwitchCase], body: list[Statement]) -> None:
     """A variable that one case declares is in scope in the later ones."""
     owners = {s.variable: case for case in cases for s in case.body if isinstance(s, Declare)}
     shared: set[Variable] = {

@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from glslc.frontend.library.descriptor import StateField, Word
+from glslc.frontend.library.descriptor import DescriptorWord, StateField
 from glslc.ir.errors import UsageError
 from glslc.ir.qualifiers import Qualifiers
 from glslc.ir.ssa.launch import Words
@@ -188,7 +188,11 @@ def _describe(
     """The descriptor and state word of a texture or an image, with no texels yet."""
     descriptor = _descriptor(sampler, starts)
     sizes = extent.width, extent.height, extent.depth
-    descriptor[Word.WIDTH : Word.LEVELS + 1] = *sizes, extent.layers, len(starts)
+    descriptor[DescriptorWord.WIDTH : DescriptorWord.LEVELS + 1] = (
+        *sizes,
+        extent.layers,
+        len(starts),
+    )
     state = _format_state(type, dtype, extent.channels) | _sampler_state(sampler)
     state |= StateField.HAS_LEVELS.holding(len(starts) > 1)
     if type.resource is not Resource.IMAGE and type.dimension not in ("Buffer", "Cube"):
@@ -198,13 +202,13 @@ def _describe(
 
 def _descriptor(sampler: Sampler, starts: list[int]) -> Words:
     """A descriptor whose sizes are still zero. `starts` has the first texel of each mip level."""
-    descriptor = np.zeros(Word.LEVEL_STARTS + len(starts), np.uint32)
+    descriptor = np.zeros(DescriptorWord.LEVEL_STARTS + len(starts), np.uint32)
     floats = [sampler._min_lod, sampler._max_lod, sampler._lod_bias, *sampler._border]
     with np.errstate(over="ignore"):
-        descriptor.view(np.float32)[Word.MIN_LOD : Word.INTEGER_BORDER] = floats
+        descriptor.view(np.float32)[DescriptorWord.MIN_LOD : DescriptorWord.INTEGER_BORDER] = floats
     integers = np.clip(sampler._border, -(1 << 31), (1 << 32) - 1).astype(np.int64)
-    descriptor[Word.INTEGER_BORDER : Word.LEVEL_STARTS] = integers
-    descriptor[Word.LEVEL_STARTS :] = starts
+    descriptor[DescriptorWord.INTEGER_BORDER : DescriptorWord.LEVEL_STARTS] = integers
+    descriptor[DescriptorWord.LEVEL_STARTS :] = starts
     return descriptor
 
 

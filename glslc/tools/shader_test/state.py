@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from glslc.api.program import Program
 from glslc.api.shader import Shader, runnable_of
 from glslc.draw.framebuffer import Framebuffer
-from glslc.frontend.link.locations import Slot, assign_slots
+from glslc.frontend.link.locations import PortSlot, assign_slots
 from glslc.ir.errors import CompileError, Timeout
 from glslc.ir.stage import Stage
 from glslc.ir.tree.nodes import Variable
@@ -100,7 +100,7 @@ class GLState:
         ]
 
     @cached_property
-    def slots(self) -> dict[Variable, list[Slot]]:
+    def slots(self) -> dict[Variable, list[PortSlot]]:
         return assign_slots(list(runnable_of(self.program.vertex).inputs.values()))
 
     @cached_property
