@@ -50,7 +50,7 @@ class Diagnostics:
         (self.error if self.strict else self.warning)(location, message, note)
 
     def garble(self, location: Location, message: str, note: str = "") -> None:
-        """Record an error after which nothing more can be said of its line."""
+        """Record an error, and suppress later messages about its line, which would be noise."""
         self.error(location, message, note)
         self._garbled.add(location[:2])
 

@@ -19,7 +19,7 @@ _BUDGETS = {
 
 
 def check_type(cx: Analysis, type: Type, at: Location) -> None:
-    """Whatever walks a type may then recurse freely, and visit every member."""
+    """Reject a type that is too deep or too large, so that later code can walk any type."""
     if depth(type) > limits.NESTING_DEPTH:
         message = f"arrays and structs are nested past the limit of {limits.NESTING_DEPTH}"
         cx.diagnostics.fatal(at, message)
@@ -29,7 +29,7 @@ def check_type(cx: Analysis, type: Type, at: Location) -> None:
 
 
 def charge_constant(cx: Analysis, type: Type, at: Location) -> None:
-    """Call before folding an aggregate, since each may be twice the size of the last."""
+    """Count an aggregate against the limit on constant data, before it is folded."""
     cx.constant_bytes += type.size * WORD
     if cx.constant_bytes > limits.CONSTANT_BYTES:
         limit = f"the limit of {limits.CONSTANT_BYTES >> 20} MB"

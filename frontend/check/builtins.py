@@ -72,7 +72,7 @@ def largest_length(array: Expression) -> int | None:
 
 
 def visible(cx: Analysis) -> dict[str, BuiltinRow]:
-    """Those of this stage and version."""
+    """The built-in variables that this stage and version have."""
     return {
         name: row
         for name in rows()
@@ -86,7 +86,7 @@ def _row_for_stage(cx: Analysis, name: str) -> BuiltinRow | None:
 
 
 def find(cx: Analysis, name: str, at: Location) -> Variable | None:
-    """Rejects a built-in of another stage or version."""
+    """The built-in variable of this name, if any. One of another stage or version is rejected."""
     if name in cx.withdrawn:
         cx.reject(at, f"'{name}' was left out when its block was redeclared")
     if name in cx.builtins:

@@ -49,6 +49,8 @@ class Frame:
 
 @dataclass(slots=True)
 class Analysis:
+    """Everything that the checker knows about one file so far. It is always named `cx`."""
+
     language: Language
     diagnostics: Diagnostics
     module: Module
@@ -130,7 +132,7 @@ class Analysis:
 
     @contextmanager
     def governed(self, at: Location) -> Iterator[None]:
-        """Inside an `if` or a loop, which nest with or without braces."""
+        """Count one more level of `if` or loop, with or without braces, against the limit."""
         if self.depth == NESTING_DEPTH:
             self.diagnostics.fatal(at, f"blocks are nested past the limit of {NESTING_DEPTH}")
         self.depth += 1

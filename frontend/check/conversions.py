@@ -36,7 +36,7 @@ def with_base(value: Expression, base: Base) -> Expression:
 
 
 def convert(value: Expression, type: Type) -> Expression:
-    """`value` as a type that `converts` has approved."""
+    """Convert `value` to a type for which `converts` is true."""
     return with_base(value, type.base) if isinstance(type, Numeric) else value
 
 
@@ -72,7 +72,7 @@ def common_base(cx: Analysis, left: Base, right: Base) -> Base | None:
 
 
 def advice(cx: Analysis, source: Type, target: Type) -> str:
-    """How an author gets from one type to the other."""
+    """A note that tells the author how to convert `source` to `target`."""
     if feature := _implicit(source, target):
         return f"{cx.lacks(feature)}; write {target}(...)"
     if isinstance(source, Numeric) and isinstance(target, Numeric):

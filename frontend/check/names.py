@@ -22,6 +22,7 @@ _JUMPS = ("break", "continue", "discard", "return")  # Misspelt, they parse as a
 
 
 def value(cx: Analysis, name: str, at: Location) -> Expression:
+    """The expression that a name stands for. A constant is replaced by its value."""
     symbol = variable(cx, name, at)
     if isinstance(symbol, BlockMember):
         block, position = symbol

@@ -92,7 +92,7 @@ def check_readable(cx: Analysis, value: Expression, location: Location) -> None:
 
 
 def check_writable(cx: Analysis, place: Expression, written: syntax.Expression) -> None:
-    """The syntax matters, since `vec2(v)` and `v.xy` make the same tree."""
+    """Check an assignment's target. `written` tells `v.xy` from `vec2(v)`, whose tree is equal."""
     location = written.location
     letters = []
     while isinstance(written, syntax.Index | syntax.Field):

@@ -13,7 +13,7 @@ from glslc.ir.types import INT, Array, Struct, Type
 
 @dataclass(eq=False, kw_only=True)
 class ImplicitLength(Variable):
-    """The constant that `array.length()` is, until another source asks for a longer array."""
+    """The value of `length()` on an implicitly sized array, which linking may increase."""
 
     array: Expression
 

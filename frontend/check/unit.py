@@ -19,7 +19,7 @@ from glslc.ir.versions import Language, TargetEnv
 def check(
     unit: syntax.TranslationUnit, file: str, diagnostics: Diagnostics, constants: Specialisation
 ) -> Module:
-    """Raises `CompileError` if `diagnostics` holds any error afterwards."""
+    """Check a parsed file and build its module. Raises `CompileError` if it has any error."""
     language = unit.language
     is_vulkan = language.target_env is TargetEnv.VULKAN
     module = Module(file, language, is_vulkan, includes=paths_of(unit.includes))
@@ -45,7 +45,7 @@ def check(
 
 
 def _declarations_only(body: Body) -> Body:
-    """An array that gets its value when it is redeclared starts its life there."""
+    """Keep one Declare for each global, placed where a redeclared array gets its value."""
     declarations: dict[Variable, Statement] = {}
     for node in body:
         if isinstance(node, Assign) and isinstance(node.target, Name):

@@ -24,7 +24,7 @@ _OUTSIDE_SUBSET = {
 def reject_unknown(
     cx: Analysis, name: str, at: Location, message: str, known: Iterable[str]
 ) -> NoReturn:
-    """Later uses of the name, in any function, are the same mistake and get no message."""
+    """Report an unknown name. Later uses of it are the same mistake, and get no message."""
     if cx.symbols.find(name) is None:
         cx.symbols.bind_outermost(name, Marker.BROKEN)
     for pattern, availability in _OUTSIDE_SUBSET.items():
@@ -34,7 +34,7 @@ def reject_unknown(
 
 
 def _elsewhere(cx: Analysis, name: str) -> str:
-    """Where the file does declare it, out of sight."""
+    """A note on where the file declares the name, outside the present scope."""
     for node in cx.declarations:
         match node:
             case syntax.Function() if node.name == name:

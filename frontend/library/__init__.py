@@ -64,7 +64,7 @@ def names(language: Language) -> list[str]:
 
 
 def requirement(name: str, language: Language) -> str | None:
-    """Why there are none, worded to follow the name ("requires GLSL 1.30"); None if unknown."""
+    """Why the dialect lacks a built-in, as in "requires GLSL 1.30". None if it is unknown."""
     offers = catalogue.offers(name)
     if not offers:
         return None

@@ -43,7 +43,7 @@ _DEMANDS = {demand.value: demand for demand in Demand}
 
 
 class Offer(NamedTuple):
-    """One way to have a function."""
+    """One combination of versions, extensions and stage in which a function exists."""
 
     availability: Availability
     stage: Stage | None

@@ -29,7 +29,7 @@ class Demand(StrEnum):
 
 
 class BuiltinParameter(NamedTuple):
-    """An image without a demand may have any memory qualifiers."""
+    """A parameter of a built-in. An image with no demand may have any memory qualifiers."""
 
     name: str
     type: Type

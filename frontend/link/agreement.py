@@ -169,7 +169,7 @@ def _placement(variable: Variable) -> list[tuple[int, list[int]]]:
 
 
 def global_key(variable: Variable) -> tuple[Storage | None, str]:
-    """Declarations with one key are one global. Each kind of block has names of its own."""
+    """Identify a global across sources. Blocks of each storage have their own name space."""
     return (variable.storage if variable.block else None), variable.interface_name
 
 

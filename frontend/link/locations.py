@@ -5,7 +5,7 @@ GLSL 4.60, sections 4.4.1 to 4.4.3 and 4.4.6.
 
 from collections.abc import Iterable, Iterator
 from itertools import count
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from glslc.frontend.diagnostics import Diagnostics
 from glslc.frontend.link.agreement import ASPECTS, conflict
@@ -16,7 +16,12 @@ from glslc.ir.stage import Stage
 from glslc.ir.tree.nodes import Module, Variable
 from glslc.ir.types import Array, Base, Numeric, Opaque, Resource, Struct, Type, innermost, leaves
 
-PortSlot: TypeAlias = tuple[int, int]  # A location and a component.
+
+class PortSlot(NamedTuple):
+    """Where one scalar of an input or output lies."""
+
+    location: int
+    component: int
 
 
 class Port(NamedTuple):
@@ -32,6 +37,7 @@ class Port(NamedTuple):
 
 
 def ports(variable: Variable) -> list[Port]:
+    """Split an input or output into the parts that are matched between stages."""
     outer, block = variable.qualifiers, variable.block
     position = outer.layout.get("location")
     if not block:
@@ -44,7 +50,7 @@ def ports(variable: Variable) -> list[Port]:
             if element == 0:  # Later elements of an array of blocks follow on.
                 position = inner.layout.get("location", position)
             slots = _slots(type, position, inner)
-            position = slots[-1][0] + 1 if slots else None
+            position = slots[-1].location + 1 if slots else None
             both = inner._replace(
                 interpolation=inner.interpolation or outer.interpolation,
                 sampling=inner.sampling or outer.sampling,
@@ -62,7 +68,9 @@ def _slots(type: Type, location: int | None, qualifiers: Qualifiers) -> list[Por
     first = qualifiers.layout.get("component") or 0
     parts = [part for _, part in leaves(type) if isinstance(part, Numeric)]
     widths = [part.rows for part in parts for _ in range(part.columns)]
-    return [(at, first + i) for at, width in enumerate(widths, location) for i in range(width)]
+    return [
+        PortSlot(at, first + i) for at, width in enumerate(widths, location) for i in range(width)
+    ]
 
 
 def assign_slots(variables: list[Variable]) -> dict[Variable, list[PortSlot]]:
@@ -106,14 +114,14 @@ def _check_slots(ports: Iterable[Port], may_alias: bool, report: Diagnostics) ->
                 *(ASPECTS[a](port.qualifiers) for a in ("interpolation", "sampling")),
             ]
             owner = components.setdefault((index, slot), port)
-            neighbour, its_kind = locations.setdefault((index, slot[0]), (port, kind))
+            neighbour, its_kind = locations.setdefault((index, slot.location), (port, kind))
             if owner is not port and not may_alias:
-                message = f"'{port.name}' overlaps '{owner.name}' at location {slot[0]}"
+                message = f"'{port.name}' overlaps '{owner.name}' at location {slot.location}"
                 conflict(report, port.location, owner.location, message)
                 break
             if owner is port and kind != its_kind:
                 message = (
-                    f"'{port.name}' shares location {slot[0]} with '{neighbour.name}', "
+                    f"'{port.name}' shares location {slot.location} with '{neighbour.name}', "
                     "so they must agree in basic type and interpolation"
                 )
                 conflict(report, port.location, neighbour.location, message)

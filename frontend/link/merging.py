@@ -42,7 +42,7 @@ _REDECLARED_ALIKE = ("gl_FragCoord", "gl_FragDepth")
 
 
 def merge(modules: Sequence[Module], warnings: list[Diagnostic] | None = None) -> Module:
-    """One complete module, which is the same object if there is only one.
+    """Link one stage's sources into a module. A single source is returned as it is.
 
     Raises CompileError, and adds any warnings to `warnings`.
     """

@@ -162,7 +162,7 @@ def _route(producer: _Side, consumer: _Side, report: Diagnostics) -> Iterator[Va
         needed = input.variable in consumer.usage.reached
         if output is None:
             if needed:
-                where = f" at location {input.slots[0][0]}" if input.slots else ""
+                where = f" at location {input.slots[0].location}" if input.slots else ""
                 message = f"the vertex shader has no output{where} for the input '{input.name}'"
                 report.error(input.location, message)
             continue

@@ -13,7 +13,7 @@ _LEAST_BYTES = 1024  # What even an empty file counts for, so that a bomb of tin
 
 
 class IncludeFiles:
-    """The stack of open files. A file that cannot be had is fatal: the rest would be noise."""
+    """The stack of open files. A missing include is fatal, since it would cause false errors."""
 
     def __init__(
         self,

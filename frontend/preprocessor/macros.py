@@ -104,7 +104,7 @@ class Macros:
                 pending += [token.text, *reversed(replacement)]
 
     def _read(self, source: Iterator[Token], pending: list[Token | str]) -> Iterator[Token]:
-        """The source, but first whatever is pushed back. A string marks the end of that macro."""
+        """Yield source tokens and pushed-back ones. A pushed-back string ends that macro."""
         for token in source:
             yield token
             while pending:

@@ -81,7 +81,7 @@ def _expected(stack: Stack, candidates: Iterable[str]) -> str:
 
 
 class Recovery:
-    """`terminals` has one more item than `tokens`: the end of the file."""
+    """Reports one file's syntax errors. `terminals` ends with one for the end of the file."""
 
     def __init__(self, tokens: list[Token], terminals: list[str], language: Language) -> None:
         self.tokens = tokens
@@ -131,7 +131,7 @@ class Recovery:
         return first
 
     def _spelt(self, first: int, error: int) -> str:
-        """The statement as `Habit` describes it."""
+        """The statement's text in the form that the patterns of `Habit` search."""
         words = ["…"] if first < error - CONTEXT else []
         for at in range(max(first, error - CONTEXT), min(error + CONTEXT, len(self.tokens))):
             text = self.tokens[at].text

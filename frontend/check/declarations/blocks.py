@@ -92,7 +92,7 @@ def _storage(cx: Analysis, written: QualifierSet, at: Location) -> Storage:
 def _members(
     cx: Analysis, node: syntax.InterfaceBlock, storage: Storage, outer: Qualifiers
 ) -> list[Member]:
-    """Each inherits what the block says, apart from its layout."""
+    """Check a block's members. Each inherits the block's qualifiers, apart from its layout."""
     members: dict[str, Member] = {}
     for declaration in node.members:
         written, at = qualifiers.read(cx, declaration.qualifiers), declaration.type.location
@@ -200,7 +200,7 @@ def _note_sizes(cx: Analysis, variable: Variable, block: Struct) -> None:
 
 
 def _bind(cx: Analysis, variable: Variable, block: Struct) -> None:
-    """Blocks of different storage may share a name, which nothing else may have."""
+    """Declare a block's names. Only a block of another storage may share the block name."""
     if (variable.storage, block.name) in cx.blocks:
         cx.error(variable.location, f"there is already a block named '{block.name}'")
     cx.blocks.add((variable.storage, block.name))

@@ -49,7 +49,7 @@ def qualification(cx: Analysis, node: syntax.Qualification) -> None:
 
 
 def _input_site(cx: Analysis, options: tuple[syntax.Option, ...]) -> Site:
-    """A library's stage is whichever the layout is for."""
+    """The site of `layout(...) in;`. In a library, the layout itself tells the stage."""
     is_compute = any(option.name.startswith("local_size") for option in options)
     return sites.ALL_INPUTS[cx.language.stage or (Stage.COMPUTE if is_compute else Stage.FRAGMENT)]
 

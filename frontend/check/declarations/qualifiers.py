@@ -16,7 +16,7 @@ from glslc.ir.types import Base, Numeric, Opaque, Resource, Type, innermost
 
 
 class Category(IntEnum):
-    """Up to PRECISION, in the order that versions before 4.20 insist on."""
+    """The kinds of qualifier. Those up to PRECISION are in the order required before 4.20."""
 
     PRECISE = 0
     INVARIANT = 1
@@ -74,7 +74,7 @@ _NO_QUALIFIERS = Qualifiers()
 
 @dataclass(slots=True)
 class QualifierSet:
-    """A declaration's qualifiers, sorted by kind but not yet judged."""
+    """A declaration's qualifiers by category, before they are checked against its site."""
 
     words: dict[Category, syntax.Qualifier] = field(default_factory=dict)
     memory: frozenset[str] = frozenset()
@@ -111,7 +111,7 @@ def read(cx: Analysis, qualifiers: syntax.Qualifiers) -> QualifierSet:
 def resolve(
     cx: Analysis, written: QualifierSet, site: Site, type: Type | None, at: Location
 ) -> Qualifiers:
-    """What the qualifiers say of something of this type, or of a block if it is None."""
+    """Check qualifiers against their site and type, and combine them. A block has no `type`."""
     precision = _precision(cx, written, type, at) if type else None
     cx.has_precision |= precision is not None
     if not written.words:

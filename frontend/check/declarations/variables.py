@@ -20,7 +20,7 @@ from glslc.ir.types import BOOL, FLOAT, Array, Member, Numeric, Resource, Type
 
 
 def declare_variables(cx: Analysis, node: syntax.Variables) -> Body:
-    """Returns the statements that start the lives of those that are temporaries."""
+    """Declare variables, and return a Declare for each local or plain global."""
     body: list[Statement] = []
     pending = {declarator.name for declarator in node.declarators}
     with recovering():
@@ -100,7 +100,7 @@ def _declare(
 def _initial_value(
     cx: Analysis, variable: Variable, node: syntax.Expression, site: Site
 ) -> Expression | None:
-    """Also gives its size to an array that has none. A wrong initialiser counts as none."""
+    """Check an initialiser, and size an unsized array from it. Returns None if it is wrong."""
     try:
         if site is sites.UNIFORM:
             cx.require(features.UNIFORM_INITIALIZERS, node.location)

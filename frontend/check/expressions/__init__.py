@@ -31,7 +31,7 @@ def expression(cx: Analysis, node: syntax.Expression) -> Expression:
 
 
 def operand(cx: Analysis, node: syntax.Expression) -> Expression:
-    """An expression that may be no more than a place to write or to select from."""
+    """Check an expression that is written to or selected from, so need not be readable."""
     return _CHECKERS[type(node)](cx, node)
 
 
@@ -59,7 +59,7 @@ def _each(
     nodes: list[syntax.Expression],
     check: Callable[[Analysis, syntax.Expression], Expression] = expression,
 ) -> list[Expression]:
-    """A mistake in one does not hide those in the others."""
+    """Check every expression, so that a mistake in one does not hide those in the others."""
     values = []
     for node in nodes:
         try:  # noqa: SIM105 (a context manager would slow every operand down)
@@ -84,7 +84,7 @@ def condition(cx: Analysis, node: syntax.Expression) -> Expression:
 
 
 def constant_integer(cx: Analysis, node: syntax.Expression, role: str) -> int:
-    """`role` starts a message: "an array size"."""
+    """Evaluate a constant integer. `role` names it in messages, as in "an array size"."""
     result = expression(cx, node)
     if result.type is not INT and result.type is not UINT:
         cx.reject(node.location, f"{role} must be an integer, not {result.type}")

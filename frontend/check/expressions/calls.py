@@ -52,6 +52,7 @@ _FORBIDDEN = {
 
 
 def call(cx: Analysis, node: syntax.Call, arguments: list[Expression]) -> Expression:
+    """Check a call of a user's or built-in function, and build its tree."""
     name, at = node.callee.name, node.location
     if cx.private and (result := primitive(name, arguments, at)):
         return result
@@ -184,7 +185,7 @@ def _check_image_argument(
 def _unmet(
     cx: Analysis, parameter: library.BuiltinParameter, value: Expression, written: syntax.Expression
 ) -> str | None:
-    """What the argument of a built-in must be, if it is not."""
+    """The demand that a built-in's argument fails, worded to follow "must", or None."""
     variable = root(value)
     storage = variable.storage if variable else None
     match parameter.demand:

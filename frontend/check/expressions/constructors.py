@@ -108,7 +108,7 @@ def _matrix(cx: Analysis, type: Numeric, source: Expression, at: Location) -> Ex
 
 
 def _combine(cx: Analysis, type: Opaque, arguments: list[Expression], at: Location) -> Expression:
-    """Vulkan's `sampler2D(t, s)`: the texture's half of a handle and the sampler's of another."""
+    """Build Vulkan's `sampler2D(t, s)` from the handles of a texture and a sampler."""
     cx.require(features.COMBINING, at)
     texture, sampler = (argument.type for argument in arguments)
     wanted = type.name.replace("sampler", "texture").removesuffix("Shadow")

@@ -87,7 +87,7 @@ def _explain(
 
 
 def _distance(cx: Analysis, candidate: Candidate, types: list[Type]) -> tuple[int, ...]:
-    """Likeliest are swapped arguments, then one too narrow. The first is seldom the wrong one."""
+    """Rank an overload that does not fit by how likely it is that the author meant it."""
     wanted, misfits = parameter_types(candidate), _misfits(cx, candidate, types)
     return (
         Counter(wanted) != Counter(types),

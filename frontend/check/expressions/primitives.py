@@ -15,7 +15,7 @@ def primitive(name: str, arguments: list[Expression], at: Location) -> Expressio
 
 
 def _result(op: Op, arguments: list[Expression]) -> Type:
-    """It has the shape of the widest argument, and the sign of the first integer."""
+    """An op's result type: shaped like the widest argument, signed like the first integer."""
     types = [type for argument in arguments if isinstance(type := argument.type, Numeric)]
     match op.result:
         case Kind.VOID:

@@ -135,7 +135,7 @@ def _member(cx: Analysis, base: Expression, type: Struct, name: str, at: Locatio
 
 
 def _fold_part(cx: Analysis, part: Index | Field) -> Expression:
-    """Remembers where an inner table is, in case a variable index follows."""
+    """Fold a part of a constant, and record its origin in case a variable index follows."""
     folded = fold(part)
     if part.base in cx.origins and not isinstance(part.type, Numeric):
         cx.origins[folded] = replace(part, base=cx.origins[part.base])

@@ -44,6 +44,7 @@ _TRUE = Constant(BOOL, (1,))
 
 
 def statement(cx: Analysis, node: syntax.Statement) -> Body:
+    """Check one statement, and return the tree statements for it."""
     try:
         return _CHECKERS[type(node)](cx, node) or ()
     except Rejected:
@@ -100,7 +101,7 @@ def _expression(cx: Analysis, node: syntax.ExpressionStatement) -> Body:
 
 
 def _condition(cx: Analysis, node: syntax.Expression) -> Expression:
-    """A wrong one is replaced, so that what it governs is still checked."""
+    """Check a condition. A wrong one is replaced, so that the body is still checked."""
     with recovering():
         return expressions.condition(cx, node)
     return _TRUE

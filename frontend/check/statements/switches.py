@@ -79,7 +79,7 @@ def _leaves(body: list[Statement] | Body) -> bool:
 
 
 def _hoist_shared_variables(cases: list[SwitchCase], body: list[Statement]) -> None:
-    """A variable that one case declares is in scope in the later ones."""
+    """Move before the switch each declaration whose variable a later case uses."""
     owners = {s.variable: case for case in cases for s in case.body if isinstance(s, Declare)}
     shared: set[Variable] = {
         node.variable
