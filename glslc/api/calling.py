@@ -4,7 +4,6 @@ An argument's last axes are one GLSL value. The axes before them broadcast, as i
 """
 
 from collections.abc import Sequence
-from functools import cached_property
 from math import prod
 from typing import Any
 
@@ -33,10 +32,7 @@ class Functions:
     def __init__(self, library: Compilation) -> None:
         self.library = library
         self.entries: dict[Function, Entry] = {}
-
-    @cached_property
-    def overloads(self) -> Overloads:
-        return Overloads(self.library.module)
+        self.overloads = Overloads(library.module)
 
     def entry(self, name: str, arguments: Sequence[object]) -> "Entry":
         """The compiled function that this name and these arguments select."""

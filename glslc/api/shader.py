@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from glslc.api import shadertoy
 from glslc.api.blocks import Blocks, ShaderBlock
-from glslc.api.calling import Functions
 from glslc.api.shield import shielded
 from glslc.compiler.compilation import Compilation
 from glslc.compiler.linking import link_stages
@@ -22,6 +21,9 @@ from glslc.runtime.binding.bindings import Buffers, Uniforms
 from glslc.runtime.executable import Engine, Settings
 from glslc.runtime.inputs import Inputs
 from glslc.runtime.runnable import Runnable
+
+if TYPE_CHECKING:
+    from glslc.api.calling import Functions
 
 
 class Shader:
@@ -43,7 +45,6 @@ class Shader:
         """For glslc's own use: call `glslc.compile` or `glslc.load` instead."""
         self._compilation = compilation
         self._runnable = Debuggable(compilation)
-        self._functions = Functions(compilation)
 
     def __repr__(self) -> str:
         file, level = self._compilation.module.file, self._compilation.options.opt
@@ -185,6 +186,12 @@ class Shader:
         settings = Settings.of(engine, threads, timeout, check)
         bound = self._runnable.bindings.bind(uniforms, buffers)
         self._runnable.dispatch(extent, bound, settings)
+
+    @cached_property
+    def _functions(self) -> "Functions":
+        from glslc.api.calling import Functions  # Deferred, since no command needs it.
+
+        return Functions(self._compilation)
 
 
 @shielded
