@@ -13,8 +13,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from glslc.ir.ops import ALL_BITS, I32, OPS
-from glslc.ir.ops.arithmetic import Lanes
+from glslc.ir.ops import ALL_BITS, I32, OPS, Lanes
 from glslc.ir.ssa.passes.multiply_recipes import A, C, Recipe, RecipeStep, cheapest, steps
 
 GENERAL = 3  # xmad instructions, with or without an addend.

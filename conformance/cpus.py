@@ -24,7 +24,7 @@ import numpy as np
 import glslc
 from glslc.compiler.options import Options
 from glslc.compiler.pipeline import Pipeline
-from glslc.ir.ops import ALU, ANY, F32, Kind, Op
+from glslc.ir.ops import ALU, Kind, Op, to_lanes, to_words
 from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.launch import Launch, Shape, Words
 from glslc.ir.ssa.nodes import Callee
@@ -56,7 +56,7 @@ DRIVER = r"""
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
-struct unit { uint32_t *words; uint64_t length; };
+struct unit { uint32_t *words; uint32_t length, bytes; };
 void shader(struct unit *, uint32_t *control, void *scratch);
 
 static uint32_t *read_words(uint64_t count) {
@@ -97,7 +97,9 @@ def aarch64(folder: Path, executable: Executable, launch: Launch) -> Any:
 
 def emulate(program: Path, table: Any, control: Any, _scratch: object) -> None:
     spans = [(ctypes.addressof(control), ctypes.sizeof(control))]
-    spans += [(address, 4 * words) for address, words in zip(table[::2], table[1::2], strict=True)]
+    spans += [
+        (address, 4 * (n & 0xFFFFFFFF)) for address, n in zip(table[::2], table[1::2], strict=True)
+    ]
     before = [ctypes.string_at(*span) for span in spans]
     given = b"".join([before[0], bytes(table), *before[1:]])
     done = subprocess.run(["qemu-aarch64", program], input=given, capture_output=True, check=True)
@@ -116,20 +118,21 @@ def operands(count: int) -> Words:
     return np.choose(random.integers(0, 3, shape), kinds)
 
 
-def run_op(op: Op, free: Kind) -> np.ndarray:
-    result, *kinds = [free if kind is ANY else kind for kind in (op.result, *(op.operands or ()))]
-    lines = ["stage vert", f"@a = in[{len(kinds)}] readonly", "@r = out[1]"]
-    lines += [f"%{i} = load.{kind} @a+{i}" for i, kind in enumerate(kinds)]
-    lines += [f"%r = {op.name} {', '.join(f'%{i}' for i in range(len(kinds)))}", "store @r+0, %r"]
+def run_op(op: Op, result: Kind, *kinds: Kind) -> np.ndarray:
+    """Each operand and the result have two words, which is enough for any type."""
+    lines = ["stage vert", f"@a = in[{2 * len(kinds)}] readonly", "@r = out[2]"]
+    lines += [f"%{i} = load.{kind} @a+{2 * i}" for i, kind in enumerate(kinds)]
+    name = f"{op}.{result}" if op.converts else op.name
+    lines += [f"%r = {name} {', '.join(f'%{i}' for i in range(len(kinds)))}", "store @r+0, %r"]
     no_builtins: dict[str, Callee] = {}
     code = parse_code("\n".join(lines), no_builtins.__getitem__)
-    bound, words = Bindings([]).bind(None, None), np.zeros(ROWS, np.uint32)
-    rows = operands(len(kinds))
-    rows[:, [kind is Kind.BOOL for kind in kinds]] &= 1
+    bound, words = Bindings([]).bind(None, None), np.zeros(2 * ROWS, np.uint32)
+    rows = operands(2 * len(kinds))
+    rows[:, np.repeat([kind is Kind.BOOL for kind in kinds], 2)] &= 1
     bound.units |= {(Storage.INPUT, "a"): [rows.ravel()], (Storage.OUTPUT, "r"): [words]}
     launch, settings = Launch(Shape.ROWS, frozenset("a")), Settings.of("jit", 1, None)
     Executable(code, Pipeline(Options())).launch(launch, (ROWS, 1, 1), bound, settings)
-    return words.view(np.float32) if result is F32 else words
+    return to_lanes(words.view(np.uint64), result)
 
 
 def run_builtin(call: str) -> np.ndarray:
@@ -153,8 +156,8 @@ def cases() -> Iterator[tuple[str, Callable[[], np.ndarray]]]:
     for path in workloads.SHADERS:
         yield path.name, partial(run_benchmark, path)
     for op in ALU:
-        for kind in op.any_kinds if ANY in (op.operands or ()) else [ANY]:
-            yield f"{op.name}.{kind}".removesuffix(".any"), partial(run_op, op, kind)
+        for signature in op.signatures():
+            yield ".".join([op.name, *signature]), partial(run_op, op, *signature)
     for call in BUILTINS.replace("\n", ";").split(";"):
         yield call.strip(), partial(run_builtin, call)
 
@@ -164,10 +167,7 @@ def results(engine: Engine, cpu: str = "") -> dict[str, Words]:
     machine_code.host.cache_clear()
     with patch.dict(os.environ, GLSLC_CPU=cpu), patch.dict(ENGINES, jit=engine):
         found = {name: run() for name, run in cases()}
-    return {
-        name: np.where(x != x, np.uint32(0x7FC00000), x.view(np.uint32))
-        for name, x in found.items()
-    }
+    return {name: np.where(x != x, np.uint32(0x7FC00000), to_words(x)) for name, x in found.items()}
 
 
 def main() -> int:

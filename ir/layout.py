@@ -1,5 +1,6 @@
 """Where the scalars of a variable lie in memory (OpenGL 4.6, section 7.6.2.2)."""
 
+from collections.abc import Iterable
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -12,7 +13,9 @@ WORD = 4
 class Packing(StrEnum):
     STD140 = "std140"
     STD430 = "std430"
-    SCALAR = "scalar"  # No padding at all. Everything outside a block is stored this way.
+    SCALAR = "scalar"  # Each scalar is aligned to its own size, and there is no other padding.
+    # Everything outside a block. A narrow scalar has a word to itself, and a 64-bit one has two.
+    WORDS = "words"
 
 
 class Layout(NamedTuple):
@@ -33,22 +36,38 @@ class Layout(NamedTuple):
             return [i * self.stride + at for i in range(self.type.length or 0) for at in inner]
         if self.members:
             return [start + at for start, member in self.members for at in member.offsets()]
-        return list(range(0, self.size, WORD))
+        return list(range(0, self.type.size * WORD, WORD))
+
+    def scalar_sizes(self) -> list[int]:
+        """The bytes that each scalar takes, in the same order."""
+        if self.element:
+            assert isinstance(self.type, Array | Numeric)
+            return self.element.scalar_sizes() * (self.type.length or 0)
+        if self.members:
+            return [size for _, member in self.members for size in member.scalar_sizes()]
+        return [self.size] if isinstance(self.type, Numeric) else [WORD] * self.type.size
 
 
-def lay_out(type: Type, packing: Packing = Packing.SCALAR, row_major: bool = False) -> Layout:
+def lay_out(type: Type, packing: Packing = Packing.WORDS, row_major: bool = False) -> Layout:
     """Place a type. An array of unknown length takes no room."""
     match type:
         case Numeric(is_vector=True):
-            align = _vector_align(type.rows, packing)
-            return Layout(type, type.rows * WORD, align, WORD, lay_out(type.element))
+            scalar = lay_out(type.element, packing)
+            align = _vector_align(scalar, type.rows, packing)
+            return Layout(type, type.rows * scalar.size, align, scalar.size, scalar)
         case Numeric(is_matrix=True):
             count, width = (type.rows, type.columns) if row_major else (type.columns, type.rows)
-            align = _aggregate_align(_vector_align(width, packing), packing)
-            stride, column = round_up(width * WORD, align), lay_out(type.element, packing)
+            scalar = lay_out(type.element.element, packing)
+            align = _aggregate_align(_vector_align(scalar, width, packing), packing)
+            stride, column = round_up(width * scalar.size, align), lay_out(type.element, packing)
             if row_major:
-                return Layout(type, count * stride, align, WORD, column._replace(stride=stride))
+                column = column._replace(stride=stride)
+                return Layout(type, count * stride, align, scalar.size, column)
             return Layout(type, count * stride, align, stride, column)
+        case Numeric() if packing is Packing.WORDS:
+            return Layout(type, round_up(type.base.width // 8, WORD), WORD)
+        case Numeric():
+            return Layout(type, type.base.width // 8, type.base.width // 8)
         case Array():
             element = lay_out(type.element, packing, row_major)
             align = _aggregate_align(element.align, packing)
@@ -86,12 +105,25 @@ def _lay_out_members(type: Struct, packing: Packing, row_major: bool, align: int
     return Layout(type, round_up(end, whole), whole, members=tuple(members))
 
 
-def _vector_align(components: int, packing: Packing) -> int:
-    return WORD if packing is Packing.SCALAR else WORD * (2 if components == 2 else 4)
+def _vector_align(scalar: Layout, components: int, packing: Packing) -> int:
+    if packing in (Packing.SCALAR, Packing.WORDS):
+        return scalar.align
+    return scalar.align * (2 if components == 2 else 4)
 
 
 def _aggregate_align(align: int, packing: Packing) -> int:
     return round_up(align, 4 * WORD) if packing is Packing.STD140 else align
+
+
+def word_count(type: Type) -> int:
+    """How many words a value takes outside a block."""
+    return lay_out(type).size // WORD
+
+
+def as_words(type: Type, bits: Iterable[int]) -> tuple[int, ...]:
+    """The words of a constant outside a block, given the bits of each scalar. Low words first."""
+    pairs = zip(type.bases, bits, strict=True)
+    return tuple([x >> at & 0xFFFFFFFF for base, x in pairs for at in range(0, base.width, 32)])
 
 
 def round_up(value: int, multiple: int) -> int:

@@ -1,7 +1,7 @@
 """GLSL's types.
 
-Every value is a flat run of 32-bit scalars: `size` of them, matrices column by column. Both IRs
-lean on that, so a constructor is a concatenation and a swizzle a selection.
+Every value is a flat run of scalars: `size` of them, with matrices column by column. Both IRs rely
+on that, so a constructor is a concatenation and a swizzle is a selection.
 """
 
 import re
@@ -16,15 +16,31 @@ from glslc.ir.source import NOWHERE, Location
 
 
 class Base(StrEnum):
+    """A scalar type. Its value is its name in GLSL."""
+
     FLOAT = "float"
     INT = "int"
     UINT = "uint"
     BOOL = "bool"
+    DOUBLE = "double"
+    FLOAT16 = "float16_t"
+    INT8 = "int8_t"
+    UINT8 = "uint8_t"
+    INT16 = "int16_t"
+    UINT16 = "uint16_t"
+    INT64 = "int64_t"
+    UINT64 = "uint64_t"
 
-    @property
-    def prefix(self) -> str:
-        """The letter that starts `ivec2` or `usampler2D`."""
-        return "" if self is Base.FLOAT else self[0]
+    def __init__(self, name: str) -> None:
+        digits = re.sub(r"\D", "", name)
+        self.width = 64 if name == "double" else int(digits or 32)  # In memory, a bool is a word.
+        self.is_float = name.startswith(("float", "double"))
+        self.is_integer = "int" in name
+        self.is_signed = name.startswith("int")
+        self.prefix = "" if name == "float" else name[0] + digits  # As in `ivec2` and `f16mat3`.
+
+
+CORE_BASES = Base.FLOAT, Base.INT, Base.UINT, Base.BOOL  # Those that need no extension.
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -69,7 +85,8 @@ class Numeric:
 
     def __str__(self) -> str:
         if self.is_matrix:
-            return f"mat{self.columns}" + (f"x{self.rows}" if self.rows != self.columns else "")
+            rows = f"x{self.rows}" if self.rows != self.columns else ""
+            return f"{self.base.prefix}mat{self.columns}{rows}"
         return f"{self.base.prefix}vec{self.rows}" if self.rows > 1 else str(self.base)
 
 
@@ -213,7 +230,7 @@ def numeric(base: Base, rows: int = 1, columns: int = 1) -> Numeric:
 
 
 VOID = Void()
-FLOAT, INT, UINT, BOOL = (numeric(base) for base in Base)
+FLOAT, INT, UINT, BOOL = map(numeric, CORE_BASES)
 
 _NAMED: dict[str, Type] = {
     "void": VOID,
@@ -221,8 +238,12 @@ _NAMED: dict[str, Type] = {
     "sampler": Opaque("sampler", Resource.SAMPLER),
     "samplerShadow": Opaque("samplerShadow", Resource.SAMPLER, shadow=True),
     **{str(numeric(base, rows)): numeric(base, rows) for base in Base for rows in range(1, 5)},
-    **{f"mat{n}": numeric(Base.FLOAT, n, n) for n in (2, 3, 4)},
-    **{f"mat{c}x{r}": numeric(Base.FLOAT, r, c) for c in (2, 3, 4) for r in (2, 3, 4)},
+    **{
+        name: matrix
+        for matrix in _NUMERICS.values()
+        if matrix.base.is_float and matrix.is_matrix and matrix.rows > 1
+        for name in (str(matrix), f"{matrix.base.prefix}mat{matrix.columns}x{matrix.rows}")
+    },
 }
 _OPAQUE = r"([iu]?)(sampler|texture|image)(1D|2DRect|2DMS|2D|3D|Cube|Buffer)(Array)?(Shadow)?"
 

@@ -9,7 +9,7 @@ import glslc
 from glslc.compiler.options import Options
 from glslc.compiler.pipeline import LIBRARY, Pipeline
 from glslc.frontend.check import BUILTIN_FUNCTIONS
-from glslc.ir.ops import BOOL, F32, I32, to_lanes
+from glslc.ir.ops import BOOL, DTYPES, to_bits, to_lanes
 from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.launch import Launch, Shape
 from glslc.ir.ssa.parser import parse_code
@@ -17,39 +17,25 @@ from glslc.runtime.binding.bindings import Bindings
 from glslc.runtime.executable import Executable, Settings
 from tests.bits import assert_same_bits
 
-FLOATS = [0.0, -0.0, 1.0, -1.0, 0.5, -2.5, 1.5, 3.0, 0.1, 1e-45, -1e-39, 1.1754944e-38, 8388607.5]
-FLOATS += [
-    16777216.0,
-    2147483648.0,
-    -2147483904.0,
-    4294967296.0,
-    3.4028235e38,
-    np.inf,
-    -np.inf,
-    np.nan,
-]
-INTEGERS = [
-    0,
-    1,
-    2,
-    3,
-    7,
-    31,
-    32,
-    33,
-    0xFFFF,
-    0x10000,
-    0x12345678,
-    2**31 - 1,
-    2**31,
-    2**32 - 7,
-    2**32 - 1,
-]
-EDGES = {
-    F32: np.array(FLOATS, np.float32).view(np.uint32),
-    I32: np.array(INTEGERS, np.uint32),
-    BOOL: np.array([0, 1], np.uint32),
-}
+
+def _edges(kind):
+    """The bits of the values of a type at which arithmetic is most likely to go wrong."""
+    if kind is BOOL:
+        return [0, 1]
+    if not kind.is_float:
+        half, top = 1 << kind.width // 2, 1 << kind.width - 1
+        small = [0, 1, 2, 3, 7, kind.width - 1, kind.width, kind.width + 1, -7, -1]
+        return [
+            to_bits(n, kind) for n in (*small, half - 1, half, 0x9ABCDEF012345678, top - 1, top)
+        ]
+    limits = np.finfo(DTYPES[kind])
+    numbers = [0.0, -0.0, 1.0, -1.0, 0.5, -2.5, 1.5, 3.0, 0.1, np.inf, -np.inf, np.nan, limits.max]
+    numbers += [limits.smallest_subnormal, -limits.tiny / 11, limits.tiny]
+    numbers += [2.0**limits.nmant - 0.5, 2.0 ** (limits.nmant + 1), 2.0**31, -2147483904.0, 2.0**32]
+    return [to_bits(number, kind) for number in numbers]
+
+
+EDGES = {kind: np.array(_edges(kind), f"u{max(kind.width // 8, 4)}") for kind in DTYPES}
 
 
 def pytest_addoption(parser):
@@ -98,7 +84,7 @@ class Ssa:
     def canonical(words, kind):
         """The words with every NaN made the same one."""
         return (
-            np.where(np.isnan(to_lanes(words, kind)), 0x7FC00000, words) if kind is F32 else words
+            np.where(np.isnan(to_lanes(words, kind)), 0x7FC00000, words) if kind.is_float else words
         )
 
 

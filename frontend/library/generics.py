@@ -11,13 +11,13 @@ from functools import cache
 
 from glslc.frontend.library.descriptor import AXES, ShapeFlag
 from glslc.ir import types
-from glslc.ir.types import Base, Opaque, numeric
+from glslc.ir.types import CORE_BASES, Base, Opaque, numeric
 
 Binding = Mapping[str, str]
 
 WORD = re.compile(r"\w+<[\w,]+>|\w+")
 _OPAQUE = re.compile(r"\b(g|[iu]*)(sampler|texture|image)<([\w,]+)>")
-_LETTERS = dict(zip("FIUB", Base, strict=True))
+_LETTERS = dict(zip("FIUB", CORE_BASES, strict=True))
 _SIZES = (2, 3, 4)
 
 
@@ -54,7 +54,7 @@ def _families() -> list[list[Binding]]:
         any_of("genIntegerType", "IU"),
         any_of("genBitsType", "IUB"),
         [{f"gen{x}Type": _vector(base, n) for x, base in _LETTERS.items()} for n in (1, *_SIZES)],
-        [{f"{base.prefix}vec": _vector(base, n) for base in Base} for n in _SIZES],
+        [{f"{base.prefix}vec": _vector(base, n) for base in CORE_BASES} for n in _SIZES],
         [{"integer": "int"}, {"integer": "uint"}],
         [_matrices(columns, rows) for columns in _SIZES for rows in _SIZES],
     ]

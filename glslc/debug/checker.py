@@ -14,8 +14,7 @@ from glslc.ir import ops
 from glslc.ir.builtin_variables import builtin
 from glslc.ir.interpreter import Interpreter
 from glslc.ir.interpreter.memory import Memories
-from glslc.ir.ops import CALL, F32, LOAD, STORE, to_words
-from glslc.ir.ops.arithmetic import Lanes
+from glslc.ir.ops import CALL, F32, LOAD, STORE, Lanes, to_words
 from glslc.ir.qualifiers import Storage
 from glslc.ir.source import NOWHERE
 from glslc.ir.ssa.launch import Triple, Units

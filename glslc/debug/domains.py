@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from glslc.debug.findings import Fault
-from glslc.ir.ops.arithmetic import Lanes
+from glslc.ir.ops import Lanes
 
 
 class Domain(NamedTuple):

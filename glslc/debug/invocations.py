@@ -6,7 +6,7 @@ from math import prod
 import numpy as np
 
 from glslc.ir.interpreter import Interpreter
-from glslc.ir.ops.arithmetic import Lanes
+from glslc.ir.ops import Lanes
 from glslc.ir.ssa.launch import Shape, Triple
 from glslc.runtime.executable import Naming
 

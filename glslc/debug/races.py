@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glslc.ir.ops.arithmetic import Lanes
+from glslc.ir.ops import Lanes
 from glslc.ir.source import Location
 from glslc.ir.ssa.memory import Memory
 

@@ -13,7 +13,7 @@ from glslc.debug import probes
 from glslc.debug.findings import Fault
 from glslc.debug.watcher import Watcher
 from glslc.ir.interpreter.memory import Memories
-from glslc.ir.ops.arithmetic import Lanes
+from glslc.ir.ops import Lanes
 from glslc.ir.qualifiers import Direction, Storage
 from glslc.ir.source import Location
 from glslc.ir.ssa.nodes import Value

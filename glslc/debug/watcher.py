@@ -16,8 +16,7 @@ from glslc.debug.recording import Event
 from glslc.debug.sites import FunctionSite, LineSite, Site, Sites
 from glslc.ir import types
 from glslc.ir.interpreter import Interpreter
-from glslc.ir.ops import DTYPES, to_words
-from glslc.ir.ops.arithmetic import Lanes
+from glslc.ir.ops import DTYPES, Lanes, to_words
 from glslc.ir.source import Location
 from glslc.ir.ssa.launch import Launch, Triple, Units, Words
 from glslc.ir.ssa.nodes import Code, Value

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glslc.ir.errors import Timeout
-from glslc.ir.layout import round_up
+from glslc.ir.layout import WORD, round_up
+from glslc.ir.ops import ALL_BITS
 from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.launch import RESOURCES, Launch, Triple, Units, Words
 from glslc.ir.ssa.nodes import Code, Loop, walk
@@ -29,12 +30,13 @@ CHUNKS_PER_THREAD = 64  # Enough to even out the load when some items take far l
 
 
 def _entry(array: Words) -> list[int]:
-    """Its address and length. The buffer protocol is the quick way, if the array is writable."""
+    """Its address and its sizes. The buffer protocol is the quick way, if the array is writable."""
     if not len(array):
         return _EMPTY_UNIT
+    sizes = array.nbytes // WORD & ALL_BITS | (array.nbytes & ALL_BITS) << 32  # Words, and bytes.
     if array.flags.writeable:
-        return [ctypes.addressof(ctypes.c_char.from_buffer(array.data)), len(array)]
-    return [array.ctypes.data, len(array)]
+        return [ctypes.addressof(ctypes.c_char.from_buffer(array.data)), sizes]
+    return [array.ctypes.data, sizes]
 
 
 class Jit:

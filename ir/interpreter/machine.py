@@ -15,8 +15,7 @@ from glslc.ir import ops
 from glslc.ir.errors import Error, Timeout
 from glslc.ir.interpreter import subgroups
 from glslc.ir.interpreter.memory import Memories
-from glslc.ir.ops import DTYPES, to_lanes, to_words
-from glslc.ir.ops.arithmetic import Lanes
+from glslc.ir.ops import DTYPES, Lanes, to_lanes, to_words
 from glslc.ir.qualifiers import Storage
 from glslc.ir.recursion import deep_recursion
 from glslc.ir.ssa.helpers import loops_skipped_by_helpers
@@ -104,8 +103,7 @@ class Interpreter:
     def get(self, value: Value) -> Lanes:
         lanes = self.values.get(value)
         if lanes is None:  # A constant, or a phi's operand from an arm that no lane took.
-            bits = value.bits or 0
-            lanes = self.values[value] = to_lanes(np.array([bits], np.uint32), value.type)
+            lanes = self.values[value] = ops.from_bits(value.bits or 0, value.type)
         return lanes
 
     def define(self, value: Value, lanes: Lanes, mask: Lanes) -> None:
@@ -224,11 +222,13 @@ class Interpreter:
     def across_lanes(self, value: Value, operands: list[Lanes], mask: Lanes) -> Lanes:
         rows = [self.by_subgroup(operand) for operand in operands]
         if value.op not in ops.DERIVATIVES:
-            result = subgroups.subgroup(value.op, self.by_subgroup(mask & ~self.helper), *rows)
+            result = subgroups.subgroup(
+                value.op, value.type, self.by_subgroup(mask & ~self.helper), *rows
+            )
         elif self.code.stage is Stage.FRAGMENT:
             result = subgroups.derivative(value.op, self.by_subgroup(mask), *rows)
         else:
-            return np.zeros(1, np.float32)
+            return np.zeros(1, DTYPES[value.type])
         return np.broadcast_to(result, rows[0].shape).flatten()
 
     def call(self, value: Value, operands: list[Lanes], mask: Lanes) -> list[Lanes]:
@@ -252,5 +252,7 @@ class Interpreter:
             case ops.ARRAY_LENGTH:
                 return memories.length(access, words, words[-1])
             case _:
-                return to_lanes(memories.atomic(value.op, access, words, mask), value.type)
+                return to_lanes(
+                    memories.atomic(value.op, value.type, access, words, mask), value.type
+                )
         return None

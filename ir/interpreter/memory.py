@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 
 from glslc.ir.layout import WORD
-from glslc.ir.ops import I32, Op
-from glslc.ir.ops.arithmetic import Lanes
+from glslc.ir.ops import Kind, Lanes, Op, to_lanes, to_words
 from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.launch import Units, Words, key_of
 from glslc.ir.ssa.memory import Access, Memory
@@ -53,20 +52,23 @@ class Memories:
         self, access: Access, indices: Sequence[Lanes]
     ) -> Iterator[tuple[Words, Lanes, Lanes]]:
         """For each unit that is addressed: its words, the lanes in range, and every offset."""
-        offset: Any = access.word
+        offset: Any = access.offset // access.grain
         unit: Any = access.unit
         valid: Any = True
         for subscript, lanes in zip(access.subscripts, indices, strict=False):
             index = lanes.astype(np.int64) if len(lanes) > 1 else int(lanes[0])  # An int is quick.
             valid = valid & (index < subscript.length)
-            offset = offset + index * (subscript.stride // WORD) if subscript.stride else offset
+            offset = (
+                offset + index * (subscript.stride // access.grain) if subscript.stride else offset
+            )
             unit = unit + index * subscript.units if subscript.units else unit
         arrays = self.arrays(access.memory)
         for number in [unit] if isinstance(unit, int) else set(unit.tolist()):
             if number < len(arrays):
-                start, size = self.bounds(access.memory, arrays[number])
+                words = _in_grains(arrays[number], access.grain)
+                start, size = self.bounds(access.memory, words)
                 inside = valid & (unit == number) & (offset < size)
-                yield arrays[number], np.atleast_1d(inside), np.atleast_1d(start + offset)
+                yield words, np.atleast_1d(inside), np.atleast_1d(start + offset)
 
     def locate(
         self, access: Access, indices: Sequence[Lanes], mask: Lanes
@@ -77,8 +79,11 @@ class Memories:
             offsets = offsets if len(offsets) > 1 else offsets.repeat(len(inside))
             yield words, inside, offsets[inside]
 
-    def load(self, access: Access, indices: Sequence[Lanes]) -> Words:
-        result = _ZERO
+    def load(self, access: Access, indices: Sequence[Lanes]) -> Lanes:
+        if access.size > WORD:
+            low, high = [self.load(half, indices).astype(np.uint64) for half in access.halves()]
+            return low | high << 32
+        result: Lanes = _ZERO
         for words, inside, offsets in self.address(access, indices):
             if inside.all():
                 return words.take(offsets)
@@ -86,8 +91,12 @@ class Memories:
                 result = np.where(inside, words.take(offsets, mode="clip"), result)
         return result
 
-    def store(self, access: Access, indices: Sequence[Lanes], value: Words, mask: Lanes) -> None:
+    def store(self, access: Access, indices: Sequence[Lanes], value: Lanes, mask: Lanes) -> None:
         """Where lanes collide, the highest wins."""
+        if access.size > WORD:
+            for half, bits in zip(access.halves(), (value, value >> 32), strict=True):
+                self.store(half, indices, bits.astype(np.uint32), mask)
+            return
         for words, inside, offsets in self.locate(access, indices, mask):
             words[offsets] = np.broadcast_to(value, inside.shape)[inside]
 
@@ -98,23 +107,42 @@ class Memories:
         result = np.zeros(self.count, np.uint32)
         for words, inside, _ in self.locate(access, indices, np.ones(self.count, bool)):
             _, size = self.bounds(access.memory, words)
-            result[inside] = (size - access.word) // int(stride[0])
+            result[inside] = (size - access.offset // access.grain) // int(stride[0])
         return result
 
-    def atomic(self, op: Op, access: Access, operands: Sequence[Words], mask: Lanes) -> Words:
-        """Lanes take turns in order. All those whose turn it is at different words go at once."""
-        result = np.zeros(self.count, np.uint32)
-        *compared, data = (
-            np.broadcast_to(x, self.count) for x in operands[len(access.subscripts) :]
-        )
+    def atomic(
+        self, op: Op, kind: Kind, access: Access, operands: Sequence[Lanes], mask: Lanes
+    ) -> Lanes:
+        """Lanes take turns in order. All those whose turn it is at different places go at once."""
+        values = operands[len(access.subscripts) :]
+        *compared, data = (np.broadcast_to(x, self.count) for x in values)
+        result = np.zeros(self.count, data.dtype)
         for words, inside, offsets in self.locate(access, operands, mask):
             order = np.argsort(offsets, kind="stable")
             lanes, offsets = np.flatnonzero(inside)[order], offsets[order]
+            if access.size > WORD:
+                words = _overlapping_pairs(words)
+                lanes, offsets = lanes[offsets < len(words)], offsets[offsets < len(words)]
             turns = np.arange(len(offsets)) - np.searchsorted(offsets, offsets)
             by_turn = np.argsort(turns, kind="stable")
             for now in np.split(by_turn, np.cumsum(np.bincount(turns))[:-1]):
                 lane, at = lanes[now], offsets[now]
-                old = result[lane] = words[at]
-                new = op.combines.apply(I32, old, data[lane]) if op.combines else data[lane]
+                old, new = words[at], data[lane]
+                if op.combines:
+                    pair = to_lanes(old, kind), to_lanes(new, kind)
+                    new = to_words(op.combines.apply(kind, *pair))
+                result[lane] = old
                 words[at] = np.where(old == compared[0][lane], new, old) if compared else new
         return result
+
+
+def _in_grains(unit: Lanes, grain: int) -> Lanes:
+    """A unit as unsigned integers of so many bytes, without any bytes left over at its end."""
+    if unit.itemsize == grain:
+        return unit
+    return unit.view(np.uint8)[: unit.nbytes // grain * grain].view(f"u{grain}")
+
+
+def _overlapping_pairs(words: Lanes) -> Lanes:
+    """The 64-bit integer that starts at each word."""
+    return np.ndarray(max(len(words) - 1, 0), np.uint64, words, strides=(WORD,))

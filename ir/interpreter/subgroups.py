@@ -3,8 +3,7 @@
 import numpy as np
 
 from glslc.ir import ops
-from glslc.ir.ops import Op, lanes
-from glslc.ir.ops.arithmetic import Lanes
+from glslc.ir.ops import Kind, Lanes, Op, lanes
 
 
 def derivative(op: Op, active: Lanes, x: Lanes) -> Lanes:
@@ -12,19 +11,16 @@ def derivative(op: Op, active: Lanes, x: Lanes) -> Lanes:
     return np.asarray(high - low)
 
 
-def subgroup(op: Op, active: Lanes, x: Lanes, other: Lanes | None = None) -> Lanes:
+def subgroup(op: Op, kind: Kind, active: Lanes, x: Lanes, other: Lanes | None = None) -> Lanes:
     """The result, for each lane or once for each subgroup."""
     size, zero = x.shape[1], np.zeros(1, x.dtype)
     if op.combines:
-        identity = ops.to_lanes(np.array([op.combines.identity], np.uint32), op.result)
+        assert op.combines.identity is not None
+        identity = ops.from_bits(ops.to_bits(op.combines.identity, kind), kind)
         x = np.where(active, x, identity)
         for left, right in lanes.collective(op, size, None if other is None else int(other[0, 0])):
             padded = np.concatenate([x, np.broadcast_to(identity, (len(x), 1))], axis=1)
-            x = (
-                op.combines.apply(op.result, padded[:, left], x[:, right])
-                if right
-                else padded[:, left]
-            )
+            x = op.combines.apply(kind, padded[:, left], x[:, right]) if right else padded[:, left]
         return x
     if op is ops.VOTE_ANY:
         return np.asarray((active & x).any(axis=1, keepdims=True))

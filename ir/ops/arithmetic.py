@@ -1,23 +1,35 @@
-"""The meanings of those ops that take more than a line of NumPy.
+"""The meanings of those ops that take more than a line of NumPy. Each serves every width.
 
-Integers arrive as uint32 arrays whatever their sign. Where GLSL leaves a result undefined, the
+Integers arrive as unsigned arrays whatever their sign. Where GLSL leaves a result undefined, the
 choice made here is the one that glslc documents.
 """
 
+import ctypes
+import sys
 from collections.abc import Callable
 from enum import IntFlag
+from functools import cache
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
-Lanes: TypeAlias = NDArray[Any]
+from glslc.ir.ops.kinds import Lanes
+
 Meaning: TypeAlias = Callable[..., Any]
+
+
+def as_signed(a: Lanes) -> Lanes:
+    return a.view(f"i{a.itemsize}")
 
 
 def signed(function: Meaning) -> Meaning:
     """Apply `function` to the operands read as signed. Its result is cast back by the caller."""
-    return lambda *operands: function(*[x.view(np.int32) for x in operands])
+    return lambda *operands: function(*map(as_signed, operands))
+
+
+def shift_count(a: Lanes, count: Lanes) -> Lanes:
+    """Only as many low bits of a count matter as can number the bits of `a`."""
+    return (count & (8 * a.itemsize - 1)).astype(a.dtype)
 
 
 def minimum(x: Lanes, y: Lanes) -> Lanes:
@@ -31,9 +43,11 @@ def maximum(x: Lanes, y: Lanes) -> Lanes:
 def fma(a: Lanes, b: Lanes, c: Lanes) -> Lanes:
     """a × b + c, rounded once.
 
-    The product is exact in float64 but the sum is not, and rounding it twice can be wrong.
-    Rounding it first to odd (Boldo and Melquiond, 2008) makes the second rounding right.
+    The product of narrower floats is exact in float64 but the sum is not, and rounding it twice can
+    be wrong. Rounding it first to odd (Boldo and Melquiond, 2008) makes the second rounding right.
     """
+    if a.dtype == np.float64:
+        return np.asarray(_c_fma()(a, b, c))
     product, addend = a.astype(np.float64) * b, c.astype(np.float64)
     total = product + addend
     part = total - product
@@ -44,31 +58,66 @@ def fma(a: Lanes, b: Lanes, c: Lanes) -> Lanes:
     return np.asarray(odd).view(np.float64)
 
 
+@cache
+def _c_fma() -> Meaning:
+    """NumPy has no fused multiply-add, and no wider type to work one out in."""
+    function = ctypes.CDLL("ucrtbase" if sys.platform == "win32" else None).fma
+    function.restype, function.argtypes = ctypes.c_double, [ctypes.c_double] * 3
+    return np.frompyfunc(function, 3, 1)
+
+
 def quotient(a: Lanes, b: Lanes) -> Lanes:
-    """Truncates. Dividing by zero sets every bit, and INT_MIN / -1 wraps to INT_MIN."""
-    return np.where(b == 0, -1, (a / np.where(b == 0, 1, b)).astype(np.int64))
+    """Of unsigned integers. Dividing by zero sets every bit."""
+    return np.where(b == 0, ~b, a // (b | (b == 0)))
 
 
-def remainder(a: Lanes, b: Lanes) -> Lanes:
-    """Takes the sign of `a`, and is `a` itself when `b` is zero."""
-    return np.asarray(a - quotient(a, b) * b)
+def signed_quotient(a: Lanes, b: Lanes) -> Lanes:
+    """Truncates. Dividing by zero sets every bit, and the lowest integer over -1 wraps round."""
+    magnitude = quotient(*[np.abs(as_signed(x)).view(x.dtype) for x in (a, b)])
+    return np.where((as_signed(a ^ b) < 0) & (b != 0), -magnitude, magnitude)
+
+
+def remainder(divide: Meaning) -> Meaning:
+    """It takes the sign of `a`, and is `a` itself when `b` is zero."""
+    return lambda a, b: a - divide(a, b) * b
 
 
 def high_product(a: Lanes, b: Lanes) -> Lanes:
-    return (a.astype(np.int64) * b) >> 32
+    """The upper half of an unsigned product, by long multiplication on half-width digits."""
+    half = 4 * a.itemsize
+    mask = (1 << half) - 1
+    first = (a >> half) * (b & mask) + ((a & mask) * (b & mask) >> half)
+    second = (a & mask) * (b >> half) + (first & mask)
+    return np.asarray((a >> half) * (b >> half) + (first >> half) + (second >> half))
 
 
-def saturate(low: int, high: int) -> Meaning:
+def signed_high_product(a: Lanes, b: Lanes) -> Lanes:
+    """Read as unsigned, a negative factor is too large by 2ⁿ, which adds the other to this half."""
+    return np.asarray(high_product(a, b) - b * (as_signed(a) < 0) - a * (as_signed(b) < 0))
+
+
+def saturate(sign: str) -> Meaning:
     """Float to integer: truncates, clamps to the range, and turns NaN into 0."""
-    return lambda x: np.clip(np.where(x == x, x, 0).astype(np.float64), low, high).astype(np.int64)
+
+    def convert(x: Lanes, to: Any) -> Lanes:
+        limits, x = np.iinfo(f"{sign}{np.dtype(to).itemsize}"), x.astype(np.float64)
+        too_high = x >= float(limits.max + 1)  # The maximum itself may not be a float.
+        inside = np.where(too_high | (x != x), 0, np.maximum(x, float(limits.min)))
+        return np.where(too_high, limits.dtype.type(limits.max), inside.astype(limits.dtype))
+
+    return convert
 
 
 def find_msb(a: Lanes) -> Lanes:
-    return np.asarray(np.frexp(a.astype(np.float64))[1] - 1)
+    """Copy the highest set bit into all below it, and count."""
+    for shift in 1, 2, 4, 8, 16, 32:
+        a = a | a >> shift
+    return np.asarray(np.bitwise_count(a).astype(np.int32) - 1)
 
 
 def reverse_bits(a: Lanes) -> Lanes:
-    for shift, mask in (1, 0x55555555), (2, 0x33333333), (4, 0x0F0F0F0F):
+    for shift, divisor in (1, 3), (2, 5), (4, 17):
+        mask = np.iinfo(a.dtype).max // divisor  # 0x55…, 0x33… and 0x0F…
         a = (a >> shift) & mask | (a & mask) << shift
     return a.byteswap()
 

@@ -1,6 +1,6 @@
 """The fixed patterns in which lanes read each other. Both engines follow them."""
 
-from glslc.ir.ops import Op, Scan
+from glslc.ir.ops.table import Op, Scan
 
 Order = list[int]  # For each lane, the lane that it reads; -1 reads the op's identity.
 

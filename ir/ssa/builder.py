@@ -5,8 +5,8 @@ from contextlib import contextmanager
 
 from glslc.ir import ops
 from glslc.ir.accuracy import FULL, Accuracy
+from glslc.ir.layout import WORD
 from glslc.ir.ops import (
-    ALL_BITS,
     ANY,
     BOOL,
     CALL,
@@ -26,7 +26,7 @@ from glslc.ir.ssa.context import Context
 from glslc.ir.ssa.memory import Access
 from glslc.ir.ssa.nodes import Block, Callee, Code, Node, Payload, Value
 from glslc.ir.ssa.rules import algebra
-from glslc.ir.ssa.rules.language import Apply, Hole, Term
+from glslc.ir.ssa.rules.language import Apply, Hole, Term, number_bits
 
 BUILDER_PARTS = ("constant-fold", "algebraic", "value-numbering")  # Each can be disabled.
 REWRITES = 31  # The most rules applied to one instruction, in case a user's rules loop.
@@ -49,21 +49,32 @@ class Builder:
         self._epoch = 0  # Changes wherever the set of active lanes may.
         self._rewrites = 0
 
-    def constant(self, value: bool | int | float) -> Value:
-        if isinstance(value, float):
-            return self.code.constant(F32, ops.float_bits(value))
-        return self.code.constant(BOOL if isinstance(value, bool) else I32, value & ALL_BITS)
+    def constant(self, value: bool | int | float, type: Kind | None = None) -> Value:
+        """A number as a constant: of 32 bits, unless a type is given."""
+        type = type or (
+            F32 if isinstance(value, float) else BOOL if isinstance(value, bool) else I32
+        )
+        return self.code.constant(type, ops.to_bits(value, type))
 
-    def emit(self, name: str, *operands: Value | bool | int | float) -> Value:
-        """The value of an op, by name, on values or plain numbers."""
-        values = [x if isinstance(x, Value) else self.constant(x) for x in operands]
-        return self.operate(OPS[name], values)
+    def emit(
+        self, name: str, *operands: Value | bool | int | float, to: Kind | None = None
+    ) -> Value:
+        """The value of an op, by name, on values or plain numbers.
 
-    def operate(self, op: Op, operands: Sequence[Value]) -> Value:
-        type = op.result
-        if type is ANY:
-            assert op.operands
-            type = operands[op.operands.index(ANY)].type
+        A number takes the width of the values beside it. `to` is the type that a conversion gives.
+        """
+        op = OPS[name]
+        free = [n for n, kind in enumerate(op.operands or ()) if kind is ANY]
+        types = [x.type for n, x in enumerate(operands) if n in free and isinstance(x, Value)]
+        sized = types[0] if types and types[0].width != 32 else None
+        values = [
+            x if isinstance(x, Value) else self.constant(x, sized if n in free else None)
+            for n, x in enumerate(operands)
+        ]
+        return self.operate(op, values, to)
+
+    def operate(self, op: Op, operands: Sequence[Value], to: Kind | None = None) -> Value:
+        type = to if to and op.converts else op.type_for([operand.type for operand in operands])
         return self.make(op, type, operands)
 
     def call(self, callee: Callee, operands: Sequence[Value]) -> list[Value]:
@@ -127,9 +138,8 @@ class Builder:
         """A simpler value for this instruction, if folding or a rule gives one."""
         if op.meaning:
             if self.folds and all(operand.op is CONST for operand in operands):
-                bits = ops.fold(
-                    op, operands[-1].type, *[operand.constant_bits for operand in operands]
-                )
+                signature = type, *[operand.type for operand in operands]
+                bits = ops.fold(op, signature, *[operand.constant_bits for operand in operands])
                 return self.code.constant(type, bits)
             if self.rules and self._rewrites < REWRITES:
                 found = self.rules.match(op, type, operands)
@@ -141,8 +151,10 @@ class Builder:
     def _rewrite(self, replacement: Term, names: dict[str, Value]) -> Value:
         def build(term: Term) -> Value:
             if isinstance(term, Apply):
-                return self.operate(term.op, [build(inner) for inner in term.terms])
-            return names[term.name] if isinstance(term, Hole) else self.code.constant(*term)
+                return self.operate(term.op, [build(inner) for inner in term.terms], term.type)
+            if isinstance(term, Hole):
+                return names[term.name]
+            return self.code.constant(term.type, number_bits(term.text, term.type) or 0)
 
         outermost = self._rewrites == 0
         self._rewrites += 1
@@ -169,7 +181,8 @@ class Builder:
                 rest = [*operands[:position], *operands[position + 1 :]]
                 return self.make(op, type, rest, access.at(position, index))
         if access.memory.data and not access.subscripts:
-            return self.code.constant(type, access.memory.data[access.word])
+            low, *high = access.memory.data[access.word : access.word + access.size // WORD]
+            return self.code.constant(type, low | sum(high) << 32)
         return None
 
     def _key(

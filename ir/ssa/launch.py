@@ -21,7 +21,9 @@ from glslc.ir.stage import Stage
 
 Words: TypeAlias = NDArray[np.uint32]
 Key: TypeAlias = tuple[Storage, str]
-Units: TypeAlias = dict[Key, list[Words]]  # Flat arrays, under the key of their memory.
+# Flat arrays, under the key of their memory. A buffer that ends inside a word is given as bytes,
+# and the rest of that word must be there to be read.
+Units: TypeAlias = dict[Key, list[Words]]
 Triple: TypeAlias = tuple[int, int, int]
 
 EXTENT = (Storage.UNIFORM, "gl_Extent")  # The rows, the width and height, or the workgroups.

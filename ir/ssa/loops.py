@@ -30,4 +30,4 @@ def _step(phi: Value) -> int:
     sign = {"iadd": 1, "isub": -1}.get(following.op.name, 0)
     if not sign or following.operands[0] is not phi:
         return 0
-    return sign * {1: 1, 0xFFFFFFFF: -1}.get(following.operands[1].bits or 0, 0)
+    return sign * {1: 1, phi.type.mask: -1}.get(following.operands[1].bits or 0, 0)

@@ -65,7 +65,7 @@ class Subscript(NamedTuple):
     @classmethod
     def of(cls, length: int | None, stride: int) -> "Subscript":
         """An index into an array. Without a length, the size of the buffer is the only limit."""
-        return cls(length or MAX_BYTES // max(stride, WORD), stride)
+        return cls(length or min(MAX_BYTES // (stride or WORD), MAX_BYTES - 1), stride)
 
 
 class Access(NamedTuple):
@@ -76,6 +76,7 @@ class Access(NamedTuple):
     subscripts: tuple[Subscript, ...] = ()
     unit: int = 0
     path: Path = ()  # From the memory's variable, if it has one. It has a None for each subscript.
+    size: int = WORD  # The bytes that the scalar takes. Only in a block is that ever below a word.
 
     @classmethod
     def of_word(cls, memory: Memory, word: int) -> "Access":
@@ -87,6 +88,16 @@ class Access(NamedTuple):
         """The offset in words, which is how inputs, outputs and handles are counted."""
         return self.offset // WORD
 
+    @property
+    def grain(self) -> int:
+        """The bytes in which the engines count addresses. A 64-bit scalar moves as two words."""
+        return min(self.size, WORD)
+
+    def halves(self) -> tuple["Access", "Access"]:
+        """The low and the high word of a 64-bit scalar."""
+        low = self._replace(size=WORD)
+        return low, low._replace(offset=self.offset + WORD)
+
     def at(self, position: int, index: int) -> "Access":
         """This access with the subscript at `position` fixed to an index that is in range."""
         rest, path = list(self.subscripts), list(self.path)
@@ -94,4 +105,4 @@ class Access(NamedTuple):
         if dynamic := [depth for depth, step in enumerate(path) if step is None]:
             path[dynamic[position]] = index
         offset, unit = self.offset + index * fixed.stride, self.unit + index * fixed.units
-        return Access(self.memory, offset, tuple(rest), unit, tuple(path))
+        return Access(self.memory, offset, tuple(rest), unit, tuple(path), self.size)

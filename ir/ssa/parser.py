@@ -7,22 +7,22 @@ from glslc.ir import ops
 from glslc.ir.accuracy import Accuracy
 from glslc.ir.errors import CompileError
 from glslc.ir.layout import WORD
-from glslc.ir.ops import ANY, CALL, OPS, RESULT, VOID, Kind
+from glslc.ir.ops import ANY, ARRAY_LENGTH, CALL, OPS, RESULT, VOID, Kind
 from glslc.ir.qualifiers import Precision, Storage
 from glslc.ir.recursion import deep_recursion
 from glslc.ir.source import Location
 from glslc.ir.ssa.memory import Access, Memory, Subscript
 from glslc.ir.ssa.nodes import Block, Break, Callee, Code, If, Loop, Value
-from glslc.ir.ssa.rules.language import TypedLiteral, atom
+from glslc.ir.ssa.rules.language import number_bits
 from glslc.ir.ssa.validate import InvalidSSA, validate
 from glslc.ir.stage import Stage
 
 _STAGE = r"stage (vert|frag|comp|none)(?: (\d{1,4}) (\d{1,4}) (\d{1,4}))?"
 _MEMORY = r"(@[\w.]+) = (\w+)\[(\d{0,10})\]( readonly)?(?: units (\d{1,10}))?(?: data (.+))?"
 _ACCURACY = r"(precise )?(?:(lowp|mediump|highp) )?"
-_INSTRUCTION = rf"(?:(%\w+) = )?{_ACCURACY}(\w+)(?:\.(f32|i32|bool))?(?: <([^>]+)>)?(?: (.+))?"
+_INSTRUCTION = rf"(?:(%\w+) = )?{_ACCURACY}(\w+)(?:\.([fi]\d+|bool))?(?: <([^>]+)>)?(?: (.+))?"
 _STEP = r"\[(\S+) < (\d{1,10}) \* (\d{1,10})( units)?\]"
-_ACCESS = rf"(@[\w.]+)(?:#(\d{{1,10}}))?\+(\d{{1,10}})((?:{_STEP})*)"
+_ACCESS = rf"(@[\w.]+)(?:#(\d{{1,10}}))?\+(\d{{1,10}})(?:/([12]))?((?:{_STEP})*)"
 
 
 def parse_code(text: str, callee: Callable[[str], Callee], file: str = "<ssa>") -> Code:
@@ -140,13 +140,17 @@ class _CodeParser:
         elif op is RESULT:
             value.payload = int(payload or "")
         elif operands and (place := re.fullmatch(_ACCESS, operands[0])):
-            steps = re.findall(_STEP, place[4])
+            steps, grain = re.findall(_STEP, place[5]), int(place[4] or WORD)
             moves = [
-                Subscript(int(n), 0, int(by)) if units else Subscript(int(n), int(by) * WORD)
+                Subscript(int(n), 0, int(by)) if units else Subscript(int(n), int(by) * grain)
                 for _, n, by, units in steps
             ]
             value.payload = Access(
-                self.memories[place[1]], int(place[3]) * WORD, tuple(moves), int(place[2] or 0)
+                self.memories[place[1]],
+                int(place[3]) * grain,
+                tuple(moves),
+                int(place[2] or 0),
+                size=grain,
             )
             operands[:1] = [step[0] for step in steps]
         if name and self.values.setdefault(name, value) is not value:
@@ -155,16 +159,26 @@ class _CodeParser:
 
     def complete(self, value: Value, operands: list[str]) -> Value:
         value.set_operands(map(self.operand, operands))
-        if value.type is ANY:
-            pairs = zip(value.op.operands or (), value.operands, strict=False)
-            value.type = next((operand.type for kind, operand in pairs if kind is ANY), VOID)
+        op, types = value.op, [operand.type for operand in value.operands]
+        if op.is_atomic:
+            value.type = types[-1]
+        elif value.type is ANY or op.reinterprets:
+            value.type = op.type_for(types) if op.operands else VOID
+        if (
+            value.memory
+            and op is not ARRAY_LENGTH
+            and 64 in [kind.width for kind in (value.type, *types)]
+        ):
+            value.payload = value.access._replace(size=2 * WORD)
         return value
 
     def operand(self, text: str) -> Value:
         if text.startswith("%"):
             return self.values[text]
-        if re.fullmatch(r"f0x[0-9a-f]{8}", text):
-            return self.result.constant(ops.F32, int(text[1:], 16))
-        if not isinstance(literal := atom(text), TypedLiteral):
-            raise ValueError(f"unexpected '{text}'")
-        return self.result.constant(*literal)
+        number, _, suffix = text.partition(":")
+        for kind in [Kind(suffix)] if suffix else [ops.BOOL, ops.I32, ops.F32]:
+            if kind.is_float and re.fullmatch(r"f0x[0-9a-f]+", number):
+                return self.result.constant(kind, int(number[1:], 16) & kind.mask)
+            if (bits := number_bits(number, kind)) is not None:
+                return self.result.constant(kind, bits)
+        raise ValueError(f"unexpected '{text}'")

@@ -15,6 +15,7 @@
 Offsets and strides are in words. A loop has `(phis)` before its body and `-> (exits)` after it.
 An index is written as `[%i < length * stride]`, with `units` after a stride that steps through an
 array of blocks. An op may follow `precise`, and `mediump` or `lowp`; `highp` is the default.
+An offset such as `+3/2` and its strides count two bytes at a time, for a narrow scalar in a block.
 """
 
 import math
@@ -42,23 +43,22 @@ def name_of(value: Value) -> str:
 
 
 def literal(value: Value) -> str:
-    if value.type is ops.F32:
-        number = ops.bits_float(value.constant_bits)
-        if not math.isfinite(number):
-            return f"f{value.constant_bits:#x}"
-        return shortest(value.constant_bits)
-    return (
-        str(ops.bits_signed(value.constant_bits))
-        if value.type is ops.I32
-        else str(bool(value.constant_bits)).lower()
-    )
+    """A constant. One that is not of 32 bits ends in its type, as in `0.5:f16`."""
+    bits, kind = value.constant_bits, value.type
+    if kind is ops.BOOL:
+        return str(bool(bits)).lower()
+    if not kind.is_float:
+        text = str(ops.bits_signed(bits, kind))
+    else:
+        text = shortest(bits, kind) if math.isfinite(ops.bits_float(bits, kind)) else f"f{bits:#x}"
+    return text if kind.width == 32 else f"{text}:{kind}"
 
 
-def shortest(bits: int) -> str:
+def shortest(bits: int, kind: ops.Kind = ops.F32) -> str:
     """The fewest digits that read back as this finite float."""
-    number = ops.bits_float(bits)
-    tries = (float(f"{number:.{digits}g}") for digits in range(1, 10))
-    return repr(next(each for each in tries if ops.float_bits(each) == bits))
+    number = ops.bits_float(bits, kind)
+    tries = (float(f"{number:.{digits}g}") for digits in range(1, 18))
+    return repr(next(each for each in tries if ops.float_bits(each, kind) == bits))
 
 
 class _CodePrinter:
@@ -131,14 +131,23 @@ class _CodePrinter:
             head = f"{value.accuracy.precision} {head}"
         if value.accuracy.precise:
             head = f"precise {head}"
-        if op.operands is None and op.result is ops.ANY and value.type is not ops.VOID:
+        is_untyped = (
+            op.operands is None
+            and op.result is ops.ANY
+            and value.type is not ops.VOID
+            and not op.is_atomic
+        )
+        if is_untyped or (op.converts and value.type is not op.result):
             head += f".{value.type}"
         if value.memory:
             access = value.access
             place = self.memories[access.memory] + f"#{access.unit}" * bool(access.unit)
-            place += f"+{access.word}"
+            grain = access.grain
+            place += f"+{access.offset // grain}" + f"/{grain}" * (grain != WORD)
             for subscript in access.subscripts:
-                stride = f"{subscript.units} units" if subscript.units else subscript.stride // WORD
+                stride = (
+                    f"{subscript.units} units" if subscript.units else subscript.stride // grain
+                )
                 place += f"[{operands.pop(0)} < {subscript.length} * {stride}]"
             operands.insert(0, place)
         elif op is CALL:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from glslc.ir.layout import WORD
-from glslc.ir.ops import ANY, BOOL, CALL, CONST, I32, LOAD, PARAMETER, PHI, RESULT, VOID, Kind
+from glslc.ir.ops import BOOL, CALL, CONST, I32, LOAD, PARAMETER, PHI, RESULT, VOID, Kind
 from glslc.ir.qualifiers import Storage
 from glslc.ir.source import NOWHERE, Location
 from glslc.ir.ssa.nodes import Block, Break, Callee, Code, If, Loop, Node, User, Value
@@ -128,11 +128,9 @@ class _CodeValidator:
         elif op.operands is None:
             raise InvalidSSA(value, "has no access")
         else:
-            pairs = zip(op.operands, value.operands, strict=False)
-            free = next((operand.type for kind, operand in pairs if kind is ANY), op.any_kinds[0])
-            result, *wanted = [free if kind is ANY else kind for kind in (op.result, *op.operands)]
-            _expect(value, wanted)
-            if value.type is not result or free not in op.any_kinds:
+            given, signatures = tuple([each.type for each in value.operands]), op.signatures()
+            _expect(value, list(next((s for s in signatures if s[1:] == given), signatures[0])[1:]))
+            if (value.type, *given) not in signatures:
                 raise InvalidSSA(value, f"cannot have type {value.type}")
 
     def access(self, value: Value) -> None:
@@ -142,7 +140,9 @@ class _CodeValidator:
             raise InvalidSSA(value, "has the wrong operands for its access")
         _expect(value, [I32] * len(steps) + values)
         farthest = value.access.offset + sum((step.length - 1) * step.stride for step in steps)
-        if value.access.offset < 0 or (memory.size is not None and farthest >= memory.size * WORD):
+        if value.access.offset < 0 or (
+            memory.size is not None and farthest + value.access.size > memory.size * WORD
+        ):
             raise InvalidSSA(value, f"can reach outside {memory!r}")
         if value.op.effect and memory.readonly:
             raise InvalidSSA(value, f"writes {memory!r}, which is read-only")

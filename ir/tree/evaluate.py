@@ -225,13 +225,13 @@ def _apply(node: Operation, arguments: list[Bits]) -> Bits:
     op = node.op
     if op.meaning is None:
         raise _NotConstant
-    # The last operand of a generic op always has the generic type.
-    kind = ops.KINDS[node.arguments[-1].type.bases[0]]
+    signature = tuple([ops.KINDS[each.type.bases[0]] for each in (node, *node.arguments)])
     return [
-        ops.fold(op, kind, *[words[component % len(words)] for words in arguments])
+        ops.fold(op, signature, *[words[component % len(words)] for words in arguments])
         for component in range(node.type.size)
     ]
 
 
 def _equal(base: Base, left: int, right: int) -> int:
-    return ops.fold(ops.OPS["feq" if base is Base.FLOAT else "ieq"], ops.I32, left, right)
+    kind = ops.KINDS[base]
+    return ops.fold(ops.FEQ if base.is_float else ops.IEQ, (ops.BOOL, kind, kind), left, right)

@@ -5,9 +5,7 @@ Where several variables or labels have one name, the later ones are `x#2`, `x#3`
 
 from collections import Counter
 
-import numpy as np
-
-from glslc.ir.ops import bits_float, bits_signed
+from glslc.ir.ops import KINDS, bits_signed, from_bits
 from glslc.ir.qualifiers import Direction, Storage
 from glslc.ir.tree.nodes import (
     Assign,
@@ -37,7 +35,7 @@ from glslc.ir.tree.nodes import (
     Variable,
 )
 from glslc.ir.tree.walk import reachable, walk
-from glslc.ir.types import Array, Base, Numeric, Struct, Type, innermost
+from glslc.ir.types import CORE_BASES, Array, Base, Numeric, Struct, Type, innermost
 
 _OPERATORS = {
     "+": "fadd iadd", "-": "fsub isub", "*": "fmul imul", "/": "fdiv idiv udiv", "%": "irem umod",
@@ -228,12 +226,11 @@ def _constant(type: Type, bits: tuple[int, ...]) -> str:
 
 
 def _scalar(base: Base, word: int) -> str:
-    match base:
-        case Base.FLOAT:
-            return str(np.float32(bits_float(word)))  # The shortest digits that round-trip.
-        case Base.INT:
-            return str(bits_signed(word))
-        case Base.UINT:
-            return f"{word}u"
-        case Base.BOOL:
-            return "true" if word else "false"
+    kind = KINDS[base]
+    if base is Base.BOOL:
+        return "true" if word else "false"
+    if base.is_float:
+        text = str(from_bits(word, kind)[0])  # The shortest digits that round-trip.
+    else:
+        text = str(bits_signed(word, kind) if base.is_signed else word)
+    return text + "u" * (base is Base.UINT) if base in CORE_BASES else f"{base}({text})"

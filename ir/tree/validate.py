@@ -2,7 +2,7 @@
 
 from typing import get_args
 
-from glslc.ir.ops import ANY, KINDS
+from glslc.ir.ops import KINDS
 from glslc.ir.qualifiers import Storage
 from glslc.ir.tree.nodes import (
     Assign,
@@ -194,8 +194,8 @@ def _check_operation(node: Operation) -> None:
     row = [*(op.operands or ()), op.result]
     fits = len(types) == len(row) and all(t.size in (1, node.type.size) and t.size for t in types)
     if fits:
-        kinds = [KINDS[type.bases[0]] for type in types]
-        fits = any(kinds == [one if k is ANY else k for k in row] for one in op.any_kinds)
+        *kinds, result = [KINDS[type.bases[0]] for type in types]
+        fits = (result, *kinds) in op.signatures()
     if not fits:
         given = ", ".join(map(str, types[:-1]))
         _require(False, node, f"{op.name} cannot make a {node.type} from ({given})")

@@ -133,7 +133,7 @@ def literal(base: Base, bits: int, dialect: Dialect, must_fold: bool = False) ->
 
 def is_quotient(bits: int) -> bool:
     """Whether a division of two literals gives this float, as it does all but most NaNs."""
-    return not math.isnan(bits_float(bits)) or bits == fold(OPS["fdiv"], F32, 0, 0)
+    return not math.isnan(bits_float(bits)) or bits == fold(OPS["fdiv"], (F32,) * 3, 0, 0)
 
 
 def _signed(text: str) -> Text:

@@ -4,19 +4,25 @@ Nothing here may trap or make poison, whatever an inactive lane holds.
 """
 
 from collections.abc import Callable
+from functools import partial
+from math import inf
 
 from glslc.ir import ops
+from glslc.ir.ops import Kind
 from glslc.ir.ops.arithmetic import Shladd, Xmad
-from glslc.lowering.to_llvm.emitter import Emitter, Reg, constant, integer, zero
+from glslc.lowering.to_llvm import halves
+from glslc.lowering.to_llvm.emitter import TYPES, Emitter, Reg, constant, integer, zero
 
 Lowering = Callable[..., Reg]
-INT_MIN = -(1 << 31)
 
 
-def operate(out: Emitter, name: str, *operands: Reg) -> Reg:
-    """Apply an op. The result remembers if it rises evenly from lane to lane, as addresses do."""
-    result = LOWERINGS[name](out, *operands)
-    if result.width and name in _LINEAR:
+def operate(out: Emitter, name: str, *operands: Reg, to: Kind | None = None) -> Reg:
+    """Apply an op. `to` is the type that a conversion gives.
+
+    The result remembers if it rises evenly from lane to lane, as addresses do.
+    """
+    result = _CONVERSIONS[name](out, *operands, to) if to else LOWERINGS[name](out, *operands)
+    if result.width and name in _LINEAR and result.element == "i32":
         a, b = [reg.linear if reg.width else (reg, 0) for reg in operands]
         if a and b and (step := _LINEAR[name](a[1], b[1], b[0].bits, a[0].bits)):
             result.linear = LOWERINGS[name](out, a[0], b[0]), step
@@ -32,10 +38,6 @@ _LINEAR: dict[str, Callable[[int, int, int | None, int | None], int | None]] = {
 }
 
 
-def _float(value: float) -> Reg:
-    return constant(ops.F32, ops.float_bits(value))
-
-
 def _binary(instruction: str) -> Lowering:
     return lambda out, a, b: out.binary(instruction, a, b)
 
@@ -44,42 +46,57 @@ def _intrinsic(name: str, *flags: Reg) -> Lowering:
     return lambda out, *operands: out.intrinsic(name, *out.alike(*operands), *flags)
 
 
-def _cast(instruction: str, element: str) -> Lowering:
-    return lambda out, a: out.cast(instruction, a, element)
+def _through_floats(lowering: Lowering) -> Lowering:
+    """Extend a lowering to half floats, by computing in single precision and rounding back."""
+
+    def lower(out: Emitter, *operands: Reg) -> Reg:
+        result = lowering(out, *[halves.widen(out, each) for each in operands])
+        is_half = operands[0].element == "half" and result.element == "float"
+        return halves.narrow(out, result) if is_half else result
+
+    return lower
+
+
+def _resize(out: Emitter, a: Reg, to: Kind, extend: str = "zext") -> Reg:
+    """An integer or a boolean as an integer of another width."""
+    if a.kind is to:
+        return a
+    is_wider = a.kind is ops.BOOL or to.width > a.kind.width
+    return out.cast(extend if is_wider else "trunc", a, TYPES[to])
 
 
 def _shift(instruction: str) -> Lowering:
     def lower(out: Emitter, a: Reg, count: Reg) -> Reg:
+        most = a.kind.width - 1
         if count.bits is not None:
-            return out.binary(instruction, a, integer(count.bits & 31))
-        return out.binary(instruction, a, out.binary("and", count, integer(31)))
+            return out.binary(instruction, a, a.like(count.bits & most))
+        count = _resize(out, out.binary("and", count, integer(most)), a.kind)
+        return out.binary(instruction, a, count)
 
     return lower
 
 
 def _quotient(sign: str) -> Lowering:
     def lower(out: Emitter, a: Reg, b: Reg) -> Reg:
-        if b.bits not in (None, 0, ops.ALL_BITS):
+        if b.bits not in (None, 0, b.kind.mask):
             return out.binary(f"{sign}div", a, b)  # LLVM multiplies instead.
-        by_zero = out.binary("icmp eq", b, integer(0))
-        unsafe = by_zero
+        unsafe = by_zero = out.binary("icmp eq", b, b.like(0))
         if sign == "s":
-            overflow = (
-                out.binary("icmp eq", a, integer(INT_MIN)),
-                out.binary("icmp eq", b, integer(-1)),
-            )
+            overflow = out.binary("icmp eq", a, a.like(-inf)), out.binary("icmp eq", b, b.like(-1))
             unsafe = out.binary("or", by_zero, out.binary("and", *overflow))
+        divisor = out.select(unsafe, b.like(1), b)
+        if a.kind is ops.I64:
+            return out.select(by_zero, a.like(-1), out.binary(f"{sign}div", a, divisor))
         # No CPU divides vectors of integers, but doubles hold these quotients exactly enough.
-        divisor = out.select(unsafe, integer(1), b)
         ratio = out.binary("fdiv", *[out.cast(f"{sign}itofp", x, "double") for x in (a, divisor)])
-        return out.select(by_zero, integer(-1), out.cast(f"fpto{sign}i", ratio, "i32"))
+        return out.select(by_zero, a.like(-1), out.cast(f"fpto{sign}i", ratio, a.element))
 
     return lower
 
 
 def _remainder(sign: str) -> Lowering:
     def lower(out: Emitter, a: Reg, b: Reg) -> Reg:
-        if b.bits not in (None, 0, ops.ALL_BITS):
+        if b.bits not in (None, 0, b.kind.mask):
             return out.binary(f"{sign}rem", a, b)
         return out.binary("sub", a, out.binary("mul", _quotient(sign)(out, a, b), b))
 
@@ -88,37 +105,69 @@ def _remainder(sign: str) -> Lowering:
 
 def _high_product(extend: str) -> Lowering:
     def lower(out: Emitter, a: Reg, b: Reg) -> Reg:
-        product = out.binary("mul", out.cast(extend, a, "i64"), out.cast(extend, b, "i64"))
-        return out.cast("trunc", out.binary("lshr", product, Reg("i64", 0, "32")), "i32")
+        wide = f"i{2 * a.kind.width}"
+        product = out.binary("mul", out.cast(extend, a, wide), out.cast(extend, b, wide))
+        high = out.binary("lshr", product, Reg(wide, 0, str(a.kind.width)))
+        return out.cast("trunc", high, a.element)
 
     return lower
 
 
 def _fmin(out: Emitter, x: Reg, y: Reg) -> Reg:
-    return out.select(out.binary("fcmp olt", y, x), y, x)
+    return out.select(LOWERINGS["flt"](out, y, x), y, x)
 
 
 def _fmax(out: Emitter, x: Reg, y: Reg) -> Reg:
-    return out.select(out.binary("fcmp olt", x, y), y, x)
+    return out.select(LOWERINGS["flt"](out, x, y), y, x)
 
 
-def _f2i(out: Emitter, x: Reg) -> Reg:
-    ordered = out.select(out.binary("fcmp ord", x, x), x, _float(0.0))
-    whole = out.cast("fptosi", _fmax(out, ordered, _float(INT_MIN)), "i32")
-    return out.select(out.binary("fcmp oge", x, _float(1 << 31)), integer(~INT_MIN), whole)
+def _ffma(out: Emitter, *operands: Reg) -> Reg:
+    return (halves.fma if operands[0].element == "half" else _intrinsic("fma"))(out, *operands)
 
 
-def _f2u(out: Emitter, x: Reg) -> Reg:
-    whole = out.cast("fptoui", _fmax(out, _float(0.0), x), "i32")
-    return out.select(out.binary("fcmp oge", x, _float(1 << 32)), integer(-1), whole)
+def _f2i(out: Emitter, x: Reg, to: Kind) -> Reg:
+    x, limit = halves.widen(out, x), 1 << to.width - 1
+    ordered = out.select(out.binary("fcmp ord", x, x), x, x.like(0.0))
+    whole = out.cast("fptosi", _fmax(out, ordered, x.like(-limit)), TYPES[to])
+    return out.select(out.binary("fcmp oge", x, x.like(limit)), whole.like(inf), whole)
+
+
+def _f2u(out: Emitter, x: Reg, to: Kind) -> Reg:
+    x = halves.widen(out, x)
+    whole = out.cast("fptoui", _fmax(out, x.like(0.0), x), TYPES[to])
+    return out.select(out.binary("fcmp oge", x, x.like(1 << to.width)), whole.like(-1), whole)
+
+
+def _f2f(out: Emitter, x: Reg, to: Kind) -> Reg:
+    if to is ops.F16:
+        return x if x.kind is to else halves.narrow(out, x)
+    if (x := halves.widen(out, x)).kind is to:
+        return x
+    return out.cast("fpext" if to is ops.F64 else "fptrunc", x, TYPES[to])
+
+
+def _to_float(instruction: str) -> Lowering:
+    """An integer that a float cannot hold exactly is beyond the range of a half anyway."""
+    return lambda out, a, to: _f2f(
+        out, out.cast(instruction, a, "double" if to is ops.F64 else "float"), to
+    )
+
+
+def _b2f(out: Emitter, a: Reg, to: Kind) -> Reg:
+    return out.select(a, constant(to, ops.to_bits(1.0, to)), constant(to, 0))
 
 
 def _inot(out: Emitter, a: Reg) -> Reg:
-    return out.invert(a) if a.element == "i1" else out.binary("xor", a, integer(-1))
+    return out.invert(a) if a.element == "i1" else out.binary("xor", a, a.like(-1))
 
 
 def _ineg(out: Emitter, a: Reg) -> Reg:
-    return out.binary("sub", integer(0), a)
+    return out.binary("sub", a.like(0), a)
+
+
+def _find_msb(out: Emitter, a: Reg) -> Reg:
+    zeros = _resize(out, out.intrinsic("ctlz", a, _DEFINED), ops.I32)
+    return out.binary("sub", integer(a.kind.width - 1), zeros)
 
 
 def _pick(out: Emitter, flags: Reg, flag: int, change: Callable[[], Reg], otherwise: Reg) -> Reg:
@@ -163,18 +212,20 @@ _INSTRUCTIONS = {
     },
 }  # fmt: skip
 _INTRINSICS = {
-    "ffma": "fma", "fabs": "fabs", "fsqrt": "sqrt",
+    "fsqrt": "sqrt",
     "ffloor": "floor", "fceil": "ceil", "ftrunc": "trunc", "fround_even": "rint",
     "imin": "smin", "imax": "smax", "umin": "umin", "umax": "umax",
-    "bit_count": "ctpop", "bitfield_reverse": "bitreverse",
+    "bitfield_reverse": "bitreverse",
 }  # fmt: skip
 
 LOWERINGS: dict[str, Lowering] = {
-    **{name: _binary(instruction) for name, instruction in _INSTRUCTIONS.items()},
-    **{name: _intrinsic(intrinsic) for name, intrinsic in _INTRINSICS.items()},
+    **{name: _through_floats(_binary(text)) for name, text in _INSTRUCTIONS.items()},
+    **{name: _through_floats(_intrinsic(text)) for name, text in _INTRINSICS.items()},
     "mov": lambda out, a: a,
     "bcsel": Emitter.select,
-    "fneg": lambda out, a: out.value("float", a.width, f"fneg {a}"),
+    "fneg": lambda out, a: out.value(a.element, a.width, f"fneg {a}"),
+    "fabs": _intrinsic("fabs"),
+    "ffma": _ffma,
     "fmin": _fmin,
     "fmax": _fmax,
     "idiv": _quotient("s"),
@@ -189,15 +240,22 @@ LOWERINGS: dict[str, Lowering] = {
     "ishl": _shift("shl"),
     "ishr": _shift("ashr"),
     "ushr": _shift("lshr"),
-    "ufind_msb": lambda out, a: out.binary("sub", integer(31), out.intrinsic("ctlz", a, _DEFINED)),
+    "bit_count": lambda out, a: _resize(out, out.intrinsic("ctpop", a), ops.I32),
+    "ufind_msb": _find_msb,
     "shladd": _shladd,
     "xmad": _xmad,
-    "i2f": _cast("sitofp", "float"),
-    "u2f": _cast("uitofp", "float"),
+    "f2bits": lambda out, a: out.cast("bitcast", a, f"i{a.kind.width}"),
+    "bits2f": lambda out, a: out.cast("bitcast", a, TYPES[Kind(f"f{a.kind.width}")]),
+}
+# These are also given the type of their result.
+_CONVERSIONS: dict[str, Lowering] = {
+    "i2f": _to_float("sitofp"),
+    "u2f": _to_float("uitofp"),
     "f2i": _f2i,
     "f2u": _f2u,
-    "b2i": _cast("zext", "i32"),
-    "b2f": lambda out, a: out.select(a, _float(1.0), _float(0.0)),
-    "f2bits": _cast("bitcast", "i32"),
-    "bits2f": _cast("bitcast", "float"),
+    "f2f": _f2f,
+    "i2i": partial(_resize, extend="sext"),
+    "u2u": _resize,
+    "b2i": _resize,
+    "b2f": _b2f,
 }

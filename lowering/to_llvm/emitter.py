@@ -11,8 +11,10 @@ from glslc.ir import ops
 from glslc.ir.layout import round_up
 from glslc.ir.ops import Kind
 
-TYPES = {ops.F32: "float", ops.I32: "i32", ops.BOOL: "i1"}
-_MANGLED = {"float": "f32", "double": "f64", "ptr": "p0"}
+TYPES = {kind: str(kind) for kind in ops.INTEGERS}
+TYPES |= {ops.F16: "half", ops.F32: "float", ops.F64: "double", ops.BOOL: "i1"}
+_KINDS = {element: kind for kind, element in TYPES.items()}
+_MANGLED = {"half": "f16", "float": "f32", "double": "f64", "ptr": "p0"}
 EVERYWHERE = -1  # The segment of constants and of the preamble.
 CACHE_LINE = 64
 LONG_BLOCK = 2000  # In lines. LLVM's time grows with the square of a block's length.
@@ -37,6 +39,14 @@ class Reg:
     def mangled(self) -> str:
         return (f"v{self.width}" if self.width else "") + _MANGLED.get(self.element, self.element)
 
+    @property
+    def kind(self) -> Kind:
+        return _KINDS[self.element]
+
+    def like(self, number: float) -> "Reg":
+        """A scalar constant of this register's type."""
+        return constant(self.kind, ops.to_bits(number, self.kind))
+
     def __str__(self) -> str:
         return f"{self.type} {self.name}"
 
@@ -46,8 +56,10 @@ def type_of(element: str, width: int) -> str:
 
 
 def constant(kind: Kind, bits: int) -> Reg:
-    if kind is not ops.F32:
-        name = str(ops.bits_signed(bits)) if kind is ops.I32 else "true" if bits else "false"
+    if not kind.is_float:
+        name = ("false", "true")[bits] if kind is ops.BOOL else str(ops.bits_signed(bits, kind))
+    elif kind is not ops.F32:
+        name = f"0xH{bits:04X}" if kind is ops.F16 else f"0x{bits:016X}"
     elif math.isfinite(number := ops.bits_float(bits)):
         name = repr(number) if "." in repr(number) else f"{number:.1e}"
     else:
@@ -55,6 +67,15 @@ def constant(kind: Kind, bits: int) -> Reg:
     reg = Reg(TYPES[kind], 0, name)
     reg.bits = bits
     return reg
+
+
+def alignment(element: str) -> int:
+    """What the host's memory can be trusted to have: no more than a word's."""
+    return {"i8": 1, "i16": 2}.get(element, 4)
+
+
+def _frame_bytes(element: str, width: int) -> int:
+    return (8 if element in ("i64", "double") else 4) * max(width, 1)
 
 
 def integer(value: int) -> Reg:
@@ -148,7 +169,7 @@ class Emitter:
         """A variable that LLVM will make a phi of, unless it must last across a barrier."""
         if not lasting:
             return self.alloca(element, width)
-        return Slot(self, element, width, self.reserve(4 * max(width, 1)))
+        return Slot(self, element, width, self.reserve(_frame_bytes(element, width)))
 
     def reserve(self, size: int) -> int:
         """The offset of so many new bytes in the frame."""
@@ -164,7 +185,7 @@ class Emitter:
         if reg.segment == self.segment or reg.segment == EVERYWHERE:
             return reg
         if reg not in self._spills:
-            at = self._spills[reg] = self.reserve(4 * max(reg.width, 1))
+            at = self._spills[reg] = self.reserve(_frame_bytes(reg.element, reg.width))
             self.lines[reg.line] += (
                 f"\n  {reg.name}.home = getelementptr i8, ptr %frame, i64 {at}"
                 f"\n  store {reg}, ptr {reg.name}.home, align 4"
@@ -240,10 +261,11 @@ class Emitter:
         return self.call(first.element, first.width, f"{name}.{first.mangled}", *arguments)
 
     def load(self, element: str, width: int, pointer: Reg) -> Reg:
-        return self.value(element, width, f"load {type_of(element, width)}, {pointer}, align 4")
+        text = f"load {type_of(element, width)}, {pointer}, align {alignment(element)}"
+        return self.value(element, width, text)
 
     def store(self, value: Reg, pointer: Reg) -> None:
-        self.do(f"store {value}, {pointer}, align 4")
+        self.do(f"store {value}, {pointer}, align {alignment(value.element)}")
 
     def offset(self, pointer: Reg, words: Reg, element: str = "i32") -> Reg:
         if words.bits == 0:

@@ -10,8 +10,10 @@ from glslc.ir.ssa.nodes import Code, Value
 from glslc.ir.stage import Stage
 from glslc.lowering.to_llvm import runs, subgroups
 from glslc.lowering.to_llvm.alu import operate
+from glslc.lowering.to_llvm.atomics import atomic
 from glslc.lowering.to_llvm.emitter import (
     EVERYWHERE,
+    TYPES,
     Reg,
     Slot,
     constant,
@@ -76,7 +78,7 @@ class Instructions:
     def compute(self, value: Value, operands: list[Reg]) -> Reg | None:
         out, op = self.out, value.op
         if op.meaning:
-            return operate(out, op.name, *operands)
+            return operate(out, op.name, *operands, to=value.type if op.converts else None)
         if value.memory:
             return self.access(value, operands)
         match op:
@@ -98,7 +100,7 @@ class Instructions:
             case _ if self.code.stage is Stage.FRAGMENT:
                 return subgroups.derivative(out, op, self.mask, *operands)
             case _:
-                return zero("float", 0)
+                return zero(TYPES[value.type], 0)
         return None
 
     def access(self, value: Value, operands: list[Reg]) -> Reg | None:
@@ -118,7 +120,7 @@ class Instructions:
             case ops.ARRAY_LENGTH:
                 return memories.length(access, operands, operands[-1])
             case _:
-                return memories.atomic(value.op, access, operands, self.participants())
+                return atomic(memories, value.op, access, operands, self.participants())
         return None
 
 

@@ -2,11 +2,19 @@
 
 from collections.abc import Callable, Sequence
 
-from glslc.ir.ops import Kind
+from glslc.ir.layout import WORD
+from glslc.ir.ops import I32, Kind
 from glslc.ir.ssa.launch import EXTENT, NARROW, Launch, Shape, key_of
 from glslc.ir.ssa.memory import Access, Memory
 from glslc.lowering.to_llvm.emitter import Reg, integer, integers, zero
-from glslc.lowering.to_llvm.memory import Memories, from_words, lane_numbers, to_word
+from glslc.lowering.to_llvm.memory import (
+    Memories,
+    from_words,
+    join_words,
+    lane_numbers,
+    split_words,
+    to_word,
+)
 
 
 class Interface:
@@ -47,6 +55,8 @@ class Interface:
             self.inputs[memory] = self.memories.load_masked("i32", *self.rows(memory, memory.size))
 
     def load(self, kind: Kind, access: Access) -> Reg:
+        if access.size > WORD:
+            return join_words(self.out, kind, *[self.load(I32, half) for half in access.halves()])
         out, memory = self.out, access.memory
         if memory.size and memory in self.inputs:
             order = range(access.word, out.lanes * memory.size, memory.size)
@@ -56,8 +66,9 @@ class Interface:
         return from_words(out, words, kind)
 
     def store(self, access: Access, value: Reg) -> None:
-        words = self.out.splat(to_word(self.out, value))
-        self.outputs.setdefault(access.memory, {})[access.word] = words
+        for half, word in split_words(self.out, access, value):
+            words = self.out.splat(to_word(self.out, word))
+            self.outputs.setdefault(half.memory, {})[half.word] = words
 
     def flush(self) -> None:
         """Write the outputs, at the end of a batch."""

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from glslc.ir import ops
 from glslc.ir.layout import WORD, round_up
-from glslc.ir.ops import Kind, Op
+from glslc.ir.ops import Kind
 from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.launch import RESOURCES, Key, key_of
 from glslc.ir.ssa.memory import Access, Memory
@@ -19,24 +19,21 @@ from glslc.lowering.to_llvm.emitter import (
     TYPES,
     Emitter,
     Reg,
+    alignment,
     integer,
     integers,
     zero,
 )
 
 TABLE = Reg("ptr", 0, "%units")
-ALIGN = integer(WORD)
 _PROVIDED = (Storage.INPUT, Storage.OUTPUT, Storage.UNIFORM, Storage.BUFFER)
-_READ_MODIFY_WRITE = {
-    "iadd": "add", "imin": "min", "imax": "max", "umin": "umin", "umax": "umax",
-    "iand": "and", "ior": "or", "ixor": "xor",
-}  # fmt: skip
 
 
 class Address(NamedTuple):
     base: Reg
-    offset: Reg  # In words.
+    offset: Reg  # In elements.
     valid: Reg | None
+    element: str = "i32"
 
     @property
     def is_scalar(self) -> bool:
@@ -44,13 +41,13 @@ class Address(NamedTuple):
 
     @property
     def start(self) -> Reg | None:
-        """The offset of lane 0, if the lanes address consecutive words."""
+        """The offset of lane 0, if the lanes address consecutive elements."""
         linear = self.offset.linear
         return linear[0] if linear and linear[1] == 1 and not self.base.width else None
 
 
 class Memories:
-    """The kernel is given a table with a pointer and a size in words for each unit.
+    """The kernel gets a table with a pointer, a size in words and one in bytes for each unit.
 
     Entry 0 is empty, and stands in for a unit that does not exist. Then come the memories, as
     `slots` lists them, and last the resources, however many there are.
@@ -67,7 +64,7 @@ class Memories:
             self._first[key], count = count, count + units
         self.shared_bytes = 0
         self._homes = {m: self._place(m) for m in memories if m.storage not in _PROVIDED}
-        self._units: dict[tuple[Key, int], tuple[Reg, Reg]] = {}
+        self._units: dict[tuple[Key, int, int], tuple[Reg, Reg]] = {}
         out.globals[f"@zeros = private constant <{out.lanes} x i32> zeroinitializer"] = None
         self.zeros = Reg("ptr", 0, "@zeros")
         self.trash = out.alloca("i32", out.lanes).pointer  # Takes the writes that are dropped.
@@ -90,36 +87,43 @@ class Memories:
 
     # Addresses.
 
-    def unit(self, key: Key, number: Reg) -> tuple[Reg, Reg]:
-        """The pointer and the size of a unit."""
+    def unit(self, key: Key, number: Reg, grain: int = WORD) -> tuple[Reg, Reg]:
+        """The pointer to a unit, and its size in steps of `grain` bytes."""
         if number.bits is None:
-            return self._look_up(key, number)
-        if (key, number.bits) not in self._units:
+            return self._look_up(key, number, grain)
+        if (key, number.bits, grain) not in self._units:
             if not self.out.may_hoist:
-                return self._look_up(key, number)
+                return self._look_up(key, number, grain)
             with self.out.hoisted():
-                self._units[key, number.bits] = self._look_up(key, number)
-        return self._units[key, number.bits]
+                self._units[key, number.bits, grain] = self._look_up(key, number, grain)
+        return self._units[key, number.bits, grain]
 
-    def _look_up(self, key: Key, number: Reg) -> tuple[Reg, Reg]:
+    def _look_up(self, key: Key, number: Reg, grain: int) -> tuple[Reg, Reg]:
         out = self.out
         entry = out.binary("add", number, integer(self._first[key]))
         entry = out.select(out.binary("icmp ult", entry, self.entries), entry, integer(0))
         pointer = out.offset(TABLE, entry, "{ptr, i64}")
-        size = out.offset(pointer, integer(1), "ptr")
+        size = out.offset(out.offset(pointer, integer(1), "ptr"), integer(grain < WORD))
         if number.width:
-            return self.gather("ptr", pointer, None), self.gather("i32", size, None)
-        return out.load("ptr", 0, pointer), out.load("i32", 0, size)
+            base, size = self.gather("ptr", pointer, None), self.gather("i32", size, None)
+        else:
+            base, size = out.load("ptr", 0, pointer), out.load("i32", 0, size)
+        return base, out.binary("lshr", size, integer(1)) if grain == 2 else size
 
     def _moved(self, access: Access, indices: Sequence[Reg]) -> tuple[Reg, Reg, Reg | None]:
         """How far the indices move the offset and the unit, and whether they are in range."""
-        out, key = self.out, (access.subscripts, access.unit, *indices[: len(access.subscripts)])
+        out, key = (
+            self.out,
+            (access.subscripts, access.unit, access.grain, *indices[: len(access.subscripts)]),
+        )
         if key not in out.local:
             moved, valid = [integer(0), integer(access.unit)], None
             for subscript, index in zip(access.subscripts, indices, strict=False):
                 valid = out.both(valid, out.binary("icmp ult", index, integer(subscript.length)))
                 side, stride = (
-                    (1, subscript.units) if subscript.units else (0, subscript.stride // WORD)
+                    (1, subscript.units)
+                    if subscript.units
+                    else (0, subscript.stride // access.grain)
                 )
                 if index.bits is not None:
                     index = integer(index.bits * stride)
@@ -132,13 +136,13 @@ class Memories:
         return out.local[key]
 
     def address(self, access: Access, indices: Sequence[Reg]) -> Address:
-        out, memory = self.out, access.memory
+        out, memory, grain = self.out, access.memory, access.grain
         offset, unit, valid = self._moved(access, indices)
         scale = out.lanes if memory.storage is Storage.TEMPORARY and memory.divergent else 1
         if memory.storage in _PROVIDED:
-            base, size = self.unit(key_of(memory), unit)
+            base, size = self.unit(key_of(memory), unit, grain)
             if memory.size is None:
-                room = out.intrinsic("usub.sat", *out.alike(size, integer(access.word)))
+                room = out.intrinsic("usub.sat", *out.alike(size, integer(access.offset // grain)))
                 valid = out.both(valid, out.binary("icmp ult", offset, room))
         elif memory.storage is Storage.TEMPORARY:
             base = out.in_frame(self._homes[memory])
@@ -149,54 +153,86 @@ class Memories:
         if scale > 1:  # Each word of a divergent private array is a whole vector.
             offset = operate(out, "imul", offset, integer(scale))
             offset = operate(out, "iadd", offset, lane_numbers(out))
-        return Address(out.offset(base, integer(access.word * scale)), offset, valid)
+        if access.offset % WORD:  # The base stays on a word, which `_gather_narrow` relies on.
+            offset = operate(out, "iadd", offset, integer(access.offset % WORD // grain))
+        base = out.offset(base, integer(access.word * scale))
+        return Address(base, offset, valid, f"i{8 * grain}")
+
+    def pointer(self, address: Address, offset: Reg) -> Reg:
+        """LLVM takes an index as signed, and a count of bytes may need all 32 bits."""
+        index = self.out.cast("zext", offset, "i64") if address.element == "i8" else offset
+        return self.out.offset(address.base, index, address.element)
 
     # Accesses.
 
     def gather(self, element: str, pointers: Reg, mask: Reg | None) -> Reg:
         out, empty = self.out, zero(element, self.out.lanes)
         name = f"masked.gather.{empty.mangled}.{pointers.mangled}"
-        return out.call(element, out.lanes, name, pointers, ALIGN, out.mask(mask), empty)
+        return out.call(element, out.lanes, name, pointers, _align(element), out.mask(mask), empty)
 
     def scatter(self, value: Reg, pointers: Reg, mask: Reg | None) -> None:
         name = f"masked.scatter.{value.mangled}.{pointers.mangled}"
-        self.out.call("void", 0, name, value, pointers, ALIGN, self.out.mask(mask))
+        self.out.call("void", 0, name, value, pointers, _align(value.element), self.out.mask(mask))
 
     def load_masked(self, element: str, pointer: Reg, mask: Reg) -> Reg:
         empty = zero(element, mask.width)
         name = f"masked.load.{empty.mangled}.p0"
-        return self.out.call(element, mask.width, name, pointer, ALIGN, mask, empty)
+        return self.out.call(element, mask.width, name, pointer, _align(element), mask, empty)
 
     def store_masked(self, value: Reg, pointer: Reg, mask: Reg) -> None:
-        self.out.call("void", 0, f"masked.store.{value.mangled}.p0", value, pointer, ALIGN, mask)
+        self.out.call(
+            "void",
+            0,
+            f"masked.store.{value.mangled}.p0",
+            value,
+            pointer,
+            _align(value.element),
+            mask,
+        )
 
     def load(self, kind: Kind, access: Access, indices: Sequence[Reg]) -> Reg:
-        out, address = self.out, self.address(access, indices)
-        base, offset, valid = address
-        element = "i32" if kind is ops.BOOL else TYPES[kind]
+        out = self.out
+        if access.size > WORD:
+            low, high = [self.load(ops.I32, half, indices) for half in access.halves()]
+            return join_words(out, kind, low, high)
+        _, offset, valid, element = address = self.address(access, indices)
+        element = TYPES[kind] if kind is ops.F32 else element
         start = offset if address.is_scalar else address.start
-        if start is None:
-            words = self.gather(element, out.splat(out.offset(base, offset)), valid)
+        if start is None and access.size < WORD:
+            words = self._gather_narrow(address, access.size)
+        elif start is None:
+            words = self.gather(element, out.splat(self.pointer(address, offset)), valid)
         elif valid and valid.width:
-            words = self.load_masked(element, out.offset(base, start), valid)
+            words = self.load_masked(element, self.pointer(address, start), valid)
         else:
-            pointer = out.offset(base, start)
+            pointer = self.pointer(address, start)
             pointer = out.select(valid, pointer, self.zeros) if valid else pointer
             words = out.load(element, offset.width, pointer)
         return from_words(out, words, kind)
 
+    def _gather_narrow(self, address: Address, size: int) -> Reg:
+        """No CPU gathers bytes or half words, so gather the words that hold them, and shift."""
+        out = self.out
+        byte = operate(out, "ishl", address.offset, integer(size // 2))
+        pointers = out.offset(address.base, operate(out, "ushr", byte, integer(2)))
+        words = self.gather("i32", out.splat(pointers), address.valid)
+        return operate(out, "ushr", words, out.binary("shl", byte, integer(3)))
+
     def store(self, access: Access, indices: Sequence[Reg], value: Reg, mask: Reg | None) -> None:
-        out, address = self.out, self.address(access, indices)
-        base, offset, valid = address
-        value = to_word(out, value) if value.element == "i1" else value
+        for part, bits in split_words(self.out, access, value):
+            self._store(self.address(part, indices), bits, mask)
+
+    def _store(self, address: Address, value: Reg, mask: Reg | None) -> None:
+        out, (_, offset, valid, element) = self.out, address
+        value = value if value.element == "float" else to_word(out, value, element)
         if address.is_scalar and not value.width:
             wanted = out.any(out.both(valid, out.any(mask)))
-            out.store(value, out.select(wanted, out.offset(base, offset), self.trash))
+            out.store(value, out.select(wanted, self.pointer(address, offset), self.trash))
         elif start := address.start:
             active = out.mask(out.both(valid, mask))
-            self.store_masked(out.splat(value), out.offset(base, start), active)
+            self.store_masked(out.splat(value), self.pointer(address, start), active)
         else:
-            pointers = out.splat(out.offset(base, offset))
+            pointers = out.splat(self.pointer(address, offset))
             self.scatter(out.splat(value), pointers, out.both(valid, mask))
 
     def clear(self, memory: Memory) -> None:
@@ -206,36 +242,10 @@ class Memories:
 
     def length(self, access: Access, indices: Sequence[Reg], stride: Reg) -> Reg:
         out, (_, unit, valid) = self.out, self._moved(access, indices)
-        size = self.unit(key_of(access.memory), unit)[1]
-        room = out.intrinsic("usub.sat", *out.alike(size, integer(access.word)))
+        size = self.unit(key_of(access.memory), unit, access.grain)[1]
+        room = out.intrinsic("usub.sat", *out.alike(size, integer(access.offset // access.grain)))
         length = operate(out, "udiv", room, stride)
         return out.select(valid, length, integer(0)) if valid else length
-
-    def atomic(self, op: Op, access: Access, operands: Sequence[Reg], mask: Reg | None) -> Reg:
-        """A loop over the active lanes, lowest first."""
-        out, (base, offset, valid) = self.out, self.address(access, operands)
-        values, pointers = operands[len(access.subscripts) :], out.offset(base, offset)
-        waiting, results = out.alloca(f"i{out.lanes}", 0), out.alloca(values[0].element, out.lanes)
-        waiting.store(out.bits(out.mask(out.both(valid, mask))))
-        results.clear()
-        turn, done = out.label("atomic"), out.label("done")
-        out.enter(turn)
-        bits = waiting.load()
-        out.unless(out.binary("icmp ne", bits, zero(bits.element, 0)), done)
-        waiting.store(out.binary("and", bits, out.binary("add", bits, Reg(bits.element, 0, "-1"))))
-        lane = out.intrinsic("cttz", bits, zero("i1", 0))
-        arguments = ", ".join([str(out.extract(reg, lane)) for reg in (pointers, *values)])
-        if len(values) == 2:
-            pair = out.value("{i32, i1}", 0, f"cmpxchg {arguments} seq_cst seq_cst")
-            old = out.value("i32", 0, f"extractvalue {pair}, 0")
-        else:
-            name = _READ_MODIFY_WRITE[op.combines.name] if op.combines else "xchg"
-            old = out.value(values[0].element, 0, f"atomicrmw {name} {arguments} seq_cst")
-        text = f"insertelement {results.load()}, {old}, {lane}"
-        results.store(out.value(old.element, out.lanes, text))
-        out.jump(turn)
-        out.start(done)
-        return results.load()
 
 
 def lane_numbers(out: Emitter) -> Reg:
@@ -244,13 +254,37 @@ def lane_numbers(out: Emitter) -> Reg:
     return numbers
 
 
-def to_word(out: Emitter, value: Reg) -> Reg:
-    if value.element == "i32":
-        return value
-    return out.cast("zext" if value.element == "i1" else "bitcast", value, "i32")
+def to_word(out: Emitter, value: Reg, element: str = "i32") -> Reg:
+    """The bits of a value, as an integer that is at least as wide."""
+    bits = operate(out, "f2bits", value) if value.kind.is_float else value
+    return bits if bits.element == element else out.cast("zext", bits, element)
 
 
 def from_words(out: Emitter, words: Reg, kind: Kind) -> Reg:
+    """The value whose bits are the lowest of `words`."""
     if kind is ops.BOOL:
         return out.binary("icmp ne", words, integer(0))
-    return words if words.element == TYPES[kind] else out.cast("bitcast", words, TYPES[kind])
+    if words.kind is kind:
+        return words
+    bits = operate(out, "u2u", words, to=ops.integer_kind(kind))
+    return operate(out, "bits2f", bits) if kind.is_float else bits
+
+
+def split_words(out: Emitter, access: Access, value: Reg) -> list[tuple[Access, Reg]]:
+    """A 64-bit store as two of a word each, and any other as it is."""
+    if access.size <= WORD:
+        return [(access, value)]
+    bits = to_word(out, value, "i64")
+    parts = bits, operate(out, "ushr", bits, integer(32))
+    return [
+        (half, out.cast("trunc", x, "i32")) for half, x in zip(access.halves(), parts, strict=True)
+    ]
+
+
+def join_words(out: Emitter, kind: Kind, low: Reg, high: Reg) -> Reg:
+    top = operate(out, "ishl", out.cast("zext", high, "i64"), integer(32))
+    return from_words(out, out.binary("or", top, out.cast("zext", low, "i64")), kind)
+
+
+def _align(element: str) -> Reg:
+    return integer(alignment(element))

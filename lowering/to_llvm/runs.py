@@ -45,7 +45,10 @@ def _is_scattered(value: Value) -> bool:
     is_private = value.access.memory.storage is Storage.TEMPORARY
     pairs = zip(value.access.subscripts, value.operands, strict=False)
     divergent = [step for step, index in pairs if index.divergent]
-    return not is_private and bool(divergent) and not any(step.units for step in divergent)
+    is_word = value.access.size == WORD
+    return (
+        is_word and not is_private and bool(divergent) and not any(step.units for step in divergent)
+    )
 
 
 def _continues(last: Value, value: Value) -> bool:

@@ -3,7 +3,7 @@
 from glslc.ir import ops
 from glslc.ir.ops import Op, lanes
 from glslc.lowering.to_llvm.alu import operate
-from glslc.lowering.to_llvm.emitter import Emitter, Reg, constant, integer, zero
+from glslc.lowering.to_llvm.emitter import Emitter, Reg, integer, zero
 
 
 def derivative(out: Emitter, op: Op, mask: Reg | None, x: Reg) -> Reg:
@@ -14,12 +14,13 @@ def derivative(out: Emitter, op: Op, mask: Reg | None, x: Reg) -> Reg:
         return out.select(out.shuffle(mask, order), theirs, x) if mask else theirs
 
     high, low = lanes.derivative(op, out.lanes)
-    return out.binary("fsub", read(high), read(low))
+    return operate(out, "fsub", read(high), read(low))
 
 
 def subgroup(out: Emitter, op: Op, active: Reg, x: Reg, other: Reg | None = None) -> Reg:
     if op.combines:
-        identity = out.splat(constant(op.result, op.combines.identity or 0))
+        assert op.combines.identity is not None
+        identity = out.splat(x.like(op.combines.identity))
         x = out.select(active, x, identity)
         for left, right in lanes.collective(op, out.lanes, other.bits if other else None):
             moved = out.shuffle(x, [lane if lane >= 0 else out.lanes for lane in left], identity)

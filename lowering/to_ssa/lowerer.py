@@ -25,7 +25,7 @@ from glslc.ir.ssa.context import Context
 from glslc.ir.ssa.nodes import Code, Value, ends_in_break
 from glslc.ir.tree import nodes as tree
 from glslc.ir.tree.nodes import Body, Expression, Function, Label, Module, Statement, Variable
-from glslc.ir.types import BOOL, Base
+from glslc.ir.types import BOOL
 from glslc.lowering.to_ssa.places import Place, Places
 from glslc.lowering.to_ssa.registers import Scalars
 from glslc.lowering.to_ssa.survey import survey
@@ -307,7 +307,7 @@ class Lowerer:
         self.at(node)
         self.builder.accuracy = node.accuracy
         for base, a, b in zip(node.left.type.bases, left, right, strict=True):
-            same = self.builder.emit("feq" if base is Base.FLOAT else "ieq", a, b)
+            same = self.builder.emit("feq" if base.is_float else "ieq", a, b)
             result = self.builder.emit("iand", result, same) if result else same
         self.builder.accuracy = FULL
         return result or self.builder.constant(True)
@@ -329,7 +329,8 @@ class Lowerer:
             builder.emit("discard_if", True) if op is ops.DISCARD else builder.operate(op, ())
             return []
         builder.accuracy = node.accuracy
-        results = [builder.operate(op, row) for row in _rows(arguments, node.type.size)]
+        to = KINDS[node.type.bases[0]]
+        results = [builder.operate(op, row, to) for row in _rows(arguments, node.type.size)]
         builder.accuracy = FULL
         return results
 

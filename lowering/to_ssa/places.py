@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from glslc.ir import limits
 from glslc.ir.errors import CompileError
-from glslc.ir.layout import WORD, Layout, lay_out, lay_out_block
+from glslc.ir.layout import WORD, Layout, as_words, lay_out, lay_out_block, word_count
 from glslc.ir.ops import I32, KINDS, LOAD, OPS, STORE, VOID, Op
 from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.builder import Builder
@@ -51,10 +51,12 @@ class Place(NamedTuple):
 
     def accesses(self, scalars: list[int]) -> list[Access]:
         assert self.start
-        memory, offset, subscripts, unit, path = self.start
+        memory, offset, subscripts, unit, path, _ = self.start
         offsets, paths = self.layout.offsets(), scalar_paths(self.layout.type)
+        sizes = self.layout.scalar_sizes()
         return [
-            Access(memory, offset + offsets[n], subscripts, unit, path + paths[n]) for n in scalars
+            Access(memory, offset + offsets[n], subscripts, unit, path + paths[n], sizes[n])
+            for n in scalars
         ]
 
 
@@ -97,7 +99,7 @@ class Places:
         """The memory through which the host or the other stage sees a variable."""
         storage, type = variable.storage, variable.type
         readonly = storage in (Storage.INPUT, Storage.UNIFORM)
-        memory = Memory(variable.interface_name, storage, type.size or None, readonly)
+        memory = Memory(variable.interface_name, storage, word_count(type) or None, readonly)
         memory.variable = variable
         if variable.block and storage in (Storage.UNIFORM, Storage.BUFFER):
             is_aliased = memory.name in self.builder.context.aliased
@@ -109,21 +111,21 @@ class Places:
 
     def table(self, constant: Constant, name: str = "") -> Place:
         if constant not in self._tables:
-            memory = Memory(name or "table", Storage.CONSTANT, len(constant.bits), readonly=True)
-            memory.data = constant.bits
+            data = as_words(constant.type, constant.bits)
+            memory = Memory(name or "table", Storage.CONSTANT, len(data), readonly=True, data=data)
             memory.variable = Variable(memory.name, constant.type, Storage.CONSTANT, value=constant)
             self._tables[constant] = Place.whole(memory, constant.type)
         return self._tables[constant]
 
     def _allocate(self, variable: Variable, storage: Storage) -> Place:
-        self._bytes[storage] += variable.type.size * WORD
+        self._bytes[storage] += word_count(variable.type) * WORD
         if self._bytes[storage] > _BUDGETS[storage]:
             what = "shared variables per work group"
             what = what if storage is Storage.SHARED else "private variables per invocation"
             subject = f"'{variable.name}'" if variable.name else f"this {variable.type}"
             message = f"exceeds the limit of {_BUDGETS[storage] >> 20} MB of {what}"
             raise CompileError.at(variable.location, f"{subject} {message}")
-        memory = Memory(variable.name or "temporary", storage, variable.type.size)
+        memory = Memory(variable.name or "temporary", storage, word_count(variable.type))
         memory.variable = variable
         return Place.whole(memory, variable.type)
 
@@ -228,8 +230,12 @@ class Places:
         return builder.code.constant(operands[0].type, 0)
 
     def array_length(self, place: Place) -> Value:
-        operands = [*place.indices, self.builder.constant(place.layout.stride // WORD)]
-        return self.builder.make(OPS["array_length"], I32, operands, place.start)
+        """The buffer is measured in words, or in bytes if the elements do not lie on words."""
+        assert place.start
+        stride = place.layout.stride
+        start = place.start._replace(size=1 if (stride | place.start.offset) % WORD else WORD)
+        operands = [*place.indices, self.builder.constant(stride // start.size)]
+        return self.builder.make(OPS["array_length"], I32, operands, start)
 
     def _charge(self, place: Place) -> None:
         """Count the copies that the call graph does not show, such as those of arguments."""

@@ -1,53 +1,92 @@
 """The op table's meanings, and the code generator's agreement with every row."""
 
+import platform
 from fractions import Fraction
 
 import numpy as np
 import pytest
 
 from glslc.ir import ops
-from glslc.ir.ops import ALU, ANY, F32, I32, OPS, float_bits, fold
+from glslc.ir.ops import ALU, DTYPES, F16, F32, F64, I32, INTEGERS, OPS, float_bits, fold
+from glslc.runtime import machine_code
 
 INT_MIN = 1 << 31
-ROWS = [(op, kind) for op in ALU for kind in (op.any_kinds if ANY in op.operands else [ANY])]
 
 
-def signature(op, free):
-    return [free if kind is ANY else kind for kind in (op.result, *op.operands)]
+def operands_for(ssa, kinds):
+    """Edge values, and then random bits at every magnitude."""
+    rng = np.random.default_rng(0)
+    random = rng.integers(0, 2**64, (3000, len(kinds)), np.uint64)
+    random[:1000] >>= rng.integers(0, 64, (1000, len(kinds)), np.uint64)
+    random[:, [kind is ops.BOOL for kind in kinds]] &= 1
+    return np.concatenate([ssa.edge_rows(kinds, 3000).astype(np.uint64), random])
 
 
-def program(op, free):
-    """One op on the words of @a."""
-    _, *kinds = signature(op, free)
-    loads = "".join(f"%{i} = load.{kind} @a+{i}\n" for i, kind in enumerate(kinds))
-    operands = ", ".join(f"%{i}" for i in range(len(kinds)))
-    return (
-        f"stage vert\n@a = in[{len(kinds)}] readonly\n@r = out[1]\n"
-        f"{loads}%r = {op.name} {operands}\nstore @r+0, %r"
-    )
+def run_on_machine(ssa, body, kinds, rows, results=1):
+    """Each operand and each result has two words, which is enough for any type."""
+    loads = "".join(f"%{i} = load.{kind} @a+{2 * i}\n" for i, kind in enumerate(kinds))
+    text = f"stage vert\n@a = in[{2 * len(kinds)}] readonly\n@r = out[{2 * results}]\n{loads}{body}"
+    return ssa.run(ssa.parse(text), {"a": rows.view(np.uint32)}, "jit")["r"].view(np.uint64)
 
 
-@pytest.mark.parametrize(("op", "free"), ROWS, ids=str)
-def test_machine_code_gives_each_rows_meaning_on_edge_values(ssa, op, free):
-    result, *kinds = signature(op, free)
-    rows = ssa.edge_rows(kinds)
+def check_row(ssa, op, result, *kinds):
+    rows = operands_for(ssa, kinds)
     with np.errstate(all="ignore"):
         columns = [ops.to_lanes(rows[:, i].copy(), kind) for i, kind in enumerate(kinds)]
         expected = ssa.canonical(ops.to_words(op.apply(result, *columns)), result)
-    found = ssa.run(ssa.parse(program(op, free)), {"a": rows}, "jit")["r"][:, 0]
-    np.testing.assert_array_equal(ssa.canonical(found, result), expected)
+    name = f"{op}.{result}" if op.converts else op.name
+    body = f"%r = {name} {', '.join(f'%{i}' for i in range(len(kinds)))}\nstore @r+0, %r"
+    found = run_on_machine(ssa, body, kinds, rows)[:, 0]
+    np.testing.assert_array_equal(ssa.canonical(found, result), expected, f"{result} {kinds}")
+
+
+@pytest.mark.parametrize("op", ALU, ids=str)
+def test_machine_code_gives_each_rows_meaning_at_every_width(ssa, op):
+    for signature in op.signatures():
+        check_row(ssa, op, *signature)
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="names an x86-64 CPU")
+@pytest.mark.parametrize("name", ["fadd", "fdiv", "ffma", "fneg", "fmin", "f2f", "i2f", "bcsel"])
+def test_half_floats_round_the_same_without_hardware_for_them(ssa, name, monkeypatch):
+    machine_code.host()
+    monkeypatch.setattr(machine_code, "host", lambda: machine_code.Cpu("x86-64-v2", ""))
+    for signature in OPS[name].signatures():
+        if F16 in signature:
+            check_row(ssa, OPS[name], *signature)
 
 
 @pytest.mark.parametrize("name", ["idiv", "irem", "udiv", "umod", "ishl", "ishr", "ushr"])
 def test_a_constant_second_operand_changes_no_result(ssa, name):
-    rows = ssa.edge_rows([I32])
-    constants = [ops.bits_signed(int(bits)) for bits in rows[:, 0]]
-    body = "".join(
-        f"%r{i} = {name} %a, {k}\nstore @r+{i}, %r{i}\n" for i, k in enumerate(constants)
-    )
-    text = f"stage vert\n@a = in[1] readonly\n@r = out[{len(rows)}]\n%a = load.i32 @a+0\n{body}"
-    expected = [[fold(OPS[name], I32, int(a), int(b)) for b in rows[:, 0]] for a in rows[:, 0]]
-    assert ssa.run(ssa.parse(text), {"a": rows}, "jit")["r"].tolist() == expected
+    for signature in OPS[name].signatures():
+        kind, second = signature[1:]
+        rows, constants = ssa.edge_rows([kind]).astype(np.uint64), ssa.edge_rows([second])[:, 0]
+        body = "".join(
+            f"%r{i} = {name} %0, {k}:{second}\nstore @r+{2 * i}, %r{i}\n"
+            for i, k in enumerate(constants)
+        )
+        expected = [
+            [fold(OPS[name], signature, int(a), int(b)) for b in constants] for (a,) in rows
+        ]
+        assert run_on_machine(ssa, body, [kind], rows, len(constants)).tolist() == expected
+
+
+@pytest.mark.parametrize("kind", INTEGERS)
+def test_integer_meanings_are_those_of_unbounded_integers(ssa, kind):
+    for a, b in ssa.edge_rows([kind, kind]).tolist():
+        x, y = ops.bits_signed(a, kind), ops.bits_signed(b, kind)
+        quotient = int(Fraction(x, y)) if y else -1
+        expected = {
+            "idiv": quotient,
+            "irem": x - quotient * y,
+            "udiv": a // b if b else -1,
+            "imul_high": x * y >> kind.width,
+            "umul_high": a * b >> kind.width,
+        }
+        for name, number in expected.items():
+            assert fold(OPS[name], (kind,) * 3, a, b) == number & kind.mask, (name, a, b)
+        assert fold(OPS["ufind_msb"], (I32, kind), a) == a.bit_length() - 1 & I32.mask
+        assert fold(OPS["bitfield_reverse"], (kind,) * 2, a) == int(f"{a:0{kind.width}b}"[::-1], 2)
 
 
 @pytest.mark.parametrize(
@@ -85,20 +124,21 @@ def test_what_glsl_leaves_open_has_the_documented_value(name, operands, expected
     def bits(x):
         return float_bits(x) if isinstance(x, float) else x & ops.ALL_BITS
 
-    assert fold(OPS[name], I32, *map(bits, operands)) == bits(expected)
+    assert fold(OPS[name], OPS[name].signatures()[0], *map(bits, operands)) == bits(expected)
 
 
 def test_fma_rounds_once():
     # The product is just below a tie between two floats, by less than float64 can hold.
     a, b, c = np.float32([1 + 2**-23, 2**-24 - 2**-47, 1 + 2**-23])
     assert np.float32(float(a) * float(b) + float(c)) != c
-    assert fold(OPS["ffma"], F32, *map(float_bits, (a, b, c))) == float_bits(c)
+    assert fold(OPS["ffma"], (F32,) * 4, *map(float_bits, (a, b, c))) == float_bits(c)
 
 
-def test_fma_is_the_float_nearest_to_the_exact_result():
-    a, b = np.random.default_rng(1).standard_normal((2, 500)).astype(np.float32)
-    c = -(a * b) * np.float32(1 + 2**-20)
-    for *operands, found in zip(a, b, c, OPS["ffma"].apply(F32, a, b, c), strict=True):
+@pytest.mark.parametrize("kind", [F16, F32, F64])
+def test_fma_is_the_float_nearest_to_the_exact_result(kind):
+    a, b = np.random.default_rng(1).standard_normal((2, 500)).astype(DTYPES[kind])
+    c = -np.nextafter(a * b, 0)
+    for *operands, found in zip(a, b, c, OPS["ffma"].apply(kind, a, b, c), strict=True):
         x, y, z = (Fraction(float(each)) for each in operands)
         errors = [
             abs(Fraction(float(near)) - (x * y + z))

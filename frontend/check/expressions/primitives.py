@@ -1,7 +1,7 @@
 """Rows of the op table as functions, such as `__fadd(a, b)`, for the built-in library alone."""
 
 from glslc.frontend.check.conversions import operation
-from glslc.ir.ops import OPS, Kind, Op
+from glslc.ir.ops import KINDS, OPS, Kind, Op
 from glslc.ir.source import Location
 from glslc.ir.tree.nodes import Expression, Swizzle
 from glslc.ir.types import VOID, Base, Numeric, Type, numeric
@@ -16,16 +16,14 @@ def primitive(name: str, arguments: list[Expression], at: Location) -> Expressio
 
 def _result(op: Op, arguments: list[Expression]) -> Type:
     """An op's result type: shaped like the widest argument, signed like the first integer."""
+    if op.result is Kind.VOID:
+        return VOID
     types = [type for argument in arguments if isinstance(type := argument.type, Numeric)]
-    match op.result:
-        case Kind.VOID:
-            return VOID
-        case Kind.F32:
-            base = Base.FLOAT
-        case Kind.BOOL:
-            base = Base.BOOL
-        case Kind.I32:
-            base = next((t.base for t in types if t.base in (Base.INT, Base.UINT)), Base.INT)
-        case _:  # Kind.ANY: that of the operand that may be of any kind.
-            base = types[op.operands.index(Kind.ANY) if op.operands else 0].base
+    if op.result is Kind.ANY:
+        base = types[op.operands.index(Kind.ANY) if op.operands else 0].base
+    else:
+        kind = op.type_for([KINDS[type.base] for type in types])
+        is_signed = next((type.base.is_signed for type in types if type.base.is_integer), True)
+        fitting = [base for base in Base if KINDS[base] is kind]
+        base = next((base for base in fitting if base.is_signed == is_signed), fitting[0])
     return max(types, key=lambda type: type.size, default=numeric(base)).with_base(base)

@@ -4,7 +4,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from glslc.ir.ops.arithmetic import Lanes
+from glslc.ir.ops import Lanes
 from glslc.ir.ssa.launch import Key, Words
 from glslc.tools.verifier.builds import Build
 from glslc.tools.verifier.reference import COMPUTED_NAN

@@ -15,8 +15,7 @@ import numpy as np
 from glslc.compiler.pipeline import LIBRARY
 from glslc.debug.formatting import scalar
 from glslc.ir.layout import WORD, lay_out, lay_out_block
-from glslc.ir.ops import BOOL, CONST, F32, I32, LOAD, to_words
-from glslc.ir.ops.arithmetic import Lanes
+from glslc.ir.ops import BOOL, CONST, F32, I32, LOAD, Lanes, to_words
 from glslc.ir.qualifiers import Storage
 from glslc.ir.source import NOWHERE, Location
 from glslc.ir.ssa.launch import DISCARDED, PIXEL, RESOURCES, Key, Launch, Shape, key_of

@@ -10,8 +10,7 @@ from math import prod
 import numpy as np
 
 from glslc.ir.layout import WORD, lay_out, lay_out_block
-from glslc.ir.ops import ALL_BITS, CONST, F32, I32, KINDS, Kind
-from glslc.ir.ops.arithmetic import Lanes
+from glslc.ir.ops import ALL_BITS, CONST, F32, I32, KINDS, Kind, Lanes
 from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.launch import EXTENT, Key, Launch, Shape, Triple, Units, Words, key_of
 from glslc.ir.ssa.memory import MAX_BYTES, Memory

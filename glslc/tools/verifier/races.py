@@ -9,8 +9,7 @@ the least and greatest lane and signature for each word.
 import numpy as np
 
 from glslc.ir import ops
-from glslc.ir.ops import LOAD
-from glslc.ir.ops.arithmetic import Lanes
+from glslc.ir.ops import LOAD, Lanes
 from glslc.ir.ssa.nodes import Value
 
 _UNSEEN = np.iinfo(np.int64).max

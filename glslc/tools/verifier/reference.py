@@ -9,8 +9,7 @@ from enum import StrEnum
 import numpy as np
 
 from glslc.ir import ops
-from glslc.ir.ops import BOOL, CALL, CONST, F32, LOAD, STORE, VOID, to_words
-from glslc.ir.ops.arithmetic import Lanes
+from glslc.ir.ops import BOOL, CALL, CONST, F32, LOAD, STORE, VOID, Lanes, to_words
 from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.launch import Launch, Shape, key_of
 from glslc.ir.ssa.nodes import Block, Code, If, Loop, Value, walk

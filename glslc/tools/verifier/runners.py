@@ -10,7 +10,7 @@ from glslc.compiler.passes import Phase
 from glslc.compiler.pipeline import LIBRARY
 from glslc.ir.errors import Timeout
 from glslc.ir.interpreter import NotUniform
-from glslc.ir.ops.arithmetic import Lanes
+from glslc.ir.ops import Lanes
 from glslc.ir.ssa.launch import Launch
 from glslc.ir.ssa.nodes import Code, Loop, Value
 from glslc.runtime.executable import Executable, jit

@@ -14,7 +14,7 @@ import numpy as np
 
 from glslc.ir.builtin_variables import builtin
 from glslc.ir.errors import UsageError
-from glslc.ir.ops.arithmetic import Lanes
+from glslc.ir.ops import Lanes
 from glslc.ir.ssa.launch import EXTENT, RESOURCES, Launch, Shape, Triple
 from glslc.ir.stage import Stage
 from glslc.runtime.binding.bindings import Bindings

@@ -16,8 +16,7 @@ import numpy as np
 from glslc.compiler.pipeline import LIBRARY
 from glslc.ir import ops
 from glslc.ir.interpreter import Interpreter
-from glslc.ir.ops import BOOL, CALL, CONST, I32, LOAD, PHI, STORE, Kind, to_lanes, to_words
-from glslc.ir.ops.arithmetic import Lanes
+from glslc.ir.ops import BOOL, CALL, CONST, I32, LOAD, PHI, STORE, Kind, Lanes, to_lanes, to_words
 from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.launch import Key, Launch, Shape, key_of
 from glslc.ir.ssa.nodes import Code, Value
@@ -112,8 +111,7 @@ class Solver:
         found = [lanes for lanes in known if lanes.dtype == ops.DTYPES[kind]]
         pairs = [(known[0], other)[::way] for other in known[1:4] for way in (1, -1)]
         for op in [ops.OPS[name] for name in _INVERSES.split()]:
-            types = [ops.DTYPES[I32 if each is ops.ANY else each] for each in op.operands or ()]
-            if (I32 if op.result is ops.ANY else op.result) is kind:
+            for types in [[ops.DTYPES[k] for k in s[1:]] for s in op.signatures() if s[0] is kind]:
                 for given in pairs if len(types) == 2 else [known[:1]]:
                     if [lanes.dtype for lanes in given] == types:
                         found.append(op.apply(kind, *given))

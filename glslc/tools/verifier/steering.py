@@ -13,8 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glslc.ir.ops import CONST, PHI
-from glslc.ir.ops.arithmetic import Lanes
+from glslc.ir.ops import CONST, PHI, Lanes
 from glslc.ir.qualifiers import Storage
 from glslc.ir.source import Location
 from glslc.ir.ssa.launch import EXTENT, RESOURCES, Shape

@@ -12,7 +12,7 @@ import numpy as np
 
 from glslc.ir.interpreter import Interpreter
 from glslc.ir.interpreter.memory import Memories
-from glslc.ir.ops.arithmetic import Lanes
+from glslc.ir.ops import Lanes
 from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.launch import Key, Launch, Shape, Triple, Units, Words, key_of
 from glslc.ir.ssa.memory import Memory

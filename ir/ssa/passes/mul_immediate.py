@@ -10,7 +10,7 @@ expands the multiplies that are left.
 from collections.abc import Callable
 from typing import NamedTuple
 
-from glslc.ir.ops import ALL_BITS, IADD, IMUL, ISUB, Op, bits_signed
+from glslc.ir.ops import ALL_BITS, I32, IADD, IMUL, ISUB, Op, bits_signed
 from glslc.ir.ssa.builder import Builder
 from glslc.ir.ssa.context import Context
 from glslc.ir.ssa.nodes import Block, Code, If, Loop, Value, walk
@@ -64,7 +64,7 @@ def _expand(code: Code, choose: Callable[[Product], Recipe | None], fuse: tuple[
     blocks = _blocks(code)
     for block in blocks:
         here = {node: None for node in block if type(node) is Value}
-        for multiply in [value for value in here if value.op is IMUL]:
+        for multiply in [value for value in here if value.op is IMUL and value.type is I32]:
             multiply.operands.sort(key=lambda factor: factor.bits is not None)  # A constant last.
             add = _only_add(multiply, fuse)
             # An add in another block may be in a loop, and one add takes only one product.

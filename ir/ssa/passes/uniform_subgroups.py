@@ -37,7 +37,9 @@ def fold_uniform_subgroups(code: Code, context: Context) -> bool:
         if _keeps_uniform_value(op):
             return value.operands[0]
         counts = [builder.emit("bit_count", builder.emit("ballot", True, word)) for word in (0, 1)]
-        return builder.emit("imul", value.operands[0], builder.emit("iadd", *counts))
+        count = builder.emit("iadd", *counts)
+        count = count if value.type is count.type else builder.emit("u2u", count, to=value.type)
+        return builder.emit("imul", value.operands[0], count)
 
     return rewrite(code, context, visit)
 

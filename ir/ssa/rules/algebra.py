@@ -117,6 +117,7 @@ RULES = [
     "(i2f (b2i a)) -> (b2f a)",
     "(f2i (b2f a)) -> (b2i a)",
     "(f2i (ftrunc a)) -> (f2i a)",
+    *[f"({op} a) -> a" for op in ("i2i", "u2u")],  # These fit only where the width is unchanged.
 ]
 
 

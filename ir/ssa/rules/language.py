@@ -2,18 +2,22 @@
 
     (iadd (iadd a #j) #k) -> (iadd a (iadd j k))
 
-A name matches any value, and `#name` any constant. `1.0`, `-1`, `0xff` and `true` are constants of
-their type. Operands of a commutative op match in either order.
+A name matches any value, and `#name` any constant. `1.0`, `-1`, `0xff` and `true` are float,
+integer and boolean constants of whatever width their place needs, so one rule serves every width.
+Operands of a commutative op match in either order.
 """
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple, TypeAlias
 
 from glslc.ir.errors import UsageError
-from glslc.ir.ops import ALL_BITS, ANY, BOOL, F32, I32, OPS, Kind, Op, float_bits
+from glslc.ir.ops import ANY, BOOL, FLOATS, I64, INTEGERS, OPS, Kind, Op, to_bits
 
 MAX_TOKENS = 60  # Each commutative op in a pattern doubles the orders to be matched.
+_INTEGER = r"-?(0x[0-9a-fA-F]+|\d+)"
+_FLOAT = r"-?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?"
 
 
 class Hole(NamedTuple):
@@ -21,18 +25,30 @@ class Hole(NamedTuple):
     constant: bool
 
 
-class TypedLiteral(NamedTuple):
-    type: Kind
-    bits: int
+class Number(NamedTuple):
+    """A constant as it is written. In a typed term it also has a type."""
+
+    text: str
+    type: Kind = ANY
 
 
 class Apply(NamedTuple):
     op: Op
     terms: "tuple[Term, ...]"
+    type: Kind = ANY
 
 
-Term: TypeAlias = Hole | TypedLiteral | Apply
+Term: TypeAlias = Hole | Number | Apply
 Typing: TypeAlias = dict[str, Kind]
+
+
+class TypedRule(NamedTuple):
+    """A rule at one choice of widths."""
+
+    type: Kind
+    names: Typing
+    pattern: Term
+    replacement: Term
 
 
 class Rule(NamedTuple):
@@ -40,12 +56,13 @@ class Rule(NamedTuple):
     pattern: Apply
     replacement: Term
 
-    def typings(self) -> Iterator[tuple[Kind, Typing]]:
-        """Each way to give types to the result and the names on both sides."""
-        for kind in F32, I32, BOOL:
-            for typing in term_typings(self.pattern, kind, {}):
-                if any(both == typing for both in term_typings(self.replacement, kind, typing)):
-                    yield kind, typing
+    def typings(self) -> Iterator[TypedRule]:
+        """Each way in which the rule can apply. Those with 32-bit types come first."""
+        for kind in *FLOATS, *INTEGERS, BOOL:
+            for pattern, names in typed(self.pattern, kind, {}):
+                replacement, needed = next(typed(self.replacement, kind, names), (pattern, None))
+                if needed == names:
+                    yield TypedRule(kind, names, pattern, replacement)
 
 
 def parse(text: str) -> Rule:
@@ -91,32 +108,48 @@ def parse_checked(text: str) -> Rule:
     return rule
 
 
-def atom(token: str) -> Term:
-    if token in ("true", "false"):
-        return TypedLiteral(BOOL, token == "true")
-    if re.fullmatch(r"#?[A-Za-z_]\w*", token):
+def atom(token: str) -> Hole | Number:
+    if token not in ("true", "false") and re.fullmatch(r"#?[A-Za-z_]\w*", token):
         return Hole(token.removeprefix("#"), token.startswith("#"))
-    if re.fullmatch(r"-?(0x[0-9a-fA-F]+|\d+)", token):
-        if abs(value := int(token, 16 if "x" in token else 10)) > ALL_BITS:
-            raise ValueError(f"{token} does not fit in 32 bits")
-        return TypedLiteral(I32, value & ALL_BITS)
-    if re.fullmatch(r"-?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", token):
-        return TypedLiteral(F32, float_bits(float(token)))
-    raise ValueError(f"unexpected '{token}'")
+    if all(number_bits(token, kind) is None for kind in (BOOL, I64, FLOATS[0])):
+        is_integer = re.fullmatch(_INTEGER, token)
+        raise ValueError(
+            f"{token} does not fit in 64 bits" if is_integer else f"unexpected '{token}'"
+        )
+    return Number(token)
 
 
-def term_typings(term: Term, kind: Kind, known: Typing) -> Iterator[Typing]:
-    """Each way to extend the `known` types of names so that the term has the type `kind`."""
+@cache
+def number_bits(text: str, kind: Kind) -> int | None:
+    """The bits of a constant in this type, or None if it cannot have the type."""
+    if kind is BOOL:
+        return {"true": 1, "false": 0}.get(text)
+    if re.fullmatch(_INTEGER, text):
+        value = int(text, 16 if "x" in text else 10)
+        return to_bits(value, kind) if kind in INTEGERS and abs(value) <= kind.mask else None
+    return to_bits(float(text), kind) if kind.is_float and re.fullmatch(_FLOAT, text) else None
+
+
+def typed(term: Term, kind: Kind, known: Typing) -> Iterator[tuple[Term, Typing]]:
+    """Each way for a term to have the type `kind`, with the types of its names added to `known`."""
     match term:
         case Hole(name) if known.get(name, kind) is kind:
-            yield known | {name: kind}
-        case TypedLiteral(type) if type is kind:
-            yield known
+            yield term, known | {name: kind}
+        case Number(text) if number_bits(text, kind) is not None:
+            yield Number(text, kind), known
         case Apply(op, terms):
-            assert op.operands
-            for any_kind in op.any_kinds if ANY in op.operands else [ANY]:
-                result, *wanted = [any_kind if k is ANY else k for k in (op.result, *op.operands)]
-                found = [known] if result is kind else []
-                for inner, inner_kind in zip(terms, wanted, strict=True):
-                    found = [new for old in found for new in term_typings(inner, inner_kind, old)]
-                yield from found
+            for result, *wanted in op.signatures():
+                if result is kind:
+                    for inner, names in _all_typed(terms, wanted, known):
+                        yield Apply(op, inner, kind), names
+
+
+def _all_typed(
+    terms: tuple[Term, ...], kinds: list[Kind], known: Typing
+) -> Iterator[tuple[tuple[Term, ...], Typing]]:
+    if not terms:
+        yield (), known
+        return
+    for first, names in typed(terms[0], kinds[0], known):
+        for rest, all_names in _all_typed(terms[1:], kinds[1:], names):
+            yield (first, *rest), all_names

@@ -6,7 +6,7 @@ from itertools import product
 
 from glslc.ir.ops import CONST, Kind, Op
 from glslc.ir.ssa.nodes import Value
-from glslc.ir.ssa.rules.language import Apply, Hole, Rule, Term, term_typings
+from glslc.ir.ssa.rules.language import Apply, Hole, Number, Rule, Term, number_bits, typed
 
 
 def _commuted(term: Term) -> list[Term]:
@@ -28,7 +28,9 @@ def _matches(terms: Sequence[Term], values: Sequence[Value], found: dict[str, Va
         elif type(term) is Apply:
             if value.op is not term.op or not _matches(term.terms, value.operands, found):
                 return False
-        elif value.op is not CONST or (value.type, value.payload) != term:
+        elif type(term) is Number and (
+            value.op is not CONST or value.payload != number_bits(term.text, value.type)
+        ):
             return False
     return True
 
@@ -53,17 +55,17 @@ class Rules:
     def match(
         self, op: Op, type: Kind, operands: Sequence[Value]
     ) -> tuple[Term, dict[str, Value]] | None:
-        """The first replacement that applies, and the values of its names."""
+        """The first replacement that applies, with its types, and the values of its names."""
         shape = (op, *[operand.op for operand in operands])
         candidates = self._candidates.get(shape)
         if candidates is None:
             candidates = self._candidates[shape] = self._fitting(shape)
         for _, pattern, replacement in candidates:
             found: dict[str, Value] = {}
-            if _matches(pattern.terms, operands, found) and _is_well_typed(
-                replacement, type, *[(name, value.type) for name, value in found.items()]
-            ):
-                return replacement, found
+            if _matches(pattern.terms, operands, found):
+                names = [(name, value.type) for name, value in found.items()]
+                if typed_replacement := _with_types(replacement, type, *names):
+                    return typed_replacement, found
         return None
 
     def _fitting(self, shape: tuple[Op, ...]) -> list[Rule]:
@@ -88,6 +90,6 @@ class Rules:
 
 
 @cache
-def _is_well_typed(term: Term, type: Kind, *names: tuple[str, Kind]) -> bool:
-    """Whether a replacement has the right type: `(ixor a a) -> 0` must not apply to booleans."""
-    return next(term_typings(term, type, dict(names)), None) is not None
+def _with_types(term: Term, type: Kind, *names: tuple[str, Kind]) -> Term | None:
+    """A replacement typed for its place, if it can be: `(ixor a a) -> 0` is not about booleans."""
+    return next((found for found, _ in typed(term, type, dict(names))), None)

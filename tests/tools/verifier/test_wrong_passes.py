@@ -148,7 +148,8 @@ def both_are_false(self, value, truth, where):
 
 def floats_invert(self, value, truth, where):
     if value.op.name == "flt" and not truth:
-        self.facts["fge", *value.operands] = self.builder.constant(True), where
+        comparison = if_condition._comparison(ops.OPS["fge"], value.operands)
+        self.facts[comparison] = self.builder.constant(True), where
 
 
 def clone_derivatives(code, context):
