@@ -88,7 +88,7 @@ class Settings(NamedTuple):
             raise UsageError(f"timeout must be a positive number of seconds, not {timeout!r}")
         if getattr(check, "size", 1) != 1:
             raise UsageError(f"check must be True or False, not {check!r}")
-        deadline = inf if timeout is None else time.monotonic() + float(timeout)
+        deadline = inf if timeout is None else time.monotonic() + float(min(timeout, 1e300))
         engine = engine if callable(engine) else ENGINES[engine]
         return cls(engine, int(threads or cores()), deadline, bool(check))
 
