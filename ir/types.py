@@ -245,12 +245,21 @@ _NAMED: dict[str, Type] = {
         for name in (str(matrix), f"{matrix.base.prefix}mat{matrix.columns}x{matrix.rows}")
     },
 }
+# GL_EXT_shader_explicit_arithmetic_types has a second name, with the width in it, for these.
+_ALIASES = {
+    "float32_t": "float", "float64_t": "double", "int32_t": "int", "uint32_t": "uint",
+    "f32": "", "f64": "d", "i32": "i", "u32": "u",
+}  # fmt: skip
 _OPAQUE = r"([iu]?)(sampler|texture|image)(1D|2DRect|2DMS|2D|3D|Cube|Buffer)(Array)?(Shadow)?"
 
 
 @cache
 def named(name: str) -> Type | None:
     """The built-in type with this name, in any version of the language."""
+    if name[3:6] in ("vec", "mat") and name[:3] in _ALIASES:
+        name = _ALIASES[name[:3]] + name[3:]
+    elif name.endswith("_t"):
+        name = _ALIASES.get(name, name)
     match = None if name in _NAMED else re.fullmatch(_OPAQUE, name)
     if not match:
         return _NAMED.get(name)

@@ -120,6 +120,28 @@ def version_name(version: int, es: bool) -> str:
 _SUBGROUP_PARTS = "vote ballot shuffle shuffle_relative arithmetic clustered quad"
 _SUBGROUP_EXTENSIONS = [f"KHR_shader_subgroup_{part}" for part in _SUBGROUP_PARTS.split()]
 
+_EXPLICIT = "EXT_shader_explicit_arithmetic_types"
+_EXPLICIT_PARTS = "int8 int16 int32 int64 float16 float32 float64"
+EXPLICIT_TYPES = " ".join([_EXPLICIT, *[f"{_EXPLICIT}_{part}" for part in _EXPLICIT_PARTS.split()]])
+_SUBGROUP_TYPES = " ".join(
+    f"EXT_shader_subgroup_extended_types_{part}" for part in ("int8", "int16", "int64", "float16")
+)
+
+
+def explicit_types(part: str) -> str:
+    """The two extensions that bring one family of explicitly sized types, such as "int16"."""
+    return f"{_EXPLICIT}_{part} {_EXPLICIT}"
+
+
+# Where there is arithmetic on each sized type. The storage extensions bring only the types.
+INT8 = Availability(extensions=explicit_types("int8"))
+INT16 = Availability(extensions=f"{explicit_types('int16')} AMD_gpu_shader_int16")
+INT64 = Availability(extensions=f"ARB_gpu_shader_int64 {explicit_types('int64')}")
+FLOAT16 = Availability(extensions=f"{explicit_types('float16')} AMD_gpu_shader_half_float")
+DOUBLE = Availability(400, NEVER, f"ARB_gpu_shader_fp64 {explicit_types('float64')}")
+
+LIBRARY = Language(extensions=frozenset([_EXPLICIT]))  # What the built-in functions are written in.
+
 _OFFERED = {
     ALWAYS: """
         ARB_shading_language_include GOOGLE_include_directive GOOGLE_cpp_style_line_directive
@@ -144,7 +166,10 @@ _OFFERED = {
         EXT_shader_integer_mix EXT_texture_shadow_lod MESA_shader_integer_functions""",
     Availability(140, 310): f"""
         EXT_nonuniform_qualifier EXT_samplerless_texture_functions EXT_scalar_block_layout
+        EXT_shader_16bit_storage EXT_shader_8bit_storage {EXPLICIT_TYPES} {_SUBGROUP_TYPES}
         KHR_shader_subgroup_basic {" ".join(_SUBGROUP_EXTENSIONS)}""",
+    Availability(150): "ARB_gpu_shader_fp64 ARB_vertex_attrib_64bit",
+    Availability(400): "AMD_gpu_shader_half_float AMD_gpu_shader_int16 ARB_gpu_shader_int64",
     Availability(es=100): """
         EXT_separate_shader_objects OES_EGL_image_external OES_standard_derivatives""",
     Availability(es=100, es_until=300): """

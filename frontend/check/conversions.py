@@ -2,27 +2,27 @@
 
 from glslc.frontend.check import features
 from glslc.frontend.check.context import Analysis
-from glslc.ir.ops import OPS
+from glslc.ir.ops import KINDS, OPS, to_bits
 from glslc.ir.source import Location
 from glslc.ir.tree.evaluate import fold
 from glslc.ir.tree.nodes import Constant, Expression, Operation
 from glslc.ir.types import Array, Base, Numeric, Type, numeric
 
-_OPS = {
-    (Base.INT, Base.FLOAT): "i2f", (Base.UINT, Base.FLOAT): "u2f", (Base.BOOL, Base.FLOAT): "b2f",
-    (Base.FLOAT, Base.INT): "f2i", (Base.UINT, Base.INT): "mov", (Base.BOOL, Base.INT): "b2i",
-    (Base.FLOAT, Base.UINT): "f2u", (Base.INT, Base.UINT): "mov", (Base.BOOL, Base.UINT): "b2i",
-    (Base.FLOAT, Base.BOOL): "fneu", (Base.INT, Base.BOOL): "ine", (Base.UINT, Base.BOOL): "ine",
-}  # fmt: skip
 _IMPLICIT = {
     (Base.INT, Base.FLOAT): features.TO_FLOAT,
     (Base.UINT, Base.FLOAT): features.TO_FLOAT,
     (Base.INT, Base.UINT): features.TO_UINT,
+    (Base.UINT, Base.INT64): features.UINT_TO_INT64,
 }
 
 
 def operation(type: Type, op: str, location: Location, *arguments: Expression) -> Expression:
     return fold(Operation(type, OPS[op], arguments, location))
+
+
+def scalar(base: Base, value: float, location: Location) -> Constant:
+    """A constant of a scalar type, rounded or wrapped to fit."""
+    return Constant(numeric(base), (to_bits(value, KINDS[base]),), location)
 
 
 def with_base(value: Expression, base: Base) -> Expression:
@@ -32,7 +32,28 @@ def with_base(value: Expression, base: Base) -> Expression:
     if type.base is base:
         return value
     zero = [Constant(numeric(type.base), (0,), value.location)] if base is Base.BOOL else []
-    return operation(type.with_base(base), _OPS[type.base, base], value.location, value, *zero)
+    return operation(type.with_base(base), _op(type.base, base), value.location, value, *zero)
+
+
+def _op(source: Base, target: Base) -> str:
+    """The op that converts a scalar. An integer is extended by its own sign, not the target's."""
+    if target is Base.BOOL:
+        return "fneu" if source.is_float else "ine"
+    if source is Base.BOOL:
+        return "b2f" if target.is_float else "b2i"
+    letter = _letter(source)
+    if source.is_integer and target.is_integer:
+        return "mov" if source.width == target.width else f"{letter}2{letter}"
+    return f"{letter}2{_letter(target)}"
+
+
+def _letter(base: Base) -> str:
+    return "f" if base.is_float else "i" if base.is_signed else "u"
+
+
+def rank(base: Base) -> tuple[bool, int, bool]:
+    """Orders the scalar types so that every implicit conversion goes upwards."""
+    return base.is_float, base.width, not base.is_signed
 
 
 def convert(value: Expression, type: Type) -> Expression:
@@ -49,9 +70,14 @@ def converts(cx: Analysis, source: Type, target: Type) -> bool:
 
 
 def _implicit(source: Type, target: Type) -> features.Feature | None:
-    if isinstance(source, Numeric) and isinstance(target, Numeric):
-        same_shape = source.with_base(target.base) is target
-        return _IMPLICIT.get((source.base, target.base)) if same_shape else None
+    """The feature that allows a conversion, if any does. None goes to a type of fewer bits."""
+    if not isinstance(source, Numeric) or not isinstance(target, Numeric):
+        return None
+    old, new = source.base, target.base
+    if source.with_base(new) is not target or Base.BOOL in (old, new):
+        return None
+    if rank(old) < rank(new) and old.width <= new.width:
+        return _IMPLICIT.get((old, new), features.WIDENING)
     return None
 
 

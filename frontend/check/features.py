@@ -5,7 +5,7 @@ Keywords are the lexer's business, and layout qualifiers and built-ins have tabl
 
 from typing import NamedTuple
 
-from glslc.ir.versions import NEVER, VULKAN, Availability, TargetEnv
+from glslc.ir.versions import EXPLICIT_TYPES, NEVER, VULKAN, Availability, TargetEnv
 
 
 class Feature(NamedTuple):
@@ -28,12 +28,15 @@ def _row(
 
 _PACK = "ARB_shading_language_420pack"
 _SHADER5 = "ARB_gpu_shader5 EXT_gpu_shader5 OES_gpu_shader5"
-_CONVERSIONS = "ARB_gpu_shader5 MESA_shader_integer_functions EXT_shader_implicit_conversions"
+_IMPLICIT = f"EXT_shader_implicit_conversions {EXPLICIT_TYPES}"
+_CONVERSIONS = f"ARB_gpu_shader5 MESA_shader_integer_functions {_IMPLICIT}"
 _OPENGL = Availability(110, 100, only=TargetEnv.OPENGL)
 
 # Expressions.
-TO_FLOAT = _row("implicit conversion to float", 120, NEVER, "EXT_shader_implicit_conversions")
+TO_FLOAT = _row("implicit conversion to float", 120, NEVER, _IMPLICIT)
 TO_UINT = _row("implicit conversion to uint", 400, NEVER, _CONVERSIONS)
+WIDENING = _row("implicit conversion to a wider type", 110, NEVER, _IMPLICIT)
+UINT_TO_INT64 = _row("implicit conversion from uint to int64_t", NEVER, NEVER, EXPLICIT_TYPES)
 BEST_OVERLOAD = _row("choosing between inexact overloads", 400, NEVER, _CONVERSIONS)
 INTEGER_OPERATORS = _row("this integer operator", 130, 300)
 SCALAR_SWIZZLE = _row("a swizzle of a scalar", 420, NEVER, _PACK)

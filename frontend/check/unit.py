@@ -13,7 +13,7 @@ from glslc.frontend.syntax import nodes as syntax
 from glslc.ir.qualifiers import Storage
 from glslc.ir.stage import Stage
 from glslc.ir.tree.nodes import Assign, Body, Declare, Function, Module, Name, Statement, Variable
-from glslc.ir.versions import Language, TargetEnv
+from glslc.ir.versions import LIBRARY, Language, TargetEnv
 
 
 def check(
@@ -64,7 +64,7 @@ def _check_builtin(node: syntax.Function) -> Function:
     """
     assert node.body
     module = Module("<built-in>", Language())
-    cx = Analysis(Language(), Diagnostics(), module, BUILTIN_FUNCTIONS, private=True)
+    cx = Analysis(LIBRARY, Diagnostics(), module, BUILTIN_FUNCTIONS, private=True)
     for struct in library.private_structs():
         cx.symbols.bind(struct.name, struct)
     with recovering():

@@ -3,6 +3,7 @@
 from enum import StrEnum
 from typing import NamedTuple
 
+from glslc.ir import versions
 from glslc.ir.versions import ALWAYS, NEVER, VULKAN, Availability, Language, TargetEnv
 
 
@@ -32,6 +33,23 @@ def _words(text: str) -> list[str]:
     ]
 
 
+def _family(scalar: str, prefix: str) -> str:
+    """The names of a scalar type, its vectors and, if it is a float, its matrices."""
+    sizes = "234"
+    names = [scalar, *[f"{prefix}vec{n}" for n in sizes]]
+    if prefix[0] in "fd":
+        names += [f"{prefix}mat{n}{rows}" for n in sizes for rows in ("", "x2", "x3", "x4")]
+    return " ".join(names)
+
+
+def _integers(width: int) -> str:
+    return f"{_family(f'int{width}_t', f'i{width}')} {_family(f'uint{width}_t', f'u{width}')}"
+
+
+def _or_with(availability: Availability, extension: str) -> Availability:
+    return availability._replace(extensions=f"{availability.extensions} {extension}")
+
+
 _IMAGES = "ARB_shader_image_load_store"
 _BUFFERS = "ARB_shader_storage_buffer_object"
 _GPU_SHADER5 = "ARB_gpu_shader5 EXT_gpu_shader5 OES_gpu_shader5"
@@ -43,9 +61,6 @@ _LAYOUT = f"""
     AMD_conservative_depth ARB_compute_shader ARB_conservative_depth ARB_enhanced_layouts
     ARB_separate_shader_objects ARB_shader_atomic_counters ARB_shading_language_420pack
     ARB_uniform_buffer_object EXT_separate_shader_objects {_IMAGES} {_BUFFERS}"""
-_DOUBLES = """
-    dvec2 dvec3 dvec4 dmat2 dmat3 dmat4 dmat2x2 dmat2x3 dmat2x4 dmat3x2 dmat3x3 dmat3x4 dmat4x2
-    dmat4x3 dmat4x4 double"""
 
 _DISTINCT = {
     "break continue discard do else for if return struct void while": ALWAYS,
@@ -94,7 +109,14 @@ _TYPES = {
     "*samplerCubeArray samplerCubeArrayShadow": Availability(
         400, 320, f"ARB_texture_cube_map_array {_CUBE_ARRAY}"
     ),
-    _DOUBLES: Availability(400),
+    _family("double", "d"): _or_with(versions.DOUBLE, "ARB_vertex_attrib_64bit"),
+    _family("float16_t", "f16"): _or_with(versions.FLOAT16, "EXT_shader_16bit_storage"),
+    _family("float32_t", "f32"): Availability(extensions=versions.explicit_types("float32")),
+    _family("float64_t", "f64"): Availability(extensions=versions.explicit_types("float64")),
+    _integers(8): _or_with(versions.INT8, "EXT_shader_8bit_storage"),
+    _integers(16): _or_with(versions.INT16, "EXT_shader_16bit_storage"),
+    _integers(32): Availability(extensions=versions.explicit_types("int32")),
+    _integers(64): versions.INT64,
     "atomic_uint": Availability(420, 310, "ARB_shader_atomic_counters"),
     "*image2D *image3D *imageCube *image2DArray": Availability(420, 310, _IMAGES),
     "*image1D *image1DArray *image2DRect *image2DMS *image2DMSArray": Availability(

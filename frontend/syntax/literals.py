@@ -2,12 +2,13 @@
 
 import math
 import re
-from array import array
 
 from glslc.frontend.diagnostics import Diagnostics
 from glslc.frontend.integers import integer, wrap
 from glslc.frontend.lexer import Token
 from glslc.frontend.syntax.nodes import Literal, LiteralKind, String
+from glslc.ir import versions
+from glslc.ir.types import Base
 from glslc.ir.versions import Availability, Language
 
 _FLOAT = re.compile(r"((?:\d+\.\d*|\.\d+)(?:e[-+]?\d+)?|\d+e[-+]?\d+)((?:[lh]?f)?)")
@@ -28,41 +29,59 @@ _FLOAT_SUFFIXES = {
 _LATER_SUFFIXES = {
     "u": Availability(130, 300),
     "f": Availability(120, 300),
-    "lf": Availability(400),
+    "lf": versions.DOUBLE,
+    "hf": versions.FLOAT16,
+    **dict.fromkeys(("s", "us"), versions.INT16),
+    **dict.fromkeys(("l", "ul"), versions.INT64),
 }
+# The bits in a significand, and the largest exponent as `math.frexp` counts it.
+_FORMATS = {LiteralKind.FLOAT16: (11, 16), LiteralKind.FLOAT: (24, 128)}
 _RANGE_IS_CHECKED = Availability(130, 300)
 # The escape sequences of GL_EXT_debug_printf: a byte in hexadecimal or octal, or one character.
 _ESCAPE = re.compile(rb"\\(?:x([0-9a-fA-F]{1,2})|([0-7]{1,3})|(.))")
 _ESCAPED = dict(zip(b"'\"?\\abfnrtv", b"'\"?\\\a\b\f\n\r\t\v", strict=True))
 
 
-def nearest_float32(text: str) -> float:
-    """Going through a double errs only if that lands midway between two floats: then step off."""
-    value = float(text)
-    exponent = max(math.frexp(value)[1], -125)
-    if math.ldexp(value, 24 - exponent) % 1 == 0.5:
+def nearest_float(text: str, kind: LiteralKind = LiteralKind.FLOAT) -> float:
+    """The value of the given type that is nearest to a decimal number.
+
+    Rounding to a double first errs only if that lands midway between two values of the type.
+    Then the exact decimal decides.
+    """
+    if kind is LiteralKind.DOUBLE:
+        return float(text)
+    digits, largest = _FORMATS[kind]
+    overflow = 2.0**largest
+    value = min(float(text), overflow)
+    unit = max(math.frexp(value)[1], 3 - largest) - digits
+    if math.ldexp(value, -unit) % 1 == 0.5:
         from decimal import Decimal  # Rarely needed, and slow to import.
 
         exact, midway = Decimal(text), Decimal.from_float(value)
         if exact != midway:
             value = math.nextafter(value, math.inf if exact > midway else 0)
-    return array("f", [value])[0]
+    value = math.ldexp(round(math.ldexp(value, -unit)), unit)
+    return value if value < overflow else math.inf
 
 
 def number(token: Token, language: Language, diagnostics: Diagnostics) -> Literal:
     location = token.location
     if match := _FLOAT.fullmatch(token.text.lower()):
         suffix = match[2]
-        literal = Literal(location, _FLOAT_SUFFIXES[suffix], nearest_float32(match[1]))
-        if literal.value == math.inf and literal.kind is LiteralKind.FLOAT:
-            diagnostics.warning(location, "this number is too large for a float: it is infinity")
+        kind = _FLOAT_SUFFIXES[suffix]
+        literal = Literal(location, kind, nearest_float(match[1], kind))
+        if literal.value == math.inf:
+            diagnostics.warning(location, f"this number is too large for a {kind}: it is infinity")
     elif parts := integer(token.text):
         value, suffix = parts
         kind = _INTEGER_SUFFIXES[suffix]
-        if value >> 32 and kind in (LiteralKind.INT, LiteralKind.UINT):
+        width = Base(kind).width
+        if value >> width:
             report = diagnostics.error if language.has(_RANGE_IS_CHECKED) else diagnostics.warning
-            report(location, "this integer does not fit in 32 bits")
-        literal = Literal(location, kind, value % 2**32 if "u" in suffix else wrap(value, 32))
+            fits_long = width == 32 and not value >> 64 and language.has(versions.INT64)
+            note = f"write {token.text}l for a 64-bit integer" * fits_long
+            report(location, f"this integer does not fit in {width} bits", note)
+        literal = Literal(location, kind, value % 2**width if "u" in suffix else wrap(value, width))
     else:
         diagnostics.garble(location, f"invalid number '{token.text}'", _advice(token.text))
         return Literal(location, LiteralKind.INT, 1)

@@ -48,9 +48,9 @@ class LiteralKind(StrEnum):
 
 @dataclass(slots=True, eq=False, repr=False)
 class Literal(Node):
-    """An `int` is already wrapped to its signed 32 bits and a `float` rounded to float32.
+    """An integer is already wrapped to the width of its type, and a float rounded to it.
 
-    The lexer has checked the range, and that the version allows `u` and `f` suffixes.
+    The lexer has checked the range, and that the version allows the suffix.
     """
 
     kind: LiteralKind

@@ -9,7 +9,7 @@ from glslc.frontend.syntax import literals, tables
 from glslc.frontend.syntax.keywords import KEYWORDS, Terminal, classify
 from glslc.frontend.syntax.nodes import Declaration, Literal, LiteralKind, TranslationUnit
 from glslc.ir.errors import CompileError
-from glslc.ir.versions import Availability, Language
+from glslc.ir.versions import LIBRARY, Availability, Language
 
 _MAX_NAME_LENGTH = 1024
 _NAME_LENGTH_IS_LIMITED = Availability(es=300)
@@ -49,7 +49,7 @@ def parse_snippet(text: str, file: str = "<built-in>") -> list[Declaration]:
     """Parse declarations in the newest desktop GLSL, with no preprocessor."""
     diagnostics = Diagnostics()
     tokens = [token for line in Scanner(text, file, diagnostics) for token in line]
-    declarations = parse_tokens(tokens, Language(), diagnostics)
+    declarations = parse_tokens(tokens, LIBRARY, diagnostics)
     diagnostics.raise_errors()
     return declarations
 

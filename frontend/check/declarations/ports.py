@@ -65,7 +65,7 @@ def _check_type(cx: Analysis, port: Member, site: Site, in_block: bool) -> None:
         cx.require(features.ARRAY_ATTRIBUTES, at)
     if sum(isinstance(part, Array | Struct) for part in inside) > 1 and not in_block:
         cx.require(features.NESTED_VARYINGS, at)
-    if bases - {Base.FLOAT}:
+    if bases - {Base.FLOAT, Base.FLOAT16}:
         cx.require(features.INTEGER_INTERFACE, at)
         interpolated = site in sites.INTERPOLATED_INPUTS and cx.language.stage is not None
         interpolated |= (

@@ -150,7 +150,7 @@ def _precision_key(type: Type) -> str | None:
     """The name under which a type's default precision is set, if it can have one."""
     type = innermost(type)
     if isinstance(type, Numeric):
-        return None if type.base is Base.BOOL else "float" if type.base is Base.FLOAT else "int"
+        return {Base.FLOAT: "float", Base.INT: "int", Base.UINT: "int"}.get(type.base)
     return type.name if isinstance(type, Opaque) else None
 
 

@@ -10,15 +10,14 @@ from typing import Any
 from glslc.frontend import habits, library
 from glslc.frontend.check import bounds, features, names, places
 from glslc.frontend.check.context import Analysis, Rejected
+from glslc.frontend.check.conversions import scalar
 from glslc.frontend.check.expressions import calls, constructors, operators, reports, selections
 from glslc.frontend.check.scopes import BlockMember, Marker
 from glslc.frontend.syntax import nodes as syntax
-from glslc.ir.ops import ALL_BITS, float_bits
 from glslc.ir.qualifiers import Storage
 from glslc.ir.tree.nodes import Body, Constant, Expression, Name, Sequence, Variable
-from glslc.ir.types import BOOL, FLOAT, INT, UINT, Array, Numeric, Struct, Type
+from glslc.ir.types import BOOL, Array, Base, Numeric, Struct, Type
 
-_LITERALS = {"bool": BOOL, "int": INT, "uint": UINT, "float": FLOAT}
 _PLACES = (syntax.Name, syntax.Index, syntax.Field)
 
 
@@ -86,7 +85,7 @@ def condition(cx: Analysis, node: syntax.Expression) -> Expression:
 def constant_integer(cx: Analysis, node: syntax.Expression, role: str) -> int:
     """Evaluate a constant integer. `role` names it in messages, as in "an array size"."""
     result = expression(cx, node)
-    if result.type is not INT and result.type is not UINT:
+    if not selections.is_integer(result.type):
         cx.reject(node.location, f"{role} must be an integer, not {result.type}")
     if not isinstance(result, Constant):
         is_plain = isinstance(result, Name) and result.variable.storage is Storage.TEMPORARY
@@ -118,7 +117,8 @@ def initializer(cx: Analysis, node: syntax.Expression, type: Type) -> Expression
     if not isinstance(node, syntax.InitializerList):
         return expression(cx, node)
     cx.require(features.INITIALIZER_LISTS, node.location, f"write {type}(...)")
-    if not isinstance(type, Array | Struct | Numeric) or type in _LITERALS.values():
+    is_scalar = isinstance(type, Numeric) and type.is_scalar
+    if not isinstance(type, Array | Struct | Numeric) or is_scalar:
         cx.reject(node.location, f"a list in braces cannot initialize {type}")
     constructors.check_count(cx, type, len(node.items), node.location)
     items = [
@@ -129,11 +129,7 @@ def initializer(cx: Analysis, node: syntax.Expression, type: Type) -> Expression
 
 
 def _literal(cx: Analysis, node: syntax.Literal) -> Expression:
-    type = _LITERALS.get(node.kind)
-    if type is None:
-        cx.reject(node.location, f"not supported: {node.kind} literals")
-    bits = float_bits(node.value) if type is FLOAT else int(node.value) & ALL_BITS
-    return Constant(type, (bits,), node.location)
+    return scalar(Base(node.kind), node.value, node.location)
 
 
 def _misplaced(cx: Analysis, node: syntax.String | syntax.InitializerList) -> Expression:

@@ -4,11 +4,11 @@ from glslc.frontend.check import bounds, features, places
 from glslc.frontend.check.context import Analysis
 from glslc.frontend.check.conversions import coerce, with_base
 from glslc.frontend.check.expressions.selections import swizzle
-from glslc.ir.ops import float_bits
+from glslc.ir.ops import KINDS, float_bits
 from glslc.ir.source import Location
 from glslc.ir.tree.evaluate import fold
 from glslc.ir.tree.nodes import Constant, Construct, Expression, Swizzle
-from glslc.ir.types import FLOAT, INT, Array, Base, Numeric, Opaque, Resource, Struct, Type, numeric
+from glslc.ir.types import INT, Array, Numeric, Opaque, Resource, Struct, Type, numeric
 
 
 def construct(cx: Analysis, type: Type, arguments: list[Expression], at: Location) -> Expression:
@@ -63,7 +63,7 @@ def _numeric(cx: Analysis, type: Numeric, arguments: list[Expression], at: Locat
     first = arguments[0].type
     if len(arguments) == 1 and isinstance(first, Numeric):
         if type.is_matrix and (first.is_matrix or first.is_scalar):
-            return _matrix(cx, type, with_base(arguments[0], Base.FLOAT), at)
+            return _matrix(cx, type, with_base(arguments[0], type.base), at)
         if first.is_scalar:
             return swizzle(type, with_base(arguments[0], type.base), (0,) * type.size, at)
     pieces, missing = [], type.size
@@ -102,8 +102,8 @@ def _matrix(cx: Analysis, type: Numeric, source: Expression, at: Location) -> Ex
 
     picks = tuple([pick(c, r) for c in range(type.columns) for r in range(type.rows)])
     if max(picks) >= given.size:
-        padding = Constant(numeric(Base.FLOAT, 2), (0, float_bits(1.0)), at)
-        source = fold(Construct(Array(FLOAT, given.size + 2), (source, padding), at))
+        padding = Constant(numeric(type.base, 2), (0, float_bits(1.0, KINDS[type.base])), at)
+        source = fold(Construct(Array(numeric(type.base), given.size + 2), (source, padding), at))
     return swizzle(type, source, picks, at)
 
 

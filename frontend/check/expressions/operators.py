@@ -11,9 +11,10 @@ from glslc.frontend.check.conversions import (
     convert,
     converts,
     operation,
+    rank,
+    scalar,
     with_base,
 )
-from glslc.ir.ops import float_bits
 from glslc.ir.source import Location
 from glslc.ir.tree.evaluate import fold
 from glslc.ir.tree.nodes import (
@@ -32,11 +33,14 @@ from glslc.ir.tree.nodes import (
 from glslc.ir.types import BOOL, VOID, Base, Numeric, Type, numeric
 
 
-def _ops(*names: str) -> dict[Base, str]:
-    return {base: name for base, name in zip(Base, names, strict=False) if name}
+def _ops(floats: str, signed: str, unsigned: str, booleans: str = "") -> dict[Base, str]:
+    """An operator's op for each scalar type that it takes."""
+    names = {
+        base: floats if base.is_float else signed if base.is_signed else unsigned for base in Base
+    }
+    return {base: name for base, name in (names | {Base.BOOL: booleans}).items() if name}
 
 
-# The op for float, int, uint and bool operands.
 _UNARY = {
     "+": _ops("mov", "mov", "mov"),
     "-": _ops("fneg", "ineg", "ineg"),
@@ -127,10 +131,11 @@ def _arithmetic(
     if operator in ("<<", ">>"):
         if b.size not in (1, a.size):
             _refuse(cx, operator, left, right, at, "give one count, or one for each component")
-        return operation(a, ops[a.base], at, left, right)
+        count = right if b.base.width == 32 else with_base(right, Base.UINT)
+        return operation(a, ops[a.base], at, left, count)
     base = a.base if a.base is b.base else common_base(cx, a.base, b.base)
     if base is None:
-        narrow, wide = sorted((a.base, b.base), key=[Base.INT, Base.UINT, Base.FLOAT].index)
+        narrow, wide = sorted((a.base, b.base), key=rank)
         _refuse(cx, operator, left, right, at, advice(cx, numeric(narrow), numeric(wide)))
     x, y = with_base(left, base), with_base(right, base)
     if operator in _PER_COMPONENT:
@@ -224,7 +229,7 @@ def step(
     type = target.type
     if not isinstance(type, Numeric) or type.base is Base.BOOL:
         cx.reject(at, f"cannot apply '{operator}' to {type}")
-    one = Constant(numeric(type.base), (float_bits(1.0) if type.base is Base.FLOAT else 1,), at)
+    one = scalar(type.base, 1, at)
     if not (used and postfix):
         return assign(cx, operator[0], target, one, at, used)
     body: list[Statement] = []

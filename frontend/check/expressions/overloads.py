@@ -11,10 +11,16 @@ from glslc.frontend.library import BuiltinParameter, Overload
 from glslc.ir.qualifiers import Direction
 from glslc.ir.source import Location
 from glslc.ir.tree.nodes import Expression, Function, Variable
-from glslc.ir.types import Opaque, Type
+from glslc.ir.types import Base, Numeric, Opaque, Type
 
 Candidate: TypeAlias = Function | Overload
+Conversion: TypeAlias = tuple[Base, Base]  # From the first type to the second.
 SHOWN_CANDIDATES = 4
+_PROMOTIONS = {
+    (Base.FLOAT, Base.DOUBLE),
+    (Base.FLOAT16, Base.FLOAT),
+    *[(base, Base.INT) for base in Base if base.is_integer and base.width < 32],
+}
 
 
 def parameters(candidate: Candidate) -> Sequence[Variable | BuiltinParameter]:
@@ -35,17 +41,50 @@ def choose(
         if parameter_types(candidate) == types:
             return candidate
     by_signature = {c.signature: c for c in reversed(fitting) if not _misfits(cx, c, types)}
-    viable = best = list(by_signature.values())
+    viable = list(by_signature.values())
     if not viable:
         _explain(cx, candidates, fitting, arguments, at)
+    viable = best = [c for c in viable if not _widens_builtin(c, types)] or viable
     if len(viable) > 1 and cx.has(features.BEST_OVERLOAD):
-        # With no doubles, all conversions rank alike, and only an exact argument is better.
-        exact = {c: {i for i, p in enumerate(parameter_types(c)) if p == types[i]} for c in viable}
-        best = [c for c in viable if all(exact[c] > exact[d] for d in viable if d is not c)]
+        best = [c for c in viable if all(_beats(c, d, types) for d in viable if d is not c)]
     if len(best) != 1:
         message = f"the call {_call(candidates[0].name, types)} is ambiguous"
         cx.reject(at, message, f"it could mean {_list(viable[::-1], ' or ')}")
     return best[0]
+
+
+def _widens_builtin(candidate: Candidate, types: list[Type]) -> bool:
+    """Whether this is a built-in on 64-bit types, in a call that has none. It is a last resort."""
+    is_wide = isinstance(candidate, Overload) and any(map(_is_wide, parameter_types(candidate)))
+    return is_wide and not any(map(_is_wide, types))
+
+
+def _is_wide(type: Type) -> bool:
+    return isinstance(type, Numeric) and type.base.width == 64
+
+
+def _beats(first: Candidate, second: Candidate, types: list[Type]) -> bool:
+    """Whether `first` fits some argument better than `second` does, and none worse."""
+    pairs = [
+        (_conversion(mine, type), _conversion(theirs, type))
+        for mine, theirs, type in zip(parameters(first), parameters(second), types, strict=True)
+        if mine.type != theirs.type
+    ]
+    wins = any(_is_better(mine, theirs) for mine, theirs in pairs)
+    return wins and not any(_is_better(theirs, mine) for mine, theirs in pairs)
+
+
+def _conversion(parameter: Variable | BuiltinParameter, argument: Type) -> Conversion:
+    given, wanted = argument.bases[0], parameter.type.bases[0]
+    return (wanted, given) if parameter.direction is Direction.OUT else (given, wanted)
+
+
+def _is_better(first: Conversion, second: Conversion) -> bool:
+    """An exact match beats a promotion, which beats the rest. Then a narrower float is better."""
+    mine, theirs = [(old is new, (old, new) in _PROMOTIONS) for old, new in (first, second)]
+    if mine != theirs:
+        return mine > theirs
+    return first[1].is_float and second[1].is_float and first[1].width < second[1].width
 
 
 def _misfits(cx: Analysis, candidate: Candidate, types: list[Type]) -> list[int]:

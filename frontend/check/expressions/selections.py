@@ -4,10 +4,11 @@ from dataclasses import replace
 
 from glslc.frontend.check import builtins, features, places
 from glslc.frontend.check.context import Analysis
+from glslc.frontend.check.conversions import operation, scalar, with_base
 from glslc.frontend.check.expressions.operators import effects
 from glslc.frontend.diagnostics import suggest
 from glslc.ir.accuracy import Accuracy
-from glslc.ir.ops import OPS, bits_signed
+from glslc.ir.ops import KINDS, OPS, bits_signed
 from glslc.ir.qualifiers import Precision, Storage
 from glslc.ir.source import Location
 from glslc.ir.stage import Stage
@@ -25,8 +26,8 @@ from glslc.ir.tree.nodes import (
 from glslc.ir.tree.walk import root
 from glslc.ir.types import (
     INT,
-    UINT,
     Array,
+    Base,
     Numeric,
     Opaque,
     Resource,
@@ -41,21 +42,38 @@ _COMPONENT_SETS = ("xyzw", "rgba", "stpq")
 DESCRIPTOR_ARRAY_LENGTH = 16
 
 
+def is_integer(type: Type) -> bool:
+    """Whether this is a scalar integer type, of any width."""
+    return isinstance(type, Numeric) and type.is_scalar and type.base.is_integer
+
+
 def integer_value(constant: Constant) -> int:
-    return bits_signed(constant.bits[0]) if constant.type is INT else constant.bits[0]
+    base = constant.type.bases[0]
+    return bits_signed(constant.bits[0], KINDS[base]) if base.is_signed else constant.bits[0]
+
+
+def _as_index(value: Expression) -> Expression:
+    """An integer as 32 bits. A 64-bit one saturates, so that if out of range it stays so."""
+    base, at = value.type.bases[0], value.location
+    if base is Base.INT64:
+        value = operation(value.type, "imax", at, value, scalar(base, -(2**31), at))
+        value = operation(value.type, "imin", at, value, scalar(base, 2**31 - 1, at))
+    elif base is Base.UINT64:
+        value = operation(value.type, "umin", at, value, scalar(base, 2**32 - 1, at))
+    return with_base(value, Base.INT if base.is_signed else Base.UINT)
 
 
 def index(cx: Analysis, base: Expression, subscript: Expression, at: Location) -> Expression:
     type = base.type
     if not isinstance(type, Array | Numeric) or (isinstance(type, Numeric) and type.is_scalar):
         cx.reject(at, f"cannot index {places.describe(base)}, which is of type {type}")
-    if subscript.type is not INT and subscript.type is not UINT:
+    if not is_integer(subscript.type):
         note = "convert it with int(...)" if isinstance(subscript.type, Numeric) else ""
         cx.reject(subscript.location, f"an index must be an integer, not {subscript.type}", note)
     if not isinstance(subscript, Constant):
         if isinstance(type, Array) and not cx.private:
             _check_variable_index(cx, base, type, subscript.location)
-        return Index(type.element, cx.origins.get(base, base), subscript, at)
+        return Index(type.element, cx.origins.get(base, base), _as_index(subscript), at)
     position = integer_value(subscript)
     length = type.length or builtins.largest_length(base)
     if position < 0 or (length is not None and position >= length):
@@ -63,7 +81,7 @@ def index(cx: Analysis, base: Expression, subscript: Expression, at: Location) -
         cx.reject(at, f"index {position} is out of range for {type}", note)
     if type.length is None:
         _extend(cx, base, position + 1)
-    return _fold_part(cx, Index(type.element, base, subscript, at))
+    return _fold_part(cx, Index(type.element, base, _as_index(subscript), at))
 
 
 def _is_runtime_sized(array: Expression) -> bool:

@@ -6,14 +6,14 @@ from typing import Any
 
 from glslc.frontend.check import expressions, features
 from glslc.frontend.check.context import Analysis, Frame, Rejected, recovering
-from glslc.frontend.check.conversions import coerce, common_base
+from glslc.frontend.check.conversions import coerce, common_base, with_base
 from glslc.frontend.check.declarations import qualifiers, specifiers
 from glslc.frontend.check.declarations.blocks import declare_block
 from glslc.frontend.check.declarations.defaults import qualification
 from glslc.frontend.check.declarations.functions import declare_function
 from glslc.frontend.check.declarations.variables import declare_variables
 from glslc.frontend.check.expressions import operators
-from glslc.frontend.check.expressions.selections import integer_value
+from glslc.frontend.check.expressions.selections import integer_value, is_integer
 from glslc.frontend.check.statements.switches import SwitchCase, lower_switch
 from glslc.frontend.syntax import nodes as syntax
 from glslc.frontend.syntax.nodes import JumpKind, LoopKind
@@ -37,7 +37,7 @@ from glslc.ir.tree.nodes import (
     Operation,
     Statement,
 )
-from glslc.ir.types import BOOL, INT, UINT, VOID, Base, Numeric
+from glslc.ir.types import BOOL, VOID, Base
 
 _HINTS = {"unroll": Hint.UNROLL, "dont_unroll": Hint.DONT_UNROLL, "loop": Hint.DONT_UNROLL}
 _TRUE = Constant(BOOL, (1,))
@@ -180,7 +180,7 @@ def _switch(cx: Analysis, node: syntax.Switch) -> Body:
 
 def _selector(cx: Analysis, node: syntax.Expression) -> Expression:
     value = expressions.expression(cx, node)
-    if value.type is not INT and value.type is not UINT:
+    if not is_integer(value.type):
         cx.reject(node.location, f"a switch needs an int or a uint, not {value.type}")
     return value
 
@@ -199,14 +199,32 @@ def _add_label(
         value, at = _selector(cx, node.value), node.value.location
         if not isinstance(value, Constant):
             cx.reject(at, "a case label must be a constant expression")
-        if selector and isinstance(type := selector.type, Numeric):
-            if type is not value.type and not common_base(cx, Base.INT, Base.UINT):
-                cx.reject(at, f"this label is {value.type}, but the switch is on {type}")
-            case.values.append(Constant(type, value.bits, at))
-        key, name = value.bits[0], f"case {integer_value(value)}"
+        key = integer_value(value)
+        name = f"case {key}"
+        if selector:
+            base = selector.type.bases[0]
+            if not common_base(cx, base, value.type.bases[0]):
+                cx.reject(at, f"this label is {value.type}, but the switch is on {selector.type}")
+            key = _add_value(case, value, base)
     if key in seen:
         cx.reject(node.location, f"'{name}' appears twice", f"the first is at {seen[key]}")
     seen[key] = node.location
+
+
+def _add_value(case: SwitchCase, label: Constant, base: Base) -> int:
+    """Compare the selector with a label, unless no value of its type converts to that label.
+
+    Returns a number that is the same for two labels if they match the same value.
+    """
+    value = with_base(label, base)
+    assert isinstance(value, Constant)
+    if base.width < label.type.bases[0].width:
+        widened = with_base(value, label.type.bases[0])
+        assert isinstance(widened, Constant)
+        if widened.bits != label.bits:
+            return integer_value(label)
+    case.values.append(value)
+    return integer_value(value)
 
 
 def _stray_label(cx: Analysis, node: syntax.CaseLabel) -> None:

@@ -54,16 +54,18 @@ def lower_switch(selector: Expression, cases: list[SwitchCase], at: Location) ->
             return (*body, *case.body)
         if case.is_default:
             later = [value for other in cases[position + 1 :] for value in other.values]
-            test = operation(BOOL, "inot", at, _matches(selector, later))
+            test = operation(BOOL, "inot", at, _matches(selector, later, at))
         else:
-            test = _matches(selector, case.values)
+            test = _matches(selector, case.values, at)
         if flag and position and falling[position - 1]:
             test = operation(BOOL, "ior", at, flag, test)
         body.append(If(test, tuple(case.body), (), at))
     return tuple(body)
 
 
-def _matches(selector: Expression, values: list[Constant]) -> Expression:
+def _matches(selector: Expression, values: list[Constant], at: Location) -> Expression:
+    if not values:
+        return Constant(BOOL, (0,), at)
     test, *others = (operation(BOOL, "ieq", value.location, selector, value) for value in values)
     for other in others:
         test = operation(BOOL, "ior", other.location, test, other)

@@ -104,7 +104,7 @@ def test_windows_line_ends_and_a_byte_order_mark_are_read(run):
         (PLAIN + "[geometry shader]", "SKIP", "not supported: [geometry shader]"),
         (PLAIN.replace("SIZE 8 8", "GL_NV_fog"), "SKIP", "line 3: requires GL_NV_fog"),
         (PLAIN.replace("1.30", "9.90"), "SKIP", "requires GLSL >= 9.90"),
-        (script("double d; void main() {}", ""), "SKIP", "not supported:"),
+        (script("subroutine void s(); void main() {}", ""), "SKIP", "not supported:"),
     ],
 )
 def test_what_goes_wrong_has_a_place_and_a_reason(run, text, verdict, reason):
