@@ -104,7 +104,7 @@ def _rows(words: Words, shape: Axes) -> Words:
 
 
 def _result(type: Type, words: Words, shape: Axes) -> Any:
-    value = unpack(type, words.reshape(*shape, type.size))
+    value = unpack(type, words.reshape(*shape, words.shape[-1]))
     return value if shape else _scalars(value)
 
 

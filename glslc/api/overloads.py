@@ -1,7 +1,7 @@
 """Chooses which overload of a GLSL function the NumPy arguments of `Shader.call` mean."""
 
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -13,14 +13,31 @@ from glslc.ir.tree.nodes import (
     Module,
     Variable,
 )
-from glslc.ir.types import Base, Numeric, Type, innermost
+from glslc.ir.types import Numeric, Type, innermost
 from glslc.runtime.binding.bindings import Bindings
-from glslc.runtime.binding.values import pack, shape_of
+from glslc.runtime.binding.values import DTYPES, pack, shape_of
 
 Axes: TypeAlias = tuple[int, ...]  # The lengths of the axes that broadcast.
 
-# For choosing an overload: the NumPy kinds that may stand for a scalar, the closest first.
-KINDS = {Base.FLOAT: "fiu", Base.INT: "iu", Base.UINT: "ui", Base.BOOL: "b"}
+# For the kind of a parameter's dtype, the kinds of argument that it takes, the closest first.
+KINDS = {"f": "fiu", "i": "iu", "u": "ui", "b": "b"}
+
+
+class _Width(NamedTuple):
+    """How many bits an argument asks for. A Python number yields to an argument with a dtype."""
+
+    bits: int
+    has_dtype: bool
+
+    @classmethod
+    def of(cls, argument: object, value: object) -> "_Width":
+        if not isinstance(value, np.ndarray):
+            return cls(32, False)
+        if isinstance(argument, np.ndarray | np.generic):
+            return cls(8 * value.itemsize, True)
+        if value.dtype.kind in "iu" and (value != value.astype(f"{value.dtype.kind}4")).any():
+            return cls(64, True)
+        return cls(min(8 * value.itemsize, 32), False)
 
 
 class Overloads:
@@ -45,12 +62,14 @@ class Overloads:
 
     def _overload(self, candidates: list[Function], arguments: Sequence[object]) -> Function:
         values = [_as_array(argument) for argument in arguments]
-        key = [(v.shape, v.dtype) for v in values if isinstance(v, np.ndarray)]
-        if len(key) < len(values):
-            return _choose(candidates, values)
+        widths = list(map(_Width.of, arguments, values))
+        forms = [(v.shape, v.dtype) for v in values if isinstance(v, np.ndarray)]
+        if len(forms) < len(values):
+            return _choose(candidates, values, widths)
+        key = forms, widths
         last = self._chosen.get(candidates[0])
         if last is None or last[0] != key:
-            last = self._chosen[candidates[0]] = key, _choose(candidates, values)
+            last = self._chosen[candidates[0]] = key, _choose(candidates, values, widths)
         return last[1]
 
 
@@ -64,8 +83,11 @@ def broadcast(shapes: list[Axes]) -> Axes | None:
         return None
 
 
-def _choose(candidates: list[Function], values: Sequence[object]) -> Function:
-    """The overload that fits no argument worse than any other does, in axes or in kind."""
+def _choose(candidates: list[Function], values: Sequence[object], widths: list[_Width]) -> Function:
+    """The overload that fits no argument worse than any other does, in axes or in kind.
+
+    Among those that fit equally well, the widths of the arguments decide.
+    """
     fitting = [function for function in candidates if len(_given(function)) == len(values)]
     if not fitting:
         raise wrong_count(candidates, values)
@@ -74,6 +96,8 @@ def _choose(candidates: list[Function], values: Sequence[object]) -> Function:
     costs = {f: cost for f in fitting if (cost := _costs(f, values)) is not None}
     least = [min(column) for column in zip(*costs.values(), strict=True)]
     best = [function for function, cost in costs.items() if cost == least]
+    distances = {function: _distance(function, widths) for function in best}
+    best = [function for function in best if distances[function] == min(distances.values())]
     if len(best) == 1:
         return best[0]
     described = [
@@ -98,12 +122,23 @@ def _costs(function: Function, values: Sequence[object]) -> list[int] | None:
     return None if broadcast(shapes) is None else costs
 
 
+def _distance(function: Function, widths: list[_Width]) -> list[int]:
+    """The bits that the arguments would lose and gain: those with a dtype, and then the rest."""
+    distance = [0, 0, 0, 0]
+    for parameter, width in zip(_given(function), widths, strict=True):
+        if isinstance(inner := innermost(parameter.type), Numeric):
+            gained = inner.base.width - width.bits
+            distance[(0 if width.has_dtype else 2) + (gained > 0)] += abs(gained)
+    return distance
+
+
 def _fit(type_: Type, value: Any) -> tuple[Axes, int] | None:
     inner, shape = innermost(type_), shape_of(type_)
     if isinstance(inner, Numeric):
         if not isinstance(value, np.ndarray):
             return None
-        leading, kinds = value.shape[: value.ndim - len(shape)], KINDS[inner.base]
+        leading = value.shape[: value.ndim - len(shape)]
+        kinds = KINDS[np.dtype(DTYPES[inner.base]).kind]
         fits = leading + shape == value.shape and value.dtype.kind in kinds
         return (leading, kinds.index(value.dtype.kind)) if fits else None
     variable = Variable("argument", type_, Storage.UNIFORM)

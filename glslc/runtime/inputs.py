@@ -58,8 +58,9 @@ def packed(declared: Mapping[str, Variable], inputs: Inputs | None, axes: int) -
     """Pack the inputs. Each is one value or has `axes` leading axes: 1 for rows, 2 for pixels."""
     found = as_words(declared, inputs)
     for name, words in found.items():
-        if words.shape[axes:] == (1, 1):  # A scalar, given as a vector of one.
-            words = found[name] = words[..., 0]
+        size = declared[name].type.size if name in declared else words.shape[-1]
+        if size == 1 and words.shape[axes:-1] == (1,):  # A scalar, given as a vector of one.
+            words = found[name] = words[..., 0, :]
         if words.ndim - 1 not in (0, axes):
             type = declared[name].type if name in declared else "value"
             raise UsageError(

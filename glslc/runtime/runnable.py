@@ -11,6 +11,7 @@ from glslc.compiler.compilation import Compilation
 from glslc.compiler.linking import with_aliasing
 from glslc.ir import ops
 from glslc.ir.errors import UsageError
+from glslc.ir.layout import word_count
 from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.launch import DISCARDED, NARROW, PIXEL, Launch, Shape, Triple, Words
 from glslc.ir.tree.fragment_variables import is_color_output
@@ -134,7 +135,7 @@ class Runnable:
         name, _, index = output.removesuffix("]").partition("[")
         if name not in colours or not (index or "0").isdecimal():
             raise UsageError.unknown("colour output", output, colours)
-        return name, int(index or 0) * innermost(colours[name].type).size
+        return name, int(index or 0) * word_count(innermost(colours[name].type))
 
 
 def _location_order(output: Variable) -> tuple[int, bool]:

@@ -1,20 +1,21 @@
 """Turns the `uniforms` and `buffers` of a call into the arrays of words that a kernel reads."""
 
 from collections.abc import Hashable, Iterable, Mapping
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from glslc.ir.errors import UsageError
-from glslc.ir.layout import WORD
+from glslc.ir.layout import WORD, Layout, as_words, lay_out, round_up, word_count
 from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.launch import RESOURCES, BoundHandle, Key, Units, Words
 from glslc.ir.tree.nodes import Variable
 from glslc.ir.types import Array, Numeric, Opaque, Resource, Struct, innermost, leaves
 from glslc.runtime.binding.blocks import BlockLayout
 from glslc.runtime.binding.bound import Bound
-from glslc.runtime.binding.buffers import as_memory, misfit, opaques_at
+from glslc.runtime.binding.buffers import as_memory, misfit, opaques_at, word_size
 from glslc.runtime.binding.names import Names, Part, builtin_type, key_for, narrow, root_of
 from glslc.runtime.binding.values import members_of, pack
 
@@ -82,7 +83,7 @@ class Bindings:
         is_by_member = isinstance(type, Array) and isinstance(value, Mapping)
         if isinstance(innermost(type), Numeric) or is_by_member:
             words = pack(type, value, name)
-            if words.size != type.size:
+            if words.size != words.shape[-1]:
                 raise UsageError(f"'{name}' is one {type}, but was given {np.shape(value)} numbers")
             self._write(bound, part, words.reshape(-1))
         elif isinstance(type, Opaque):
@@ -111,13 +112,9 @@ class Bindings:
         if part.layout.type is variable.type:
             bound.units[key] = [np.require(words, requirements=["C", "A"])]
         else:
-            offsets = np.array(part.layout.offsets()) // WORD + part.offset
             units = bound.units[key] = list(bound.units[key])
             units += [EMPTY] * (part.unit + 1 - len(units))
-            old = units[part.unit]  # A copy, since it may be the default or the caller's.
-            units[part.unit] = np.zeros(max(len(old), offsets.max() + 1), np.uint32)
-            units[part.unit][: len(old)] = old
-            units[part.unit][offsets] = words
+            units[part.unit] = _patched(units[part.unit], part, words)
         bound.given.add(key)
 
     def _attach(self, bound: Bound, part: Part, type: Opaque, value: object, name: str) -> None:
@@ -133,7 +130,7 @@ class Bindings:
             bound.sampled.append(handle[0] + 1)
         elif not part.variable.is_qualified("readonly"):
             bound.writable.append(texels)
-        bound.handles.append(BoundHandle(part.variable.name, part.offset, handle))
+        bound.handles.append(BoundHandle(part.variable.name, part.offset // WORD, handle))
         self._write(bound, part, np.array(handle, np.uint32))
 
     # Buffers.
@@ -145,7 +142,10 @@ class Bindings:
         elif block := self.names.block_named(name):
             self._bind_block(bound, *block, name, value)
         elif counters := opaques_at(name, Resource.COUNTER, variables):
-            self._bind_counters(bound, counters, bound.words(RESOURCES, as_memory(value, name)))
+            memory = bound.words(RESOURCES, as_memory(value, name))
+            self._bind_counters(
+                bound, counters, np.frombuffer(memory, np.uint32, memory.nbytes // WORD)
+            )
         elif len(images := opaques_at(name, Resource.IMAGE, variables)) == 1:
             self._assign(bound, self.names.find(images[0].name), value, images[0].name)
         else:
@@ -157,10 +157,10 @@ class Bindings:
         several = unit is None and isinstance(variable.type, Array)
         if several and not isinstance(value, list | tuple):
             raise UsageError(f"'{name}' is {variable.type}, so it expects a list of arrays")
-        key = key_for(variable)
+        key, size = key_for(variable), word_size(variable.type)
         units = bound.units[key] = list(bound.units[key])
         for at, each in enumerate(value if several else [value], unit or 0):
-            array = as_memory(each, name)
+            array = as_memory(each, name, size)
             if array.dtype.names and (key, array.dtype) not in self._fitting:
                 block = self.blocks[variable.interface_name]
                 if problem := misfit(array.dtype, block.dtype, block.repeats):
@@ -168,7 +168,7 @@ class Bindings:
                     raise UsageError(f"buffer {name!r} is {block.packing}, and {problem}; {fix}")
                 self._fitting.add((key, array.dtype))
             units += [EMPTY] * (at + 1 - len(units))
-            units[at] = bound.words(key, array, at)
+            units[at] = bound.words(key, array, at, size)
         bound.given.add(key)
 
     def _bind_counters(self, bound: Bound, counters: list[Variable], words: Words) -> None:
@@ -185,10 +185,31 @@ def as_dict(mapping: Mapping[Any, object] | None, what: str) -> Mapping[Any, obj
     return mapping or {}
 
 
+def _patched(unit: Words, part: Part, words: Words) -> Words:
+    """A unit with one part replaced. It is a copy, since the unit may be the caller's own."""
+    sources, targets = _byte_moves(part.layout)
+    size = round_up(max(unit.nbytes, part.offset + int(targets.max()) + 1), WORD)
+    patched = np.zeros(size, np.uint8)
+    patched[: unit.nbytes] = unit.view(np.uint8)
+    patched[part.offset :][targets] = np.ascontiguousarray(words).view(np.uint8)[sources]
+    return patched.view(np.uint32)
+
+
+@lru_cache(maxsize=256)
+def _byte_moves(layout: Layout) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Where each byte of a value lies among its packed words, and where it lies in this layout."""
+    steps = np.arange(2 * WORD)
+    is_used = steps < np.array(layout.scalar_sizes())[:, None]
+    sources, targets = [
+        np.add.outer(each.offsets(), steps) for each in (lay_out(layout.type), layout)
+    ]
+    return sources[is_used], targets[is_used]
+
+
 def _initial(variable: Variable) -> list[Words]:
     """A uniform that is not given is zero, unless it has an initialiser."""
     if variable.block:
         return []
     if variable.value:
-        return [np.array(variable.value.bits, np.uint32)]
-    return [np.zeros(variable.type.size, np.uint32)]
+        return [np.array(as_words(variable.type, variable.value.bits), np.uint32)]
+    return [np.zeros(word_count(variable.type), np.uint32)]

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glslc.ir.errors import UsageError
-from glslc.ir.layout import WORD, Layout, Packing, lay_out_block, packing_of
+from glslc.ir.layout import Layout, Packing, lay_out_block, packing_of
 from glslc.ir.tree.nodes import Variable
 from glslc.ir.types import Array, Base, Numeric, Struct
 from glslc.runtime.binding.values import DTYPES
@@ -86,12 +86,16 @@ def stored_shape(layout: Layout) -> tuple[tuple[int, ...], Layout]:
     type, element = layout.type, layout.element
     if isinstance(type, Array) and element:
         shape, inner = stored_shape(element)
-        shape = shape if element.size == layout.stride else (layout.stride // WORD,)
+        shape = shape if element.size == layout.stride else (layout.stride // _scalar_size(inner),)
         return (type.length or 0, *shape), inner
     if isinstance(type, Numeric) and type.is_matrix and element:
         stride = max(layout.stride, element.stride)
-        return (layout.size // stride, stride // WORD), layout
+        return (layout.size // stride, stride // _scalar_size(layout)), layout
     return ((type.rows,) if isinstance(type, Numeric) and type.is_vector else ()), layout
+
+
+def _scalar_size(layout: Layout) -> int:
+    return layout.type.bases[0].width // 8
 
 
 def _dtype(layout: Layout, runtime_length: int = 0) -> np.dtype[Any]:
@@ -105,9 +109,9 @@ def _dtype(layout: Layout, runtime_length: int = 0) -> np.dtype[Any]:
     if not isinstance(inner.type, Numeric):
         return np.dtype((_dtype(inner), shape))
     scalar = np.dtype(_STORED[inner.type.base])
-    if inner.type.is_scalar and layout.stride > WORD and layout.align > WORD:
+    if inner.type.is_scalar and min(layout.stride, layout.align) > scalar.itemsize:
         # As (n, 4), assigning four values would broadcast, and silently repeat the first.
-        return np.dtype((_padded("value", scalar, shape[-1] * WORD), shape[:-1]))
+        return np.dtype((_padded("value", scalar, shape[-1] * scalar.itemsize), shape[:-1]))
     return np.dtype((scalar, shape))
 
 

@@ -5,6 +5,7 @@ Uniforms, inputs and sampled textures are read as they were when the call began.
 """
 
 from collections.abc import Collection
+from math import gcd
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -25,6 +26,12 @@ class _StagingCopy(NamedTuple):
     original: NDArray[Any]
     copy: NDArray[Any]
 
+    def as_bytes(self) -> "_StagingCopy":
+        """If the array is only misaligned, its type and shape do not matter."""
+        if not (self.original.flags.c_contiguous and self.original.dtype.isnative):
+            return self
+        return self._replace(original=_as_bytes(self.original), copy=_as_bytes(self.copy))
+
 
 class Bound:
     """The arrays of words that a kernel is given, and what is known about them."""
@@ -39,11 +46,11 @@ class Bound:
         self.writable: list[Words] = []  # What the shader's qualifiers let it write.
         self.aliased: frozenset[str] = frozenset()  # `readonly` blocks that overlap `writable`.
 
-    def words(self, key: Key, array: NDArray[Any], unit: int = 0) -> Words:
+    def words(self, key: Key, array: NDArray[Any], unit: int = 0, align: int = WORD) -> Words:
         """An array's own memory, or a copy to write back if the CPU cannot use it in place."""
         if not array.flags.writeable:
             self.read_only.add(key)
-        if not array.flags.c_contiguous or array.ctypes.data % WORD or not array.dtype.isnative:
+        if not array.flags.c_contiguous or array.ctypes.data % align or not array.dtype.isnative:
             self.copies.append(_StagingCopy(key, unit, array, array := _native(array)))
         return _as_words(array)
 
@@ -71,12 +78,14 @@ class Bound:
         return any(np.may_share_memory(words, other) for other in self.writable)
 
     def _share_copies(self) -> None:
-        """Give overlapping slices of one strided array the same slices of one copy."""
+        """Give overlapping slices of one array the same slices of one copy."""
         groups: dict[object, list[_StagingCopy]] = {}
+        self.copies = [each.as_bytes() for each in self.copies]
         for each in self.copies:
             array = each.original
             if each.key[0] is Storage.BUFFER and each.key != RESOURCES and _has_rows(array):
-                phase = array.ctypes.data % array.strides[0]
+                # Slices can share a copy only if they start a whole number of words apart in it.
+                phase = array.ctypes.data % (array.strides[0] * WORD // gcd(array[:1].nbytes, WORD))
                 alike = array.dtype, array.shape[1:], array.strides, phase
                 groups.setdefault(alike, []).append(each)
         for group in groups.values():
@@ -118,13 +127,18 @@ def _native(array: NDArray[Any]) -> NDArray[Any]:
     return array.astype(array.dtype.newbyteorder("="), "C")
 
 
+def _as_bytes(array: NDArray[Any]) -> NDArray[np.uint8]:
+    return array.reshape(-1).view(np.uint8)
+
+
 def _as_words(array: NDArray[Any]) -> Words:
-    return np.frombuffer(array.reshape(-1).view(np.uint8), np.uint32)
+    """The array as words, or as bytes if it ends inside a word."""
+    return np.frombuffer(_as_bytes(array), np.uint8 if array.nbytes % WORD else np.uint32)
 
 
 def _has_rows(array: NDArray[Any]) -> bool:
-    """Whether it can be sliced along its first axis into whole words."""
-    return bool(array.ndim and array.size and array.strides[0] and not array[:1].nbytes % WORD)
+    """Whether it can be sliced along its first axis."""
+    return bool(array.ndim and array.size and array.strides[0])
 
 
 def _rows(array: NDArray[Any], origin: int = 0) -> range:

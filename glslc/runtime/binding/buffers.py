@@ -1,6 +1,7 @@
 """Which variables a binding number means, and which arrays can serve as a block's memory."""
 
 from collections.abc import Hashable, Iterable
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -8,9 +9,9 @@ from numpy.typing import NDArray
 
 from glslc.ir.errors import UsageError
 from glslc.ir.layout import WORD
-from glslc.ir.ssa.memory import UNBOUNDED
+from glslc.ir.ssa.memory import MAX_BYTES
 from glslc.ir.tree.nodes import Variable
-from glslc.ir.types import Resource, innermost
+from glslc.ir.types import Numeric, Resource, Type, innermost, parts
 
 
 def blocks_at(binding: Hashable, variables: Iterable[Variable]) -> list[tuple[Variable, int]]:
@@ -45,8 +46,14 @@ def opaques_at(
     return found
 
 
-def as_memory(value: object, name: object) -> NDArray[Any]:
-    """Raw memory, but not of a type that NumPy chose by default and that is surely a mistake."""
+@lru_cache(maxsize=256)
+def word_size(block: Type) -> int:
+    """8 bytes if a block has a 64-bit member, and otherwise 4."""
+    return max([WORD, *[t.base.width // 8 for t in parts(block) if isinstance(t, Numeric)]])
+
+
+def as_memory(value: object, name: object, widest: int = WORD) -> NDArray[Any]:
+    """Raw memory, but not of numbers wider than `widest` bytes: NumPy chose those by default."""
     if isinstance(value, memoryview) and not value.c_contiguous:
         value = np.asarray(value)
     elif isinstance(value, bytes | bytearray | memoryview):
@@ -55,11 +62,12 @@ def as_memory(value: object, name: object) -> NDArray[Any]:
         value = np.asarray(value)  # A view of the one record.
     if not isinstance(value, np.ndarray) or value.dtype.hasobject:
         raise UsageError(f"buffer {name!r} expects a NumPy array, not {type(value).__name__}")
-    if value.dtype.kind in "iuf" and value.itemsize > WORD:
-        advice = "convert it to float32, int32 or uint32"
-        raise UsageError(f"buffer {name!r} is raw 32-bit memory, not {value.dtype}: {advice}")
-    if value.nbytes % WORD or value.nbytes >= UNBOUNDED * WORD:
-        raise UsageError(f"buffer {name!r} expects whole 4-byte words, under 4 GB of them")
+    if value.dtype.kind in "iuf" and value.itemsize > widest:
+        problem = f"is raw memory with no {8 * value.itemsize}-bit member, not {value.dtype}"
+        advice = "convert it to the shader's type, such as float32, int32 or uint32"
+        raise UsageError(f"buffer {name!r} {problem}: {advice}")
+    if value.nbytes >= MAX_BYTES:
+        raise UsageError(f"buffer {name!r} must be under 4 GB")
     return value
 
 
@@ -71,8 +79,8 @@ def misfit(given: np.dtype[Any], wanted: np.dtype[Any], repeats: bool) -> str | 
         (field, offset, *_), (member, start, *_) = given.fields[name], wanted.fields[name]
         if offset != start:
             return f"'{name}' is at offset {offset} in the array, but at {start} in the shader"
-        if not field.base.names and field.base.itemsize > WORD:
-            return f"'{name}' is {field.base} in the array, but has 32 bits in the shader"
+        if not field.base.names and not _can_hold(field, size := _widest(member)):
+            return f"'{name}' is {field.base} in the array, but has {8 * size} bits in the shader"
         if member.shape and 0 < field.itemsize < member.itemsize and not field.base.names:
             return f"'{name}' has {field.itemsize} bytes in the array, but needs {member.itemsize}"
         if problem := misfit(field.base, member.base, repeats=bool(member.shape)):
@@ -80,3 +88,14 @@ def misfit(given: np.dtype[Any], wanted: np.dtype[Any], repeats: bool) -> str | 
     if shared and repeats and given.itemsize != wanted.itemsize:
         return f"a record has {given.itemsize} bytes in the array, but needs {wanted.itemsize}"
     return None
+
+
+def _widest(dtype: np.dtype[Any]) -> int:
+    """The bytes of the widest scalar in a type."""
+    base = dtype.base
+    return max(_widest(base[name]) for name in base.names) if base.names else base.itemsize
+
+
+def _can_hold(field: np.dtype[Any], size: int) -> bool:
+    """Whether a field suits scalars of `size` bytes. A word may be given as its smaller parts."""
+    return field.base.itemsize == size or field.base.itemsize < size <= max(field.itemsize, WORD)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from glslc.frontend.check import builtins
 from glslc.ir.errors import UsageError
-from glslc.ir.layout import WORD, Layout, lay_out, lay_out_block
+from glslc.ir.layout import Layout, lay_out, lay_out_block
 from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.launch import Key
 from glslc.ir.tree.nodes import Variable
@@ -19,7 +19,7 @@ class Part(NamedTuple):
 
     variable: Variable
     unit: int  # Which block, in an array of blocks.
-    offset: int  # In words.
+    offset: int  # In bytes.
     layout: Layout
 
 
@@ -135,4 +135,4 @@ def narrow(part: Part, step: str, path: str) -> Part:
         offset, layout = _index(step, type, path) * layout.stride, layout.element
     else:
         raise UsageError(f"'{path}': {type} has no parts")
-    return part._replace(offset=part.offset + offset // WORD, layout=layout)
+    return part._replace(offset=part.offset + offset, layout=layout)

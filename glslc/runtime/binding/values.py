@@ -2,20 +2,28 @@
 
 A vector, matrix or array is indexed as GLSL indexes it. A structure is a dict by member name, a
 tuple of its members in order, or a NumPy structured array.
+
+A narrow scalar has a word to itself, and a 64-bit one has two, low word first.
 """
 
 from collections.abc import Mapping
+from contextlib import suppress
+from math import prod
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from glslc.ir.errors import UsageError
+from glslc.ir.layout import WORD, lay_out
 from glslc.ir.ssa.launch import Words
 from glslc.ir.types import Array, Base, Numeric, Struct, Type, innermost
 
 DTYPES: dict[Base, Any] = {
     Base.FLOAT: np.float32, Base.INT: np.int32, Base.UINT: np.uint32, Base.BOOL: np.bool_,
+    Base.FLOAT16: np.float16, Base.INT16: np.int16, Base.UINT16: np.uint16,
+    Base.DOUBLE: np.float64, Base.INT64: np.int64, Base.UINT64: np.uint64,
+    Base.INT8: np.int8, Base.UINT8: np.uint8,
 }  # fmt: skip
 
 
@@ -28,7 +36,7 @@ def shape_of(type: Type) -> tuple[int, ...]:
 
 
 def pack(type: Type, value: object, name: str) -> Words:
-    """Words of shape (..., type.size). They share the value's memory if it needs no conversion."""
+    """Words of shape (..., word count). They share the value's memory if it needs no conversion."""
     inner, shape = innermost(type), shape_of(type)
     if isinstance(inner, Numeric):
         array = _convert(inner.base, value, type, name)
@@ -36,7 +44,9 @@ def pack(type: Type, value: object, name: str) -> Words:
         leading = array.shape[: array.ndim - len(shape)]
         if array.shape != leading + shape and array.shape != (type.size,):
             raise UsageError(f"'{name}' is {type}, so it expects shape {shape}, not {array.shape}")
-        return array.reshape(*leading if array.shape == leading + shape else (), type.size)
+        return _as_words(
+            array.reshape(*leading if array.shape == leading + shape else (), type.size)
+        )
     if isinstance(type, Array) and isinstance(value, list | tuple):
         if len(value) != type.length:
             raise UsageError(
@@ -52,7 +62,7 @@ def pack(type: Type, value: object, name: str) -> Words:
     leading = words.shape[: words.ndim - 1 - len(shape)]
     if words.shape[:-1] != leading + shape:
         raise UsageError(f"'{name}' is {type}, so it expects shape {shape}, not {words.shape[:-1]}")
-    return words.reshape(*leading, type.size)
+    return words.reshape(*leading, prod(shape) * words.shape[-1])
 
 
 def members_of(type: Struct, value: object, name: str) -> Mapping[str, object]:
@@ -74,14 +84,28 @@ def unpack(type: Type, words: Words) -> Any:
     """The inverse of `pack`. An array of structures becomes a dict of arrays."""
     inner, shape = innermost(type), words.shape[:-1] + shape_of(type)
     if isinstance(inner, Numeric):
-        values = words != 0 if inner.base is Base.BOOL else words.view(DTYPES[inner.base])
-        return values.reshape(shape)
+        return _from_words(inner.base, words).reshape(shape)
     assert isinstance(inner, Struct)
-    words = words.reshape(*shape, inner.size)
+    layout = lay_out(inner)
+    words = words.reshape(*shape, layout.size // WORD)
     return {
-        member.name: unpack(member.type, words[..., start : start + member.type.size])
-        for member, start in zip(inner.members, inner.starts, strict=False)
+        member.name: unpack(member.type, words[..., start // WORD : (start + place.size) // WORD])
+        for member, (start, place) in zip(inner.members, layout.members, strict=True)
     }
+
+
+def _as_words(scalars: NDArray[Any]) -> Words:
+    if scalars.itemsize < WORD:
+        return scalars.view(f"u{scalars.itemsize}").astype(np.uint32)
+    return (scalars if scalars.itemsize == WORD else np.ascontiguousarray(scalars)).view(np.uint32)
+
+
+def _from_words(base: Base, words: Words) -> NDArray[Any]:
+    if base is Base.BOOL:
+        return np.asarray(words != 0)
+    if base.width != 32:
+        words = words.astype(f"u{min(base.width // 8, WORD)}", "C", copy=False)
+    return words.view(DTYPES[base])
 
 
 def _join(parts: list[Words]) -> Words:
@@ -92,24 +116,29 @@ def _join(parts: list[Words]) -> Words:
     return np.concatenate([np.broadcast_to(p, (*leading, p.shape[-1])) for p in parts], axis=-1)
 
 
-def _convert(base: Base, value: object, type: Type, name: str) -> Words:
+def _convert(base: Base, value: object, type: Type, name: str) -> NDArray[Any]:
+    """The value as an array of this scalar type. Floats are rounded, and integers must fit."""
+
     def refuse(problem: str) -> UsageError:
         return UsageError(f"'{name}' is {type}, {problem}")
 
     if base is Base.FLOAT and isinstance(value, float) and abs(value) < 1e38:
-        return np.asarray(value, np.float32).view(np.uint32)  # The commonest case, and it is safe.
+        return np.asarray(value, np.float32)  # The commonest case, and it is safe.
     try:
         array: NDArray[Any] = np.asarray(value)
     except ValueError:
         raise refuse("but the rows of its value differ in length") from None
-    if array.dtype == DTYPES[base] and base is not Base.BOOL:
-        return array.view(np.uint32)
-    if array.dtype.kind not in "biuf":
+    if array.dtype == DTYPES[base]:
+        return array
+    if array.dtype.kind not in "biuf" and not isinstance(value, int):
         raise refuse(f"so it expects numbers, not {value.__class__.__name__}")
     if base is Base.BOOL:
         return np.asarray(array != 0, np.uint32)
-    with np.errstate(all="ignore"):
+    if base.is_integer and base.width == 64 and isinstance(value, list | tuple):
+        array = np.asarray(value, object)  # NumPy would round a list such as [2**63 + 1, 1].
+    with np.errstate(all="ignore"), suppress(OverflowError, ValueError):
         converted = array.astype(DTYPES[base])
-    if base is not Base.FLOAT and not (converted == array).all():
-        raise refuse(f"so it expects whole numbers that fit a 32-bit {base}")
-    return converted.view(np.uint32)
+        if base.is_float or (converted == array).all():
+            return converted
+    sign = "signed" if base.is_signed else "unsigned"
+    raise refuse(f"so it expects whole numbers that fit {base.width} bits, {sign}")

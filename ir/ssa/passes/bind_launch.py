@@ -30,6 +30,10 @@ def bind_launch(code: Code, context: Context) -> bool:
     return True
 
 
+def _words(type: Kind) -> int:
+    return 2 if type.width == 64 else 1
+
+
 class _Bind(Sweep):
     def __init__(self, code: Code, context: Context, launch: Launch) -> None:
         super().__init__(code, context)
@@ -116,8 +120,15 @@ class _Bind(Sweep):
         elif variable and access.memory.name == name:
             colour = innermost(variable.type)
             if 0 <= access.word - first < colour.size:
-                convert = {Base.INT: "i2f", Base.UINT: "u2f"}.get(colour.bases[0])
-                self.pixel[access.word - first] = self.emit(convert, value) if convert else value
+                self.pixel[access.word - first] = self.as_float(value, colour.bases[0])
+
+    def as_float(self, value: Value, base: Base) -> Value:
+        """An image has 32-bit floats, whatever the type of the output that it shows."""
+        if value.type is F32:
+            return value
+        return self.emit(
+            "f2f" if base.is_float else "i2f" if base.is_signed else "u2f", value, to=F32
+        )
 
     def store(self, access: Access, value: Value) -> None:
         """Store a word of an output. A discarded invocation stores zero."""
@@ -142,8 +153,7 @@ class _Bind(Sweep):
         if name == "gl_HelperInvocation":
             return self.helper
         if name in launch.common:
-            access = Access.of_word(self.given(name, memory.size), word)
-            return self.builder.make(LOAD, type, (), access)
+            return self.load(type, Access.of_word(self.given(name, memory.size), word))
         if name not in launch.per_lane:
             computed = self.computed(memory, word, type)
             return computed or self.default(memory, word, type)
@@ -165,11 +175,14 @@ class _Bind(Sweep):
             exists, below = emit("ult", position[0], self.extent(0)), emit("iand", position[0], ~2)
             row = self.within(emit("bcsel", exists, position[0], below), 0)
         else:
-            return self.builder.make(LOAD, type, (), Access.of_word(memory, word))
+            return self.load(type, Access.of_word(memory, word))
         access = Access(
             self.given(memory.name, None), word * WORD, (Subscript.of(None, size * WORD),)
         )
-        return self.builder.make(LOAD, type, [row], access)
+        return self.load(type, access, row)
+
+    def load(self, type: Kind, access: Access, *indices: Value) -> Value:
+        return self.builder.make(LOAD, type, indices, access._replace(size=_words(type) * WORD))
 
     def within(self, coordinate: Value, axis: int) -> Value:
         return self.emit("umin", coordinate, self.emit("isub", self.extent(axis), 1))
@@ -183,8 +196,9 @@ class _Bind(Sweep):
         row = builtin(memory.name)
         if word < len(row.default):
             return self.builder.constant(row.default[word])
-        if type is F32 and word % 4 == 3 and (memory.size == 4 or row.texture_coordinates):
-            return self.builder.constant(1.0)
+        is_vec4 = memory.size == 4 * _words(type) or row.texture_coordinates
+        if type.is_float and is_vec4 and word // _words(type) % 4 == 3:
+            return self.code.constant(type, ops.to_bits(1.0, type))
         return self.code.constant(type, 0)
 
     def computed(self, memory: Memory, word: int, type: Kind) -> Value | None:
@@ -206,11 +220,12 @@ class _Bind(Sweep):
                 pixel = self.emit("iadd", self.emit("inot", pixel), self.extent(1))
             corner = self.emit("i2f", pixel)
             return self.emit("fadd", corner, convention.centre) if convention.centre else corner
-        axis = word % 4 if row.texture_coordinates else word
-        if type is F32 and axis < 2 and (row.texture_coordinates or not memory.is_builtin):
+        axis = word % 4 if row.texture_coordinates else word // _words(type)
+        if type.is_float and axis < 2 and (row.texture_coordinates or not memory.is_builtin):
             # As if a rectangle with texture coordinates from 0 to 1 covered the image.
             centre = self.emit("fadd", self.emit("i2f", self.position[axis]), 0.5)
-            return self.emit("fdiv", centre, self.emit("i2f", self.extent(axis)))
+            coordinate = self.emit("fdiv", centre, self.emit("i2f", self.extent(axis)))
+            return coordinate if type is F32 else self.emit("f2f", coordinate, to=type)
         return None
 
     def group_input(self, name: str, axis: int) -> Value | None:
