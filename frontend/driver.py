@@ -5,6 +5,7 @@ from collections.abc import Callable
 from glslc.frontend.check import check
 from glslc.frontend.diagnostics import Diagnostics
 from glslc.frontend.link.locations import check_locations
+from glslc.frontend.mediump import add_roundings
 from glslc.frontend.preprocessor import SourceOptions
 from glslc.frontend.syntax.nodes import TranslationUnit
 from glslc.frontend.syntax.parser import parse
@@ -30,6 +31,8 @@ def compile_module(
             if module.vulkan and module.stage:  # OpenGL leaves this to the linker.
                 check_locations(module, diagnostics)
                 diagnostics.raise_errors()
+            if options.mediump == 16:
+                add_roundings(module)
     except CompileError as error:
         raise _blame_extensions(error) from None
     module.sources = [SourceFile(text, file, options._replace(stored_includes=unit.includes))]

@@ -34,7 +34,8 @@ def value(cx: Analysis, name: str, at: Location) -> Expression:
     assert symbol.value
     is_bool = isinstance(symbol.type, Numeric) and symbol.type.base is types.Base.BOOL
     precision = None if is_bool else variable_precision(symbol, cx.module)
-    constant = Constant(symbol.type, symbol.value.bits, at, precision)
+    source = symbol.value if symbol.value.is_relaxed else None
+    constant = Constant(symbol.type, symbol.value.bits, at, precision, source)
     if not isinstance(symbol.type, Numeric):
         cx.origins[constant] = Name(symbol, at)
     return constant

@@ -32,6 +32,7 @@ class SourceOptions(NamedTuple):
     std: str | None = None
     constants: Mapping[int | str, bool | int | float] = {}
     stored_includes: Includes | None = None
+    mediump: int = 32  # The bits that `mediump` and `lowp` have: 16 or 32.
 
 
 _STAGE_NAMES: dict[Stage | str, str] = {

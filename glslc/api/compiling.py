@@ -11,7 +11,7 @@ from glslc.api.shader import Shader, compilation_of
 from glslc.api.shield import shielded
 from glslc.compiler import shadertoy
 from glslc.compiler.compilation import Compilation
-from glslc.compiler.options import Options, is_list, listed
+from glslc.compiler.options import MEDIUMP_WIDTHS, Options, is_among, is_list, listed
 from glslc.compiler.plugins import Plugin
 from glslc.frontend.lexer import read_source
 from glslc.frontend.preprocessor import SourceOptions
@@ -46,6 +46,7 @@ def compile(
     plugins: Iterable[Plugin] = (),
     subgroup_size: int = 32,
     validate: bool = False,
+    mediump: int = 32,
 ) -> Shader:
     """Check and optimise GLSL. Machine code is made on first use. Raises `CompileError`.
 
@@ -62,6 +63,7 @@ def compile(
     plugins        Modules or files that add passes.
     subgroup_size  8, 16, 32 or 64.
     validate       Whether to check the IR after every pass.
+    mediump        The bits of `mediump` and `lowp` values: 32, or 16 as on a phone.
     """
     if not isinstance(text, str):
         raise UsageError(
@@ -72,7 +74,7 @@ def compile(
     options = Options.of(
         opt, target, disable, rewrites, subgroup_size, validate=validate, plugins=plugins
     )
-    source = source_options(stage, target_env, defines, include_dirs, std, constants)
+    source = source_options(stage, target_env, defines, include_dirs, std, constants, mediump)
     shader = build(text, file, source, options)
     check_constants(source, [shader])
     return shader
@@ -97,6 +99,7 @@ def source_options(
     include_dirs: Iterable[str | Path] = (),
     std: str | None = None,
     constants: Mapping[int | str, bool | int | float] | None = None,
+    mediump: int = 32,
 ) -> SourceOptions:
     """Check those options of `compile` that the front end takes. Raises `UsageError`."""
     if not isinstance(defines, Mapping):
@@ -110,6 +113,8 @@ def source_options(
     for key, value in (constants or {}).items():
         if not isinstance(value, SupportsFloat) or np.size(value) != 1:
             raise UsageError(f"the constant {key!r} must be a number, not {value!r}")
+    if not is_among(mediump, MEDIUMP_WIDTHS):
+        raise UsageError(f"mediump must be 16 or 32, not {mediump!r}")
     folders: list[Any] = list(include_dirs) if is_list(include_dirs) else [include_dirs]
     folders = folders if is_list(include_dirs) or include_dirs else []
     if not all(isinstance(folder, str | PathLike) for folder in folders):
@@ -121,6 +126,7 @@ def source_options(
         folders,
         std,
         dict(constants or {}),
+        mediump=int(mediump),
     )
 
 

@@ -10,7 +10,7 @@ from glslc.api import compiling as api
 from glslc.api.shader import Shader
 from glslc.cli import inputs
 from glslc.cli.process import complain
-from glslc.compiler.options import SUBGROUP_SIZES, Options
+from glslc.compiler.options import MEDIUMP_WIDTHS, SUBGROUP_SIZES, Options
 from glslc.frontend.preprocessor import SourceOptions
 from glslc.ir.errors import CompileError, Diagnostic, Severity, UsageError
 from glslc.ir.limits import SOURCE_BYTES
@@ -62,6 +62,13 @@ def new_parser(command: str, description: str | None, epilog: str = "") -> Argum
         default=[],
         metavar="ID=VALUE",
         help="set a specialisation constant, by id or name",
+    )
+    add(
+        "--mediump",
+        type=int,
+        choices=MEDIUMP_WIDTHS,
+        default=32,
+        help="the bits of mediump and lowp values: 16 is as on a phone",
     )
     add("-w", dest="quiet", action="store_true", help="show no warnings")
     add("-Werror", dest="strict", action="store_true", help="treat warnings as errors")
@@ -142,7 +149,13 @@ def source_of(flags: Namespace, path: str = "") -> SourceOptions:
     }
     stage = flags.stages.get(path, flags.stage)
     return api.source_options(
-        stage, flags.target_env, flags.defines, flags.include_dirs, flags.std, constants
+        stage,
+        flags.target_env,
+        flags.defines,
+        flags.include_dirs,
+        flags.std,
+        constants,
+        flags.mediump,
     )
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from glslc.compiler.compilation import Compilation, Stages
 from glslc.compiler.linking import link_stages
 from glslc.compiler.passes import Phase
+from glslc.compiler.recipes import rebuild, recipes_of
 from glslc.frontend import library
 from glslc.frontend.check import builtins
 from glslc.frontend.check.features import ARRAY_VALUES, INTEGER_OPERATORS
@@ -64,6 +65,7 @@ class _Dialect(NamedTuple):
 
 
 def glsl(shader: Compilation) -> str:
+    shader = _without_roundings(shader)
     module = shader.module
     if module.main is None:
         message = "cannot write GLSL for a file without main()"
@@ -81,6 +83,19 @@ def glsl(shader: Compilation) -> str:
     for (producer, consumer), before, left in zip(pairwise(linked), varyings, kept, strict=True):
         removed |= _removed(producer, consumer, before, left)
     return write(module, linked[shader.position].code, _dialect(module, removed), removed)
+
+
+def _without_roundings(shader: Compilation) -> Compilation:
+    """The shader as it is without `mediump=16`. The output keeps its precisions for the GPU."""
+    recipes = recipes_of(shader)
+    if all(source.options.mediump == 32 for each in recipes for source in each.sources):
+        return shader
+    for n, each in enumerate(recipes):
+        sources = [s._replace(options=s.options._replace(mediump=32)) for s in each.sources]
+        recipes[n] = each._replace(sources=sources)
+    stages = rebuild(recipes)
+    module = stages.compilations[shader.position].module
+    return Compilation(module, shader.options, linked_from=shader.linked_from and stages)
 
 
 def _dialect(module: Module, removed: Collection[Variable] = ()) -> _Dialect:

@@ -12,6 +12,7 @@ from glslc.ir.ssa.rules.language import Rule, parse_checked
 from glslc.ir.target import TARGETS, Target, load_target
 
 SUBGROUP_SIZES = (8, 16, 32, 64)
+MEDIUMP_WIDTHS = (16, 32)
 
 
 class Options(NamedTuple):
@@ -39,9 +40,9 @@ class Options(NamedTuple):
         plugins: Iterable[Plugin] = (),
     ) -> "Options":
         """Check the user's values, and load the target and the plugins. Raises `UsageError`."""
-        if not _is_among(opt, (0, 1, 2)):
+        if not is_among(opt, (0, 1, 2)):
             raise UsageError(f"opt must be 0, 1 or 2, not {opt!r}")
-        if not _is_among(subgroup_size, SUBGROUP_SIZES):
+        if not is_among(subgroup_size, SUBGROUP_SIZES):
             raise UsageError(f"subgroup_size must be 8, 16, 32 or 64, not {subgroup_size!r}")
         if not isinstance(target, str | Path | Target):
             raise UsageError(f"target must be a name or a path, not {target!r}")
@@ -67,7 +68,7 @@ def is_list(value: object) -> TypeGuard[Iterable[Any]]:
     return has_items and not isinstance(value, str)
 
 
-def _is_among(value: object, choices: tuple[int, ...]) -> bool:
+def is_among(value: object, choices: tuple[int, ...]) -> bool:
     return isinstance(value, Hashable) and value in choices  # An array is not hashable.
 
 

@@ -1,11 +1,14 @@
 """The interpreter that `check=True` runs: it finds what GLSL leaves undefined."""
 
+from functools import partial
+
 import numpy as np
 
 from glslc.debug import probes
 from glslc.debug.domains import DOMAINS, OPERATORS
 from glslc.debug.findings import Fault
 from glslc.debug.formatting import scalar
+from glslc.debug.overflow import Overflows
 from glslc.debug.probes import BLANK, PROBE
 from glslc.debug.races import Race, Races, Touch
 from glslc.debug.uninitialised import NONE, Blank, Blanks
@@ -14,7 +17,8 @@ from glslc.ir import ops
 from glslc.ir.builtin_variables import builtin
 from glslc.ir.interpreter import Interpreter
 from glslc.ir.interpreter.memory import Memories
-from glslc.ir.ops import CALL, F32, LOAD, STORE, Lanes, to_words
+from glslc.ir.ops import CALL, LOAD, STORE, Lanes, to_words
+from glslc.ir.ops.mediump import ROUNDINGS
 from glslc.ir.qualifiers import Storage
 from glslc.ir.source import NOWHERE
 from glslc.ir.ssa.launch import Triple, Units
@@ -34,6 +38,7 @@ class Checker(Watcher):
         items = invocations // (self.batches * self.launch.lanes)
         self.blanks = Blanks(self, Memories({}, invocations, items))
         self.races = Races(len(invocations), self.launch.lanes)
+        self.overflows = Overflows(self)
         self._discarded = np.zeros_like(self.helper)
         self._in_builtin = False
         self._edges: dict[Loop, int] = {}
@@ -76,11 +81,15 @@ class Checker(Watcher):
     def execute(self, value: Value, operands: list[Lanes], mask: Lanes) -> Lanes | None:
         op = value.op
         if self._in_builtin:
+            if op in ROUNDINGS.values():
+                return self.overflows.round_inside(value, operands[0], mask)
             return Interpreter.execute(self, value, operands, mask)
         if op is BLANK and isinstance(value.note, Variable):
             self.blanks.put(value, self.blanks.mark(Blank(value.note)))
         elif op is ops.BCSEL:
             self.blanks.choose(value, operands[0], *value.operands[1:])
+        elif op in ROUNDINGS.values():  # Like a copy, which may be of an uninitialised value.
+            self.blanks.put(value, self.blanks.of(value.operands[0]))
         elif op is PROBE:
             if isinstance(value.note, probes.Derivative):
                 self._derivative(value, value.note.name, mask)
@@ -96,7 +105,8 @@ class Checker(Watcher):
 
     def call(self, value: Value, operands: list[Lanes], mask: Lanes) -> list[Lanes]:
         self._in_builtin = True
-        results = super().call(value, operands, mask)
+        run = partial(super().call, value, operands, mask)
+        results = self.overflows.call(value, run, mask & ~self.helper)
         self._in_builtin = False
         return results
 
@@ -104,6 +114,8 @@ class Checker(Watcher):
         match note := probe.note:
             case probes.Computed():
                 self._computed(probe, note, operands, live)
+            case probes.Rounded():
+                self.overflows.check(probe, note, operands[0], live)
             case probes.Read():
                 self.blanks.read(probe, note, live)
             case probes.Bounds():
@@ -143,7 +155,8 @@ class Checker(Watcher):
             outside = live & domain.outside(*typed)
             self._blame(domain.fault, probe, note, given, outside, f"is undefined: {domain.reason}")
             live = live & ~outside
-        if probe.operands[-1].type is F32:
+        is_explained = (Fault.OVERFLOW, probe.location) in self.findings
+        if probe.operands[-1].type.is_float and not is_explained:
             for result in results:
                 if not np.isfinite(result).all():
                     nan, infinite = live & np.isnan(result), live & np.isinf(result)

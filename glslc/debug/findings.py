@@ -15,6 +15,7 @@ class Fault(StrEnum):
     SHIFT = "shift"
     DOMAIN = "domain"
     NOT_FINITE = "not-finite"
+    OVERFLOW = "overflow"
     DERIVATIVE = "derivative"
     BARRIER = "barrier"
     RACE = "race"

@@ -8,11 +8,13 @@ from functools import cache, partial
 
 from glslc.debug import probes
 from glslc.debug.domains import DOMAINS, OPERATORS
+from glslc.debug.overflow import RESULTS
 from glslc.debug.probes import BLANK, PROBE
 from glslc.debug.sites import Sites
 from glslc.frontend.check import BUILTIN_FUNCTIONS
 from glslc.ir import ops
 from glslc.ir.ops import DERIVATIVES, F32, KINDS, VOID, bits_signed
+from glslc.ir.ops.mediump import ROUNDINGS
 from glslc.ir.qualifiers import Direction, Storage
 from glslc.ir.source import NOWHERE, Location
 from glslc.ir.ssa.builder import Builder
@@ -138,11 +140,24 @@ class _ProbingLowerer(Lowerer):
         results, name = super().operation(node), node.op.name
         if node.op in DERIVATIVES:
             self.probe(probes.Derivative("a derivative"), [])
+        elif node.op in ROUNDINGS.values():
+            for result in results:
+                self.rounded(result, node.arguments[0])
         elif name in OPERATORS:
             bases = [argument.type.bases[0] for argument in node.arguments]
             for result in results:
                 self.computed(name, result.operands, bases, [result])
         return results
+
+    def rounded(self, result: Value, source: Expression) -> None:
+        (value,) = result.operands
+        name = self.names[result] = self.names.get(value, "")
+        what = f"'{name}'" if name else "the value"
+        if isinstance(source, tree.Call):
+            what = f"the result of '{source.function.name}'"
+        elif isinstance(source, tree.Operation) and source.op.name in RESULTS:
+            what = f"the {RESULTS[source.op.name]}"
+        self.probe(probes.Rounded(result.op, what, self.target), [value])
 
     def invoke(self, function: Function, operands: Scalars) -> Scalars:
         if not function.builtin:
@@ -191,7 +206,7 @@ def _is_block(type: object) -> bool:
 def _may_be_blank(value: Value) -> bool:
     if value.memory:
         return value.memory.storage in (Storage.TEMPORARY, Storage.SHARED)
-    return value.op in (BLANK, ops.PHI, ops.BCSEL)
+    return value.op in (BLANK, ops.PHI, ops.BCSEL, *ROUNDINGS.values())
 
 
 @cache

@@ -67,6 +67,14 @@ class Computed(NamedTuple):
     target: str  # The variable that the statement assigns, if any.
 
 
+class Rounded(NamedTuple):
+    """A value is about to lose all but the 16 bits of `mediump`."""
+
+    rounding: Op
+    what: str  # Such as "'uv.x'" or "the product".
+    target: str  # The variable that the statement assigns, if any.
+
+
 class Derivative(NamedTuple):
     """A built-in is about to read the other pixels of its quad."""
 

@@ -202,6 +202,11 @@ ALU = [
     Op("u2u", A1, I32, lambda a, _: a, INTEGERS, converts=True),
     Op("b2i", (BOOL,), I32, lambda a, _: a, converts=True),
     Op("b2f", (BOOL,), F32, lambda a, _: a, converts=True),
+    # What a 32-bit value becomes in the 16 bits of `mediump`.
+    Op("fround16", (F32,), F32, lambda a: a.astype(np.float16)),
+    Op("iwrap16", (I32,), I32, lambda a: a.astype(np.int16)),
+    Op("uwrap16", (I32,), I32, lambda a: a.astype(np.uint16)),
+    # Bit casts.
     Op("f2bits", A1, I32, lambda a: a.view(f"u{a.itemsize}"), FLOATS, reinterprets=True),
     Op("bits2f", A1, F32, lambda a: a.view(f"f{a.itemsize}"), (I32, I16, I64), reinterprets=True),
 ]

@@ -71,11 +71,12 @@ def fold(expression: Expression) -> Expression:
             operands = (expression,)
         case _:
             return expression
-    precisions = []
+    precisions, source = [], None
     for operand in operands:
         if (known := constant(operand)) is None:
             return expression
         precisions.append(known.precision)
+        source = expression if known.is_relaxed else source
     if expression.type is VOID:
         return expression
     try:
@@ -84,7 +85,7 @@ def fold(expression: Expression) -> Expression:
         return expression
     is_bool = isinstance(expression.type, Numeric) and expression.type.base is Base.BOOL
     precision = None if is_bool else derived_precision(expression, precisions)
-    return Constant(expression.type, bits, expression.location, precision)
+    return Constant(expression.type, bits, expression.location, precision, source)
 
 
 def overwrite(whole: Constant, place: Expression, value: Constant) -> Constant | None:

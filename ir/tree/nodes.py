@@ -115,6 +115,12 @@ class Constant:
     bits: tuple[int, ...]  # One unsigned word per scalar; a bool is 0 or 1.
     location: Location = NOWHERE
     precision: Precision | None = None  # That of the `const` variables it was folded from.
+    source: _Unfolded = None  # What was folded, if any of it is `mediump` or `lowp`.
+
+    @property
+    def is_relaxed(self) -> bool:
+        """Whether its value depends on how many bits `mediump` has."""
+        return self.source is not None or self.precision in (Precision.LOW, Precision.MEDIUM)
 
 
 @node
@@ -233,6 +239,7 @@ Expression: TypeAlias = (
     Constant | Name | Index | Field | Swizzle | Construct
     | Operation | Equal | Conditional | Call | Sequence
 )  # fmt: skip
+_Unfolded: TypeAlias = Expression | None  # Under this name, `walk` does not take it for a child.
 
 
 @node

@@ -244,6 +244,9 @@ LOWERINGS: dict[str, Lowering] = {
     "ufind_msb": _find_msb,
     "shladd": _shladd,
     "xmad": _xmad,
+    "fround16": lambda out, a: halves.widen(out, halves.narrow(out, a)),
+    "iwrap16": lambda out, a: out.cast("sext", out.cast("trunc", a, "i16"), "i32"),
+    "uwrap16": lambda out, a: out.binary("and", a, integer(0xFFFF)),
     "f2bits": lambda out, a: out.cast("bitcast", a, f"i{a.kind.width}"),
     "bits2f": lambda out, a: out.cast("bitcast", a, TYPES[Kind(f"f{a.kind.width}")]),
 }

@@ -49,6 +49,7 @@ def _write(text: str, file: str, options: SourceOptions, names: PortableNames) -
             for name, value in options.defines.items()
         },
         "std": options.std,
+        **({"mediump": options.mediump} if options.mediump != 32 else {}),
     }
     return {
         "file": names(file),

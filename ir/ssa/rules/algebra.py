@@ -38,6 +38,10 @@ RULES = [
     "(fmax (fmax a b) b) -> (fmax a b)",
     "(ffloor (ffloor a)) -> (ffloor a)",
     "(ffloor (i2f a)) -> (i2f a)",
+    # The roundings of `mediump`.
+    "(fround16 (fround16 a)) -> (fround16 a)",
+    "(iwrap16 (iwrap16 a)) -> (iwrap16 a)",
+    "(uwrap16 (uwrap16 a)) -> (uwrap16 a)",
     # Integers.
     "(iadd a 0) -> a",
     "(iadd a (ineg b)) -> (isub a b)",
