@@ -10,7 +10,7 @@ def my_pass(code, context):
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from glslc.ir.ops import BOOL, F32, bits_float, bits_signed
+from glslc.ir.ops import BOOL, bits_float, bits_signed
 from glslc.ir.ssa.builder import Builder
 from glslc.ir.ssa.context import Context
 from glslc.ir.ssa.nodes import Code, Value
@@ -71,7 +71,7 @@ def number(value: Value) -> bool | int | float | None:
         return None
     if value.type is BOOL:
         return bool(bits)
-    return bits_float(bits) if value.type is F32 else bits_signed(bits)
+    return bits_float(bits, value.type) if value.type.is_float else bits_signed(bits, value.type)
 
 
 def rewrite_tree(

@@ -9,6 +9,8 @@ import math
 
 from glslc.plugin import Builder, Code, Context, Value, number, rewrite, ssa_pass
 
+LARGEST_EXPONENT = {"f16": 15, "f32": 127, "f64": 1023}
+
 
 @ssa_pass("reciprocal", after="simplify")
 def multiply_by_reciprocal(code: Code, context: Context) -> bool:
@@ -18,7 +20,7 @@ def multiply_by_reciprocal(code: Code, context: Context) -> bool:
         if value.op.name != "fdiv":
             return None
         dividend, divisor = value.operands[0], number(value.operands[1])
-        if divisor is None or not has_exact_reciprocal(divisor):
+        if divisor is None or not has_exact_reciprocal(divisor, value.type):
             return None
         context.remark(value.location, f"division by {divisor} became a multiply")
         return builder.emit("fmul", dividend, 1 / divisor)
@@ -26,5 +28,5 @@ def multiply_by_reciprocal(code: Code, context: Context) -> bool:
     return rewrite(code, context, visit)
 
 
-def has_exact_reciprocal(x: float) -> bool:
-    return abs(math.frexp(x)[0]) == 0.5 and abs(x) >= 2.0**-127
+def has_exact_reciprocal(x: float, type: str) -> bool:
+    return abs(math.frexp(x)[0]) == 0.5 and abs(x) >= 2.0 ** -LARGEST_EXPONENT[type]

@@ -51,9 +51,8 @@ class Builder:
 
     def constant(self, value: bool | int | float, type: Kind | None = None) -> Value:
         """A number as a constant: of 32 bits, unless a type is given."""
-        type = type or (
-            F32 if isinstance(value, float) else BOOL if isinstance(value, bool) else I32
-        )
+        default = F32 if isinstance(value, float) else BOOL if isinstance(value, bool) else I32
+        type = Kind(type) if type else default
         return self.code.constant(type, ops.to_bits(value, type))
 
     def emit(
@@ -61,12 +60,15 @@ class Builder:
     ) -> Value:
         """The value of an op, by name, on values or plain numbers.
 
-        A number takes the width of the values beside it. `to` is the type that a conversion gives.
+        A number takes the type of the values beside it. `to` is the type that a conversion gives,
+        or that of numbers with no value beside them.
         """
         op = OPS[name]
         free = [n for n, kind in enumerate(op.operands or ()) if kind is ANY]
         types = [x.type for n, x in enumerate(operands) if n in free and isinstance(x, Value)]
-        sized = types[0] if types and types[0].width != 32 else None
+        to = Kind(to) if to else None
+        shared = types[0] if types else None if op.converts else to
+        sized = shared if shared and shared.width != 32 else None
         values = [
             x if isinstance(x, Value) else self.constant(x, sized if n in free else None)
             for n, x in enumerate(operands)
@@ -194,7 +196,7 @@ class Builder:
         if op.meaning:
             if op.commutative and id(operands[0]) > id(operands[1]):
                 return (op, operands[1], operands[0], *operands[2:])
-            return (op, *operands)
+            return (op, type, *operands) if op.converts else (op, *operands)
         traits = payload if isinstance(payload, Callee) else op
         if traits.effect:
             self._epoch += 1  # A `discard` takes lanes out of subgroup ops.

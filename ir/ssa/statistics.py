@@ -42,7 +42,7 @@ def max_live(body: Block) -> int:
     """The most values alive at once, if both arms of every `if` run, as they do on SIMD lanes.
 
     A value lives from its definition to its last use, or to the end of a loop that uses it but
-    does not define it.
+    does not define it. A 64-bit value takes twice the registers, so it counts as two.
     """
     spans: dict[Value, list[int]] = {}
     loops: list[tuple[int, list[Value]]] = []  # Each open loop's start, and outer values it uses.
@@ -86,7 +86,8 @@ def max_live(body: Block) -> int:
 
     visit(body)
     changes = [0] * (clock + 1)
-    for start, end in spans.values():
-        changes[start] += 1
-        changes[end] -= 1
+    for value, (start, end) in spans.items():
+        weight = 2 if value.type.width == 64 else 1
+        changes[start] += weight
+        changes[end] -= weight
     return max(accumulate(changes))

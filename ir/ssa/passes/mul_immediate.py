@@ -4,7 +4,8 @@
 
 A power of two is a shift on every target. Where a multiply costs three `xmad` instructions, longer
 sequences pay too, and can absorb an add that is the product's only user. `lower_multiply` then
-expands the multiplies that are left.
+expands the multiplies that are left. Those sequences use 32-bit instructions, so at other widths
+only the shift applies.
 """
 
 from collections.abc import Callable
@@ -49,7 +50,26 @@ def mul_immediate(code: Code, context: Context) -> bool:
             context.remark(at, f"{what} stays: nothing is cheaper on {target.name}")
         return recipe
 
-    return _expand(code, choose, fuse=(IADD, ISUB) if xmad or target.shladd else ())
+    shifted = _shift_other_widths(code, context)
+    return _expand(code, choose, fuse=(IADD, ISUB) if xmad or target.shladd else ()) or shifted
+
+
+def _shift_other_widths(code: Code, context: Context) -> bool:
+    """Turn an 8-, 16- or 64-bit multiply by a power of two into a shift."""
+
+    def visit(builder: Builder, value: Value) -> Value | None:
+        if _is_sized_multiply(value):
+            for factor, other in value.operands, value.operands[::-1]:
+                if (k := factor.bits) and k.bit_count() == 1:
+                    context.remark(value.location, f"multiply by {k} became ishl")
+                    return builder.emit("ishl", other, k.bit_length() - 1)
+        return None
+
+    return any(map(_is_sized_multiply, code.instructions())) and rewrite(code, PLAIN, visit)
+
+
+def _is_sized_multiply(value: Value) -> bool:
+    return value.op is IMUL and value.type is not I32
 
 
 def lower_multiply(code: Code, context: Context) -> bool:

@@ -10,6 +10,31 @@ from glslc.ir.ops import ALU
 from glslc.ir.ssa.rules.language import Rule, parse
 from glslc.ir.ssa.rules.matcher import Rules
 
+_RESIZES = "i2i", "u2u"
+_NARROWER = {16: "8", 32: "8|16", 64: "8|16|32"}
+
+
+def _resizing_twice(width: int) -> list[str]:
+    """An integer is extended to this width and resized again, or is truncated from it."""
+    less = _NARROWER[width]
+    return [
+        f"(i2i (i2i@{width} a@{less})) -> (i2i a)",
+        *[f"({op} (u2u@{width} a@{less})) -> (u2u a)" for op in _RESIZES],
+        *[f"({op}@{less} ({by}@{width} a)) -> ({by} a)" for op in _RESIZES for by in _RESIZES],
+    ]
+
+
+def _packing(width: int) -> list[str]:
+    """Two halves are packed into an integer of this width and unpacked, or the other way round."""
+    half = width // 2
+    low, high = f"(u2u (u2u@{half} a))", f"(u2u (u2u@{half} (ushr a {half})))"
+    return [
+        f"(u2u@{half} (ior@{width} a (ishl b {half}))) -> (u2u a)",
+        f"(ushr@{width} (ior (u2u a@{half}) (ishl (u2u b@{half}) {half})) {half}) -> (u2u b)",
+        f"(ior@{width} {low} (ishl {high} {half})) -> a",
+    ]
+
+
 RULES = [
     "(mov a) -> a",
     # Floats.
@@ -121,7 +146,14 @@ RULES = [
     "(i2f (b2i a)) -> (b2f a)",
     "(f2i (b2f a)) -> (b2i a)",
     "(f2i (ftrunc a)) -> (f2i a)",
-    *[f"({op} a) -> a" for op in ("i2i", "u2u")],  # These fit only where the width is unchanged.
+    *[f"({op} a) -> a" for op in ("f2f", *_RESIZES)],  # They fit only if the width is unchanged.
+    "(f2f (b2f a)) -> (b2f a)",
+    *[f"({op} (b2i a)) -> (b2i a)" for op in _RESIZES],
+    # Widening a float loses nothing. Narrowing one twice is left alone, since it rounds twice.
+    "(f2f (f2f a@16)) -> (f2f a)",
+    "(f2f (f2f@64 a)) -> (f2f a)",
+    *[rule for width in _NARROWER for rule in _resizing_twice(width)],
+    *[rule for width in _NARROWER for rule in _packing(width)],
 ]
 
 

@@ -4,7 +4,8 @@
 
 A name matches any value, and `#name` any constant. `1.0`, `-1`, `0xff` and `true` are float,
 integer and boolean constants of whatever width their place needs, so one rule serves every width.
-Operands of a commutative op match in either order.
+Operands of a commutative op match in either order. A name or an op can be limited to some widths,
+as in `(f2f@32|64 a@16)`.
 """
 
 import re
@@ -18,11 +19,13 @@ from glslc.ir.ops import ANY, BOOL, FLOATS, I64, INTEGERS, OPS, Kind, Op, to_bit
 MAX_TOKENS = 60  # Each commutative op in a pattern doubles the orders to be matched.
 _INTEGER = r"-?(0x[0-9a-fA-F]+|\d+)"
 _FLOAT = r"-?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?"
+WIDTHS = 8, 16, 32, 64
 
 
 class Hole(NamedTuple):
     name: str
     constant: bool
+    widths: tuple[int, ...] = WIDTHS
 
 
 class Number(NamedTuple):
@@ -36,6 +39,7 @@ class Apply(NamedTuple):
     op: Op
     terms: "tuple[Term, ...]"
     type: Kind = ANY
+    widths: tuple[int, ...] = WIDTHS  # Those that its result may have.
 
 
 Term: TypeAlias = Hole | Number | Apply
@@ -78,7 +82,7 @@ def parse(text: str) -> Rule:
         token = take()
         if token != "(":
             return atom(token)
-        name, terms = take(), []
+        (name, widths), terms = _with_widths(take()), []
         if name not in OPS or not OPS[name].meaning:
             raise ValueError(f"'{name}' is not an arithmetic op")
         while tokens[-1:] != [")"]:
@@ -86,7 +90,7 @@ def parse(text: str) -> Rule:
         take()
         if len(terms) != (wanted := len(OPS[name].operands or ())):
             raise ValueError(f"'{name}' takes {wanted} operands, not {len(terms)}")
-        return Apply(OPS[name], tuple(terms))
+        return Apply(OPS[name], tuple(terms), widths=widths)
 
     try:
         if len(tokens) > MAX_TOKENS:
@@ -108,9 +112,18 @@ def parse_checked(text: str) -> Rule:
     return rule
 
 
+def _with_widths(token: str) -> tuple[str, tuple[int, ...]]:
+    """Split `a@8|16` into the name and its widths."""
+    name, at, text = token.partition("@")
+    if at and not set(text.split("|")) <= set(map(str, WIDTHS)):
+        raise ValueError(f"in '{token}', a width must be 8, 16, 32 or 64")
+    return name, tuple(map(int, text.split("|"))) if at else WIDTHS
+
+
 def atom(token: str) -> Hole | Number:
-    if token not in ("true", "false") and re.fullmatch(r"#?[A-Za-z_]\w*", token):
-        return Hole(token.removeprefix("#"), token.startswith("#"))
+    name, widths = _with_widths(token)
+    if name not in ("true", "false") and re.fullmatch(r"#?[A-Za-z_]\w*", name):
+        return Hole(name.removeprefix("#"), name.startswith("#"), widths)
     if all(number_bits(token, kind) is None for kind in (BOOL, I64, FLOATS[0])):
         is_integer = re.fullmatch(_INTEGER, token)
         raise ValueError(
@@ -133,11 +146,11 @@ def number_bits(text: str, kind: Kind) -> int | None:
 def typed(term: Term, kind: Kind, known: Typing) -> Iterator[tuple[Term, Typing]]:
     """Each way for a term to have the type `kind`, with the types of its names added to `known`."""
     match term:
-        case Hole(name) if known.get(name, kind) is kind:
+        case Hole(name) if known.get(name, kind) is kind and kind.width in term.widths:
             yield term, known | {name: kind}
         case Number(text) if number_bits(text, kind) is not None:
             yield Number(text, kind), known
-        case Apply(op, terms):
+        case Apply(op, terms) if kind.width in term.widths:
             for result, *wanted in op.signatures():
                 if result is kind:
                     for inner, names in _all_typed(terms, wanted, known):

@@ -15,7 +15,7 @@ def _commuted(term: Term) -> list[Term]:
     orders = list(product(*map(_commuted, term.terms)))
     if term.op.commutative:
         orders += [(b, a, *rest) for a, b, *rest in orders]
-    return [Apply(term.op, terms) for terms in dict.fromkeys(orders)]
+    return [term._replace(terms=terms) for terms in dict.fromkeys(orders)]
 
 
 def _matches(terms: Sequence[Term], values: Sequence[Value], found: dict[str, Value]) -> bool:
@@ -23,10 +23,12 @@ def _matches(terms: Sequence[Term], values: Sequence[Value], found: dict[str, Va
         if type(term) is Hole:
             if found.setdefault(term.name, value) is not value:
                 return False
-            if term.constant and value.op is not CONST:
+            if (term.constant and value.op is not CONST) or value.type.width not in term.widths:
                 return False
         elif type(term) is Apply:
-            if value.op is not term.op or not _matches(term.terms, value.operands, found):
+            if value.op is not term.op or value.type.width not in term.widths:
+                return False
+            if not _matches(term.terms, value.operands, found):
                 return False
         elif type(term) is Number and (
             value.op is not CONST or value.payload != number_bits(term.text, value.type)
@@ -62,7 +64,7 @@ class Rules:
             candidates = self._candidates[shape] = self._fitting(shape)
         for _, pattern, replacement in candidates:
             found: dict[str, Value] = {}
-            if _matches(pattern.terms, operands, found):
+            if type.width in pattern.widths and _matches(pattern.terms, operands, found):
                 names = [(name, value.type) for name, value in found.items()]
                 if typed_replacement := _with_types(replacement, type, *names):
                     return typed_replacement, found

@@ -29,6 +29,11 @@ def test_rule_is_exact(ssa, text):
         "(inot (flt a b)) -> (fge a b)",
         "(idiv a 2) -> (ishr a 1)",
         "(fadd (fadd a b) c) -> (fadd a (fadd b c))",
+        "(f2f (f2f a)) -> a",
+        "(u2u (i2i a)) -> (i2i a)",
+        "(ishl a 32) -> a",
+        "(ushr a@8|32 8) -> a",
+        "(f2i (i2f@32 a@16|32)) -> a",
     ],
 )
 def test_tempting_rule_is_found_inexact(ssa, text):
@@ -52,6 +57,36 @@ def test_a_hash_matches_only_constants_and_they_fold_in_the_replacement():
     assert builder.emit("iadd", builder.emit("iadd", a, b), 3).operands[1].bits == 3
 
 
+def test_a_rule_with_widths_applies_at_those_alone():
+    builder, a, _ = build("(ineg x@8|16) -> x", "(inot@64 x) -> x", "(iabs (u2u@16 x)) -> (u2u x)")
+    sized = {kind.width: builder.emit("u2u", a, to=kind) for kind in ops.INTEGERS}
+    for name, widths in ("ineg", {8, 16}), ("inot", {64}), ("iabs", {16}):
+        assert {n for n, value in sized.items() if builder.emit(name, value) is value} == widths
+
+
+@pytest.mark.parametrize(
+    ("start", "steps", "left"),
+    [
+        ("f16", "f2f f32, f2f f16", []),
+        ("f32", "f2f f64, f2f f16", ["f2f"]),
+        ("f64", "f2f f32, f2f f16", ["f2f", "f2f"]),
+        ("i8", "i2i i32, u2u i8", []),
+        ("i8", "u2u i16, i2i i32, i2i i64", ["u2u"]),
+        ("i8", "i2i i16, u2u i32", ["u2u", "i2i"]),
+        ("i64", "i2i i32, u2u i8", ["i2i"]),
+    ],
+)
+def test_a_chain_of_conversions_keeps_only_the_steps_that_matter(start, steps, left):
+    builder, _, _ = build(*algebra.RULES)
+    value = Value(PARAMETER, ops.Kind(start))
+    for name, kind in map(str.split, steps.split(",")):
+        value = builder.emit(name, value, to=kind)
+    for name in left:
+        assert value.op.name == name
+        value = value.operands[0]
+    assert value.op is PARAMETER
+
+
 def test_a_rule_that_loops_ends():
     builder, a, b = build("(isub x y) -> (isub (ineg y) (ineg x))")
     assert builder.emit("isub", a, b).op.name == "isub"
@@ -67,6 +102,8 @@ def test_a_rule_that_loops_ends():
         ("(fmul a 1.0", "ends too early"),
         ("a -> (fneg a)", "write it as"),
         ("(fneg $) -> a", "unexpected"),
+        ("(fneg a@12) -> a", "a width must be 8, 16, 32 or 64"),
+        ("(fneg a@8) -> a", "types disagree"),
     ],
 )
 def test_a_bad_rule_is_refused_with_its_cause(text, cause):
