@@ -19,6 +19,7 @@ import glslc
 
 LISTS = Path(__file__).resolve().parent
 TIERS = ["exec-core", "exec-full", "link", "compile-pass", "compile-fail"]
+TIERS += ["compile-pass-wide", "compile-fail-wide"]
 KINDS = {"generated": "generated_tests/", "written": "tests/"}
 
 
@@ -39,9 +40,10 @@ def failures(tier: str, cases: list[str], flags: list[str], jobs: int) -> dict[s
     if not cases:
         return {}
     if tier.startswith("compile"):
+        wanted = tier.removesuffix("-wide")
         with ProcessPoolExecutor(jobs) as pool:
             verdicts = zip(cases, pool.map(compile_verdict, cases, chunksize=16), strict=True)
-        return {case: said for case, (verdict, said) in verdicts if verdict != tier}
+        return {case: said for case, (verdict, said) in verdicts if verdict != wanted}
     command = [sys.executable, "-m", "glslc", "test", "-j", str(jobs), *flags, *cases]
     output = subprocess.run(command, stdout=subprocess.PIPE, text=True).stdout
     wrong = dict.fromkeys(cases, "no verdict")
