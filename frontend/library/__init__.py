@@ -5,19 +5,19 @@ until a shader calls it, and then only once in a process. This module looks func
 name, and `bodies` turns them into tree IR.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 from glslc.frontend.library import catalogue
-from glslc.frontend.library.catalogue import Group
 from glslc.frontend.library.overload import BuiltinParameter, Demand, Overload, single_op
+from glslc.frontend.library.widths import AS_WRITTEN, WIDTHS, Widths, has_arithmetic, widths_of
 from glslc.ir.ops import Op
 from glslc.ir.qualifiers import Qualifiers, Storage
 from glslc.ir.tree.nodes import Variable
 from glslc.ir.types import UINT, Array, Member, Struct
 from glslc.ir.versions import Language
 
-__all__ = ["BuiltinParameter", "Demand", "Overload"]
+__all__ = ["BuiltinParameter", "Demand", "Overload", "widths_of"]
 
 
 def _view(name: str, *memory: str) -> tuple[str, Variable]:
@@ -33,15 +33,26 @@ _VARIABLES = dict([_view("__units", "readonly"), _view("__writable_units")])
 
 
 @lru_cache(maxsize=1024)
-def overloads(name: str, language: Language) -> Sequence[Overload]:
-    """The overloads that a version, stage and set of extensions offers under this name."""
-    return _distinct(catalogue.groups(name), lambda group: group.is_offered(language))
+def overloads(name: str, language: Language, widths: Widths = WIDTHS) -> Sequence[Overload]:
+    """The overloads that a version, stage and set of extensions offers under this name.
+
+    Only the given widths are instantiated, so a call on 32-bit types never pays for the others.
+    """
+    return _distinct(
+        overload
+        for width in widths
+        for group in catalogue.groups(name, width)
+        if group.is_offered(language)
+        for overload in group.overloads
+        if width == AS_WRITTEN or has_arithmetic(language, overload.types)
+    )
 
 
 @lru_cache(maxsize=1024)
-def private_overloads(name: str) -> Sequence[Overload]:
+def private_overloads(name: str, widths: Widths = WIDTHS) -> Sequence[Overload]:
     """What the library's own code can call: every built-in of any dialect, and the `__` helpers."""
-    return _distinct(catalogue.groups(name), lambda group: True)
+    groups = [group for width in widths for group in catalogue.groups(name, width)]
+    return _distinct(overload for group in groups for overload in group.overloads)
 
 
 def private_variable(name: str) -> Variable | None:
@@ -85,10 +96,9 @@ def spellings(op: Op, language: Language) -> list[Overload]:
     ]
 
 
-def _distinct(groups: Iterable[Group], wanted: Callable[[Group], bool]) -> tuple[Overload, ...]:
+def _distinct(declared: Iterable[Overload]) -> tuple[Overload, ...]:
     """One overload for each signature, the first declared."""
     found: dict[object, Overload] = {}
-    for group in filter(wanted, groups):
-        for overload in group.overloads:
-            found.setdefault(overload.types, overload)
+    for overload in declared:
+        found.setdefault(overload.types, overload)
     return tuple(found.values())

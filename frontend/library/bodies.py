@@ -7,6 +7,7 @@ from functools import cache, reduce
 from glslc.frontend.library import catalogue
 from glslc.frontend.library.generics import substitute
 from glslc.frontend.library.overload import Overload, single_op
+from glslc.frontend.library.widths import WIDTHS, resize_body
 from glslc.frontend.syntax import nodes as syntax
 from glslc.frontend.syntax.parser import parse_snippet
 from glslc.ir.source import Location
@@ -31,19 +32,19 @@ class Bodies:
 
     def product(self, left: Expression, right: Expression, at: Location) -> Expression:
         """Build the product of a matrix with a matrix or vector of a matching size."""
-        return self.call(_definitions("*")[f"*({left.type}, {right.type})"], (left, right), at)
+        return self.call(_definition(f"*({left.type}, {right.type})"), (left, right), at)
 
     def function(self, signature: str) -> Function:
         """The built-in with this `Function.signature`. Raises KeyError if there is none."""
         with self._lock:
             if signature not in self._functions:
-                overload = _definitions(signature.partition("(")[0])[signature]
-                self._functions[signature] = self._compile(overload)
+                self._functions[signature] = self._compile(_definition(signature))
             return self._functions[signature]
 
     def _compile(self, overload: Overload) -> Function:
         parameters = ", ".join(f"{p.direction} {p.type} {p.name}" for p in overload.parameters)
         body = reduce(substitute, overload.bindings, catalogue.expand(overload.body))
+        body = resize_body(body, overload.width)
         [definition] = parse_snippet(f"{overload.result} builtin({parameters}) {body}")
         assert isinstance(definition, syntax.Function)
         checked = self._check(definition)
@@ -52,9 +53,17 @@ class Bodies:
         return checked
 
 
+def _definition(signature: str) -> Overload:
+    name = signature.partition("(")[0]
+    for width in WIDTHS:
+        if overload := _definitions(name, width).get(signature):
+            return overload
+    raise KeyError(signature)
+
+
 @cache
-def _definitions(name: str) -> dict[str, Overload]:
-    declared = [overload for group in catalogue.groups(name) for overload in group.overloads]
+def _definitions(name: str, width: int) -> dict[str, Overload]:
+    declared = [overload for group in catalogue.groups(name, width) for overload in group.overloads]
     return {overload.signature: overload for overload in reversed(declared) if overload.body}
 
 

@@ -9,12 +9,16 @@ Besides declarations, which start in the first column, a file has four kinds of 
 
 Macros and structs hold in every file. A section describes the declarations up to the next one: the
 fields of their `Availability`, their only stage, and their traits. `or` starts an alternative.
+With `widths=16,32,64` the declarations exist at each of those widths (see `widths.py`), wherever
+their types do. An alternative that gives nothing but widths asks for no version or extension.
+In a section marked `through_float`, a function of halves calls that of floats and rounds once.
 A `#trait` line gives one more trait to every overload of the functions that it names.
 Names that start with `__` are for the library's own use. A prototype borrows the body that has the
 same signature, or for a componentwise function the same scalar signature.
 """
 
 import re
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -22,11 +26,12 @@ from typing import NamedTuple
 from glslc.frontend.library import descriptor
 from glslc.frontend.library.generics import WORD, instances, substitute
 from glslc.frontend.library.overload import BuiltinParameter, Demand, Overload
-from glslc.ir import types
+from glslc.frontend.library.widths import AS_WRITTEN, resize_signature
+from glslc.ir import types, versions
 from glslc.ir.qualifiers import Direction
 from glslc.ir.stage import Stage
 from glslc.ir.tree.traits import Trait
-from glslc.ir.versions import NEVER, Availability, Language
+from glslc.ir.versions import ALWAYS, NEVER, Availability, Language
 
 _ENTRY = re.compile(
     r"""\n(?: \#define\ (\w+)(\(.*?\))?\ (.*)
@@ -40,6 +45,13 @@ _ENTRY = re.compile(
 _MACRO = re.compile(r"\b([A-Z][A-Z0-9_]+)\b(\([\w, ]*\))?")
 _MEMBERS = re.compile(r"^ +(\w+) ([\w, ]+);", re.MULTILINE)
 _DEMANDS = {demand.value: demand for demand in Demand}
+_EXTENSION_LISTS = {
+    "EXPLICIT_TYPES": versions.EXPLICIT_TYPES,
+    "WITH_INT16": versions.INT16.extensions,
+    "WITH_INT64": versions.INT64.extensions,
+    "WITH_FLOAT16": versions.FLOAT16.extensions,
+    "WITH_DOUBLE": versions.DOUBLE.extensions,
+}
 
 
 class Offer(NamedTuple):
@@ -47,6 +59,7 @@ class Offer(NamedTuple):
 
     availability: Availability
     stage: Stage | None
+    widths: tuple[int, ...]
 
     def holds(self, language: Language) -> bool:
         in_stage = self.stage is None or language.stage in (None, self.stage)
@@ -67,7 +80,7 @@ class LibraryMacro(NamedTuple):
 
 
 class Group(NamedTuple):
-    """The instances of one declaration."""
+    """The instances of one declaration at one width."""
 
     offers: tuple[Offer, ...]
     overloads: tuple[Overload, ...]
@@ -86,6 +99,7 @@ class Catalogue(NamedTuple):
 @cache
 def index() -> Catalogue:
     constants = {name: LibraryMacro(text) for name, text in descriptor.macros().items()}
+    constants |= {name: LibraryMacro(text) for name, text in _EXTENSION_LISTS.items()}
     found = Catalogue({}, constants, {}, {})
     for path in sorted(Path(__file__).parent.glob("*.glsl")):
         section = ""
@@ -128,42 +142,62 @@ def _struct(name: str, text: str) -> types.Struct:
 
 
 def offers(name: str) -> list[Offer]:
-    """Every way to have some public function of this name."""
-    return [offer for entry in index().entries.get(name, []) for offer in _offers(name, entry)]
+    """Every way to have some public function of this name, as it is written."""
+    entries = index().entries.get(name, []) if _is_public(name) else []
+    return [offer for entry in entries for offer in _offers(entry.section, AS_WRITTEN)]
 
 
-def groups(name: str) -> tuple[Group, ...]:
+def groups(name: str, width: int) -> tuple[Group, ...]:
     # The names of users' functions are asked for too, and must not pile up in the cache.
-    return _groups(name) if name in index().entries else ()
+    return _groups(name, width) if name in index().entries else ()
 
 
 @cache
-def _groups(name: str) -> tuple[Group, ...]:
-    found = []
-    for entry in index().entries[name]:
-        words = entry.section.split() + index().traits.get(name, [])
-        traits = frozenset(trait for trait in Trait if trait in words)
-        overloads = [
-            Overload(name, *_signature(text), traits, entry.body, bindings)
-            for text, bindings in dict(instances(expand(entry.signature))).items()
-        ]
-        found.append(Group(_offers(name, entry), tuple(overloads)))
-    return tuple(found)
+def _groups(name: str, width: int) -> tuple[Group, ...]:
+    return tuple(
+        Group(found if _is_public(name) else (), tuple(_overloads(name, entry, width)))
+        for entry in index().entries[name]
+        if (found := _offers(entry.section, width))
+    )
 
 
-def _offers(name: str, entry: RawFunction) -> tuple[Offer, ...]:
-    return () if name.startswith("__") else tuple(map(_offer, entry.section.split(" or ")))
+def _is_public(name: str) -> bool:
+    return name[0].isalpha()
+
+
+def _overloads(name: str, entry: RawFunction, width: int) -> Iterator[Overload]:
+    words = entry.section.split() + index().traits.get(name, [])
+    traits = frozenset(trait for trait in Trait if trait in words)
+    for text, bindings in dict(instances(expand(entry.signature))).items():
+        if resized := resize_signature(text, width):
+            parameters, result = _signature(resized)
+            is_wrapper = width == 16 and "through_float" in words
+            body = _through_float(name, parameters) if is_wrapper else entry.body
+            yield Overload(name, parameters, result, traits, body, bindings, width)
+
+
+def _through_float(name: str, parameters: tuple[BuiltinParameter, ...]) -> str:
+    """The body of a componentwise function of halves that calls the same function of floats."""
+    arguments = [f"float32_t({p.name})" if p.type.bases[0].is_float else p.name for p in parameters]
+    return f"{{ return float16_t({name}({', '.join(arguments)})); }}"
+
+
+def _offers(section: str, width: int) -> tuple[Offer, ...]:
+    return tuple([offer for offer in map(_offer, section.split(" or ")) if width in offer.widths])
 
 
 @cache
 def _offer(text: str) -> Offer:
     fields = dict(re.findall(r"(\w+)=(\S+)", text))
+    widths = tuple(map(int, fields["widths"].split(","))) if "widths" in fields else (AS_WRITTEN,)
+    if fields.keys() == {"widths"}:
+        return Offer(ALWAYS, None, widths)
     desktop, es, core_until, es_until = [
         int(fields.get(name, NEVER)) for name in ("desktop", "es", "core_until", "es_until")
     ]
     extensions = expand(fields.get("extensions", "")).replace(",", " ")
     stage = Stage(fields["stage"]) if "stage" in fields else None
-    return Offer(Availability(desktop, es, extensions, core_until, es_until), stage)
+    return Offer(Availability(desktop, es, extensions, core_until, es_until), stage, widths)
 
 
 def _signature(text: str) -> tuple[tuple[BuiltinParameter, ...], types.Type]:

@@ -1,8 +1,10 @@
 // 8.3 Common functions.
 
+#define SIGN_BIT (int(1) << WIDTH - 1)
+
 #trait highp floatBitsToInt floatBitsToUint intBitsToFloat uintBitsToFloat frexp ldexp
 
-#section desktop=110 es=100 componentwise foldable
+#section desktop=110 es=100 widths=16,32,64 componentwise foldable
 
 genFType abs(genFType x) { return __fabs(x); }
 genFType sign(genFType x) { return __bcsel(x < 0.0, -1.0, float(x > 0.0)); }
@@ -36,13 +38,13 @@ genFType smoothstep(float edge0, float edge1, genFType x);
 
 // Like C's copysign, for a `magnitude` whose sign bit is clear.
 float __with_sign(float magnitude, float x) {
-    return uintBitsToFloat(floatBitsToUint(magnitude) | (floatBitsToUint(x) & 0x80000000u));
+    return __bits2f(__f2bits(magnitude) | (__f2bits(x) & SIGN_BIT));
 }
 
-#section desktop=130 es=300 componentwise foldable
+#section desktop=130 es=300 widths=8,16,32,64 componentwise foldable
 
 genIType abs(genIType x) { return __iabs(x); }
-genIType sign(genIType x) { return clamp(x, -1, 1); }
+genIType sign(genIType x) { return clamp(x, int(-1), int(1)); }
 genFType trunc(genFType x) { return __ftrunc(x); }
 genFType roundEven(genFType x) { return __fround_even(x); }
 genFType round(genFType x) { return __fround_even(x); }
@@ -72,7 +74,7 @@ genBType isnan(genFType x) { return __fneu(x, x); }
 genBType isinf(genFType x) { return abs(x) == INFINITY; }
 
 #section desktop=450 es=310 extensions=EXT_shader_integer_mix,ARB_ES3_1_compatibility
-    componentwise foldable
+    or widths=8,16,64 componentwise foldable
 
 genBitsType mix(genBitsType x, genBitsType y, genBType a) { return __bcsel(a, y, x); }
 
@@ -84,30 +86,64 @@ genUType floatBitsToUint(genFType value) { return __f2bits(value); }
 genFType intBitsToFloat(genIType value) { return __bits2f(value); }
 genFType uintBitsToFloat(genUType value) { return __bits2f(value); }
 
-#section desktop=400 es=320 extensions=GPU_SHADER5 componentwise foldable
+#section extensions=WITH_FLOAT16,WITH_INT16 componentwise foldable
+
+genI16Type float16BitsToInt16(genF16Type value) { return __f2bits(value); }
+genU16Type float16BitsToUint16(genF16Type value) { return __f2bits(value); }
+genF16Type int16BitsToFloat16(genI16Type value) { return __bits2f(value); }
+genF16Type uint16BitsToFloat16(genU16Type value) { return __bits2f(value); }
+genI16Type halfBitsToInt16(genF16Type value) { return __f2bits(value); }
+genU16Type halfBitsToUint16(genF16Type value) { return __f2bits(value); }
+genF16Type int16BitsToHalf(genI16Type value) { return __bits2f(value); }
+genF16Type uint16BitsToHalf(genU16Type value) { return __bits2f(value); }
+
+#section extensions=WITH_INT64 componentwise foldable
+
+genI64Type doubleBitsToInt64(genF64Type value) { return __f2bits(value); }
+genU64Type doubleBitsToUint64(genF64Type value) { return __f2bits(value); }
+genF64Type int64BitsToDouble(genI64Type value) { return __bits2f(value); }
+genF64Type uint64BitsToDouble(genU64Type value) { return __bits2f(value); }
+
+#section desktop=400 es=320 extensions=GPU_SHADER5 or widths=16,64 componentwise foldable
 
 genFType fma(genFType a, genFType b, genFType c) { return __ffma(a, b, c); }
 
-#section desktop=400 es=310 extensions=INTEGER_FUNCTIONS componentwise foldable
+#section desktop=400 es=310 extensions=INTEGER_FUNCTIONS or widths=16,64 componentwise foldable
 
-// Replaces the exponent bits with those of ½ (126), after multiplying a denormal by 2²³. Zero, ∞
-// and NaN are their own significands, with an exponent of 0.
-genFType frexp(genFType x, out genIType exp) {
+// Replaces the exponent bits with those of ½, after scaling a denormal up to a normal number. Zero,
+// ∞ and NaN are their own significands, with an exponent of 0.
+genFType frexp(genFType x, out genI32Type exp) {
     bool denormal = abs(x) < LEAST_NORMAL, regular = __iand(x != 0.0, abs(x) < INFINITY);
-    uint bits = floatBitsToUint(x * __bcsel(denormal, 8388608.0, 1.0));
-    exp = __bcsel(regular, int((bits >> 23) & 0xFFu) - __bcsel(denormal, 149, 126), 0);
-    return __bcsel(regular, uintBitsToFloat((bits & 0x807FFFFFu) | 0x3F000000u), x);
+    uint bits = uint(__f2bits(x * __bcsel(denormal, DENORMAL_SCALE, 1.0)));
+    uint field = uint(2 * EXPONENT_BIAS + 1);
+    int32_t bias = __bcsel(denormal, EXPONENT_BIAS - 1 + MANTISSA_BITS, EXPONENT_BIAS - 1);
+    exp = __bcsel(regular, int32_t((bits >> MANTISSA_BITS) & field) - bias, 0);
+    return __bcsel(regular, __bits2f((bits & ~(field << MANTISSA_BITS)) | uint(__f2bits(0.5))), x);
 }
+
+#section extensions=WITH_INT16 componentwise foldable
+
+genF16Type frexp(genF16Type x, out genI16Type exp) {
+    int wide;
+    float16_t significand = frexp(x, wide);
+    exp = int16_t(wide);
+    return significand;
+}
+
+#section desktop=400 es=310 extensions=INTEGER_FUNCTIONS or widths=16,64
+    through_float componentwise foldable
 
 // A product too small to be normal is flushed to zero, as GLSL allows and OpenGL drivers do.
-genFType ldexp(genFType x, genIType exp) {
-    int own;
+genFType ldexp(genFType x, genI32Type exp) {
+    const int32_t reach = 2 * EXPONENT_BIAS, bound = 4 * (EXPONENT_BIAS + 1);
+    int32_t own;
     float significand = frexp(x, own);
-    int total = own + clamp(exp, -512, 512);
-    return __scale(significand, __bcsel(total < -125, -252, min(total, 254)) + 254);
+    int32_t total = own + clamp(exp, -bound, bound);
+    int32_t power = __bcsel(total < 2 - EXPONENT_BIAS, 2 - reach, min(total, reach));
+    return __scale(significand, power + reach);
 }
 
-#section extensions=AMD_shader_trinary_minmax componentwise foldable
+#section extensions=AMD_shader_trinary_minmax widths=8,16,32,64 componentwise foldable
 
 genNumberType min3(genNumberType x, genNumberType y, genNumberType z) { return min(min(x, y), z); }
 genNumberType max3(genNumberType x, genNumberType y, genNumberType z) { return max(max(x, y), z); }

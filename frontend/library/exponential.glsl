@@ -3,27 +3,31 @@
 // 1.5 × 2²³. Floats near it are one apart, so adding it rounds a number to an integer, which can be
 // read from the low bits of the sum.
 #define ROUNDER 12582912.0
-#define INFINITY uintBitsToFloat(0x7F800000u)
+#define INFINITY float(uintBitsToFloat(0x7F800000u))
 #define NAN uintBitsToFloat(0x7FC00000u)
-#define LEAST_NORMAL 1.17549435e-38
+#define LEAST_NORMAL __bits2f(int(1) << MANTISSA_BITS)
+#define DENORMAL_SCALE float(int(1) << MANTISSA_BITS)
 #define LN_2 0.6931472
 // The float nearest to log₂e, and what it lacks of log₂e.
 #define LOG2_E 1.442695
 #define LOG2_E_TAIL 1.925963e-8
 
-#section desktop=110 es=100 componentwise foldable
+#section desktop=110 es=100 widths=16,32,64 componentwise foldable
 
 genFType sqrt(genFType x) { return __fsqrt(x); }
-genFType inversesqrt(genFType x) { return 1.0 / sqrt(x); }
 
-// x × 2ⁿ, where the low bits of `biased` are n + 254, twice a float's exponent bias. The power is
-// built as two factors, since one float cannot hold every 2ⁿ that is needed.
-float __scale(float x, int biased) {
-    int first = biased >> 1;
-    return x * intBitsToFloat(first << 23) * intBitsToFloat((biased - first) << 23);
+// x × 2ⁿ, where the low bits of `biased` are n plus twice the exponent bias, which makes 254 for a
+// float. The power is built as two factors, since one cannot hold every 2ⁿ that is needed.
+float __scale(float x, int32_t biased) {
+    int first = int(biased >> 1), second = int(biased) - first;
+    return x * __bits2f(first << MANTISSA_BITS) * __bits2f(second << MANTISSA_BITS);
 }
 
-#section desktop=110 es=100 componentwise foldable late
+#section desktop=110 es=100 widths=16,32,64 through_float componentwise foldable
+
+genFType inversesqrt(genFType x) { return 1.0 / sqrt(x); }
+
+#section desktop=110 es=100 widths=16,32 through_float componentwise foldable late
 
 // 2 to the power f, for |f| ≤ ½, as a polynomial.
 float __exp2_fraction(float f) {
@@ -54,7 +58,7 @@ genFType exp(genFType x) { return __scaled_exp(x, 0.0); }
 // mantissa 1 + f is between √½ (0x3F3504F3) and √2. A denormal is first multiplied by 2²³.
 float __log2_magnitude(float x) {
     bool denormal = x < LEAST_NORMAL;
-    int bits = floatBitsToInt(x * __bcsel(denormal, 8388608.0, 1.0));
+    int bits = floatBitsToInt(x * __bcsel(denormal, DENORMAL_SCALE, 1.0));
     int exponent = (bits - 0x3F3504F3) >> 23;
     float f = intBitsToFloat(bits - (exponent << 23)) - 1.0;
     float p = fma(fma(fma(0.1258435, f, -0.2067875), f, 0.21548076), f, -0.23901485);

@@ -3,13 +3,15 @@
 #trait derivative dFdx dFdy fwidth dFdxFine dFdyFine fwidthFine dFdxCoarse dFdyCoarse fwidthCoarse
 #trait interpolates interpolateAtCentroid interpolateAtSample interpolateAtOffset
 
-#section desktop=110 es=300 extensions=OES_standard_derivatives stage=frag componentwise foldable
+#section desktop=110 es=300 extensions=OES_standard_derivatives stage=frag widths=16,32
+    componentwise foldable
 
 genFType dFdx(genFType p) { return __fddx_fine(p); }
 genFType dFdy(genFType p) { return __fddy_fine(p); }
 genFType fwidth(genFType p) { return abs(dFdx(p)) + abs(dFdy(p)); }
 
-#section desktop=450 extensions=ARB_derivative_control stage=frag componentwise foldable
+#section desktop=450 extensions=ARB_derivative_control stage=frag widths=16,32
+    componentwise foldable
 
 genFType dFdxFine(genFType p) { return __fddx_fine(p); }
 genFType dFdyFine(genFType p) { return __fddy_fine(p); }
@@ -21,10 +23,10 @@ genFType fwidthCoarse(genFType p) { return abs(dFdxCoarse(p)) + abs(dFdyCoarse(p
 // A pixel has one sample, at its centre.
 
 #section desktop=400 es=320 extensions=ARB_gpu_shader5,OES_shader_multisample_interpolation
-    stage=frag
+    stage=frag widths=16,32
 
 genFType interpolateAtCentroid(interpolant genFType value) { return value; }
-genFType interpolateAtSample(interpolant genFType value, int index) { return value; }
+genFType interpolateAtSample(interpolant genFType value, int32_t index) { return value; }
 genFType interpolateAtOffset(interpolant genFType value, vec2 offset) {
     return __ffma(dFdyFine(value), offset.y, __ffma(dFdxFine(value), offset.x, value));
 }

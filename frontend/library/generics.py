@@ -53,11 +53,21 @@ def _families() -> list[list[Binding]]:
         any_of("genNumberType", "FIU"),
         any_of("genIntegerType", "IU"),
         any_of("genBitsType", "IUB"),
-        [{f"gen{x}Type": _vector(base, n) for x, base in _LETTERS.items()} for n in (1, *_SIZES)],
+        [_vectors(n) for n in (1, *_SIZES)],
         [{f"{base.prefix}vec": _vector(base, n) for base in CORE_BASES} for n in _SIZES],
         [{"integer": "int"}, {"integer": "uint"}],
         [_matrices(columns, rows) for columns in _SIZES for rows in _SIZES],
     ]
+
+
+def _vectors(size: int) -> Binding:
+    """`genFType` and its like, and those that name a width, as `genI16Type` does."""
+    binding = {f"gen{letter}Type": _vector(base, size) for letter, base in _LETTERS.items()}
+    for letter, scalar in ("F", "float"), ("I", "int"), ("U", "uint"):
+        for width in 8, 16, 32, 64:
+            vector = f"{scalar[0]}{width}vec{size}"
+            binding[f"gen{letter}{width}Type"] = vector if size > 1 else f"{scalar}{width}_t"
+    return binding
 
 
 def _matrices(columns: int, rows: int) -> Binding:

@@ -1,6 +1,6 @@
 // 8.5 Geometric functions.
 
-#section desktop=110 es=100 foldable
+#section desktop=110 es=100 widths=16,32,64 foldable
 
 float dot(float x, float y) { return x * y; }
 float dot(vec2 x, vec2 y) { return fma(x.y, y.y, x.x * y.x); }

@@ -42,6 +42,7 @@ bool allInvocationsEqualEXT(bool value) { return subgroupAllEqual(value); }
 
 #section extensions=ARB_shader_ballot
 
+uint64_t ballotARB(bool value) { return pack64(subgroupBallot(value).xy); }
 genNumberType readInvocationARB(genNumberType value, uint index) { return __shuffle(value, index); }
 genNumberType readFirstInvocationARB(genNumberType value) { return __read_first(value); }
 
@@ -50,7 +51,9 @@ genNumberType readFirstInvocationARB(genNumberType value) { return __read_first(
 #section extensions=ARB_shader_clock
 
 uvec2 clock2x32ARB() { return uvec2(__clock(), 0u); }
+uint64_t clockARB() { return pack64(clock2x32ARB()); }
 
 #section extensions=EXT_shader_realtime_clock
 
 uvec2 clockRealtime2x32EXT() { return uvec2(__clock(), 0u); }
+uint64_t clockRealtimeEXT() { return pack64(clockRealtime2x32EXT()); }

@@ -1,6 +1,6 @@
 // 8.6 Matrix functions, and the products of section 5.10.
 
-#section foldable
+#section widths=16,32,64 foldable
 
 vecR *(mat2xR m, vec2 v) { return __ffma(m[1], v.y, m[0] * v.x); }
 vecR *(mat3xR m, vec3 v) { return __ffma(m[2], v.z, __ffma(m[1], v.y, m[0] * v.x)); }
@@ -16,11 +16,11 @@ mat2xR *(matCxR a, mat2xC b) { return mat2xR(a * b[0], a * b[1]); }
 mat3xR *(matCxR a, mat3xC b) { return mat3xR(a * b[0], a * b[1], a * b[2]); }
 mat4xR *(matCxR a, mat4xC b) { return mat4xR(a * b[0], a * b[1], a * b[2], a * b[3]); }
 
-#section desktop=110 es=100 foldable
+#section desktop=110 es=100 widths=16,32,64 foldable
 
 matCxR matrixCompMult(matCxR x, matCxR y) { return __fmul(x, y); }
 
-#section desktop=120 es=300 foldable
+#section desktop=120 es=300 widths=16,32,64 foldable
 
 mat2xR outerProduct(vecR c, vec2 r) { return mat2xR(c * r.x, c * r.y); }
 mat3xR outerProduct(vecR c, vec3 r) { return mat3xR(c * r.x, c * r.y, c * r.z); }
@@ -51,7 +51,7 @@ mat4 transpose(mat4 m) {
                 m[0].z, m[1].z, m[2].z, m[3].z, m[0].w, m[1].w, m[2].w, m[3].w);
 }
 
-#section desktop=150 es=300 foldable
+#section desktop=150 es=300 widths=16,32,64 foldable
 
 float determinant(mat2 m) { return m[0].x * m[1].y - m[1].x * m[0].y; }
 float determinant(mat3 m) { return dot(m[0], cross(m[1], m[2])); }
@@ -62,7 +62,7 @@ float determinant(mat4 m) {
     return dot(cross(a, b), c * m[3].w - d * m[2].w) + dot(cross(c, d), a * m[1].w - b * m[0].w);
 }
 
-#section desktop=140 es=300 foldable
+#section desktop=140 es=300 widths=16,32,64 foldable
 
 // Cramer's rule: the transposed matrix of cofactors, divided by the determinant.
 mat2 inverse(mat2 m) { return mat2(m[1].y, -m[0].y, -m[1].x, m[0].x) / determinant(m); }

@@ -39,7 +39,7 @@ class BuiltinParameter(NamedTuple):
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Overload:
-    """One instance of a declaration. `body` is as written, and `bindings` make it concrete."""
+    """One instance of a declaration. `bindings` and `width` make its `body` concrete."""
 
     name: str
     parameters: tuple[BuiltinParameter, ...]
@@ -47,6 +47,7 @@ class Overload:
     traits: frozenset[Trait]
     body: str = field(repr=False)
     bindings: tuple[Mapping[str, str], ...] = field(repr=False)
+    width: int
 
     @property
     def foldable(self) -> bool:

@@ -1,6 +1,6 @@
 // 8.7 Vector relational functions.
 
-#section desktop=110 es=100 foldable
+#section desktop=110 es=100 widths=8,16,32,64 foldable
 
 bvec lessThan(vec x, vec y) { return __flt(x, y); }
 bvec lessThan(ivec x, ivec y) { return __ilt(x, y); }
@@ -26,7 +26,7 @@ bool all(bvec3 x) { return __iand(__iand(x.x, x.y), x.z); }
 bool all(bvec4 x) { return __iand(__iand(x.x, x.y), __iand(x.z, x.w)); }
 bvec not(bvec x) { return __inot(x); }
 
-#section desktop=130 es=300 foldable
+#section desktop=130 es=300 widths=8,16,32,64 foldable
 
 bvec lessThan(uvec x, uvec y) { return __ult(x, y); }
 bvec lessThanEqual(uvec x, uvec y) { return __ule(x, y); }

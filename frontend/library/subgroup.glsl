@@ -3,8 +3,8 @@
 #trait subgroup_barrier subgroupBarrier
 #trait constant_lane subgroupBroadcast
 
-#define LANE uint(__subgroup_invocation())
-#define LANES uint(__subgroup_size())
+#define LANE uint32_t(__subgroup_invocation())
+#define LANES uint32_t(__subgroup_size())
 
 #section extensions=KHR_shader_subgroup_basic
 
@@ -18,16 +18,19 @@ void subgroupMemoryBarrierImage() {}
 
 void subgroupMemoryBarrierShared() {}
 
-#section extensions=KHR_shader_subgroup_vote
+#section extensions=KHR_shader_subgroup_vote widths=8,16,32,64
 
 bool subgroupAny(bool value) { return __vote_any(value); }
 bool subgroupAll(bool value) { return !subgroupAny(!value); }
 bool subgroupAllEqual(genType value) { return subgroupAll(value == subgroupBroadcastFirst(value)); }
 
+#section extensions=KHR_shader_subgroup_ballot widths=8,16,32,64
+
+genType subgroupBroadcast(genType value, uint32_t id) { return __shuffle(value, id); }
+genType subgroupBroadcastFirst(genType value) { return __read_first(value); }
+
 #section extensions=KHR_shader_subgroup_ballot
 
-genType subgroupBroadcast(genType value, uint id) { return __shuffle(value, id); }
-genType subgroupBroadcastFirst(genType value) { return __read_first(value); }
 uvec4 subgroupBallot(bool value) { return uvec4(__ballot(value, 0), __ballot(value, 1), 0u, 0u); }
 bool subgroupInverseBallot(uvec4 value) { return subgroupBallotBitExtract(value, LANE); }
 
@@ -60,21 +63,25 @@ uint subgroupBallotFindMSB(uvec4 value) {
     return uint(max(found.x, found.y | 32));
 }
 
-#section extensions=KHR_shader_subgroup_shuffle
+#section extensions=KHR_shader_subgroup_shuffle widths=8,16,32,64
 
-genType subgroupShuffle(genType value, uint id) { return __shuffle(value, id); }
-genType subgroupShuffleXor(genType value, uint mask) { return __shuffle(value, LANE ^ mask); }
+genType subgroupShuffle(genType value, uint32_t id) { return __shuffle(value, id); }
+genType subgroupShuffleXor(genType value, uint32_t mask) { return __shuffle(value, LANE ^ mask); }
 
-#section extensions=KHR_shader_subgroup_shuffle_relative
+#section extensions=KHR_shader_subgroup_shuffle_relative widths=8,16,32,64
 
-genType subgroupShuffleUp(genType value, uint delta) { return __shuffle(value, LANE - delta); }
-genType subgroupShuffleDown(genType value, uint delta) { return __shuffle(value, LANE + delta); }
+genType subgroupShuffleUp(genType value, uint32_t delta) { return __shuffle(value, LANE - delta); }
+genType subgroupShuffleDown(genType value, uint32_t delta) {
+    return __shuffle(value, LANE + delta);
+}
 
 // Lanes 4k to 4k + 3 are the pixels (0, 0), (1, 0), (0, 1) and (1, 1) of a quad.
 
-#section extensions=KHR_shader_subgroup_quad
+#section extensions=KHR_shader_subgroup_quad widths=8,16,32,64
 
-genType subgroupQuadBroadcast(genType value, uint id) { return __shuffle(value, LANE & ~3u | id); }
+genType subgroupQuadBroadcast(genType value, uint32_t id) {
+    return __shuffle(value, LANE & ~3u | id);
+}
 genType subgroupQuadSwapHorizontal(genType value) { return __shuffle(value, LANE ^ 1u); }
 genType subgroupQuadSwapVertical(genType value) { return __shuffle(value, LANE ^ 2u); }
 genType subgroupQuadSwapDiagonal(genType value) { return __shuffle(value, LANE ^ 3u); }
@@ -84,18 +91,18 @@ genType subgroupQuadSwapDiagonal(genType value) { return __shuffle(value, LANE ^
 // specification asks. That identity turns back into a NaN if there was no number.
 
 // The integer key of +∞. Its complement is the key of -∞.
-#define INFINITY_KEY 0x7F800000
+#define INFINITY_KEY __f2bits(INFINITY)
 
-#section componentwise
+#section widths=16,32,64 componentwise
 
 // Flipping a negative float's magnitude makes its bits sort as an int. Flipping again undoes it.
-genIType __flip_negative(genIType bits) { return bits ^ ((bits >> 31) & 0x7FFFFFFF); }
-genIType __to_key(genFType x) { return __flip_negative(floatBitsToInt(x)); }
-genFType __from_key(genIType key) { return intBitsToFloat(__flip_negative(key)); }
-genIType __min_key(genFType x) { return __bcsel(isnan(x), 0x7FFFFFFF, __to_key(x)); }
-genIType __max_key(genFType x) { return __bcsel(isnan(x), ~0x7FFFFFFF, __to_key(x)); }
+genIType __flip_negative(genIType bits) { return bits ^ ((bits >> WIDTH - 1) & ~SIGN_BIT); }
+genIType __to_key(genFType x) { return __flip_negative(__f2bits(x)); }
+genFType __from_key(genIType key) { return __bits2f(__flip_negative(key)); }
+genIType __min_key(genFType x) { return __bcsel(isnan(x), ~SIGN_BIT, __to_key(x)); }
+genIType __max_key(genFType x) { return __bcsel(isnan(x), SIGN_BIT, __to_key(x)); }
 
-#section extensions=KHR_shader_subgroup_arithmetic componentwise
+#section extensions=KHR_shader_subgroup_arithmetic widths=8,16,32,64 componentwise
 
 genFType subgroupAdd(genFType x) { return __reduce_fadd(x); }
 genIntegerType subgroupAdd(genIntegerType x) { return __reduce_iadd(x); }
@@ -152,37 +159,41 @@ genBType subgroupExclusiveOr(genBType x) { return bool(__exclusive_ior(int(x)));
 genIntegerType subgroupExclusiveXor(genIntegerType x) { return __exclusive_ixor(x); }
 genBType subgroupExclusiveXor(genBType x) { return bool(__exclusive_ixor(int(x))); }
 
-#section extensions=KHR_shader_subgroup_clustered componentwise
+#section extensions=KHR_shader_subgroup_clustered widths=8,16,32,64 componentwise
 
-genFType subgroupClusteredAdd(genFType x, cluster uint n) { return __cluster_fadd(x, n); }
-genIntegerType subgroupClusteredAdd(genIntegerType x, cluster uint n) {
+genFType subgroupClusteredAdd(genFType x, cluster uint32_t n) { return __cluster_fadd(x, n); }
+genIntegerType subgroupClusteredAdd(genIntegerType x, cluster uint32_t n) {
     return __cluster_iadd(x, n);
 }
-genFType subgroupClusteredMul(genFType x, cluster uint n) { return __cluster_fmul(x, n); }
-genIntegerType subgroupClusteredMul(genIntegerType x, cluster uint n) {
+genFType subgroupClusteredMul(genFType x, cluster uint32_t n) { return __cluster_fmul(x, n); }
+genIntegerType subgroupClusteredMul(genIntegerType x, cluster uint32_t n) {
     return __cluster_imul(x, n);
 }
-genFType subgroupClusteredMin(genFType x, cluster uint n) {
+genFType subgroupClusteredMin(genFType x, cluster uint32_t n) {
     return __from_key(__cluster_imin(__min_key(x), n));
 }
-genIType subgroupClusteredMin(genIType x, cluster uint n) { return __cluster_imin(x, n); }
-genUType subgroupClusteredMin(genUType x, cluster uint n) { return __cluster_umin(x, n); }
-genFType subgroupClusteredMax(genFType x, cluster uint n) {
+genIType subgroupClusteredMin(genIType x, cluster uint32_t n) { return __cluster_imin(x, n); }
+genUType subgroupClusteredMin(genUType x, cluster uint32_t n) { return __cluster_umin(x, n); }
+genFType subgroupClusteredMax(genFType x, cluster uint32_t n) {
     return __from_key(__cluster_imax(__max_key(x), n));
 }
-genIType subgroupClusteredMax(genIType x, cluster uint n) { return __cluster_imax(x, n); }
-genUType subgroupClusteredMax(genUType x, cluster uint n) { return __cluster_umax(x, n); }
-genIntegerType subgroupClusteredAnd(genIntegerType x, cluster uint n) {
+genIType subgroupClusteredMax(genIType x, cluster uint32_t n) { return __cluster_imax(x, n); }
+genUType subgroupClusteredMax(genUType x, cluster uint32_t n) { return __cluster_umax(x, n); }
+genIntegerType subgroupClusteredAnd(genIntegerType x, cluster uint32_t n) {
     return __cluster_iand(x, n);
 }
-genBType subgroupClusteredAnd(genBType x, cluster uint n) {
+genBType subgroupClusteredAnd(genBType x, cluster uint32_t n) {
     return bool(__cluster_iand(int(x), n));
 }
-genIntegerType subgroupClusteredOr(genIntegerType x, cluster uint n) { return __cluster_ior(x, n); }
-genBType subgroupClusteredOr(genBType x, cluster uint n) { return bool(__cluster_ior(int(x), n)); }
-genIntegerType subgroupClusteredXor(genIntegerType x, cluster uint n) {
+genIntegerType subgroupClusteredOr(genIntegerType x, cluster uint32_t n) {
+    return __cluster_ior(x, n);
+}
+genBType subgroupClusteredOr(genBType x, cluster uint32_t n) {
+    return bool(__cluster_ior(int(x), n));
+}
+genIntegerType subgroupClusteredXor(genIntegerType x, cluster uint32_t n) {
     return __cluster_ixor(x, n);
 }
-genBType subgroupClusteredXor(genBType x, cluster uint n) {
+genBType subgroupClusteredXor(genBType x, cluster uint32_t n) {
     return bool(__cluster_ixor(int(x), n));
 }

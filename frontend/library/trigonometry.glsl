@@ -7,12 +7,12 @@
 #define PI 3.1415927
 #define PI_TAIL -8.742278e-8
 
-#section desktop=110 es=100 componentwise foldable
+#section desktop=110 es=100 widths=16,32 through_float componentwise foldable
 
 genFType radians(genFType degrees) { return degrees * 0.017453292; }
 genFType degrees(genFType radians) { return radians * 57.29578; }
 
-#section desktop=110 es=100 componentwise foldable late
+#section desktop=110 es=100 widths=16,32 through_float componentwise foldable late
 
 // sin(r) for r = x - turns × π, negated if `parity` is odd. Subtracting π in two parts (Cody and
 // Waite's reduction) keeps r accurate. For |r| ≤ π/2, sin(r) is about r + r³ p(r²).
@@ -77,7 +77,7 @@ genFType atan(genFType y, genFType x) {
 
 genFType atan(genFType y_over_x) { return atan(y_over_x, 1.0); }
 
-#section desktop=130 es=300 componentwise foldable late
+#section desktop=130 es=300 widths=16,32 through_float componentwise foldable late
 
 // eˣ/2 - e⁻ˣ/2, or a polynomial for |x| < 1, where that difference would cancel.
 genFType sinh(genFType x) {

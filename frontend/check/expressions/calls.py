@@ -58,7 +58,7 @@ def call(cx: Analysis, node: syntax.Call, arguments: list[Expression]) -> Expres
         return result
     if name == "ftransform" and name not in cx.functions and not arguments:
         return builtins.ftransform(cx, at)
-    callee = choose(cx, _candidates(cx, name, node.callee.location), arguments, at)
+    callee = choose(cx, _candidates(cx, name, arguments, node.callee.location), arguments, at)
     if not cx.private:
         for position, argument in enumerate(arguments):
             _check_argument(cx, callee, position, argument, node.arguments[position])
@@ -73,15 +73,21 @@ def call(cx: Analysis, node: syntax.Call, arguments: list[Expression]) -> Expres
     return _invoke_with_copies(cx, callee, arguments, at)
 
 
-def _candidates(cx: Analysis, name: str, at: Location) -> abc.Sequence[Candidate]:
+def _candidates(
+    cx: Analysis, name: str, arguments: list[Expression], at: Location
+) -> abc.Sequence[Candidate]:
     own = cx.functions.get(name, [])
     if name in cx.functions and not own:
         raise Rejected  # Its declaration had an error.
     if own and not cx.has(features.BUILTINS_STAY_VISIBLE):
         return own
-    built_in = (
-        library.private_overloads(name) if cx.private else library.overloads(name, cx.language)
-    )
+    widths = library.widths_of([argument.type for argument in arguments])
+    if cx.private:
+        built_in = library.private_overloads(name, widths)
+    else:  # A dialect may have a function for doubles alone, and floats convert to those.
+        built_in = library.overloads(name, cx.language, widths) or library.overloads(
+            name, cx.language
+        )
     if own or built_in:
         return [*own, *built_in]
     return _reject_unknown(cx, name, at)
