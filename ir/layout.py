@@ -27,6 +27,9 @@ class Layout(NamedTuple):
     stride: int = 0  # From one element, column or component to the next.
     element: "Layout | None" = None
     members: "tuple[tuple[int, Layout], ...]" = ()  # Each with its offset.
+    # How much specialisation constants have added to `size`, or taken from it. In a block, that
+    # moves nothing else: offsets and strides come from the default lengths of arrays.
+    growth: int = 0
 
     def offsets(self) -> list[int]:
         """The offset of each scalar, in the order of the flat value."""
@@ -71,15 +74,17 @@ def lay_out(type: Type, packing: Packing = Packing.WORDS, row_major: bool = Fals
         case Array():
             element = lay_out(type.element, packing, row_major)
             align = _aggregate_align(element.align, packing)
-            stride = round_up(element.size, align)
-            return Layout(type, stride * (type.length or 0), align, stride, element)
+            stride, length = round_up(element.size - element.growth, align), type.length or 0
+            default = length if packing is Packing.WORDS else type.default_length or length
+            growth = stride * (length - default)
+            return Layout(type, stride * length, align, stride, element, growth=growth)
         case Struct():
             return _lay_out_members(type, packing, row_major)
     return Layout(type, type.size * WORD, WORD)
 
 
 def lay_out_block(block: Struct, qualifiers: Qualifiers) -> Layout:
-    """Place a uniform or buffer block as its qualifiers ask."""
+    """Place a uniform, buffer or shared block as its qualifiers ask."""
     packing, align = packing_of(qualifiers), qualifiers.layout.get("align") or 1
     return _lay_out_members(block, packing, "row_major" in qualifiers.layout, align)
 
@@ -99,10 +104,12 @@ def _lay_out_members(type: Struct, packing: Packing, row_major: bool, align: int
         start = round_up(end if offset is None else offset, asked.get("align") or align)
         start = round_up(start, layout.align)
         members.append((start, layout))
-        end = start + layout.size
-    end = max((start + layout.size for start, layout in members), default=0)
+        end = start + layout.size - layout.growth
+    default_end = max((start + each.size - each.growth for start, each in members), default=0)
+    end = max([default_end, *[start + layout.size for start, layout in members]])
     whole = _aggregate_align(max((layout.align for _, layout in members), default=WORD), packing)
-    return Layout(type, round_up(end, whole), whole, members=tuple(members))
+    size, default_size = round_up(end, whole), round_up(default_end, whole)
+    return Layout(type, size, whole, members=tuple(members), growth=size - default_size)
 
 
 def _vector_align(scalar: Layout, components: int, packing: Packing) -> int:

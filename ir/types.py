@@ -6,7 +6,7 @@ on that, so a constructor is a concatenation and a swizzle is a selection.
 
 import re
 from bisect import bisect_right
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cache, cached_property
 from typing import NamedTuple, TypeAlias
@@ -96,6 +96,10 @@ class Array:
 
     element: "Type"
     length: int | None
+    # If specialisation constants give the length: what it is when they have their defaults.
+    default_length: int | None = field(default=None, compare=False)
+    # Whether they give no valid length. Then `length` is 1, but every index is out of range.
+    is_empty: bool = field(default=False, compare=False)
 
     @property
     def size(self) -> int:

@@ -166,6 +166,7 @@ _OFFERED = {
         EXT_shader_integer_mix EXT_texture_shadow_lod MESA_shader_integer_functions""",
     Availability(140, 310): f"""
         EXT_nonuniform_qualifier EXT_samplerless_texture_functions EXT_scalar_block_layout
+        EXT_null_initializer EXT_shared_memory_block
         EXT_shader_16bit_storage EXT_shader_8bit_storage {EXPLICIT_TYPES} {_SUBGROUP_TYPES}
         KHR_shader_subgroup_basic {" ".join(_SUBGROUP_EXTENSIONS)}""",
     Availability(150): "ARB_gpu_shader_fp64 ARB_vertex_attrib_64bit",
@@ -203,11 +204,11 @@ UNSUPPORTED_EXTENSIONS = (
     "ARB_transform_feedback3", "ARB_vertex_attrib_64bit", "ARB_viewport_array", "EXT_YUV_target",
     "EXT_blend_func_extended", "EXT_buffer_reference", "EXT_device_group", "EXT_draw_instanced",
     "EXT_fragment_", "EXT_geometry_", "EXT_gpu_shader4", "EXT_mesh_shader", "EXT_multiview",
-    "EXT_null_initializer", "EXT_primitive_bounding_box", "EXT_ray_", "EXT_shader_16bit_storage",
+    "EXT_primitive_bounding_box", "EXT_ray_", "EXT_shader_16bit_storage",
     "EXT_shader_8bit_storage", "EXT_shader_atomic_", "EXT_shader_explicit_arithmetic_types",
     "EXT_shader_framebuffer_fetch", "EXT_shader_image_int64", "EXT_shader_image_load_store",
     "EXT_shader_non_constant_global_initializers", "EXT_shader_pixel_local_storage",
-    "EXT_shader_samples_identical", "EXT_shader_subgroup_extended_types", "EXT_shared_memory_block",
+    "EXT_shader_samples_identical", "EXT_shader_subgroup_extended_types",
     "EXT_spirv_intrinsics", "EXT_subgroup_uniform_control_flow", "EXT_tessellation_",
     "KHR_blend_equation_advanced", "KHR_cooperative_matrix", "KHR_memory_scope_semantics",
     "KHR_shader_subgroup_rotate", "OES_geometry_", "OES_primitive_bounding_box",

@@ -121,7 +121,12 @@ def _create(cx: Analysis, name: str, row: BuiltinRow, at: Location) -> Variable:
     if name == "gl_WorkGroupSize":
         if cx.language.stage and "local_size_x" not in cx.module.layout:
             cx.reject(at, f"'{name}' is used before 'layout(local_size_x = ...) in;' gives it")
-        variable.value = Constant(row.type, cx.module.local_size, at)
+        declared = cx.local_size or {}
+        default = tuple([declared.get(f"local_size_{axis}") or 1 for axis in "xyz"])
+        has_ids = any(f"local_size_{axis}_id" in cx.module.layout for axis in "xyz")
+        variable.value = Constant(
+            row.type, cx.module.local_size, at, default=default if has_ids else None
+        )
     elif row.bits:
         variable.value = Constant(row.type, row.bits, at)
     else:

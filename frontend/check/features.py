@@ -76,6 +76,7 @@ OUTPUT_INDEXING = _row("a variable index into fragment outputs", 110, 100, es_un
 
 # Declarations.
 INITIALIZER_LISTS = _row("an initializer list", 420, NEVER, _PACK)
+NULL_INITIALIZERS = _row("an empty initializer list", NEVER, NEVER, "EXT_null_initializer")
 COMPUTED_CONSTANTS = _row("a const variable with a computed value", 420, NEVER, _PACK)
 COMPUTED_GLOBALS = _row("a global variable with a computed value", 110)
 WEBGL_COMPUTED_GLOBALS = 100  # The one version of GLSL ES in which WebGL allows them.
@@ -105,6 +106,7 @@ INVARIANT_INPUTS = _row("'invariant' on an input", 120, 100, core_until=430, es_
 INVARIANT_COLORS = _row("'invariant' on a fragment output", 130, 100)
 UNIFORM_BLOCKS = _row("a uniform block", 140, 300, "ARB_uniform_buffer_object")
 BUFFER_BLOCKS = _row("a buffer block", 430, 310, "ARB_shader_storage_buffer_object")
+SHARED_BLOCKS = _row("a shared block", NEVER, NEVER, "EXT_shared_memory_block")
 IO_BLOCKS = _row("an input or output block", 150, 320, "EXT_shader_io_blocks OES_shader_io_blocks")
 INSTANCE_NAMES = _row("an instance name on a block", 150, 300)
 

@@ -35,7 +35,7 @@ def value(cx: Analysis, name: str, at: Location) -> Expression:
     is_bool = isinstance(symbol.type, Numeric) and symbol.type.base is types.Base.BOOL
     precision = None if is_bool else variable_precision(symbol, cx.module)
     source = symbol.value if symbol.value.is_relaxed else None
-    constant = Constant(symbol.type, symbol.value.bits, at, precision, source)
+    constant = Constant(symbol.type, symbol.value.bits, at, precision, source, symbol.value.default)
     if not isinstance(symbol.type, Numeric):
         cx.origins[constant] = Name(symbol, at)
     return constant

@@ -32,6 +32,7 @@ def check(
         for first, other in color_outputs.clashes(cx.written)[:1]:
             message = f"a shader cannot write both '{first.name}' and '{other.name}'"
             cx.error(cx.written[other], message)
+    _check_shared(cx)
     diagnostics.raise_errors()
     size_arrays(cx)
     if module.es or cx.has_precision or cx.has_precise:
@@ -42,6 +43,16 @@ def check(
             if variable.storage is Storage.OUTPUT:
                 variable.qualifiers = variable.qualifiers._replace(invariant=True)
     return module
+
+
+def _check_shared(cx: Analysis) -> None:
+    """Shared blocks all lie at the start of shared memory, which leaves no place for the rest."""
+    shared = [variable for variable in cx.module.variables if variable.storage is Storage.SHARED]
+    if block := next((variable.block for variable in shared if variable.block), None):
+        for variable in shared:
+            if not variable.block:
+                message = f"'{variable.name}' must be in a block, since '{block}' is a shared block"
+                cx.error(variable.location, message)
 
 
 def _declarations_only(body: Body) -> Body:

@@ -152,7 +152,8 @@ def _grown(type: Type, other: Type) -> Type:
     if isinstance(type, Array) and isinstance(other, Array):
         length = other.length and max(type.length or 0, other.length)
         is_block = isinstance(type.element, Struct) and type.element.is_block
-        return Array(_grown(type.element, other.element) if is_block else type.element, length)
+        element = _grown(type.element, other.element) if is_block else type.element
+        return replace(type, element=element, length=length)
     if isinstance(type, Struct) and isinstance(other, Struct) and type.is_block:
         types = {member.name: member.type for member in other.members}
         members = [m._replace(type=_grown(m.type, types.get(m.name, m.type))) for m in type.members]

@@ -160,6 +160,7 @@ _EXPRESSIONS: dict[str, Action] = {
         ["initializer: '{' initializers '}'", "initializer: '{' initializers ',' '}'"],
         lambda start, items, *end: s.InitializerList(_span(start, end[-1]), items),
     ),
+    "initializer: '{' '}'": lambda start, end: s.InitializerList(_span(start, end), []),
     **_list("initializers", "initializer", "','"),
 }  # fmt: skip
 

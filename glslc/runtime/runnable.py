@@ -38,7 +38,8 @@ class Runnable:
     @cached_property
     def bindings(self) -> Bindings:
         """The uniforms and buffers. Linked stages share theirs, so this has those of them all."""
-        return Bindings(v for module in self.compilation.program_modules for v in module.variables)
+        modules = self.compilation.program_modules
+        return Bindings((v for module in modules for v in module.variables), self.module.vulkan)
 
     @cached_property
     def executable(self) -> Executable:

@@ -45,8 +45,9 @@ class Memories:
         """Where in one of its arrays each lane's copy starts, and how long that is."""
         if (owners := self._owners.get(memory.storage)) is None:
             return 0, len(words)
-        start = owners * (memory.size or 0)
-        return start, len(words) - start if memory.storage is Storage.INPUT else memory.size or 0
+        size = (memory.size or 0) * (WORD // words.itemsize)
+        start = owners * size
+        return start, len(words) - start if memory.storage is Storage.INPUT else size
 
     def address(
         self, access: Access, indices: Sequence[Lanes]

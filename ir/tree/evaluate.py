@@ -71,21 +71,26 @@ def fold(expression: Expression) -> Expression:
             operands = (expression,)
         case _:
             return expression
-    precisions, source = [], None
+    precisions, source, specialised = [], None, []
     for operand in operands:
         if (known := constant(operand)) is None:
             return expression
         precisions.append(known.precision)
         source = expression if known.is_relaxed else source
+        if known.default:
+            specialised.append(known)
     if expression.type is VOID:
         return expression
     try:
         bits = tuple(_Frame().value(expression))
+        default = bits if specialised else None
+        if any(known.default != known.bits for known in specialised):
+            default = tuple(_Frame(at_defaults=True).value(expression))
     except _NotConstant:
         return expression
     is_bool = isinstance(expression.type, Numeric) and expression.type.base is Base.BOOL
     precision = None if is_bool else derived_precision(expression, precisions)
-    return Constant(expression.type, bits, expression.location, precision, source)
+    return Constant(expression.type, bits, expression.location, precision, source, default)
 
 
 def overwrite(whole: Constant, place: Expression, value: Constant) -> Constant | None:
@@ -107,7 +112,8 @@ class _NotConstant(Exception):
 class _Frame:
     """The variables of one call."""
 
-    def __init__(self) -> None:
+    def __init__(self, at_defaults: bool = False) -> None:
+        self.at_defaults = at_defaults  # Whether specialisation constants have their defaults.
         self.variables: dict[Variable, list[int]] = {}
 
     def value(self, node: Expression) -> Bits:
@@ -115,7 +121,7 @@ class _Frame:
             case Name() if node.variable in self.variables:
                 return self.variables[node.variable][:]
             case Constant() | Name() if known := constant(node):
-                return known.bits
+                return known.default if self.at_defaults and known.default else known.bits
             case Operation():
                 return _apply(node, [self.value(argument) for argument in node.arguments])
             case Index() | Field() | Swizzle():

@@ -40,6 +40,7 @@ class Variable:
     direction: Direction | None = None  # Only a parameter has one.
     builtin: bool = False
     implicit_size: bool = False  # Its use sized it, or a member: another source may ask for more.
+    zeroed: bool = False  # Whether it is a shared variable with the null initialiser, `= {}`.
 
     @property
     def block(self) -> Struct | None:
@@ -116,6 +117,8 @@ class Constant:
     location: Location = NOWHERE
     precision: Precision | None = None  # That of the `const` variables it was folded from.
     source: _Unfolded = None  # What was folded, if any of it is `mediump` or `lowp`.
+    # If it depends on specialisation constants: its bits when they all have their default values.
+    default: tuple[int, ...] | None = None
 
     @property
     def is_relaxed(self) -> bool:

@@ -1,10 +1,12 @@
 """Everything that comes before `main`: the version, the types and the global variables."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from glslc.ir.builtin_variables import is_reserved
 from glslc.ir.errors import CompileError
+from glslc.ir.layout import Layout, lay_out_block
 from glslc.ir.qualifiers import Precision, Qualifiers, Storage
 from glslc.ir.ssa.memory import Memory
 from glslc.ir.stage import Stage
@@ -195,11 +197,11 @@ class Declarations:
         if block := variable.block:
             instance = variable.name + _sizes(variable.type)
             opening = _layout(said.layout), *sorted(said.memory), storage, block.name
-            return _words(*opening, self._body(block, said.memory), instance) + ";"
+            return _words(*opening, self._body(_pinned(block, said), said.memory), instance) + ";"
         text = self._declaration(Member(variable.name, variable.type, said), storage, said.memory)
         if variable.value:
             text += " = " + self.constant(variable.type, variable.value.bits).text
-        return text + ";"
+        return text + " = {}" * variable.zeroed + ";"
 
     def _said(self, variable: Variable) -> Qualifiers:
         """The qualifiers to write, without an `invariant` that only the pragma implies."""
@@ -235,6 +237,28 @@ class Declarations:
                 words = _qualifiers(self._said(variable), frozenset())[:2]
                 lines += [f"{word} {self.name_of(variable)};" for word in words if word]
         return lines
+
+
+def _pinned(block: Struct, said: Qualifiers) -> Struct:
+    """The block with explicit offsets, if folding its specialisation constants would move them."""
+    members = []
+    placed = lay_out_block(block, said).members
+    for member, (offset, layout) in zip(block.members, placed, strict=True):
+        if _moves_inside(layout):
+            message = f"not supported: folding the constants that size a part of '{member.name}'"
+            raise CompileError.at(member.location, message)
+        qualifiers = member.qualifiers._replace(
+            layout={**member.qualifiers.layout, "offset": offset}
+        )
+        members.append(member._replace(qualifiers=qualifiers))
+    moves = any(layout.growth for _, layout in placed[:-1])
+    return replace(block, members=tuple(members)) if moves else block
+
+
+def _moves_inside(layout: Layout) -> bool:
+    """Whether a stride or an offset inside a member comes from an array's default length."""
+    inner = [layout.element] if layout.element else [each for _, each in layout.members]
+    return any(each.growth or _moves_inside(each) for each in inner)
 
 
 def _predeclared(module: Module) -> dict[str, Precision]:

@@ -9,14 +9,14 @@ from typing import NamedTuple
 
 from glslc.ir import limits
 from glslc.ir.errors import CompileError
-from glslc.ir.layout import WORD, Layout, as_words, lay_out, lay_out_block, word_count
+from glslc.ir.layout import WORD, Layout, as_words, lay_out, lay_out_block, round_up, word_count
 from glslc.ir.ops import I32, KINDS, LOAD, OPS, STORE, VOID, Op
 from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.builder import Builder
 from glslc.ir.ssa.memory import UNBOUNDED, Access, Memory, Subscript
 from glslc.ir.ssa.nodes import Value
 from glslc.ir.tree.nodes import Constant, Variable
-from glslc.ir.types import Array, Numeric, Struct, Type, innermost, lengths, scalar_paths
+from glslc.ir.types import Array, Member, Numeric, Struct, Type, innermost, lengths, scalar_paths
 from glslc.lowering.to_ssa.registers import Registers, Scalars, zeros
 
 MAX_SPLIT = 128  # Scalars. Past this, each write and each merge would copy too long a list.
@@ -71,6 +71,7 @@ class Places:
         self._tables: dict[Constant, Place] = {}
         self._bytes = dict.fromkeys(_BUDGETS, 0)
         self._copied = 0
+        self._shared_blocks = Memory("shared", Storage.SHARED, 0)
 
     # Finding places.
 
@@ -86,6 +87,8 @@ class Places:
                 Storage.BUFFER,
             ):
                 place = self.interface(variable)
+            elif storage is Storage.SHARED and variable.block:
+                place = self._overlay(variable)
             elif storage is Storage.SHARED:
                 place = self._allocate(variable, storage)
             elif indexed or variable.type.size > MAX_SPLIT:
@@ -117,17 +120,35 @@ class Places:
             self._tables[constant] = Place.whole(memory, constant.type)
         return self._tables[constant]
 
+    def _overlay(self, variable: Variable) -> Place:
+        """Add a shared block to the one memory that they all begin at.
+
+        That memory's variable is like a union in C. It has no name, and a member for each block.
+        """
+        assert variable.block
+        memory, layout = self._shared_blocks, lay_out_block(variable.block, variable.qualifiers)
+        earlier = memory.variable.block.members if memory.variable and memory.variable.block else ()
+        union = Struct("", (*earlier, Member(variable.name, variable.type)), is_block=True)
+        memory.variable = Variable("", union, Storage.SHARED, variable.location)
+        growth = max(0, round_up(layout.size, 2 * WORD) // WORD - (memory.size or 0))
+        self._reserve(variable, Storage.SHARED, growth)
+        memory.size = (memory.size or 0) + growth
+        return Place(memory, variable.type, layout, start=Access(memory, path=(len(earlier),)))
+
     def _allocate(self, variable: Variable, storage: Storage) -> Place:
-        self._bytes[storage] += word_count(variable.type) * WORD
+        self._reserve(variable, storage, word_count(variable.type))
+        memory = Memory(variable.name or "temporary", storage, word_count(variable.type))
+        memory.variable = variable
+        return Place.whole(memory, variable.type)
+
+    def _reserve(self, variable: Variable, storage: Storage, words: int) -> None:
+        self._bytes[storage] += words * WORD
         if self._bytes[storage] > _BUDGETS[storage]:
             what = "shared variables per work group"
             what = what if storage is Storage.SHARED else "private variables per invocation"
             subject = f"'{variable.name}'" if variable.name else f"this {variable.type}"
             message = f"exceeds the limit of {_BUDGETS[storage] >> 20} MB of {what}"
             raise CompileError.at(variable.location, f"{subject} {message}")
-        memory = Memory(variable.name or "temporary", storage, word_count(variable.type))
-        memory.variable = variable
-        return Place.whole(memory, variable.type)
 
     def member(self, place: Place, member: int) -> Place:
         place = self._settle(place)

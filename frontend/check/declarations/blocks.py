@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from glslc.frontend.check import features, places
+from glslc.frontend.check import features, places, specialisation
 from glslc.frontend.check.context import Analysis, LayoutValues, Rejected
 from glslc.frontend.check.declarations import (
     layouts,
@@ -37,6 +37,7 @@ _PORTS = (Storage.INPUT, Storage.OUTPUT)
 _KINDS = {
     Storage.UNIFORM: _BlockKind(features.UNIFORM_BLOCKS, sites.UNIFORM_BLOCK, sites.UNIFORM_MEMBER),
     Storage.BUFFER: _BlockKind(features.BUFFER_BLOCKS, sites.BUFFER_BLOCK, sites.BUFFER_MEMBER),
+    Storage.SHARED: _BlockKind(features.SHARED_BLOCKS, sites.SHARED_BLOCK, sites.SHARED_MEMBER),
     **dict.fromkeys(_PORTS, _BlockKind(features.IO_BLOCKS, sites.IO_BLOCK, sites.IO_MEMBER)),
 }
 
@@ -86,6 +87,8 @@ def _storage(cx: Analysis, written: QualifierSet, at: Location) -> Storage:
     storage = Storage(word)
     if storage in _PORTS and sites.of_global(word, cx.language.stage) not in sites.VARYINGS:
         cx.reject(at, f"this stage cannot have an '{word}' block")
+    if storage is Storage.SHARED and not sites.of_global(word, cx.language.stage):
+        cx.reject(at, "this stage cannot have a 'shared' block")
     return storage
 
 
@@ -122,7 +125,7 @@ def _layout(cx: Analysis, storage: Storage, own: LayoutValues) -> LayoutValues:
     if "push_constant" in own:
         return layouts.override({"std430": None}, own)
     defaults: LayoutValues = {}
-    if storage is Storage.BUFFER and not cx.strictly_opengl:
+    if storage is Storage.SHARED or (storage is Storage.BUFFER and not cx.strictly_opengl):
         defaults = {"std430": None}
     return layouts.override(layouts.override(defaults, cx.block_layouts.get(storage, {})), own)
 
@@ -150,6 +153,8 @@ def _check_memory(cx: Analysis, variable: Variable, block: Struct) -> None:
             cx.error(at, "a block of push constants cannot be an array")
         if any("push_constant" in other.qualifiers.layout for other in cx.module.variables):
             cx.error(at, "a stage has only one block of push constants")
+    if variable.storage is Storage.SHARED and isinstance(variable.type, Array):
+        cx.error(at, "a shared block cannot be an array")
     is_fixed = layout.keys() & set(Packing) or not (
         cx.strictly_opengl or layout.keys() & layouts.PACKINGS
     )
@@ -162,6 +167,8 @@ def _check_memory(cx: Analysis, variable: Variable, block: Struct) -> None:
             cx.reject(where, f"an alignment must be a power of two, not {align}")
     if any("offset" in member.qualifiers.layout for member in block.members):
         _check_offsets(cx, variable, block)
+    if cx.constants:
+        specialisation.check_overlaps(cx, lay_out_block(block, variable.qualifiers), at)
 
 
 def _check_offsets(cx: Analysis, variable: Variable, block: Struct) -> None:
@@ -181,7 +188,7 @@ def _check_offsets(cx: Analysis, variable: Variable, block: Struct) -> None:
         elif (start if offset is None else offset) < end:
             message = f"'{member.name}' starts before byte {end}, where '{previous}' ends"
             cx.error(member.location, message)
-        end, previous = start + layout.size, member.name
+        end, previous = start + layout.size - layout.growth, member.name
 
 
 def _note_sizes(cx: Analysis, variable: Variable, block: Struct) -> None:

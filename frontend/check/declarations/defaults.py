@@ -2,7 +2,7 @@
 
 from math import prod
 
-from glslc.frontend.check import builtins
+from glslc.frontend.check import builtins, features, specialisation
 from glslc.frontend.check.context import Analysis, LayoutValues, recovering
 from glslc.frontend.check.declarations import layouts, qualifiers, redeclarations, sites
 from glslc.frontend.check.declarations.qualifiers import Category
@@ -16,7 +16,12 @@ from glslc.ir.types import Struct
 
 MAX_GROUP_INVOCATIONS = 1024
 
-_SITES = {"uniform": sites.ALL_UNIFORMS, "buffer": sites.ALL_BUFFERS, "out": sites.ALL_OUTPUTS}
+_SITES = {
+    "uniform": sites.ALL_UNIFORMS,
+    "buffer": sites.ALL_BUFFERS,
+    "shared": sites.ALL_SHARED,
+    "out": sites.ALL_OUTPUTS,
+}
 _AXES = ("local_size_x", "local_size_y", "local_size_z")
 
 
@@ -38,6 +43,8 @@ def qualification(cx: Analysis, node: syntax.Qualification) -> None:
     site = _input_site(cx, written.options) if word == "in" else _SITES.get(word)
     if site is None:
         cx.reject(at, "qualifiers alone must include 'uniform', 'buffer', 'in' or 'out'")
+    if site is sites.ALL_SHARED:
+        cx.require(features.SHARED_BLOCKS, at)
     layout = dict(qualifiers.resolve(cx, written, site, None, at).layout)
     if site in sites.BLOCK_DEFAULTS:
         earlier = cx.block_layouts.get(Storage(word), {})
@@ -64,8 +71,9 @@ def _set_local_size(cx: Analysis, layout: LayoutValues, at: Location) -> None:
         cx.local_size = sizes
     known |= layout | (cx.local_size or sizes)
     for index, axis in enumerate(_AXES):
-        if (identity := known.get(f"{axis}_id")) is not None and identity in cx.constants:
-            known[axis] = int(size) if (size := cx.constants[identity]) % 1 == 0 else 0
+        identity = known.get(f"{axis}_id")
+        if identity is not None and (size := specialisation.chosen(cx, identity)) is not None:
+            known[axis] = int(size) if size % 1 == 0 else 0
         largest = builtins.limit("gl_MaxComputeWorkGroupSize", index)
         if not 1 <= (known[axis] or 0) <= largest:
             cx.reject(at, f"{axis} must be from 1 to {largest}, not {known[axis]}")

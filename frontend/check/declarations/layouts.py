@@ -27,7 +27,7 @@ DEPTHS = ("depth_any", "depth_greater", "depth_less", "depth_unchanged")
 ORIGINS = ("origin_upper_left", "pixel_center_integer")
 _EXCLUSIVE = (PACKINGS, MATRIX_ORDERS, DEPTHS)  # In each, a later one replaces an earlier one.
 
-_BLOCKS = sites.MEMORY_BLOCKS | sites.BLOCK_DEFAULTS | {sites.PUSH_CONSTANTS}
+_BLOCKS = sites.MEMORY_BLOCKS | sites.BLOCK_DEFAULTS | {sites.PUSH_CONSTANTS, sites.SHARED_BLOCK}
 _IMAGES = {sites.UNIFORM, sites.PARAMETER, sites.STRUCT_MEMBER}
 _SSBO = "ARB_shader_storage_buffer_object"
 _BLOCK_LAYOUT = Availability(140, 300, f"ARB_uniform_buffer_object {_SSBO}")
@@ -72,6 +72,8 @@ _ROWS = [
     _Row("binding=", sites.MEMORY_BLOCKS | {sites.UNIFORM}, VULKAN),
     _Row("offset= align=", sites.MEMORY_MEMBERS, VULKAN),
     _Row("push_constant std430", {sites.PUSH_CONSTANTS}, VULKAN),
+    _Row("std430", {sites.SHARED_BLOCK, sites.ALL_SHARED}, features.SHARED_BLOCKS.availability),
+    _Row("align=", {sites.SHARED_BLOCK}, features.SHARED_BLOCKS.availability),
     _Row("constant_id=", {sites.CONSTANT}, VULKAN),
     _Row("local_size_x_id= local_size_y_id= local_size_z_id=", sites.WORKGROUP_DEFAULTS,
         VULKAN),

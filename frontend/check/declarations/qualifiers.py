@@ -62,7 +62,9 @@ _ONLY_AT: dict[Category, Set[Site]] = {
 _NOT_AT = {
     Category.PRECISE: {sites.STRUCT_MEMBER},
     Category.STORAGE: {sites.LOCAL, sites.RESULT, sites.STRUCT_MEMBER},
-    Category.PRECISION: sites.MEMORY_BLOCKS | sites.BLOCK_DEFAULTS | {sites.IO_BLOCK},
+    Category.PRECISION: sites.MEMORY_BLOCKS
+    | sites.BLOCK_DEFAULTS
+    | {sites.IO_BLOCK, sites.SHARED_BLOCK},
 }
 # Sections 4.1.8 and 4.10 forbid these, but some drivers take them on images.
 _TOLERATED = {

@@ -30,13 +30,16 @@ SHARED = Site("a shared variable", Storage.SHARED)
 UNIFORM_BLOCK = Site("a uniform block")
 PUSH_CONSTANTS = Site("a block of push constants")
 BUFFER_BLOCK = Site("a buffer block")
+SHARED_BLOCK = Site("a shared block")
 IO_BLOCK = Site("an input or output block")
 UNIFORM_MEMBER = Site("a member of a uniform block")
 BUFFER_MEMBER = Site("a member of a buffer block")
+SHARED_MEMBER = Site("a member of a shared block")
 IO_MEMBER = Site("a member of an input or output block")
 # Declarations of defaults, such as `layout(std140) uniform;`.
 ALL_UNIFORMS = Site("'uniform' alone")
 ALL_BUFFERS = Site("'buffer' alone")
+ALL_SHARED = Site("'shared' alone")
 ALL_OUTPUTS = Site("'out' alone")
 ALL_INPUTS = {stage: Site(f"'in' alone in a {stage.noun} shader") for stage in Stage}
 
@@ -53,8 +56,8 @@ VARYING_OUTPUTS = VARYINGS & {*_OUTPUTS.values()}
 FRAGMENT_DEFAULTS = {site for stage, site in ALL_INPUTS.items() if stage.is_rasterised}
 WORKGROUP_DEFAULTS = {site for stage, site in ALL_INPUTS.items() if stage.has_workgroups}
 MEMORY_BLOCKS = {UNIFORM_BLOCK, BUFFER_BLOCK}
-MEMORY_MEMBERS = {UNIFORM_MEMBER, BUFFER_MEMBER}
-BLOCK_DEFAULTS = {ALL_UNIFORMS, ALL_BUFFERS}
+MEMORY_MEMBERS = {UNIFORM_MEMBER, BUFFER_MEMBER, SHARED_MEMBER}
+BLOCK_DEFAULTS = {ALL_UNIFORMS, ALL_BUFFERS, ALL_SHARED}
 
 
 def of_global(word: str, stage: Stage | None) -> Site | None:

@@ -1,22 +1,20 @@
 """Declarations of variables, global and local (sections 4.1 and 4.3)."""
 
-from glslc.frontend.check import features, opaque, places
+from glslc.frontend.check import features, opaque, places, specialisation
 from glslc.frontend.check.context import Analysis, Rejected, recovering
 from glslc.frontend.check.conversions import coerce
 from glslc.frontend.check.declarations import ports, qualifiers, redeclarations, sites, specifiers
 from glslc.frontend.check.declarations.qualifiers import Category, QualifierSet
 from glslc.frontend.check.declarations.sites import Site
-from glslc.frontend.check.expressions import initializer
+from glslc.frontend.check.expressions import check_null_initializer, initializer
 from glslc.frontend.check.expressions.constructors import sized_like
 from glslc.frontend.check.scopes import Marker
 from glslc.frontend.syntax import nodes as syntax
 from glslc.ir.builtin_variables import is_reserved
-from glslc.ir.errors import UsageError
-from glslc.ir.ops import ALL_BITS, float_bits
 from glslc.ir.qualifiers import Storage
 from glslc.ir.source import Location
 from glslc.ir.tree.nodes import Body, Constant, Declare, Expression, Statement, Variable
-from glslc.ir.types import BOOL, FLOAT, Array, Member, Numeric, Resource, Type
+from glslc.ir.types import Array, Member, Resource, Type
 
 
 def declare_variables(cx: Analysis, node: syntax.Variables) -> Body:
@@ -102,6 +100,10 @@ def _initial_value(
 ) -> Expression | None:
     """Check an initialiser, and size an unsized array from it. Returns None if it is wrong."""
     try:
+        if site is sites.SHARED and isinstance(node, syntax.InitializerList) and not node.items:
+            check_null_initializer(cx, variable.type, node)
+            variable.zeroed = True
+            return None
         if site is sites.UNIFORM:
             cx.require(features.UNIFORM_INITIALIZERS, node.location)
         elif variable.storage is not Storage.TEMPORARY:
@@ -143,30 +145,12 @@ def _make_constant(
     if value is None:
         raise Rejected
     if isinstance(value, Constant):
-        variable.storage, variable.value = Storage.CONSTANT, _specialised(cx, variable, value)
+        variable.storage = Storage.CONSTANT
+        variable.value = specialisation.specialised(cx, variable, value)
     else:
         if not cx.has(features.COMPUTED_CONSTANTS):
             _reject_computed(cx, node.initializer.location, "a const variable")
         cx.read_only.add(variable)
-
-
-def _specialised(cx: Analysis, variable: Variable, default: Constant) -> Constant:
-    """The value that the caller chose for a specialisation constant, if any."""
-    identity = variable.qualifiers.layout.get("constant_id")
-    if identity is None:
-        return default
-    type = variable.type
-    if not isinstance(type, Numeric) or not type.is_scalar:
-        cx.reject(variable.location, f"a specialization constant must be a scalar, not {type}")
-    if (first := cx.constant_ids.setdefault(identity, variable)) is not variable:
-        cx.error(variable.location, f"constant_id {identity} already belongs to '{first.name}'")
-    chosen = cx.constants.get(variable.name, cx.constants.get(identity))
-    if chosen is None:
-        return default
-    if type is not FLOAT and not (chosen % 1 == 0 and -(1 << 31) <= chosen <= ALL_BITS):
-        raise UsageError(f"the constant '{variable.name}' is {type}, so it cannot be {chosen!r}")
-    bits = float_bits(chosen) if type is FLOAT else int(bool(chosen) if type is BOOL else chosen)
-    return Constant(type, (bits & ALL_BITS,), default.location)
 
 
 def _check_type(cx: Analysis, variable: Variable, site: Site) -> None:

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from glslc.frontend import habits, library
-from glslc.frontend.check import bounds, features, names, places
+from glslc.frontend.check import bounds, features, names, places, specialisation
 from glslc.frontend.check.context import Analysis, Rejected
 from glslc.frontend.check.conversions import scalar
 from glslc.frontend.check.expressions import calls, constructors, operators, reports, selections
@@ -84,6 +84,10 @@ def condition(cx: Analysis, node: syntax.Expression) -> Expression:
 
 def constant_integer(cx: Analysis, node: syntax.Expression, role: str) -> int:
     """Evaluate a constant integer. `role` names it in messages, as in "an array size"."""
+    return selections.integer_value(_integer(cx, node, role))
+
+
+def _integer(cx: Analysis, node: syntax.Expression, role: str) -> Constant:
     result = expression(cx, node)
     if not selections.is_integer(result.type):
         cx.reject(node.location, f"{role} must be an integer, not {result.type}")
@@ -91,31 +95,39 @@ def constant_integer(cx: Analysis, node: syntax.Expression, role: str) -> int:
         is_plain = isinstance(result, Name) and result.variable.storage is Storage.TEMPORARY
         note = f"declare {places.describe(result)} const, with a constant value" * is_plain
         cx.reject(node.location, f"{role} must be a constant expression", note)
-    return selections.integer_value(result)
+    return result
 
 
 def array_of(cx: Analysis, type: Type, sizes: syntax.ArraySizes, at: syntax.Node) -> Type:
     for size in reversed(sizes):
         if isinstance(type, Array):
             cx.require(features.ARRAYS_OF_ARRAYS, at.location)
-        type = Array(type, _array_length(cx, size) if size else None)
+        type = _sized_array(cx, type, size) if size else Array(type, None)
         bounds.check_type(cx, type, at.location)
     return type
 
 
-def _array_length(cx: Analysis, node: syntax.Expression) -> int:
-    length = constant_integer(cx, node, "an array size")
+def _sized_array(cx: Analysis, element: Type, node: syntax.Expression) -> Array:
+    size = _integer(cx, node, "an array size")
+    length = selections.integer_value(size)
+    if size.default:
+        default = selections.integer_value(Constant(size.type, size.default))
+        return specialisation.sized_array(cx, element, length, default, node.location)
     if length < 1:
         cx.reject(node.location, f"an array size must be positive, not {length}")
     if isinstance(node, syntax.Binary) and node.operator == ",":
         cx.require(features.COMMA_IN_SIZES, node.location)
-    return length
+    return Array(element, length)
 
 
 def initializer(cx: Analysis, node: syntax.Expression, type: Type) -> Expression:
     """An expression, or a list in braces that builds a value of `type` (section 4.1.11)."""
     if not isinstance(node, syntax.InitializerList):
         return expression(cx, node)
+    if not node.items:
+        check_null_initializer(cx, type, node)
+        bounds.charge_constant(cx, type, node.location)
+        return Constant(type, (0,) * type.size, node.location)
     cx.require(features.INITIALIZER_LISTS, node.location, f"write {type}(...)")
     is_scalar = isinstance(type, Numeric) and type.is_scalar
     if not isinstance(type, Array | Struct | Numeric) or is_scalar:
@@ -126,6 +138,13 @@ def initializer(cx: Analysis, node: syntax.Expression, type: Type) -> Expression
         for i, item in enumerate(node.items)
     ]
     return constructors.aggregate(cx, type, items, node.location)
+
+
+def check_null_initializer(cx: Analysis, type: Type, node: syntax.InitializerList) -> None:
+    """Empty braces make every scalar of a value zero."""
+    cx.require(features.NULL_INITIALIZERS, node.location)
+    if places.is_unsized(type) or places.opaque_in(type):
+        cx.reject(node.location, f"an empty list cannot initialize {type}")
 
 
 def _literal(cx: Analysis, node: syntax.Literal) -> Expression:

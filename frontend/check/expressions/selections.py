@@ -70,6 +70,9 @@ def index(cx: Analysis, base: Expression, subscript: Expression, at: Location) -
     if not is_integer(subscript.type):
         note = "convert it with int(...)" if isinstance(subscript.type, Numeric) else ""
         cx.reject(subscript.location, f"an index must be an integer, not {subscript.type}", note)
+    if isinstance(type, Array) and type.is_empty:
+        past_the_end = Sequence(effects(subscript), Constant(INT, (1,), at), at)
+        return Index(type.element, base, past_the_end, at)
     if not isinstance(subscript, Constant):
         if isinstance(type, Array) and not cx.private:
             _check_variable_index(cx, base, type, subscript.location)
@@ -77,6 +80,9 @@ def index(cx: Analysis, base: Expression, subscript: Expression, at: Location) -
     position = integer_value(subscript)
     length = type.length or builtins.largest_length(base)
     if position < 0 or (length is not None and position >= length):
+        if subscript.default or (isinstance(type, Array) and type.default_length):
+            # Other specialisation constants may bring it into range, and a guard may skip it.
+            return _fold_part(cx, Index(type.element, base, subscript, at))
         note = f"its indices go from 0 to {length - 1}" if length else ""
         cx.reject(at, f"index {position} is out of range for {type}", note)
     if type.length is None:
@@ -179,6 +185,9 @@ def length(cx: Analysis, base: Expression, at: Location) -> Expression:
             cx.require(features.IMPLICIT_LENGTH, at)
         return Operation(INT, OPS["array_length"], (base,), at, Accuracy(Precision.HIGH))
     result = Constant(INT, (type.length,), at)
+    if isinstance(type, Array) and type.default_length:
+        bits = (0 if type.is_empty else type.length,)
+        result = Constant(INT, bits, at, default=bits if type.is_empty else (type.default_length,))
     # Section 4.1.9: the array is not evaluated, but its side effects are kept.
     if isinstance(base, Name) or not places.has_effects(base):
         return result

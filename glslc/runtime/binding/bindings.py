@@ -1,6 +1,6 @@
 """Turns the `uniforms` and `buffers` of a call into the arrays of words that a kernel reads."""
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -15,19 +15,21 @@ from glslc.ir.tree.nodes import Variable
 from glslc.ir.types import Array, Numeric, Opaque, Resource, Struct, innermost, leaves
 from glslc.runtime.binding.blocks import BlockLayout
 from glslc.runtime.binding.bound import Bound
-from glslc.runtime.binding.buffers import as_memory, misfit, opaques_at, word_size
+from glslc.runtime.binding.buffers import as_memory, blocks_at, misfit, opaques_at, word_size
 from glslc.runtime.binding.names import Names, Part, builtin_type, key_for, narrow, root_of
 from glslc.runtime.binding.values import members_of, pack
 
 EMPTY: Words = np.zeros(0, np.uint32)
 Uniforms = Mapping[str, object]
 Buffers = Mapping[Any, object]
+Blocks = Sequence[tuple[Variable, int | None]]  # Each with an element, if one is meant.
 
 
 class Bindings:
     """Binds values to the uniforms and buffers of one shader, or of all a program's stages."""
 
-    def __init__(self, variables: Iterable[Variable]) -> None:
+    def __init__(self, variables: Iterable[Variable], vulkan: bool = False) -> None:
+        self._vulkan = vulkan
         self.names = Names(variables)
         self.variables = self.names.variables
         self._defaults: Units = {RESOURCES: [EMPTY, EMPTY]}
@@ -139,8 +141,10 @@ class Bindings:
         variables, named = self.variables.values(), self.names.roots.get(root_of(name))
         if named and named.storage is Storage.UNIFORM and (type(value) is dict or not named.block):
             self._assign(bound, self.names.find(str(name)), value, str(name))
-        elif block := self.names.block_named(name):
-            self._bind_block(bound, *block, name, value)
+        elif isinstance(name, str) and (block := self.names.block_named(name)):
+            self._bind_blocks(bound, [block], name, value)
+        elif blocks := blocks_at(name, variables, self._vulkan):
+            self._bind_blocks(bound, blocks, name, value)
         elif counters := opaques_at(name, Resource.COUNTER, variables):
             memory = bound.words(RESOURCES, as_memory(value, name))
             self._bind_counters(
@@ -151,25 +155,35 @@ class Bindings:
         else:
             raise UsageError.unknown("block", name, self.blocks)
 
-    def _bind_block(
-        self, bound: Bound, variable: Variable, unit: int | None, name: Hashable, value: Any
-    ) -> None:
-        several = unit is None and isinstance(variable.type, Array)
-        if several and not isinstance(value, list | tuple):
-            raise UsageError(f"'{name}' is {variable.type}, so it expects a list of arrays")
-        key, size = key_for(variable), word_size(variable.type)
-        units = bound.units[key] = list(bound.units[key])
-        for at, each in enumerate(value if several else [value], unit or 0):
+    def _bind_blocks(self, bound: Bound, blocks: Blocks, name: Hashable, value: Any) -> None:
+        """Back these blocks with one array, or their elements with a list of arrays."""
+        variables = [variable for variable, _ in blocks]
+        is_array = any(isinstance(variable.type, Array) for variable in variables)
+        is_list = isinstance(value, list | tuple)
+        if is_array and not is_list and blocks[0][1] is None:
+            raise UsageError(f"'{name}' is {variables[0].type}, so it expects a list of arrays")
+        size = max([word_size(variable.type) for variable in variables])
+        for position, each in enumerate(value if is_array and is_list else [value]):
             array = as_memory(each, name, size)
-            if array.dtype.names and (key, array.dtype) not in self._fitting:
-                block = self.blocks[variable.interface_name]
-                if problem := misfit(array.dtype, block.dtype, block.repeats):
-                    fix = f'`shader.blocks["{block.name}"].dtype` has the padding'
-                    raise UsageError(f"buffer {name!r} is {block.packing}, and {problem}; {fix}")
-                self._fitting.add((key, array.dtype))
-            units += [EMPTY] * (at + 1 - len(units))
-            units[at] = bound.words(key, array, at, size)
-        bound.given.add(key)
+            if array.dtype.names:
+                self._check_fit(variables, array.dtype, name)
+            for variable, unit in blocks:
+                key, at = key_for(variable), (unit or 0) + position
+                units = bound.units[key] = list(bound.units[key])
+                units += [EMPTY] * (at + 1 - len(units))
+                units[at] = bound.words(key, array, at, size)
+        bound.given.update(map(key_for, variables))
+
+    def _check_fit(self, variables: list[Variable], dtype: np.dtype[Any], name: Hashable) -> None:
+        """A structured array must fit one of the blocks. The others are other views of it."""
+        if (key := key_for(variables[0]), dtype) not in self._fitting:
+            blocks = [self.blocks[variable.interface_name] for variable in variables]
+            problems = [misfit(dtype, block.dtype, block.repeats) for block in blocks]
+            if all(problems):
+                packing, fix = blocks[0].packing, f'shader.blocks["{blocks[0].name}"].dtype'
+                message = f"buffer {name!r} is {packing}, and {problems[0]}"
+                raise UsageError(f"{message}; `{fix}` has the padding")
+            self._fitting.add((key, dtype))
 
     def _bind_counters(self, bound: Bound, counters: list[Variable], words: Words) -> None:
         for variable in counters:

@@ -51,7 +51,10 @@ class Bound:
         if not array.flags.writeable:
             self.read_only.add(key)
         if not array.flags.c_contiguous or array.ctypes.data % align or not array.dtype.isnative:
-            self.copies.append(_StagingCopy(key, unit, array, array := _native(array)))
+            earlier = [each.copy for each in self.copies if each.original is array]
+            copy = earlier[0] if earlier else _native(array)
+            self.copies.append(_StagingCopy(key, unit, array, copy))
+            return _as_words(copy)
         return _as_words(array)
 
     def resolve_overlaps(self, writable_blocks: Collection[Key]) -> None:

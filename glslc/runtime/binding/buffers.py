@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable
 from functools import lru_cache
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -11,11 +12,17 @@ from glslc.ir.errors import UsageError
 from glslc.ir.layout import WORD
 from glslc.ir.ssa.memory import MAX_BYTES
 from glslc.ir.tree.nodes import Variable
-from glslc.ir.types import Numeric, Resource, Type, innermost, parts
+from glslc.ir.types import Numeric, Resource, Type, innermost, lengths, parts
 
 
-def blocks_at(binding: Hashable, variables: Iterable[Variable]) -> list[tuple[Variable, int]]:
-    """By number, `(set, number)`, or `("uniform", number)` and its like; each with its element."""
+def blocks_at(
+    binding: Hashable, variables: Iterable[Variable], vulkan: bool
+) -> list[tuple[Variable, int]]:
+    """By number, `(set, number)`, or `("uniform", number)` and its like; each with its element.
+
+    In OpenGL the elements of an array of blocks take consecutive bindings. In Vulkan the whole
+    array takes one, so a later number means an element only if no block is declared there.
+    """
     space, number = binding if isinstance(binding, tuple) and len(binding) == 2 else (None, binding)
     found = []
     for variable in variables:
@@ -26,10 +33,23 @@ def blocks_at(binding: Hashable, variables: Iterable[Variable]) -> list[tuple[Va
             and "push_constant" not in layout
         ):
             unit = int(number) - (layout.get("binding") or 0)
-            count = variable.type.size // (variable.block.size or 1) or 1
+            count = prod([length or 1 for length in lengths(variable.type)])
             if 0 <= unit < count and space in (None, variable.storage, layout.get("set") or 0):
                 found.append((variable, unit))
-    return [each for each in found if "binding" in each[0].qualifiers.layout] or found
+    found = [each for each in found if "binding" in each[0].qualifiers.layout] or found
+    if vulkan:
+        found = [(variable, unit) for variable, unit in found if unit == 0] or found
+    if len(found) > 1 and len({_descriptor(variable) for variable, _ in found}) > 1:
+        both = " and ".join(variable.interface_name for variable, _ in found)
+        advice = "give the block's name, or a pair such as (set, binding) or ('buffer', binding)"
+        raise UsageError(f"binding {binding} is shared by {both}: {advice}")
+    return found
+
+
+def _descriptor(block: Variable) -> Hashable:
+    """What blocks at one binding must agree on to share a buffer. With no binding, none does."""
+    layout = block.qualifiers.layout
+    return (block.storage, layout.get("set") or 0) if "binding" in layout else block
 
 
 def opaques_at(

@@ -1,7 +1,7 @@
 """Finds the variable, or the part of one, that a key of `uniforms` or `buffers` means."""
 
 import re
-from collections.abc import Hashable, Iterable
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from glslc.frontend.check import builtins
@@ -11,7 +11,6 @@ from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.launch import Key
 from glslc.ir.tree.nodes import Variable
 from glslc.ir.types import Array, Numeric, Struct, Type
-from glslc.runtime.binding.buffers import blocks_at
 
 
 class Part(NamedTuple):
@@ -75,14 +74,8 @@ class Names:
         names += [name for name, (v, *_) in self._members.items() if v.storage is Storage.UNIFORM]
         return UsageError.unknown("uniform", path, names)
 
-    def block_named(self, name: Hashable) -> tuple[Variable, int | None] | None:
-        """Look up a block, and perhaps its index, by name, `Name[2]`, sole member or binding."""
-        if not isinstance(name, str):
-            found = blocks_at(name, self.variables.values())
-            if len(found) > 1:
-                both = " and ".join(variable.interface_name for variable, _ in found)
-                raise UsageError(f"binding {name} is shared by {both}: give the block's name")
-            return found[0] if found else None
+    def block_named(self, name: str) -> tuple[Variable, int | None] | None:
+        """Look up a block, and perhaps its index, by name, `Name[2]` or sole member."""
         variable = self.roots.get(name.partition("[")[0])
         if variable is None:
             holder = self._holder(name)

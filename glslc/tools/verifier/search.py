@@ -57,7 +57,8 @@ class Search:
         self.subject, self.effort = subject, effort
         self._builds: dict[frozenset[str], tuple[Build, Build]] = {}
         self.original, _ = self.builds(subject)
-        bindings = Bindings([v for stage in self.original.stages for v in stage.module.variables])
+        modules = [stage.module for stage in self.original.stages]
+        bindings = Bindings([v for module in modules for v in module.variables], modules[0].vulkan)
         inputs = self.original.inputs if subject.shape is Shape.ROWS else []
         self.inventor = Inventor(self.original.codes, inputs, bindings, seed)
         self.steering = Steering(self.original.varyings, self.inventor.numbers)

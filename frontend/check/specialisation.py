@@ -1,0 +1,95 @@
+"""Specialisation constants (GL_KHR_vulkan_glsl, section 4.11).
+
+They are folded like other constants, at the values that the caller chose. Whatever is folded from
+one keeps its `default` as well: what it would be if the caller had chosen nothing. That marks it as
+open to change, so that a value which is wrong for now is no error, and it fixes block layouts.
+"""
+
+from dataclasses import replace
+
+from glslc.frontend.check.context import Analysis
+from glslc.frontend.syntax import nodes as syntax
+from glslc.ir import limits
+from glslc.ir.errors import UsageError
+from glslc.ir.layout import WORD, Layout
+from glslc.ir.ops import KINDS, to_bits
+from glslc.ir.source import Location
+from glslc.ir.tree.nodes import Constant, Variable
+from glslc.ir.types import BOOL, Array, Numeric, Struct, Type
+
+
+def specialised(cx: Analysis, variable: Variable, written: Constant) -> Constant:
+    """The value of a `const` variable: the one written, unless the caller may and did choose."""
+    identity, type = variable.qualifiers.layout.get("constant_id"), variable.type
+    if identity is None:
+        return written
+    if not isinstance(type, Numeric) or not type.is_scalar:
+        cx.reject(variable.location, f"a specialization constant must be a scalar, not {type}")
+    if (first := cx.constant_ids.setdefault(identity, variable)) is not variable:
+        cx.error(variable.location, f"constant_id {identity} already belongs to '{first.name}'")
+    value = chosen(cx, identity)
+    if value is None:
+        return replace(written, default=written.bits)
+    limit = 1 << type.base.width
+    if not type.base.is_float and not (value % 1 == 0 and -limit // 2 <= value < limit):
+        raise UsageError(f"the constant '{variable.name}' is {type}, so it cannot be {value!r}")
+    bits = to_bits(bool(value) if type is BOOL else value, KINDS[type.base])
+    return replace(written, bits=(bits,), default=written.bits)
+
+
+def chosen(cx: Analysis, identity: int) -> bool | int | float | None:
+    """The value that the caller gave for an id, either directly or by its constant's name."""
+    if identity in cx.constant_ids:
+        names = [cx.constant_ids[identity].name]
+    else:  # The size of a workgroup is often declared before the constant that shares its id.
+        names = [
+            declarator.name
+            for node in cx.declarations
+            if isinstance(node, syntax.Variables) and _has_id(node, identity)
+            for declarator in node.declarators
+        ]
+    return next((cx.constants[key] for key in (*names, identity) if key in cx.constants), None)
+
+
+def _has_id(node: syntax.Variables, identity: int) -> bool:
+    return any(
+        option.name == "constant_id"
+        and isinstance(option.value, syntax.Literal)
+        and option.value.value == identity
+        for qualifier in node.qualifiers
+        for option in qualifier.options
+    )
+
+
+def sized_array(cx: Analysis, element: Type, length: int, default: int, at: Location) -> Array:
+    """An array whose length depends on a specialisation constant."""
+    possible = range(1, limits.BLOCK_BYTES // WORD + 1)
+    array = Array(element, length, default if default in possible else 1)
+    if length in possible:
+        return array
+    if length != default:
+        cx.reject(at, f"with these specialisation constants, this array size is {length}")
+    message = f"with the default specialisation constants, this array size is {length}"
+    cx.diagnostics.warning(at, message, "the array has no elements until --constant sets them")
+    return replace(array, length=1, is_empty=True)
+
+
+def check_overlaps(cx: Analysis, layout: Layout, at: Location) -> None:
+    """Warn if an array has grown into what follows it, since a block's offsets never move."""
+    if layout.element:
+        if layout.element.growth > 0 and layout.element.size > layout.stride:
+            _warn_of_overlap(cx, at, f"the elements of {layout.type} overlap")
+        check_overlaps(cx, layout.element, at)
+    elif isinstance(layout.type, Struct):
+        placed = list(zip(layout.type.members, layout.members, strict=True))
+        for member, (start, inner) in placed:
+            check_overlaps(cx, inner, member.location)
+            for other, (offset, _) in placed if inner.growth > 0 else ():
+                if start < offset < start + inner.size:
+                    problem = f"'{member.name}' overlaps '{other.name}'"
+                    _warn_of_overlap(cx, member.location, problem)
+
+
+def _warn_of_overlap(cx: Analysis, at: Location, problem: str) -> None:
+    note = "Vulkan lays a block out with the default size of each array"
+    cx.diagnostics.warning(at, f"with these specialisation constants, {problem}", note)
