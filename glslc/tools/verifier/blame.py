@@ -29,7 +29,7 @@ from glslc.runtime.executable import Executable
 from glslc.tools.verifier.builds import Subject
 from glslc.tools.verifier.comparison import Mismatch, TrialCase
 from glslc.tools.verifier.explanation import explain
-from glslc.tools.verifier.invention import Numbers, kinds_of
+from glslc.tools.verifier.numbers import Numbers, kinds_of
 from glslc.tools.verifier.result import Finding
 from glslc.tools.verifier.runners import Compiled, MakeRunner, Split, StrictInterpreter
 
@@ -153,7 +153,7 @@ def _blame_builder(
 
 
 def _suspicion(rule: Rule, added: Sequence[Rule], numbers: Numbers) -> Suspicion:
-    if is_refuted(rule, lambda kinds: numbers.words(kinds_of(*kinds, BOOL), (4096,))):
+    if is_refuted(rule, lambda kinds: numbers.bits(kinds_of(*kinds, BOOL), (4096,))):
         return Suspicion.REFUTED
     return Suspicion.ADDED if rule in added else Suspicion.BUILT_IN
 

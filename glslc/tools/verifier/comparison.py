@@ -7,20 +7,20 @@ import numpy as np
 from glslc.ir.ops import Lanes
 from glslc.ir.ssa.launch import Key, Words
 from glslc.tools.verifier.builds import Build
-from glslc.tools.verifier.reference import COMPUTED_NAN
+from glslc.tools.verifier.nans import differing_bytes
 from glslc.tools.verifier.runners import Endless, MakeRunner, Split
 from glslc.tools.verifier.trials import Trials
 
 
 class Wrong(NamedTuple):
-    """A word of an output or a buffer that differs."""
+    """The first byte of an output or a buffer that differs."""
 
     trial: int
     row: int | None
     key: Key
     unit: int
-    word: int
-    bits: tuple[int, int]  # The original's, then the optimised code's.
+    offset: int
+    contents: tuple[Words, Words]  # The unit or row: the original's, then the optimised code's.
 
 
 Mismatch: TypeAlias = Wrong | Split | Endless
@@ -46,14 +46,11 @@ class TrialCase(NamedTuple):
         for key, arrays in sorted(self.expected.units.items(), key=lambda x: x[0] in onlookers):
             for unit, expected in enumerate(arrays):
                 actual = results.units[key][unit] if key in results.units else 0 * expected
-                if (wrong := differs(expected, actual)).any():
+                if np.array_equal(expected, actual):
+                    continue
+                if (wrong := differing_bytes(expected, actual)).any():
                     at = np.unravel_index(wrong.argmax(), wrong.shape)
-                    trial, *row, word = map(int, at)
-                    bits = int(expected[at]), int(actual[at])
-                    return Wrong(trial, row[0] if row else None, key, unit, word, bits)
+                    trial, *row, offset = map(int, at)
+                    contents = expected[at[:-1]], actual[at[:-1]]
+                    return Wrong(trial, row[0] if row else None, key, unit, offset, contents)
         return None
-
-
-def differs(expected: Words, actual: Words) -> Lanes:
-    any_nan = (expected == COMPUTED_NAN) & np.isnan(actual.view(np.float32))
-    return np.asarray((expected != actual) & ~any_nan)

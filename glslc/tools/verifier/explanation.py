@@ -9,16 +9,17 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from glslc.compiler.pipeline import LIBRARY
 from glslc.debug.formatting import scalar
 from glslc.ir.layout import WORD, lay_out, lay_out_block
-from glslc.ir.ops import BOOL, CONST, F32, I32, LOAD, Lanes, to_words
+from glslc.ir.ops import BOOL, CONST, KINDS, LOAD, Lanes, integer_kind, to_words
 from glslc.ir.qualifiers import Storage
 from glslc.ir.source import NOWHERE, Location
-from glslc.ir.ssa.launch import DISCARDED, PIXEL, RESOURCES, Key, Launch, Shape, key_of
+from glslc.ir.ssa.launch import DISCARDED, PIXEL, RESOURCES, Key, Launch, Shape, Words, key_of
 from glslc.ir.ssa.nodes import If, Value, values_in, walk
 from glslc.ir.ssa.printer import name_of
 from glslc.ir.tree.nodes import Variable
@@ -27,12 +28,25 @@ from glslc.runtime.executable import Executable
 from glslc.tools.verifier.builds import Build
 from glslc.tools.verifier.comparison import Mismatch, TrialCase, Wrong
 from glslc.tools.verifier.invention import sized, sized_block
-from glslc.tools.verifier.reference import COMPUTED_NAN, QUAD
+from glslc.tools.verifier.nans import COMPUTED
+from glslc.tools.verifier.reference import QUAD
 from glslc.tools.verifier.result import Finding
 from glslc.tools.verifier.runners import Endless, Split, StrictInterpreter
 from glslc.tools.verifier.trials import Trials, lanes_of_rows
 
-SHOWN = 16  # The most words of one variable to show.
+SHOWN = 16  # The most scalars of one variable to show.
+
+
+class _Place(NamedTuple):
+    """One scalar of a variable, at an offset in bytes."""
+
+    name: str
+    base: Base
+    offset: int
+
+    def read(self, words: Words) -> int:
+        own = words.view(np.uint8)[self.offset : self.offset + self.base.width // 8]
+        return int.from_bytes(own.tobytes(), "little")
 
 
 def explain(
@@ -58,14 +72,12 @@ def _problem(
 ) -> tuple[str, Location]:
     match mismatch:
         case Wrong():
-            name, base = _word(variables, case, mismatch)
-            expected, actual = (number(bits, base) for bits in mismatch.bits)
-            problem = f"`{name}` should be {expected}, but is {actual}"
-            return problem, _parting(case, mismatch, before, after)
+            place = _wrong_scalar(variables, case, mismatch)
+            expected, actual = (number(place.read(x), place.base) for x in mismatch.contents)
+            problem = f"`{place.name}` should be {expected}, but is {actual}"
+            return problem, _parting(case, mismatch, place, before, after)
         case Split(value=value):
-            base = (
-                Base.FLOAT if value.type is F32 else Base.BOOL if value.type is BOOL else Base.INT
-            )
+            base = next(base for base, kind in KINDS.items() if kind is value.type)
             one, other = (number(bits, base) for bits in mismatch.bits)
             problem = f"`{name_of(value) or value.op.name}` is called uniform, but is {one} in one"
             return f"{problem} lane and {other} in another", value.location
@@ -76,12 +88,11 @@ def _problem(
 
 def number(bits: int, base: Base) -> str:
     """A scalar as text. A NaN that came from an input shows its bits, which must be preserved."""
-    text = scalar(base, np.uint32(bits))
-    return f"nan({bits:#x})" if text == "nan" and bits != COMPUTED_NAN else text
+    text = scalar(base, (np.uint64 if base.width == 64 else np.uint32)(bits))
+    return f"nan({bits:#x})" if text == "nan" and bits != COMPUTED[KINDS[base]] else text
 
 
-def _scalars(variable: Variable, case: TrialCase) -> tuple[list[int], list[Base], list[str]]:
-    """The word offsets, base types and names of a variable's scalars."""
+def _scalars(variable: Variable, case: TrialCase) -> list[_Place]:
     layout = lay_out(sized(variable.type))
     if variable.block and variable.storage in (Storage.UNIFORM, Storage.BUFFER):
         start, last = lay_out_block(variable.block, variable.qualifiers).members[-1]
@@ -93,21 +104,22 @@ def _scalars(variable: Variable, case: TrialCase) -> tuple[list[int], list[Base]
         for name, leaf in leaves(layout.type, variable.name)
         for index in range(leaf.size)
     ]
-    return [at // WORD for at in layout.offsets()], list(layout.type.bases), names
+    return list(map(_Place, names, layout.type.bases, layout.offsets()))
 
 
-def _word(variables: dict[Key, Variable], case: TrialCase, wrong: Wrong) -> tuple[str, Base]:
+def _wrong_scalar(variables: dict[Key, Variable], case: TrialCase, wrong: Wrong) -> _Place:
+    word = wrong.offset // WORD
     if wrong.key == RESOURCES:
         owner = next(name for name, _, h in case.trials.launch.handles if h[0] + 1 == wrong.unit)
-        return f"{owner}, word {wrong.word}", Base.UINT
+        return _Place(f"{owner}, word {word}", Base.UINT, word * WORD)
     if wrong.key == PIXEL:
-        return f"pixel.{'rgba'[wrong.word]}", Base.FLOAT
+        return _Place(f"pixel.{'rgba'[word]}", Base.FLOAT, word * WORD)
     if wrong.key[1] == DISCARDED:
-        return "discarded", Base.BOOL
-    words, bases, names = _scalars(variables[wrong.key], case)
-    if wrong.word not in words:
-        return f"{wrong.key[1]}, padding word {wrong.word}", Base.UINT
-    return names[words.index(wrong.word)], bases[words.index(wrong.word)]
+        return _Place("discarded", Base.BOOL, 0)
+    for place in _scalars(variables[wrong.key], case):
+        if 0 <= wrong.offset - place.offset < place.base.width // 8:
+            return place
+    return _Place(f"{wrong.key[1]}, padding word {word}", Base.UINT, word * WORD)
 
 
 def _given(
@@ -120,14 +132,14 @@ def _given(
     used = {key_of(memory) for code in build.codes for memory in code.memories()}
     for key, variable in variables.items():
         if key in used and key in trials.units and not isinstance(innermost(variable.type), Opaque):
-            words, bases, names = _scalars(variable, case)
+            places = _scalars(variable, case)[: SHOWN + 1]
             array = trials.units[key][0][0]
             rows = [array] if array.ndim == 1 else array[corners]
             for corner, each in enumerate(rows):
-                numbers = list(map(number, each[words].tolist(), bases))
+                numbers = [number(place.read(each.copy()), place.base) for place in places]
                 if variable.block or len(leaves(variable.type)) > 1:
-                    members = zip(names, numbers, strict=True)
-                    numbers = [f"{name.removeprefix(key[1])} = {x}" for name, x in members]
+                    members = zip(places, numbers, strict=True)
+                    numbers = [f"{at.name.removeprefix(key[1])} = {x}" for at, x in members]
                 text = ", ".join([*numbers[:SHOWN], *["…"] * (len(numbers) > SHOWN)])
                 label = key[1] + f" at vertex {corner}" * (len(rows) > 1)
                 yield label, text if len(numbers) == 1 and not variable.block else f"({text})"
@@ -183,10 +195,13 @@ def _traces(build: Build, case: TrialCase, row: int | None) -> list[_Trace]:
     return traces
 
 
-def _parting(case: TrialCase, wrong: Wrong, before: Build, after: Build | None) -> Location:
+def _parting(
+    case: TrialCase, wrong: Wrong, place: _Place, before: Build, after: Build | None
+) -> Location:
     early, late = _traces(before, case, wrong.row), _traces(after, case, wrong.row) if after else []
     computed = {each for trace in late for seen in trace.seen.values() for each in seen}
-    computed -= {(F32, wrong.bits[0]), (I32, wrong.bits[0])}  # The right bits were not stored.
+    kind, right = KINDS[place.base], place.read(wrong.contents[0])
+    computed -= {(kind, right), (integer_kind(kind), right)}  # The right bits were not stored.
     seen = {value: bits for trace in early for value, bits in trace.seen.items()}
     writes: dict[tuple[Key, int | None], list[Value]] = defaultdict(list)
     conditions: dict[Value, list[Value]] = {}
@@ -208,7 +223,7 @@ def _parting(case: TrialCase, wrong: Wrong, before: Build, after: Build | None) 
         stored = [operand for store in stores for operand in store.operands]
         return [*conditions.get(value, ()), *value.operands, *stored]
 
-    stores = writes[wrong.key, None if wrong.row is None else wrong.word]
+    stores = writes[wrong.key, None if wrong.row is None else place.offset // WORD]
     if wrong.key[1] == DISCARDED or not stores:
         stores = [v for v in writes[RESOURCES, None] if v.location is not NOWHERE] or stores
     trail = dict.fromkeys(stores[-1:])

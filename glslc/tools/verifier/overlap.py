@@ -29,9 +29,11 @@ class Overlapper:
         # For each block, the words that the first few invocations are likely to access.
         self.accessed: dict[Key, list[int]] = {}
         self.written: set[Key] = set()
+        self.align = 1  # In words. A view must not leave a 64-bit scalar misaligned.
         for value in [value for code in codes for value in code.instructions()]:
             if value.memory and _may_overlap(variables.get(key_of(value.memory))):
                 access = value.access
+                self.align = max(self.align, access.size // WORD)
                 strides = [0, *[each.stride // WORD for each in access.subscripts]]
                 words = self.accessed.setdefault(key_of(access.memory), [])
                 words += [access.word + stride for stride in strides]
@@ -47,6 +49,7 @@ class Overlapper:
         lengths = np.array([trials.units[key][unit].shape[1] for key, unit in views])
         meeting = np.array([rng.choice(self.accessed[key], trials.total) for key, _ in views]).T
         meeting = np.minimum(meeting, lengths) * (rng.random((trials.total, 1)) >= UNSHIFTED)
+        meeting, lengths = meeting - meeting % self.align, lengths + lengths % self.align
         starts = meeting.max(axis=1, keepdims=True) - meeting
 
         joins, each = rng.random(shape) < BYSTANDERS, np.arange(trials.total)

@@ -1,29 +1,32 @@
 """Runs the unoptimised shader, and finds the invocations whose results cannot be compared.
 
-Those are *set aside*, each for a `Reason`. Every NaN that arithmetic makes is given one payload,
-COMPUTED_NAN. Where that appears in a result, the optimised code may give any NaN.
+Those are *set aside*, each for a `Reason`. Every NaN that arithmetic makes is marked, as `nans.py`
+describes.
 """
 
+import re
 from enum import StrEnum
 
 import numpy as np
 
 from glslc.ir import ops
-from glslc.ir.ops import BOOL, CALL, CONST, F32, LOAD, STORE, VOID, Lanes, to_words
+from glslc.ir.layout import WORD
+from glslc.ir.ops import BOOL, CALL, CONST, LOAD, STORE, VOID, Lanes, to_lanes, to_words
 from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.launch import Launch, Shape, key_of
 from glslc.ir.ssa.nodes import Block, Code, If, Loop, Value, walk
 from glslc.lowering.to_ssa import PlainLibrary
-from glslc.tools.verifier import races
+from glslc.tools.verifier import nans, races
 from glslc.tools.verifier.trials import SideBySide, Trials
 
-COMPUTED_NAN = np.uint32(0x7FC6_3A1D)
 PATIENCE = 10_000  # The instructions that even a few remaining lanes may loop for.
 COUNTED = 16  # A loop that counts to a constant may take this many times the limit.
 TRIP = 30  # The overhead of one iteration, in instructions.
 QUAD, TRIAL = 4, 1 << 30  # Values of `span`: four lanes, or all those of a trial.
 _LIBRARY = PlainLibrary()
-_PEEKS = ("f2bits", "floatBitsTo")
+# The ops and built-ins that turn floats into their bits, and bits into floats.
+_PEEKS = re.compile(r"f2bits|\w+BitsTo(Int|Uint)\d*|packFloat2x16|unpackDouble2x32")
+_CASTS = re.compile(r"bits2f|u?int\d*BitsTo\w+|packDouble2x32")
 _MOVES = (ops.PHI, ops.BCSEL, ops.MOV)
 
 
@@ -41,9 +44,11 @@ class Reference(SideBySide):
         super().__init__(code, launch, _LIBRARY)
         self.limit = limit
         instructions = code.instructions()
-        self.peeks = {value for value in instructions if _name(value).startswith(_PEEKS)}
+        self.peeks = {value for value in instructions if _PEEKS.fullmatch(_name(value))}
         sinks = [value for value in instructions if value.has_effect or value in self.peeks]
         self.computed = _computed(sinks, interpolated)
+        atomics = [value for value in sinks if value.op.is_atomic and value.type.is_float]
+        self.computed_kinds = {value.type for value in (*self.computed, *atomics)}
         self.written = {key_of(v.access.memory) for v in sinks if v.memory}
         self.branches = [node for node in walk(code.body) if type(node) is If]
         self.loop_tests = {n: _first_test(n) for n in walk(code.body) if type(n) is Loop}
@@ -107,13 +112,14 @@ class Reference(SideBySide):
         return super().branch(node, mask)
 
     def define(self, value: Value, lanes: Lanes, mask: Lanes) -> None:
-        if value in self.computed and (nan := lanes != lanes).any():
-            lanes = np.where(nan, COMPUTED_NAN, lanes.view(np.uint32)).view(np.float32)
+        if value in self.computed:
+            lanes = nans.marked(lanes, value.type)
         elif value in self.tests:
             self.record(value, lanes, mask)
         elif value in self.peeks:
-            looked_at = to_words(self.get(value.operands[0])) == COMPUTED_NAN
-            self.aside[Reason.NAN_BITS] |= looked_at & mask & self.needed
+            for operand in value.operands:
+                looked_at = nans.is_marked(self.get(operand), operand.type)
+                self.aside[Reason.NAN_BITS] |= looked_at & mask & self.needed
         self.values[value] = lanes
 
     def record(self, site: Value | If, truth: Lanes, mask: Lanes) -> None:
@@ -156,23 +162,33 @@ class Reference(SideBySide):
         may_race = (is_common and is_written) or key_of(memory) in self.overlapping
         if may_race and value.op is not ops.ARRAY_LENGTH:
             self.note(value, [to_words(operand) for operand in operands], mask)
-        return super().access(value, operands, mask)
+        result = super().access(value, operands, mask)
+        if value.op.combines and value.type.is_float:  # The atomic may have computed a NaN.
+            indices = operands[:-1]
+            left = to_lanes(self.memories.load(value.access, indices), value.type)
+            bits = to_words(nans.marked(left, value.type))
+            self.memories.store(value.access, indices, bits, mask & ~self.helper)
+        return result
 
     def note(self, value: Value, words: list[Lanes], mask: Lanes) -> None:
+        """Log an access that may race. That of a 64-bit scalar is logged a word at a time."""
+        access, data = value.access, words[-1] if words else np.zeros(1, np.uint32)
         mask = mask & (self.needed if value.op is LOAD else ~self.helper)
         is_used = value.type is not VOID and bool((self.caller or value).users)
-        signatures = races.signature(value, words[-1] if words else mask, is_used, self.invocations)
-        signatures = np.broadcast_to(signatures.astype(np.int64), mask.shape)
         self.span = self.span if value.op is LOAD else TRIAL
-        for array, inside, offsets in self.memories.locate(value.access, words, mask):
-            lanes, owner = self.invocations[inside], id(array)
-            if owner in self.memories.views:
-                owner = id(self.memories.common)
-                if value.op is not STORE and value.type is not F32:  # It may hold another's float.
-                    self.aside[Reason.NAN_BITS][lanes[array[offsets] == COMPUTED_NAN]] = True
-            if owner not in self.logs:
-                self.logs[owner] = races.AccessLog(len(array), self.batches * self.launch.lanes)
-            self.logs[owner].note(offsets, lanes, signatures[inside])
+        for half, part in enumerate(access.halves() if access.size > WORD else [access]):
+            word = (data >> 32 if half else data).astype(np.uint32)
+            signatures = races.signature(value, word, is_used, self.invocations)
+            signatures = np.broadcast_to(signatures, mask.shape)
+            for array, inside, offsets in self.memories.locate(part, words, mask):
+                lanes, whole = self.invocations[inside], array.view(np.uint32)
+                if value.op is not STORE:  # It may read a float that was stored as another type.
+                    for kind in self.computed_kinds - {value.type}:
+                        peeked = nans.holds_mark(whole[offsets * part.grain // WORD], kind)
+                        self.aside[Reason.NAN_BITS][lanes[peeked]] = True
+                if (owner := array.ctypes.data) not in self.logs:  # Overlapping units share one.
+                    self.logs[owner] = races.AccessLog(len(whole), self.batches * self.launch.lanes)
+                self.logs[owner].note(part.grain, offsets, lanes, signatures[inside])
 
 
 def _name(value: Value) -> str:
@@ -196,13 +212,13 @@ def _computed(sinks: list[Value], interpolated: bool) -> set[Value]:
     work = [operand for sink in sinks for operand in sink.operands]
     while work:
         value = work.pop()
-        if value.type is F32 and value.op is not CONST and value not in seen:
+        if value.type.is_float and value.op is not CONST and value not in seen:
             seen.add(value)
             if value.op in _MOVES:
                 work += value.operands
             elif value.op is LOAD:
                 is_input = value.access.memory.storage is Storage.INPUT
                 found.update([value] if interpolated and is_input else [])
-            elif not _name(value).endswith(("bits2f", "BitsToFloat")):
+            elif not _CASTS.fullmatch(_name(value)):
                 found.add(value)
     return found

@@ -1,4 +1,4 @@
-"""Finds one word of a trial to change, so that a condition comes out the other way.
+"""Finds one scalar of a trial to change, so that a condition comes out the other way.
 
     x * 2 + 1 == 77      the sum should be 77, so the product 76, so x should be 38
 
@@ -8,6 +8,7 @@ applying every op of the right type to what is wanted, and are judged by running
 """
 
 from collections.abc import Callable, Sequence
+from functools import cache
 from math import inf
 from typing import NamedTuple
 
@@ -16,12 +17,26 @@ import numpy as np
 from glslc.compiler.pipeline import LIBRARY
 from glslc.ir import ops
 from glslc.ir.interpreter import Interpreter
-from glslc.ir.ops import BOOL, CALL, CONST, I32, LOAD, PHI, STORE, Kind, Lanes, to_lanes, to_words
+from glslc.ir.ops import (
+    BOOL,
+    CALL,
+    CONST,
+    DTYPES,
+    INTEGERS,
+    LOAD,
+    PHI,
+    STORE,
+    Kind,
+    Lanes,
+    Op,
+    to_lanes,
+    to_words,
+)
 from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.launch import Key, Launch, Shape, key_of
 from glslc.ir.ssa.nodes import Code, Value
 from glslc.ir.varyings import Varying
-from glslc.tools.verifier.invention import Numbers, kinds_of
+from glslc.tools.verifier.numbers import Numbers, kinds_of
 from glslc.tools.verifier.reference import Reference
 from glslc.tools.verifier.trials import is_bound
 
@@ -29,14 +44,25 @@ GUESSES = 512
 VISITS = 24  # The most instructions to visit for one condition.
 Test = Callable[[Lanes], Lanes]  # Which of these values would flip the condition.
 _INVERSES = "fadd fsub fmul fdiv fneg iadd isub imul idiv udiv ineg ishl ishr ushr ixor ior inot"
-_INVERSES += " i2f u2f f2i f2u f2bits bits2f"
+_INVERSES += " i2f u2f f2i f2u f2f i2i u2u f2bits bits2f"
 
 
 class Edit(NamedTuple):
     key: Key
     unit: int
-    word: int
-    bits: int
+    offset: int
+    data: bytes
+
+
+@cache
+def _inverses(kind: Kind) -> list[tuple[Op, list[type]]]:
+    """The ops that make guesses of this type, each with the dtypes of its operands."""
+    return [
+        (op, [DTYPES[each] for each in operands])
+        for op in map(ops.named, _INVERSES.split())
+        for result, *operands in op.signatures()
+        if result is kind
+    ]
 
 
 class Solver:
@@ -108,20 +134,19 @@ class Solver:
 
     def guesses(self, kind: Kind, known: list[Lanes]) -> Lanes:
         """`known` starts with what the result should be."""
-        found = [lanes for lanes in known if lanes.dtype == ops.DTYPES[kind]]
+        found = [lanes for lanes in known if lanes.dtype == DTYPES[kind]]
         pairs = [(known[0], other)[::way] for other in known[1:4] for way in (1, -1)]
-        for op in [ops.OPS[name] for name in _INVERSES.split()]:
-            for types in [[ops.DTYPES[k] for k in s[1:]] for s in op.signatures() if s[0] is kind]:
-                for given in pairs if len(types) == 2 else [known[:1]]:
-                    if [lanes.dtype for lanes in given] == types:
-                        found.append(op.apply(kind, *given))
-        if kind is I32 and known[0].dtype == np.uint32:  # An odd factor can always be undone.
-            odd = [int(x[0]) for x in known[1:] if x.dtype == np.uint32 and x[0] % 2]
-            found += [known[0] * np.uint32(pow(factor, -1, 1 << 32)) for factor in odd]
-        words = [to_words(lanes) for lanes in found]
-        near = [np.concatenate(words) + np.int32(n).view(np.uint32) for n in (0, 1, -1) if words]
-        random = self.numbers.words(kinds_of(kind), (GUESSES,)).ravel()
-        return to_lanes(np.concatenate([*near, random])[:GUESSES], kind)
+        for op, types in _inverses(kind):
+            for given in pairs if len(types) == 2 else [known[:1]]:
+                if [lanes.dtype for lanes in given] == types:
+                    found.append(op.apply(kind, *given))
+        if kind in INTEGERS and known[0].dtype == (dtype := DTYPES[kind]):
+            # A product with an odd factor can always be undone.
+            odd = [int(x[0]) for x in known[1:] if x.dtype == dtype and x[0] % 2]
+            found += [known[0] * dtype(pow(factor, -1, 1 << kind.width)) for factor in odd]
+        bits = np.array([to_words(lanes)[0] for lanes in found], np.uint64)
+        random = self.numbers.bits(kinds_of(kind), (GUESSES,)).ravel()
+        return to_lanes(np.concatenate([bits, bits + 1, bits - 1, random])[:GUESSES], kind)
 
     def load(self, machine: Reference, value: Value, wanted: Lanes, test: Test) -> list[Edit]:
         access = value.access
@@ -134,5 +159,6 @@ class Solver:
         is_varying = is_input and machine is not self.machines[0]
         if is_varying and (source := self.sources.get((access.memory.name, access.word))):
             return self.visit(self.machines[0], source, wanted, test)
-        edit = Edit(key_of(access.memory), access.unit, access.word, int(to_words(wanted)[0]))
+        data = int(to_words(wanted)[0]).to_bytes(access.size, "little")
+        edit = Edit(key_of(access.memory), access.unit, access.offset, data)
         return [edit] if is_input or is_bound(access.memory) else []

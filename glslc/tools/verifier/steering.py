@@ -13,13 +13,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from glslc.ir.layout import WORD
 from glslc.ir.ops import CONST, PHI, Lanes
 from glslc.ir.qualifiers import Storage
 from glslc.ir.source import Location
 from glslc.ir.ssa.launch import EXTENT, RESOURCES, Shape
 from glslc.ir.ssa.nodes import If, Value
 from glslc.ir.varyings import Varying
-from glslc.tools.verifier.invention import Numbers
+from glslc.tools.verifier.numbers import Numbers
 from glslc.tools.verifier.reference import Reference
 from glslc.tools.verifier.solver import Edit, Solver
 from glslc.tools.verifier.trials import Trials
@@ -126,9 +127,14 @@ class Steering:
                 keep = self.rng.random(old.shape, np.float32) < shares
                 for child, parent in enumerate(which):
                     for edit in self.parents[parent].edits:
-                        if edit[:2] == (key, unit) and edit.word < old.shape[-1] and key != EXTENT:
-                            old[child, ..., edit.word] = edit.bits
-                            keep[child, ..., edit.word] |= key[0] is not Storage.INPUT
+                        at = edit.offset + np.arange(len(edit.data))
+                        if (
+                            edit[:2] == (key, unit)
+                            and at[-1] < WORD * old.shape[-1]
+                            and key != EXTENT
+                        ):
+                            old[child].view(np.uint8)[..., at] = list(edit.data)
+                            keep[child][..., at // WORD] |= key[0] is not Storage.INPUT
                 new[places] = old if key == RESOURCES else np.where(keep, old, new[places])
         return fresh
 

@@ -12,6 +12,7 @@ import numpy as np
 
 from glslc.ir.interpreter import Interpreter
 from glslc.ir.interpreter.memory import Memories
+from glslc.ir.layout import WORD
 from glslc.ir.ops import Lanes
 from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.launch import Key, Launch, Shape, Triple, Units, Words, key_of
@@ -60,7 +61,7 @@ class Trials(NamedTuple):
         """The common array of each trial, filled from the units that overlap in it."""
         views = list(self._views())
         size = max([int(places.max(initial=0)) + 1 for _, places in views], default=0)
-        common = np.zeros((self.total, size), np.uint32)
+        common = np.zeros((self.total, size + size % 2), np.uint32)  # Each is aligned for doubles.
         for words, places in views:
             np.put_along_axis(common, places, words, axis=1)
         return common
@@ -136,11 +137,21 @@ class TrialMemories(Memories):
         self.common = trials.joined()
         # Each overlapping unit gets all the common arrays, as an object of its own with its bounds.
         self.views: dict[int, tuple[Lanes, int]] = {}
+        self.narrow: dict[tuple[int, int], Lanes] = {}  # The same, read in smaller grains.
         for (key, unit), starts in trials.overlap.items():
             view = units[key][unit] = self.common.reshape(-1)
             first = self.trial * self.common.shape[1] + starts[self.trial]
             self.views[id(view)] = first, trials.units[key][unit].shape[1]
         super().__init__(units, lanes, items)
+
+    def in_grains(self, unit: Lanes, grain: int) -> Lanes:
+        if id(unit) not in self.views or grain == WORD:
+            return super().in_grains(unit, grain)
+        if (id(unit), grain) not in self.narrow:
+            view = self.narrow[id(unit), grain] = super().in_grains(unit, grain)
+            first, size = self.views[id(unit)]
+            self.views[id(view)] = first * WORD // grain, size * WORD // grain
+        return self.narrow[id(unit), grain]
 
     def bounds(self, memory: Memory, words: Words) -> tuple[Any, Any]:
         if id(words) in self.views:
