@@ -89,6 +89,8 @@ class _Precisions:
             precision = variable_precision(node.function.result, self.module)
         else:
             precision = self.operation(node)
+        if isinstance(node.type, Numeric) and node.type.base.width != 32:
+            return Precision.HIGH  # A sized type has all its bits, whatever it was made from.
         return None if _is_bool(node) else precision
 
     def operation(self, node: Expression) -> Precision | None:

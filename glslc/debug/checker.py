@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 
 from glslc.debug import probes
+from glslc.debug.cells import Cells
 from glslc.debug.domains import DOMAINS, OPERATORS
 from glslc.debug.findings import Fault
 from glslc.debug.formatting import scalar
@@ -12,12 +13,13 @@ from glslc.debug.overflow import Overflows
 from glslc.debug.probes import BLANK, PROBE
 from glslc.debug.races import Race, Races, Touch
 from glslc.debug.uninitialised import NONE, Blank, Blanks
-from glslc.debug.watcher import Watcher, words_of
+from glslc.debug.watcher import Watcher, bits_of
 from glslc.ir import ops
 from glslc.ir.builtin_variables import builtin
 from glslc.ir.interpreter import Interpreter
-from glslc.ir.interpreter.memory import Memories
+from glslc.ir.layout import WORD, lay_out
 from glslc.ir.ops import CALL, LOAD, STORE, Lanes, to_words
+from glslc.ir.ops.arithmetic import as_signed
 from glslc.ir.ops.mediump import ROUNDINGS
 from glslc.ir.qualifiers import Storage
 from glslc.ir.source import NOWHERE
@@ -27,7 +29,7 @@ from glslc.ir.stage import Stage
 from glslc.ir.tree.nodes import Variable
 from glslc.ir.tree.reports import Report
 from glslc.ir.tree.traits import Trait
-from glslc.ir.types import Base, component_name
+from glslc.ir.types import path_name
 
 _SHOWN_OPERANDS = 9
 
@@ -35,8 +37,8 @@ _SHOWN_OPERANDS = 9
 class Checker(Watcher):
     def start(self, units: Units, grid: Triple, invocations: Lanes) -> None:
         super().start(units, grid, invocations)
-        items = invocations // (self.batches * self.launch.lanes)
-        self.blanks = Blanks(self, Memories({}, invocations, items))
+        self.cells = Cells(self.code, self.memories)
+        self.blanks = Blanks(self, self.cells)
         self.races = Races(len(invocations), self.launch.lanes)
         self.overflows = Overflows(self)
         self._discarded = np.zeros_like(self.helper)
@@ -122,9 +124,9 @@ class Checker(Watcher):
                 self._bounds(probe, note, operands, live)
             case probes.Output(variable):
                 required = not variable.builtin or builtin(variable.name).must_be_written
-                for word in range(len(operands)):
-                    if required and self.consumed(variable, word):
-                        self.blanks.output(probe, variable, word, live)
+                for index, offset in enumerate(lay_out(variable.type).offsets()):
+                    if required and self.consumed(variable, offset // WORD):
+                        self.blanks.output(probe, variable, index, live)
             case _:
                 if isinstance(note, Report) and note.asserts:
                     self._use(probe.operands[:1], probe, live)
@@ -137,7 +139,7 @@ class Checker(Watcher):
         self._use(probe.operands[:1], probe, live)
 
         def explain(lane: int) -> str:
-            index, length = words_of(operands, lane)
+            index, length = bits_of(operands, lane)
             what = f"'{name}'" if name else "this value"
             shown = scalar(base, index).removesuffix("u")
             return f"index {shown} is out of range for {what}, whose length is {length}"
@@ -151,9 +153,10 @@ class Checker(Watcher):
         given, results = operands[: len(described)], operands[len(described) :]
         if domain := DOMAINS.get(name):
             pairs = zip(given, described, strict=True)
-            typed = [x.view(np.int32) if each.base is Base.INT else x for x, each in pairs]
+            typed = [as_signed(x) if each.base.is_signed else x for x, each in pairs]
             outside = live & domain.outside(*typed)
-            self._blame(domain.fault, probe, note, given, outside, f"is undefined: {domain.reason}")
+            problem = f"is undefined: {domain.explain(given[0])}"
+            self._blame(domain.fault, probe, note, given, outside, problem)
             live = live & ~outside
         is_explained = (Fault.OVERFLOW, probe.location) in self.findings
         if probe.operands[-1].type.is_float and not is_explained:
@@ -177,8 +180,8 @@ class Checker(Watcher):
         name, described, target = note
 
         def explain(lane: int) -> str:
-            pairs = zip(described, words_of(given, lane), strict=True)
-            values = [scalar(each.base, word) for each, word in pairs]
+            pairs = zip(described, bits_of(given, lane), strict=True)
+            values = [scalar(each.base, bits) for each, bits in pairs]
             listed = ", ".join(values) if len(values) <= _SHOWN_OPERANDS else "..."
             shown = OPERATORS[name].format(*values) if name in OPERATORS else f"{name}({listed})"
             named = dict(zip([each.name for each in described], values, strict=True))
@@ -235,7 +238,7 @@ class Checker(Watcher):
         if value.op is LOAD:
             blanks.load(value, operands, live)
         elif value.op is ops.CLEAR:
-            blanks.shadow.clear(value.access.memory, live)
+            blanks.clear(value.access.memory, live)
         else:
             if value.op is not STORE and value.op is not ops.ATOMIC_EXCHANGE:
                 blanks.load(value, operands, live)
@@ -247,7 +250,8 @@ class Checker(Watcher):
         access = value.access
         if value.op is ops.ARRAY_LENGTH:
             return
-        for _, inside, _ in self.memories.locate(access, operands, live):
+        last = access.halves()[1] if access.size > WORD else access
+        for _, inside, _ in self.memories.locate(last, operands, live):
             live = live & ~inside
         line = value.location[:2]
         if live.any() and not any(f is Fault.INDEX and at[:2] == line for f, at in self.findings):
@@ -257,32 +261,36 @@ class Checker(Watcher):
     def _share(self, value: Value, operands: list[Lanes], live: Lanes) -> None:
         memory, races = value.access.memory, self.races
         touch = {LOAD: Touch.READ, STORE: Touch.WRITE}.get(value.op, Touch.ATOMIC)
-        for contents, inside, words in self.memories.locate(value.access, operands, live):
-            lanes = np.flatnonzero(inside)
+        contents = self.cells.contents(memory)
+        for part, (lanes, cells) in enumerate(self.cells.touched(value.access, operands, live)):
             others = [other for other in Touch if other is not touch]
-            found = [race for each in others for race in races.against(memory, each, lanes, words)]
-            stored = contents[words]
+            found = [race for each in others for race in races.against(memory, each, lanes, cells)]
+            stored = contents[cells]
             if touch is Touch.WRITE:
-                stored = np.broadcast_to(to_words(operands[-1]), inside.shape)[inside]
-                differs = contents[words] != stored
-                for race in races.against(memory, touch, lanes, words):
+                bits = np.broadcast_to(to_words(operands[-1]), live.shape)[lanes]
+                stored = (bits >> 8 * contents.itemsize * part).astype(contents.dtype)
+                differs = contents[cells] != stored
+                for race in races.against(memory, touch, lanes, cells):
                     found.append(race._replace(clashes=race.clashes & differs))
-            races.record(memory, len(contents), touch, lanes, words, value.location)
+            races.record(memory, len(contents), touch, lanes, cells, value.location)
             if touch is Touch.WRITE:  # Lanes of this very store may collide too.
-                _, first, which = np.unique(words, return_index=True, return_inverse=True)
+                _, first, which = np.unique(cells, return_index=True, return_inverse=True)
                 here = np.full(len(lanes), races.places.index(value.location))
                 found.append(Race(stored != stored[first[which]], touch, lanes[first[which]], here))
             for race in found:
                 if race.clashes.any():
-                    self._race(value, touch, race, lanes, words)
+                    self._race(value, operands, touch, race, lanes)
 
-    def _race(self, value: Value, touch: Touch, race: Race, lanes: Lanes, words: Lanes) -> None:
+    def _race(
+        self, value: Value, operands: list[Lanes], touch: Touch, race: Race, lanes: Lanes
+    ) -> None:
         memory = value.access.memory
 
         def explain(lane: int) -> str:
-            i = np.searchsorted(lanes, lane)
-            assert memory.variable and memory.size
-            name = component_name(memory.variable.type, memory.name, int(words[i]) % memory.size)
+            i, indices = np.searchsorted(lanes, lane), iter(bits_of(operands, lane))
+            path = tuple(next(indices) if step is None else step for step in value.access.path)
+            assert memory.variable
+            name = path_name(memory.variable.type, memory.variable.name, path)
             other, there = self.who.describe(race.lanes[i]), self.races.places[race.places[i]]
             return (
                 f"race on shared '{name}': it is {touch} here and {race.touch} at {there} "

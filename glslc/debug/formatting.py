@@ -4,42 +4,48 @@ import math
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from re import Match
-from typing import Any
 
 import numpy as np
 
-from glslc.ir.ops import bits_float, bits_signed
-from glslc.ir.ssa.launch import Words
+from glslc.ir.ops import I32, KINDS, bits_float, bits_signed, from_bits, to_bits
 from glslc.ir.tree.reports import CONVERSION, FLOAT_LETTERS
 from glslc.ir.types import Array, Base, Numeric, Struct, Type
 
-_HEX_PLACES = 6  # The hexadecimal digits that the 23 bits of a mantissa need.
+_HEX_PLACES = 13  # The hexadecimal digits that the 52 bits of a double's mantissa need.
 
 
-def printf(format: str, words: Iterable[int]) -> str:
-    """The text that C's `printf` gives for these words, with commas between a vector's parts."""
-    rest = iter(words)
+def printf(format: str, bases: Iterable[Base], bits: Iterable[int]) -> str:
+    """The text that C's `printf` gives for these scalars, with commas between a vector's parts.
 
-    def convert(match: Match[str]) -> str:
+    Each value's own type gives its width, so the `l` of `%lu` changes nothing.
+    """
+    rest, text, end = zip(bases, bits, strict=True), "", 0
+    for match in CONVERSION.finditer(format):
+        text, end = text + format[end : match.start()], match.end()
         if match["percent"]:
-            return "%"
-        scalars = islice(rest, int(match["count"] or 1))
-        return ", ".join(_convert(match, bits) for bits in scalars)
+            text += "%"
+            continue
+        scalars = list(islice(rest, int(match["count"] or 1)))
+        text += ", ".join(_convert(match, *each) for each in scalars)
+        if scalars[0][0].width == 64 and not match["long"] and format.startswith("ul", end - 1):
+            end += 1  # Vulkan also spells `%lu` as `%ul`.
+    return text + format[end:]
 
-    return CONVERSION.sub(convert, format)
 
-
-def _convert(conversion: Match[str], bits: int) -> str:
+def _convert(conversion: Match[str], base: Base, bits: int) -> str:
     """One scalar. Python's own `%` differs from C's in several corners, so it only makes digits."""
     flags, letter = conversion["flags"], conversion["letter"].lower()
     precision = None if conversion["precision"] is None else int(conversion["precision"] or 0)
+    kind = KINDS[base]
     if letter in FLOAT_LETTERS:
-        value = bits_float(bits)
+        value = bits_float(bits, kind)
         prefix, digits = _float_digits(abs(value), letter, precision, "#" in flags)
-        is_negative = bits_signed(bits) < 0 and not math.isnan(value)  # A NaN's sign may vary.
+        is_negative = bits_signed(bits, kind) < 0 and not math.isnan(value)  # A NaN's may vary.
         may_pad_with_zeros = math.isfinite(value)
     else:
-        whole = bits_signed(bits) if letter in "di" else bits
+        if kind.width < 32:  # As in C, a narrow integer is passed as an int.
+            bits, kind = to_bits(bits_signed(bits, kind) if base.is_signed else bits, I32), I32
+        whole = bits_signed(bits, kind) if letter in "di" else bits
         prefix, digits = _integer_digits(abs(whole), letter, precision, "#" in flags)
         is_negative, may_pad_with_zeros = whole < 0, precision is None
     if letter not in "oux":
@@ -79,30 +85,33 @@ def _float_digits(
     return "0x", f"{digits[0]}{'.' if fraction or alternate else ''}{fraction}p{exponent:+}"
 
 
-def literal(type: Type, words: Words) -> str:
+def literal(type: Type, bits: Iterable[int]) -> str:
     """A value as a GLSL constructor, with the fewest digits that identify each float."""
-    return _literal(type, iter(words))
+    return _literal(type, iter(bits))
 
 
-def _literal(type: Type, words: Iterator[Any]) -> str:
+def _literal(type: Type, bits: Iterator[int]) -> str:
     match type:
         case Numeric():
-            parts = [scalar(type.base, word) for word in islice(words, type.size)]
+            parts = [scalar(type.base, each) for each in islice(bits, type.size)]
             if type.is_scalar:
                 return parts[0]
         case Array():
-            parts = [_literal(type.element, words) for _ in range(type.length or 0)]
+            parts = [_literal(type.element, bits) for _ in range(type.length or 0)]
         case Struct():
-            parts = [_literal(member.type, words) for member in type.members]
+            parts = [_literal(member.type, bits) for member in type.members]
         case _:
-            list(islice(words, type.size))
+            list(islice(bits, type.size))
             return str(type)
     return f"{type}({', '.join(parts)})"
 
 
-def scalar(base: Base, word: np.uint32) -> str:
-    if base is Base.FLOAT:
-        return str(word.view(np.float32))
+def scalar(base: Base, bits: int) -> str:
+    kind = KINDS[base]
+    if base.is_float:
+        (value,) = from_bits(bits, kind)
+        # The fewest digits would show the largest half, 65504, as 65500.
+        return str(np.float32(value) if kind.width == 16 and abs(value) >= 1000 else value)
     if base is Base.BOOL:
-        return "true" if word else "false"
-    return str(word.view(np.int32)) if base is Base.INT else f"{word}u"
+        return "true" if bits else "false"
+    return str(bits_signed(bits, kind)) if base.is_signed else f"{bits}u"

@@ -13,7 +13,7 @@ from glslc.debug.probes import BLANK, PROBE
 from glslc.debug.sites import Sites
 from glslc.frontend.check import BUILTIN_FUNCTIONS
 from glslc.ir import ops
-from glslc.ir.ops import DERIVATIVES, F32, KINDS, VOID, bits_signed
+from glslc.ir.ops import DERIVATIVES, KINDS, VOID, bits_signed
 from glslc.ir.ops.mediump import ROUNDINGS
 from glslc.ir.qualifiers import Direction, Storage
 from glslc.ir.source import NOWHERE, Location
@@ -143,8 +143,9 @@ class _ProbingLowerer(Lowerer):
         elif node.op in ROUNDINGS.values():
             for result in results:
                 self.rounded(result, node.arguments[0])
-        elif name in OPERATORS:
+        elif name in OPERATORS or _may_overflow(node):
             bases = [argument.type.bases[0] for argument in node.arguments]
+            name = name if name in OPERATORS else node.type.bases[0]
             for result in results:
                 self.computed(name, result.operands, bases, [result])
         return results
@@ -175,7 +176,7 @@ class _ProbingLowerer(Lowerer):
             # A NaN that comes from another lane, or is unpacked from bits, is not this call's.
             assert self.library
             foreign = self.library.callee(function).convergent or Trait.UNPACKS in function.traits
-            floats = [result for result in results if result.type is F32 and not foreign]
+            floats = [result for result in results if result.type.is_float and not foreign]
             if floats or function.name in DOMAINS:
                 bases = [base for type in given for base in type.bases]
                 self.computed(function.name, operands, bases, floats)
@@ -197,6 +198,15 @@ class _ProbingLowerer(Lowerer):
         for axis, index, length in zip("xyz", coordinates, lengths, strict=False):
             name = f"{self.names.get(handle[0], 'texelFetch')} along {axis}"
             self.probe(probes.Bounds(name, Base.INT), [index, length])
+
+
+def _may_overflow(node: tree.Operation) -> bool:
+    """Whether this converts to a float that some values of its operand are too large for."""
+    if not node.op.converts or not (to := node.type.bases[0]).is_float:
+        return False
+    return to is Base.FLOAT16 or (
+        to is Base.FLOAT and node.arguments[0].type.bases[0] is Base.DOUBLE
+    )
 
 
 def _is_block(type: object) -> bool:

@@ -7,7 +7,7 @@ import numpy as np
 from glslc.debug import probes
 from glslc.debug.findings import Fault
 from glslc.debug.formatting import scalar
-from glslc.debug.watcher import Watcher, words_of
+from glslc.debug.watcher import Watcher, bits_of
 from glslc.ir.ops import Lanes, Op, to_words
 from glslc.ir.ops.mediump import ROUNDINGS, overflows
 from glslc.ir.ssa.nodes import Value
@@ -70,7 +70,7 @@ class Overflows:
         base = _BASES[rounding]
 
         def explain(lane: int) -> tuple[str, str]:
-            shown = scalar(base, words_of([value], lane)[0])
+            shown = scalar(base, bits_of([value], lane)[0])
             return f"mediump overflow: {what} is {shown}, and {_LIMITS[base]}{facts}", _ADVICE
 
         self._watcher.report(Fault.OVERFLOW, at.location, lanes, explain)

@@ -1,7 +1,7 @@
 """Finds races on shared memory.
 
-Two invocations race if they touch one word with no barrier between them, unless both read, both
-are atomic, or both store the same value. For each word and kind of access it is enough to keep the
+Two invocations race if they touch one cell with no barrier between them, unless both read, both
+are atomic, or both store the same value. For each cell and kind of access it is enough to keep the
 lowest and the highest lane since the last barrier: if any other lane came, one of those differs.
 """
 
@@ -32,7 +32,7 @@ class Race(NamedTuple):
 
 
 class _History(NamedTuple):
-    """By word. An entry has the lane in its high half and the place in its low half."""
+    """By cell. An entry has the lane in its high half and the place in its low half."""
 
     time: Lanes
     lowest: Lanes
@@ -40,7 +40,7 @@ class _History(NamedTuple):
 
 
 class Races:
-    """Lanes are numbered across all workgroups, and words across all their copies of a variable."""
+    """Lanes are numbered across all workgroups, and cells across all their copies of a variable."""
 
     def __init__(self, count: int, subgroup_size: int) -> None:
         self.places: list[Location] = []
@@ -54,7 +54,7 @@ class Races:
         (self._subgroup_synced if subgroup_only else self._group_synced)[mask] = self._clock
 
     def record(
-        self, memory: Memory, size: int, touch: Touch, lanes: Lanes, words: Lanes, at: Location
+        self, memory: Memory, size: int, touch: Touch, lanes: Lanes, cells: Lanes, at: Location
     ) -> None:
         if at not in self.places:
             self.places.append(at)
@@ -62,18 +62,18 @@ class Races:
             self._histories[memory, touch] = _History(*np.zeros((3, size), np.int64))
         time, lowest, highest = self._histories[memory, touch]
         entries = lanes.astype(np.int64) << 32 | self.places.index(at)
-        stale = time[words] <= self._group_synced[lanes]
-        lowest[words[stale]] = highest[words[stale]] = entries[stale]
-        np.minimum.at(lowest, words, entries)
-        np.maximum.at(highest, words, entries)
+        stale = time[cells] <= self._group_synced[lanes]
+        lowest[cells[stale]] = highest[cells[stale]] = entries[stale]
+        np.minimum.at(lowest, cells, entries)
+        np.maximum.at(highest, cells, entries)
         self._clock += 1
-        time[words] = self._clock
+        time[cells] = self._clock
 
-    def against(self, memory: Memory, touch: Touch, lanes: Lanes, words: Lanes) -> Iterator[Race]:
-        """Compare accesses by `lanes` to `words` with the recorded accesses of kind `touch`."""
+    def against(self, memory: Memory, touch: Touch, lanes: Lanes, cells: Lanes) -> Iterator[Race]:
+        """Compare accesses by `lanes` to `cells` with the recorded accesses of kind `touch`."""
         if history := self._histories.get((memory, touch)):
-            time = history.time[words]
-            for entries in history.lowest[words], history.highest[words]:
+            time = history.time[cells]
+            for entries in history.lowest[cells], history.highest[cells]:
                 others = entries >> 32
                 neighbours = others // self._subgroup_size == lanes // self._subgroup_size
                 ordered = time <= self._group_synced[lanes]

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from glslc.debug.sites import Site, Sites
 from glslc.ir.source import Location
-from glslc.ir.ssa.launch import Words
 from glslc.ir.types import Type
 
 
@@ -15,7 +14,7 @@ class Event(NamedTuple):
     location: Location
     name: str
     type: Type
-    words: Words
+    bits: list[int]  # Of each scalar.
 
 
 class Recording(NamedTuple):

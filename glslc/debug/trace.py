@@ -11,6 +11,7 @@ from glslc.debug.formatting import literal
 from glslc.debug.observers import Observer
 from glslc.debug.recording import Event, Recording
 from glslc.ir.errors import EXCERPT_WIDTH, UsageError
+from glslc.ir.layout import as_words
 from glslc.runtime.binding.values import unpack
 
 SOURCE_WIDTH = 60  # Values line up after the lines that are no longer than this.
@@ -27,7 +28,10 @@ class TraceStep(NamedTuple):
     @property
     def values(self) -> dict[str, object]:
         """The values by name, as NumPy arrays."""
-        return {name: unpack(each.type, each.words) for name, each in self.events.items()}
+        return {
+            name: unpack(each.type, np.array(as_words(each.type, each.bits), np.uint32))
+            for name, each in self.events.items()
+        }
 
 
 class Trace(Observer):
@@ -62,7 +66,7 @@ class Trace(Observer):
         width = max([len(text) for text in sources if len(text) <= SOURCE_WIDTH], default=0)
         lines = []
         for step, place, source in zip(self.steps, places, sources, strict=True):
-            values = [f"{name} = {literal(e.type, e.words)}" for name, e in step.events.items()]
+            values = [f"{name} = {literal(e.type, e.bits)}" for name, e in step.events.items()]
             comment = f"  // {', '.join(values)}" if values else ""
             lines.append(f"{place:{left}} {source:{width}}{comment}".rstrip() + "\n")
         return "".join(lines)

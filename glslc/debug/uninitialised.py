@@ -10,12 +10,13 @@ from typing import NamedTuple
 import numpy as np
 
 from glslc.debug import probes
+from glslc.debug.cells import Cells
 from glslc.debug.findings import Fault
 from glslc.debug.watcher import Watcher
-from glslc.ir.interpreter.memory import Memories
 from glslc.ir.ops import Lanes
 from glslc.ir.qualifiers import Direction, Storage
 from glslc.ir.source import Location
+from glslc.ir.ssa.memory import Memory
 from glslc.ir.ssa.nodes import Value
 from glslc.ir.tree.nodes import Variable
 from glslc.ir.types import component_name
@@ -30,10 +31,12 @@ class Blank(NamedTuple):
 
 
 class Blanks:
-    def __init__(self, watcher: Watcher, shadow: Memories) -> None:
+    def __init__(self, watcher: Watcher, cells: Cells) -> None:
         self.watcher = watcher
         self.marks: dict[Value, Lanes] = {}
-        self.shadow = shadow  # Each word is its mark plus one, or zero if it was never written.
+        self._cells = cells
+        # For each cell of a memory, its mark plus one, or zero if it was never written.
+        self._shadows: dict[Memory, Lanes] = {}
         self._blanks: list[Blank] = []  # Indexed by mark - 1.
         self._numbers: dict[Blank, int] = {}
 
@@ -62,15 +65,27 @@ class Blanks:
     # Memory.
 
     def load(self, value: Value, operands: list[Lanes], mask: Lanes) -> None:
-        marks = np.zeros(len(mask), np.uint32)
-        assert value.access.memory.variable
-        unwritten = self.mark(Blank(value.access.memory.variable))
-        for words, inside, offsets in self.shadow.locate(value.access, operands, mask):
-            marks[inside] = np.where(found := words[offsets], found - 1, unwritten)
+        marks, memory = np.zeros(len(mask), np.uint32), value.access.memory
+        assert memory.variable
+        unwritten = self.mark(Blank(memory.variable))
+        for lanes, cells in self._cells.touched(value.access, operands, mask):
+            found = self._shadow(memory)[cells]
+            marks[lanes] = np.maximum(marks[lanes], np.where(found, found - 1, unwritten))
         self.put(value, marks)
 
     def store(self, value: Value, operands: list[Lanes], mask: Lanes) -> None:
-        self.shadow.store(value.access, operands, self.of(value.operands[-1]) + 1, mask)
+        marks = np.broadcast_to(self.of(value.operands[-1]), mask.shape)
+        for lanes, cells in self._cells.touched(value.access, operands, mask):
+            self._shadow(value.access.memory)[cells] = marks[lanes] + 1
+
+    def clear(self, memory: Memory, mask: Lanes) -> None:
+        """A private array has been declared again, with no value."""
+        self._shadow(memory).reshape(len(mask), -1)[mask] = 0
+
+    def _shadow(self, memory: Memory) -> Lanes:
+        if memory not in self._shadows:
+            self._shadows[memory] = np.zeros(len(self._cells.contents(memory)), np.uint32)
+        return self._shadows[memory]
 
     # Uses.
 
@@ -98,8 +113,8 @@ class Blanks:
             self._blame(marks, lanes, blank.read or at, blank.name)
             self.put(value, np.where(lanes, NONE, marks))
 
-    def output(self, probe: Value, variable: Variable, word: int, live: Lanes) -> None:
-        value = probe.operands[word]
+    def output(self, probe: Value, variable: Variable, index: int, live: Lanes) -> None:
+        value = probe.operands[index]
         marks = self.of(value)
         if not (lanes := live & (marks != 0)).any():
             return None
@@ -108,7 +123,7 @@ class Blanks:
             return self.use(value, probe.location, live)
         whole = all(self.of(other).any() for other in probe.operands)
         name = variable.interface_name
-        name = name if whole else component_name(variable.type, name, word)
+        name = name if whole else component_name(variable.type, name, index)
         own, at = blank.origin is variable, blank.origin.location
         cause = "it is never written" if own else self._cause(blank.origin)
         message = f"output '{name}' is uninitialised: {cause}"

@@ -18,7 +18,7 @@ from glslc.ir import types
 from glslc.ir.interpreter import Interpreter
 from glslc.ir.ops import DTYPES, Lanes, to_words
 from glslc.ir.source import Location
-from glslc.ir.ssa.launch import Launch, Triple, Units, Words
+from glslc.ir.ssa.launch import Launch, Triple, Units
 from glslc.ir.ssa.nodes import Code, Value
 from glslc.ir.tree.nodes import Variable
 from glslc.ir.tree.reports import Report
@@ -46,7 +46,7 @@ class Watcher(Interpreter):
         # For each invocation that is followed, by row: a draw may shade one pixel many times.
         self.events: dict[tuple[int, ...], dict[int, list[Event]]] = {at: {} for at in followed}
         self._calls: list[tuple[str, Location]] = []
-        self._printed: list[tuple[str, Lanes, Words]] = []
+        self._printed: list[tuple[Report, Lanes, Lanes]] = []
 
     def run_items(self, units: Units, extent: Triple, deadline: float) -> None:
         self.extent = extent
@@ -87,22 +87,22 @@ class Watcher(Interpreter):
             case Report(asserts=True):
 
                 def complaint(lane: int) -> str:
-                    message = printf(note.format, words_of(operands[1:], lane).tolist())
+                    message = printf(note.format, note.bases[1:], bits_of(operands[1:], lane))
                     return "assertion failed" + f": {message}" * bool(message)
 
                 self.report(Fault.ASSERTION, probe.location, live & ~operands[0], complaint)
             case Report() if live.any():
                 columns = [np.broadcast_to(to_words(x), live.shape)[live] for x in operands]
                 order = self.who.order[live]
-                words = np.array(columns, np.uint32).reshape(len(columns), len(order)).T
-                self._printed.append((note.format, order, words))
+                bits = np.array(columns, np.uint64).reshape(len(columns), len(order)).T
+                self._printed.append((note, order, bits))
 
     def _note(
         self, probe: Value, name: str, type: types.Type, operands: list[Lanes], live: Lanes
     ) -> None:
         for lane, events in self._followed:
             if live[lane]:
-                events.append(Event(probe.location, name, type, words_of(operands, lane)))
+                events.append(Event(probe.location, name, type, bits_of(operands, lane)))
 
     def report(
         self,
@@ -129,13 +129,14 @@ class Watcher(Interpreter):
     def printed(self) -> Iterator[str]:
         """The lines of `debugPrintfEXT`: each invocation's in turn, in the order that it ran."""
         messages = [
-            (rank, format, row)
-            for format, order, words in self._printed
-            for rank, row in zip(order.tolist(), words.tolist(), strict=True)
+            (rank, report, row)
+            for report, order, bits in self._printed
+            for rank, row in zip(order.tolist(), bits.tolist(), strict=True)
         ]
-        for _, format, row in sorted(messages, key=itemgetter(0)):
-            yield printf(format, row).removesuffix("\n") + "\n"
+        for _, report, row in sorted(messages, key=itemgetter(0)):
+            yield printf(report.format, report.bases, row).removesuffix("\n") + "\n"
 
 
-def words_of(operands: list[Lanes], lane: int) -> Words:
-    return np.array([to_words(x)[lane % len(x)] for x in operands], np.uint32)
+def bits_of(operands: list[Lanes], lane: int) -> list[int]:
+    """The bits of each operand in one lane."""
+    return [int(to_words(x)[lane % len(x)]) for x in operands]

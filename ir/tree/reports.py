@@ -17,7 +17,7 @@ REPORTING = ("GL_EXT_debug_printf", "GL_GLSLC_assert")  # The extensions that of
 CONVERSION = re.compile(
     r"""% (?: (?P<percent> % )
             | (?P<flags> [-+\ \#0]* ) (?P<width> \d{0,3} ) (?: \. (?P<precision> \d{0,3} ) )?
-              (?: v(?P<count>[234]) )?
+              (?: v(?P<count>[234]) )? (?P<long> l{0,2} )
               (?P<letter> [diouxXaAeEfFgG] ) )?""",
     re.VERBOSE,
 )

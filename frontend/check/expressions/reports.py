@@ -9,7 +9,7 @@ from glslc.frontend.syntax import nodes as syntax
 from glslc.ir.source import Location
 from glslc.ir.tree.nodes import Construct, Evaluate, Expression
 from glslc.ir.tree.reports import CONVERSION, FLOAT_LETTERS, Report
-from glslc.ir.types import Base, Member, Numeric
+from glslc.ir.types import Member, Numeric
 
 
 class Format(NamedTuple):
@@ -34,7 +34,7 @@ def read_format(cx: Analysis, call: syntax.Call, position: int) -> Format:
     for match in conversions:
         if not match["letter"]:
             found = format.value[match.start() :].split()[0]
-            note = "there are %d %i %u %o %x %f %e %g %a, vectors as in %.2v3f, and %%"
+            note = "there are %d %i %u %o %x %f %e %g %a, %lu for 64 bits, vectors as in %.2v3f, and %%"
             cx.reject(format.location, f"the format has an unknown conversion at '{found}'", note)
     printed, excess = arguments[1:][: len(conversions)], arguments[1:][len(conversions) :]
     return Format(format.value, conversions, printed, excess, format.location)
@@ -52,10 +52,13 @@ def check_values(cx: Analysis, format: Format, values: list[Expression]) -> None
         type, problem = value.type, f"'{match[0]}' cannot print {value.type}"
         if not isinstance(type, Numeric) or type.is_matrix:
             cx.reject(written.location, problem, "print its scalars or vectors one by one")
-        is_float = type.base is Base.FLOAT
-        if type.size != int(match["count"] or 1) or is_float != (match["letter"] in FLOAT_LETTERS):
-            letter = {Base.FLOAT: "f", Base.UINT: "u"}.get(type.base, "d")
-            cx.reject(written.location, problem, f"use %{f'v{type.size}' * type.is_vector}{letter}")
+        base = type.base
+        is_long = base.is_integer and base.width == 64
+        letter = "f" if base.is_float else "u" if base.is_integer and not base.is_signed else "d"
+        advice = f"use %{f'v{type.size}' * type.is_vector}{'l' * is_long}{letter}"
+        is_same_kind = base.is_float == (match["letter"] in FLOAT_LETTERS)
+        if type.size != int(match["count"] or 1) or not is_same_kind:
+            cx.reject(written.location, problem, advice)
 
 
 def report(call: syntax.Call, format: Format, values: list[Expression], asserts: bool) -> Evaluate:
