@@ -131,7 +131,7 @@ def _arithmetic(
     if operator in ("<<", ">>"):
         if b.size not in (1, a.size):
             _refuse(cx, operator, left, right, at, "give one count, or one for each component")
-        count = right if b.base.width == 32 else with_base(right, Base.UINT)
+        count = with_base(right, Base.INT if b.base.is_signed else Base.UINT)
         return operation(a, ops[a.base], at, left, count)
     base = a.base if a.base is b.base else common_base(cx, a.base, b.base)
     if base is None:
