@@ -34,6 +34,7 @@ class Base(StrEnum):
     def __init__(self, name: str) -> None:
         digits = re.sub(r"\D", "", name)
         self.width = 64 if name == "double" else int(digits or 32)  # In memory, a bool is a word.
+        self.words = 2 if self.width == 64 else 1  # How many it takes outside a block.
         self.is_float = name.startswith(("float", "double"))
         self.is_integer = "int" in name
         self.is_signed = name.startswith("int")

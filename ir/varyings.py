@@ -3,10 +3,11 @@
 from typing import NamedTuple
 
 from glslc.ir.qualifiers import Interpolation, Sampling
+from glslc.ir.types import Base
 
 
 class Varying(NamedTuple):
-    """Names are `Variable.interface_name`, and words index a variable's flat scalars.
+    """Names are `Variable.interface_name`, and words count from the start of a variable.
 
     The qualifiers are the consumer's, since they alone decide how the value is interpolated.
     """
@@ -18,3 +19,4 @@ class Varying(NamedTuple):
     interpolation: Interpolation = Interpolation.SMOOTH
     sampling: Sampling | None = None
     builtin: bool = False
+    base: Base = Base.FLOAT  # A 64-bit scalar also takes the next word.

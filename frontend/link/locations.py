@@ -9,12 +9,14 @@ from typing import NamedTuple
 
 from glslc.frontend.diagnostics import Diagnostics
 from glslc.frontend.link.agreement import ASPECTS, conflict
-from glslc.ir.layout import WORD
+from glslc.ir.layout import WORD, word_count
 from glslc.ir.qualifiers import Qualifiers, Storage
 from glslc.ir.source import Location
 from glslc.ir.stage import Stage
 from glslc.ir.tree.nodes import Module, Variable
-from glslc.ir.types import Array, Base, Numeric, Opaque, Resource, Struct, Type, innermost, leaves
+from glslc.ir.types import Array, Numeric, Opaque, Resource, Struct, Type, innermost, leaves
+
+COMPONENTS = 4  # Of 32 bits, in one location.
 
 
 class PortSlot(NamedTuple):
@@ -32,53 +34,70 @@ class Port(NamedTuple):
     type: Type
     qualifiers: Qualifiers
     location: Location
-    word: int  # Where its scalars start in the variable.
+    word: int  # Where it starts in the variable.
     slots: list[PortSlot]  # One for each scalar, or none if it is matched by name.
 
 
-def ports(variable: Variable) -> list[Port]:
-    """Split an input or output into the parts that are matched between stages."""
+def ports(variable: Variable, is_attribute: bool = False) -> list[Port]:
+    """Split an input or output into the parts that are matched between stages.
+
+    An attribute is a vertex shader's input in OpenGL, where even a `dvec4` takes one location.
+    """
     outer, block = variable.qualifiers, variable.block
     position = outer.layout.get("location")
     if not block:
-        slots = _slots(variable.type, position, outer)
+        slots = _slots(variable.type, position, outer, is_attribute)
         return [Port(variable, variable.name, variable.type, outer, variable.location, 0, slots)]
-    found = []
-    for element, start in enumerate(range(0, variable.type.size, block.size or 1)):
+    found, word = [], 0
+    for element in range(variable.type.size // (block.size or 1)):
         prefix = f"{block.name}[{element}]" if variable.type is not block else block.name
-        for (name, type, inner, location), word in zip(block.members, block.starts, strict=False):
+        for name, type, inner, location in block.members:
             if element == 0:  # Later elements of an array of blocks follow on.
                 position = inner.layout.get("location", position)
-            slots = _slots(type, position, inner)
+            slots = _slots(type, position, inner, is_attribute)
             position = slots[-1].location + 1 if slots else None
             both = inner._replace(
                 interpolation=inner.interpolation or outer.interpolation,
                 sampling=inner.sampling or outer.sampling,
             )
-            found.append(
-                Port(variable, f"{prefix}.{name}", type, both, location, start + word, slots)
-            )
+            found.append(Port(variable, f"{prefix}.{name}", type, both, location, word, slots))
+            word += word_count(type)
     return found
 
 
-def _slots(type: Type, location: int | None, qualifiers: Qualifiers) -> list[PortSlot]:
-    """Each scalar, vector and matrix column takes a location of its own."""
+def _slots(
+    type: Type, location: int | None, qualifiers: Qualifiers, is_attribute: bool
+) -> list[PortSlot]:
+    """Each scalar, vector and matrix column starts a location of its own.
+
+    A 64-bit scalar takes two components, so a `dvec3` runs on into the next location.
+    """
     if location is None:
         return []
     first = qualifiers.layout.get("component") or 0
     parts = [part for _, part in leaves(type) if isinstance(part, Numeric)]
-    widths = [part.rows for part in parts for _ in range(part.columns)]
-    return [
-        PortSlot(at, first + i) for at, width in enumerate(widths, location) for i in range(width)
-    ]
+    slots = []
+    for column in [part for part in parts for _ in range(part.columns)]:
+        for row in range(column.rows):
+            component = first + row * column.base.words
+            spill = 0 if is_attribute else component // COMPONENTS
+            slots.append(PortSlot(location + spill, component - spill * COMPONENTS))
+        location = slots[-1].location + 1
+    return slots
 
 
-def assign_slots(variables: list[Variable]) -> dict[Variable, list[PortSlot]]:
+def assign_slots(
+    variables: list[Variable], are_attributes: bool = False
+) -> dict[Variable, list[PortSlot]]:
     """The slots of each variable's scalars. One with no location takes the lowest free ones."""
-    slots = {v: [slot for port in ports(v) for slot in port.slots] for v in variables}
+    slots = {
+        v: [slot for port in ports(v, are_attributes) for slot in port.slots] for v in variables
+    }
     for variable in variables:
         taken = {location for others in slots.values() for location, _ in others}
-        candidates = (_slots(variable.type, at, variable.qualifiers) for at in count())
+        candidates = (
+            _slots(variable.type, at, variable.qualifiers, are_attributes) for at in count()
+        )
         slots[variable] = slots[variable] or next(
             candidate for candidate in candidates if taken.isdisjoint(at for at, _ in candidate)
         )
@@ -92,7 +111,7 @@ def check_locations(module: Module, report: Diagnostics) -> None:
         for storage in (Storage.INPUT, Storage.OUTPUT, Storage.UNIFORM)
     )
     may_alias = module.stage is Stage.VERTEX and not module.es and not module.vulkan
-    _check_slots([port for variable in inputs for port in ports(variable)], may_alias, report)
+    _check_slots([port for v in inputs for port in ports(v, may_alias)], may_alias, report)
     _check_slots([port for variable in outputs for port in ports(variable)], False, report)
     check_uniform_places(uniforms, report)
     if module.es and module.stage is Stage.FRAGMENT and len(outputs) > 1:
@@ -110,7 +129,8 @@ def _check_slots(ports: Iterable[Port], may_alias: bool, report: Diagnostics) ->
         index = port.qualifiers.layout.get("index") or 0
         for slot, base in zip(port.slots, port.type.bases if port.slots else (), strict=False):
             kind = [
-                base is Base.FLOAT,
+                base.is_float,
+                base.width,
                 *(ASPECTS[a](port.qualifiers) for a in ("interpolation", "sampling")),
             ]
             owner = components.setdefault((index, slot), port)

@@ -4,6 +4,7 @@ GLSL 4.60, sections 4.3.4 to 4.3.9 and 7.1; OpenGL 4.6, section 7.4.1.
 """
 
 from collections.abc import Iterator
+from itertools import accumulate
 from typing import NamedTuple
 
 from glslc.frontend.check import color_outputs
@@ -224,13 +225,15 @@ def _route_builtins(producer: _Side, consumer: _Side, report: Diagnostics) -> It
 
 def _scalars(output: Port, input: Port) -> Iterator[Varying]:
     qualifiers = input.qualifiers
-    for i in range(min(output.type.size, input.type.size)):
+    bases = input.type.bases[: output.type.size]
+    for base, word in zip(bases, accumulate([b.words for b in bases], initial=0), strict=False):
         yield Varying(
             output.variable.interface_name,
-            output.word + i,
+            output.word + word,
             input.variable.interface_name,
-            input.word + i,
+            input.word + word,
             qualifiers.interpolation or Interpolation.SMOOTH,
             qualifiers.sampling,
             input.variable.builtin,
+            base,
         )

@@ -172,13 +172,13 @@ def number_or_name(text: str) -> int | str:
 
 
 def number(text: str) -> bool | int | float:
-    """As Python or GLSL spells it: 2, -0x1f, 3u, 1e-3, 0.5f, inf or true."""
+    """As Python or GLSL spells it: 2, -0x1f, 3u, 1e-3, 0.5f, 0.5hf, 7ul, inf or true."""
     if (text := text.strip()) in ("true", "false"):
         return text == "true"
     try:
-        if whole := re.fullmatch(r"([+-]?(?:(0x)[\da-f]+|\d+))u?", text, re.IGNORECASE):
+        if whole := re.fullmatch(r"([+-]?(?:(0x)[\da-f]+|\d+))u?[sl]?", text, re.IGNORECASE):
             return -0.0 if text == "-0" else int(whole[1], 16 if whole[2] else 10)
-        return float(re.sub(r"(?<=[\d.])[fF]$", "", text))
+        return float(re.sub(r"(?i)(?<=[\d.])[hl]?f$", "", text))
     except ValueError:
         raise UsageError(f"'{text}' is not a number") from None
 

@@ -181,7 +181,7 @@ def inputs_of(shader: Shader, flags: Namespace) -> Arrays:
         parts.setdefault(name, []).append(parse_values(text))
     inputs = {}
     for name, arrays in parts.items():
-        if len(arrays) > 1 and any(each.dtype.kind not in "biuf" for each in arrays):
+        if len(arrays) > 1 and any(each.dtype.kind not in "biufO" for each in arrays):
             raise UsageError(f"--input {name} is repeated, so each part must hold plain numbers")
         values = np.concatenate(arrays, axis=None) if len(arrays) > 1 else arrays[0]
         inputs[name] = as_rows(declared[name], values) if name in declared else values
@@ -191,4 +191,6 @@ def inputs_of(shader: Shader, flags: Namespace) -> Arrays:
 def parse_values(text: str) -> NDArray[Any]:
     if text.lower().endswith(".npy"):
         return read_array(text)
-    return np.array([number(each) for each in re.split(r"\s*[,;\s]\s*", text.strip())])
+    numbers = [number(each) for each in re.split(r"\s*[,;\s]\s*", text.strip())]
+    is_long = any(isinstance(each, int) and abs(each) > 2**53 for each in numbers)
+    return np.array(numbers, object if is_long else None)  # A float64 would round these.

@@ -19,6 +19,7 @@ from glslc.ir.errors import Timeout, UsageError
 from glslc.ir.ssa.launch import Words
 from glslc.ir.types import Numeric
 from glslc.runtime.binding.bound import Bound
+from glslc.runtime.binding.values import exact_array
 from glslc.runtime.executable import Naming, Settings
 from glslc.runtime.inputs import Inputs
 from glslc.runtime.runnable import Runnable
@@ -133,10 +134,10 @@ def _filled(value: object, type: object) -> object:
     if not (isinstance(type, Numeric) and type.is_vector):
         return value
     try:
-        given = np.asarray(value)
+        given = exact_array(value, type.base)
     except ValueError:
         return value  # Packing will say what is wrong with it.
-    if given.ndim != 2 or given.shape[1] >= type.rows or given.dtype.kind not in "iuf":
+    if given.ndim != 2 or given.shape[1] >= type.rows or given.dtype.kind not in "iufO":
         return given
     rows = np.full((len(given), type.rows), (0, 0, 0, 1)[: type.rows], given.dtype)
     rows[:, : given.shape[1]] = given

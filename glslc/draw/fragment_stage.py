@@ -10,12 +10,14 @@ from glslc.draw.fragments import Fragments
 from glslc.draw.framebuffer import Framebuffer, apply_depth_test, write_colors
 from glslc.frontend.link.locations import assign_slots
 from glslc.ir.builtin_variables import builtin
+from glslc.ir.qualifiers import Interpolation
 from glslc.ir.ssa.launch import DISCARDED, Words
 from glslc.ir.tree.fragment_variables import PixelConvention, is_color_output
 from glslc.ir.tree.nodes import Module
+from glslc.ir.types import Base
 from glslc.ir.varyings import Varying
 from glslc.runtime.binding.bound import Bound
-from glslc.runtime.binding.values import DTYPES
+from glslc.runtime.binding.values import DTYPES, from_words
 from glslc.runtime.executable import Naming, Settings
 from glslc.runtime.runnable import Runnable
 
@@ -26,7 +28,7 @@ class Channel(NamedTuple):
     output: str
     word: int
     component: int
-    dtype: type[np.generic]
+    base: Base
 
 
 def color_channels(module: Module) -> dict[int, list[Channel]]:
@@ -38,10 +40,9 @@ def color_channels(module: Module) -> dict[int, list[Channel]]:
     ]
     found: dict[int, list[Channel]] = {}
     for variable, slots in assign_slots(outputs).items():
-        for word, ((at, component), base) in enumerate(
-            zip(slots, variable.type.bases, strict=True)
-        ):
-            found.setdefault(at, []).append(Channel(variable.name, word, component, DTYPES[base]))
+        for index, (slot, base) in enumerate(zip(slots, variable.type.bases, strict=True)):
+            channel = Channel(variable.name, index * base.words, slot.component // base.words, base)
+            found.setdefault(slot.location, []).append(channel)
     return found
 
 
@@ -100,13 +101,14 @@ class FragmentStage:
             if route.input not in inputs:
                 size = self.reads[route.input].size or 0
                 inputs[route.input] = np.zeros((len(fragments), size), np.uint32)
-            if route.output in vertices:
-                bits = vertices[route.output][:, route.output_word]
+            is_half, words = route.base is Base.FLOAT16, route.base.words
+            how = route.interpolation if words == 1 else Interpolation.FLAT
+            for word in range(words if route.output in vertices else 0):
+                bits = vertices[route.output][:, route.output_word + word]
                 if builtin(route.input).clamped:
                     bits = np.fmin(np.fmax(bits.view(np.float32), 0), 1).view(np.uint32)
-                inputs[route.input][:, route.input_word] = fragments.interpolate(
-                    bits, route.interpolation
-                )
+                values = fragments.interpolate(bits, how, is_half)
+                inputs[route.input][:, route.input_word + word] = values
         return inputs
 
     def _builtins(self, fragments: Fragments, height: int) -> dict[str, Words]:
@@ -132,10 +134,14 @@ def _column(values: NDArray[Any]) -> Words:
 def _colors(channels: list[Channel], outputs: Mapping[str, Words]) -> NDArray[Any]:
     """Four components for each fragment. Those that no output fills are (0, 0, 0, 1)."""
     first = channels[0]
-    words = outputs[first.output]
+
+    def values(channel: Channel, count: int) -> NDArray[Any]:
+        words = outputs[channel.output][:, channel.word :][:, : count * channel.base.words]
+        return from_words(channel.base, words)
+
     if sum(channel.output == first.output for channel in channels) == 4:
-        return words[:, first.word : first.word + 4].view(first.dtype)
-    colors = np.full((len(words), 4), (0, 0, 0, 1), first.dtype)
+        return values(first, 4)
+    colors = np.full((len(outputs[first.output]), 4), (0, 0, 0, 1), DTYPES[first.base])
     for channel in channels:
-        colors.view(np.uint32)[:, channel.component] = outputs[channel.output][:, channel.word]
+        colors[:, channel.component] = values(channel, 1)[:, 0]
     return colors

@@ -51,8 +51,10 @@ class Fragments:
     def inverse_w(self) -> NDArray[np.float64]:
         return self._blend(1 / self.positions[..., 3], *self._screen)
 
-    def interpolate(self, bits: NDArray[np.uint32], how: Interpolation) -> NDArray[np.uint32]:
-        """One scalar at each fragment, given its bits at every vertex of the draw.
+    def interpolate(
+        self, bits: NDArray[np.uint32], how: Interpolation, is_half: bool = False
+    ) -> NDArray[np.uint32]:
+        """One word at each fragment, given its bits at every vertex of the draw.
 
         Where a triangle's three values have the same bits, exactly those bits are returned.
         """
@@ -62,8 +64,10 @@ class Fragments:
             return self._spread(corners[:, 2])
         with np.errstate(all="ignore"):
             weights = self._perspective if how is Interpolation.SMOOTH else self._linear
-            values = self._blend(corners.view(np.float32).astype(np.float64), *weights)
-            blended = values.astype(np.float32).view(np.uint32)
+            unsigned, real = ("u2", "f2") if is_half else ("u4", "f4")
+            values = corners.astype(unsigned, copy=False).view(real).astype(np.float64)
+            rounded = self._blend(values, *weights).astype(real)
+            blended = rounded.view(unsigned).astype(np.uint32, copy=False)
         if constant.any():
             return np.where(self._spread(constant), self._spread(corners[:, 2]), blended)
         return blended

@@ -81,5 +81,5 @@ def write_colors(
 def as_stored(colors: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[Any]:
     """Colours as an image of this type holds them."""
     if dtype == np.uint8 and colors.dtype.kind == "f":
-        colors = np.rint(np.fmin(np.fmax(colors, 0), 1) * 255)
+        colors = np.rint(np.fmin(np.fmax(colors, 0), 1) * np.float32(255))
     return colors.astype(dtype, copy=False)

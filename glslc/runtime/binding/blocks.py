@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glslc.ir.errors import UsageError
-from glslc.ir.layout import Layout, Packing, lay_out_block, packing_of
+from glslc.ir.layout import WORD, Layout, Packing, lay_out_block, packing_of
 from glslc.ir.tree.nodes import Variable
-from glslc.ir.types import Array, Base, Numeric, Struct
+from glslc.ir.types import Array, Base, Numeric, Struct, innermost
 from glslc.runtime.binding.values import DTYPES
 
 _STORED = DTYPES | {Base.BOOL: np.uint32}
@@ -86,16 +86,18 @@ def stored_shape(layout: Layout) -> tuple[tuple[int, ...], Layout]:
     type, element = layout.type, layout.element
     if isinstance(type, Array) and element:
         shape, inner = stored_shape(element)
-        shape = shape if element.size == layout.stride else (layout.stride // _scalar_size(inner),)
+        shape = shape if element.size == layout.stride else (layout.stride // scalar_size(inner),)
         return (type.length or 0, *shape), inner
     if isinstance(type, Numeric) and type.is_matrix and element:
         stride = max(layout.stride, element.stride)
-        return (layout.size // stride, stride // _scalar_size(layout)), layout
+        return (layout.size // stride, stride // scalar_size(layout)), layout
     return ((type.rows,) if isinstance(type, Numeric) and type.is_vector else ()), layout
 
 
-def _scalar_size(layout: Layout) -> int:
-    return layout.type.bases[0].width // 8
+def scalar_size(layout: Layout) -> int:
+    """The bytes of each scalar of a vector, a matrix or an array of them. For a struct, a word."""
+    inner = innermost(layout.type)
+    return inner.base.width // 8 if isinstance(inner, Numeric) else WORD
 
 
 def _dtype(layout: Layout, runtime_length: int = 0) -> np.dtype[Any]:

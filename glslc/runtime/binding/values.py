@@ -6,7 +6,7 @@ tuple of its members in order, or a NumPy structured array.
 A narrow scalar has a word to itself, and a 64-bit one has two, low word first.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from math import prod
 from typing import Any
@@ -84,7 +84,7 @@ def unpack(type: Type, words: Words) -> Any:
     """The inverse of `pack`. An array of structures becomes a dict of arrays."""
     inner, shape = innermost(type), words.shape[:-1] + shape_of(type)
     if isinstance(inner, Numeric):
-        return _from_words(inner.base, words).reshape(shape)
+        return from_words(inner.base, words).reshape(shape)
     assert isinstance(inner, Struct)
     layout = lay_out(inner)
     words = words.reshape(*shape, layout.size // WORD)
@@ -100,7 +100,8 @@ def _as_words(scalars: NDArray[Any]) -> Words:
     return (scalars if scalars.itemsize == WORD else np.ascontiguousarray(scalars)).view(np.uint32)
 
 
-def _from_words(base: Base, words: Words) -> NDArray[Any]:
+def from_words(base: Base, words: Words) -> NDArray[Any]:
+    """The scalars of one type that fill the last axis of some words."""
     if base is Base.BOOL:
         return np.asarray(words != 0)
     if base.width != 32:
@@ -116,6 +117,22 @@ def _join(parts: list[Words]) -> Words:
     return np.concatenate([np.broadcast_to(p, (*leading, p.shape[-1])) for p in parts], axis=-1)
 
 
+def exact_array(value: object, base: Base) -> NDArray[Any]:
+    """`np.asarray`, except that a list of 64-bit integers is never rounded to floats."""
+    array = np.asarray(value)
+    if (
+        base in (Base.INT64, Base.UINT64)
+        and array.dtype.kind == "f"
+        and isinstance(value, Sequence)
+    ):
+        return np.asarray(value, object)
+    return array
+
+
+def _holds_numbers(array: NDArray[Any]) -> bool:
+    return array.dtype.kind == "O" and all(isinstance(item, int | float) for item in array.flat)
+
+
 def _convert(base: Base, value: object, type: Type, name: str) -> NDArray[Any]:
     """The value as an array of this scalar type. Floats are rounded, and integers must fit."""
 
@@ -125,20 +142,18 @@ def _convert(base: Base, value: object, type: Type, name: str) -> NDArray[Any]:
     if base is Base.FLOAT and isinstance(value, float) and abs(value) < 1e38:
         return np.asarray(value, np.float32)  # The commonest case, and it is safe.
     try:
-        array: NDArray[Any] = np.asarray(value)
+        array = exact_array(value, base)
     except ValueError:
         raise refuse("but the rows of its value differ in length") from None
     if array.dtype == DTYPES[base]:
         return array
-    if array.dtype.kind not in "biuf" and not isinstance(value, int):
+    if array.dtype.kind not in "biuf" and not _holds_numbers(array):
         raise refuse(f"so it expects numbers, not {value.__class__.__name__}")
     if base is Base.BOOL:
         return np.asarray(array != 0, np.uint32)
-    if base.is_integer and base.width == 64 and isinstance(value, list | tuple):
-        array = np.asarray(value, object)  # NumPy would round a list such as [2**63 + 1, 1].
     with np.errstate(all="ignore"), suppress(OverflowError, ValueError):
         converted = array.astype(DTYPES[base])
         if base.is_float or (converted == array).all():
             return converted
-    sign = "signed" if base.is_signed else "unsigned"
-    raise refuse(f"so it expects whole numbers that fit {base.width} bits, {sign}")
+    numbers = "numbers" if base.is_float else "whole numbers"
+    raise refuse(f"so it expects {numbers} that fit its {base.width} bits")

@@ -17,6 +17,7 @@ _RECORDS = CursorKind.STRUCT_DECL, CursorKind.UNION_DECL, CursorKind.CLASS_DECL
 _ALIASES = CursorKind.TYPEDEF_DECL, CursorKind.TYPE_ALIAS_DECL
 _SCOPES = *_RECORDS, CursorKind.NAMESPACE, CursorKind.LINKAGE_SPEC
 _ARRAYS = TypeKind.CONSTANTARRAY, TypeKind.VECTOR, TypeKind.EXTVECTOR
+_FLOATS = "float", "double", "_Float16", "__fp16"
 _HINT = "if another header defines what is missing, give its directory with -I, or use -D"
 
 
@@ -111,7 +112,7 @@ class Header:
             return Record(tuple(parts), type.get_size(), at)
         name = "a pointer" if is_a(type, TypeKind.POINTER) else written.spelling
         name = re.sub(r"(\[\d*\])+$", "", name).replace("_Bool", "bool")
-        return Scalar(name, type.get_size(), is_a(type, TypeKind.FLOAT))
+        return Scalar(name, type.get_size(), type.spelling.split()[-1] in _FLOATS)
 
     def _record(self, type: Any) -> Record:
         at, members = type.get_declaration().location, list(type.get_fields())

@@ -30,10 +30,12 @@ KNOWN_TYPES = _STDINT | _STDDEF | _VECTORS | {
         "signed char": "GLbyte",
         "unsigned char": "GLubyte GLboolean",
         "short": "GLshort",
-        "unsigned short": "GLushort",
+        "unsigned short": "GLushort GLhalf",
         "int": "GLint GLsizei wchar_t",
         "unsigned": "GLuint GLenum VkBool32",
-        "unsigned long": "VkDeviceAddress VkDeviceSize",
+        "unsigned long": "GLuint64 VkDeviceAddress VkDeviceSize",
+        "long": "GLint64",
+        "double": "GLdouble double_t",
         "float": "GLfloat float_t",
     }.items()
     for name in names.split()

@@ -8,10 +8,16 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from glslc.ir.errors import Diagnostic
-from glslc.ir.layout import WORD, Layout, lay_out, round_up
+from glslc.ir.layout import Layout, lay_out, round_up
 from glslc.ir.source import Location
 from glslc.ir.types import Base, Numeric, Struct, innermost, numeric
-from glslc.runtime.binding.blocks import BlockLayout, is_runtime_sized, members, stored_shape
+from glslc.runtime.binding.blocks import (
+    BlockLayout,
+    is_runtime_sized,
+    members,
+    scalar_size,
+    stored_shape,
+)
 from glslc.tools.host_layout.c_header import Header
 from glslc.tools.host_layout.c_names import c_name, member_names, struct_names, structures
 from glslc.tools.host_layout.c_types import CArray, CField, CType, Record, Scalar, scalars_at
@@ -81,7 +87,7 @@ def _members(layout: Layout, type: Record, subject: _Subject) -> Iterator[Diagno
             later = [each for each in found[index + 1 :] if each and each.offset < field.offset]
             reorder = later and f"move it before '{min(later, key=lambda f: f.offset).name}'"
             fix = reorder or _move(field, offset, member, type)
-            if any(scalar.size > WORD for scalar in scalars_at(field.type, 0)):
+            if any(scalar.size > scalar_size(member) for scalar in scalars_at(field.type, 0)):
                 fix = _declare_as(member, inner)  # A `double` is misplaced because of its type.
             yield inner.fault(problem, fix)
         elif not is_runtime_sized(member):  # That may be uploaded apart from the struct.
@@ -118,14 +124,18 @@ def _elements(layout: Layout, type: CArray, subject: _Subject) -> Iterator[Diagn
     assert layout.element
     element, stride = layout.element, layout.stride
     if isinstance(layout.type, Numeric):  # A matrix is stored as an array of columns, or of rows.
-        element = lay_out(numeric(Base.FLOAT, layout.type.size // length))
+        element = lay_out(numeric(layout.type.base, layout.type.size // length))
         stride = layout.size // length
     fix, first = _declare_as(layout, subject), subject._replace(path=f"{subject.path}[0]")
     if isinstance(type.element, Scalar) and isinstance(inner.type, Numeric):
         yield from _scalars(layout, type, subject, [0])
-        if type.size == layout.size if length else stride == element.type.size * WORD:
+        if (
+            type.size == layout.size
+            if length
+            else stride == element.type.size * scalar_size(layout)
+        ):
             return  # One flat array of all the scalars.
-        if length and element.size > WORD:
+        if length and element.size > scalar_size(layout):
             problem = f"takes {type.size} bytes in C, but {layout.size} in the shader"
             yield subject.fault(problem, fix)
     if isinstance(element.type, Struct):
@@ -149,12 +159,20 @@ def _scalars(
     if not isinstance(scalar, Numeric):
         yield subject.fault(f"is {layout.type} in the shader, but not in C", fix)
         return
+    size = scalar_size(layout)
+    article = "an" if size == 8 else "a"
     for offset in offsets:
         found = scalars_at(type, offset)
-        if not any(s.size == WORD and s.is_float == (scalar.base is Base.FLOAT) for s in found):
+        if not any(_can_hold(each, scalar.base) for each in found):
             has = found[0].name if found else "nothing"
-            needs = f"a 4-byte {scalar.base} at offset {subject.start + offset}"
+            needs = f"{article} {size}-byte {scalar.base} at offset {subject.start + offset}"
             yield subject.fault(f"is {layout.type}, so it needs {needs}, where C has {has}", fix)
+
+
+def _can_hold(scalar: Scalar, base: Base) -> bool:
+    """A half float may be `_Float16`, or its bits in an integer."""
+    is_same_kind = scalar.is_float == base.is_float or base is Base.FLOAT16
+    return is_same_kind and 8 * scalar.size == base.width
 
 
 def _resize(size: int, wanted: int) -> str:

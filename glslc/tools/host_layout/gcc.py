@@ -58,7 +58,7 @@ def _facts(type: CType, value: str, path: str, seen: set[int]) -> Iterator[tuple
     if isinstance(type, CArray):
         yield from _facts(type.element, f"{value}[0]", f"{path}[0]", seen)
     elif not isinstance(type, Record):
-        if type.size == 4:
+        if type.size in (4, 8):
             is_real = f"__builtin_classify_type({value}) == {_REAL_TYPE_CLASS}"
             yield f"({is_real}) == {int(type.is_float)}", f"the type of '{path}'"
     elif id(type) not in seen:

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from glslc.ir.layout import WORD, Layout
+from glslc.ir.layout import Layout
 from glslc.ir.types import Array, Numeric, Struct
-from glslc.runtime.binding.blocks import BlockLayout, is_runtime_sized, members
+from glslc.runtime.binding.blocks import BlockLayout, is_runtime_sized, members, scalar_size
 
 
 class _TableRow(NamedTuple):
@@ -55,9 +55,9 @@ def _remark(layout: Layout) -> str:
         own = _stride("array", layout.stride, element.size)
         return "; ".join(filter(None, [own, _remark(element)]))
     if isinstance(type, Numeric) and type.is_matrix and element:
-        if layout.stride == WORD:
-            return _stride("row", element.stride, type.columns * WORD)
-        return _stride("column", layout.stride, type.rows * WORD)
+        if layout.stride == (size := scalar_size(layout)):
+            return _stride("row", element.stride, type.columns * size)
+        return _stride("column", layout.stride, type.rows * size)
     return ""
 
 

@@ -1,6 +1,7 @@
 """Writes blocks as C structs, for C11 and C++11, with static assertions of every offset.
 
-Every member is made of 4-byte scalars and all padding is spelled out, so no compiler adds any.
+All padding is spelled out, so no compiler adds any. C11 has no half float, so a `float16_t` is its
+bits in a `uint16_t`.
 """
 
 from collections.abc import Sequence
@@ -9,10 +10,18 @@ from zlib import crc32
 
 from glslc.ir.layout import WORD, Layout
 from glslc.ir.types import Base, Numeric, Struct
-from glslc.runtime.binding.blocks import BlockLayout, is_runtime_sized, members, stored_shape
+from glslc.runtime.binding.blocks import (
+    BlockLayout,
+    is_runtime_sized,
+    members,
+    scalar_size,
+    stored_shape,
+)
 from glslc.tools.host_layout.c_names import member_names, struct_names
 
-SCALARS = {Base.FLOAT: "float", Base.INT: "int32_t", Base.UINT: "uint32_t", Base.BOOL: "uint32_t"}
+SCALARS = {base: str(base) for base in Base} | {
+    Base.INT: "int32_t", Base.UINT: "uint32_t", Base.BOOL: "uint32_t", Base.FLOAT16: "uint16_t",
+}  # fmt: skip
 _OPENING = """\
 /* Written by `glslc layout --header`. */
 #include <assert.h>
@@ -66,7 +75,7 @@ class _HeaderWriter:
         lines, facts, end = [], {}, 0
         for name, offset, member in members(layout):
             if offset > end:
-                lines.append(f"uint32_t {next(pads)}[{(offset - end) // WORD}];")
+                lines.append(_padding(next(pads), end, offset, layout))
             name, end = names[name], offset + member.size
             # Not even C lets a struct begin with a flexible array.
             declaration = self._declare(member, name, "GLSLC_UNSIZED" if lines else "1")
@@ -75,9 +84,8 @@ class _HeaderWriter:
         if is_runtime_sized(member):
             facts[f"sizeof((({tag} *)0)->{name}[0])"] = member.stride
         else:
-            lines += [f"uint32_t {next(pads)}[{(layout.size - end) // WORD}];"] * (
-                end < layout.size
-            )
+            if end < layout.size:
+                lines.append(_padding(next(pads), end, layout.size, layout))
             facts[f"sizeof({tag})"] = layout.size
         body = "".join(f"    {line}\n" for line in lines)
         checks = [
@@ -94,8 +102,15 @@ class _HeaderWriter:
         return f"struct {self.struct(inner)} {declarator}{lengths}"
 
 
+def _padding(name: str, start: int, end: int, struct: Layout) -> str:
+    """A member that fills a gap: of words, unless their alignment would move or grow anything."""
+    size = 1 if (start | end | struct.align) % WORD else WORD
+    return f"uint{8 * size}_t {name}[{(end - start) // size}];"
+
+
 def _describe(layout: Layout) -> str:
     _, inner = stored_shape(layout)
     if isinstance(inner.type, Numeric) and inner.type.is_matrix:
-        return f"{layout.type}, as {'[row][column]' if inner.stride == WORD else '[column][row]'}"
+        order = "[row][column]" if inner.stride == scalar_size(inner) else "[column][row]"
+        return f"{layout.type}, as {order}"
     return str(layout.type)

@@ -7,7 +7,9 @@ from typing import TypeVar
 import numpy as np
 
 from glslc.ir.errors import Error
+from glslc.ir.ops import KINDS, bits_float
 from glslc.ir.types import Base
+from glslc.runtime.binding.values import DTYPES
 
 T = TypeVar("T")
 
@@ -46,7 +48,7 @@ class Arguments:
     def integer(self) -> int:
         word = self.word("an integer")
         if not (
-            match := re.fullmatch(r"([+-]?0[xX][\da-fA-F]{1,16})|([+-]?\d{1,20})(\.0*|[uU])?", word)
+            match := re.fullmatch(r"(?i)([+-]?0x[\da-f]{1,16})|([+-]?\d{1,20})(\.0*|u?l?)", word)
         ):
             raise Failure(f"expected an integer, not '{word}'")
         return int(match[1], 16) if match[1] else int(match[2])
@@ -57,14 +59,18 @@ class Arguments:
             raise Failure(f"expected a number from 0 to {limit}, not {value}")
         return value
 
-    def real(self) -> float:
-        """A hexadecimal integer is taken as a float's bits."""
-        if self._words and re.fullmatch(r"0[xX][\da-fA-F]{1,8}", self._words[-1]):
-            return float(np.uint32(self.integer()).view(np.float32))
+    def real(self, base: Base = Base.FLOAT) -> float:
+        """A hexadecimal integer is taken as the bits of a float of this type."""
+        if self._words and re.fullmatch(
+            rf"0[xX][\da-fA-F]{{1,{base.width // 4}}}", self._words[-1]
+        ):
+            return bits_float(self.integer(), KINDS[base])
         word = self.word("a number")
         try:
             return (
-                float.fromhex(word) if "x" in word else float(re.sub(r"(?<=[\d.])[fF]$", "", word))
+                float.fromhex(word)
+                if "x" in word
+                else float(re.sub(r"(?i)(?<=[\d.])[hl]?f$", "", word))
             )
         except (ValueError, OverflowError):
             raise Failure(f"expected a number, not '{word}'") from None
@@ -79,8 +85,9 @@ class Arguments:
         return [self.real() for _ in range(count)]
 
     def scalars(self, base: Base, count: int) -> "np.typing.NDArray[np.generic]":
-        """32-bit values. Integers wrap, so that 0x80000000 may be given for an int."""
-        if base is Base.FLOAT:
-            return np.array(self.reals(count), np.float32)
-        words = np.array([self.integer() & 0xFFFFFFFF for _ in range(count)], np.uint32)
-        return words if base is Base.UINT else words.view(np.int32)
+        """Values of one type. Integers wrap, so that 0x80000000 may be given for an int."""
+        if base.is_float:
+            with np.errstate(over="ignore"):
+                return np.array([self.real(base) for _ in range(count)], DTYPES[base])
+        bits = np.array([self.integer() % 2**64 for _ in range(count)], np.uint64)
+        return bits.astype(np.int32 if base is Base.BOOL else DTYPES[base])

@@ -171,8 +171,11 @@ def _draw(state: GLState, attributes: dict[int, NDArray[Any]], **how: Any) -> No
     inputs: dict[str, object] = {}
     for variable, slots in state.slots.items():
         if not variable.builtin or slots[0][0] in attributes:
-            scalars = np.broadcast_arrays(*[_component(attributes, *slot) for slot in slots])
-            values = np.stack(scalars, axis=-1).astype(DTYPES[variable.type.bases[0]])
+            base = variable.type.bases[0]
+            scalars = [_component(attributes, at, word // base.words) for at, word in slots]
+            values = np.stack(
+                np.broadcast_arrays(*scalars), axis=-1, dtype=DTYPES[base], casting="unsafe"
+            )
             inputs[variable.name] = values.reshape(values.shape[:-1] + shape_of(variable.type))
         elif variable.name == "gl_Color":
             inputs[variable.name] = state.color

@@ -9,7 +9,7 @@ from glslc.ir.types import Base
 from glslc.tools.shader_test.arguments import Arguments, Failure
 from glslc.tools.shader_test.commands import COMMANDS, command
 from glslc.tools.shader_test.requirements import COMPARISONS
-from glslc.tools.shader_test.resources import BASES, word_at
+from glslc.tools.shader_test.resources import BASES, scalar_at
 from glslc.tools.shader_test.state import Buffers, GLState
 
 Region = tuple[int, int, int, int]  # x, y, width and height.
@@ -107,7 +107,7 @@ def _probe_counter(state: GLState, arguments: Arguments) -> None:
 def _compare(buffers: Buffers, binding: int, offset: int, base: Base, arguments: Arguments) -> None:
     symbol = arguments.choice({symbol: symbol for symbol in COMPARISONS})
     expected = arguments.scalars(base, 1)
-    observed = word_at(buffers, binding, offset).view(expected.dtype)
+    observed = scalar_at(buffers, binding, offset, base)
     if not COMPARISONS[symbol](observed[0], expected[0]):
         raise Failure(f"at byte {offset} expected {symbol} {expected[0]}, observed {observed[0]}")
 

@@ -16,7 +16,7 @@ from glslc.tools.shader_test.arguments import Arguments, Failure, Unsupported
 from glslc.tools.shader_test.commands import command
 from glslc.tools.shader_test.state import Buffers, GLState
 
-BASES = {str(base): base for base in (Base.FLOAT, Base.INT, Base.UINT)}
+BASES = {str(base): base for base in Base if base is not Base.BOOL}
 _LIGHT_PARAMETERS = {
     f"GL_{name.upper()}": name for name in ("ambient", "diffuse", "specular", "position")
 }
@@ -46,7 +46,7 @@ def _uniform(state: GLState, arguments: Arguments) -> None:
 
 def _may_set(declared: Numeric, given: Numeric) -> bool:
     """Any type sets a bool, and as in a buffer, either kind of integer sets the other."""
-    alike = (declared.base is Base.FLOAT) == (given.base is Base.FLOAT)
+    alike = (declared.base.is_float, declared.base.width) == (given.base.is_float, given.base.width)
     return declared is given.with_base(declared.base) and (alike or declared.base is Base.BOOL)
 
 
@@ -81,11 +81,9 @@ def _storage_buffer(state: GLState, arguments: Arguments) -> None:
     binding = arguments.count()
     if arguments.accept("subdata"):
         base, offset = arguments.choice(BASES), arguments.count()
-        word_at(state.storage_buffers, binding, offset)[:] = arguments.scalars(base, 1).view(
-            np.uint32
-        )
+        scalar_at(state.storage_buffers, binding, offset, base)[:] = arguments.scalars(base, 1)
     else:
-        state.storage_buffers[binding] = np.zeros(arguments.count() // WORD, np.uint32)
+        state.storage_buffers[binding] = np.zeros(arguments.count(), np.uint8)
 
 
 @command("atomic counters")
@@ -101,17 +99,18 @@ def _counter_buffer(state: GLState, arguments: Arguments) -> None:
 
 @command("atomic counter")
 def _counter(state: GLState, arguments: Arguments) -> None:
-    cell = word_at(state.counter_buffers, arguments.count(), arguments.count() * WORD)
+    cell = scalar_at(state.counter_buffers, arguments.count(), arguments.count() * WORD, Base.UINT)
     cell[:] = arguments.scalars(Base.UINT, 1)
 
 
-def word_at(buffers: Buffers, binding: int, offset: int) -> NDArray[np.uint32]:
-    """A view of one word."""
+def scalar_at(buffers: Buffers, binding: int, offset: int, base: Base) -> NDArray[Any]:
+    """A view of the one scalar at an offset in bytes."""
     if binding not in buffers:
         raise Failure(f"there is no buffer at binding {binding}")
-    if offset % WORD or offset >= buffers[binding].nbytes:
-        raise Failure(f"no word starts at byte {offset} of a buffer of {buffers[binding].nbytes}")
-    return buffers[binding][offset // WORD :][:1]
+    memory, size = buffers[binding].view(np.uint8), base.width // 8
+    if offset % min(size, WORD) or offset + size > len(memory):
+        raise Failure(f"no {base} starts at byte {offset} of a buffer of {len(memory)}")
+    return memory[offset : offset + size].view(DTYPES[base])
 
 
 def bind(state: GLState) -> tuple[dict[str, object], dict[Any, object]]:

@@ -24,7 +24,7 @@ from glslc.tools.shader_test.parser import Script
 from glslc.tools.shader_test.units import Unit
 from glslc.tools.shader_test.vertex_data import VertexData, read_vertex_data
 
-Buffers: TypeAlias = dict[int, NDArray[np.uint32]]  # By binding.
+Buffers: TypeAlias = dict[int, NDArray[Any]]  # By binding.
 
 
 class OpaquePart(NamedTuple):
@@ -101,7 +101,9 @@ class GLState:
 
     @cached_property
     def slots(self) -> dict[Variable, list[PortSlot]]:
-        return assign_slots(list(runnable_of(self.program.vertex).inputs.values()))
+        return assign_slots(
+            list(runnable_of(self.program.vertex).inputs.values()), are_attributes=True
+        )
 
     @cached_property
     def attribute_locations(self) -> dict[str, int]:

@@ -18,6 +18,10 @@ from glslc.tools.shader_test.parser import ScriptLine
 _HEADING = re.compile(r"(\w+)(?:\[(\d{1,4})\])?/(\w+)/(\w+)(?:/([0-3]))?")
 _STORED = {
     "float": Base.FLOAT,
+    "double": Base.DOUBLE,
+    "half": Base.FLOAT16,
+    "int64_t": Base.INT64,
+    "uint64_t": Base.UINT64,
     **dict.fromkeys(["int", "short", "byte"], Base.INT),
     **dict.fromkeys(["uint", "ushort", "ubyte"], Base.UINT),
 }

@@ -11,6 +11,7 @@ exact because interpolation returns a value unchanged if all three vertices have
 
 from typing import NamedTuple
 
+from glslc.ir.layout import WORD
 from glslc.ir.ops import CALL, CONST, LOAD
 from glslc.ir.qualifiers import Precision, Storage
 from glslc.ir.ssa.builder import Builder
@@ -81,7 +82,7 @@ def _replacements(routes: list[_Route], context: Context) -> dict[_Route, Value]
             found[route] = value
             continue
         kinds = carriers.setdefault(value, {})
-        first = kinds.setdefault((_type_of(load), varying.interpolation, varying.sampling), load)
+        first = kinds.setdefault((varying.base, varying.interpolation, varying.sampling), load)
         if first is not load:
             found[route] = first
         elif (other := next(iter(kinds.values()))) is not load:
@@ -124,9 +125,9 @@ def _remark(dead: dict[Value, str], context: Context) -> None:
         component = "." + _name(store).rpartition(".")[2]
         said.setdefault((store.access.memory, fate.replace(f"{component}`", "`")), []).append(store)
     for (memory, fate), stores in said.items():
-        if len(stores) == memory.size:
+        if sum(store.access.size for store in stores) // WORD == memory.size:
             context.remark(stores[0].location, f"`{memory.name}` {fate}, so it is removed")
-        if len(stores) != memory.size:
+        else:
             for store in stores:
                 context.remark(store.location, f"`{_name(store)}` {dead[store]}, so it is removed")
 
@@ -171,12 +172,6 @@ def _coarseness(route: _Route) -> list[int]:
     ends = [end.access.memory.variable for end in (route.store, route.load)]
     ranks = [_COARSENESS.get(each.qualifiers.precision, 0) for each in ends if each]
     return sorted(ranks, reverse=True)
-
-
-def _type_of(load: Value) -> object:
-    """SSA does not tell int from uint, but the interface does."""
-    variable = load.access.memory.variable
-    return variable.type.bases[load.access.word] if variable else load.type
 
 
 def _name(value: Value) -> str:

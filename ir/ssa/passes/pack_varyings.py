@@ -2,9 +2,11 @@
 
     out vec3 a; out vec2 b; out vec4 c      (only a.x, b.y and c.zw are read)      =>      one slot
 
-A slot is interpolated as a whole, so only components that are interpolated alike share one.
+A slot is interpolated as a whole, so only components that are interpolated alike share one. A 64-bit
+scalar takes two components, and a narrow one takes a whole one.
 """
 
+from glslc.ir.layout import WORD
 from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.context import Context
 from glslc.ir.ssa.linked import Linked
@@ -19,18 +21,24 @@ def pack_varyings(linked: Linked, context: Context) -> bool:
     kinds: dict[object, list[Varying]] = {}
     for varying in linked.varyings:
         if not varying.builtin:
-            kinds.setdefault((varying.interpolation, varying.sampling), []).append(varying)
-    slots = [alike[i : i + SLOT] for alike in kinds.values() for i in range(0, len(alike), SLOT)]
+            kind = varying.interpolation, varying.sampling, varying.base.width
+            kinds.setdefault(kind, []).append(varying)
+    slots = []
+    for alike in kinds.values():
+        room = SLOT // alike[0].base.words
+        slots += [alike[i : i + room] for i in range(0, len(alike), room)]
     outputs: dict[tuple[str, int], Access] = {}
     inputs: dict[tuple[str, int], Access] = {}
     packed = [varying for varying in linked.varyings if varying.builtin]
     for number, slot in enumerate(slots):
         name = f"slot {number}"  # No variable can have this name.
-        output = Memory(name, Storage.OUTPUT, len(slot))
-        input = Memory(name, Storage.INPUT, len(slot), readonly=True)
-        for word, old in enumerate(slot):
-            sent = outputs.setdefault((old.output, old.output_word), Access.of_word(output, word))
-            inputs[old.input, old.input_word] = Access.of_word(input, word)
+        words = slot[0].base.words
+        output = Memory(name, Storage.OUTPUT, len(slot) * words)
+        input = Memory(name, Storage.INPUT, len(slot) * words, readonly=True)
+        for word, old in zip(range(0, SLOT, words), slot, strict=False):
+            place = Access(output, word * WORD, size=words * WORD)
+            sent = outputs.setdefault((old.output, old.output_word), place)
+            inputs[old.input, old.input_word] = place._replace(memory=input)
             packed.append(Varying(sent.memory.name, sent.word, name, word, *old[4:]))
     _move(linked.producer, Storage.OUTPUT, outputs)
     _move(linked.consumer, Storage.INPUT, inputs)

@@ -10,6 +10,7 @@ from glslc.ir.qualifiers import Interpolation, Sampling
 from glslc.ir.stage import Stage
 from glslc.ir.tree.nodes import Call, Name
 from glslc.ir.tree.walk import walk
+from glslc.ir.types import Base
 from glslc.ir.varyings import Varying
 
 MAIN = " void main() {}"
@@ -118,7 +119,7 @@ def test_names_route_each_scalar_with_the_consumers_qualifiers():
         Varying("c", 0, "c", 0, sampling=Sampling.CENTROID),
         Varying("c", 1, "c", 1, sampling=Sampling.CENTROID),
         Varying("B", 0, "B", 0, Interpolation.NOPERSPECTIVE),
-        Varying("B", 1, "B", 1, Interpolation.FLAT),
+        Varying("B", 1, "B", 1, Interpolation.FLAT, base=Base.INT),
     ]
 
 
