@@ -1,6 +1,7 @@
 import pytest
 
 import glslc
+from glslc.api.shader import compilation_of
 from glslc.ir.tree.printer import print_module
 
 HELPERS = """
@@ -53,7 +54,7 @@ def test_builtin_calls_stay_whole(case):
 def test_checked_tree_is_left_as_it_was(case, disable):
     body, helper = "for (int i = 0; i < 2; i++) r += at(i + x);", "int at(int k) { return u[k]; }"
     optimised = case(body, helper, target="gles2", disable=disable).shader
-    assert print_module(optimised.module) == case(body, helper, opt=0).tree
+    assert print_module(compilation_of(optimised).module) == case(body, helper, opt=0).tree
 
 
 @pytest.mark.parametrize("opt", [0, 2])
