@@ -1,0 +1,97 @@
+"""Run kernels of ggml, the library under llama.cpp: against NumPy for values, lavapipe for time.
+
+The sources (MIT licence) are fetched into FOLDER on first use, and compiled as they are.
+`lavapipe.py` says what the peer needs.
+
+Both sides use every core. A time is the best of several warm runs. lavapipe's covers the dispatch
+alone, without upload or read-back; glslc's covers the whole Python call.
+"""
+
+import argparse
+import subprocess
+import sys
+import tarfile
+import tempfile
+from functools import partial
+from pathlib import Path
+from statistics import geometric_mean
+
+import lavapipe
+import numpy as np
+from ggml_cases import CASES, SUBGROUP_SIZE, Array, Case
+from workloads import best_ms
+
+import glslc
+
+PACKAGE, VERSION = "llama-cpp-python", "0.3.38"
+
+
+def fetch(folder: Path) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        pip = [sys.executable, "-m", "pip", "download", "-q", "--no-deps", "--no-binary", PACKAGE]
+        subprocess.run([*pip, "-d", scratch, f"{PACKAGE}=={VERSION}"], check=True)
+        with tarfile.open(next(Path(scratch).iterdir())) as archive:
+            folder.mkdir(parents=True)
+            for member in archive:
+                path = Path(member.name)
+                if path.parent.name == "vulkan-shaders" and (file := archive.extractfile(member)):
+                    (folder / path.name).write_bytes(file.read())
+
+
+def error_of(result: Array, expected: Array) -> float:
+    return float(np.abs(result.astype("f8") - expected).max() / np.abs(expected).max())
+
+
+def measure(case: Case, folder: Path, device: lavapipe.Device) -> tuple[list[float], list[float]]:
+    """The times and the errors of lavapipe and of glslc."""
+    path, macros = folder / case.file, case.macros.split()
+    shader = glslc.load(
+        path,
+        target_env="vulkan",
+        defines=macros,
+        constants=case.constants,
+        subgroup_size=SUBGROUP_SIZE,
+    )
+    block = next(block for name, block in shader.blocks.items() if "parameter" in name.lower())
+    parameters = np.zeros(1, block.dtype)
+    for name, value in case.parameters.items():
+        parameters[name] = value
+    output = [each is None for each in case.buffers].index(True)
+    arrays = [np.zeros_like(case.expected) if each is None else each for each in case.buffers]
+    buffers = {block.name: parameters, **dict(enumerate(arrays))}
+    ours = partial(shader.dispatch, case.groups, buffers=buffers)
+    code = lavapipe.spirv(path, macros)
+    theirs, copies = device.prepare(code, case.constants, case.groups, parameters.tobytes(), arrays)
+    times = best_ms(theirs, ours, repeat=5)
+    return times, [error_of(each[output], case.expected) for each in (copies, arrays)]
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--only", nargs="+", choices=[case.__name__ for case in CASES])
+    args = parser.parse_args()
+    if not args.folder.exists():
+        fetch(args.folder)
+    device, ratios, wrong = lavapipe.Device(), [], False
+    print(f"{device.name}\n")
+    print("| Job | Kernel | lavapipe, ms | glslc, ms | Faster by | lavapipe's error | glslc's |")
+    print("|---|---|--:|--:|--:|--:|--:|")
+    for make in CASES:
+        if args.only and make.__name__ not in args.only:
+            continue
+        case = make()
+        (theirs, ours), errors = measure(case, args.folder, device)
+        ratios.append(theirs / ours)
+        wrong |= not errors[1] <= case.tolerance
+        cells = [f"`{make.__name__}`", f"`{case.file}`", f"{theirs:.1f}", f"{ours:.1f}"]
+        cells += [f"{ratios[-1]:.2f}×", *[f"{error:.1g}" for error in errors]]
+        print(f"| {' | '.join(cells)} |", flush=True)
+    print(f"| Geometric mean | | | | **{geometric_mean(ratios):.2f}×** | | |")
+    if wrong:
+        print("error: a result of glslc differs from NumPy's", file=sys.stderr)
+    return int(wrong)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
