@@ -71,7 +71,11 @@ BUILTINS = {
     "gl_SubgroupID": _SUBGROUP._replace(uniform=True),
     "gl_SubgroupSize": _SUBGROUP._replace(alias="gl_SubGroupSizeARB", uniform=True),
     "gl_SubgroupInvocationID": _SUBGROUP._replace(alias="gl_SubGroupInvocationARB"),
-    **{f"gl_Subgroup{o}Mask": _SUBGROUP._replace(mask=o) for o in ("Eq", "Ge", "Gt", "Le", "Lt")},
+    **{
+        name: _SUBGROUP._replace(mask=order)
+        for order in ("Eq", "Ge", "Gt", "Le", "Lt")
+        for name in (f"gl_Subgroup{order}Mask", f"gl_SubGroup{order}MaskARB")
+    },
 }
 ALIASES = {row.alias: name for name, row in BUILTINS.items() if row.alias}
 _PLAIN = Builtin()

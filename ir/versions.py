@@ -117,7 +117,7 @@ def version_name(version: int, es: bool) -> str:
     return f"GLSL {'ES ' * es}{version // 100}.{version % 100:02}"
 
 
-_SUBGROUP_PARTS = "vote ballot shuffle shuffle_relative arithmetic clustered quad"
+_SUBGROUP_PARTS = "vote ballot shuffle shuffle_relative arithmetic clustered quad rotate"
 _SUBGROUP_EXTENSIONS = [f"KHR_shader_subgroup_{part}" for part in _SUBGROUP_PARTS.split()]
 
 _EXPLICIT = "EXT_shader_explicit_arithmetic_types"
@@ -139,6 +139,8 @@ INT16 = Availability(extensions=f"{explicit_types('int16')} AMD_gpu_shader_int16
 INT64 = Availability(extensions=f"ARB_gpu_shader_int64 {explicit_types('int64')}")
 FLOAT16 = Availability(extensions=f"{explicit_types('float16')} AMD_gpu_shader_half_float")
 DOUBLE = Availability(400, NEVER, f"ARB_gpu_shader_fp64 {explicit_types('float64')}")
+
+MEMORY_SCOPES = Availability(extensions="KHR_memory_scope_semantics")
 
 LIBRARY = Language(extensions=frozenset([_EXPLICIT]))  # What the built-in functions are written in.
 
@@ -169,6 +171,10 @@ _OFFERED = {
         EXT_null_initializer EXT_shared_memory_block
         EXT_shader_16bit_storage EXT_shader_8bit_storage {EXPLICIT_TYPES} {_SUBGROUP_TYPES}
         KHR_shader_subgroup_basic {" ".join(_SUBGROUP_EXTENSIONS)}""",
+    Availability(420, 310): """
+        EXT_expect_assume EXT_shader_atomic_float EXT_shader_atomic_float2 EXT_shader_atomic_int64
+        KHR_memory_scope_semantics""",
+    Availability(450, 300): "EXT_integer_dot_product",
     Availability(150): "ARB_gpu_shader_fp64 ARB_vertex_attrib_64bit",
     Availability(400): "AMD_gpu_shader_half_float AMD_gpu_shader_int16 ARB_gpu_shader_int64",
     Availability(es=100): """
@@ -205,15 +211,15 @@ UNSUPPORTED_EXTENSIONS = (
     "EXT_blend_func_extended", "EXT_buffer_reference", "EXT_device_group", "EXT_draw_instanced",
     "EXT_fragment_", "EXT_geometry_", "EXT_gpu_shader4", "EXT_mesh_shader", "EXT_multiview",
     "EXT_primitive_bounding_box", "EXT_ray_", "EXT_shader_16bit_storage",
-    "EXT_shader_8bit_storage", "EXT_shader_atomic_", "EXT_shader_explicit_arithmetic_types",
+    "EXT_shader_8bit_storage", "EXT_shader_explicit_arithmetic_types",
     "EXT_shader_framebuffer_fetch", "EXT_shader_image_int64", "EXT_shader_image_load_store",
     "EXT_shader_non_constant_global_initializers", "EXT_shader_pixel_local_storage",
     "EXT_shader_samples_identical", "EXT_shader_subgroup_extended_types",
     "EXT_spirv_intrinsics", "EXT_subgroup_uniform_control_flow", "EXT_tessellation_",
-    "KHR_blend_equation_advanced", "KHR_cooperative_matrix", "KHR_memory_scope_semantics",
-    "KHR_shader_subgroup_rotate", "OES_geometry_", "OES_primitive_bounding_box",
+    "KHR_blend_equation_advanced", "KHR_cooperative_matrix",
+    "OES_geometry_", "OES_primitive_bounding_box",
     "OES_tessellation_", "OES_viewport_array", "EXT_bfloat16", "EXT_control_flow_attributes2",
-    "EXT_expect_assume", "EXT_float_e", "EXT_integer_dot_product", "EXT_maximal_reconvergence",
+    "EXT_float_e", "EXT_maximal_reconvergence",
     "EXT_opacity_micromap", "EXT_post_depth_coverage", "EXT_shader_quad_control",
     "EXT_shader_tile_image", "EXT_spec_constant_composites", "EXT_subgroupuniform_qualifier",
     "EXT_texture_offset_non_const", "KHR_compute_shader_derivatives",

@@ -3,9 +3,10 @@
 How each variable behaves is in `ir/builtin_variables.py`.
 """
 
+from glslc.ir.memory_model import Scope, Semantics, StorageSemantics
 from glslc.ir.qualifiers import Storage
 from glslc.ir.stage import Stage
-from glslc.ir.versions import ALWAYS, NEVER, VULKAN, Availability, TargetEnv
+from glslc.ir.versions import ALWAYS, MEMORY_SCOPES, NEVER, VULKAN, Availability, TargetEnv
 
 _VERTEX, _FRAGMENT, _COMPUTE = Stage
 _IN, _OUT, _UNIFORM = Storage.INPUT, Storage.OUTPUT, Storage.UNIFORM
@@ -18,6 +19,7 @@ _SAMPLES = Availability(400, 320, "ARB_sample_shading OES_sample_variables")
 _DISPATCH = Availability(430, 310, "ARB_compute_shader")
 _SUBGROUP = Availability(extensions="KHR_shader_subgroup_basic")
 _MASKS = " ".join(f"gl_Subgroup{order}Mask" for order in ("Eq", "Ge", "Gt", "Le", "Lt"))
+_ARB_MASKS = _MASKS.replace("group", "Group").replace("Mask", "MaskARB")
 _MATRICES = " ".join(
     f"gl_{name}Matrix{variant}{size}"
     for name, size in [
@@ -75,7 +77,7 @@ VARIABLES: list[tuple[Stage | None, Storage, Availability, str]] = [
     (None, _IN, _SUBGROUP, "uint gl_SubgroupSize gl_SubgroupInvocationID"),
     (None, _IN, Availability(extensions="KHR_shader_subgroup_ballot"), f"uvec4 {_MASKS}"),
     (None, _IN, Availability(extensions="ARB_shader_ballot"),
-        "uint gl_SubGroupSizeARB gl_SubGroupInvocationARB"),
+        f"uint gl_SubGroupSizeARB gl_SubGroupInvocationARB; uint64_t {_ARB_MASKS}"),
     (None, _UNIFORM, Availability(110, 100, only=_OPENGL), "gl_DepthRangeParameters gl_DepthRange"),
     (None, _UNIFORM, _SAMPLES._replace(only=_OPENGL), "int gl_NumSamples"),
     (None, _UNIFORM, COMPATIBILITY,
@@ -153,6 +155,11 @@ LIMITS: list[tuple[Availability, str]] = [
     (Availability(440, NEVER, "ARB_enhanced_layouts"),
         "MaxTransformFeedbackBuffers=4 MaxTransformFeedbackInterleavedComponents=64"),
     (Availability(450, 320, "ARB_ES3_1_compatibility OES_sample_variables"), "MaxSamples=4"),
+    (MEMORY_SCOPES, " ".join(
+        f"{kind.__name__}{name.title().replace('_', '')}={value}"
+        for kind in (Scope, Semantics, StorageSemantics)
+        for name, value in kind.__members__.items()
+    )),
 ]  # fmt: skip
 
 # The limit on each array that a shader sizes for itself.

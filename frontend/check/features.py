@@ -5,6 +5,7 @@ Keywords are the lexer's business, and layout qualifiers and built-ins have tabl
 
 from typing import NamedTuple
 
+from glslc.ir.types import Base
 from glslc.ir.versions import EXPLICIT_TYPES, NEVER, VULKAN, Availability, TargetEnv
 
 
@@ -46,6 +47,21 @@ COMMA_IN_SIZES = _row("a comma in an array size", NEVER, 100, es_until=300)
 CONSTANT_CALLS = _row("a built-in function in a constant expression", 120, 100)
 DROPPING_RESTRICT = _row("passing a restrict image to a plain parameter", 420, 310)
 INTERPOLANT_SWIZZLES = _row("interpolating a swizzle", 440)
+SUBGROUP_TYPES = {
+    base: _row(
+        f"a subgroup op on {base}",
+        NEVER,
+        NEVER,
+        f"EXT_shader_subgroup_extended_types_{part}",
+    )
+    for part, bases in [
+        ("int8", (Base.INT8, Base.UINT8)),
+        ("int16", (Base.INT16, Base.UINT16)),
+        ("int64", (Base.INT64, Base.UINT64)),
+        ("float16", (Base.FLOAT16,)),
+    ]
+    for base in bases
+}
 NONUNIFORM = _row("nonuniformEXT", NEVER, NEVER, "EXT_nonuniform_qualifier")
 DEBUG_PRINTF = _row("debugPrintfEXT", NEVER, NEVER, "EXT_debug_printf")
 ASSERT = _row("assert", NEVER, NEVER, "GLSLC_assert")

@@ -9,13 +9,20 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 from glslc.frontend.library import catalogue
-from glslc.frontend.library.overload import BuiltinParameter, Demand, Overload, single_op
+from glslc.frontend.library.overload import (
+    BuiltinParameter,
+    Demand,
+    Overload,
+    single_op,
+    with_scope,
+)
 from glslc.frontend.library.widths import AS_WRITTEN, WIDTHS, Widths, has_arithmetic, widths_of
 from glslc.ir.ops import Op
 from glslc.ir.qualifiers import Qualifiers, Storage
 from glslc.ir.tree.nodes import Variable
+from glslc.ir.tree.traits import Trait
 from glslc.ir.types import UINT, Array, Member, Struct
-from glslc.ir.versions import Language
+from glslc.ir.versions import MEMORY_SCOPES, Language
 
 __all__ = ["BuiltinParameter", "Demand", "Overload", "widths_of"]
 
@@ -38,7 +45,7 @@ def overloads(name: str, language: Language, widths: Widths = WIDTHS) -> Sequenc
 
     Only the given widths are instantiated, so a call on 32-bit types never pays for the others.
     """
-    return _distinct(
+    found = _distinct(
         overload
         for width in widths
         for group in catalogue.groups(name, width)
@@ -46,6 +53,9 @@ def overloads(name: str, language: Language, widths: Widths = WIDTHS) -> Sequenc
         for overload in group.overloads
         if width == AS_WRITTEN or has_arithmetic(language, overload.types)
     )
+    if language.has(MEMORY_SCOPES):
+        found += tuple([with_scope(each) for each in found if Trait.SCOPED in each.traits])
+    return found
 
 
 @lru_cache(maxsize=1024)

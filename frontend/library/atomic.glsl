@@ -38,7 +38,11 @@ uint atomicCounterCompSwapARB(atomic_uint c, uint compare, uint data) {
 
 // 8.11 Atomic memory functions.
 
+#trait scoped atomicAdd atomicMin atomicMax atomicAnd atomicOr atomicXor atomicExchange
+#trait scoped atomicCompSwap
+
 #section desktop=430 es=310 extensions=ARB_shader_storage_buffer_object,ARB_compute_shader
+    or extensions=EXT_shader_atomic_int64 widths=64
 
 integer atomicAdd(memory integer mem, integer data) { return __atomic_iadd(mem, data); }
 int atomicMin(memory int mem, int data) { return __atomic_imin(mem, data); }
@@ -52,3 +56,32 @@ integer atomicExchange(memory integer mem, integer data) { return __atomic_excha
 integer atomicCompSwap(memory integer mem, integer compare, integer data) {
     return __atomic_comp_swap(mem, compare, data);
 }
+
+#section extensions=EXT_shader_atomic_float widths=32,64
+    or extensions=EXT_shader_atomic_float2 widths=16
+
+float atomicAdd(memory float mem, float data) { return __atomic_fadd(mem, data); }
+float atomicExchange(memory float mem, float data) { return __atomic_exchange(mem, data); }
+
+#section extensions=EXT_shader_atomic_float2 widths=16,32,64
+
+float atomicMin(memory float mem, float data) { return __atomic_fmin(mem, data); }
+float atomicMax(memory float mem, float data) { return __atomic_fmax(mem, data); }
+
+// GL_KHR_memory_scope_semantics. An atomic load is an update that changes nothing.
+
+#trait only_loads atomicLoad imageAtomicLoad
+#trait only_stores atomicStore imageAtomicStore
+
+#define ORDERING scope int32_t scope, storage int32_t storage, semantics int32_t sem
+
+#section extensions=KHR_memory_scope_semantics or extensions=EXT_shader_atomic_int64 widths=64
+
+integer atomicLoad(memory integer mem, ORDERING) { return __atomic_ior(mem, integer(0)); }
+void atomicStore(memory integer mem, integer data, ORDERING) { __atomic_exchange(mem, data); }
+
+#section extensions=EXT_shader_atomic_float widths=32,64
+    or extensions=EXT_shader_atomic_float2 widths=16
+
+float atomicLoad(memory float mem, ORDERING) { return __atomic_fadd(mem, -0.0); }
+void atomicStore(memory float mem, float data, ORDERING) { __atomic_exchange(mem, data); }

@@ -6,14 +6,16 @@ from functools import cache, reduce
 
 from glslc.frontend.library import catalogue
 from glslc.frontend.library.generics import substitute
-from glslc.frontend.library.overload import Overload, single_op
+from glslc.frontend.library.overload import Demand, Overload, single_op
 from glslc.frontend.library.widths import WIDTHS, resize_body
 from glslc.frontend.syntax import nodes as syntax
 from glslc.frontend.syntax.parser import parse_snippet
 from glslc.ir.source import Location
-from glslc.ir.tree.nodes import Call, Expression, Function, Operation
+from glslc.ir.tree import nodes as tree
+from glslc.ir.tree.nodes import Call, Evaluate, Expression, Function, Name, Operation
 from glslc.ir.tree.traits import Trait
-from glslc.ir.types import Numeric, numeric
+from glslc.ir.tree.walk import walk
+from glslc.ir.types import VOID, Numeric, numeric
 
 
 class Bodies:
@@ -28,7 +30,10 @@ class Bodies:
         """Build a call. Arguments have the parameters' types, and those for `out` are Names."""
         if op := single_op(overload):
             return Operation(overload.result, op, tuple(arguments), at)
-        return Call(overload.result, self.function(_body_signature(overload)), tuple(arguments), at)
+        function = self.function(_body_signature(overload))
+        if any(parameter.demand is Demand.MEMORY for parameter in overload.parameters):
+            return _in_place(function, arguments, at)
+        return Call(overload.result, function, tuple(arguments), at)
 
     def product(self, left: Expression, right: Expression, at: Location) -> Expression:
         """Build the product of a matrix with a matrix or vector of a matching size."""
@@ -51,6 +56,17 @@ class Bodies:
         checked.name, checked.builtin = overload.name, True
         checked.traits = overload.traits
         return checked
+
+
+def _in_place(function: Function, arguments: Sequence[Expression], at: Location) -> Expression:
+    """The one atomic op of a function, applied to the arguments. A call would copy its memory."""
+    given = dict(zip(function.parameters, arguments, strict=True))
+    [atomic] = [node for node in walk(function.body or ()) if isinstance(node, Operation)]
+    operands = [given[x.variable] if isinstance(x, Name) else x for x in atomic.arguments]
+    result = Operation(atomic.type, atomic.op, tuple(operands), at)
+    if function.result.type is VOID:
+        return tree.Sequence((Evaluate(result, at),), None, at)
+    return result
 
 
 def _definition(signature: str) -> Overload:

@@ -54,7 +54,11 @@ def _families() -> list[list[Binding]]:
         any_of("genIntegerType", "IU"),
         any_of("genBitsType", "IUB"),
         [_vectors(n) for n in (1, *_SIZES)],
-        [{f"{base.prefix}vec": _vector(base, n) for base in CORE_BASES} for n in _SIZES],
+        [
+            {f"{base.prefix}vec": _vector(base, n) for base in CORE_BASES}
+            | {"u32vec": f"u32vec{n}"}
+            for n in _SIZES
+        ],
         [{"integer": "int"}, {"integer": "uint"}],
         [_matrices(columns, rows) for columns in _SIZES for rows in _SIZES],
     ]

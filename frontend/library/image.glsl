@@ -26,6 +26,8 @@ void imageStore(writes gimage<IMAGES> s, Texel P, gvec4 data) {
 gvec4 imageLoad(reads gimage<MULTISAMPLED> s, Texel P, int index) { return gvec4(0); }
 void imageStore(writes gimage<MULTISAMPLED> s, Texel P, int index, gvec4 data) {}
 
+#trait scoped imageAtomicAdd imageAtomicMin imageAtomicMax imageAtomicAnd imageAtomicOr
+#trait scoped imageAtomicXor imageAtomicExchange imageAtomicCompSwap
 #section desktop=420 es=320 extensions=ARB_shader_image_load_store,OES_shader_image_atomic late
 
 gscalar imageAtomicAdd(updates iuimage<IMAGES> s, Texel P, gscalar data) {
@@ -93,3 +95,35 @@ float imageAtomicExchange(updates image<IMAGES> s, Texel P, float data) {
 float imageAtomicExchange(updates image<MULTISAMPLED> s, Texel P, int index, float data) {
     return 0.0;
 }
+
+#section extensions=EXT_shader_atomic_float late
+
+float imageAtomicAdd(updates image<IMAGES> s, Texel P, float data) {
+    return __atomic_fadd(IMAGE_WORD(s, P), data);
+}
+float imageAtomicAdd(updates image<MULTISAMPLED> s, Texel P, int index, float data) { return 0.0; }
+
+#section extensions=EXT_shader_atomic_float2 late
+
+float imageAtomicMin(updates image<IMAGES> s, Texel P, float data) {
+    return __atomic_fmin(IMAGE_WORD(s, P), data);
+}
+float imageAtomicMax(updates image<IMAGES> s, Texel P, float data) {
+    return __atomic_fmax(IMAGE_WORD(s, P), data);
+}
+float imageAtomicMin(updates image<MULTISAMPLED> s, Texel P, int index, float data) { return 0.0; }
+float imageAtomicMax(updates image<MULTISAMPLED> s, Texel P, int index, float data) { return 0.0; }
+
+// The texel of an atomic format is one word, so a plain access to it is already atomic.
+
+#trait loads_image imageAtomicLoad
+#section extensions=KHR_memory_scope_semantics late
+
+gscalar imageAtomicLoad(updates gimage<IMAGES> s, Texel P, ORDERING) { return imageLoad(s, P).x; }
+void imageAtomicStore(updates gimage<IMAGES> s, Texel P, gscalar data, ORDERING) {
+    imageStore(s, P, gvec4(data));
+}
+gscalar imageAtomicLoad(updates gimage<MULTISAMPLED> s, Texel P, int index, ORDERING) {
+    return gscalar(0);
+}
+void imageAtomicStore(updates gimage<MULTISAMPLED> s, Texel P, int index, gscalar data, ORDERING) {}

@@ -46,8 +46,12 @@ genIntegerType bitfieldInsert(genIntegerType base, genIntegerType insert, int of
 }
 
 genIntegerType bitfieldReverse(genIntegerType value) { return __bitfield_reverse(value); }
-genIType bitCount(genIntegerType value) { return __bit_count(value); }
+
+#section desktop=400 es=310 extensions=INTEGER_FUNCTIONS or extensions=EXPLICIT_TYPES widths=8,16,64
+    componentwise foldable
+
+genIType bitCount(genIntegerType value) { return int(__bit_count(value)); }
 // `value & -value` keeps only the lowest set bit.
 genIType findLSB(genIntegerType value) { return findMSB(uint(value & -value)); }
-genIType findMSB(genIType value) { return findMSB(uint(value ^ (value >> 31))); }
-genIType findMSB(genUType value) { return __ufind_msb(value); }
+genIType findMSB(genIType value) { return findMSB(uint(value ^ (value >> WIDTH - 1))); }
+genIType findMSB(genUType value) { return int(__ufind_msb(value)); }

@@ -20,6 +20,15 @@ void memoryBarrierAtomicCounter() {}
 void memoryBarrierBuffer() {}
 void memoryBarrierImage() {}
 
+// GL_KHR_memory_scope_semantics. The checker turns a control barrier for the whole workgroup into
+// `barrier()`, so this one is for a subgroup.
+
+#trait subgroup_barrier controlBarrier
+#section extensions=KHR_memory_scope_semantics
+
+void memoryBarrier(ORDERING) {}
+void controlBarrier(scope int execution, ORDERING) {}
+
 // 8.19 Shader invocation group functions.
 
 #section desktop=460
@@ -57,3 +66,10 @@ uint64_t clockARB() { return pack64(clock2x32ARB()); }
 
 uvec2 clockRealtime2x32EXT() { return uvec2(__clock(), 0u); }
 uint64_t clockRealtimeEXT() { return pack64(clockRealtime2x32EXT()); }
+
+// These are hints to an optimiser, and change no value.
+
+#section extensions=EXT_expect_assume widths=8,16,32,64
+
+void assumeEXT(bool condition) {}
+genBitsType expectEXT(genBitsType value, genBitsType expected) { return value; }

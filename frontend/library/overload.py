@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cache
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from typing import NamedTuple
 from glslc.ir.ops import OPS, Op
 from glslc.ir.qualifiers import Direction
 from glslc.ir.tree.traits import Trait
-from glslc.ir.types import Type
+from glslc.ir.types import Base, Type, numeric
 
 _ONE_CALL = re.compile(r"\{\s*(?:return )?__(\w+)\(([\w, ]*)\);\s*\}")
 
@@ -26,6 +26,9 @@ class Demand(StrEnum):
     READ = "reads"  # An image that is not writeonly.
     WRITE = "writes"  # An image that is not readonly.
     ATOMIC = "updates"  # An image that is neither, of format r32i, r32ui or r32f.
+    SCOPE = "scope"  # A constant, one of gl_Scope*.
+    STORAGE = "storage"  # A constant, made of gl_StorageSemantics* bits.
+    SEMANTICS = "semantics"  # A constant, made of gl_Semantics* bits.
 
 
 class BuiltinParameter(NamedTuple):
@@ -48,6 +51,7 @@ class Overload:
     body: str = field(repr=False)
     bindings: tuple[Mapping[str, str], ...] = field(repr=False)
     width: int
+    unscoped: "Overload | None" = field(default=None, repr=False)  # See `with_scope`.
 
     @property
     def foldable(self) -> bool:
@@ -68,3 +72,15 @@ def single_op(overload: Overload) -> Op | None:
     match = _ONE_CALL.fullmatch(overload.body)
     in_order = ", ".join(parameter.name for parameter in overload.parameters)
     return OPS.get(match[1]) if match and match[2] == in_order else None
+
+
+@cache
+def with_scope(atomic: Overload) -> Overload:
+    """The form of an atomic that ends in a scope, storage classes and semantics.
+
+    One that compares takes the last two again, for when the comparison fails.
+    """
+    compares = any(parameter.name == "compare" for parameter in atomic.parameters)
+    demands = [Demand.SCOPE, *[Demand.STORAGE, Demand.SEMANTICS] * (1 + compares)]
+    added = [BuiltinParameter(demand, numeric(Base.INT), demand=demand) for demand in demands]
+    return replace(atomic, parameters=(*atomic.parameters, *added), unscoped=atomic)

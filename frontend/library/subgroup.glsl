@@ -18,13 +18,13 @@ void subgroupMemoryBarrierImage() {}
 
 void subgroupMemoryBarrierShared() {}
 
-#section extensions=KHR_shader_subgroup_vote widths=8,16,32,64
+#section extensions=KHR_shader_subgroup_vote widths=8,16,32,64 extended_types
 
 bool subgroupAny(bool value) { return __vote_any(value); }
 bool subgroupAll(bool value) { return !subgroupAny(!value); }
 bool subgroupAllEqual(genType value) { return subgroupAll(value == subgroupBroadcastFirst(value)); }
 
-#section extensions=KHR_shader_subgroup_ballot widths=8,16,32,64
+#section extensions=KHR_shader_subgroup_ballot widths=8,16,32,64 extended_types
 
 genType subgroupBroadcast(genType value, uint32_t id) { return __shuffle(value, id); }
 genType subgroupBroadcastFirst(genType value) { return __read_first(value); }
@@ -63,21 +63,31 @@ uint subgroupBallotFindMSB(uvec4 value) {
     return uint(max(found.x, found.y | 32));
 }
 
-#section extensions=KHR_shader_subgroup_shuffle widths=8,16,32,64
+#section extensions=KHR_shader_subgroup_shuffle widths=8,16,32,64 extended_types
 
 genType subgroupShuffle(genType value, uint32_t id) { return __shuffle(value, id); }
 genType subgroupShuffleXor(genType value, uint32_t mask) { return __shuffle(value, LANE ^ mask); }
 
-#section extensions=KHR_shader_subgroup_shuffle_relative widths=8,16,32,64
+#section extensions=KHR_shader_subgroup_shuffle_relative widths=8,16,32,64 extended_types
 
 genType subgroupShuffleUp(genType value, uint32_t delta) { return __shuffle(value, LANE - delta); }
 genType subgroupShuffleDown(genType value, uint32_t delta) {
     return __shuffle(value, LANE + delta);
 }
 
+#section extensions=KHR_shader_subgroup_rotate widths=8,16,32,64 extended_types
+
+genType subgroupRotate(genType value, uint32_t delta) {
+    return __shuffle(value, (LANE + delta) & (LANES - 1u));
+}
+genType subgroupClusteredRotate(genType value, uint32_t delta, cluster uint32_t n) {
+    uint32_t within = min(n, LANES) - 1u;
+    return __shuffle(value, (LANE & ~within) | ((LANE + delta) & within));
+}
+
 // Lanes 4k to 4k + 3 are the pixels (0, 0), (1, 0), (0, 1) and (1, 1) of a quad.
 
-#section extensions=KHR_shader_subgroup_quad widths=8,16,32,64
+#section extensions=KHR_shader_subgroup_quad widths=8,16,32,64 extended_types
 
 genType subgroupQuadBroadcast(genType value, uint32_t id) {
     return __shuffle(value, LANE & ~3u | id);
@@ -102,7 +112,7 @@ genFType __from_key(genIType key) { return __bits2f(__flip_negative(key)); }
 genIType __min_key(genFType x) { return __bcsel(isnan(x), ~SIGN_BIT, __to_key(x)); }
 genIType __max_key(genFType x) { return __bcsel(isnan(x), SIGN_BIT, __to_key(x)); }
 
-#section extensions=KHR_shader_subgroup_arithmetic widths=8,16,32,64 componentwise
+#section extensions=KHR_shader_subgroup_arithmetic widths=8,16,32,64 extended_types componentwise
 
 genFType subgroupAdd(genFType x) { return __reduce_fadd(x); }
 genIntegerType subgroupAdd(genIntegerType x) { return __reduce_iadd(x); }
@@ -159,7 +169,7 @@ genBType subgroupExclusiveOr(genBType x) { return bool(__exclusive_ior(int(x)));
 genIntegerType subgroupExclusiveXor(genIntegerType x) { return __exclusive_ixor(x); }
 genBType subgroupExclusiveXor(genBType x) { return bool(__exclusive_ixor(int(x))); }
 
-#section extensions=KHR_shader_subgroup_clustered widths=8,16,32,64 componentwise
+#section extensions=KHR_shader_subgroup_clustered widths=8,16,32,64 extended_types componentwise
 
 genFType subgroupClusteredAdd(genFType x, cluster uint32_t n) { return __cluster_fadd(x, n); }
 genIntegerType subgroupClusteredAdd(genIntegerType x, cluster uint32_t n) {

@@ -4,7 +4,15 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from glslc.ir import versions
-from glslc.ir.versions import ALWAYS, NEVER, VULKAN, Availability, Language, TargetEnv
+from glslc.ir.versions import (
+    ALWAYS,
+    MEMORY_SCOPES,
+    NEVER,
+    VULKAN,
+    Availability,
+    Language,
+    TargetEnv,
+)
 
 
 class Terminal(StrEnum):
@@ -85,6 +93,8 @@ _QUALIFIERS = {
     "coherent readonly restrict volatile writeonly": Availability(
         420, 310, f"{_IMAGES} {_BUFFERS}"
     ),
+    """devicecoherent queuefamilycoherent workgroupcoherent subgroupcoherent
+    nonprivate""": MEMORY_SCOPES,
     "buffer": Availability(430, 310, _BUFFERS),
     "shared": Availability(430, 310, "ARB_compute_shader"),
 }

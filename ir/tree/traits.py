@@ -15,3 +15,7 @@ class Trait(StrEnum):
     UNPACKS = "unpacks"  # It decodes floats from bits, which may spell a NaN.
     SUBGROUP_BARRIER = "subgroup_barrier"  # It orders the memory accesses of a subgroup.
     CONSTANT_LANE = "constant_lane"  # Other compilers take only a constant for its lane's number.
+    EXTENDED_TYPES = "extended_types"  # A subgroup op. Each sized type needs its own extension.
+    SCOPED = "scoped"  # An atomic that may also be given a scope and semantics.
+    ONLY_LOADS = "only_loads"  # An atomic that writes nothing.
+    ONLY_STORES = "only_stores"  # An atomic that reads nothing.

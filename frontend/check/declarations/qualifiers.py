@@ -31,6 +31,7 @@ class Category(IntEnum):
     OTHER_STAGES = 10
 
 
+_COHERENCE = "coherent devicecoherent queuefamilycoherent workgroupcoherent subgroupcoherent"
 _WORDS = {
     Category.PRECISE: "precise",
     Category.INVARIANT: "invariant",
@@ -39,7 +40,7 @@ _WORDS = {
     Category.CONST: "const",
     Category.STORAGE: "in out inout attribute varying uniform buffer shared",
     Category.PRECISION: "lowp mediump highp",
-    Category.MEMORY: "coherent volatile restrict readonly writeonly",
+    Category.MEMORY: f"{_COHERENCE} nonprivate volatile restrict readonly writeonly",
     Category.LAYOUT: "layout",
     Category.NONUNIFORM: "nonuniformEXT",
     Category.OTHER_STAGES: "patch",
@@ -47,6 +48,7 @@ _WORDS = {
 _KINDS = {word: kind for kind, words in _WORDS.items() for word in words.split()}
 
 _INTERPOLATED = sites.VARYINGS | {sites.IO_BLOCK, sites.IO_MEMBER}
+_UNIFORMS = {sites.UNIFORM, sites.UNIFORM_BLOCK, sites.UNIFORM_MEMBER}
 # The sites that allow each kind of qualifier, or for the commonest kinds those that forbid it.
 _ONLY_AT: dict[Category, Set[Site]] = {
     Category.INVARIANT: _INTERPOLATED | sites.COLOR_OUTPUTS,
@@ -94,6 +96,9 @@ def read(cx: Analysis, qualifiers: syntax.Qualifiers) -> QualifierSet:
             cx.reject(at, "not supported: subroutines")
         kind = _KINDS[name]
         if kind is Category.MEMORY:
+            if name in _COHERENCE.split():
+                for earlier in written.memory.intersection(_COHERENCE.split()) - {name}:
+                    cx.error(at, f"'{name}' cannot be combined with '{earlier}'")
             written.memory |= {name}
         elif kind is Category.LAYOUT:
             written.options += qualifier.options
@@ -119,6 +124,8 @@ def resolve(
     if not written.words:
         return Qualifiers(precision=precision) if precision else _NO_QUALIFIERS
     for kind, qualifier in written.words.items():
+        if kind is Category.MEMORY and written.memory == {"nonprivate"} and site in _UNIFORMS:
+            continue  # It is the one memory qualifier that samplers and uniform blocks may have.
         if site in _NOT_AT.get(kind, ()) or site not in _ONLY_AT.get(kind, {site}):
             cx.error(qualifier.location, f"'{qualifier.name}' cannot be used on {site}")
         elif kind is Category.MEMORY and not _is_memory(site, type):

@@ -9,6 +9,7 @@ from glslc.frontend import library
 from glslc.frontend.check import builtins, features, names, places
 from glslc.frontend.check.context import Analysis, Rejected
 from glslc.frontend.check.conversions import convert
+from glslc.frontend.check.expressions import ordering
 from glslc.frontend.check.expressions.operators import effects
 from glslc.frontend.check.expressions.overloads import (
     Candidate,
@@ -49,6 +50,7 @@ _FORBIDDEN = {
     Demand.WRITE: {"readonly"},
     Demand.ATOMIC: {"readonly", "writeonly"},
 }
+_USES = {Trait.ONLY_LOADS: Demand.READ, Trait.ONLY_STORES: Demand.WRITE}
 
 
 def call(cx: Analysis, node: syntax.Call, arguments: list[Expression]) -> Expression:
@@ -119,6 +121,11 @@ def _invoke(
 ) -> Expression:
     if isinstance(callee, Function):
         return Call(callee.result.type, callee, tuple(arguments), at)
+    if ordering.is_ordered(callee):
+        return ordering.invoke(cx, callee, arguments, at)
+    needs_types = Trait.EXTENDED_TYPES in callee.traits and not cx.private
+    if needs_types and (feature := features.SUBGROUP_TYPES.get(arguments[0].type.bases[0])):
+        cx.tolerate(feature, at)
     if Trait.DERIVATIVE in callee.traits and isinstance(arguments[0], Constant):
         return Constant(callee.result, (0,) * callee.result.size, at)  # Section 4.3.3.
     result = cx.bodies.call(callee, arguments, at)
@@ -161,7 +168,8 @@ def _check_argument(
     cx: Analysis, callee: Candidate, position: int, value: Expression, written: syntax.Expression
 ) -> None:
     parameter, at = callee.parameters[position], written.location
-    if parameter.direction is not Direction.OUT:
+    only_written = position == 0 and Trait.ONLY_STORES in callee.traits
+    if parameter.direction is not Direction.OUT and not only_written:
         places.check_readable(cx, value, at)
     if parameter.direction is not Direction.IN:
         places.check_writable(cx, value, written)
@@ -171,7 +179,7 @@ def _check_argument(
         _check_image_argument(cx, parameter, value, at)
     elif parameter.demand:
         assert isinstance(callee, Overload)
-        if problem := _unmet(cx, parameter, value, written):
+        if problem := _unmet(cx, callee, parameter, value, written):
             cx.reject(at, f"argument {position + 1} of '{callee.name}' must {problem}")
 
 
@@ -189,7 +197,11 @@ def _check_image_argument(
 
 
 def _unmet(
-    cx: Analysis, parameter: library.BuiltinParameter, value: Expression, written: syntax.Expression
+    cx: Analysis,
+    callee: Overload,
+    parameter: library.BuiltinParameter,
+    value: Expression,
+    written: syntax.Expression,
 ) -> str | None:
     """The demand that a built-in's argument fails, worded to follow "must", or None."""
     variable = root(value)
@@ -202,6 +214,10 @@ def _unmet(
         case Demand.CLUSTER if isinstance(value, Constant):
             size = integer_value(value)
             return "be a power of two" if size < 1 or size & (size - 1) else None
+        case Demand.SCOPE | Demand.STORAGE | Demand.SEMANTICS:
+            if not isinstance(value, Constant):
+                return "be a constant expression"
+            return ordering.unmet(parameter.demand, integer_value(value))
         case Demand.INTERPOLANT:
             if storage is not Storage.INPUT or value.type != parameter.type:
                 return "be an input of the shader, or a part of one"
@@ -210,9 +226,11 @@ def _unmet(
         case Demand.MEMORY:
             if storage not in (Storage.BUFFER, Storage.SHARED) or value.type != parameter.type:
                 return f"be a buffer or shared variable of type {parameter.type}"
-            places.check_writable(cx, value, written)
+            if Trait.ONLY_LOADS not in callee.traits:
+                places.check_writable(cx, value, written)
         case Demand.READ | Demand.WRITE | Demand.ATOMIC:
-            if words := places.memory_qualifiers(value) & _FORBIDDEN[parameter.demand]:
+            use = next((_USES[trait] for trait in callee.traits & _USES.keys()), parameter.demand)
+            if words := places.memory_qualifiers(value) & _FORBIDDEN[use]:
                 return f"not be {min(words)}"
             is_atomic = parameter.demand is Demand.ATOMIC and storage is Storage.UNIFORM
             if is_atomic and not places.layout_qualifiers(value) & ATOMIC_FORMATS:

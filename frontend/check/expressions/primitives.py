@@ -19,7 +19,9 @@ def _result(op: Op, arguments: list[Expression]) -> Type:
     if op.result is Kind.VOID:
         return VOID
     types = [type for argument in arguments if isinstance(type := argument.type, Numeric)]
-    if op.result is Kind.ANY:
+    if op.is_atomic:  # Images are stored as words, whatever the type of their texels.
+        base = types[-1].base
+    elif op.result is Kind.ANY:
         base = types[op.operands.index(Kind.ANY) if op.operands else 0].base
     else:
         kind = op.type_for([KINDS[type.base] for type in types])

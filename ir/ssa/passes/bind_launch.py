@@ -204,6 +204,10 @@ class _Bind(Sweep):
     def computed(self, memory: Memory, word: int, type: Kind) -> Value | None:
         """A word of an input that follows from where the invocation runs, if it is one."""
         name, shape, row = memory.name, self.launch.shape, builtin(memory.name)
+        if row.mask and type is Kind.I64:
+            halves = [self.subgroup_mask(row.mask, half) for half in (0, 1)]
+            low, high = [self.builder.operate(ops.OPS["u2u"], [half], type) for half in halves]
+            return self.emit("ior", low, self.emit("ishl", high, 32))
         if row.mask:
             return self.subgroup_mask(row.mask, word)
         if name == "gl_SubgroupSize":
