@@ -13,13 +13,14 @@ from glslc.frontend import library
 from glslc.frontend.check import builtins
 from glslc.frontend.check.features import ARRAY_VALUES, INTEGER_OPERATORS
 from glslc.frontend.syntax.keywords import Terminal, classify
+from glslc.ir import versions
 from glslc.ir.builtin_variables import builtin
 from glslc.ir.errors import CompileError
 from glslc.ir.ops import Op
 from glslc.ir.qualifiers import Storage
 from glslc.ir.source import Location
 from glslc.ir.tree.nodes import Module, Variable
-from glslc.ir.types import Struct, parts
+from glslc.ir.types import Base, Struct, parts
 from glslc.ir.varyings import Varying
 from glslc.ir.versions import Language
 from glslc.lowering.to_glsl import can_write, global_names, write
@@ -27,6 +28,13 @@ from glslc.lowering.to_glsl import can_write, global_names, write
 # The others expand built-ins, or choose instructions and slots, which is the GPU driver's work.
 _PHASES = (Phase.TREE, Phase.OPTIMISE, Phase.LINK)
 _PRIVATE = (Storage.TEMPORARY, Storage.CONSTANT)
+_STORABLE = {  # The types that an extension can bring without their arithmetic.
+    Base.FLOAT16: versions.FLOAT16,
+    Base.INT16: versions.INT16,
+    Base.UINT16: versions.INT16,
+    Base.INT8: versions.INT8,
+    Base.UINT8: versions.INT8,
+}
 
 
 class _Dialect(NamedTuple):
@@ -43,6 +51,10 @@ class _Dialect(NamedTuple):
     @property
     def has_array_values(self) -> bool:
         return self.language.has(ARRAY_VALUES.availability)
+
+    def missing_extension(self, base: Base) -> str | None:
+        arithmetic = _STORABLE.get(base, versions.ALWAYS)
+        return None if self.language.has(arithmetic) else f"GL_{arithmetic.extensions.split()[0]}"
 
     def is_keyword(self, name: str) -> bool:
         return classify(name, self.language) != Terminal.NAME

@@ -3,7 +3,7 @@
 Built-ins must not have been expanded. Each step has its file: `regroup` and `join` make
 vectors of scalars, `infer` gives them types, `fold` makes expressions of them, `variables` leaves
 SSA, and `interface`, `statements` and `expressions` write the text. `wrappers` calls the built-in
-functions that the shader's own names hide.
+functions that the shader's own names hide, and `storage_types` finds the extensions to add.
 """
 
 from collections.abc import Collection
@@ -20,6 +20,7 @@ from glslc.lowering.to_glsl.plan import Pack, walk
 from glslc.lowering.to_glsl.prepare import declared, prepare
 from glslc.lowering.to_glsl.regroup import regroup
 from glslc.lowering.to_glsl.statements import write_main
+from glslc.lowering.to_glsl.storage_types import computed_bases
 from glslc.lowering.to_glsl.variables import allocate
 
 __all__ = ["Dialect", "can_write", "global_names", "write"]
@@ -37,5 +38,5 @@ def write(module: Module, code: Code, dialect: Dialect, removed: Collection[Vari
     allocate(plan, dialect)
     interface = Declarations(module, dialect, variables, code.memories(), functions)
     main = write_main(plan, interface)  # First, because it finds the wrappers that are needed.
-    paragraphs = [*interface.paragraphs(), main]
+    paragraphs = [*interface.paragraphs(computed_bases(plan)), main]
     return "\n\n".join("\n".join(lines) for lines in paragraphs if lines) + "\n"

@@ -5,7 +5,7 @@ from typing import Protocol
 
 from glslc.ir.ops import Op
 from glslc.ir.tree.traits import Trait
-from glslc.ir.types import Type
+from glslc.ir.types import Base, Type
 
 NONUNIFORM = "GL_EXT_nonuniform_qualifier"
 ATTRIBUTES = "GL_EXT_control_flow_attributes"
@@ -38,6 +38,9 @@ class Dialect(Protocol):
     @property
     def has_array_values(self) -> bool:
         """Whether an array can be constructed, and so be a constant."""
+
+    def missing_extension(self, base: Base) -> str | None:
+        """The extension that would allow variables and arithmetic of a type, if it lacks them."""
 
     def is_keyword(self, name: str) -> bool:
         """Whether the word is a keyword or is reserved, so that nothing can have it as a name."""

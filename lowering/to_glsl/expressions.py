@@ -6,11 +6,12 @@ from glslc.ir.errors import CompileError
 from glslc.ir.ops import CONST, LOAD
 from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.nodes import Value
-from glslc.ir.types import BOOL, FLOAT, Array, Base, Numeric, Opaque, Type, numeric
+from glslc.ir.types import BOOL, Array, Base, Numeric, Opaque, Type, numeric
 from glslc.lowering.to_glsl import syntax
 from glslc.lowering.to_glsl.dialect import NONUNIFORM
 from glslc.lowering.to_glsl.interface import Declarations
-from glslc.lowering.to_glsl.operations import CONVERSIONS, is_splat, symbol
+from glslc.lowering.to_glsl.literals import literal, literals
+from glslc.lowering.to_glsl.operations import CONVERSIONS, base_of, is_splat, symbol
 from glslc.lowering.to_glsl.paths import Leaf
 from glslc.lowering.to_glsl.plan import (
     Form,
@@ -64,8 +65,10 @@ class Expressions:
             return self.interface.constant(type, [value.constant_bits for value in values])
         values = values[: type.size]
         if all(value.op is CONST for value in values):
-            return syntax.literals(type, [value.constant_bits for value in values], self.dialect)
+            return literals(type, [value.constant_bits for value in values], self.dialect)
         found = runs(values, self.source)
+        if isinstance(pack := found[0].holder, Pack) and pack.values == values and _resizes(pack):
+            return syntax.call(type, self.arguments(pack))
         pieces = [piece for run in found for piece in self.pieces(run, type.base)]
         if len(found) > 1:
             return syntax.call(type, pieces)
@@ -92,13 +95,13 @@ class Expressions:
             case Pack():
                 whole = self.value(run.holder, run.type)
             case _:
-                return [
-                    syntax.literal(base, value.constant_bits, self.dialect) for value in run.values
-                ]
+                return [literal(base, value.constant_bits, self.dialect) for value in run.values]
         return [syntax.part(whole, run.type, run.components)]
 
     def value(self, pack: Pack, type: Numeric) -> Text:
         """What a pack computes, as this type."""
+        if _resizes(pack):
+            return syntax.call(type, self.arguments(pack))
         text = self.operation(pack)
         if pack.picks:
             text = syntax.part(text, pack.result, pack.picks)
@@ -118,7 +121,8 @@ class Expressions:
         is_nan_test = name == "fneu" and is_splat(head.operands) and len(pack.values) == 1
         has_isnan = self.dialect.is_modern and not self.dialect.hides("isnan")
         if is_nan_test and has_isnan:  # A driver may take `x != x` to be false.
-            return syntax.call("isnan", [self.gather(head.operands[:1], FLOAT)])
+            type = numeric(base_of(head.operands[0].type, None))
+            return syntax.call("isnan", [self.gather(head.operands[:1], type)])
         if name == "inot" and pack.result is BOOL:
             return self.condition(head.operands[0], negated=True)
         if pack.interpolates:
@@ -210,6 +214,11 @@ class Expressions:
             halves.setdefault(leaf, self.plan.pack(word))
         texts = [self.place(leaf, pack) for leaf, pack in halves.items()]
         return texts[0] if len(texts) == 1 else syntax.call(type, texts)
+
+
+def _resizes(pack: Pack) -> bool:
+    """Whether it changes the width of integers. One constructor can give the result either sign."""
+    return pack.head.op.name in ("i2i", "u2u")
 
 
 def _converted(text: Text, have: Numeric, want: Numeric, size: int) -> Text:

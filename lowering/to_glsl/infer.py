@@ -9,14 +9,14 @@ is copied to a more precise variable.
 
 from glslc.ir import ops
 from glslc.ir.accuracy import RANKS, highest, lowest
-from glslc.ir.ops import CALL, F32, I32, LOAD, OPS, PHI, STORE
+from glslc.ir.ops import CALL, LOAD, OPS, PHI, STORE
 from glslc.ir.qualifiers import Direction, Precision, Storage
 from glslc.ir.ssa.nodes import User, Value
 from glslc.ir.tree.nodes import Module
 from glslc.ir.tree.precision import surest_precision
 from glslc.ir.tree.traits import Trait
 from glslc.ir.types import BOOL, INT, Base, Numeric, Opaque, numeric
-from glslc.lowering.to_glsl.operations import Speller, base_of, spell_for_matrix
+from glslc.lowering.to_glsl.operations import Speller, base_of, sign_of, spell_for_matrix
 from glslc.lowering.to_glsl.paths import Leaf
 from glslc.lowering.to_glsl.plan import (
     Branch,
@@ -90,7 +90,7 @@ class _Inference:
             pack.function, pack.parameters, pack.result = spell_for_matrix(pack)
         else:
             origin = self.plan.paths.origin(head)
-            sign = self.sign(operands) or (origin.leaf.type.base if origin else None)
+            sign = self.sign(operands) or (sign_of(origin.leaf.type.base) if origin else None)
             spelling = self.speller.spell(head, pack.arguments, sign)
             pack.function, pack.parameters, pack.result = spelling
         wanted = highest(each.accuracy.precision for each in (head, *pack.values))
@@ -112,10 +112,10 @@ class _Inference:
 
     def loses_precise(self, value: Value) -> bool:
         """Whether a `precise` float would reach no `precise` variable without one of its own."""
-        if not value.accuracy.precise or value.type is not F32 or not value.users:
+        if not value.accuracy.precise or not value.type.is_float or not value.users:
             return False
         users = [user for user in value.users if isinstance(user, Value)]
-        if any(user.accuracy.precise and user.type is F32 for user in users):
+        if any(user.accuracy.precise and user.type.is_float for user in users):
             return False
         holders = [each.origin[0] for each in (value, *users) if each.origin]
         holders += [user.memory.variable for user in users if user.memory and user.memory.variable]
@@ -126,7 +126,9 @@ class _Inference:
 
         Comparisons and indices are left alone, since GLSL ES 1.00 restricts their form.
         """
-        bases = set(Base) - {Base.BOOL} if self.speller.dialect.is_modern else {Base.FLOAT}
+        bases = (
+            {Base.FLOAT, Base.INT, Base.UINT} if self.speller.dialect.is_modern else {Base.FLOAT}
+        )
         types = [type for type in pack.parameters if isinstance(type, Numeric)]
         is_arithmetic = pack.head.op.meaning or pack.head.op is CALL
         if not is_arithmetic or len(types) < len(pack.parameters) or pack.result.base not in bases:
@@ -198,8 +200,8 @@ class _Inference:
         return None
 
     def sign(self, values: Scalars) -> Base | None:
-        bases = [self.plan.base(value) for value in values if value.type is I32]
-        return next((base for base in bases if base in (Base.INT, Base.UINT)), None)
+        bases = filter(None, map(self.plan.base, values))
+        return next(filter(None, map(sign_of, bases)), None)
 
     def precision(self, values: Scalars) -> Precision | None:
         return highest(map(self.precision_of, values))

@@ -15,11 +15,19 @@ from glslc.ir.tree.reports import REPORTING
 from glslc.ir.types import Array, Base, Member, Numeric, Opaque, Struct, Type, innermost, parts
 from glslc.lowering.to_glsl import syntax
 from glslc.lowering.to_glsl.dialect import DEMOTE, Dialect
+from glslc.lowering.to_glsl.literals import literals
 from glslc.lowering.to_glsl.names import Names
 
 INDENT = "    "
 _PRIVATE = (Storage.TEMPORARY, Storage.CONSTANT)
-_ALWAYS_NEEDED = ("main", "isnan", "uintBitsToFloat", "intBitsToFloat")
+_ALWAYS_NEEDED = (
+    "main",
+    "isnan",
+    "uintBitsToFloat",
+    "intBitsToFloat",
+    "packDouble2x32",
+    "unpackFloat2x16",
+)
 _SPENT = (  # Extensions that the output no longer uses, and that a driver may not know.
     *REPORTING,
     "GL_GOOGLE_include_directive",
@@ -102,10 +110,13 @@ class Declarations:
         """`demote` if it is enabled: SSA has one op for both, and the helper may be needed."""
         return "demote" if DEMOTE in self.module.extensions else "discard"
 
-    def paragraphs(self) -> list[list[str]]:
+    def paragraphs(self, computed: Iterable[Base]) -> list[list[str]]:
+        """The declarations, for a `main` that computes with these types."""
         module = self.module
         layout = {name: value for name, value in module.layout.items() if name not in _DECIDED}
         extensions = [each for each in module.extensions.items() if each[0] not in _SPENT]
+        needed = set(filter(None, map(self.dialect.missing_extension, computed)))
+        extensions += [(name, "require") for name in sorted(needed)]
         specialised = [each for each in module.variables if "constant_id" in each.qualifiers.layout]
         named = {variable for wrapper in self.wrappers for variable in wrapper.variables}
         early = [each for each in self.variables if each in named and not each.builtin]
@@ -173,7 +184,7 @@ class Declarations:
     def constant(self, type: Type, bits: Sequence[int]) -> syntax.Text:
         """A constant expression of any type."""
         if isinstance(type, Numeric):
-            return syntax.literals(type, bits, self.dialect, must_fold=True)
+            return literals(type, bits, self.dialect, must_fold=True)
         if isinstance(type, Array):
             inner = [type.element] * (type.length or 0)
         else:
@@ -273,7 +284,7 @@ def _predeclared(module: Module) -> dict[str, Precision]:
 
 def _precision_key(type: Type) -> str | None:
     if isinstance(type, Numeric):
-        return {Base.FLOAT: "float", Base.BOOL: None}.get(type.base, "int")
+        return {Base.FLOAT: "float", Base.INT: "int", Base.UINT: "int"}.get(type.base)
     return type.name if isinstance(type, Opaque) else None
 
 

@@ -32,13 +32,12 @@ LOGIC = _by_op({
     "&&": "iand", "||": "ior", "^^": "ixor", "!": "inot", "==": "feq ieq", "!=": "fneu ine",
     "<": "flt ilt ult", "<=": "fle ile ule", ">": "fgt igt ugt", ">=": "fge ige uge",
 })  # fmt: skip
-CONVERSIONS = {"i2f", "u2f", "f2i", "f2u", "b2i", "b2f"}
+CONVERSIONS = {op.name for op in ops.OPS.values() if op.converts}
 _ON_BITS = ("%", "<<", ">>", "&", "|", "^", "~")
 SIGNS = _by_op({
-    Base.INT: "idiv irem ishr ilt ile igt ige i2f f2i",
-    Base.UINT: "udiv umod ushr ult ule ugt uge u2f f2u",
+    Base.INT: "idiv irem ishr ilt ile igt ige i2f f2i i2i",
+    Base.UINT: "udiv umod ushr ult ule ugt uge u2f f2u u2u",
 })  # fmt: skip
-_BASES = {Kind.F32: Base.FLOAT, Kind.BOOL: Base.BOOL}
 
 
 class Spelling(NamedTuple):
@@ -49,8 +48,16 @@ class Spelling(NamedTuple):
     result: Numeric
 
 
+def sign_of(base: Base) -> Base | None:
+    """`int` or `uint`, whichever has the sign of an integer type. Other types have no sign."""
+    return (Base.INT if base.is_signed else Base.UINT) if base.is_integer else None
+
+
+@cache
 def base_of(kind: Kind, sign: Base | None) -> Base:
-    return _BASES.get(kind) or (sign if sign is Base.UINT else Base.INT)
+    """The GLSL type for values of a kind. An integer is signed unless `sign` says otherwise."""
+    kind = Kind.I32 if kind is VOID else kind
+    return next(b for b in Base if KINDS[b] is kind and sign_of(b) in (None, sign or Base.INT))
 
 
 def is_splat(values: Scalars) -> bool:
@@ -71,7 +78,7 @@ def can_write(op: Op, dialect: Dialect) -> bool:
 
 def works_on_matrices(head: Value, columns: list[Scalars]) -> bool:
     is_select = head.op is ops.BCSEL and is_splat(columns[0])
-    return is_select or (head.type is Kind.F32 and head.op.name in ARITHMETIC)
+    return is_select or (head.type.is_float and head.op.name in ARITHMETIC)
 
 
 def spell_for_matrix(pack: Pack) -> Spelling:
@@ -79,7 +86,7 @@ def spell_for_matrix(pack: Pack) -> Spelling:
     head, matrix = pack.head, pack.type
     if head.op is ops.BCSEL:
         return Spelling("", [numeric(Base.BOOL), matrix, matrix], matrix)
-    types = [numeric(Base.FLOAT) if is_splat(column) else matrix for column in pack.arguments]
+    types = [numeric(matrix.base) if is_splat(column) else matrix for column in pack.arguments]
     is_product = head.op is ops.FMUL and types[0] is types[1]
     return Spelling("matrixCompMult" if is_product else "", types, matrix)
 
@@ -132,7 +139,7 @@ class Speller:
                 continue
             pairs = zip(types, sizes, strict=True)
             if all(not type.is_matrix and type.size in (width, size) for type, size in pairs):
-                signs = [t.base for t in (*types, each.result) if isinstance(t, Numeric)]
+                signs = [sign_of(t.base) for t in (*types, each.result) if isinstance(t, Numeric)]
                 rank = each.name == written, signs.count(sign or Base.INT), -sum(_sizes(types))
                 best = (rank, each) if best is None or rank > best[0] else best
         if best is None:
@@ -155,4 +162,5 @@ def _sizes(types: Sequence[Type]) -> list[int]:
 
 
 def _yields(signature: Signature, head: Value, width: int) -> bool:
-    return signature.result.size == (0 if head.type is VOID else width)
+    kinds = [KINDS[base] for base in signature.result.bases]
+    return kinds == ([] if head.type is VOID else [head.type] * width)

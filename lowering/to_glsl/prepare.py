@@ -18,10 +18,10 @@ from glslc.ir.ssa.rules.matcher import Rules
 from glslc.ir.tree import nodes as tree
 from glslc.ir.tree.nodes import Constant, Field, Index, Module, Name, Swizzle, Variable
 from glslc.ir.tree.walk import places_written, walk
-from glslc.ir.types import Array, Base, Member, Opaque, Struct, Type, scalar_paths
+from glslc.ir.types import Array, Member, Opaque, Struct, Type, scalar_paths
 from glslc.lowering.to_glsl.dialect import NONUNIFORM, Dialect
+from glslc.lowering.to_glsl.literals import is_quotient
 from glslc.lowering.to_glsl.paths import Leaf, Paths
-from glslc.lowering.to_glsl.syntax import is_quotient
 
 # Replacements for ops that old versions lack. Only a user's rule or plugin can make these ops.
 _PLAINER = [
@@ -103,17 +103,17 @@ def _without_missing_resources(builder: Builder, value: Value) -> Value | None:
 
 
 def _can_be_constant(table: Memory, dialect: Dialect) -> bool:
-    assert table.variable
-    words = zip(table.variable.type.bases, table.data, strict=True)
-    floats = [bits for base, bits in words if base is Base.FLOAT]
-    return dialect.has_array_values and all(map(is_quotient, floats))
+    assert table.variable and table.variable.value
+    scalars = zip(table.variable.type.bases, table.variable.value.bits, strict=True)
+    are_literals = all(is_quotient(bits, KINDS[base]) for base, bits in scalars if base.is_float)
+    return dialect.has_array_values and are_literals
 
 
 def _fill_table(code: Code, memory: Memory) -> None:
     """An array that the optimiser found to be constant becomes a variable again."""
-    assert memory.variable
-    type = memory.variable.type
-    scalars = zip(type.bases, memory.data, lay_out(type).offsets(), scalar_paths(type), strict=True)
+    assert memory.variable and memory.variable.value
+    type, data = memory.variable.type, memory.variable.value.bits
+    scalars = zip(type.bases, data, lay_out(type).offsets(), scalar_paths(type), strict=True)
     code.body[:0] = [
         Value(STORE, VOID, [code.constant(KINDS[base], bits)], Access(memory, offset, path=path))
         for base, bits, offset, path in scalars

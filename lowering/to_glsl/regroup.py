@@ -17,7 +17,7 @@ from glslc.ir.ssa import nodes as ssa
 from glslc.ir.ssa.nodes import Callee, Code, If, Loop, User, Value
 from glslc.ir.tree.traits import Trait
 from glslc.ir.types import Numeric, Opaque, Type
-from glslc.lowering.to_glsl.operations import ARITHMETIC, SIGNS, Speller, works_on_matrices
+from glslc.lowering.to_glsl.operations import ARITHMETIC, SIGNS, Speller, sign_of, works_on_matrices
 from glslc.lowering.to_glsl.paths import Component
 from glslc.lowering.to_glsl.plan import (
     Branch,
@@ -222,7 +222,7 @@ class _Grouper:
                 continue
             start, stride = step.operands
             path = self.plan.paths.origin(phi)
-            has_sign = SIGNS.get(step.op.name) in (None, path and path.leaf.type.base)
+            has_sign = SIGNS.get(step.op.name) in (None, path and sign_of(path.leaf.type.base))
             if start is phi and has_sign and (stride.op is CONST or self.is_named(stride)):
                 return phi
         return None

@@ -1,16 +1,11 @@
 """Expressions as text, with the parentheses that they or their readers need."""
 
-import math
 import re
 from collections.abc import Iterable, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
-import numpy as np
-
-from glslc.ir.ops import F32, OPS, bits_float, bits_signed, float_bits, fold
-from glslc.ir.types import Base, Numeric, numeric
-from glslc.lowering.to_glsl.dialect import Dialect
+from glslc.ir.types import Numeric, numeric
 
 # From the loosest to the tightest (section 5.1).
 Level = IntEnum("Level", "SELECT OR XOR AND BITS EQUALITY ORDER SHIFT SUM PRODUCT UNARY POSTFIX")
@@ -40,7 +35,6 @@ _CLEAR = {
 }
 _ASSIGNING = (Level.BITS, Level.SHIFT, Level.SUM, Level.PRODUCT)
 _COLOUR = re.compile(r"tex\w*\(|\w*(?:[Cc]ol|rgb)\w*$")
-_INT_MIN = 0x80000000
 
 
 class Text(NamedTuple):
@@ -97,44 +91,3 @@ def part(whole: Text, type: Numeric, components: Sequence[int]) -> Text:
         return call(numeric(type.base, len(components)), [part(whole, type, components[:1])])
     letters = "rgba" if _COLOUR.match(whole.text) else "xyzw"
     return Text(f"{whole.at(Level.POSTFIX)}.{''.join([letters[each] for each in components])}")
-
-
-def literals(type: Numeric, bits: Sequence[int], dialect: Dialect, must_fold: bool = False) -> Text:
-    """A constant scalar, vector or matrix."""
-    diagonal = [bits[0] * (i % type.rows == i // type.rows) for i in range(type.size)]
-    if list(bits) == (diagonal if type.is_matrix else [bits[0]] * type.size):
-        bits = bits[:1]
-    scalars = [literal(type.base, each, dialect, must_fold) for each in bits]
-    return scalars[0] if type.is_scalar else call(type, scalars)
-
-
-def literal(base: Base, bits: int, dialect: Dialect, must_fold: bool = False) -> Text:
-    """glslang does not fold bit casts, so a constant expression (`must_fold`) avoids them."""
-    match base:
-        case Base.BOOL:
-            return Text("true" if bits else "false")
-        case Base.UINT:
-            return Text(f"{bits}u" if bits >> 16 == 0 else f"0x{bits:X}u")
-        case Base.INT if bits == _INT_MIN:
-            return binary(Text("-2147483647"), "-", Text("1"))
-        case Base.INT:
-            return _signed(str(bits_signed(bits)))
-    value = bits_float(bits)
-    if math.isfinite(value):
-        shortest = repr(float(str(np.float32(value))))
-        return _signed(shortest if float_bits(float(shortest)) == bits else repr(value))
-    has_casts = dialect.overloads("intBitsToFloat") and dialect.is_modern
-    if has_casts and not (must_fold and is_quotient(bits)):
-        for name, sign in ("uintBitsToFloat", Base.UINT), ("intBitsToFloat", Base.INT):
-            if not dialect.hides(name):
-                return call(name, [literal(sign, bits, dialect)])
-    return binary(Text("0.0" if math.isnan(value) else str(np.sign(value))), "/", Text("0.0"))
-
-
-def is_quotient(bits: int) -> bool:
-    """Whether a division of two literals gives this float, as it does all but most NaNs."""
-    return not math.isnan(bits_float(bits)) or bits == fold(OPS["fdiv"], (F32,) * 3, 0, 0)
-
-
-def _signed(text: str) -> Text:
-    return Text(text, Level.UNARY if text[0] == "-" else Level.POSTFIX)

@@ -34,7 +34,7 @@ def read_format(cx: Analysis, call: syntax.Call, position: int) -> Format:
     for match in conversions:
         if not match["letter"]:
             found = format.value[match.start() :].split()[0]
-            note = "there are %d %i %u %o %x %f %e %g %a, %lu for 64 bits, vectors as in %.2v3f, and %%"
+            note = "there are %d %i %u %o %x %f %e %g %a %lu, vectors as in %.2v3f, and %%"
             cx.reject(format.location, f"the format has an unknown conversion at '{found}'", note)
     printed, excess = arguments[1:][: len(conversions)], arguments[1:][len(conversions) :]
     return Format(format.value, conversions, printed, excess, format.location)
