@@ -41,6 +41,12 @@ class Memories:
             own[memory] = np.zeros(copies * (memory.size or 0), np.uint32)
         return [own[memory]]
 
+    def in_grains(self, unit: Lanes, grain: int) -> Lanes:
+        """A unit as unsigned integers of so many bytes, without any bytes left over at its end."""
+        if unit.itemsize == grain:
+            return unit
+        return unit.view(np.uint8)[: unit.nbytes // grain * grain].view(f"u{grain}")
+
     def bounds(self, memory: Memory, words: Words) -> tuple[Any, Any]:
         """Where in one of its arrays each lane's copy starts, and how long that is."""
         if (owners := self._owners.get(memory.storage)) is None:
@@ -66,7 +72,7 @@ class Memories:
         arrays = self.arrays(access.memory)
         for number in [unit] if isinstance(unit, int) else set(unit.tolist()):
             if number < len(arrays):
-                words = _in_grains(arrays[number], access.grain)
+                words = self.in_grains(arrays[number], access.grain)
                 start, size = self.bounds(access.memory, words)
                 inside = valid & (unit == number) & (offset < size)
                 yield words, np.atleast_1d(inside), np.atleast_1d(start + offset)
@@ -135,13 +141,6 @@ class Memories:
                 result[lane] = old
                 words[at] = np.where(old == compared[0][lane], new, old) if compared else new
         return result
-
-
-def _in_grains(unit: Lanes, grain: int) -> Lanes:
-    """A unit as unsigned integers of so many bytes, without any bytes left over at its end."""
-    if unit.itemsize == grain:
-        return unit
-    return unit.view(np.uint8)[: unit.nbytes // grain * grain].view(f"u{grain}")
 
 
 def _overlapping_pairs(words: Lanes) -> Lanes:

@@ -151,8 +151,9 @@ def _check_types(node: Expression) -> None:
     match node:
         case Constant():
             _require(len(node.bits) == node.type.size, node, f"does not fill a {node.type}")
-            fits = all(type(word) is int and 0 <= word < 1 << 32 for word in node.bits)
-            _require(fits, node, "holds something other than unsigned 32-bit words")
+            scalars = zip(node.bits, node.type.bases, strict=True)
+            fits = all(type(bits) is int and 0 <= bits < 1 << base.width for bits, base in scalars)
+            _require(fits, node, "holds something other than the unsigned bits of its scalars")
         case Index():
             whole = node.base.type
             if not isinstance(whole, Array | Numeric):

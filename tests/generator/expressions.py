@@ -3,7 +3,8 @@
 In a template `$T` is an expression of that type, `$S` one of its scalar type, `$P` a place of that
 type to write, `$K` a constant to multiply by, `$v` and `$w` an int and a float that are no
 constants, `$c` a condition, and `$i`, `$u`, `$f`, `$b`, `$I`, `$F`, `$M` are an int,
-uint, float, bool, ivec2, vec2 and mat2. `#7` is 7 in its scalar type.
+uint, float, bool, ivec2, vec2 and mat2. `#7` is 7 in its scalar type, and `#T` is the name of
+its type. `$X` is a scalar of one of the shader's sized types, the same throughout the template.
 """
 
 import re
@@ -12,21 +13,27 @@ from tests.generator.pieces import HOLE, Piece
 from tests.generator.scope import (
     BOOL,
     FLOAT,
+    HALF,
     INT,
     IVEC2,
     MAT2,
+    SIZED,
     UINT,
     VEC2,
     Function,
     Scope,
     Type,
     Variable,
+    width,
 )
 
 LETTERS = {"i": INT, "u": UINT, "f": FLOAT, "b": BOOL, "I": IVEC2, "F": VEC2, "M": MAT2}
 INTEGERS = [0, 0, 1, 1, 1, 2, 2, 3, 4, 5, 7, 31, 32, 255, -1, -1, -2, 0x7FFFFFFF, 0x80000000]
 FACTORS = [0, 1, 2, 3, 5, 7, 9, 16, 23, 45, 143, 0xFFFF, 0x10001, 0x40000000, 0x80000000]
 FLOATS = ["0.0", "(-0.0)", "1.0", "1.0", "(-1.0)", "0.5", "2.0", "0.3", "(-2.5)", "3e38", "1e-40"]
+# The edges of half floats and doubles, and numbers that come out wrong if they are rounded twice.
+HALVES = ["65504.0", "6e-8", "6.1e-5", "2048.0", "1.001"]
+DOUBLES = ["1e308", "5e-324", "1.00048828125000001", "1.000488281251", "16777217.0", "9.3e18"]
 
 
 def templates(text: str) -> list[str]:
@@ -76,6 +83,40 @@ OURS = {
     "vec2": ["($M * $F)", "($F * $M)", "normalize($F)", "vec2($I)"],
     "mat2": ["($M * $M)", "($M * $f)", "($M + $M)", "transpose($M)", "mat2($f)"],
 }
+# Sized types, by family. The 32-bit scalars get conversions from them.
+_ANY_WIDTH = [*_NUMBER, "#T($X)", "#T($X)", "#T($i)", "#T($u)", "#T($f)", "#T($c)", "($P += $T)"]
+_ANY_WIDTH_INTEGER = _ANY_WIDTH + templates("""
+    ($T * $K); ($K * $T + $T); ($T & $T); ($T | $S); ($T ^ $T); (~$T); ($T << $i); ($T >> $u);
+    ($T >> 3); ($T << 7); ($T >> $S); ($T / $T); ($T % $S); ($T / $K); ($T % $K); ($P++);
+    clamp($T, #1, #9)
+""")
+OF_SIZED = {
+    INT: [*_ANY_WIDTH_INTEGER, "abs($T)", "sign($T)"],
+    UINT: _ANY_WIDTH_INTEGER,
+    FLOAT: _ANY_WIDTH
+    + templates("""
+        ($T * $S + $T); ($T / $T); ($T / #2); abs($T); floor($T); fract($T); sign($T); sqrt($T);
+        roundEven($T); clamp($T, #0, #1); mix($T, $T, $S); mod($T, $S); fma($T, $T, $T)
+    """),
+}
+FROM_SIZED = {
+    "int": ["int($X)"] * 6,
+    "uint": ["uint($X)"] * 6,
+    "float": ["float($X)"] * 6,
+    "bool": ["($X < $X)", "($X >= $X)", "($X == $X)", "($X != $X)", "bool($X)"] * 2,
+    "uint8_t": ["unpack8($u).y", "unpack8($u).w"],
+    "int8_t": ["unpack8($i).z", "unpack8(pack16(i8vec2($T, $T))).y"],
+    "uint16_t": ["unpack16($u).y", "pack16(u8vec2($X, $T))"],
+    "int16_t": ["unpack16($i).x", "unpack16(pack32(i16vec2($T, $T))).y"],
+    "uint64_t": ["pack64(uvec2($u, $u))", "uint64_t(unpack32($T).y)"],
+    "int64_t": ["pack64($I)", "($T * $i)"],
+    "float16_t": ["unpackFloat2x16($u).y", "exp2($T)", "dot(f16vec2($F), f16vec2($T))"],
+    "double": ["packDouble2x32(uvec2($u, $u))", "($T * $f)", "length(dvec2($T, $f))"],
+}
+SIZED_SUBGROUP = templates("""
+    subgroupAdd($T); subgroupMax($T); subgroupExclusiveAdd($T); subgroupShuffleXor($T, 1u);
+    subgroupBroadcastFirst($T)
+""")
 # Ops that read other lanes, by stage.
 _SUBGROUP = {
     "int": templates("""
@@ -128,6 +169,9 @@ def fill(scope: Scope, template: str, type: Type, depth: int = 0) -> Piece:
 
 def expand(scope: Scope, template: str, type: Type = INT, depth: int = 0) -> Piece:
     """The template as text of any sort. `type` is what `$T` stands for."""
+    letters = LETTERS | {"T": type, "S": type.scalar}
+    if "$X" in template:
+        letters["X"] = scope.random.choice(scope.sized)
 
     def part(letter: str) -> Piece | None:
         match letter:
@@ -139,10 +183,11 @@ def expand(scope: Scope, template: str, type: Type = INT, depth: int = 0) -> Pie
                 return _changing(scope, INT if letter == "v" else FLOAT)
             case "c":
                 return condition(scope, depth)
-        return expression(scope, (LETTERS | {"T": type, "S": type.scalar})[letter], depth)
+        return expression(scope, letters[letter], depth)
 
     parts = filter(None, map(part, re.findall(r"\$(\w)", template)))
-    text = re.sub(r"#(\d+)", r"\1u" if type.scalar == UINT else r"\1", template)
+    text = re.sub(r"#(\d+)", lambda n: _number(int(n[1]), type.scalar), template)
+    text = text.replace("#T", type.name)
     return Piece(re.sub(r"\$\w", HOLE, text), tuple(parts))
 
 
@@ -176,7 +221,14 @@ def literal(scope: Scope, type: Type) -> str:
     if type.inner:
         return f"{type.name}({', '.join(literal(scope, each) for _, each in type.inner)})"
     if type in (INT, UINT):
-        return _integer(scope.random.choice(INTEGERS), type)
+        return _number(scope.random.choice(INTEGERS), type)
+    if type.family in (INT, UINT):
+        top = 1 << width(type) - 1
+        return _number(scope.random.choice([*INTEGERS, top, top, top - 1, width(type)]), type)
+    if type in SIZED:
+        own = HALVES if type == HALF else DOUBLES
+        text = scope.random.choice([each.strip("()") for each in FLOATS[:-2]] + own)
+        return f"({text}{'hf' if type == HALF else 'lf'})"
     return scope.random.choice(FLOATS if type == FLOAT else ["true", "false"])
 
 
@@ -195,9 +247,12 @@ def _forms(scope: Scope, type: Type) -> list[str]:
     if type.is_vector or not type.inner:
         keys.append(type.scalar.name + "*")
     tables = [PORTABLE] if scope.portable else [PORTABLE, OURS, CONVERGENT.get(scope.stage, {})]
+    tables += [FROM_SIZED] * bool(scope.sized)
     forms = [form for table in tables for key in keys for form in table.get(key, ())]
+    if type.scalar in SIZED and (type.is_vector or not type.inner):
+        forms += OF_SIZED[type.family] + SIZED_SUBGROUP * (scope.stage == "comp")
     if type.inner:
-        letters = {each: f"${letter}" for letter, each in LETTERS.items()}
+        letters = {type.scalar: "$S"} | {each: f"${letter}" for letter, each in LETTERS.items()}
         arguments = [letters.get(each) or literal(scope, each) for _, each in type.inner]
         forms += [f"{type.name}({', '.join(arguments)})"] * (2 + len(forms) // 6) + [
             "($c ? $T : $T)"
@@ -230,10 +285,13 @@ def _changing(scope: Scope, wanted: Type) -> Piece:
 def _factor(scope: Scope, type: Type) -> str:
     random = scope.random
     size = random.choice([*FACTORS, *[random.getrandbits(bits) for bits in (6, 8, 12, 16, 32)]])
-    return _integer(-size if scope.chance(0.3) else size, type)
+    size <<= random.choice([0, 0, 20, 32]) if width(type) == 64 else 0
+    return _number(-size if scope.chance(0.3) else size, type)
 
 
-def _integer(value: int, type: Type) -> str:
+def _number(value: int, type: Type) -> str:
+    if type in SIZED:
+        return f"{type.name}({value % (1 << width(type))}ul)"
     if type == UINT:
         return f"{value & 0xFFFFFFFF}u"
     if abs(value) >> 31:
@@ -248,4 +306,4 @@ def _typed(type: Type, text: str, *parts: Piece) -> Piece:
 def _one(type: Type) -> str:
     if type.inner:
         return f"{type.name}({', '.join(_one(each) for _, each in type.inner)})"
-    return {INT: "1", UINT: "1u", FLOAT: "1.0", BOOL: "true"}[type]
+    return {FLOAT: "1.0", BOOL: "true"}.get(type) or _number(1, type)

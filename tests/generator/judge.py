@@ -21,14 +21,14 @@ def disabled(seed: int) -> list[str]:
 
 def verifies(shader: Piece, seed: int, target: str, **more) -> Failure | None:
     options = Options.of(target=target, disable=disabled(seed), validate=True, **more)
+    source = api.source_options(mediump=16 if seed % 5 < 2 else 32)
     stages = [
-        api.build(text, f"random.{stage}", api.source_options(), options, optimise=False)
+        api.build(text, f"random.{stage}", source, options, optimise=False)
         for stage, text in sources(shader).items()
     ]
     result = glslc.verify(*stages, seed=seed, effort=EFFORT, save=None)
     if result.ok:
         return None
     kind = result.findings[0].headline if result.findings else "nothing was checked"
-    return Failure(
-        kind, "\n".join([*(f"with --disable {n}" for n in options.disable), str(result)])
-    )
+    flags = [f"--disable {name}" for name in options.disable] + [f"--mediump {source.mediump}"]
+    return Failure(kind, f"with {' '.join(flags)}\n{result}")

@@ -1,5 +1,6 @@
 """The types that random shaders use, and what may be written at a point in one."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -23,6 +24,11 @@ class Type(NamedTuple):
     @property
     def scalar(self) -> "Type":
         return self.element.scalar if self.element else self
+
+    @property
+    def family(self) -> "Type":
+        """The 32-bit scalar of the same sort as this type's scalar."""
+        return SIZED.get(self.scalar, self.scalar)
 
     @property
     def inner(self) -> "list[tuple[str, Type]]":
@@ -50,6 +56,10 @@ INT, UINT, FLOAT, BOOL, VOID = map(Type, ("int", "uint", "float", "bool", "void"
 IVEC2, IVEC4, UVEC2 = Type("ivec2", INT, 2), Type("ivec4", INT, 4), Type("uvec2", UINT, 2)
 VEC2, VEC3, VEC4 = (Type(f"vec{length}", FLOAT, length) for length in (2, 3, 4))
 MAT2, MAT3X2 = Type("mat2", VEC2, 2), Type("mat3x2", VEC2, 3)
+DOUBLE, HALF = Type("double"), Type("float16_t")
+SIZED = {HALF: FLOAT, DOUBLE: FLOAT} | {  # Each with its family.
+    Type(f"{family.name}{width}_t"): family for family in (INT, UINT) for width in (8, 16, 64)
+}
 RECORD = Type("Record", members=(("n", UINT), ("list", array(INT, 2)), ("on", BOOL)))
 RECORD_DECLARATION = "struct Record { uint n; int list[2]; bool on; };"
 
@@ -59,6 +69,17 @@ INTEGER_TYPES = [
     array(INT, 3), array(INT, 4), array(array(INT, 2), 2), array(RECORD, 2),
 ]  # fmt: skip
 FLOAT_TYPES = [FLOAT, FLOAT, FLOAT, VEC2, VEC3, MAT2, MAT3X2, array(FLOAT, 3)]
+
+
+def width(scalar: Type) -> int:
+    return 64 if scalar == DOUBLE else int(re.sub(r"\D", "", scalar.name) or 32)
+
+
+def made_of(scalar: Type) -> list[Type]:
+    """A sized scalar, and some vectors and arrays of it."""
+    prefix = f"{SIZED[scalar].name[0]}{width(scalar)}"
+    vectors = [Type(f"{prefix}vec{length}", scalar, length) for length in (2, 3)]
+    return [scalar, scalar, scalar, *vectors, array(scalar, 3)]
 
 
 class Variable(NamedTuple):
@@ -81,6 +102,7 @@ class Scope:
     random: Random
     stage: str
     portable: bool = False
+    sized: tuple[Type, ...] = ()  # The scalars of other widths that this shader uses.
     variables: list[Variable] = field(default_factory=list)
     results: list[Variable] = field(default_factory=list)  # Where values go so as to be seen.
     counters: list[str] = field(default_factory=list)  # Of the enclosing loops.
@@ -93,7 +115,13 @@ class Scope:
 
     @property
     def types(self) -> list[Type]:
-        return INTEGER_TYPES if self.portable else INTEGER_TYPES + FLOAT_TYPES
+        return (
+            INTEGER_TYPES if self.portable else INTEGER_TYPES + FLOAT_TYPES + 2 * self.sized_types
+        )
+
+    @property
+    def sized_types(self) -> list[Type]:
+        return [type for scalar in self.sized for type in made_of(scalar)]
 
     def chance(self, probability: float) -> bool:
         return self.random.random() < probability

@@ -1,18 +1,22 @@
 """Whole random shaders: the interface of each stage around a random body."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from random import Random
 
 from tests.generator.expressions import condition, expand, expression, literal, part_of
 from tests.generator.pieces import Piece, indented, sequence, statement
 from tests.generator.scope import (
     FLOAT,
+    HALF,
     INT,
     IVEC2,
     IVEC4,
     MAT2,
     MAT3X2,
     RECORD_DECLARATION,
+    SIZED,
     UINT,
     VEC2,
     VEC4,
@@ -30,26 +34,35 @@ EXTENSIONS = [
     "GL_EXT_control_flow_attributes",
     *[f"GL_KHR_shader_subgroup_{name}" for name in ("arithmetic", "ballot", "shuffle", "vote")],
 ]
+SIZED_EXTENSIONS = [
+    "GL_EXT_shader_explicit_arithmetic_types",
+    *[f"GL_EXT_shader_{width}bit_storage" for width in (8, 16)],
+    *[f"GL_EXT_shader_subgroup_extended_types_{x}" for x in ("int8", "int16", "int64", "float16")],
+]
 BUFFERS = """layout(local_size_x = %d) in;
 layout(std430, binding = 0) readonly buffer In { ivec4 settings; int entries[4]; ivec4 rows[]; };
 layout(std430, binding = 1) buffer Out { ivec4 results[]; };
 """
 SPARE = "layout(std430, binding = 2) %sbuffer Spare { ivec4 spare[]; };"
-EXCHANGE = """board[gl_LocalInvocationIndex] = $i;
+NEIGHBOURS = "layout(std430, binding = 3) buffer Neighbours { %s first; %s own[]; };"
+EXCHANGE = """board[gl_LocalInvocationIndex] = $T;
 barrier();
-results[gl_GlobalInvocationID.x].x += board[$u % gl_WorkGroupSize.x];
+results[gl_GlobalInvocationID.x].x += int(board[$u % gl_WorkGroupSize.x]);
 barrier();"""
 HEADS = ["", "if (u.x > 0) ", *[f"for (int k = 0; k < {n}; k++) " for n in (2, "(u.y & 3)")]]
 INTERPOLATIONS = ["", "", "flat ", "noperspective ", "centroid ", "sample "]
 SAMPLES = ["interpolateAtCentroid({})", "interpolateAtOffset({}, vec2(0.25))"]
 VARYING_TYPES = [FLOAT, FLOAT, VEC2, VEC2, INT, IVEC2, array(FLOAT, 2), MAT2]
 
+NewScope = Callable[[str], Scope]  # Of a stage.
+
 
 def generate(seed: int, size: int = SIZE) -> Piece:
     """One stage or a linked pair. Each part is a source, whose `kind` is its stage."""
     random = Random(seed)
     [make] = random.choices([_fragment, _vertex, _pair, _compute], [4, 2, 2, 2])
-    stages = make(random, size)
+    sized = tuple(random.sample(list(SIZED), random.choice([0, 0, 0, 1, 2, 3])))
+    stages = make(partial(Scope, random, sized=sized), size)
     return Piece("@" * len(stages), tuple(stages))
 
 
@@ -64,13 +77,12 @@ def sources(shader: Piece) -> dict[str, str]:
     return {part.kind: indented(part) for part in shader.parts}
 
 
-def _fragment(random: Random, size: int) -> list[Piece]:
-    scope = Scope(random, "frag")
+def _fragment(new_scope: NewScope, size: int) -> list[Piece]:
+    scope = new_scope("frag")
     head = [_global(scope, "flat in", "a", IVEC2), _global(scope, "in", "x", VEC2)]
     head += _sometimes(scope, "flat in", "ins", [array(INT, 3), array(VEC2, 2)])
-    if scope.chance(
-        0.3
-    ):  # The verifier also renders the shader, at sizes that leave tiles unfilled.
+    head += _sometimes(scope, "flat in", "sized_in", scope.sized_types)
+    if scope.chance(0.3):  # The verifier also renders it, at sizes that leave tiles unfilled.
         scope.variables.append(Variable("gl_FragCoord", VEC4, writable=False))
     return [_fragment_stage(scope, head, size)]
 
@@ -89,25 +101,28 @@ def _fragment_stage(scope: Scope, head: list[Piece], size: int) -> Piece:
     return _source(scope, head, size, jumps, first=seen)
 
 
-def _vertex(random: Random, size: int) -> list[Piece]:
-    scope = Scope(random, "vert")
+def _vertex(new_scope: NewScope, size: int) -> list[Piece]:
+    scope = new_scope("vert")
     head = [_global(scope, "in", "a", IVEC2), _global(scope, "in", "x", VEC2)]
     head += _sometimes(scope, "in", "ins", [array(INT, 4), MAT3X2])
+    head += _sometimes(scope, "in", "sized_in", scope.sized_types)
+    head += _sometimes(scope, "layout(location = 8) out", "sized_out", scope.sized_types)
     head += _results(scope) + _uniforms(scope)
     head += _sometimes(scope, "layout(location = 2) out", "outs", [array(INT, 4), MAT3X2])
     return [_source(scope, head, size, ("return;",))]
 
 
-def _pair(random: Random, size: int) -> list[Piece]:
+def _pair(new_scope: NewScope, size: int) -> list[Piece]:
     """Few types, so that varyings often have the same one and may be merged."""
-    producer, consumer = Scope(random, "vert"), Scope(random, "frag")
+    producer, consumer = new_scope("vert"), new_scope("frag")
+    random = producer.random
     head = [_global(producer, "in", "position", VEC4), _global(producer, "in", "a", IVEC2)]
     head += [_global(producer, "uniform", "u", IVEC2), _global(producer, "uniform", "y", VEC2)]
     head += _sometimes(producer, "uniform", "list", [array(INT, 3), array(VEC2, 3)])
-    types, inputs, varyings = random.sample(VARYING_TYPES, 2), [], []
+    types, inputs, varyings = random.sample(VARYING_TYPES + producer.sized_types, 2), [], []
     others = [(f"t{i}", random.choice(types)) for i in range(4)]
     for name, type in [("r", INT), ("s", FLOAT), *others]:
-        how = "flat " if type.scalar == INT else random.choice(INTERPOLATIONS)
+        how = random.choice(INTERPOLATIONS) if type.scalar in (FLOAT, HALF) else "flat "
         head.append(_global(producer, how + "out", name, type))
         varyings.append(producer.variables[-1])
         if name in ("r", "s") or random.random() < 0.85:
@@ -137,11 +152,13 @@ def _store(scope: Scope, varying: Variable, varyings: list[Variable]) -> Piece:
     return statement("if (@) {\n@}", condition(scope, 0), store) if scope.chance(0.15) else store
 
 
-def _compute(random: Random, size: int) -> list[Piece]:
+def _compute(new_scope: NewScope, size: int) -> list[Piece]:
     """Free of races: a barrier stands between each write to shared memory and its reads."""
-    scope, group = Scope(random, "comp"), random.choice(GROUPS)
-    head = [*_buffers(scope, group), statement(f"shared int board[{group}];")]
-    head += _overlapping(scope)
+    scope = new_scope("comp")
+    random = scope.random
+    group, exchanged = random.choice(GROUPS), random.choice([INT, *scope.sized])
+    head = [*_buffers(scope, group), statement(f"shared {exchanged.name} board[{group}];")]
+    head += _overlapping(scope) + _neighbours(scope)
     head += [_global(scope, "", "total", FLOAT, "0.0"), *_uniforms(scope, has_integers=True)]
     scope.results.append(Variable("total", FLOAT))
     for name in "gl_LocalInvocationIndex", "gl_WorkGroupID.x":
@@ -149,7 +166,7 @@ def _compute(random: Random, size: int) -> list[Piece]:
     last = [statement(f"if (!isnan(total)) {scope.results[0].name}.w ^= floatBitsToInt(total);")]
     if scope.chance(0.4):
         return [_source(scope, head, size, ("return;",), last=last)]
-    exchange = statement("@", expand(scope, EXCHANGE, depth=1))
+    exchange = statement("@", expand(scope, EXCHANGE, exchanged, depth=1))
     phase = statement(random.choice(HEADS) + "{\n@@}", block(scope.nested(), 2), exchange)
     first, last = ([phase], last) if scope.chance(0.5) else ([], [phase, *last])
     return [_source(scope, head, size - 3, (), first, last)]
@@ -179,6 +196,18 @@ def _overlapping(scope: Scope) -> list[Piece]:
     return [statement(SPARE % ("restrict " * scope.chance(0.2)))]
 
 
+def _neighbours(scope: Scope) -> list[Piece]:
+    """A buffer of a sized type, in which several invocations may write to one word."""
+    if not scope.sized:
+        return []
+    first, each = scope.random.choices(scope.sized_types, k=2)
+    scope.variables += [
+        Variable("first", first, False),
+        Variable("own[gl_GlobalInvocationID.x]", each),
+    ]
+    return [statement(NEIGHBOURS % (first.name, each.name))]
+
+
 def _results(scope: Scope) -> list[Piece]:
     head = [_global(scope, "layout(location = 0) out", "n", IVEC2)]
     head.append(_global(scope, "layout(location = 1) out", "z", VEC2))
@@ -189,13 +218,13 @@ def _results(scope: Scope) -> list[Piece]:
 def _uniforms(scope: Scope, has_integers: bool = False) -> list[Piece]:
     head = [] if has_integers else [_global(scope, "uniform", "u", IVEC2)]
     types = [array(INT, 4), array(FLOAT, 3), array(VEC2, 3), MAT2]
+    head += _sometimes(scope, "uniform", "sized_uniform", scope.sized_types)
     return head + _sometimes(scope, "uniform", "uniforms", types)
 
 
 def _sometimes(scope: Scope, qualifiers: str, name: str, types: list[Type]) -> list[Piece]:
-    return (
-        [_global(scope, qualifiers, name, scope.random.choice(types))] if scope.chance(0.7) else []
-    )
+    is_declared = types and scope.chance(0.7)
+    return [_global(scope, qualifiers, name, scope.random.choice(types))] if is_declared else []
 
 
 def _global(scope: Scope, qualifiers: str, name: str, type: Type, value: str = "") -> Piece:
@@ -212,7 +241,7 @@ def _source(
     first: list[Piece] | None = None,
     last: list[Piece] | None = None,
 ) -> Piece:
-    extensions = [] if scope.portable else EXTENSIONS
+    extensions = [] if scope.portable else EXTENSIONS + SIZED_EXTENSIONS * bool(scope.sized)
     preamble = [f"#extension {name} : require" for name in extensions] + [RECORD_DECLARATION]
     head = [*map(statement, preamble), *head, statement(ADVANCE)]
     if scope.chance(0.2):

@@ -13,7 +13,20 @@ from tests.generator.expressions import (
     templates,
 )
 from tests.generator.pieces import STATEMENT, Piece, sequence, statement
-from tests.generator.scope import BOOL, FLOAT, INT, UINT, VOID, Function, Scope, Type, Variable
+from tests.generator.scope import (
+    BOOL,
+    DOUBLE,
+    FLOAT,
+    HALF,
+    INT,
+    UINT,
+    VOID,
+    Function,
+    Scope,
+    Type,
+    Variable,
+    width,
+)
 
 # N is the counter and {n} a small count. No header lets a loop run long, whatever its body does.
 LOOPS = [
@@ -74,18 +87,30 @@ def observe(scope: Scope, variable: Variable) -> Piece:
     """Add some of a variable's scalars to the results."""
     scalars, statements = variable.type.scalars(variable.name), []
     for text, type in scope.random.sample(scalars, min(len(scalars), 3)):
-        total = _total(scope, FLOAT if type == FLOAT else INT)
-        statements.append(statement(f"{total} += {text if type == FLOAT else f'int({text})'};"))
+        total = _total(scope, FLOAT if type.family == FLOAT else INT)
+        statements.append(statement(f"{total} += {_narrowed(text, type)};"))
     return sequence(statements)
+
+
+def _narrowed(text: str, type: Type) -> str:
+    """A scalar as a float or an int that all of its bits affect."""
+    if type == DOUBLE:
+        return f"float({text}) + float({text} - double(float({text}))) * 1e8"
+    if width(type) == 64:
+        return f"int({text} + ({text} >> 32))"
+    return text if type == FLOAT else f"{'float' if type == HALF else 'int'}({text})"
 
 
 def declaration(scope: Scope) -> Piece:
     variable = Variable(scope.name("v"), scope.random.choice(scope.types))
+    is_mediump = (
+        variable.type.scalar in (INT, UINT, FLOAT) and not scope.portable and scope.chance(0.3)
+    )
+    head = f"{'mediump ' * is_mediump}{variable.type.name} {variable.name}"
     if not scope.portable and scope.chance(0.1):
-        piece = statement(f"{variable.type.name} {variable.name};")
+        piece = statement(f"{head};")
     else:
-        value = expression(scope, variable.type, 1)
-        piece = statement(f"{variable.type.name} {variable.name} = @;", value)
+        piece = statement(f"{head} = @;", expression(scope, variable.type, 1))
     return _declare(scope, variable, piece)
 
 
@@ -142,7 +167,7 @@ def _assignment(scope: Scope) -> Piece:
     while type.inner and scope.chance(0.85):
         type = scope.random.choice(type.inner)[1]
     if type.is_vector or not type.inner:
-        updates = UPDATES.get(INT if type.scalar == UINT else type.scalar, ["= $T"])
+        updates = UPDATES.get(INT if type.family == UINT else type.family, ["= $T"])
     else:
         updates = ["= $T"]
     update = expand(scope, scope.random.choice(updates), type, scope.random.choice([1, 1, 2]))

@@ -28,7 +28,7 @@ def module(*body):
         ([n.Exit(LOOP)], "is not inside 'outer'"),
         ([n.Loop(LOOP, (n.Evaluate(n.Sequence((n.Exit(LOOP),), None)),))], "is not inside"),
         ([n.Evaluate(n.Operation(INT, OPS["iadd"], (ONE, HALF)))], "iadd cannot make"),
-        ([n.Evaluate(n.Constant(INT, (-1,)))], "unsigned 32-bit words"),
+        ([n.Evaluate(n.Constant(INT, (-1,)))], "unsigned bits of its scalars"),
         ([n.Assign(n.Name(n.Variable("k", INT, Storage.UNIFORM)), ONE)], "cannot be written"),
         ([ONE], "where a statement must"),
     ],
