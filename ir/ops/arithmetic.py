@@ -40,6 +40,15 @@ def maximum(x: Lanes, y: Lanes) -> Lanes:
     return np.where(x < y, y, x)
 
 
+def minimum_number(x: Lanes, y: Lanes) -> Lanes:
+    """Like `minimum`, but a NaN on either side gives way to a number."""
+    return np.where(np.isnan(x), y, minimum(x, y))
+
+
+def maximum_number(x: Lanes, y: Lanes) -> Lanes:
+    return np.where(np.isnan(x), y, maximum(x, y))
+
+
 def fma(a: Lanes, b: Lanes, c: Lanes) -> Lanes:
     """a × b + c, rounded once.
 

@@ -140,6 +140,8 @@ ALU = [
     _float("fabs", 1, np.abs),
     _float("fmin", 2, arithmetic.minimum),
     _float("fmax", 2, arithmetic.maximum),
+    _float("fmin_number", 2, arithmetic.minimum_number),
+    _float("fmax_number", 2, arithmetic.maximum_number),
     _float("fsqrt", 1, np.sqrt, cost=4),
     _float("ffloor", 1, np.floor),
     _float("fceil", 1, np.ceil),
@@ -243,7 +245,7 @@ DERIVATIVES = [
 ]
 
 # An op on memory carries an Access. Its operands are the dynamic indices, then its `values`.
-_COMBINED = "iadd", "imin", "imax", "umin", "umax", "iand", "ior", "ixor", "fadd", "fmin", "fmax"
+_COMBINED = "iadd", "imin", "imax", "umin", "umax", "iand", "ior", "ixor", "fadd"
 _atomic = partial(Op, operands=None, result=ANY, divergence=ALWAYS, effect=True, values=1)
 MEMORY = [
     Op("load", None, ANY, values=0),
@@ -251,6 +253,8 @@ MEMORY = [
     Op("clear", (), VOID, effect=True, values=0),  # Zeroes a private array where it is declared.
     Op("array_length", None, I32, values=1),  # Of the runtime-sized array, given its stride.
     *[_atomic(f"atomic_{name}", combines=OPS[name]) for name in _COMBINED],
+    _atomic("atomic_fmin", combines=OPS["fmin_number"]),
+    _atomic("atomic_fmax", combines=OPS["fmax_number"]),
     _atomic("atomic_exchange"),
     _atomic("atomic_comp_swap", values=2),  # What to compare with, then what to write.
 ]

@@ -228,6 +228,8 @@ LOWERINGS: dict[str, Lowering] = {
     "ffma": _ffma,
     "fmin": _fmin,
     "fmax": _fmax,
+    "fmin_number": lambda out, x, y: out.select(LOWERINGS["fneu"](out, x, x), y, _fmin(out, x, y)),
+    "fmax_number": lambda out, x, y: out.select(LOWERINGS["fneu"](out, x, x), y, _fmax(out, x, y)),
     "idiv": _quotient("s"),
     "udiv": _quotient("u"),
     "irem": _remainder("s"),
