@@ -21,7 +21,7 @@ from glslc.ir.ops import Op
 from glslc.ir.qualifiers import Qualifiers, Storage
 from glslc.ir.tree.nodes import Variable
 from glslc.ir.tree.traits import Trait
-from glslc.ir.types import UINT, Array, Member, Struct
+from glslc.ir.types import UINT, Array, Member, Struct, Type
 from glslc.ir.versions import MEMORY_SCOPES, Language
 
 __all__ = ["BuiltinParameter", "Demand", "Overload", "widths_of"]
@@ -86,7 +86,17 @@ def names(language: Language) -> list[str]:
 
 def requirement(name: str, language: Language) -> str | None:
     """Why the dialect lacks a built-in, as in "requires GLSL 1.30". None if it is unknown."""
-    offers = catalogue.offers(name)
+    return _lack(catalogue.offers(name), language)
+
+
+def overload_requirement(name: str, types: Sequence[Type], language: Language) -> str | None:
+    """Why the dialect lacks the overload with exactly these parameters. None if there is none."""
+    groups = [group for width in widths_of(types) for group in catalogue.groups(name, width)]
+    exact = [g for g in groups if any(each.types == tuple(types) for each in g.overloads)]
+    return _lack([offer for group in exact for offer in group.offers], language)
+
+
+def _lack(offers: Sequence[catalogue.Offer], language: Language) -> str | None:
     if not offers:
         return None
     if stages := [offer.stage for offer in offers if language.has(offer.availability)]:

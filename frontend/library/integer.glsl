@@ -46,12 +46,19 @@ genIntegerType bitfieldInsert(genIntegerType base, genIntegerType insert, int of
 }
 
 genIntegerType bitfieldReverse(genIntegerType value) { return __bitfield_reverse(value); }
+genIType bitCount(genIntegerType value) { return __bit_count(value); }
+genIType findMSB(genUType value) { return __ufind_msb(value); }
+
+// Those two ops give 32 bits, but the functions give the width of their argument.
+
+#section extensions=EXPLICIT_TYPES widths=8,16,64 componentwise foldable
+
+genIType bitCount(genIntegerType value) { return int(__bit_count(value)); }
+genIType findMSB(genUType value) { return int(int32_t(__ufind_msb(value))); }
 
 #section desktop=400 es=310 extensions=INTEGER_FUNCTIONS or extensions=EXPLICIT_TYPES widths=8,16,64
     componentwise foldable
 
-genIType bitCount(genIntegerType value) { return int(__bit_count(value)); }
 // `value & -value` keeps only the lowest set bit.
 genIType findLSB(genIntegerType value) { return findMSB(uint(value & -value)); }
 genIType findMSB(genIType value) { return findMSB(uint(value ^ (value >> WIDTH - 1))); }
-genIType findMSB(genUType value) { return int(__ufind_msb(value)); }

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import TypeAlias
 
+from glslc.frontend import library
 from glslc.frontend.check import features
 from glslc.frontend.check.context import Analysis
 from glslc.frontend.check.conversions import advice, converts
@@ -105,6 +106,9 @@ def _explain(
     at: Location,
 ) -> None:
     name, types = candidates[0].name, [argument.type for argument in arguments]
+    is_builtin = isinstance(candidates[-1], Overload)
+    if is_builtin and (requirement := library.overload_requirement(name, types, cx.language)):
+        cx.reject(at, f"{_call(name, types)} {requirement}")
     if types and isinstance(types[0], Opaque):  # The other kinds of sampler are beside the point.
         candidates = [c for c in candidates if parameter_types(c)[:1] == types[:1]] or candidates
         fitting = [candidate for candidate in fitting if candidate in candidates]
