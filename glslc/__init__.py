@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from glslc.debug.trace import Trace
     from glslc.draw.framebuffer import Framebuffer
     from glslc.ir.errors import CompileError, Diagnostic, Error, Timeout, UsageError
+    from glslc.runtime.binding.addresses import address
     from glslc.runtime.texture import Sampler, Texture
     from glslc.tools.verifier import verify
 
@@ -29,6 +30,7 @@ __all__ = [
     "Timeout",
     "Trace",
     "UsageError",
+    "address",
     "compile",
     "link",
     "load",
@@ -43,6 +45,7 @@ _HOMES = {
     "glslc.ir.errors": ("CompileError", "Diagnostic", "Error", "Timeout", "UsageError"),
     "glslc.api.program": ("Program", "link"),
     "glslc.draw.framebuffer": ("Framebuffer",),
+    "glslc.runtime.binding.addresses": ("address",),
     "glslc.runtime.texture": ("Sampler", "Texture"),
     "glslc.api.shader": ("Shader",),
     "glslc.tools.verifier": ("verify",),

@@ -89,6 +89,11 @@ def lay_out_block(block: Struct, qualifiers: Qualifiers) -> Layout:
     return _lay_out_members(block, packing, "row_major" in qualifiers.layout, align)
 
 
+def reference_align(qualifiers: Qualifiers) -> int:
+    """What the address of a `buffer_reference` block is a multiple of."""
+    return qualifiers.layout.get("buffer_reference_align") or 16
+
+
 def packing_of(qualifiers: Qualifiers) -> Packing:
     """`shared` and `packed` are std140."""
     return next((p for p in Packing if p in qualifiers.layout), Packing.STD140)

@@ -91,6 +91,24 @@ class Numeric:
         return f"{self.base.prefix}vec{self.rows}" if self.rows > 1 else str(self.base)
 
 
+@dataclass(frozen=True, slots=True, eq=False)
+class Reference(Numeric):
+    """A buffer reference: the address of a block of this name. Get one from `reference`."""
+
+    name: str
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return reference, (self.name,)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+@cache
+def reference(name: str) -> Reference:
+    return Reference(Base.UINT64, 1, 1, 1, name)
+
+
 @dataclass(frozen=True, slots=True)
 class Array:
     """`length` is None while it is unknown, and for good if a buffer's size sets it."""

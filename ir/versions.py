@@ -175,6 +175,7 @@ _OFFERED = {
         EXT_expect_assume EXT_shader_atomic_float EXT_shader_atomic_float2 EXT_shader_atomic_int64
         KHR_memory_scope_semantics""",
     Availability(450, 300): "EXT_integer_dot_product",
+    Availability(450, 320): "EXT_buffer_reference EXT_buffer_reference2 EXT_buffer_reference_uvec2",
     Availability(150): "ARB_gpu_shader_fp64 ARB_vertex_attrib_64bit",
     Availability(400): "AMD_gpu_shader_half_float AMD_gpu_shader_int16 ARB_gpu_shader_int64",
     Availability(es=100): """
@@ -196,6 +197,8 @@ EXTENSIONS = {name: where for where, names in _OFFERED.items() for name in names
 
 # Enabling the key enables the value too.
 IMPLIED_EXTENSIONS = dict.fromkeys(_SUBGROUP_EXTENSIONS, "KHR_shader_subgroup_basic") | {
+    "EXT_buffer_reference2": "EXT_buffer_reference",
+    "EXT_buffer_reference_uvec2": "EXT_buffer_reference",
     "GOOGLE_include_directive": "GOOGLE_cpp_style_line_directive",
 }
 
@@ -208,7 +211,7 @@ UNSUPPORTED_EXTENSIONS = (
     "ARB_post_depth_coverage", "ARB_shader_stencil_export", "ARB_shader_subroutine",
     "ARB_shader_viewport_layer_array", "ARB_sparse_texture", "ARB_tessellation_shader",
     "ARB_transform_feedback3", "ARB_vertex_attrib_64bit", "ARB_viewport_array", "EXT_YUV_target",
-    "EXT_blend_func_extended", "EXT_buffer_reference", "EXT_device_group", "EXT_draw_instanced",
+    "EXT_blend_func_extended", "EXT_device_group", "EXT_draw_instanced",
     "EXT_fragment_", "EXT_geometry_", "EXT_gpu_shader4", "EXT_mesh_shader", "EXT_multiview",
     "EXT_primitive_bounding_box", "EXT_ray_", "EXT_shader_16bit_storage",
     "EXT_shader_8bit_storage", "EXT_shader_explicit_arithmetic_types",

@@ -21,7 +21,7 @@ from glslc.ir.limits import NESTING_DEPTH
 from glslc.ir.qualifiers import Precision, Storage
 from glslc.ir.source import Location
 from glslc.ir.tree.nodes import Expression, Function, Label, Module, Variable
-from glslc.ir.types import Struct, Type
+from glslc.ir.types import Reference, Struct, Type
 from glslc.ir.versions import Language, TargetEnv
 
 LayoutValues: TypeAlias = dict[str, int | None]
@@ -65,6 +65,7 @@ class Analysis:
     functions: dict[str, list[Function]] = field(default_factory=dict)
     signatures: dict[tuple[str | Type, ...], Function] = field(default_factory=dict)
     blocks: set[tuple[Storage, str]] = field(default_factory=set)
+    referents: dict[str, Variable] = field(default_factory=dict)  # By the name of the block.
     frames: list[Frame] = field(default_factory=list)  # One for each definition so far.
 
     builtins: dict[str, Variable] = field(default_factory=dict)
@@ -165,4 +166,6 @@ def _earlier(symbol: Symbol) -> str:
             return f"it is a member of the block {block.interface_name}, at {block.location}"
         case Struct():
             return "it is the name of a struct"
+        case Reference():
+            return "it is the name of a reference type"
     return f"it is the name of a {symbol.value}"

@@ -6,7 +6,7 @@ from glslc.ir.ops import KINDS, OPS, to_bits
 from glslc.ir.source import Location
 from glslc.ir.tree.evaluate import fold
 from glslc.ir.tree.nodes import Constant, Expression, Operation
-from glslc.ir.types import Array, Base, Numeric, Type, numeric
+from glslc.ir.types import Array, Base, Numeric, Reference, Type, numeric
 
 _IMPLICIT = {
     (Base.INT, Base.FLOAT): features.TO_FLOAT,
@@ -72,6 +72,8 @@ def converts(cx: Analysis, source: Type, target: Type) -> bool:
 def _implicit(source: Type, target: Type) -> features.Feature | None:
     """The feature that allows a conversion, if any does. None goes to a type of fewer bits."""
     if not isinstance(source, Numeric) or not isinstance(target, Numeric):
+        return None
+    if isinstance(source, Reference):
         return None
     old, new = source.base, target.base
     if source.with_base(new) is not target or Base.BOOL in (old, new):

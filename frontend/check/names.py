@@ -14,7 +14,7 @@ from glslc.ir import types
 from glslc.ir.qualifiers import Storage
 from glslc.ir.source import Location
 from glslc.ir.tree.nodes import Constant, Expression, Field, Name, Variable
-from glslc.ir.types import Numeric, Struct, Type
+from glslc.ir.types import Numeric, Reference, Struct, Type
 from glslc.ir.versions import VULKAN, TargetEnv
 
 _TYPE_ALIASES = {"samplerExternalOES": "sampler2D"}
@@ -52,7 +52,7 @@ def variable(cx: Analysis, name: str, at: Location) -> Variable | BlockMember:
 
 
 def _reject_variable(
-    cx: Analysis, name: str, symbol: Struct | Marker | None, at: Location
+    cx: Analysis, name: str, symbol: Struct | Reference | Marker | None, at: Location
 ) -> NoReturn:
     if symbol is Marker.BROKEN:
         raise Rejected
@@ -60,6 +60,8 @@ def _reject_variable(
         built_in = builtins.visible(cx) if name.lower().startswith("gl") else {}
         known = [*cx.symbols.names, *built_in, *_JUMPS]
         reject_unknown(cx, name, at, f"'{name}' is not declared", known)
+    if isinstance(symbol, Reference):
+        cx.reject(at, f"'{name}' is the name of a reference type, not of a variable")
     kind = "struct" if isinstance(symbol, Struct) else (symbol or Marker.FUNCTION).value
     note = "its members go by their own names, or by its instance name" * (symbol is Marker.BLOCK)
     cx.reject(at, f"'{name}' is the name of a {kind}, not of a variable", note)
@@ -69,7 +71,7 @@ def is_constructor(cx: Analysis, name: str) -> bool:
     """Whether `name(...)` builds a value, or would in another version."""
     symbol = cx.symbols.find(name)
     if symbol is not None or name in cx.functions:
-        return isinstance(symbol, Struct)
+        return isinstance(symbol, Struct | Reference)
     keyword = KEYWORDS.get(name)
     if keyword and keyword.availability is VULKAN:  # `texture2D` is also a function.
         return cx.language.target_env is TargetEnv.VULKAN
@@ -78,7 +80,7 @@ def is_constructor(cx: Analysis, name: str) -> bool:
 
 def type(cx: Analysis, name: str, at: Location) -> Type:
     symbol, keyword = cx.symbols.find(name), KEYWORDS.get(name)
-    if isinstance(symbol, Struct):
+    if isinstance(symbol, Struct | Reference):
         return symbol
     if symbol is Marker.BROKEN:
         raise Rejected

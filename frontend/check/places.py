@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import takewhile
 
 from glslc.frontend.check import features
 from glslc.frontend.check.context import Analysis
@@ -100,9 +101,13 @@ def check_writable(cx: Analysis, place: Expression, written: syntax.Expression) 
     while isinstance(written, syntax.Index | syntax.Field):
         letters += [written.name] if isinstance(written, syntax.Field) else []
         written = written.base
+    variable = root(place)
+    if variable and variable.is_referent:  # Whatever gave the reference is only read.
+        fields = [name for name, _ in _declarations(place)][:-1]
+        letters = [*takewhile(lambda name: name != fields[0], letters), *fields]
+        written = syntax.Name(location, variable.name)
     if not isinstance(written, syntax.Name):
         cx.reject(location, "only a variable, or a part of one, can be changed")
-    variable = root(place)
     storage = Storage.CONSTANT if not variable or variable in cx.read_only else variable.storage
     if storage in _READ_ONLY:
         reason, note = _READ_ONLY[storage]

@@ -6,7 +6,7 @@ from enum import Enum
 from typing import Generic, NamedTuple, TypeAlias, TypeVar
 
 from glslc.ir.tree.nodes import Variable
-from glslc.ir.types import Struct
+from glslc.ir.types import Reference, Struct
 
 T = TypeVar("T")
 
@@ -24,7 +24,7 @@ class Marker(Enum):
     BROKEN = "broken"  # Its declaration had an error, so its uses need no further message.
 
 
-Symbol: TypeAlias = Variable | BlockMember | Struct | Marker
+Symbol: TypeAlias = Variable | BlockMember | Struct | Reference | Marker
 
 
 class Scopes(Generic[T]):

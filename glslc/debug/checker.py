@@ -23,7 +23,7 @@ from glslc.ir.ops.arithmetic import as_signed
 from glslc.ir.ops.mediump import ROUNDINGS
 from glslc.ir.qualifiers import Storage
 from glslc.ir.source import NOWHERE
-from glslc.ir.ssa.launch import Triple, Units
+from glslc.ir.ssa.launch import REFERENCED, Triple, Units
 from glslc.ir.ssa.nodes import Break, If, Loop, Value
 from glslc.ir.stage import Stage
 from glslc.ir.tree.nodes import Variable
@@ -122,6 +122,8 @@ class Checker(Watcher):
                 self.blanks.read(probe, note, live)
             case probes.Bounds():
                 self._bounds(probe, note, operands, live)
+            case probes.Dereference():
+                self._dereference(probe, note, operands, live)
             case probes.Output(variable):
                 required = not variable.builtin or builtin(variable.name).must_be_written
                 for index, offset in enumerate(lay_out(variable.type).offsets()):
@@ -145,6 +147,27 @@ class Checker(Watcher):
             return f"index {shown} is out of range for {what}, whose length is {length}"
 
         self.report(Fault.INDEX, probe.location, live & (operands[0] >= operands[1]), explain)
+
+    def _dereference(
+        self, probe: Value, note: probes.Dereference, operands: list[Lanes], live: Lanes
+    ) -> None:
+        """Report an address that is in no array or is misaligned. The access checks the bounds."""
+        self._use(probe.operands, probe, live)
+        arrays = self.memories.units[REFERENCED]
+        exists = np.array([*[len(words) > 0 for words in arrays], False])
+        lost = ~exists[np.minimum(operands[0] >> 32, len(arrays))]
+
+        def explain(lane: int) -> str:
+            (address,) = bits_of(operands, lane)
+            subject = f"this reference to '{note.name}'"
+            if np.broadcast_to(lost, live.shape)[lane]:
+                stray = f"holds {address:#x}, which is the address of no live array"
+                return f"{subject} {stray if address else 'is null'}"
+            place = f"{address & ops.ALL_BITS} bytes into its array"
+            return f"{subject} is {place}, but its buffer_reference_align is {note.align}"
+
+        bad = lost | (operands[0] % note.align != 0)
+        self.report(Fault.INDEX, probe.location, live & bad, explain)
 
     def _computed(
         self, probe: Value, note: probes.Computed, operands: list[Lanes], live: Lanes
@@ -256,7 +279,11 @@ class Checker(Watcher):
         line = value.location[:2]
         if live.any() and not any(f is Fault.INDEX and at[:2] == line for f, at in self.findings):
             message = f"this access is out of range: the array given for '{access.memory.name}'"
-            self.report(Fault.INDEX, value.location, live, lambda _: f"{message} is too short")
+            message += " is too short"
+            if access.memory.is_referenced:
+                message = f"this access through '{access.memory.name}' is outside the array that "
+                message += "its address is in" + ", or that array is read-only" * value.op.effect
+            self.report(Fault.INDEX, value.location, live, lambda _: message)
 
     def _share(self, value: Value, operands: list[Lanes], live: Lanes) -> None:
         memory, races = value.access.memory, self.races

@@ -13,6 +13,7 @@ from glslc.debug.probes import BLANK, PROBE
 from glslc.debug.sites import Sites
 from glslc.frontend.check import BUILTIN_FUNCTIONS
 from glslc.ir import ops
+from glslc.ir.layout import reference_align
 from glslc.ir.ops import DERIVATIVES, KINDS, VOID, bits_signed
 from glslc.ir.ops.mediump import ROUNDINGS
 from glslc.ir.qualifiers import Direction, Storage
@@ -26,7 +27,7 @@ from glslc.ir.tree.nodes import Body, Expression, Function, Label, Module, State
 from glslc.ir.tree.reports import Report
 from glslc.ir.tree.traits import Trait
 from glslc.ir.tree.walk import reachable, root, walk
-from glslc.ir.types import Array, Base, Numeric, Opaque, Struct, component_name
+from glslc.ir.types import Array, Base, Numeric, Opaque, Reference, Struct, component_name
 from glslc.lowering.to_ssa.lowerer import Lowerer, Pending, lower
 from glslc.lowering.to_ssa.places import Place, Places
 from glslc.lowering.to_ssa.registers import Scalars
@@ -128,7 +129,12 @@ class _ProbingLowerer(Lowerer):
         whole, (index,) = self.place(node.base), self.value(node.index)
         type = node.base.type
         assert isinstance(type, Array | Numeric)
-        if type.length or (isinstance(whole.type, Array) and not _is_block(type.element)):
+        if (variable := root(node)) and variable.is_referent and not type.length:
+            if isinstance(node.index.type, Reference):  # Only the access shows an array's end.
+                self.at(node)
+                align = reference_align(variable.qualifiers)
+                self.probe(probes.Dereference(variable.name, align), [index])
+        elif type.length or (isinstance(whole.type, Array) and not _is_block(type.element)):
             self.at(node)
             length = self.builder.constant(type.length) if type.length else None
             bounds = probes.Bounds(_spell(node.base), node.index.type.bases[0])

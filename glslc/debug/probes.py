@@ -54,6 +54,13 @@ class Bounds(NamedTuple):
     base: Base
 
 
+class Dereference(NamedTuple):
+    """An address is about to be used as a reference of this type."""
+
+    name: str
+    align: int
+
+
 class Operand(NamedTuple):
     name: str  # Of the variable that it was read from, if any.
     base: Base

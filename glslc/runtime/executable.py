@@ -16,6 +16,8 @@ from glslc.ir.qualifiers import Storage
 from glslc.ir.recursion import deep_recursion
 from glslc.ir.ssa.launch import (
     EXTENT,
+    REFERENCED,
+    RESOURCES,
     Key,
     Launch,
     Triple,
@@ -114,7 +116,7 @@ class Executable:
         self.written = {key_of(v.memory) for v in instructions if v.op.effect and v.memory}
         self.required: dict[Key, str] = {}  # What has no sensible default, and where it is given.
         for memory in memories:
-            if memory.storage is Storage.BUFFER and not memory.is_unit_table:
+            if memory.storage is Storage.BUFFER and key_of(memory) not in (RESOURCES, REFERENCED):
                 self.required[key_of(memory)] = "buffers"
             elif (
                 memory.storage is Storage.UNIFORM
@@ -140,6 +142,8 @@ class Executable:
         check_extent(extent)
         if not prod(extent):
             return
+        while launch.referenced < len(bound.units.get(REFERENCED, ())):
+            launch = launch._replace(referenced=launch.referenced * 8)
         if bound.handles:
             launch = launch._replace(handles=tuple(bound.handles))
         kernel, deadline = self.kernels.get((settings.engine, launch)), settings.deadline

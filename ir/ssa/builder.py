@@ -23,7 +23,7 @@ from glslc.ir.ops import (
 )
 from glslc.ir.source import NOWHERE
 from glslc.ir.ssa.context import Context
-from glslc.ir.ssa.memory import Access
+from glslc.ir.ssa.memory import ADDRESS, Access
 from glslc.ir.ssa.nodes import Block, Callee, Code, Node, Payload, Value
 from glslc.ir.ssa.rules import algebra
 from glslc.ir.ssa.rules.language import Apply, Hole, Term, number_bits
@@ -176,7 +176,7 @@ class Builder:
         self, op: Op, type: Kind, operands: Sequence[Value], access: Access
     ) -> Value | None:
         for position, subscript in enumerate(access.subscripts):
-            index = operands[position].bits
+            index = None if subscript == ADDRESS else operands[position].bits
             if index is not None and index >= subscript.length:
                 return self.code.constant(type, 0)
             if index is not None:

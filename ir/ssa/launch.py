@@ -28,6 +28,7 @@ Triple: TypeAlias = tuple[int, int, int]
 
 EXTENT = (Storage.UNIFORM, "gl_Extent")  # The rows, the width and height, or the workgroups.
 RESOURCES = (Storage.BUFFER, "__units")  # The descriptors and texels that handles number.
+REFERENCED = (Storage.BUFFER, "gl_Referenced")  # The arrays that addresses number.
 PIXEL = (Storage.OUTPUT, "gl_Pixel")  # The one output of an image: four floats.
 DISCARDED = "gl_Discarded"
 NARROW = 4  # Rows of up to this many words move as whole vectors and are shuffled.
@@ -57,6 +58,7 @@ class Launch(NamedTuple):
     colour: tuple[str, int] = ("", 0)  # The output, and its first word, that an image shows.
     lanes: int = 0
     ragged: bool = False  # Whether the shader needs whole quads, but the last is incomplete.
+    referenced: int = 256  # How many units there is room for under `REFERENCED`.
 
     @property
     def tile(self) -> tuple[int, int]:
@@ -87,6 +89,8 @@ class Launch(NamedTuple):
 
 def key_of(memory: Memory) -> Key:
     """The key under which the host's arrays for a memory are found."""
+    if memory.is_referenced:
+        return REFERENCED
     return RESOURCES if memory.is_unit_table else (memory.storage, memory.name)
 
 

@@ -15,6 +15,7 @@ from glslc.ir.tree.nodes import Variable
 from glslc.ir.types import Path
 
 MAX_BYTES = 1 << 32  # No buffer is this large, so an offset that is in range never wraps.
+MAX_REFERENCED_BYTES = 1 << 31  # The most that a buffer reference reaches.
 UNBOUNDED = MAX_BYTES // WORD  # The length of an array of words that only its buffer limits.
 
 
@@ -42,6 +43,11 @@ class Memory:
         return self.name.startswith("__") and self.storage is Storage.BUFFER
 
     @property
+    def is_referenced(self) -> bool:
+        """Whether this is all that buffer references reach, seen as one type of block."""
+        return self.variable is not None and self.variable.is_referent
+
+    @property
     def is_builtin(self) -> bool:
         return is_reserved(self.name)
 
@@ -66,6 +72,11 @@ class Subscript(NamedTuple):
     def of(cls, length: int | None, stride: int) -> "Subscript":
         """An index into an array. Without a length, the size of the buffer is the only limit."""
         return cls(length or min(MAX_BYTES // (stride or WORD), MAX_BYTES - 1), stride)
+
+
+# The first subscript of an access through a buffer reference. Its index is the 64-bit address,
+# until `bind-launch` takes that apart for the engines.
+ADDRESS = Subscript(1 << 64, 0, units=1)
 
 
 class Access(NamedTuple):

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 
 from glslc.ir.layout import WORD
-from glslc.ir.ops import BOOL, CALL, CONST, I32, LOAD, PARAMETER, PHI, RESULT, VOID, Kind
+from glslc.ir.ops import BOOL, CALL, CONST, I32, I64, LOAD, PARAMETER, PHI, RESULT, VOID, Kind
 from glslc.ir.qualifiers import Storage
 from glslc.ir.source import NOWHERE, Location
+from glslc.ir.ssa.memory import ADDRESS
 from glslc.ir.ssa.nodes import Block, Break, Callee, Code, If, Loop, Node, User, Value
 
 
@@ -138,7 +139,7 @@ class _CodeValidator:
         values = [operand.type for operand in value.operands[len(steps) :]]
         if len(values) != value.op.values or VOID in values:
             raise InvalidSSA(value, "has the wrong operands for its access")
-        _expect(value, [I32] * len(steps) + values)
+        _expect(value, [I64 if step == ADDRESS else I32 for step in steps] + values)
         farthest = value.access.offset + sum((step.length - 1) * step.stride for step in steps)
         if value.access.offset < 0 or (
             memory.size is not None and farthest + value.access.size > memory.size * WORD

@@ -52,6 +52,11 @@ class Variable:
         """The name that the host and the other stage know it by."""
         return block.name if (block := self.block) else self.name
 
+    @property
+    def is_referent(self) -> bool:
+        """Whether it stands for what buffer references point to: blocks, indexed by address."""
+        return "buffer_reference" in self.qualifiers.layout
+
     def is_qualified(self, word: str) -> bool:
         """Whether a memory qualifier such as `readonly` is on it, or on all its block's members."""
         members = self.block.members if self.block else ()

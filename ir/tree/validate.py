@@ -33,7 +33,7 @@ from glslc.ir.tree.nodes import (
     Variable,
 )
 from glslc.ir.tree.walk import children, places_written, root
-from glslc.ir.types import BOOL, INT, UINT, Array, Numeric, Struct, Type
+from glslc.ir.types import BOOL, INT, UINT, Array, Numeric, Reference, Struct, Type
 
 _STATEMENTS = get_args(Statement)
 _WRITABLE = (Storage.TEMPORARY, Storage.OUTPUT, Storage.BUFFER, Storage.SHARED)
@@ -158,7 +158,8 @@ def _check_types(node: Expression) -> None:
             whole = node.base.type
             if not isinstance(whole, Array | Numeric):
                 raise InvalidTree(f"{node.location}: a {whole} cannot be indexed")
-            _require(node.index.type in (INT, UINT), node, f"is by a {node.index.type}")
+            is_index = node.index.type in (INT, UINT) or isinstance(node.index.type, Reference)
+            _require(is_index, node, f"is by a {node.index.type}")
             _agree(node, "a result", node.type, whole.element)
         case Field():
             members = node.base.type.members if isinstance(node.base.type, Struct) else ()

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from glslc.ir.errors import CompileError
 from glslc.ir.ops import CONST, LOAD
 from glslc.ir.qualifiers import Storage
+from glslc.ir.ssa.memory import ADDRESS
 from glslc.ir.ssa.nodes import Value
 from glslc.ir.types import BOOL, Array, Base, Numeric, Opaque, Type, numeric
 from glslc.lowering.to_glsl import syntax
@@ -179,7 +180,9 @@ class Expressions:
 
     def data(self, pack: Pack) -> list[Text]:
         """What a store or an atomic writes."""
-        return self.arguments(pack, slice(len(pack.head.access.subscripts), None))
+        texts = self.arguments(pack, slice(len(pack.head.access.subscripts), None))
+        reference = self.plan.paths.accessed(pack.head).leaf.reference
+        return [syntax.call(reference, texts)] if reference else texts
 
     def element(self, pack: Pack, components: Sequence[int] | None = None) -> Text:
         """The scalars that a pack loads or stores, or some other ones of the same leaf."""
@@ -197,12 +200,16 @@ class Expressions:
         if NONUNIFORM in self.interface.module.extensions:
             is_resource = isinstance(leaf.type, Opaque) and isinstance(variable.type, Array)
             indices = [
-                f"nonuniformEXT({index})" if is_resource or step.units else index
+                f"nonuniformEXT({index})"
+                if is_resource or (step.units and step != ADDRESS)
+                else index
                 for index, step in zip(indices, steps, strict=True)
             ]
         array = self.plan.arrays.get(pack) if pack else None
         name = array.name if array else self.interface.name_of(variable)
-        return Text(leaf.spell(name, iter(indices)))
+        text = Text(leaf.spell(name, iter(indices)))
+        is_read = pack is None or pack.head.op is LOAD
+        return syntax.call(leaf.type, [text]) if leaf.reference and is_read else text
 
     def handle(self, words: Scalars, type: Type) -> Text:
         """A sampler or an image. The first word names the texture, and the last its sampler."""

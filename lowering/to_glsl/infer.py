@@ -161,6 +161,8 @@ class _Inference:
             if head.op not in (LOAD, STORE):
                 pack.function = self.speller.dialect.spellings(head.op)[0].name
         pack.parameters = [*[numeric(self.sign(each) or Base.INT) for each in indices], *data]
+        if leaf.variable.is_referent:
+            pack.parameters[0] = numeric(Base.UINT64)
         return leaf.precision or self.builtin_precision
 
     def call(self, pack: Pack) -> None:

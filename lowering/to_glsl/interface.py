@@ -12,7 +12,19 @@ from glslc.ir.ssa.memory import Memory
 from glslc.ir.stage import Stage
 from glslc.ir.tree.nodes import Module, Variable
 from glslc.ir.tree.reports import REPORTING
-from glslc.ir.types import Array, Base, Member, Numeric, Opaque, Struct, Type, innermost, parts
+from glslc.ir.types import (
+    Array,
+    Base,
+    Member,
+    Numeric,
+    Opaque,
+    Reference,
+    Struct,
+    Type,
+    innermost,
+    numeric,
+    parts,
+)
 from glslc.lowering.to_glsl import syntax
 from glslc.lowering.to_glsl.dialect import DEMOTE, Dialect
 from glslc.lowering.to_glsl.literals import literals
@@ -60,6 +72,7 @@ class Declarations:
         self.module = module
         self.dialect = dialect
         self.variables = [each for each in variables if each.storage not in _PRIVATE]
+        self.referents = [each for each in variables if each.is_referent]
         self.defaults = _predeclared(module) | module.precisions
         self.structs: dict[Struct, str] = {}
         for variable in self.variables:
@@ -115,6 +128,8 @@ class Declarations:
         module = self.module
         layout = {name: value for name, value in module.layout.items() if name not in _DECIDED}
         extensions = [each for each in module.extensions.items() if each[0] not in _SPENT]
+        references = [each.name for each in self.referents]
+        computed = [*computed, *[Base.UINT64] * bool(references)]  # Addresses are integers here.
         needed = set(filter(None, map(self.dialect.missing_extension, computed)))
         extensions += [(name, "require") for name in sorted(needed)]
         specialised = [each for each in module.variables if "constant_id" in each.qualifiers.layout]
@@ -131,6 +146,7 @@ class Declarations:
             ],
             [f"precision {precision} {type};" for type, precision in module.precisions.items()],
             [f"{_layout(layout)} in;"] if layout else [],
+            [f"layout(buffer_reference) buffer {name};" for name in references],
             *[self._wrapper(each) for each in self.wrappers if not each.variables],
             *[self._struct(each) for each in self.structs if each in early_types],
             [self._global(variable) for variable in early],
@@ -183,6 +199,8 @@ class Declarations:
 
     def constant(self, type: Type, bits: Sequence[int]) -> syntax.Text:
         """A constant expression of any type."""
+        if isinstance(type, Reference):
+            return syntax.call(type, [self.constant(numeric(type.base), bits)])
         if isinstance(type, Numeric):
             return literals(type, bits, self.dialect, must_fold=True)
         if isinstance(type, Array):
@@ -206,7 +224,9 @@ class Declarations:
     def _global(self, variable: Variable) -> str:
         said, storage = self._said(variable), self._storage(variable)
         if block := variable.block:
-            instance = variable.name + _sizes(variable.type)
+            instance = "" if variable.is_referent else variable.name + _sizes(variable.type)
+            if not variable.is_referent and any(block is v.block for v in self.referents):
+                block = replace(block, name=self._claim(block.name))  # The type has the name.
             opening = _layout(said.layout), *sorted(said.memory), storage, block.name
             return _words(*opening, self._body(_pinned(block, said), said.memory), instance) + ";"
         text = self._declaration(Member(variable.name, variable.type, said), storage, said.memory)

@@ -6,7 +6,17 @@ from typing import NamedTuple
 from glslc.ir.qualifiers import Precision
 from glslc.ir.ssa.nodes import Value
 from glslc.ir.tree.nodes import Variable
-from glslc.ir.types import Array, Numeric, Opaque, Path, Struct, scalar_path, scalar_paths
+from glslc.ir.types import (
+    Array,
+    Numeric,
+    Opaque,
+    Path,
+    Reference,
+    Struct,
+    numeric,
+    scalar_path,
+    scalar_paths,
+)
 
 
 class Leaf(NamedTuple):
@@ -19,9 +29,13 @@ class Leaf(NamedTuple):
     selectors: tuple[str | int | None, ...]
     type: Numeric | Opaque
     precision: Precision | None
+    reference: Reference | None = None  # What it is declared as, if `type` stands in for that.
 
     def spell(self, name: str, indices: Iterator[str]) -> str:
-        for each in self.selectors:
+        selectors = self.selectors
+        if self.variable.is_referent:
+            name, selectors = f"{name}({next(indices)})", selectors[1:]
+        for each in selectors:
             if isinstance(each, str):
                 name = f"{name}.{each}" if name else each
             else:
@@ -78,4 +92,6 @@ def _follow(variable: Variable, path: Path) -> Component:
             type = type.element
     assert isinstance(type, Numeric | Opaque)
     leaf = Leaf(variable, tuple(selectors), type, precision)
+    if isinstance(type, Reference):
+        leaf = leaf._replace(type=numeric(type.base), reference=type)
     return Component(leaf, scalar_paths(type).index(path) if path else 0)

@@ -13,7 +13,7 @@ from glslc.ir.layout import WORD, Layout, as_words, lay_out, lay_out_block, roun
 from glslc.ir.ops import I32, KINDS, LOAD, OPS, STORE, VOID, Op
 from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.builder import Builder
-from glslc.ir.ssa.memory import UNBOUNDED, Access, Memory, Subscript
+from glslc.ir.ssa.memory import ADDRESS, UNBOUNDED, Access, Memory, Subscript
 from glslc.ir.ssa.nodes import Value
 from glslc.ir.tree.nodes import Constant, Variable
 from glslc.ir.types import Array, Member, Numeric, Struct, Type, innermost, lengths, scalar_paths
@@ -107,6 +107,7 @@ class Places:
         if variable.block and storage in (Storage.UNIFORM, Storage.BUFFER):
             is_aliased = memory.name in self.builder.context.aliased
             memory.readonly |= variable.is_qualified("readonly") and not is_aliased
+            memory.readonly &= not variable.is_referent  # Any other reference may be its alias.
             memory.size, memory.units = None, _blocks_in(type)
             memory.name = variable.name if variable.name.startswith("__") else memory.name
             return Place.whole(memory, type, lay_out_block(variable.block, variable.qualifiers))
@@ -168,6 +169,9 @@ class Places:
         root, type, layout = place.root, place.type, place.layout
         assert isinstance(type, Array | Numeric)
         inner = place._replace(type=type.element)
+        if isinstance(root, Memory) and root.is_referenced and place.start == Access(root):
+            start = Access(root, subscripts=(ADDRESS,), path=(None,))
+            return inner._replace(start=start, indices=(index,))
         if isinstance(root, Memory) and layout.type is innermost(type) and isinstance(type, Array):
             blocks = UNBOUNDED if root.is_unit_table else type.length or UNSIZED_BLOCKS
             return self._index(inner, index, Subscript(blocks, 0, _blocks_in(type.element)))

@@ -23,7 +23,7 @@ from glslc.ir.layout import Packing, lay_out_block
 from glslc.ir.qualifiers import Qualifiers, Storage
 from glslc.ir.source import Location
 from glslc.ir.tree.nodes import Variable
-from glslc.ir.types import Array, Member, Struct
+from glslc.ir.types import Array, Member, Struct, reference
 from glslc.ir.versions import VULKAN
 
 
@@ -74,8 +74,38 @@ def _declare(cx: Analysis, node: syntax.InterfaceBlock) -> None:
     else:
         variable.qualifiers = said._replace(layout=_layout(cx, storage, dict(said.layout)))
         _check_memory(cx, variable, block)
+    if variable.is_referent:
+        _declare_referent(cx, variable, block)
+        if not node.instance:
+            return
     _note_sizes(cx, variable, block)
     _bind(cx, variable, block)
+
+
+def _declare_referent(cx: Analysis, instance: Variable, block: Struct) -> None:
+    """Declare a `buffer_reference` type. Its instance, if it has one, is an ordinary block."""
+    said, at = instance.qualifiers, instance.location
+    align = said.layout.get("buffer_reference_align", 1)
+    if not align or align & (align - 1):
+        cx.error(at, f"an alignment must be a power of two, not {align}")
+    for member in block.members:
+        is_last = member is block.members[-1]
+        type = member.type.element if is_last and isinstance(member.type, Array) else member.type
+        if places.is_unsized(type):
+            cx.reject(member.location, f"the member '{member.name}' needs an array size")
+    if block.name in cx.referents:
+        cx.error(at, f"there is already a block named '{block.name}'")
+    cx.declare(block.name, reference(block.name), at)
+
+    def without(*names: str) -> Qualifiers:
+        return said._replace(layout={k: v for k, v in said.layout.items() if k not in names})
+
+    referent = Variable(
+        block.name, Array(block, None), Storage.BUFFER, at, without("set", "binding")
+    )
+    instance.qualifiers = without("buffer_reference", "buffer_reference_align")
+    cx.referents[block.name], cx.module.vulkan = referent, True
+    cx.module.variables.append(referent)
 
 
 def _storage(cx: Analysis, written: QualifierSet, at: Location) -> Storage:
@@ -211,7 +241,8 @@ def _bind(cx: Analysis, variable: Variable, block: Struct) -> None:
     if (variable.storage, block.name) in cx.blocks:
         cx.error(variable.location, f"there is already a block named '{block.name}'")
     cx.blocks.add((variable.storage, block.name))
-    cx.declare(block.name, Marker.BLOCK, variable.location)
+    if block.name not in cx.referents:
+        cx.declare(block.name, Marker.BLOCK, variable.location)
     cx.module.variables.append(variable)
     if variable.name:
         cx.declare(variable.name, variable, variable.location)

@@ -5,14 +5,14 @@ from math import prod
 from glslc.frontend.check import builtins, features, specialisation
 from glslc.frontend.check.context import Analysis, LayoutValues, recovering
 from glslc.frontend.check.declarations import layouts, qualifiers, redeclarations, sites
-from glslc.frontend.check.declarations.qualifiers import Category
+from glslc.frontend.check.declarations.qualifiers import Category, QualifierSet
 from glslc.frontend.check.declarations.sites import Site
 from glslc.frontend.check.scopes import Marker
 from glslc.frontend.syntax import nodes as syntax
 from glslc.ir.qualifiers import Storage
 from glslc.ir.source import Location
 from glslc.ir.stage import Stage
-from glslc.ir.types import Struct
+from glslc.ir.types import Struct, reference
 
 MAX_GROUP_INVOCATIONS = 1024
 
@@ -27,6 +27,9 @@ _AXES = ("local_size_x", "local_size_y", "local_size_z")
 
 def qualification(cx: Analysis, node: syntax.Qualification) -> None:
     written, at = qualifiers.read(cx, node.qualifiers), node.location
+    if len(node.names) == 1 and any(each.name == "buffer_reference" for each in written.options):
+        _declare_ahead(cx, written, node.names[0])
+        return
     if Category.STORAGE in written.words and node.names and not cx.symbols.find(node.names[0].name):
         for name in node.names:
             cx.symbols.bind(name.name, Marker.BROKEN)
@@ -53,6 +56,14 @@ def qualification(cx: Analysis, node: syntax.Qualification) -> None:
         _set_local_size(cx, layout, at)
     else:
         cx.module.layout |= layout
+
+
+def _declare_ahead(cx: Analysis, written: QualifierSet, name: syntax.Name) -> None:
+    """`layout(buffer_reference) buffer Node;` names a reference type ahead of its block."""
+    if written.word(Category.STORAGE) != "buffer" or not cx.symbols.is_global:
+        cx.error(name.location, "a reference type is declared with 'buffer', outside functions")
+    qualifiers.resolve(cx, written, sites.BUFFER_BLOCK, None, name.location)
+    cx.declare(name.name, reference(name.name), name.location)
 
 
 def _input_site(cx: Analysis, options: tuple[syntax.Option, ...]) -> Site:

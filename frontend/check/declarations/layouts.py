@@ -74,6 +74,8 @@ _ROWS = [
     _Row("push_constant std430", {sites.PUSH_CONSTANTS}, VULKAN),
     _Row("std430", {sites.SHARED_BLOCK, sites.ALL_SHARED}, features.SHARED_BLOCKS.availability),
     _Row("align=", {sites.SHARED_BLOCK}, features.SHARED_BLOCKS.availability),
+    _Row("buffer_reference buffer_reference_align=", {sites.BUFFER_BLOCK, sites.ALL_BUFFERS},
+        features.REFERENCES.availability),
     _Row("constant_id=", {sites.CONSTANT}, VULKAN),
     _Row("local_size_x_id= local_size_y_id= local_size_z_id=", sites.WORKGROUP_DEFAULTS,
         VULKAN),

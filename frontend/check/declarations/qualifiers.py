@@ -12,7 +12,7 @@ from glslc.frontend.syntax import nodes as syntax
 from glslc.ir.qualifiers import Interpolation, Precision, Qualifiers, Sampling
 from glslc.ir.source import Location
 from glslc.ir.stage import Stage
-from glslc.ir.types import Base, Numeric, Opaque, Resource, Type, innermost
+from glslc.ir.types import Base, Numeric, Opaque, Reference, Resource, Type, innermost
 
 
 class Category(IntEnum):
@@ -126,6 +126,8 @@ def resolve(
     for kind, qualifier in written.words.items():
         if kind is Category.MEMORY and written.memory == {"nonprivate"} and site in _UNIFORMS:
             continue  # It is the one memory qualifier that samplers and uniform blocks may have.
+        if kind is Category.MEMORY and type and isinstance(innermost(type), Reference):
+            continue
         if site in _NOT_AT.get(kind, ()) or site not in _ONLY_AT.get(kind, {site}):
             cx.error(qualifier.location, f"'{qualifier.name}' cannot be used on {site}")
         elif kind is Category.MEMORY and not _is_memory(site, type):

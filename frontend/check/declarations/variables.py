@@ -14,7 +14,7 @@ from glslc.ir.builtin_variables import is_reserved
 from glslc.ir.qualifiers import Storage
 from glslc.ir.source import Location
 from glslc.ir.tree.nodes import Body, Constant, Declare, Expression, Statement, Variable
-from glslc.ir.types import Array, Member, Resource, Type
+from glslc.ir.types import Array, Member, Reference, Resource, Type
 
 
 def declare_variables(cx: Analysis, node: syntax.Variables) -> Body:
@@ -144,6 +144,8 @@ def _make_constant(
         cx.reject(node.location, f"the const variable '{node.name}' needs a value")
     if value is None:
         raise Rejected
+    if isinstance(variable.type, Reference):
+        cx.error(node.location, f"'{node.name}' is a reference, so it cannot be const")
     if isinstance(value, Constant):
         variable.storage = Storage.CONSTANT
         variable.value = specialisation.specialised(cx, variable, value)

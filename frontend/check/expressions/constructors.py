@@ -3,17 +3,20 @@
 from glslc.frontend.check import bounds, features, places
 from glslc.frontend.check.context import Analysis
 from glslc.frontend.check.conversions import coerce, with_base
+from glslc.frontend.check.expressions.references import cast, is_reference
 from glslc.frontend.check.expressions.selections import swizzle
 from glslc.ir.ops import KINDS, float_bits
 from glslc.ir.source import Location
 from glslc.ir.tree.evaluate import fold
 from glslc.ir.tree.nodes import Constant, Construct, Expression, Swizzle
-from glslc.ir.types import INT, Array, Numeric, Opaque, Resource, Struct, Type, numeric
+from glslc.ir.types import INT, Array, Numeric, Opaque, Reference, Resource, Struct, Type, numeric
 
 
 def construct(cx: Analysis, type: Type, arguments: list[Expression], at: Location) -> Expression:
     if not arguments:
         cx.reject(at, f"the constructor {type}() needs arguments")
+    if isinstance(type, Reference) or (isinstance(type, Numeric) and is_reference(*arguments)):
+        return cast(cx, type, arguments, at)
     if isinstance(type, Numeric):
         return _numeric(cx, type, arguments, at)
     if isinstance(type, Opaque) and type.resource is Resource.COMBINED and len(arguments) == 2:

@@ -15,6 +15,7 @@ from glslc.frontend.check.conversions import (
     scalar,
     with_base,
 )
+from glslc.frontend.check.expressions import references
 from glslc.ir.source import Location
 from glslc.ir.tree.evaluate import fold
 from glslc.ir.tree.nodes import (
@@ -30,7 +31,7 @@ from glslc.ir.tree.nodes import (
     Sequence,
     Statement,
 )
-from glslc.ir.types import BOOL, VOID, Base, Numeric, Type, numeric
+from glslc.ir.types import BOOL, VOID, Base, Numeric, Reference, Type, numeric, parts
 
 
 def _ops(floats: str, signed: str, unsigned: str, booleans: str = "") -> dict[Base, str]:
@@ -77,6 +78,8 @@ _ON_BOOLEANS = {"&": "&&", "|": "||", "^": "^^"}
 
 def unary(cx: Analysis, operator: str, operand: Expression, at: Location) -> Expression:
     type = operand.type
+    if isinstance(type, Reference):
+        cx.reject(at, f"cannot apply '{operator}' to the reference {type}")
     if not isinstance(type, Numeric) or type.base not in _UNARY[operator]:
         note = "compare it with zero" * (operator == "!" and isinstance(type, Numeric))
         cx.reject(at, f"cannot apply '{operator}' to {type}", note)
@@ -92,6 +95,8 @@ def unary(cx: Analysis, operator: str, operand: Expression, at: Location) -> Exp
 def binary(
     cx: Analysis, operator: str, left: Expression, right: Expression, at: Location
 ) -> Expression:
+    if references.is_reference(left, right):
+        return references.arithmetic(cx, operator, left, right, at)
     if operator in ("==", "!="):
         return _equality(cx, operator, left, right, at)
     if operator in _BINARY:
@@ -176,6 +181,8 @@ def _equality(
         _refuse(cx, operator, left, right, at, advice(cx, right.type, left.type))
     if type is VOID or places.opaque_in(type):
         _refuse(cx, operator, left, right, at)
+    if any(isinstance(part, Reference) for part in parts(type)):
+        _refuse(cx, operator, left, right, at, "references cannot be compared")
     places.require_array_values(cx, type, at)
     left, right = convert(left, type), convert(right, type)
     if isinstance(type, Numeric) and type.is_scalar:
@@ -227,7 +234,7 @@ def step(
 ) -> Expression:
     """`++` or `--`."""
     type = target.type
-    if not isinstance(type, Numeric) or type.base is Base.BOOL:
+    if not isinstance(type, Numeric) or type.base is Base.BOOL or isinstance(type, Reference):
         cx.reject(at, f"cannot apply '{operator}' to {type}")
     one = scalar(type.base, 1, at)
     if not (used and postfix):

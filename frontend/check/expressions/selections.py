@@ -5,6 +5,7 @@ from dataclasses import replace
 from glslc.frontend.check import builtins, features, places
 from glslc.frontend.check.context import Analysis
 from glslc.frontend.check.conversions import operation, scalar, with_base
+from glslc.frontend.check.expressions import references
 from glslc.frontend.check.expressions.operators import effects
 from glslc.frontend.diagnostics import suggest
 from glslc.ir.accuracy import Accuracy
@@ -30,6 +31,7 @@ from glslc.ir.types import (
     Base,
     Numeric,
     Opaque,
+    Reference,
     Resource,
     Struct,
     Type,
@@ -44,7 +46,7 @@ DESCRIPTOR_ARRAY_LENGTH = 16
 
 def is_integer(type: Type) -> bool:
     """Whether this is a scalar integer type, of any width."""
-    return isinstance(type, Numeric) and type.is_scalar and type.base.is_integer
+    return isinstance(type, Numeric) and type is numeric(type.base) and type.base.is_integer
 
 
 def integer_value(constant: Constant) -> int:
@@ -65,6 +67,8 @@ def _as_index(value: Expression) -> Expression:
 
 def index(cx: Analysis, base: Expression, subscript: Expression, at: Location) -> Expression:
     type = base.type
+    if isinstance(type, Reference):
+        return references.arithmetic(cx, "+", base, subscript, at)
     if not isinstance(type, Array | Numeric) or (isinstance(type, Numeric) and type.is_scalar):
         cx.reject(at, f"cannot index {places.describe(base)}, which is of type {type}")
     if not is_integer(subscript.type):
@@ -128,6 +132,8 @@ def _check_variable_index(cx: Analysis, array: Expression, type: Array, at: Loca
 
 
 def field(cx: Analysis, base: Expression, name: str, at: Location) -> Expression:
+    if references.is_reference(base):
+        base = references.dereference(cx, base, at)
     type = base.type
     if isinstance(type, Struct):
         return _member(cx, base, type, name, at)
@@ -181,6 +187,8 @@ def length(cx: Analysis, base: Expression, at: Location) -> Expression:
         cx.reject(at, f"{type} has no length(): it is for arrays, vectors and matrices")
     cx.require(features.ARRAY_LENGTH if isinstance(type, Array) else features.VECTOR_LENGTH, at)
     if type.length is None:
+        if (variable := root(base)) and variable.is_referent:
+            cx.reject(at, f"{places.describe(base)} has no length(): a reference has no size")
         if not _is_runtime_sized(base):
             cx.require(features.IMPLICIT_LENGTH, at)
         return Operation(INT, OPS["array_length"], (base,), at, Accuracy(Precision.HIGH))

@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 from glslc.ir.errors import UsageError
 from glslc.ir.layout import WORD, Layout, as_words, lay_out, round_up, word_count
 from glslc.ir.qualifiers import Storage
-from glslc.ir.ssa.launch import RESOURCES, BoundHandle, Key, Units, Words
+from glslc.ir.ssa.launch import REFERENCED, RESOURCES, BoundHandle, Key, Units, Words
 from glslc.ir.tree.nodes import Variable
-from glslc.ir.types import Array, Numeric, Opaque, Resource, Struct, innermost, leaves
+from glslc.ir.types import Array, Numeric, Opaque, Reference, Resource, Struct, innermost, leaves
+from glslc.runtime.binding.addresses import SPACE, address
 from glslc.runtime.binding.blocks import BlockLayout
 from glslc.runtime.binding.bound import Bound
 from glslc.runtime.binding.buffers import as_memory, blocks_at, misfit, opaques_at, word_size
@@ -40,10 +41,13 @@ class Bindings:
         self._writable = {
             key for key, v in self.variables.items() if v.block and v.is_writable_memory
         }
+        if any(referent.is_writable_memory for referent in self.names.referents):
+            self._writable.add(REFERENCED)
 
     @cached_property
     def blocks(self) -> dict[str, BlockLayout]:
-        return {v.interface_name: BlockLayout.of(v) for v in self.variables.values() if v.block}
+        variables = [*self.names.referents, *self.variables.values()]
+        return {v.interface_name: BlockLayout.of(v) for v in variables if v.block}
 
     def bind(self, uniforms: Uniforms | None, buffers: Buffers | None) -> Bound:
         """The memory for one call. A uniform that is not given keeps its initial value."""
@@ -59,6 +63,8 @@ class Bindings:
                     continue
                 self._parts[name] = self.names.find(name)
             self._assign(bound, self._parts[name], value, name)
+        if self.names.referents:
+            bound.units[REFERENCED], bound.owners = SPACE.units()
         bound.resolve_overlaps(self._writable)
         return bound
 
@@ -82,6 +88,8 @@ class Bindings:
 
     def _assign(self, bound: Bound, part: Part, value: Any, name: str) -> None:
         type = part.layout.type
+        if isinstance(type, Reference) and isinstance(value, np.ndarray) and value.ndim:
+            value = address(value)  # Even if it holds uint64, which `pack` takes for addresses.
         is_by_member = isinstance(type, Array) and isinstance(value, Mapping)
         if isinstance(innermost(type), Numeric) or is_by_member:
             words = pack(type, value, name)
@@ -152,6 +160,9 @@ class Bindings:
             )
         elif len(images := opaques_at(name, Resource.IMAGE, variables)) == 1:
             self._assign(bound, self.names.find(images[0].name), value, images[0].name)
+        elif any(name == referent.name for referent in self.names.referents):
+            advice = "give the array to a uniform of that type, or store `glslc.address(array)`"
+            raise UsageError(f"'{name}' is a reference type, which has no binding: {advice}")
         else:
             raise UsageError.unknown("block", name, self.blocks)
 

@@ -18,7 +18,7 @@ _STORED = DTYPES | {Base.BOOL: np.uint32}
 
 class BlockLayout(NamedTuple):
     name: str
-    storage: str  # "uniform" or "buffer".
+    storage: str  # "uniform", "buffer" or "buffer_reference".
     set: int | None
     binding: int | None
     packing: Packing
@@ -30,7 +30,8 @@ class BlockLayout(NamedTuple):
         name, qualifiers = variable.interface_name, variable.qualifiers
         place = qualifiers.layout.get("set"), qualifiers.layout.get("binding")
         layout = lay_out_block(variable.block, qualifiers)
-        return cls(name, variable.storage, *place, packing_of(qualifiers), layout)
+        storage = "buffer_reference" if variable.is_referent else variable.storage
+        return cls(name, storage, *place, packing_of(qualifiers), layout)
 
     def __repr__(self) -> str:
         return f"<{self.storage} {self.name}: {self.packing}, {self.layout.size} bytes>"

@@ -44,6 +44,7 @@ class Bound:
         self.copies: list[_StagingCopy] = []
         self.sampled: list[int] = []  # The resources that hold the texels of textures.
         self.writable: list[Words] = []  # What the shader's qualifiers let it write.
+        self.owners: list[object] = []  # Keeps alive the arrays that references reach.
         self.aliased: frozenset[str] = frozenset()  # `readonly` blocks that overlap `writable`.
 
     def words(self, key: Key, array: NDArray[Any], unit: int = 0, align: int = WORD) -> Words:

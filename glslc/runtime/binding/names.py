@@ -27,8 +27,11 @@ class Names:
 
     def __init__(self, variables: Iterable[Variable]) -> None:
         self.variables: dict[Key, Variable] = {}
+        self.referents: list[Variable] = []  # These are reached by address, not bound by name.
         for variable in variables:
-            if variable.storage in (Storage.UNIFORM, Storage.BUFFER):
+            if variable.is_referent:
+                self.referents.append(variable)
+            elif variable.storage in (Storage.UNIFORM, Storage.BUFFER):
                 known = self.variables.setdefault(key := key_for(variable), variable)
                 if variable.type.size > known.type.size or (variable.value and not known.value):
                     self.variables[key] = variable

@@ -17,7 +17,8 @@ from numpy.typing import NDArray
 from glslc.ir.errors import UsageError
 from glslc.ir.layout import WORD, lay_out
 from glslc.ir.ssa.launch import Words
-from glslc.ir.types import Array, Base, Numeric, Struct, Type, innermost
+from glslc.ir.types import Array, Base, Numeric, Reference, Struct, Type, innermost
+from glslc.runtime.binding.addresses import address
 
 DTYPES: dict[Base, Any] = {
     Base.FLOAT: np.float32, Base.INT: np.int32, Base.UINT: np.uint32, Base.BOOL: np.bool_,
@@ -38,6 +39,8 @@ def shape_of(type: Type) -> tuple[int, ...]:
 def pack(type: Type, value: object, name: str) -> Words:
     """Words of shape (..., word count). They share the value's memory if it needs no conversion."""
     inner, shape = innermost(type), shape_of(type)
+    if isinstance(inner, Reference):
+        value = _addresses(value)
     if isinstance(inner, Numeric):
         array = _convert(inner.base, value, type, name)
         array = array.reshape(0, *shape) if array.shape == (0,) else array  # An empty list.
@@ -63,6 +66,13 @@ def pack(type: Type, value: object, name: str) -> Words:
     if words.shape[:-1] != leading + shape:
         raise UsageError(f"'{name}' is {type}, so it expects shape {shape}, not {words.shape[:-1]}")
     return words.reshape(*leading, prod(shape) * words.shape[-1])
+
+
+def _addresses(value: object) -> object:
+    """Replace each array by its address, unless it is of uint64 and so holds addresses itself."""
+    if isinstance(value, list | tuple):
+        return [_addresses(item) for item in value]
+    return address(value) if isinstance(value, np.ndarray) and value.dtype != np.uint64 else value
 
 
 def members_of(type: Struct, value: object, name: str) -> Mapping[str, object]:

@@ -5,8 +5,10 @@
 Built-in inputs become arithmetic on the batch and the lane, so neither engine knows about them.
 Lanes past the end of the work start as helper invocations, which compute but have no effect.
 The handles of samplers and images become constants, so that the texture code folds.
+The address in a buffer reference becomes a unit and an index.
 """
 
+from dataclasses import replace
 from functools import cached_property
 from math import prod
 
@@ -15,6 +17,7 @@ from glslc.ir.builtin_variables import builtin
 from glslc.ir.layout import WORD
 from glslc.ir.ops import BOOL, F32, I32, LOAD, STORE, VOID, Kind
 from glslc.ir.qualifiers import Storage
+from glslc.ir.ssa.addresses import resolve
 from glslc.ir.ssa.context import Context
 from glslc.ir.ssa.launch import DISCARDED, EXTENT, PIXEL, Launch, Shape, input_key, needs_quads
 from glslc.ir.ssa.memory import Access, Memory, Subscript
@@ -108,10 +111,22 @@ class _Bind(Sweep):
             new = self.input(value.access.memory, value.access.word, value.type)
         elif storage is Storage.UNIFORM:
             new = self.handle(value.access)
+        elif storage is Storage.BUFFER and value.access.memory.is_referenced:
+            return self.dereference(value)
         elif storage is Storage.OUTPUT:
             self.output(value.access, value.operands[0])
             return value.set_operands(())
         return self.replace(value, new or self.builder.keep(value))
+
+    def dereference(self, value: Value) -> None:
+        memory = value.access.memory
+        memory = self.memories.setdefault(
+            f"*{memory.name}", replace(memory, units=self.launch.referenced)
+        )
+        access = value.access._replace(memory=memory)
+        value.payload, operands = resolve(self.builder, value.op, access, value.operands)
+        value.set_operands(operands)
+        self.builder.block.append(value)
 
     def output(self, access: Access, value: Value) -> None:
         (name, first), variable = self.launch.colour, access.memory.variable

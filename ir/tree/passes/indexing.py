@@ -3,7 +3,7 @@
 from glslc.ir.qualifiers import Storage
 from glslc.ir.target import Target
 from glslc.ir.tree.nodes import Constant, Expression, Field, Index, Name, Node, Swizzle
-from glslc.ir.types import Array, Numeric, Opaque, Struct, Type, innermost
+from glslc.ir.types import Array, Numeric, Opaque, Reference, Struct, Type, innermost
 
 LARGE_TABLE = 32  # Entries. A smaller constant table would live in registers, like a temporary.
 _WORDS = {Storage.INPUT: "input", Storage.OUTPUT: "output", Storage.CONSTANT: "constant"}
@@ -12,6 +12,8 @@ _WORDS = {Storage.INPUT: "input", Storage.OUTPUT: "output", Storage.CONSTANT: "c
 def is_indirect(node: Node) -> bool:
     """Whether a node indexes an array or a matrix by a variable. A vector only needs selects."""
     if type(node) is not Index or type(node.index) is Constant:
+        return False
+    if isinstance(node.index.type, Reference):
         return False
     whole = node.base.type
     return not (isinstance(whole, Numeric) and whole.is_vector)
