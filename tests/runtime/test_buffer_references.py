@@ -42,7 +42,9 @@ def run(request):
 
 
 def test_a_list_is_followed_through_separate_arrays(run):
-    nodes = [np.zeros(2, np.uint64) for _ in range(300)]
+    nodes = [np.zeros(2, np.uint64) for _ in range(20)]
+    others = [np.zeros(1, np.int32) for _ in range(200)]  # More than a kernel first has room for.
+    assert len(set(map(glslc.address, others))) == len(others)
     for n, node in enumerate(nodes):
         node[:] = n, glslc.address(nodes[n - 1]) if n else 0
     sums = np.zeros(8, np.int32)
@@ -50,7 +52,7 @@ def test_a_list_is_followed_through_separate_arrays(run):
         for (uint k = 0; k < i; k++) n = n.next;
         for (; uint64_t(n) != 0; n = n.next) sums.data[i] += n.value;"""
     run("Node head; Ints sums;", body, head=nodes[-1], sums=sums)
-    assert sums.tolist() == [sum(range(300 - k)) for k in range(8)]
+    assert sums.tolist() == [sum(range(20 - k)) for k in range(8)]
 
 
 def test_arithmetic_steps_by_whole_blocks(run):
@@ -125,9 +127,9 @@ def test_a_readonly_buffer_sees_writes_through_a_reference(run):
 
 
 def test_an_instance_name_also_declares_a_bound_block():
-    extra = "layout(buffer_reference, binding = 0) buffer Both { int v[]; } bound;"
+    extra = """layout(buffer_reference, binding = 0) buffer Both { int v[]; } bound;"""
     a, b = np.arange(8, dtype=np.int32), np.zeros(8, np.int32)
-    compiled = shader("Both r;", "bound.v[i] = r.v[i];", extra)
+    compiled = shader("Ints r;", "bound.v[i] = Both(r).v[i];", extra)
     for each in compiled, glslc.compile(compiled.emit("glsl"), "comp"):
         b[:] = 0
         each.dispatch((1, 1, 1), uniforms={"r": a}, buffers={0: b}, engine="interpreter")
@@ -181,7 +183,7 @@ def test_a_reference_block_has_a_layout():
     [
         ("a == a;", "cannot apply '=='"),
         ("a * 2;", r"cannot apply '\*'"),
-        ("a++;", "cannot apply"),
+        ("Int b; b++;", "cannot apply"),
         ("-a;", "cannot apply"),
         ("1 - a;", "cannot apply"),
         ("Ints(a) + 1;", "no size to step by"),

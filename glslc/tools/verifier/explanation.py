@@ -19,7 +19,17 @@ from glslc.ir.layout import WORD, lay_out, lay_out_block
 from glslc.ir.ops import BOOL, CONST, KINDS, LOAD, Lanes, integer_kind, to_words
 from glslc.ir.qualifiers import Storage
 from glslc.ir.source import NOWHERE, Location
-from glslc.ir.ssa.launch import DISCARDED, PIXEL, RESOURCES, Key, Launch, Shape, Words, key_of
+from glslc.ir.ssa.launch import (
+    DISCARDED,
+    PIXEL,
+    REFERENCED,
+    RESOURCES,
+    Key,
+    Launch,
+    Shape,
+    Words,
+    key_of,
+)
 from glslc.ir.ssa.nodes import If, Value, values_in, walk
 from glslc.ir.ssa.printer import name_of
 from glslc.ir.tree.nodes import Variable
@@ -29,6 +39,7 @@ from glslc.tools.verifier.builds import Build
 from glslc.tools.verifier.comparison import Mismatch, TrialCase, Wrong
 from glslc.tools.verifier.invention import sized, sized_block
 from glslc.tools.verifier.nans import COMPUTED
+from glslc.tools.verifier.pointers import arenas
 from glslc.tools.verifier.reference import QUAD
 from glslc.tools.verifier.result import Finding
 from glslc.tools.verifier.runners import Endless, Split, StrictInterpreter
@@ -53,7 +64,7 @@ def explain(
     finding: Finding, case: TrialCase, mismatch: Mismatch, before: Build, after: Build | None
 ) -> Finding:
     variables = {
-        (v.storage, v.interface_name): v
+        (v.storage, "*" * v.is_referent + v.interface_name): v
         for stage in reversed(before.stages)
         for v in stage.module.variables
     }
@@ -112,6 +123,9 @@ def _wrong_scalar(variables: dict[Key, Variable], case: TrialCase, wrong: Wrong)
     if wrong.key == RESOURCES:
         owner = next(name for name, _, h in case.trials.launch.handles if h[0] + 1 == wrong.unit)
         return _Place(f"{owner}, word {word}", Base.UINT, word * WORD)
+    if wrong.key == REFERENCED:
+        block = arenas(variables.values())[wrong.unit].name
+        return _Place(f"the memory behind {block}, word {word}", Base.UINT, word * WORD)
     if wrong.key == PIXEL:
         return _Place(f"pixel.{'rgba'[word]}", Base.FLOAT, word * WORD)
     if wrong.key[1] == DISCARDED:

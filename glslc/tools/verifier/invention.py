@@ -4,10 +4,10 @@ from math import prod
 
 import numpy as np
 
-from glslc.ir.layout import lay_out, lay_out_block
+from glslc.ir.layout import WORD, Layout, lay_out, lay_out_block
 from glslc.ir.ops import Lanes
 from glslc.ir.qualifiers import Storage
-from glslc.ir.ssa.launch import EXTENT, Key, Launch, Shape, Triple, Units, Words, key_of
+from glslc.ir.ssa.launch import EXTENT, REFERENCED, Key, Launch, Shape, Triple, Units, Words, key_of
 from glslc.ir.ssa.memory import Memory
 from glslc.ir.ssa.nodes import Code, values_in
 from glslc.ir.tree.nodes import Variable
@@ -16,6 +16,7 @@ from glslc.runtime.binding.bindings import Bindings
 from glslc.runtime.binding.bound import Bound
 from glslc.runtime.texture import Texture, invent
 from glslc.tools.verifier.numbers import EDGES, Numbers, Scalars
+from glslc.tools.verifier.pointers import Pointers, stride_of
 from glslc.tools.verifier.trials import Trials, rows_in
 
 TRIALS, FEWEST_TRIALS = 64, 8
@@ -35,6 +36,7 @@ class Inventor:
         self.numbers = Numbers(codes, self.rng)
         keys = dict.fromkeys([key_of(memory) for code in codes for memory in code.memories()])
         self.variables = {key: bindings.variables[key] for key in keys if key in bindings.variables}
+        self.pointers = Pointers(codes, bindings.names.referents, self.rng)
         self.themes = 0
         self._scalars: dict[tuple[Key, int], Scalars] = {}
 
@@ -45,6 +47,7 @@ class Inventor:
         bound = self._textures(state)
         scalars = {key: self._scalars_in(key, lanes + 3) for key in self.variables}
         total = self._total(lanes, sum(max(x.words, len(x.kinds)) for x in scalars.values()))
+        bound.units.pop(REFERENCED, None)  # The arrays of the caller have no part in a trial.
         bound.units[EXTENT] = [np.array(extent, np.uint32)]
         units: Units = {
             key: [np.tile(words, (total, 1)) for words in arrays]
@@ -54,6 +57,12 @@ class Inventor:
         for key, variable in self.variables.items():
             count = _elements(variable.type) if variable.block else 1
             units[key] = [self._unit(scalars[key], total, themes) for _ in range(count)]
+            for words in units[key] if self.pointers.arenas else ():
+                self.pointers.aim(words, _layout(variable, lanes + 3))
+        for unit, referent in self.pointers.arenas.items():
+            arrays = units.setdefault(REFERENCED, [])
+            arrays += [np.zeros((total, 0), np.uint32) for _ in range(unit - len(arrays))]
+            arrays.append(self._arena(unit, referent, total, lanes + 3))
         self.themes += len(themes)
         for name, offset, handle in bound.handles:
             units[Storage.UNIFORM, name][0][:, offset : offset + len(handle)] = handle
@@ -81,15 +90,20 @@ class Inventor:
         bits[::3][chosen] = EDGES[kinds, themes[:, None]][chosen]
         return scalars.packed(bits)
 
+    def _arena(self, unit: int, referent: Variable, total: int, length: int) -> Words:
+        """An array of `length` blocks, or one block whose runtime-sized array has that length."""
+        layout, stride = _layout(referent, length), stride_of(referent)
+        scalars = Scalars.of(layout)
+        scalars = scalars._replace(words=stride // WORD or scalars.words)
+        count = max(1, min(length, WORDS // total // scalars.words)) if stride else 1
+        words = scalars.packed(self.numbers.bits(scalars.kinds, (total, count)))
+        self.pointers.aim(words, layout, unit)
+        return words.reshape(total, -1)
+
     def _scalars_in(self, key: Key, length: int) -> Scalars:
         """The scalars of a unit, if a runtime-sized array has this length."""
         if (key, length) not in self._scalars:
-            variable = self.variables[key]
-            if variable.block:
-                layout = lay_out_block(sized_block(variable.block, length), variable.qualifiers)
-            else:
-                layout = lay_out(sized(variable.type))
-            self._scalars[key, length] = Scalars.of(layout)
+            self._scalars[key, length] = Scalars.of(_layout(self.variables[key], length))
         return self._scalars[key, length]
 
     def _textures(self, state: int) -> Bound:
@@ -108,6 +122,13 @@ class Inventor:
         if isinstance(value, Texture):
             value._levels = [self.rng.permuted(level) for level in value._levels]
         return self.rng.permuted(value) if isinstance(value, np.ndarray) else value
+
+
+def _layout(variable: Variable, length: int) -> Layout:
+    """The layout of one unit of a variable, if a runtime-sized array has this length."""
+    if variable.block:
+        return lay_out_block(sized_block(variable.block, length), variable.qualifiers)
+    return lay_out(sized(variable.type))
 
 
 def sized(type: Type, length: int = UNSIZED) -> Type:
