@@ -27,7 +27,7 @@ def compile_module(
     try:
         with deep_recursion():
             unit = complete(parse(text, file, options, diagnostics))
-            module = check(unit, file, diagnostics, options.constants)
+            module = check(unit, file, diagnostics, options.constants, options.subgroup_size)
             if module.vulkan and module.stage:  # OpenGL leaves this to the linker.
                 check_locations(module, diagnostics)
                 diagnostics.raise_errors()

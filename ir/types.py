@@ -6,8 +6,8 @@ on that, so a constructor is a concatenation and a swizzle is a selection.
 
 import re
 from bisect import bisect_right
-from dataclasses import dataclass, field
-from enum import StrEnum
+from dataclasses import dataclass, field, replace
+from enum import IntEnum, StrEnum
 from functools import cache, cached_property
 from typing import NamedTuple, TypeAlias
 
@@ -131,9 +131,41 @@ class Array:
     def __str__(self) -> str:
         dimensions = ""
         type: Type = self
-        while isinstance(type, Array):
+        while isinstance(type, Array) and not isinstance(type, CooperativeMatrix):
             dimensions, type = f"{dimensions}[{type.length or ''}]", type.element
         return f"{type}{dimensions}"
+
+
+class MatrixUse(IntEnum):
+    """The part that a cooperative matrix plays in `A × B + Accumulator`."""
+
+    A = 0
+    B = 1
+    ACCUMULATOR = 2
+
+    def __str__(self) -> str:
+        return f"gl_MatrixUse{self.name.title()}"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class CooperativeMatrix(Array):
+    """A `coopmat`, as the array of the components that each of a subgroup's `lanes` holds."""
+
+    element: Numeric
+    rows: int
+    columns: int
+    use: MatrixUse
+    lanes: int
+
+    @property
+    def base(self) -> Base:
+        return self.element.base
+
+    def with_base(self, base: Base) -> "CooperativeMatrix":
+        return replace(self, element=numeric(base))
+
+    def __str__(self) -> str:
+        return f"coopmat<{self.base}, gl_ScopeSubgroup, {self.rows}, {self.columns}, {self.use}>"
 
 
 class Member(NamedTuple):

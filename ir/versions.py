@@ -141,6 +141,7 @@ FLOAT16 = Availability(extensions=f"{explicit_types('float16')} AMD_gpu_shader_h
 DOUBLE = Availability(400, NEVER, f"ARB_gpu_shader_fp64 {explicit_types('float64')}")
 
 MEMORY_SCOPES = Availability(extensions="KHR_memory_scope_semantics")
+COOPERATIVE_MATRIX = Availability(extensions="KHR_cooperative_matrix")
 
 LIBRARY = Language(extensions=frozenset([_EXPLICIT]))  # What the built-in functions are written in.
 
@@ -176,6 +177,7 @@ _OFFERED = {
         KHR_memory_scope_semantics""",
     Availability(450, 300): "EXT_integer_dot_product",
     Availability(450, 320): "EXT_buffer_reference EXT_buffer_reference2 EXT_buffer_reference_uvec2",
+    Availability(450): "KHR_cooperative_matrix",
     Availability(150): "ARB_gpu_shader_fp64 ARB_vertex_attrib_64bit",
     Availability(400): "AMD_gpu_shader_half_float AMD_gpu_shader_int16 ARB_gpu_shader_int64",
     Availability(es=100): """
@@ -199,6 +201,7 @@ EXTENSIONS = {name: where for where, names in _OFFERED.items() for name in names
 IMPLIED_EXTENSIONS = dict.fromkeys(_SUBGROUP_EXTENSIONS, "KHR_shader_subgroup_basic") | {
     "EXT_buffer_reference2": "EXT_buffer_reference",
     "EXT_buffer_reference_uvec2": "EXT_buffer_reference",
+    "KHR_cooperative_matrix": "KHR_shader_subgroup_basic",
     "GOOGLE_include_directive": "GOOGLE_cpp_style_line_directive",
 }
 
@@ -219,8 +222,7 @@ UNSUPPORTED_EXTENSIONS = (
     "EXT_shader_non_constant_global_initializers", "EXT_shader_pixel_local_storage",
     "EXT_shader_samples_identical", "EXT_shader_subgroup_extended_types",
     "EXT_spirv_intrinsics", "EXT_subgroup_uniform_control_flow", "EXT_tessellation_",
-    "KHR_blend_equation_advanced", "KHR_cooperative_matrix",
-    "OES_geometry_", "OES_primitive_bounding_box",
+    "KHR_blend_equation_advanced", "OES_geometry_", "OES_primitive_bounding_box",
     "OES_tessellation_", "OES_viewport_array", "EXT_bfloat16", "EXT_control_flow_attributes2",
     "EXT_float_e", "EXT_maximal_reconvergence",
     "EXT_opacity_micromap", "EXT_post_depth_coverage", "EXT_shader_quad_control",

@@ -6,7 +6,15 @@ How each variable behaves is in `ir/builtin_variables.py`.
 from glslc.ir.memory_model import Scope, Semantics, StorageSemantics
 from glslc.ir.qualifiers import Storage
 from glslc.ir.stage import Stage
-from glslc.ir.versions import ALWAYS, MEMORY_SCOPES, NEVER, VULKAN, Availability, TargetEnv
+from glslc.ir.versions import (
+    ALWAYS,
+    COOPERATIVE_MATRIX,
+    MEMORY_SCOPES,
+    NEVER,
+    VULKAN,
+    Availability,
+    TargetEnv,
+)
 
 _VERTEX, _FRAGMENT, _COMPUTE = Stage
 _IN, _OUT, _UNIFORM = Storage.INPUT, Storage.OUTPUT, Storage.UNIFORM
@@ -160,6 +168,9 @@ LIMITS: list[tuple[Availability, str]] = [
         for kind in (Scope, Semantics, StorageSemantics)
         for name, value in kind.__members__.items()
     )),
+    (COOPERATIVE_MATRIX, """MatrixUseA=0 MatrixUseB=1 MatrixUseAccumulator=2
+        MatrixOperandsSaturatingAccumulation=16 CooperativeMatrixLayoutRowMajor=0
+        CooperativeMatrixLayoutColumnMajor=1"""),
 ]  # fmt: skip
 
 # The limit on each array that a shader sizes for itself.

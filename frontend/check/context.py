@@ -58,6 +58,7 @@ class Analysis:
     constants: Specialisation = field(default_factory=dict)
     declarations: Sequence[Declaration] = ()  # Of the whole file, for the sake of messages.
     extension_scopes: ExtensionScopes = field(default_factory=ExtensionScopes)
+    subgroup_size: int = 32  # How many invocations share a cooperative matrix.
     private: bool = False  # Checking the built-in library, which may name primitives.
 
     symbols: Scopes[Symbol] = field(default_factory=Scopes)
@@ -77,6 +78,7 @@ class Analysis:
     depth: int = 0  # How many loops and first arms of an `if` are around this point.
     counter_offsets: dict[int, int] = field(default_factory=dict)  # The next one, by binding.
 
+    first_matrix: Location | None = None  # Where a cooperative matrix is first named.
     has_precise: bool = False  # Whether anything is declared `precise`.
     has_precision: bool = False  # Whether any declaration has a precision.
     used: set[Variable] = field(default_factory=set)

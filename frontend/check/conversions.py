@@ -6,7 +6,7 @@ from glslc.ir.ops import KINDS, OPS, to_bits
 from glslc.ir.source import Location
 from glslc.ir.tree.evaluate import fold
 from glslc.ir.tree.nodes import Constant, Expression, Operation
-from glslc.ir.types import Array, Base, Numeric, Reference, Type, numeric
+from glslc.ir.types import Array, Base, CooperativeMatrix, Numeric, Reference, Type, numeric
 
 _IMPLICIT = {
     (Base.INT, Base.FLOAT): features.TO_FLOAT,
@@ -28,7 +28,7 @@ def scalar(base: Base, value: float, location: Location) -> Constant:
 def with_base(value: Expression, base: Base) -> Expression:
     """Convert each component of a scalar, vector or matrix."""
     type = value.type
-    assert isinstance(type, Numeric)
+    assert isinstance(type, Numeric | CooperativeMatrix)
     if type.base is base:
         return value
     zero = [Constant(numeric(type.base), (0,), value.location)] if base is Base.BOOL else []

@@ -65,6 +65,7 @@ SUBGROUP_TYPES = {
 NONUNIFORM = _row("nonuniformEXT", NEVER, NEVER, "EXT_nonuniform_qualifier")
 DEBUG_PRINTF = _row("debugPrintfEXT", NEVER, NEVER, "EXT_debug_printf")
 ASSERT = _row("assert", NEVER, NEVER, "GLSLC_assert")
+COOPERATIVE_MATRIX = _row("coopmat", NEVER, NEVER, "KHR_cooperative_matrix")
 COMBINING = Feature("combining a texture with a sampler", VULKAN)
 
 # Arrays.

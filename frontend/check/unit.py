@@ -5,6 +5,7 @@ from glslc.frontend.check import bounds, color_outputs, statements
 from glslc.frontend.check.accuracy import annotate
 from glslc.frontend.check.context import Analysis, Specialisation, recovering
 from glslc.frontend.check.declarations import functions, qualifiers
+from glslc.frontend.check.expressions import cooperative
 from glslc.frontend.check.sizing import size_arrays
 from glslc.frontend.diagnostics import Diagnostics
 from glslc.frontend.includes import paths_of
@@ -17,7 +18,11 @@ from glslc.ir.versions import LIBRARY, Language, TargetEnv
 
 
 def check(
-    unit: syntax.TranslationUnit, file: str, diagnostics: Diagnostics, constants: Specialisation
+    unit: syntax.TranslationUnit,
+    file: str,
+    diagnostics: Diagnostics,
+    constants: Specialisation,
+    subgroup_size: int = 32,
 ) -> Module:
     """Check a parsed file and build its module. Raises `CompileError` if it has any error."""
     language = unit.language
@@ -25,6 +30,7 @@ def check(
     module = Module(file, language, is_vulkan, includes=paths_of(unit.includes))
     cx = Analysis(language, diagnostics, module, BUILTIN_FUNCTIONS, constants)
     cx.declarations, cx.extension_scopes = unit.declarations, unit.extension_scopes
+    cx.subgroup_size = subgroup_size
     qualifiers.predeclare_precisions(cx)
     module.initialisers = _declarations_only(statements.statements(cx, unit.declarations))
     functions.check_recursion(cx)
@@ -33,6 +39,7 @@ def check(
             message = f"a shader cannot write both '{first.name}' and '{other.name}'"
             cx.error(cx.written[other], message)
     _check_shared(cx)
+    cooperative.check_module(cx)
     diagnostics.raise_errors()
     size_arrays(cx)
     if module.es or cx.has_precision or cx.has_precise:

@@ -24,6 +24,7 @@ class Bodies:
     def __init__(self, check: Callable[[syntax.Function], Function]) -> None:
         self._check = check
         self._functions: dict[str, Function] = {}
+        self._written: dict[str, Function] = {}
         self._lock = threading.RLock()  # Checking one function loads those that it calls.
 
     def call(self, overload: Overload, arguments: Sequence[Expression], at: Location) -> Expression:
@@ -46,15 +47,27 @@ class Bodies:
                 self._functions[signature] = self._compile(_definition(signature))
             return self._functions[signature]
 
+    def written(self, source: str, traits: frozenset[Trait]) -> Function:
+        """A built-in whose GLSL is generated for the occasion, and so is in no catalogue."""
+        with self._lock:
+            if source not in self._written:
+                function = self._written[source] = self._define(source, traits)
+                self._functions[function.signature] = function
+            return self._written[source]
+
+    def _define(self, source: str, traits: frozenset[Trait]) -> Function:
+        [definition] = parse_snippet(source)
+        assert isinstance(definition, syntax.Function)
+        checked = self._check(definition)
+        checked.traits = traits
+        return checked
+
     def _compile(self, overload: Overload) -> Function:
         parameters = ", ".join(f"{p.direction} {p.type} {p.name}" for p in overload.parameters)
         body = reduce(substitute, overload.bindings, catalogue.expand(overload.body))
         body = resize_body(body, overload.width)
-        [definition] = parse_snippet(f"{overload.result} builtin({parameters}) {body}")
-        assert isinstance(definition, syntax.Function)
-        checked = self._check(definition)
-        checked.name, checked.builtin = overload.name, True
-        checked.traits = overload.traits
+        checked = self._define(f"{overload.result} builtin({parameters}) {body}", overload.traits)
+        checked.name = overload.name
         return checked
 
 

@@ -33,6 +33,7 @@ class SourceOptions(NamedTuple):
     constants: Mapping[int | str, bool | int | float] = {}
     stored_includes: Includes | None = None
     mediump: int = 32  # The bits that `mediump` and `lowp` have: 16 or 32.
+    subgroup_size: int = 32  # It decides how a cooperative matrix is shared out.
 
 
 _STAGE_NAMES: dict[Stage | str, str] = {

@@ -80,6 +80,11 @@ def _named_type(word: Token) -> s.TypeSpecifier:
     return s.TypeSpecifier(word.location, word.text)
 
 
+def _matrix_type(word: Token, _: Token, component: s.TypeSpecifier, *rest: Any) -> s.TypeSpecifier:
+    parameters = rest[1::2]  # The commas lie between them.
+    return s.MatrixSpecifier(word.location, word.text, component=component, parameters=parameters)
+
+
 def _path_as_type(path: Any) -> s.TypeSpecifier:
     location, sizes = path.location, []
     while isinstance(path, s.Index):
@@ -176,6 +181,11 @@ _TYPES: dict[str, Action] = {
     "built_in_type: type_keyword sizes": _array_of,
     "type_keyword: TYPE": _named_type,
     "type_keyword: 'void'": _named_type,
+    "type_keyword: 'coopmat' '<' type ',' value ',' value ',' value ',' use '>'": _matrix_type,
+    # The last parameter has no operators, so that the `>` after it cannot be taken for one.
+    "use: path": None,
+    "use: LITERAL": None,
+    "use: '(' expression ')'": _parenthesised,
     "user_type: path": _path_as_type,
     "user_type: path '[' ']'": lambda path, *_: _array_of(_path_as_type(path), [None]),
     "user_type: path '[' ']' sizes": lambda path, _, __, sizes: (

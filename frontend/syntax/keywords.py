@@ -77,6 +77,7 @@ _DISTINCT = {
     "layout": Availability(140, 300, _LAYOUT),
     "subroutine": Availability(400),
     "nonuniformEXT": Availability(extensions="EXT_nonuniform_qualifier"),
+    "coopmat": versions.COOPERATIVE_MATRIX,
     "demote": Availability(extensions="EXT_demote_to_helper_invocation"),
     "terminateInvocation": Availability(extensions="EXT_terminate_invocation"),
 }

@@ -189,6 +189,14 @@ class TypeSpecifier(Node):
     members: list[Variables] | None = None
 
 
+@dataclass(slots=True, eq=False, repr=False, kw_only=True)
+class MatrixSpecifier(TypeSpecifier):
+    """`coopmat<component, parameters…>`."""
+
+    component: TypeSpecifier
+    parameters: tuple[Expression, ...]
+
+
 # Declarations. Each may be a statement too; a function with a body is only found at the top.
 
 

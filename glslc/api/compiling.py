@@ -135,6 +135,7 @@ def build(
     text: str, file: str, source: SourceOptions, options: Options, optimise: bool = True
 ) -> Shader:
     """Check the text, and optimise it now unless it is to be linked first."""
+    source = source._replace(subgroup_size=options.subgroup_size)
     module, warnings = shadertoy.compile_module(text, file, source)
     compilation = Compilation(module, options, warnings)
     if optimise and _is_whole(module):

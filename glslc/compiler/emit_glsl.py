@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from glslc.compiler.compilation import Compilation, Stages
 from glslc.compiler.linking import link_stages
-from glslc.compiler.passes import Phase
+from glslc.compiler.passes import Pass, Phase
 from glslc.compiler.recipes import rebuild, recipes_of
 from glslc.frontend import library
 from glslc.frontend.check import builtins
@@ -19,6 +19,7 @@ from glslc.ir.errors import CompileError
 from glslc.ir.ops import Op
 from glslc.ir.qualifiers import Storage
 from glslc.ir.source import Location
+from glslc.ir.ssa.passes.expand_builtins import expand_generated_builtins
 from glslc.ir.tree.nodes import Module, Variable
 from glslc.ir.types import Base, Struct, parts
 from glslc.ir.varyings import Varying
@@ -123,6 +124,7 @@ def _for_gpu(shader: Compilation, *off: str) -> Compilation:
         for each in options.passes
         if each.phase in _PHASES
     )
+    passes += (Pass("expand-generated", Phase.EXPAND, 0, expand_generated_builtins, required=True),)
     options = options._replace(passes=passes, disable=options.disable.union(off))
     writable = partial(can_write, dialect=_dialect(shader.module))
     options = options._replace(print_after=frozenset(), can_write=writable)

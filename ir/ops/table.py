@@ -286,7 +286,9 @@ def _rows(names: str) -> list[Op]:
 # The ops that some pass or engine treats in a way of their own.
 MOV, BCSEL, FMUL, IADD, ISUB, IMUL, IAND, IOR = _rows("mov bcsel fmul iadd isub imul iand ior")
 INOT, IEQ, INE, FEQ, SUBGROUP_SIZE = _rows("inot ieq ine feq subgroup_size")
-SUBGROUP_INVOCATION, BALLOT, VOTE_ANY = _rows("subgroup_invocation ballot vote_any")
+SUBGROUP_INVOCATION, BALLOT, VOTE_ANY, SHUFFLE = _rows(
+    "subgroup_invocation ballot vote_any shuffle"
+)
 READ_FIRST, LOAD, STORE, CLEAR, ARRAY_LENGTH = _rows("read_first load store clear array_length")
 ATOMIC_EXCHANGE, ATOMIC_COMP_SWAP, CONST = _rows("atomic_exchange atomic_comp_swap const")
 PARAMETER, PHI, CALL, RESULT, DISCARD = _rows("parameter phi call result discard")

@@ -7,6 +7,7 @@ class Trait(StrEnum):
     FOLDABLE = "foldable"  # A call with constant arguments is a constant expression.
     COMPONENTWISE = "componentwise"  # The body is for scalars, and serves each component.
     LATE = "late"  # A transcendental or a texture op, which expands last of all.
+    GENERATED = "generated"  # No other compiler has it, so writers of source need its body.
     HIGHP = "highp"  # It works at `highp`, whatever the precision of its arguments.
     DERIVATIVE = "derivative"  # It gives zero for a constant.
     INTERPOLATES = "interpolates"  # Its first argument must be an input itself, not a copy.

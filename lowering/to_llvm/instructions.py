@@ -21,7 +21,7 @@ from glslc.lowering.to_llvm.emitter import (
     zero,
 )
 from glslc.lowering.to_llvm.interface import Interface
-from glslc.lowering.to_llvm.memory import lane_numbers
+from glslc.lowering.to_llvm.patterns import Patterns
 
 
 class Instructions:
@@ -33,6 +33,7 @@ class Instructions:
         self.memories = interface.memories
         self.out = interface.out
         self.regs: dict[Value, Reg] = {}
+        self.patterns = Patterns(self.out.lanes)
         self.mask: Reg | None = None  # The active lanes. None stands for all of them.
         self.helper = helper  # The lanes that compute, but have no effect.
 
@@ -51,6 +52,9 @@ class Instructions:
         return self.out.mask(self.out.both(self.mask, self.out.invert(self.helper.load())))
 
     def instruction(self, value: Value) -> None:
+        if pattern := self.patterns.fold(value):
+            self.regs[value] = pattern
+            return
         operands = [self.get(operand) for operand in value.operands]
         if (
             all(reg.segment == EVERYWHERE for reg in operands)
@@ -84,8 +88,8 @@ class Instructions:
         match op:
             case ops.BATCH:
                 return self.interface.batch(value.operands[0].constant_bits)
-            case ops.SUBGROUP_INVOCATION:
-                return lane_numbers(out)
+            case ops.SHUFFLE if order := self.patterns.of(value.operands[1]):
+                return subgroups.fixed_shuffle(out, self.participants(), operands[0], order)
             case ops.SUBGROUP_SIZE:
                 return integer(out.lanes)
             case ops.IS_HELPER:

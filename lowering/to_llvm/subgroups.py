@@ -42,6 +42,12 @@ def subgroup(out: Emitter, op: Op, active: Reg, x: Reg, other: Reg | None = None
     )
 
 
+def fixed_shuffle(out: Emitter, active: Reg, x: Reg, order: list[int]) -> Reg:
+    """A shuffle in which it is already known which lane each one reads."""
+    nothing = zero(x.element, out.lanes)
+    return out.shuffle(out.select(active, x, nothing), [min(n, out.lanes) for n in order], nothing)
+
+
 def _permute(out: Emitter, x: Reg, order: Reg) -> Reg:
     """LLVM has no instruction for this, but knows the pattern."""
     if not order.width:

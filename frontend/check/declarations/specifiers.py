@@ -1,16 +1,16 @@
 """Type specifiers, including the definitions of structs (sections 4.1.8 and 4.1.9)."""
 
-from glslc.frontend.check import bounds, features, names, opaque, places
+from glslc.frontend.check import bounds, features, opaque, places
 from glslc.frontend.check.context import Analysis, Rejected, recovering
 from glslc.frontend.check.declarations import qualifiers, sites
-from glslc.frontend.check.expressions import array_of
+from glslc.frontend.check.expressions import array_of, named_type
 from glslc.frontend.check.scopes import Marker
 from glslc.frontend.syntax import nodes as syntax
 from glslc.ir.types import VOID, Member, Resource, Struct, Type, innermost
 
 
 def specified(cx: Analysis, node: syntax.TypeSpecifier) -> Type:
-    type = names.type(cx, node.name, node.location) if node.members is None else _struct(cx, node)
+    type = named_type(cx, node) if node.members is None else _struct(cx, node)
     if node.sizes:
         cx.require(features.ARRAY_TYPES, node.location)
         if type is VOID:

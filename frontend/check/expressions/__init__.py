@@ -11,7 +11,14 @@ from glslc.frontend import habits, library
 from glslc.frontend.check import bounds, features, names, places, specialisation
 from glslc.frontend.check.context import Analysis, Rejected
 from glslc.frontend.check.conversions import scalar
-from glslc.frontend.check.expressions import calls, constructors, operators, reports, selections
+from glslc.frontend.check.expressions import (
+    calls,
+    constructors,
+    cooperative,
+    operators,
+    reports,
+    selections,
+)
 from glslc.frontend.check.scopes import BlockMember, Marker
 from glslc.frontend.syntax import nodes as syntax
 from glslc.ir.qualifiers import Storage
@@ -98,6 +105,19 @@ def _integer(cx: Analysis, node: syntax.Expression, role: str) -> Constant:
     return result
 
 
+def named_type(cx: Analysis, node: syntax.TypeSpecifier) -> Type:
+    """The type that a specifier names, without its array sizes."""
+    if not isinstance(node, syntax.MatrixSpecifier):
+        return names.type(cx, node.name, node.location)
+    component = array_of(cx, named_type(cx, node.component), node.component.sizes, node)
+    roles = "scope", "number of rows", "number of columns", "use"
+    scope, rows, columns, use = [
+        constant_integer(cx, parameter, f"the {role} of a coopmat")
+        for role, parameter in zip(roles, node.parameters, strict=True)
+    ]
+    return cooperative.matrix_type(cx, component, scope, rows, columns, use, node.location)
+
+
 def array_of(cx: Analysis, type: Type, sizes: syntax.ArraySizes, at: syntax.Node) -> Type:
     for size in reversed(sizes):
         if isinstance(type, Array):
@@ -130,7 +150,7 @@ def initializer(cx: Analysis, node: syntax.Expression, type: Type) -> Expression
         return Constant(type, (0,) * type.size, node.location)
     cx.require(features.INITIALIZER_LISTS, node.location, f"write {type}(...)")
     is_scalar = isinstance(type, Numeric) and type.is_scalar
-    if not isinstance(type, Array | Struct | Numeric) or is_scalar:
+    if not isinstance(type, Array | Struct | Numeric) or is_scalar or cooperative.is_matrix(type):
         cx.reject(node.location, f"a list in braces cannot initialize {type}")
     constructors.check_count(cx, type, len(node.items), node.location)
     items = [
@@ -226,14 +246,15 @@ def _call(cx: Analysis, node: syntax.Call) -> Expression:
             cx.reject(node.location, message)
         return _report(cx, node, [condition(cx, node.arguments[0])])
     if callee.sizes or names.is_constructor(cx, name):
-        type = array_of(cx, names.type(cx, name, callee.location), callee.sizes, callee)
+        type = array_of(cx, named_type(cx, callee), callee.sizes, callee)
         return constructors.construct(cx, type, _each(cx, node.arguments), node.location)
     symbol = cx.symbols.find(name)
     if symbol is Marker.BROKEN:
         raise Rejected
     if isinstance(symbol, Variable | BlockMember) and not cx.functions_stand_apart:
         cx.reject(callee.location, f"'{name}' is a variable here, so it cannot be called")
-    return calls.call(cx, node, _each(cx, node.arguments, operand))
+    check = cooperative.call if cooperative.is_function(cx, name) else calls.call
+    return check(cx, node, _each(cx, node.arguments, operand))
 
 
 def _report(cx: Analysis, node: syntax.Call, asserted: list[Expression]) -> Expression:

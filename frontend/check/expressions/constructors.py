@@ -3,13 +3,25 @@
 from glslc.frontend.check import bounds, features, places
 from glslc.frontend.check.context import Analysis
 from glslc.frontend.check.conversions import coerce, with_base
+from glslc.frontend.check.expressions import cooperative
 from glslc.frontend.check.expressions.references import cast, is_reference
 from glslc.frontend.check.expressions.selections import swizzle
 from glslc.ir.ops import KINDS, float_bits
 from glslc.ir.source import Location
 from glslc.ir.tree.evaluate import fold
 from glslc.ir.tree.nodes import Constant, Construct, Expression, Swizzle
-from glslc.ir.types import INT, Array, Numeric, Opaque, Reference, Resource, Struct, Type, numeric
+from glslc.ir.types import (
+    INT,
+    Array,
+    CooperativeMatrix,
+    Numeric,
+    Opaque,
+    Reference,
+    Resource,
+    Struct,
+    Type,
+    numeric,
+)
 
 
 def construct(cx: Analysis, type: Type, arguments: list[Expression], at: Location) -> Expression:
@@ -19,6 +31,8 @@ def construct(cx: Analysis, type: Type, arguments: list[Expression], at: Locatio
         return cast(cx, type, arguments, at)
     if isinstance(type, Numeric):
         return _numeric(cx, type, arguments, at)
+    if isinstance(type, CooperativeMatrix):
+        return cooperative.construct(cx, type, arguments, at)
     if isinstance(type, Opaque) and type.resource is Resource.COMBINED and len(arguments) == 2:
         return _combine(cx, type, arguments, at)
     if not isinstance(type, Array | Struct) or places.opaque_in(type):
@@ -57,7 +71,7 @@ def check_count(cx: Analysis, type: Array | Struct | Numeric, count: int, at: Lo
 
 def sized_like(type: Type, model: Type) -> Type:
     """`type`, with each size that it leaves out taken from `model`."""
-    if isinstance(type, Array) and isinstance(model, Array):
+    if isinstance(type, Array) and isinstance(model, Array) and not cooperative.is_matrix(type):
         return Array(sized_like(type.element, model.element), type.length or model.length)
     return type
 

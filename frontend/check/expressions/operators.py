@@ -15,7 +15,7 @@ from glslc.frontend.check.conversions import (
     scalar,
     with_base,
 )
-from glslc.frontend.check.expressions import references
+from glslc.frontend.check.expressions import cooperative, references
 from glslc.ir.source import Location
 from glslc.ir.tree.evaluate import fold
 from glslc.ir.tree.nodes import (
@@ -31,7 +31,17 @@ from glslc.ir.tree.nodes import (
     Sequence,
     Statement,
 )
-from glslc.ir.types import BOOL, VOID, Base, Numeric, Reference, Type, numeric, parts
+from glslc.ir.types import (
+    BOOL,
+    VOID,
+    Base,
+    CooperativeMatrix,
+    Numeric,
+    Reference,
+    Type,
+    numeric,
+    parts,
+)
 
 
 def _ops(floats: str, signed: str, unsigned: str, booleans: str = "") -> dict[Base, str]:
@@ -80,6 +90,8 @@ def unary(cx: Analysis, operator: str, operand: Expression, at: Location) -> Exp
     type = operand.type
     if isinstance(type, Reference):
         cx.reject(at, f"cannot apply '{operator}' to the reference {type}")
+    if isinstance(type, CooperativeMatrix) and operator in "+-":
+        return operation(type, _UNARY[operator][type.base], at, operand)
     if not isinstance(type, Numeric) or type.base not in _UNARY[operator]:
         note = "compare it with zero" * (operator == "!" and isinstance(type, Numeric))
         cx.reject(at, f"cannot apply '{operator}' to {type}", note)
@@ -99,6 +111,8 @@ def binary(
         return references.arithmetic(cx, operator, left, right, at)
     if operator in ("==", "!="):
         return _equality(cx, operator, left, right, at)
+    if isinstance(left.type, CooperativeMatrix) or isinstance(right.type, CooperativeMatrix):
+        return _cooperative(cx, operator, left, right, at)
     if operator in _BINARY:
         return _arithmetic(cx, operator, left, right, at)
     if left.type is not BOOL or right.type is not BOOL:
@@ -159,6 +173,24 @@ def _arithmetic(
     return operation(y.type if a.size == 1 else x.type, ops[base], at, x, y)
 
 
+def _cooperative(
+    cx: Analysis, operator: str, left: Expression, right: Expression, at: Location
+) -> Expression:
+    """Arithmetic on cooperative matrices. All of it, even `*`, goes component by component."""
+    type = left.type if isinstance(left.type, CooperativeMatrix) else right.type
+    assert isinstance(type, CooperativeMatrix)
+    if operator not in ("+", "-", "*", "/"):
+        _refuse(cx, operator, left, right, at)
+    operands = [left, right]
+    for side, value in enumerate(operands):
+        if operator == "*" and converts(cx, value.type, type.element):
+            operands[side] = convert(value, type.element)
+        elif value.type != type:
+            note = f"both sides must have one type, except that '*' also takes a {type.element}"
+            _refuse(cx, operator, left, right, at, note)
+    return operation(type, _BINARY[operator][type.base], at, *operands)
+
+
 def _other_operator(operator: str, a: Numeric, b: Numeric) -> str:
     if Base.BOOL not in (a.base, b.base):
         return _ON_FLOATS.get(operator, "both sides must be integers")
@@ -179,7 +211,7 @@ def _equality(
     type = _common_type(cx, left.type, right.type)
     if type is None:
         _refuse(cx, operator, left, right, at, advice(cx, right.type, left.type))
-    if type is VOID or places.opaque_in(type):
+    if type is VOID or places.opaque_in(type) or cooperative.matrix_in(type):
         _refuse(cx, operator, left, right, at)
     if any(isinstance(part, Reference) for part in parts(type)):
         _refuse(cx, operator, left, right, at, "references cannot be compared")

@@ -32,7 +32,9 @@ def compile_script(
     """Parse and check each shader section. Optimisation waits until the code is needed."""
     shaders: StageShaders = {}
     for stage, text, _ in script.sources:
-        given = (source or SourceOptions())._replace(stage=stage)
+        given = (source or SourceOptions())._replace(
+            stage=stage, subgroup_size=options.subgroup_size
+        )
         module, warnings = driver.compile_module(text, script.file, given)
         shaders.setdefault(stage, []).append(Shader(Compilation(module, options, warnings)))
     return shaders

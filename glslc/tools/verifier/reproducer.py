@@ -141,10 +141,11 @@ def _typed(value: object, expected: type[T]) -> T:
 
 
 def _subject(content: Any, source: SourceOptions, given: Options) -> Subject:
-    modules = read_stages(content["stages"], content["format"], source)
     target = _target(content["target"])
     options = Options.of(content["opt"], target, (), content["rewrites"], content["subgroup_size"])
     options = options._replace(passes=given.passes, disable=given.disable.union(content["disable"]))
+    source = source._replace(subgroup_size=options.subgroup_size)
+    modules = read_stages(content["stages"], content["format"], source)
     functions = {function.signature: function for function in modules[0].functions}
     return Subject(modules, options, functions[name] if (name := content["function"]) else None)
 

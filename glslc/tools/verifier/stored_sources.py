@@ -79,6 +79,7 @@ def _read(source: Any, format: int, given: SourceOptions) -> Module:
             request = Request(Path(each["in"]), each["as"])
             includes.setdefault(request, Included(Path(each["file"]), each["text"]))
         options = options._replace(stored_includes=includes)
+    sized = Options(subgroup_size=given.subgroup_size)
     return compilation_of(
-        api.build(source["text"], source["file"], options, Options(), optimise=False)
+        api.build(source["text"], source["file"], options, sized, optimise=False)
     ).module

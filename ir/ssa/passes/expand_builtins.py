@@ -6,28 +6,37 @@ Transcendentals and texture ops are long, and the latter depend on what is bound
 the second of these passes. Until then each is one instruction to number, hoist or remove.
 """
 
+from collections.abc import Callable
+
 from glslc.ir.ops import CALL, RESULT
 from glslc.ir.ssa.context import Context
 from glslc.ir.ssa.nodes import Code, Value
 from glslc.ir.ssa.rewrite import Sweep, paste
+from glslc.ir.tree.nodes import Function
+from glslc.ir.tree.traits import Trait
 
 
 def expand_builtins(code: Code, context: Context) -> bool:
-    return _Expand(code, context, late=False).run()
+    return _Expand(code, context, lambda function: not function.late).run()
 
 
 def expand_late_builtins(code: Code, context: Context) -> bool:
-    return _Expand(code, context, late=True).run()
+    return _Expand(code, context, lambda function: True).run()
+
+
+def expand_generated_builtins(code: Code, context: Context) -> bool:
+    """Inline only the functions that no other compiler has, for the writers of source."""
+    return _Expand(code, context, lambda function: Trait.GENERATED in function.traits).run()
 
 
 class _Expand(Sweep):
-    def __init__(self, code: Code, context: Context, late: bool) -> None:
+    def __init__(self, code: Code, context: Context, wanted: Callable[[Function], bool]) -> None:
         super().__init__(code, context)
-        self.late = late
+        self.wanted = wanted
         self.results: dict[Value, list[Value]] = {}
 
     def instruction(self, value: Value) -> None:
-        if value.op is CALL and (self.late or not value.callee.function.late):
+        if value.op is CALL and self.wanted(value.callee.function):
             assert self.context.library
             body = self.context.library.body(value.callee, [x.bits for x in value.operands])
             if value.callee.function.late:  # Addresses and range reductions need every bit.
