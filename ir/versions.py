@@ -178,8 +178,9 @@ _OFFERED = {
     Availability(450, 300): "EXT_integer_dot_product",
     Availability(450, 320): "EXT_buffer_reference EXT_buffer_reference2 EXT_buffer_reference_uvec2",
     Availability(450): "KHR_cooperative_matrix",
-    Availability(150): "ARB_gpu_shader_fp64 ARB_vertex_attrib_64bit",
-    Availability(400): "AMD_gpu_shader_half_float AMD_gpu_shader_int16 ARB_gpu_shader_int64",
+    # These ask for a driver with a later GLSL, but Mesa offers them to older shaders too.
+    Availability(140): "ARB_gpu_shader_fp64 ARB_gpu_shader_int64 ARB_vertex_attrib_64bit",
+    Availability(400): "AMD_gpu_shader_half_float AMD_gpu_shader_int16",
     Availability(es=100): """
         EXT_separate_shader_objects OES_EGL_image_external OES_standard_derivatives""",
     Availability(es=100, es_until=300): """

@@ -2,8 +2,8 @@
 
     out vec3 a; out vec2 b; out vec4 c      (only a.x, b.y and c.zw are read)      =>      one slot
 
-A slot is interpolated as a whole, so only components that are interpolated alike share one. A 64-bit
-scalar takes two components, and a narrow one takes a whole one.
+A slot is interpolated as a whole, so only components that are interpolated alike share one. A
+64-bit scalar takes two components, and a narrow one takes a whole one.
 """
 
 from glslc.ir.layout import WORD

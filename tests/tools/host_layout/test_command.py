@@ -218,3 +218,38 @@ def test_any_name_gives_a_header_that_compiles_and_matches(layout, command):
     assert "struct _Color _Color;" in text
     status, output = layout(glsl, "-w", against=text)
     assert (status, output.count("matches")) == (0, len(names) + 4)
+
+
+SIZED = """#extension GL_EXT_shader_explicit_arithmetic_types : require
+#extension GL_EXT_scalar_block_layout : require
+struct Quant { float16_t scale; int8_t values[3]; };
+layout(%s) buffer B {
+    uint8_t a; f16vec3 b; dmat3 c; i8vec3 d; layout(row_major) f16mat2x3 e; Quant f[2];
+    int64_t g; uint16_t h[3]; uint8_t rest[];
+};
+"""
+
+
+@pytest.mark.parametrize("packing", ["std140", "std430", "scalar"])
+def test_a_header_of_sized_types_passes_the_check_and_its_own_assertions(layout, packing):
+    header = layout(SIZED % packing, "--header")[1]
+    assert layout(SIZED % packing, against=header) == (0, "B: matches\nQuant: matches\n")
+    if shutil.which("gcc"):
+        subprocess.run(["gcc", "-xc", "-fsyntax-only", "-"], input=header, text=True, check=True)
+
+
+@pytest.mark.parametrize(
+    ("glsl", "c", "verdict"),
+    [
+        ("float16_t", "uint16_t", "matches"),
+        ("float16_t", "_Float16", "matches"),
+        ("float16_t", "float", "needs a 2-byte float16_t at offset 0, where C has float"),
+        ("double", "int64_t", "needs an 8-byte double at offset 0, where C has int64_t"),
+        ("uint8_t", "unsigned", "needs a 1-byte uint8_t at offset 0, where C has unsigned"),
+    ],
+)
+def test_a_scalar_must_have_its_width_in_c(layout, glsl, c, verdict):
+    source = f"{SIZED.splitlines()[0]}\nbuffer B {{ {glsl} x; }};"
+    status, output = layout(source, against=f"struct B {{ {c} x; }};")
+    assert verdict in output
+    assert status == (verdict != "matches")
