@@ -108,6 +108,15 @@ def test_a_ragged_buffer_has_its_own_length_and_nothing_past_it_changes(type, dt
     assert memory.tolist() == [1, *[8] * 7, 1, 1, 1, 1]
 
 
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_floats_that_were_not_converted_for_a_buffer_of_halves_are_refused(dtype):
+    kernel = shader("buffer B { float16_t v[]; }; void main() { v[1] = 1.0hf; }")
+    with pytest.raises(glslc.UsageError, match=f"not {dtype}: convert it .* float16"):
+        kernel.dispatch(1, buffers={"B": np.zeros(4, dtype)})
+    kernel.dispatch(1, buffers={"B": (words := np.zeros(1, np.uint32))}, engine="interpreter")
+    assert words[0] == 0x3C000000
+
+
 @pytest.mark.parametrize("options", [{"threads": 4}, {"check": True}])
 def test_workgroups_that_write_neighbouring_bytes_do_not_disturb_each_other(options):
     kernel = shader(
@@ -156,4 +165,4 @@ def test_a_half_varying_is_interpolated_and_then_rounded():
 
 def test_a_dvec3_takes_two_locations():
     with pytest.raises(glslc.CompileError, match="location 1"):
-        shader("layout(location = 0) out dvec3 a; layout(location = 1) out vec4 b;", "vert")
+        program("layout(location = 0) out dvec3 a; layout(location = 1) out vec4 b;", "", "", "0")

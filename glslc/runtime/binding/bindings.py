@@ -16,7 +16,7 @@ from glslc.ir.types import Array, Numeric, Opaque, Reference, Resource, Struct, 
 from glslc.runtime.binding.addresses import SPACE, address
 from glslc.runtime.binding.blocks import BlockLayout
 from glslc.runtime.binding.bound import Bound
-from glslc.runtime.binding.buffers import as_memory, blocks_at, misfit, opaques_at, word_size
+from glslc.runtime.binding.buffers import as_memory, blocks_at, misfit, opaques_at, widest_scalar
 from glslc.runtime.binding.names import Names, Part, builtin_type, key_for, narrow, root_of
 from glslc.runtime.binding.values import members_of, pack
 
@@ -173,16 +173,16 @@ class Bindings:
         is_list = isinstance(value, list | tuple)
         if is_array and not is_list and blocks[0][1] is None:
             raise UsageError(f"'{name}' is {variables[0].type}, so it expects a list of arrays")
-        size = max([word_size(variable.type) for variable in variables])
+        widest = max([widest_scalar(variable.type) for variable in variables])
         for position, each in enumerate(value if is_array and is_list else [value]):
-            array = as_memory(each, name, size)
+            array = as_memory(each, name, widest)
             if array.dtype.names:
                 self._check_fit(variables, array.dtype, name)
             for variable, unit in blocks:
                 key, at = key_for(variable), (unit or 0) + position
                 units = bound.units[key] = list(bound.units[key])
                 units += [EMPTY] * (at + 1 - len(units))
-                units[at] = bound.words(key, array, at, size)
+                units[at] = bound.words(key, array, at, max(widest, WORD))
         bound.given.update(map(key_for, variables))
 
     def _check_fit(self, variables: list[Variable], dtype: np.dtype[Any], name: Hashable) -> None:

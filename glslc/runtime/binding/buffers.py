@@ -67,13 +67,16 @@ def opaques_at(
 
 
 @lru_cache(maxsize=256)
-def word_size(block: Type) -> int:
-    """8 bytes if a block has a 64-bit member, and otherwise 4."""
-    return max([WORD, *[t.base.width // 8 for t in parts(block) if isinstance(t, Numeric)]])
+def widest_scalar(block: Type) -> int:
+    """The bytes of a block's widest scalar."""
+    return max([t.base.width // 8 for t in parts(block) if isinstance(t, Numeric)], default=WORD)
 
 
 def as_memory(value: object, name: object, widest: int = WORD) -> NDArray[Any]:
-    """Raw memory, but not of numbers wider than `widest` bytes: NumPy chose those by default."""
+    """Raw memory, but not of numbers wider than `widest` bytes: the user forgot to convert those.
+
+    32-bit integers are always accepted, since hosts pack narrow values into them.
+    """
     if isinstance(value, memoryview) and not value.c_contiguous:
         value = np.asarray(value)
     elif isinstance(value, bytes | bytearray | memoryview):
@@ -82,9 +85,11 @@ def as_memory(value: object, name: object, widest: int = WORD) -> NDArray[Any]:
         value = np.asarray(value)  # A view of the one record.
     if not isinstance(value, np.ndarray) or value.dtype.hasobject:
         raise UsageError(f"buffer {name!r} expects a NumPy array, not {type(value).__name__}")
-    if value.dtype.kind in "iuf" and value.itemsize > widest:
+    limit = widest if value.dtype.kind == "f" else max(widest, WORD)
+    if value.dtype.kind in "iuf" and value.itemsize > limit:
         problem = f"is raw memory with no {8 * value.itemsize}-bit member, not {value.dtype}"
-        advice = "convert it to the shader's type, such as float32, int32 or uint32"
+        types = "float16, int16 or uint8" if widest < WORD else "float32, int32 or uint32"
+        advice = f"convert it to the shader's type, such as {types}"
         raise UsageError(f"buffer {name!r} {problem}: {advice}")
     if value.nbytes >= MAX_BYTES:
         raise UsageError(f"buffer {name!r} must be under 4 GB")

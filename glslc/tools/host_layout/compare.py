@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from glslc.ir.errors import Diagnostic
-from glslc.ir.layout import Layout, lay_out, round_up
+from glslc.ir.layout import Layout, Packing, lay_out, round_up
 from glslc.ir.source import Location
 from glslc.ir.types import Base, Numeric, Struct, innermost, numeric
 from glslc.runtime.binding.blocks import (
@@ -124,16 +124,13 @@ def _elements(layout: Layout, type: CArray, subject: _Subject) -> Iterator[Diagn
     assert layout.element
     element, stride = layout.element, layout.stride
     if isinstance(layout.type, Numeric):  # A matrix is stored as an array of columns, or of rows.
-        element = lay_out(numeric(layout.type.base, layout.type.size // length))
+        element = lay_out(numeric(layout.type.base, layout.type.size // length), Packing.SCALAR)
         stride = layout.size // length
     fix, first = _declare_as(layout, subject), subject._replace(path=f"{subject.path}[0]")
     if isinstance(type.element, Scalar) and isinstance(inner.type, Numeric):
         yield from _scalars(layout, type, subject, [0])
-        if (
-            type.size == layout.size
-            if length
-            else stride == element.type.size * scalar_size(layout)
-        ):
+        unpadded = element.type.size * scalar_size(layout)
+        if type.size == layout.size if length else stride == unpadded:
             return  # One flat array of all the scalars.
         if length and element.size > scalar_size(layout):
             problem = f"takes {type.size} bytes in C, but {layout.size} in the shader"
