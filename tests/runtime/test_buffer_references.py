@@ -171,7 +171,7 @@ def test_verify_invents_memory_to_point_to(declared):
     assert glslc.verify(shader(declared, body), effort=0.1, save=None).ok
     broken = shader(declared, body, rewrites=["(ixor a 5) -> a"])
     (finding, *_) = glslc.verify(broken, effort=0.1, save=None).findings
-    assert "Ints" in finding.problem
+    assert "the memory behind" in finding.problem
 
 
 def test_a_reference_block_has_a_layout():
