@@ -136,7 +136,9 @@ def explicit_types(part: str) -> str:
 # Where there is arithmetic on each sized type. The storage extensions bring only the types.
 INT8 = Availability(extensions=explicit_types("int8"))
 INT16 = Availability(extensions=f"{explicit_types('int16')} AMD_gpu_shader_int16")
-INT64 = Availability(extensions=f"ARB_gpu_shader_int64 {explicit_types('int64')}")
+INT64 = Availability(
+    extensions=f"ARB_gpu_shader_int64 {explicit_types('int64')} AMD_gpu_shader_int64"
+)
 FLOAT16 = Availability(extensions=f"{explicit_types('float16')} AMD_gpu_shader_half_float")
 DOUBLE = Availability(400, NEVER, f"ARB_gpu_shader_fp64 {explicit_types('float64')}")
 
@@ -180,7 +182,7 @@ _OFFERED = {
     Availability(450): "KHR_cooperative_matrix",
     # These ask for a driver with a later GLSL, but Mesa offers them to older shaders too.
     Availability(140): "ARB_gpu_shader_fp64 ARB_gpu_shader_int64 ARB_vertex_attrib_64bit",
-    Availability(400): "AMD_gpu_shader_half_float AMD_gpu_shader_int16",
+    Availability(400): "AMD_gpu_shader_half_float AMD_gpu_shader_int16 AMD_gpu_shader_int64",
     Availability(es=100): """
         EXT_separate_shader_objects OES_EGL_image_external OES_standard_derivatives""",
     Availability(es=100, es_until=300): """

@@ -79,7 +79,8 @@ def _implicit(source: Type, target: Type) -> features.Feature | None:
     if source.with_base(new) is not target or Base.BOOL in (old, new):
         return None
     if rank(old) < rank(new) and old.width <= new.width:
-        return _IMPLICIT.get((old, new), features.WIDENING)
+        usual = features.FROM_SMALL if old.width < 32 else features.WIDENING
+        return _IMPLICIT.get((old, new), usual)
     return None
 
 

@@ -37,6 +37,10 @@ _OPENGL = Availability(110, 100, only=TargetEnv.OPENGL)
 TO_FLOAT = _row("implicit conversion to float", 120, NEVER, _IMPLICIT)
 TO_UINT = _row("implicit conversion to uint", 400, NEVER, _CONVERSIONS)
 WIDENING = _row("implicit conversion to a wider type", 110, NEVER, _IMPLICIT)
+FROM_SMALL = _row(
+    "implicit conversion of an 8- or 16-bit type", NEVER, NEVER,
+    f"{EXPLICIT_TYPES} AMD_gpu_shader_half_float AMD_gpu_shader_int16",
+)  # fmt: skip
 UINT_TO_INT64 = _row("implicit conversion from uint to int64_t", NEVER, NEVER, EXPLICIT_TYPES)
 BEST_OVERLOAD = _row("choosing between inexact overloads", 400, NEVER, _CONVERSIONS)
 INTEGER_OPERATORS = _row("this integer operator", 130, 300)
@@ -118,6 +122,7 @@ ATTRIBUTE_AND_VARYING = _row("'attribute' or 'varying'", 110, 100, core_until=42
 INTEGER_INTERFACE = _row("an integer input or output", 130, 300)
 STRUCT_VARYINGS = _row("a struct as an input or output", 150, 300)
 ARRAY_ATTRIBUTES = _row("an array as a vertex input", 150)
+DOUBLE_ATTRIBUTES = _row("a double as a vertex input", 410, NEVER, "ARB_vertex_attrib_64bit")
 NESTED_VARYINGS = _row("an input or output that nests arrays or structs", 110)
 INVARIANT_INPUTS = _row("'invariant' on an input", 120, 100, core_until=430, es_until=300)
 INVARIANT_COLORS = _row("'invariant' on a fragment output", 130, 100)

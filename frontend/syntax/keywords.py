@@ -41,17 +41,20 @@ def _words(text: str) -> list[str]:
     ]
 
 
-def _family(scalar: str, prefix: str) -> str:
-    """The names of a scalar type, its vectors and, if it is a float, its matrices."""
-    sizes = "234"
-    names = [scalar, *[f"{prefix}vec{n}" for n in sizes]]
-    if prefix[0] in "fd":
-        names += [f"{prefix}mat{n}{rows}" for n in sizes for rows in ("", "x2", "x3", "x4")]
-    return " ".join(names)
+def _vectors(scalar: str, prefix: str) -> str:
+    return f"{scalar} {prefix}vec2 {prefix}vec3 {prefix}vec4"
+
+
+def _matrices(prefix: str) -> str:
+    return " ".join(f"{prefix}mat{n}{rows}" for n in "234" for rows in ("", "x2", "x3", "x4"))
+
+
+def _floats(scalar: str, prefix: str) -> str:
+    return f"{_vectors(scalar, prefix)} {_matrices(prefix)}"
 
 
 def _integers(width: int) -> str:
-    return f"{_family(f'int{width}_t', f'i{width}')} {_family(f'uint{width}_t', f'u{width}')}"
+    return f"{_vectors(f'int{width}_t', f'i{width}')} {_vectors(f'uint{width}_t', f'u{width}')}"
 
 
 def _or_with(availability: Availability, extension: str) -> Availability:
@@ -120,10 +123,11 @@ _TYPES = {
     "*samplerCubeArray samplerCubeArrayShadow": Availability(
         400, 320, f"ARB_texture_cube_map_array {_CUBE_ARRAY}"
     ),
-    _family("double", "d"): _or_with(versions.DOUBLE, "ARB_vertex_attrib_64bit"),
-    _family("float16_t", "f16"): _or_with(versions.FLOAT16, "EXT_shader_16bit_storage"),
-    _family("float32_t", "f32"): Availability(extensions=versions.explicit_types("float32")),
-    _family("float64_t", "f64"): Availability(extensions=versions.explicit_types("float64")),
+    _floats("double", "d"): _or_with(versions.DOUBLE, "ARB_vertex_attrib_64bit"),
+    _vectors("float16_t", "f16"): _or_with(versions.FLOAT16, "EXT_shader_16bit_storage"),
+    _matrices("f16"): versions.FLOAT16,
+    _floats("float32_t", "f32"): Availability(extensions=versions.explicit_types("float32")),
+    _floats("float64_t", "f64"): Availability(extensions=versions.explicit_types("float64")),
     _integers(8): _or_with(versions.INT8, "EXT_shader_8bit_storage"),
     _integers(16): _or_with(versions.INT16, "EXT_shader_16bit_storage"),
     _integers(32): Availability(extensions=versions.explicit_types("int32")),

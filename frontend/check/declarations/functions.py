@@ -7,6 +7,7 @@ from glslc.frontend.check.declarations import qualifiers, sites, specifiers
 from glslc.frontend.check.declarations.qualifiers import Category
 from glslc.frontend.check.expressions.overloads import parameter_types
 from glslc.frontend.check.scopes import Marker
+from glslc.frontend.check.storage_only import require_arithmetic
 from glslc.frontend.syntax import nodes as syntax
 from glslc.ir.qualifiers import Direction
 from glslc.ir.tree.nodes import Function, Label, Variable
@@ -70,6 +71,7 @@ def _parameter(cx: Analysis, node: syntax.Parameter) -> Variable:
         cx.reject(at, f"'{word}' cannot be used on {sites.PARAMETER}")
     if places.is_unsized(type):
         cx.reject(at, "an array parameter needs a size")
+    require_arithmetic(cx, f"{sites.PARAMETER} of type", type, at)
     said = qualifiers.resolve(cx, written, sites.PARAMETER, type, node.type.location)
     parameter = Variable(node.name, type, location=at, qualifiers=said, direction=Direction(word))
     if Category.CONST in written.words:

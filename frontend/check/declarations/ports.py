@@ -4,6 +4,7 @@ from glslc.frontend.check import features, places
 from glslc.frontend.check.context import Analysis
 from glslc.frontend.check.declarations import layouts, sites
 from glslc.frontend.check.declarations.sites import Site
+from glslc.frontend.check.storage_only import require_arithmetic
 from glslc.ir.qualifiers import Interpolation
 from glslc.ir.source import Location
 from glslc.ir.types import Array, Base, Member, Numeric, Struct, innermost, parts
@@ -51,14 +52,19 @@ def _check_type(cx: Analysis, port: Member, site: Site, in_block: bool) -> None:
     type, at, element = port.type, port.location, innermost(port.type)
     inside = parts(type)
     bases = {part.base for part in inside if isinstance(part, Numeric)}
+    is_wide = any(base.width == 64 for base in bases)
     if (
         Base.BOOL in bases
+        or (is_wide and site in sites.COLOR_OUTPUTS)
         or places.opaque_in(type)
         or (isinstance(element, Struct) and site not in sites.VARYINGS)
         or (isinstance(element, Numeric) and element.is_matrix and site in sites.COLOR_OUTPUTS)
     ):
         cx.error(at, f"{site} cannot be of type {type}")
         return
+    require_arithmetic(cx, f"{site} of type", type, at)
+    if Base.DOUBLE in bases and site in sites.ATTRIBUTES:
+        cx.require(features.DOUBLE_ATTRIBUTES, at)
     if isinstance(element, Struct):
         cx.require(features.STRUCT_VARYINGS, at)
     if isinstance(type, Array) and site in sites.ATTRIBUTES:
@@ -73,12 +79,15 @@ def _check_type(cx: Analysis, port: Member, site: Site, in_block: bool) -> None:
         )
         is_flat = port.qualifiers.interpolation is Interpolation.FLAT
         if interpolated and not is_flat and cx.has(features.INTEGER_INTERFACE):
-            cx.error(at, f"'{port.name}' must be flat, since integers cannot be interpolated")
+            kind = "doubles" if Base.DOUBLE in bases else "integers"
+            cx.error(at, f"'{port.name}' must be flat, since {kind} cannot be interpolated")
 
 
 def _check_component(cx: Analysis, port: Member, first: int) -> None:
     element = innermost(port.type)
     if not isinstance(element, Numeric) or element.is_matrix:
         cx.error(port.location, f"'component' is for scalars and vectors, not for {port.type}")
-    elif first + element.size > _COMPONENTS:
+    elif first + element.size * element.base.words > _COMPONENTS:
         cx.error(port.location, f"{element} at component {first} does not fit in a location")
+    elif first % element.base.words:
+        cx.error(port.location, f"{element} must start at component 0 or 2")

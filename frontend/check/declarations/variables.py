@@ -9,6 +9,7 @@ from glslc.frontend.check.declarations.sites import Site
 from glslc.frontend.check.expressions import check_null_initializer, initializer
 from glslc.frontend.check.expressions.constructors import sized_like
 from glslc.frontend.check.scopes import Marker
+from glslc.frontend.check.storage_only import require_arithmetic
 from glslc.frontend.syntax import nodes as syntax
 from glslc.ir.builtin_variables import is_reserved
 from glslc.ir.qualifiers import Storage
@@ -159,6 +160,8 @@ def _check_type(cx: Analysis, variable: Variable, site: Site) -> None:
     type, at = variable.type, variable.location
     if isinstance(type, Array):
         check_sizes(cx, variable.name, type, at)
+    if site is not sites.UNIFORM and site not in sites.PORTS:
+        require_arithmetic(cx, f"{site} of type", type, at)
     found = places.opaque_in(type)
     if site in sites.PORTS:
         ports.check_port(cx, Member(variable.name, type, variable.qualifiers, at), site)

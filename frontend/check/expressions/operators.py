@@ -16,6 +16,7 @@ from glslc.frontend.check.conversions import (
     with_base,
 )
 from glslc.frontend.check.expressions import cooperative, references
+from glslc.frontend.check.storage_only import require_arithmetic
 from glslc.ir.source import Location
 from glslc.ir.tree.evaluate import fold
 from glslc.ir.tree.nodes import (
@@ -99,6 +100,7 @@ def unary(cx: Analysis, operator: str, operand: Expression, at: Location) -> Exp
         cx.reject(at, f"cannot apply '!' to {type}", "not(v) negates each component")
     if operator == "~":
         cx.require(features.INTEGER_OPERATORS, at)
+    require_arithmetic(cx, "arithmetic on", type, at)
     if operator == "+":
         return operand
     return operation(type, _UNARY[operator][type.base], at, operand)
@@ -145,6 +147,8 @@ def _arithmetic(
         _refuse(cx, operator, left, right, at)
     if a.base not in ops or b.base not in ops:
         _refuse(cx, operator, left, right, at, _other_operator(operator, a, b))
+    for type in dict.fromkeys((a, b)):
+        require_arithmetic(cx, "arithmetic on", type, at)
     if Base.FLOAT not in ops:
         cx.require(features.INTEGER_OPERATORS, at)
     if operator in ("<<", ">>"):
@@ -216,6 +220,7 @@ def _equality(
     if any(isinstance(part, Reference) for part in parts(type)):
         _refuse(cx, operator, left, right, at, "references cannot be compared")
     places.require_array_values(cx, type, at)
+    require_arithmetic(cx, "comparing values of", type, at)
     left, right = convert(left, type), convert(right, type)
     if isinstance(type, Numeric) and type.is_scalar:
         return operation(BOOL, _BINARY[operator][type.base], at, left, right)
@@ -249,6 +254,8 @@ def assign(
         value = binary(cx, operator, target, value, at)
     value = coerce(cx, value, target.type, value.location, "cannot assign {0} to {1}")
     places.require_array_values(cx, target.type, at)
+    if not isinstance(target.type, Numeric):
+        require_arithmetic(cx, "assigning the whole of", target.type, at)
     result = None
     if used and isinstance(target, Name):
         result = Name(target.variable, at)

@@ -19,7 +19,7 @@ Conversion: TypeAlias = tuple[Base, Base]  # From the first type to the second.
 SHOWN_CANDIDATES = 4
 _PROMOTIONS = {
     (Base.FLOAT, Base.DOUBLE),
-    (Base.FLOAT16, Base.FLOAT),
+    (Base.FLOAT16, Base.DOUBLE),
     *[(base, Base.INT) for base in Base if base.is_integer and base.width < 32],
 }
 

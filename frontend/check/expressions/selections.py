@@ -7,6 +7,7 @@ from glslc.frontend.check.context import Analysis
 from glslc.frontend.check.conversions import operation, scalar, with_base
 from glslc.frontend.check.expressions import references
 from glslc.frontend.check.expressions.operators import effects
+from glslc.frontend.check.storage_only import require_arithmetic
 from glslc.frontend.diagnostics import suggest
 from glslc.ir.accuracy import Accuracy
 from glslc.ir.ops import KINDS, OPS, bits_signed
@@ -80,13 +81,15 @@ def index(cx: Analysis, base: Expression, subscript: Expression, at: Location) -
     if not isinstance(subscript, Constant):
         if isinstance(type, Array) and not cx.private:
             _check_variable_index(cx, base, type, subscript.location)
+        elif isinstance(type, Numeric):
+            require_arithmetic(cx, "a variable index into", type, at)
         return Index(type.element, cx.origins.get(base, base), _as_index(subscript), at)
     position = integer_value(subscript)
     length = type.length or builtins.largest_length(base)
     if position < 0 or (length is not None and position >= length):
         if subscript.default or (isinstance(type, Array) and type.default_length):
             # Other specialisation constants may bring it into range, and a guard may skip it.
-            return _fold_part(cx, Index(type.element, base, subscript, at))
+            return _fold_part(cx, Index(type.element, base, _as_index(subscript), at))
         note = f"its indices go from 0 to {length - 1}" if length else ""
         cx.reject(at, f"index {position} is out of range for {type}", note)
     if type.length is None:
@@ -152,6 +155,8 @@ def field(cx: Analysis, base: Expression, name: str, at: Location) -> Expression
         cx.reject(at, f"{type} has no component '{letters[max(components)]}'")
     if len(components) > 4:
         cx.reject(at, f"the swizzle '{name}' has more than four components")
+    if len(components) > 1:
+        require_arithmetic(cx, "a swizzle of", type, at)
     if type.is_scalar:
         cx.require(features.SCALAR_SWIZZLE, at)
     return swizzle(numeric(type.base, len(components)), base, components, at)
