@@ -5,6 +5,8 @@ from enum import StrEnum
 from types import MappingProxyType
 from typing import NamedTuple
 
+FEEDBACK_LAYOUTS = frozenset(["xfb_buffer", "xfb_offset", "xfb_stride"])
+
 
 class Storage(StrEnum):
     TEMPORARY = "temporary"  # Locals, parameters and plain globals.

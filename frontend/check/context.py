@@ -77,6 +77,10 @@ class Analysis:
     constant_bytes: int = 0  # Of the arrays and structs that have been folded.
     depth: int = 0  # How many loops and first arms of an `if` are around this point.
     counter_offsets: dict[int, int] = field(default_factory=dict)  # The next one, by binding.
+    # Transform feedback: the default buffer, and each buffer's stride and the bytes that are taken.
+    feedback_buffer: int = 0
+    feedback_strides: dict[int, int] = field(default_factory=dict)
+    feedback_outputs: dict[int, dict[range, str]] = field(default_factory=dict)
 
     first_matrix: Location | None = None  # Where a cooperative matrix is first named.
     has_precise: bool = False  # Whether anything is declared `precise`.

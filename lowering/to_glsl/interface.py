@@ -7,7 +7,7 @@ from typing import NamedTuple
 from glslc.ir.builtin_variables import is_reserved
 from glslc.ir.errors import CompileError
 from glslc.ir.layout import Layout, lay_out_block
-from glslc.ir.qualifiers import Precision, Qualifiers, Storage
+from glslc.ir.qualifiers import FEEDBACK_LAYOUTS, Precision, Qualifiers, Storage
 from glslc.ir.ssa.memory import Memory
 from glslc.ir.stage import Stage
 from glslc.ir.tree.nodes import Module, Variable
@@ -77,6 +77,7 @@ class Declarations:
         self.structs: dict[Struct, str] = {}
         for variable in self.variables:
             self._check_names(variable)
+            _refuse_feedback(variable)
             self._add_structs(variable.type, is_private=False)
         own = [name for variable in self.variables for name in global_names(variable)]
         self.names = Names([*_ALWAYS_NEEDED, *functions, *own], dialect.is_keyword)
@@ -322,6 +323,14 @@ def global_names(variable: Variable) -> set[str]:
 
 def _sizes(type: Type) -> str:
     return f"[{type.length or ''}]{_sizes(type.element)}" if isinstance(type, Array) else ""
+
+
+def _refuse_feedback(variable: Variable) -> None:
+    """Linking drops and packs outputs, which would change what transform feedback records."""
+    members = variable.block.members if variable.block else ()
+    for said in (variable.qualifiers, *[member.qualifiers for member in members]):
+        if said.layout.keys() & FEEDBACK_LAYOUTS:
+            raise CompileError.at(variable.location, "not supported: writing transform feedback")
 
 
 def _layout(layout: Mapping[str, int | None]) -> str:

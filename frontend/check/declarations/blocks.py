@@ -5,6 +5,7 @@ from typing import NamedTuple
 from glslc.frontend.check import features, places, specialisation
 from glslc.frontend.check.context import Analysis, LayoutValues, Rejected
 from glslc.frontend.check.declarations import (
+    feedback,
     layouts,
     ports,
     qualifiers,
@@ -58,10 +59,12 @@ def _declare(cx: Analysis, node: syntax.InterfaceBlock) -> None:
     cx.require(feature, at)
     said = qualifiers.resolve(cx, written, site, None, at)
     members = _members(cx, node, storage, said)
+    block = Struct(node.name, tuple(members), is_block=True)
+    if storage in _PORTS:
+        feedback.check_block(cx, storage, Member(node.name, block, said, at), members)
     if is_reserved(node.name):
         redeclarations.block(cx, node, storage, members)
         return
-    block = Struct(node.name, tuple(members), is_block=True)
     variable = Variable("", block, storage, at, said)
     if node.instance:
         cx.require(features.INSTANCE_NAMES, node.instance.location)

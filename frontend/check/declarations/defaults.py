@@ -4,7 +4,7 @@ from math import prod
 
 from glslc.frontend.check import builtins, features, specialisation
 from glslc.frontend.check.context import Analysis, LayoutValues, recovering
-from glslc.frontend.check.declarations import layouts, qualifiers, redeclarations, sites
+from glslc.frontend.check.declarations import feedback, layouts, qualifiers, redeclarations, sites
 from glslc.frontend.check.declarations.qualifiers import Category, QualifierSet
 from glslc.frontend.check.declarations.sites import Site
 from glslc.frontend.check.scopes import Marker
@@ -52,6 +52,8 @@ def qualification(cx: Analysis, node: syntax.Qualification) -> None:
     if site in sites.BLOCK_DEFAULTS:
         earlier = cx.block_layouts.get(Storage(word), {})
         cx.block_layouts[Storage(word)] = layouts.override(earlier, layout)
+    elif site is sites.ALL_OUTPUTS:
+        feedback.set_defaults(cx, layout, at)
     elif site in sites.WORKGROUP_DEFAULTS and layout:
         _set_local_size(cx, layout, at)
     else:

@@ -29,6 +29,7 @@ _EXCLUSIVE = (PACKINGS, MATRIX_ORDERS, DEPTHS)  # In each, a later one replaces 
 
 _BLOCKS = sites.MEMORY_BLOCKS | sites.BLOCK_DEFAULTS | {sites.PUSH_CONSTANTS, sites.SHARED_BLOCK}
 _IMAGES = {sites.UNIFORM, sites.PARAMETER, sites.STRUCT_MEMBER}
+_CAPTURED = sites.VARYING_OUTPUTS | {sites.IO_BLOCK, sites.IO_MEMBER}
 _SSBO = "ARB_shader_storage_buffer_object"
 _BLOCK_LAYOUT = Availability(140, 300, f"ARB_uniform_buffer_object {_SSBO}")
 _SEPARATE = Availability(410, 310, "ARB_separate_shader_objects EXT_separate_shader_objects")
@@ -65,8 +66,8 @@ _ROWS = [
     _Row("early_fragment_tests", sites.FRAGMENT_DEFAULTS, _IMAGE_UNITS),
     _Row("local_size_x= local_size_y= local_size_z=", sites.WORKGROUP_DEFAULTS,
         Availability(430, 310, "ARB_compute_shader")),
-    _Row("xfb_buffer= xfb_stride= xfb_offset=",
-        sites.VARYING_OUTPUTS | {sites.IO_BLOCK, sites.IO_MEMBER, sites.ALL_OUTPUTS}, _ENHANCED),
+    _Row("xfb_buffer= xfb_stride=", _CAPTURED | {sites.ALL_OUTPUTS}, _ENHANCED),
+    _Row("xfb_offset=", _CAPTURED, _ENHANCED),
     # Vulkan.
     _Row("set=", sites.MEMORY_BLOCKS | {sites.UNIFORM}, VULKAN),
     _Row("binding=", sites.MEMORY_BLOCKS | {sites.UNIFORM}, VULKAN),
@@ -98,8 +99,6 @@ def resolve(cx: Analysis, options: Sequence[syntax.Option], site: Site) -> Layou
             _check_site(cx, option, name, site)
             value = _value(cx, option.value, name) if option.value else None
             _check_repeat(cx, option, name, layout)
-            if name.startswith("xfb_") and cx.language.has(_ENHANCED):
-                cx.reject(option.location, "not supported: transform feedback")
             layout = override(layout, {name: value})
     return layout
 

@@ -6,7 +6,7 @@ from glslc.frontend.check.declarations import layouts, ports, sites
 from glslc.frontend.check.declarations.qualifiers import Category, QualifierSet
 from glslc.frontend.check.features import Feature
 from glslc.frontend.syntax import nodes as syntax
-from glslc.ir.qualifiers import Storage
+from glslc.ir.qualifiers import FEEDBACK_LAYOUTS, Storage
 from glslc.ir.source import Location
 from glslc.ir.stage import Stage
 from glslc.ir.tree.nodes import Assign, Body, Expression, Name, Variable
@@ -96,7 +96,7 @@ def builtin(cx: Analysis, new: Variable) -> bool:
 
 
 def _requalify(cx: Analysis, variable: Variable, new: Member) -> None:
-    for name in new.qualifiers.layout.keys() - _OWN_LAYOUTS.get(new.name, ()):
+    for name in new.qualifiers.layout.keys() - FEEDBACK_LAYOUTS - {*_OWN_LAYOUTS.get(new.name, ())}:
         cx.error(new.location, f"'{name}' cannot be used on {new.name}")
     _resize(cx, variable, new.type, new.location)
     invariant = new.qualifiers.invariant or variable.qualifiers.invariant

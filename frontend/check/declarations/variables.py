@@ -3,7 +3,14 @@
 from glslc.frontend.check import features, opaque, places, specialisation
 from glslc.frontend.check.context import Analysis, Rejected, recovering
 from glslc.frontend.check.conversions import coerce
-from glslc.frontend.check.declarations import ports, qualifiers, redeclarations, sites, specifiers
+from glslc.frontend.check.declarations import (
+    feedback,
+    ports,
+    qualifiers,
+    redeclarations,
+    sites,
+    specifiers,
+)
 from glslc.frontend.check.declarations.qualifiers import Category, QualifierSet
 from glslc.frontend.check.declarations.sites import Site
 from glslc.frontend.check.expressions import check_null_initializer, initializer
@@ -78,6 +85,8 @@ def _declare(
     cx: Analysis, variable: Variable, node: syntax.Declarator, site: Site, is_const: bool
 ) -> Body:
     name, at = variable.name, variable.location
+    if site in sites.VARYING_OUTPUTS:
+        feedback.check_output(cx, Member(name, variable.type, variable.qualifiers, at))
     if is_reserved(name) and not node.initializer and redeclarations.builtin(cx, variable):
         return ()
     value = _initial_value(cx, variable, node.initializer, site) if node.initializer else None
