@@ -94,6 +94,12 @@ def reference_align(qualifiers: Qualifiers) -> int:
     return qualifiers.layout.get("buffer_reference_align") or 16
 
 
+def reference_stride(block: Layout, qualifiers: Qualifiers) -> int:
+    """What adding 1 to a reference adds to its address (GL_EXT_buffer_reference2)."""
+    offset, last = block.members[-1]
+    return round_up(offset + last.size, reference_align(qualifiers))
+
+
 def packing_of(qualifiers: Qualifiers) -> Packing:
     """`shared` and `packed` are std140."""
     return next((p for p in Packing if p in qualifiers.layout), Packing.STD140)

@@ -29,7 +29,12 @@ from glslc.lowering.to_glsl import can_write, global_names, write
 # The others expand built-ins, or choose instructions and slots, which is the GPU driver's work.
 _PHASES = (Phase.TREE, Phase.OPTIMISE, Phase.LINK)
 _PRIVATE = (Storage.TEMPORARY, Storage.CONSTANT)
-_STORABLE = {  # The types that an extension can bring without their arithmetic.
+# Buffer references bring 64-bit arithmetic into a shader that may not have asked for it.
+_ADDRESSES = versions.Availability(
+    extensions=f"{versions.explicit_types('int64')} ARB_gpu_shader_int64"
+)
+_STORABLE = {
+    Base.UINT64: _ADDRESSES,  # The types that an extension can bring without their arithmetic.
     Base.FLOAT16: versions.FLOAT16,
     Base.INT16: versions.INT16,
     Base.UINT16: versions.INT16,

@@ -36,16 +36,12 @@ class Memory:
     data: tuple[int, ...] = ()  # The words of a constant table.
     variable: Variable | None = None
     divergent: bool = True  # Whether a private array may differ from lane to lane.
+    is_referenced: bool = False  # It is all that references reach, seen as one type of block.
 
     @property
     def is_unit_table(self) -> bool:
         """Whether this is the array of all bound resources, where built-ins find texels."""
         return self.name.startswith("__") and self.storage is Storage.BUFFER
-
-    @property
-    def is_referenced(self) -> bool:
-        """Whether this is all that buffer references reach, seen as one type of block."""
-        return self.variable is not None and self.variable.is_referent
 
     @property
     def is_builtin(self) -> bool:

@@ -11,17 +11,18 @@ from glslc.ir.ops import ANY, ARRAY_LENGTH, CALL, OPS, RESULT, VOID, Kind
 from glslc.ir.qualifiers import Precision, Storage
 from glslc.ir.recursion import deep_recursion
 from glslc.ir.source import Location
-from glslc.ir.ssa.memory import Access, Memory, Subscript
+from glslc.ir.ssa.memory import ADDRESS, Access, Memory, Subscript
 from glslc.ir.ssa.nodes import Block, Break, Callee, Code, If, Loop, Value
 from glslc.ir.ssa.rules.language import number_bits
 from glslc.ir.ssa.validate import InvalidSSA, validate
 from glslc.ir.stage import Stage
 
 _STAGE = r"stage (vert|frag|comp|none)(?: (\d{1,4}) (\d{1,4}) (\d{1,4}))?"
-_MEMORY = r"(@[\w.]+) = (\w+)\[(\d{0,10})\]( readonly)?(?: units (\d{1,10}))?(?: data (.+))?"
+_MEMORY = r"(@[\w.]+) = (\w+)\[(\d{0,10})\]( readonly| referenced)?"
+_MEMORY += r"(?: units (\d{1,10}))?(?: data (.+))?"
 _ACCURACY = r"(precise )?(?:(lowp|mediump|highp) )?"
 _INSTRUCTION = rf"(?:(%\w+) = )?{_ACCURACY}(\w+)(?:\.([fi]\d+|bool))?(?: <([^>]+)>)?(?: (.+))?"
-_STEP = r"\[(\S+) < (\d{1,10}) \* (\d{1,10})( units)?\]"
+_STEP = r"\[([^] ]+)(?: < (\d{1,10}) \* (\d{1,10})( units)?)?\]"
 _ACCESS = rf"(@[\w.]+)(?:#(\d{{1,10}}))?\+(\d{{1,10}})(?:/([12]))?((?:{_STEP})*)"
 
 
@@ -74,11 +75,12 @@ class _CodeParser:
             (int(x), int(y), int(z)),
         )
         while match := self.accept(_MEMORY):
-            name, storage, size, readonly, units, data = match.groups()
+            name, storage, size, mark, units, data = match.groups()
             memory = Memory(
                 name[1:].partition(".")[0], Storage(storage), int(size) if size else None
             )
-            memory.readonly, memory.units = bool(readonly), int(units or 1)
+            memory.readonly, memory.units = mark == " readonly", int(units or 1)
+            memory.is_referenced = mark == " referenced"
             memory.data = tuple(int(word, 16) & ops.ALL_BITS for word in (data or "").split())
             if len(memory.data) != (memory.size if memory.storage is Storage.CONSTANT else 0):
                 raise ValueError("a constant table, and nothing else, has data for each word")
@@ -142,7 +144,11 @@ class _CodeParser:
         elif operands and (place := re.fullmatch(_ACCESS, operands[0])):
             steps, grain = re.findall(_STEP, place[5]), int(place[4] or WORD)
             moves = [
-                Subscript(int(n), 0, int(by)) if units else Subscript(int(n), int(by) * grain)
+                ADDRESS
+                if not n
+                else Subscript(int(n), 0, int(by))
+                if units
+                else Subscript(int(n), int(by) * grain)
                 for _, n, by, units in steps
             ]
             value.payload = Access(

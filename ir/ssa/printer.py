@@ -16,6 +16,7 @@ Offsets and strides are in words. A loop has `(phis)` before its body and `-> (e
 An index is written as `[%i < length * stride]`, with `units` after a stride that steps through an
 array of blocks. An op may follow `precise`, and `mediump` or `lowp`; `highp` is the default.
 An offset such as `+3/2` and its strides count two bytes at a time, for a narrow scalar in a block.
+The first index into a `referenced` memory is a 64-bit address, and is written as `[%p]`.
 """
 
 import math
@@ -25,7 +26,7 @@ from glslc.ir import ops
 from glslc.ir.layout import WORD
 from glslc.ir.ops import CALL, CONST, RESULT
 from glslc.ir.qualifiers import Storage
-from glslc.ir.ssa.memory import Memory
+from glslc.ir.ssa.memory import ADDRESS, Memory
 from glslc.ir.ssa.nodes import Block, Code, If, Loop, Value
 from glslc.ir.types import component_name
 
@@ -83,6 +84,7 @@ class _CodePrinter:
 
     def declaration(self, memory: Memory) -> str:
         words = [f"{self.memories[memory]} = {memory.storage}[{memory.size or ''}]"]
+        words += ["referenced"] * memory.is_referenced
         words += ["readonly"] * memory.readonly + [f"units {memory.units}"] * (memory.units != 1)
         if memory.storage is Storage.CONSTANT:
             words += ["data", *map(hex, memory.data)]
@@ -148,7 +150,8 @@ class _CodePrinter:
                 stride = (
                     f"{subscript.units} units" if subscript.units else subscript.stride // grain
                 )
-                place += f"[{operands.pop(0)} < {subscript.length} * {stride}]"
+                bounds = "" if subscript == ADDRESS else f" < {subscript.length} * {stride}"
+                place += f"[{operands.pop(0)}{bounds}]"
             operands.insert(0, place)
         elif op is CALL:
             head += f" <{value.callee.function.signature}>"

@@ -140,6 +140,8 @@ class _CodeValidator:
         if len(values) != value.op.values or VOID in values:
             raise InvalidSSA(value, "has the wrong operands for its access")
         _expect(value, [I64 if step == ADDRESS else I32 for step in steps] + values)
+        if ADDRESS in steps[1:] or (ADDRESS in steps and not memory.is_referenced):
+            raise InvalidSSA(value, "has an address in place of an index")
         farthest = value.access.offset + sum((step.length - 1) * step.stride for step in steps)
         if value.access.offset < 0 or (
             memory.size is not None and farthest + value.access.size > memory.size * WORD

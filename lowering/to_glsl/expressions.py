@@ -7,7 +7,7 @@ from glslc.ir.ops import CONST, LOAD
 from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.memory import ADDRESS
 from glslc.ir.ssa.nodes import Value
-from glslc.ir.types import BOOL, Array, Base, Numeric, Opaque, Type, numeric
+from glslc.ir.types import BOOL, Array, Base, Numeric, Opaque, Reference, Type, numeric, reference
 from glslc.lowering.to_glsl import syntax
 from glslc.lowering.to_glsl.dialect import NONUNIFORM
 from glslc.lowering.to_glsl.interface import Declarations
@@ -181,8 +181,15 @@ class Expressions:
     def data(self, pack: Pack) -> list[Text]:
         """What a store or an atomic writes."""
         texts = self.arguments(pack, slice(len(pack.head.access.subscripts), None))
-        reference = self.plan.paths.accessed(pack.head).leaf.reference
-        return [syntax.call(reference, texts)] if reference else texts
+        type = self.plan.paths.accessed(pack.head).leaf.reference
+        return [self.as_reference(type, pack.arguments[-1], *texts)] if type else texts
+
+    def as_reference(self, type: Reference, address: Scalars, text: Text) -> Text:
+        """An address as a reference. One that is read from such a reference needs no casts."""
+        source = self.plan.paths.accessed(address[0]).leaf if address[0].op is LOAD else None
+        if source and source.reference is type and text.text.startswith(cast := f"{source.type}("):
+            return Text(text.text[len(cast) : -1])
+        return syntax.call(type, [text])
 
     def element(self, pack: Pack, components: Sequence[int] | None = None) -> Text:
         """The scalars that a pack loads or stores, or some other ones of the same leaf."""
@@ -207,6 +214,10 @@ class Expressions:
             ]
         array = self.plan.arrays.get(pack) if pack else None
         name = array.name if array else self.interface.name_of(variable)
+        if pack and variable.is_referent:
+            type, address = reference(variable.name), Text(indices.pop(0))
+            name = self.as_reference(type, pack.arguments[0], address).text
+            leaf = leaf._replace(selectors=leaf.selectors[1:])
         text = Text(leaf.spell(name, iter(indices)))
         is_read = pack is None or pack.head.op is LOAD
         return syntax.call(leaf.type, [text]) if leaf.reference and is_read else text

@@ -32,10 +32,7 @@ class Leaf(NamedTuple):
     reference: Reference | None = None  # What it is declared as, if `type` stands in for that.
 
     def spell(self, name: str, indices: Iterator[str]) -> str:
-        selectors = self.selectors
-        if self.variable.is_referent:
-            name, selectors = f"{name}({next(indices)})", selectors[1:]
-        for each in selectors:
+        for each in self.selectors:
             if isinstance(each, str):
                 name = f"{name}.{each}" if name else each
             else:

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from glslc.ir import ops
 from glslc.ir.accuracy import RANKS
+from glslc.ir.errors import CompileError
 from glslc.ir.ops import PHI, STORE
 from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.memory import Memory
@@ -127,6 +128,9 @@ class _Allocator:
             for target in outputs.targets:
                 for store in target.values:
                     leaf, component = self.plan.paths.accessed(store)
+                    if leaf.reference:
+                        message = "not supported: writing GLSL for an output that is a reference"
+                        raise CompileError.at(store.location, message, "pass it as a uvec2")
                     name = leaf.spell(dialect.builtin_name(leaf.variable.name), iter(()))
                     local = Local(name, leaf.type, leaf.precision, is_output=True)
                     local.used.update(range(leaf.type.size))

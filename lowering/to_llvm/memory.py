@@ -16,6 +16,7 @@ from glslc.ir.ssa.memory import Access, Memory
 from glslc.lowering.to_llvm.alu import operate
 from glslc.lowering.to_llvm.emitter import (
     CACHE_LINE,
+    EVERYWHERE,
     TYPES,
     Emitter,
     Reg,
@@ -64,7 +65,7 @@ class Memories:
             self._first[key], count = count, count + units
         self.shared_bytes = 0
         self._homes = {m: self._place(m) for m in memories if m.storage not in _PROVIDED}
-        self._units: dict[tuple[Key, int, int], tuple[Reg, Reg]] = {}
+        self._units: dict[tuple[Key, str, int], tuple[Reg, Reg]] = {}
         out.globals[f"@zeros = private constant <{out.lanes} x i32> zeroinitializer"] = None
         self.zeros = Reg("ptr", 0, "@zeros")
         self.trash = out.alloca("i32", out.lanes).pointer  # Takes the writes that are dropped.
@@ -89,14 +90,14 @@ class Memories:
 
     def unit(self, key: Key, number: Reg, grain: int = WORD) -> tuple[Reg, Reg]:
         """The pointer to a unit, and its size in steps of `grain` bytes."""
-        if number.bits is None:
+        if number.width or number.segment != EVERYWHERE:  # It varies.
             return self._look_up(key, number, grain)
-        if (key, number.bits, grain) not in self._units:
+        if (key, number.name, grain) not in self._units:
             if not self.out.may_hoist:
                 return self._look_up(key, number, grain)
             with self.out.hoisted():
-                self._units[key, number.bits, grain] = self._look_up(key, number, grain)
-        return self._units[key, number.bits, grain]
+                self._units[key, number.name, grain] = self._look_up(key, number, grain)
+        return self._units[key, number.name, grain]
 
     def _look_up(self, key: Key, number: Reg, grain: int) -> tuple[Reg, Reg]:
         out = self.out

@@ -107,9 +107,10 @@ class Places:
         if variable.block and storage in (Storage.UNIFORM, Storage.BUFFER):
             is_aliased = memory.name in self.builder.context.aliased
             memory.readonly |= variable.is_qualified("readonly") and not is_aliased
-            memory.readonly &= not variable.is_referent  # Any other reference may be its alias.
             memory.size, memory.units = None, _blocks_in(type)
             memory.name = variable.name if variable.name.startswith("__") else memory.name
+            if variable.is_referent:  # Never `readonly`, since any other reference may alias it.
+                memory.is_referenced, memory.readonly, memory.units = True, False, 1
             return Place.whole(memory, type, lay_out_block(variable.block, variable.qualifiers))
         return Place.whole(memory, type)
 

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import glslc
+from glslc.ir.ssa.parser import parse_code
 
 HEAD = """#version 460
 #extension GL_EXT_buffer_reference2 : require
@@ -206,3 +207,29 @@ def test_misuse_is_refused(body, message):
         layout(buffer_reference) readonly buffer Fixed { int x; };"""
     with pytest.raises(glslc.CompileError, match=message):
         shader("Int a;", body, extra)
+
+
+def test_addresses_survive_the_text_form():
+    text = shader("Node n;", "n.next.value = Int(16ul).x;").emit("ssa")
+    code = parse_code(text, callee=None)
+    assert [m.name for m in code.memories() if m.is_referenced] == ["Node", "Int"]
+
+
+def test_both_stages_of_a_draw_read_through_references():
+    head = """#version 460
+        #extension GL_EXT_buffer_reference : require
+        layout(buffer_reference) readonly buffer Rows { vec4 row[]; };
+        layout(push_constant) uniform P { Rows corners; Rows colors; };
+        layout(location = 0) """
+    vertex = (
+        "flat out Rows c; void main() { gl_Position = corners.row[gl_VertexIndex]; c = colors; }"
+    )
+    fragment = """flat in Rows c; layout(location = 0) out vec4 o;
+        void main() { o = c.row[0] + colors.row[1]; }"""
+    program = glslc.link(
+        glslc.compile(head + vertex, "vert"), glslc.compile(head + fragment, "frag")
+    )
+    corners = np.float32([[-1, -1, 0, 1], [3, -1, 0, 1], [-1, 3, 0, 1]])
+    colors = np.float32([[0, 0, 0.25, 0], [1, 0.5, 0, 1]])
+    image = program.draw((2, 2), uniforms={"corners": corners, "colors": colors}, indices=[0, 1, 2])
+    assert image.reshape(4, 4).tolist() == [[1, 0.5, 0.25, 1]] * 4

@@ -8,7 +8,7 @@ memory seen as an array of that block and indexed by address. So `node.next` bec
 from glslc.frontend.check import features, places
 from glslc.frontend.check.context import Analysis
 from glslc.frontend.check.conversions import operation, scalar, with_base
-from glslc.ir.layout import lay_out_block, reference_align, round_up
+from glslc.ir.layout import lay_out_block, reference_stride
 from glslc.ir.source import Location
 from glslc.ir.tree.evaluate import fold
 from glslc.ir.tree.nodes import (
@@ -94,10 +94,8 @@ def _is_count(type: Type) -> bool:
 
 
 def _size(cx: Analysis, type: Type, at: Location) -> int:
-    """The bytes up to the end of the last member, rounded up to the reference's alignment."""
     referent = _referent(cx, type, at)
     assert referent.block
-    offset, last = lay_out_block(referent.block, referent.qualifiers).members[-1]
-    if places.is_unsized(last.type):
+    if places.is_unsized(referent.block.members[-1].type):
         cx.reject(at, f"{type} has no size to step by, since it ends in an array with no size")
-    return round_up(offset + last.size, reference_align(referent.qualifiers))
+    return reference_stride(lay_out_block(referent.block, referent.qualifiers), referent.qualifiers)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glslc.ir.errors import UsageError
-from glslc.ir.layout import WORD, Layout, Packing, lay_out_block, packing_of
+from glslc.ir.layout import WORD, Layout, Packing, lay_out_block, packing_of, reference_stride
 from glslc.ir.tree.nodes import Variable
 from glslc.ir.types import Array, Base, Numeric, Struct, innermost
 from glslc.runtime.binding.values import DTYPES
@@ -30,6 +30,9 @@ class BlockLayout(NamedTuple):
         name, qualifiers = variable.interface_name, variable.qualifiers
         place = qualifiers.layout.get("set"), qualifiers.layout.get("binding")
         layout = lay_out_block(variable.block, qualifiers)
+        if variable.is_referent and not is_runtime_sized(layout.members[-1][1]):
+            # Pad the block, so that a reference can step through an array of them.
+            layout = layout._replace(size=max(layout.size, reference_stride(layout, qualifiers)))
         storage = "buffer_reference" if variable.is_referent else variable.storage
         return cls(name, storage, *place, packing_of(qualifiers), layout)
 

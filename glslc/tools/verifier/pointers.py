@@ -8,12 +8,12 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from glslc.ir.layout import WORD, Layout, lay_out_block, reference_align, round_up
+from glslc.ir.layout import WORD, Layout, round_up
 from glslc.ir.ssa.launch import Words
 from glslc.ir.ssa.nodes import Code
 from glslc.ir.tree.nodes import Variable
 from glslc.ir.types import Base, Reference, leaves, numeric
-from glslc.runtime.binding.blocks import is_runtime_sized
+from glslc.runtime.binding.blocks import BlockLayout, is_runtime_sized
 
 STRAYS = 0.1  # The share of references that keep their random bits.
 DISGUISED = 0.6  # The share of the integers below that hold an address.
@@ -28,11 +28,8 @@ def arenas(variables: Iterable[Variable]) -> dict[int, Variable]:
 
 def stride_of(referent: Variable) -> int:
     """The bytes from one block of an arena to the next, or 0 if one block fills the arena."""
-    assert referent.block
-    layout = lay_out_block(referent.block, referent.qualifiers)
-    offset, last = layout.members[-1]
-    align = max(reference_align(referent.qualifiers), layout.align, WORD)
-    return 0 if is_runtime_sized(last) else round_up(offset + last.size, align)
+    layout = BlockLayout.of(referent).layout
+    return 0 if is_runtime_sized(layout.members[-1][1]) else round_up(layout.size, WORD)
 
 
 class Pointers:
