@@ -16,7 +16,7 @@ HALVES = (
     "FLOAT_TYPEV8=f16mat2x4"
 )
 SUMS = "ACC_TYPE=float ACC_TYPEV2=vec2 ACC_TYPEV4=vec4 ACC_TYPE_VEC4=vec4 D_TYPE=float"
-UNUSED = np.zeros(4, "f4")  # For a binding that the options of a dispatch leave unread.
+UNUSED = np.zeros(16, "u1")  # For a binding that the options of a dispatch leave unread.
 SUBGROUP_SIZE = 8  # That of lavapipe.
 
 

@@ -10,7 +10,7 @@ from math import inf
 from glslc.ir import ops
 from glslc.ir.ops import Kind
 from glslc.ir.ops.arithmetic import Shladd, Xmad
-from glslc.lowering.to_llvm import halves
+from glslc.lowering.to_llvm import halves, patterns
 from glslc.lowering.to_llvm.emitter import TYPES, Emitter, Reg, constant, integer, zero
 
 Lowering = Callable[..., Reg]
@@ -19,23 +19,21 @@ Lowering = Callable[..., Reg]
 def operate(out: Emitter, name: str, *operands: Reg, to: Kind | None = None) -> Reg:
     """Apply an op. `to` is the type that a conversion gives.
 
-    The result remembers if it rises evenly from lane to lane, as addresses do.
+    The result remembers what `patterns.py` can tell about it.
     """
+    if any(map(_is_flat, operands)):
+        width = max([reg.width for reg in operands])
+        plainer = [patterns.in_lane(out, reg, 0) if _is_flat(reg) else reg for reg in operands]
+        return out.splat(operate(out, name, *plainer, to=to), width)
     result = _CONVERSIONS[name](out, *operands, to) if to else LOWERINGS[name](out, *operands)
-    if result.width and name in _LINEAR and result.element == "i32":
-        a, b = [reg.linear if reg.width else (reg, 0) for reg in operands]
-        if a and b and (step := _LINEAR[name](a[1], b[1], b[0].bits, a[0].bits)):
-            result.linear = LOWERINGS[name](out, a[0], b[0]), step
+    if result.element == "i32":
+        patterns.follow(out, name, operands, result)
     return result
 
 
-# The step of the result, from those of the operands and their values if they are constants.
-_LINEAR: dict[str, Callable[[int, int, int | None, int | None], int | None]] = {
-    "iadd": lambda a, b, _j, _k: a + b,
-    "isub": lambda a, b, _j, _k: a - b,
-    "imul": lambda a, b, j, k: a * j if j and not b else b * k if k and not a else None,
-    "ishl": lambda a, b, j, _k: a << (j & 31) if j is not None and not b else None,
-}
+def _is_flat(reg: Reg) -> bool:
+    """Whether a vector is known to have the same value in every lane."""
+    return bool(reg.pattern and reg.pattern.base and reg.pattern.is_flat)
 
 
 def _binary(instruction: str) -> Lowering:

@@ -94,16 +94,18 @@ class Batch:
         return [self.out.slot(TYPES[phi.type], lanes * phi.divergent, lasting) for phi in phis]
 
     def send(self, slots: list[Slot], phis: list[Value], edge: int) -> None:
-        for slot, phi in zip(slots, phis, strict=True):
-            slot.store(self.lanes.fit(self.lanes.get(phi.operands[edge]), phi.divergent))
+        """Read all the values before storing any, since a slot may be the home of one of them."""
+        regs = [self.lanes.fit(self.lanes.get(phi.operands[edge]), phi.divergent) for phi in phis]
+        for slot, reg in zip(slots, regs, strict=True):
+            slot.store(reg)
 
     def receive(self, slots: list[Slot], phis: list[Value]) -> None:
-        self.lanes.regs.update(zip(phis, [slot.load() for slot in slots], strict=True))
+        self.lanes.regs.update(zip(phis, [slot.take() for slot in slots], strict=True))
 
     def needed(self, mask: Reg | None, loop: Loop) -> Reg:
         """Those of `mask` whose results from a loop can be seen, if only through a derivative."""
-        out, live = self.out, self.out.invert(self.lanes.helper.load())
-        if self.quads and loop not in self.skipped:
+        out, live = self.out, self.lanes.live()
+        if live and self.quads and loop not in self.skipped:
             for bit in (1, 2):
                 live = out.binary(
                     "or", live, out.shuffle(live, [i ^ bit for i in range(out.lanes)])
@@ -209,6 +211,7 @@ class Batch:
         out.segment += lasting
         self.lanes.mask = remaining.load() if remaining else self.reach(entry)
         self.receive(slots, node.phis)
+        self.keep_patterns(node)
         self.loops.append(loop)
         self.block(node.body)
         self.loops.pop()
@@ -220,6 +223,17 @@ class Batch:
         out.start(loop.exit)
         self.lanes.mask = self.reach(entry)
         self.receive(loop.exits, node.exits)
+
+    def keep_patterns(self, node: Loop) -> None:
+        """A counter that all lanes advance by the same step keeps its first pattern."""
+        for phi in node.phis:
+            start, following = phi.operands
+            pattern = start in self.lanes.regs and self.lanes.regs[start].pattern
+            if not (pattern and phi.divergent and following.op is ops.IADD):
+                continue
+            if [each for each in following.operands if each.divergent] == [phi]:
+                reg = self.lanes.regs[phi]
+                reg.pattern = self.out.anchor(reg, pattern) if pattern.base else pattern
 
     def admit(self, node: Loop, loop: _OpenLoop) -> None:
         """Go round only for lanes that are needed: the others might never leave."""
@@ -269,7 +283,7 @@ class Batch:
 def _is_cheap(node: Node) -> bool:
     if isinstance(node, Value):
         return node.op.meaning is not None or not (node.operands or node.op.effect)
-    return isinstance(node, Break)
+    return isinstance(node, Break) and len(node.loop.exits) <= CHEAP
 
 
 def _defined_in(block: Block) -> set[Value]:

@@ -4,8 +4,9 @@ Nothing that an author wrote ever reaches the text: registers and labels are num
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import NamedTuple
 
 from glslc.ir import ops
 from glslc.ir.layout import round_up
@@ -17,13 +18,31 @@ _KINDS = {element: kind for kind, element in TYPES.items()}
 _MANGLED = {"half": "f16", "float": "f32", "double": "f64", "ptr": "p0"}
 EVERYWHERE = -1  # The segment of constants and of the preamble.
 CACHE_LINE = 64
+USUALLY = '!{!"branch_weights", i32 1000, i32 1}'
 LONG_BLOCK = 2000  # In lines. LLVM's time grows with the square of a block's length.
+
+
+class Pattern(NamedTuple):
+    """A vector of integers as a scalar plus a constant for each lane. See `patterns.py`."""
+
+    base: "Reg | None"  # None if the offsets are only a guess. A constant base is always zero.
+    offsets: tuple[int, ...]
+
+    @property
+    def is_flat(self) -> bool:
+        return len(set(self.offsets)) == 1
+
+    @property
+    def is_consecutive(self) -> bool:
+        return self.offsets == tuple(range(self.offsets[0], self.offsets[0] + len(self.offsets)))
 
 
 class Reg:
     """An LLVM value: a scalar, or a vector of `width` of them. It prints with its type."""
 
-    __slots__ = ("bits", "element", "line", "linear", "name", "segment", "type", "width")
+    __slots__ = (
+        "bits", "element", "factor", "line", "most", "name", "pattern", "segment", "type", "width",
+    )  # fmt: skip
 
     def __init__(self, element: str, width: int, name: str, segment: int = EVERYWHERE) -> None:
         self.element = element
@@ -33,7 +52,18 @@ class Reg:
         self.segment = segment
         self.line = 0
         self.bits: int | None = None  # Of a scalar constant.
-        self.linear: tuple[Reg, int] | None = None  # Lane 0, and the step from lane to lane.
+        # What is known of a 32-bit integer, taken as unsigned.
+        self.most = ops.ALL_BITS
+        self.factor = 1  # A power of two that divides it.
+        self.pattern: Pattern | None = None
+
+    def as_pattern(self, width: int) -> Pattern | None:
+        """Its pattern, or for a scalar the one that it has when it is in every lane."""
+        if self.width or self.element != "i32":
+            return self.pattern
+        if self.bits is None:
+            return Pattern(self, (0,) * width)
+        return Pattern(_ZERO, (ops.bits_signed(self.bits),) * width)
 
     @property
     def mangled(self) -> str:
@@ -65,7 +95,8 @@ def constant(kind: Kind, bits: int) -> Reg:
     else:
         name = f"bitcast (i32 {ops.bits_signed(bits)} to float)"
     reg = Reg(TYPES[kind], 0, name)
-    reg.bits = bits
+    reg.bits = reg.most = bits
+    reg.factor = bits & -bits or 1 << 32
     return reg
 
 
@@ -80,6 +111,9 @@ def _frame_bytes(element: str, width: int) -> int:
 
 def integer(value: int) -> Reg:
     return constant(ops.I32, value & ops.ALL_BITS)
+
+
+_ZERO = integer(0)
 
 
 def integers(values: Sequence[int]) -> Reg:
@@ -106,10 +140,11 @@ class Emitter:
         self.segment = 0
         self.block_start = 0  # The line of the last label.
         self.frame_bytes = 0
+        self.homes: dict[Reg, int] = {}  # The registers that the frame holds, by offset.
         self.local: dict[object, tuple[Reg, Reg, Reg | None]] = {}  # Addresses made in this block.
+        self._copies: dict[Reg, Reg] = {}  # What `reach` has brought into this block.
         self._count = 0
         self._splats: dict[Reg, Reg] = {}
-        self._spills: dict[Reg, int] = {}
 
     def value(self, element: str, width: int, text: str) -> Reg:
         self._count += 1
@@ -142,7 +177,7 @@ class Emitter:
     def start(self, label: str) -> None:
         self.block_start = len(self.lines)
         self.lines.append(f"{label}:")
-        self.local = {}
+        self.local, self._copies = {}, {}
 
     def jump(self, label: str) -> None:
         self.do(f"br label %{label}")
@@ -157,6 +192,23 @@ class Emitter:
         onward = self.label("on")
         self.do(f"br {condition}, label %{onward}, label %{label}")
         self.start(onward)
+
+    def either(
+        self, condition: Reg, likely: Callable[[], list[Reg]], rare: Callable[[], list[Reg]]
+    ) -> list[Reg]:
+        """Branch to one of two ways of computing the same values, if there are any."""
+        labels, done = [self.label("likely"), self.label("rare")], self.label("done")
+        self.do(f"br {condition}, label %{labels[0]}, label %{labels[1]}, !prof {USUALLY}")
+        slots: list[Slot] = []
+        for label, way in zip(labels, (likely, rare), strict=True):
+            self.start(label)
+            results = way()
+            slots = slots or [self.alloca(each.element, each.width) for each in results]
+            for slot, result in zip(slots, results, strict=True):
+                slot.store(result)
+            self.jump(done)
+        self.start(done)
+        return [slot.load() for slot in slots]
 
     # Variables.
 
@@ -184,15 +236,25 @@ class Emitter:
         """The register, or a copy of it if a barrier has come between."""
         if reg.segment == self.segment or reg.segment == EVERYWHERE:
             return reg
-        if reg not in self._spills:
-            at = self._spills[reg] = self.reserve(_frame_bytes(reg.element, reg.width))
+        if reg not in self._copies:
+            if reg.pattern and reg.pattern.base:
+                copy = self.spread(reg.pattern._replace(base=self.reach(reg.pattern.base)))
+            else:
+                copy = Slot(self, reg.element, reg.width, self._spill(reg)).take()
+                copy.pattern = reg.pattern
+            copy.most, copy.factor = reg.most, reg.factor
+            self._copies[reg] = copy
+        return self._copies[reg]
+
+    def _spill(self, reg: Reg) -> int:
+        """Where the frame holds a register. If it does not yet, its definition gains a store."""
+        if reg not in self.homes:
+            at = self.homes[reg] = self.reserve(_frame_bytes(reg.element, reg.width))
             self.lines[reg.line] += (
                 f"\n  {reg.name}.home = getelementptr i8, ptr %frame, i64 {at}"
                 f"\n  store {reg}, ptr {reg.name}.home, align 4"
             )
-        copy = Slot(self, reg.element, reg.width, self._spills[reg]).load()
-        copy.linear = reg.linear and (self.reach(reg.linear[0]), reg.linear[1])
-        return copy
+        return self.homes[reg]
 
     # Instructions.
 
@@ -212,8 +274,22 @@ class Emitter:
             one = self.value(reg.element, width, f"insertelement {type} poison, {reg}, i32 0")
             text = f"shufflevector {one}, {type} poison, {zero('i32', width)}"
             wide = self.value(reg.element, width, text)
-        wide.linear = reg, 0
+        wide.most, wide.factor, wide.pattern = reg.most, reg.factor, reg.as_pattern(width)
         return wide
+
+    def spread(self, pattern: Pattern) -> Reg:
+        """The vector that a pattern stands for."""
+        assert pattern.base
+        vector = integers(pattern.offsets)
+        if pattern.base.bits != 0:
+            vector = self.binary("add", pattern.base, vector)
+        vector.pattern = pattern
+        return vector
+
+    def anchor(self, reg: Reg, like: Pattern) -> Pattern:
+        """The pattern that a vector has, if its lanes differ from each other as those of `like`."""
+        offsets = [ops.bits_signed(each - like.offsets[0] & ops.ALL_BITS) for each in like.offsets]
+        return Pattern(self.extract(reg, _ZERO), tuple(offsets))
 
     def alike(self, *regs: Reg) -> Sequence[Reg]:
         """All vectors if any is."""
@@ -320,6 +396,13 @@ class Slot:
 
     def load(self) -> Reg:
         return self.out.load(self.element, self.width, self.pointer)
+
+    def take(self) -> Reg:
+        """Load a value that is not needed after the next store, and so needs no other home."""
+        reg = self.load()
+        if isinstance(self.home, int):
+            self.out.homes[reg] = self.home
+        return reg
 
     def store(self, value: Reg) -> None:
         self.out.store(self.out.splat(value) if self.width else value, self.pointer)

@@ -21,7 +21,7 @@ from glslc.lowering.to_llvm.emitter import (
     zero,
 )
 from glslc.lowering.to_llvm.interface import Interface
-from glslc.lowering.to_llvm.patterns import Patterns
+from glslc.lowering.to_llvm.lane_constants import LaneConstants
 
 
 class Instructions:
@@ -33,9 +33,10 @@ class Instructions:
         self.memories = interface.memories
         self.out = interface.out
         self.regs: dict[Value, Reg] = {}
-        self.patterns = Patterns(self.out.lanes)
+        self.lane_constants = LaneConstants(self.out)
         self.mask: Reg | None = None  # The active lanes. None stands for all of them.
         self.helper = helper  # The lanes that compute, but have no effect.
+        self.has_helpers = any(value.op is ops.DISCARD_IF for value in code.instructions())
 
     def get(self, value: Value) -> Reg:
         if value.op is CONST and value not in self.regs:
@@ -47,13 +48,17 @@ class Instructions:
             return self.out.splat(reg)
         return self.out.first_active(reg, self.mask) if reg.width else reg
 
-    def participants(self) -> Reg:
+    def live(self) -> Reg | None:
+        """The lanes that are not helpers."""
+        return self.out.invert(self.helper.load()) if self.has_helpers else None
+
+    def participants(self) -> Reg | None:
         """The active lanes that are not helpers."""
-        return self.out.mask(self.out.both(self.mask, self.out.invert(self.helper.load())))
+        return self.out.both(self.mask, self.live())
 
     def instruction(self, value: Value) -> None:
-        if pattern := self.patterns.fold(value):
-            self.regs[value] = pattern
+        if folded := self.lane_constants.fold(value):
+            self.regs[value] = folded
             return
         operands = [self.get(operand) for operand in value.operands]
         if (
@@ -74,7 +79,9 @@ class Instructions:
     def run(self, run: list[Value]) -> None:
         regs = {x: self.get(x) for value in run for x in value.operands}
         operands = [[regs[x] for x in value.operands] for value in run]
-        if run[0].op is LOAD:
+        if len(run) == 1 and all(reg.segment == EVERYWHERE for reg in operands[0]):
+            self.instruction(run[0])  # It may be hoisted.
+        elif run[0].op is LOAD:
             self.regs.update(zip(run, runs.load(self.memories, run, operands), strict=True))
         else:
             runs.store(self.memories, run, operands, self.participants())
@@ -88,7 +95,7 @@ class Instructions:
         match op:
             case ops.BATCH:
                 return self.interface.batch(value.operands[0].constant_bits)
-            case ops.SHUFFLE if order := self.patterns.of(value.operands[1]):
+            case ops.SHUFFLE if order := self.lane_constants.of(value.operands[1]):
                 return subgroups.fixed_shuffle(out, self.participants(), operands[0], order)
             case ops.SUBGROUP_SIZE:
                 return integer(out.lanes)

@@ -11,10 +11,10 @@ from glslc.lowering.to_llvm.memory import (
     Memories,
     from_words,
     join_words,
-    lane_numbers,
     split_words,
     to_word,
 )
+from glslc.lowering.to_llvm.patterns import lane_numbers
 
 
 class Interface:

@@ -20,6 +20,7 @@ from glslc.lowering.to_llvm.interface import Interface
 from glslc.lowering.to_llvm.memory import Memories
 
 ENTRY = "shader"
+BATCH_AXIS = 3  # After the three coordinates of an item comes the number of a batch within it.
 STACK_PROBE = ' "probe-stack"="inline-asm"'  # A large frame touches each page, and so the guard.
 
 
@@ -66,7 +67,10 @@ class _Kernel:
 
     def coordinate(self, axis: int) -> Reg:
         """Known whenever a batch starts or resumes. The copy belongs to the current segment."""
-        return self.out.binary("add", self.coordinates[axis], integer(0))
+        copy = self.out.binary("add", self.coordinates[axis], integer(0))
+        if axis == BATCH_AXIS:
+            copy.most = self.batches - 1
+        return copy
 
     def generate(self) -> KernelSource:
         out = self.out

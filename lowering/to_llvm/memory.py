@@ -25,6 +25,7 @@ from glslc.lowering.to_llvm.emitter import (
     integers,
     zero,
 )
+from glslc.lowering.to_llvm.patterns import in_lane, lane_numbers
 
 TABLE = Reg("ptr", 0, "%units")
 _PROVIDED = (Storage.INPUT, Storage.OUTPUT, Storage.UNIFORM, Storage.BUFFER)
@@ -40,11 +41,12 @@ class Address(NamedTuple):
     def is_scalar(self) -> bool:
         return not (self.base.width or self.offset.width or (self.valid and self.valid.width))
 
-    @property
-    def start(self) -> Reg | None:
+    def start(self, out: Emitter) -> Reg | None:
         """The offset of lane 0, if the lanes address consecutive elements."""
-        linear = self.offset.linear
-        return linear[0] if linear and linear[1] == 1 and not self.base.width else None
+        pattern = self.offset.pattern
+        if pattern and pattern.base and pattern.is_consecutive and not self.base.width:
+            return in_lane(out, self.offset, 0)
+        return None
 
 
 class Memories:
@@ -120,7 +122,9 @@ class Memories:
         if key not in out.local:
             moved, valid = [integer(0), integer(access.unit)], None
             for subscript, index in zip(access.subscripts, indices, strict=False):
-                valid = out.both(valid, out.binary("icmp ult", index, integer(subscript.length)))
+                if index.most >= subscript.length:
+                    inside = out.binary("icmp ult", index, integer(subscript.length))
+                    valid = out.both(valid, inside)
                 side, stride = (
                     (1, subscript.units)
                     if subscript.units
@@ -198,7 +202,7 @@ class Memories:
             return join_words(out, kind, low, high)
         _, offset, valid, element = address = self.address(access, indices)
         element = TYPES[kind] if kind is ops.F32 else element
-        start = offset if address.is_scalar else address.start
+        start = offset if address.is_scalar else address.start(out)
         if start is None and access.size < WORD:
             words = self._gather_narrow(address, access.size)
         elif start is None:
@@ -229,12 +233,17 @@ class Memories:
         if address.is_scalar and not value.width:
             wanted = out.any(out.both(valid, out.any(mask)))
             out.store(value, out.select(wanted, self.pointer(address, offset), self.trash))
-        elif start := address.start:
-            active = out.mask(out.both(valid, mask))
-            self.store_masked(out.splat(value), self.pointer(address, start), active)
+        elif start := address.start(out):
+            if active := out.both(valid, mask):
+                self.store_masked(out.splat(value), self.pointer(address, start), out.mask(active))
+            else:
+                out.store(out.splat(value), self.pointer(address, start))
         else:
             pointers = out.splat(self.pointer(address, offset))
-            self.scatter(out.splat(value), pointers, out.both(valid, mask))
+            active = out.both(valid, mask)
+            if active and element != "i32":  # No CPU scatters these, and LLVM would branch on each.
+                pointers, active = out.select(active, pointers, self.trash), None
+            self.scatter(out.splat(value), pointers, active)
 
     def clear(self, memory: Memory) -> None:
         """For all lanes: the array's life begins here, so it holds nothing for inactive ones."""
@@ -247,12 +256,6 @@ class Memories:
         room = out.intrinsic("usub.sat", *out.alike(size, integer(access.offset // access.grain)))
         length = operate(out, "udiv", room, stride)
         return out.select(valid, length, integer(0)) if valid else length
-
-
-def lane_numbers(out: Emitter) -> Reg:
-    numbers = integers(range(out.lanes))
-    numbers.linear = integer(0), 1
-    return numbers
 
 
 def to_word(out: Emitter, value: Reg, element: str = "i32") -> Reg:

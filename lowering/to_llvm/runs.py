@@ -2,6 +2,7 @@
 
 A gather costs the same for each word, and about as much as loading four adjacent words in every
 lane. So a *run* of accesses to adjacent words becomes one access for each lane and a transposition.
+Where the addresses have a pattern, `windows.py` does better still.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -9,18 +10,20 @@ from functools import partial, reduce
 
 from glslc.ir import ops
 from glslc.ir.layout import WORD
-from glslc.ir.ops import CONST, I32, LOAD, STORE, bits_signed
+from glslc.ir.ops import CONST, LOAD, STORE, Kind, bits_signed
 from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.nodes import Block, Node, Value
+from glslc.lowering.to_llvm import windows
 from glslc.lowering.to_llvm.emitter import Emitter, Reg, integer
 from glslc.lowering.to_llvm.memory import Address, Memories, from_words, to_word
+from glslc.lowering.to_llvm.windows import Site
 
 LONGEST = 4
 Operands = Sequence[Sequence[Reg]]  # Those of each access.
 
 
 def group(block: Block) -> Iterator[Node | list[Value]]:
-    """The nodes of a block, with each run as a list."""
+    """The nodes of a block, with each run as a list, even if it has only one access."""
     position = 0
     while position < len(block):
         node, position = block[position], position + 1
@@ -33,7 +36,7 @@ def group(block: Block) -> Iterator[Node | list[Value]]:
                 break
             run.append(following)
         position += len(run) - 1
-        yield run if len(run) > 1 else node
+        yield run
 
 
 def _indices(value: Value) -> list[Value]:
@@ -45,17 +48,16 @@ def _is_scattered(value: Value) -> bool:
     is_private = value.access.memory.storage is Storage.TEMPORARY
     pairs = zip(value.access.subscripts, value.operands, strict=False)
     divergent = [step for step, index in pairs if index.divergent]
-    is_word = value.access.size == WORD
-    return (
-        is_word and not is_private and bool(divergent) and not any(step.units for step in divergent)
-    )
+    if is_private or value.access.size > WORD:
+        return False
+    return bool(divergent) and not any(step.units for step in divergent)
 
 
 def _continues(last: Value, value: Value) -> bool:
     if value.op is not last.op or not _is_scattered(value):
         return False
     (start, offset), following = _position(last), _position(value)
-    return following == (start, offset + WORD)
+    return following == (start, offset + last.access.size) and value.access.size == last.access.size
 
 
 def _position(value: Value) -> tuple[object, int]:
@@ -69,20 +71,25 @@ def _position(value: Value) -> tuple[object, int]:
 
 
 def load(memories: Memories, run: list[Value], operands: Operands) -> list[Reg]:
-    out = memories.out
-    results = [out.alloca("i32", out.lanes) for _ in run]
+    out, sites = memories.out, _sites(run, operands)
+    kind = Kind(f"i{8 * run[0].access.size}")
 
-    def together(address: Address, valid: Reg) -> None:
-        columns = (_load_pairs if len(run) == 2 else _load_rows)(memories, address, valid, len(run))
-        for result, column in zip(results, columns, strict=True):
-            result.store(column)
+    def together(address: Address, valid: Reg) -> list[Reg]:
+        return (_load_pairs if len(run) == 2 else _load_rows)(memories, address, valid, len(run))
 
-    def apart() -> None:
-        for value, indices, result in zip(run, operands, results, strict=True):
-            result.store(memories.load(I32, value.access, indices))
+    def apart() -> list[Reg]:
+        return [memories.load(kind, *site) for site in sites]
 
-    _either(memories, run, operands, together, apart)
-    return [from_words(out, r.load(), value.type) for value, r in zip(run, results, strict=True)]
+    if not (covered := windows.cover(sites, out.lanes, stores=False)):
+        columns = _either(memories, sites, together, apart)
+    else:
+        columns = windows.load(memories, covered, apart)
+    return [from_words(out, column, v.type) for v, column in zip(run, columns, strict=True)]
+
+
+def _sites(run: list[Value], operands: Operands) -> list[Site]:
+    pairs = zip([value.access for value in run], operands, strict=True)
+    return [Site(access, regs[: len(access.subscripts)]) for access, regs in pairs]
 
 
 def _load_pairs(memories: Memories, address: Address, valid: Reg, words: int) -> list[Reg]:
@@ -105,48 +112,49 @@ def _load_rows(memories: Memories, address: Address, valid: Reg, words: int) -> 
     return [out.select(valid, column, integer(0)) for column in columns[:words]]
 
 
-def store(memories: Memories, run: list[Value], operands: Operands, mask: Reg) -> None:
-    out = memories.out
+def store(memories: Memories, run: list[Value], operands: Operands, mask: Reg | None) -> None:
+    out, sites, values = memories.out, _sites(run, operands), [regs[-1] for regs in operands]
 
-    def together(address: Address, valid: Reg) -> None:
+    def together(address: Address, valid: Reg) -> list[Reg]:
         pointers = out.offset(address.base, address.offset)
-        pointers = out.select(out.binary("and", valid, mask), pointers, memories.trash)
-        columns = [out.splat(to_word(out, regs[-1])) for regs in operands]
+        pointers = out.select(out.mask(out.both(valid, mask)), pointers, memories.trash)
+        columns = [out.splat(to_word(out, value)) for value in values]
         rows = _transpose(out, (columns * 2)[:LONGEST])
         for lane in range(out.lanes):
             first = lane - lane % LONGEST
             row = out.shuffle(rows[lane % LONGEST], range(first, first + len(run)))
             out.store(row, out.extract(pointers, integer(lane)))
+        return []
 
-    def apart() -> None:
-        for each, regs in zip(run, operands, strict=True):
-            memories.store(each.access, regs, regs[-1], mask)
+    def apart() -> list[Reg]:
+        for site, value in zip(sites, values, strict=True):
+            memories.store(*site, value, mask)
+        return []
 
-    _either(memories, run, operands, together, apart)
+    if not (covered := windows.cover(sites, out.lanes, stores=True)):
+        _either(memories, sites, together, apart)
+    else:
+        windows.store(memories, covered, values, mask, apart)
 
 
 def _either(
     memories: Memories,
-    run: list[Value],
-    operands: Operands,
-    together: Callable[[Address, Reg], None],
-    apart: Callable[[], None],
-) -> None:
+    sites: list[Site],
+    together: Callable[[Address, Reg], list[Reg]],
+    apart: Callable[[], list[Reg]],
+) -> list[Reg]:
     """Go word by word only if an array begins or ends in the middle of some lane's run."""
     out = memories.out
-    first, *rest = map(memories.address, [value.access for value in run], operands)
+    if len(sites) == 1 or sites[0].access.size < WORD:
+        return apart()
+    first, *rest = [memories.address(*site) for site in sites]
     whole = out.mask(first.valid)
     others = [out.mask(each.valid) for each in rest if each.valid is not first.valid]
     unlike = [out.binary("xor", valid, whole) for valid in others]
     if not unlike:
         return together(first, whole)
-    cut, done = out.label("cut"), out.label("done")
-    out.unless(out.invert(out.any(reduce(partial(out.binary, "or"), unlike))), cut)
-    together(first, whole)
-    out.jump(done)
-    out.start(cut)
-    apart()
-    return out.enter(done)
+    is_cut = out.any(reduce(partial(out.binary, "or"), unlike))
+    return out.either(out.invert(is_cut), partial(together, first, whole), apart)
 
 
 def _transpose(out: Emitter, four: list[Reg]) -> list[Reg]:

@@ -17,7 +17,8 @@ def derivative(out: Emitter, op: Op, mask: Reg | None, x: Reg) -> Reg:
     return operate(out, "fsub", read(high), read(low))
 
 
-def subgroup(out: Emitter, op: Op, active: Reg, x: Reg, other: Reg | None = None) -> Reg:
+def subgroup(out: Emitter, op: Op, mask: Reg | None, x: Reg, other: Reg | None = None) -> Reg:
+    active = out.mask(mask)
     if op.combines:
         assert op.combines.identity is not None
         identity = out.splat(x.like(op.combines.identity))
@@ -42,9 +43,9 @@ def subgroup(out: Emitter, op: Op, active: Reg, x: Reg, other: Reg | None = None
     )
 
 
-def fixed_shuffle(out: Emitter, active: Reg, x: Reg, order: list[int]) -> Reg:
+def fixed_shuffle(out: Emitter, mask: Reg | None, x: Reg, order: list[int]) -> Reg:
     """A shuffle in which it is already known which lane each one reads."""
-    nothing = zero(x.element, out.lanes)
+    nothing, active = zero(x.element, out.lanes), out.mask(mask)
     return out.shuffle(out.select(active, x, nothing), [min(n, out.lanes) for n in order], nothing)
 
 
