@@ -142,6 +142,12 @@ def test_arithmetic_aggregates_and_shared_memory(opt):
     assert run(shader, a=a, b=np.zeros(65, "i4")).tolist() == expected
 
 
+def test_an_index_that_needs_a_smaller_subgroup_compiles():
+    text = source(f"{matrix('int', 8, 8)} m; m[5] = 7; a[0] = m.length() > 5 ? m[5] : -1;", a="int")
+    shaders = [glslc.compile(text, "comp", subgroup_size=size) for size in (8, 32)]
+    assert [run(shader, a=np.zeros(1, "i4")) for shader in shaders] == [7, -1]
+
+
 def test_a_pickle_keeps_the_subgroup_size():
     text = source(f"{matrix('int', 8, 8)} m; a[0] = m.length();", a="int")
     shader = pickle.loads(pickle.dumps(glslc.compile(text, "comp", subgroup_size=8)))
@@ -151,8 +157,8 @@ def test_a_pickle_keeps_the_subgroup_size():
 @pytest.mark.parametrize(
     "types", [("float16_t", "float16_t", "float"), ("int8_t", "int8_t", "int")]
 )
-def test_emitted_glsl_computes_the_same(types):
-    text = glslc.compile(product_source(8, 8, 8, *types, 32), "comp").emit("glsl")
+def test_emitted_glsl_computes_the_same_on_a_larger_subgroup(types):
+    text = glslc.compile(product_source(8, 8, 8, *types, 32), "comp", subgroup_size=16).emit("glsl")
     assert "coopmat" not in text
     x, y, z = [small_integers(type, 8, 8) for type in types]
     found = run(glslc.compile(text, "comp"), a=x, b=y, c=z)

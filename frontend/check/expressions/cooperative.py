@@ -73,7 +73,8 @@ def check_module(cx: Analysis) -> None:
     size = prod(cx.module.local_size)
     if cx.language.stage and size % cx.subgroup_size:
         message = f"a coopmat needs whole subgroups of {cx.subgroup_size} invocations"
-        cx.diagnostics.warning(cx.first_matrix, f"{message}, but the workgroup has {size}")
+        note = "make the workgroup a multiple of that, or choose another --subgroup-size"
+        cx.diagnostics.warning(cx.first_matrix, f"{message}, but the workgroup has {size}", note)
 
 
 def _record_extensions(cx: Analysis, *used: str) -> None:
@@ -145,6 +146,12 @@ def _invoke(
 
 
 def _lane(cx: Analysis, at: Location) -> Expression:
+    """Emitted code may run on a larger subgroup. There, further lanes mirror the first ones."""
+    size = Constant(UINT, (cx.subgroup_size,), at)
+    return operation(UINT, "umod", at, _invocation(cx, at), size)
+
+
+def _invocation(cx: Analysis, at: Location) -> Expression:
     variable = builtins.find(cx, "gl_SubgroupInvocationID", at)
     assert variable
     return Name(variable, at)
@@ -253,10 +260,12 @@ def _store(cx: Analysis, node: syntax.Call, arguments: list[Expression]) -> Expr
     type = transfer.element.element
     packed = _invoke(cx, library.pack(transfer), Array(type, transfer.share), at, matrix, *kept)
     values = _components(places.hold(packed, body), type)
-    body += [Assign(place, value, at) for place, value in zip(scalars, values, strict=True)]
+    stores: list[Statement] = [Assign(*pair, at) for pair in zip(scalars, values, strict=True)]
     if exists := _has_last(cx, transfer, at):
-        body[-1] = If(exists, (body[-1],), (), at)
-    return Sequence(tuple(body), None, at)
+        stores[-1] = If(exists, (stores[-1],), (), at)
+    size = Constant(UINT, (cx.subgroup_size,), at)
+    is_owner = operation(BOOL, "ult", at, _invocation(cx, at), size)  # A mirror stores nothing.
+    return Sequence((*body, If(is_owner, tuple(stores), (), at)), None, at)
 
 
 _Builder = Callable[[Analysis, syntax.Call, list[Expression]], Expression]

@@ -30,6 +30,7 @@ from glslc.ir.types import (
     INT,
     Array,
     Base,
+    CooperativeMatrix,
     Numeric,
     Opaque,
     Reference,
@@ -87,8 +88,10 @@ def index(cx: Analysis, base: Expression, subscript: Expression, at: Location) -
     position = integer_value(subscript)
     length = type.length or builtins.largest_length(base)
     if position < 0 or (length is not None and position >= length):
-        if subscript.default or (isinstance(type, Array) and type.default_length):
-            # Other specialisation constants may bring it into range, and a guard may skip it.
+        is_open = isinstance(type, Array) and type.default_length
+        if subscript.default or is_open or (isinstance(type, CooperativeMatrix) and position >= 0):
+            # Other specialisation constants, or a smaller subgroup, may bring it into range.
+            # A guard may also skip it.
             return _fold_part(cx, Index(type.element, base, _as_index(subscript), at))
         note = f"its indices go from 0 to {length - 1}" if length else ""
         cx.reject(at, f"index {position} is out of range for {type}", note)
