@@ -73,6 +73,9 @@ class Declarations:
         self.dialect = dialect
         self.variables = [each for each in variables if each.storage not in _PRIVATE]
         self.referents = [each for each in variables if each.is_referent]
+        held = [*variables, *[memory.variable for memory in memories if memory.variable]]
+        types = [part for each in held for part in parts(each.type) if isinstance(part, Reference)]
+        self.references = sorted({each.name for each in self.referents} | set(map(str, types)))
         self.defaults = _predeclared(module) | module.precisions
         self.structs: dict[Struct, str] = {}
         for variable in self.variables:
@@ -129,8 +132,7 @@ class Declarations:
         module = self.module
         layout = {name: value for name, value in module.layout.items() if name not in _DECIDED}
         extensions = [each for each in module.extensions.items() if each[0] not in _SPENT]
-        references = [each.name for each in self.referents]
-        computed = [*computed, *[Base.UINT64] * bool(references)]  # Addresses are integers here.
+        computed = [*computed, *[Base.UINT64] * bool(self.references)]  # Addresses are integers.
         needed = set(filter(None, map(self.dialect.missing_extension, computed)))
         extensions += [(name, "require") for name in sorted(needed)]
         specialised = [each for each in module.variables if "constant_id" in each.qualifiers.layout]
@@ -147,7 +149,7 @@ class Declarations:
             ],
             [f"precision {precision} {type};" for type, precision in module.precisions.items()],
             [f"{_layout(layout)} in;"] if layout else [],
-            [f"layout(buffer_reference) buffer {name};" for name in references],
+            [f"layout(buffer_reference) buffer {name};" for name in self.references],
             *[self._wrapper(each) for each in self.wrappers if not each.variables],
             *[self._struct(each) for each in self.structs if each in early_types],
             [self._global(variable) for variable in early],

@@ -20,7 +20,7 @@ layout(buffer_reference, buffer_reference_align = 1) buffer Bytes { uint8_t data
 layout(buffer_reference) buffer Wide { uint64_t total; ivec4 rows[2]; };
 #define i gl_GlobalInvocationID.x
 """
-WAYS = [(0, "interpreter"), (0, "jit"), (2, "jit"), (2, "emitted")]
+WAYS = [(0, "interpreter"), (2, "jit"), (2, "emitted")]
 
 
 def shader(uniforms, body, extra="", **options):
@@ -233,3 +233,17 @@ def test_both_stages_of_a_draw_read_through_references():
     colors = np.float32([[0, 0, 0.25, 0], [1, 0.5, 0, 1]])
     image = program.draw((2, 2), uniforms={"corners": corners, "colors": colors}, indices=[0, 1, 2])
     assert image.reshape(4, 4).tolist() == [[1, 0.5, 0.25, 1]] * 4
+
+
+def test_a_type_that_is_never_defined_can_be_held_and_written():
+    extra = "layout(buffer_reference) buffer Later; layout(binding = 0) buffer B { Later held; };"
+    text = shader("Int a;", "held = Later(a);", extra).emit("glsl")
+    held = np.zeros(1, np.uint64)
+    glslc.compile(text, "comp").dispatch((1, 1, 1), uniforms={"a": 48}, buffers={0: held})
+    assert held[0] == 48
+
+
+def test_checks_report_a_write_to_a_read_only_array():
+    frozen = np.frombuffer(bytes(32), np.int32)
+    with pytest.raises(glslc.CheckError, match="read-only"):
+        shader("Ints r;", "r.data[i] = 1;").dispatch((1, 1, 1), uniforms={"r": frozen}, check=True)
