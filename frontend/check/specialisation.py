@@ -5,6 +5,7 @@ one keeps its `default` as well: what it would be if the caller had chosen nothi
 open to change, so that a value which is wrong for now is no error, and it fixes block layouts.
 """
 
+import sys
 from dataclasses import replace
 
 from glslc.frontend.check.context import Analysis
@@ -15,7 +16,7 @@ from glslc.ir.layout import WORD, Layout
 from glslc.ir.ops import KINDS, to_bits
 from glslc.ir.source import Location
 from glslc.ir.tree.nodes import Constant, Variable
-from glslc.ir.types import BOOL, Array, Numeric, Struct, Type
+from glslc.ir.types import BOOL, Array, Base, Numeric, Struct, Type
 
 
 def specialised(cx: Analysis, variable: Variable, written: Constant) -> Constant:
@@ -30,11 +31,18 @@ def specialised(cx: Analysis, variable: Variable, written: Constant) -> Constant
     value = chosen(cx, identity)
     if value is None:
         return replace(written, default=written.bits)
-    limit = 1 << type.base.width
-    if not type.base.is_float and not (value % 1 == 0 and -limit // 2 <= value < limit):
+    if not _fits(value, type.base):
         raise UsageError(f"the constant '{variable.name}' is {type}, so it cannot be {value!r}")
     bits = to_bits(bool(value) if type is BOOL else value, KINDS[type.base])
     return replace(written, bits=(bits,), default=written.bits)
+
+
+def _fits(value: float, base: Base) -> bool:
+    """An integer may be given by its signed or its unsigned value. A float is rounded."""
+    if base.is_float:
+        return not isinstance(value, int) or abs(value) <= sys.float_info.max
+    limit = 1 << base.width
+    return value % 1 == 0 and -limit // 2 <= value < limit
 
 
 def chosen(cx: Analysis, identity: int) -> bool | int | float | None:

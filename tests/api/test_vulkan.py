@@ -40,6 +40,29 @@ def test_a_specialised_index_may_be_out_of_range(constants, expected):
     assert results(N.format(0) + GUARDED, 2, constants=constants) == expected
 
 
+@pytest.mark.parametrize(
+    ("type", "value", "bits", "expected"),
+    [
+        ("int8_t", -128, "uint(C)", 0xFFFFFF80),
+        ("uint64_t", 2**64 - 3, "uint(C)", 0xFFFFFFFD),
+        ("float16_t", 0.1, "float16BitsToUint16(C)", 0x2E66),
+        ("double", 0.1, "unpackDouble2x32(C).x", 0x9999999A),
+    ],
+)
+def test_a_sized_constant_keeps_every_bit(type, value, bits, expected):
+    text = f"""layout(constant_id = 0) const {type} C = {type}(1); layout(local_size_x = 1) in;
+        void main() {{ r[0] = {bits}; }}"""
+    assert results(text, 1, constants={0: value}) == [expected]
+
+
+@pytest.mark.parametrize(
+    ("type", "value"), [("uint8_t", 256), ("double", 2**1024)], ids=["8", "64"]
+)
+def test_a_constant_must_fit_its_type(type, value):
+    with pytest.raises(glslc.UsageError, match=f"'C' is {type}, so it cannot be"):
+        compute(f"layout(constant_id = 0) const {type} C = {type}(1);", constants={0: value})
+
+
 def test_a_constant_index_may_be_out_of_a_specialised_range():
     text = """layout(local_size_x_id = 1) in; shared uint s[gl_WorkGroupSize.x];
         void main() { uint t[N]; t[1] = 3u; s[1] = 4u; barrier(); r[0] = t[1]; r[1] = s[1]; }"""
