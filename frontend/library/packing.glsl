@@ -21,7 +21,13 @@ genFType __from_snorm(genIType x, float largest) { return max(float(x) / largest
 genUType __to_half(genFType x) {
     return __bcsel(isnan(x), 0x7E00u, uint(float16BitsToUint16(float16_t(x))));
 }
-genFType __from_half(genUType bits) { return float(uint16BitsToFloat16(uint16_t(bits))); }
+
+// A conversion may change a NaN, so the sign and payload of one are moved by hand.
+genFType __from_half(genUType bits) {
+    float x = float(uint16BitsToFloat16(uint16_t(bits)));
+    uint nan = (bits << 16 & 0x80000000u) | 0x7F800000u | (bits & 0x3FFu) << 13;
+    return __bcsel(isnan(x), uintBitsToFloat(nan), x);
+}
 
 #section
 

@@ -181,3 +181,8 @@ def test_a_subgroup_op_on_a_sized_type_needs_its_extension():
     with pytest.raises(glslc.CompileError, match="GL_EXT_shader_subgroup_extended_types_int8"):
         source = header + "void main() { subgroupAdd(int8_t(1)); }"
         glslc.compile(source, stage="comp", target_env="vulkan")
+
+
+def test_unpacking_a_half_keeps_the_bits_of_a_nan():
+    expected = np.array([0x7F802000, 0xFFC02000], "u4")
+    check({"floatBitsToUint(unpackHalf2x16(x).x)": expected}, x=np.array([0x7C01, 0xFE01], "u4"))
