@@ -55,9 +55,7 @@ class _AddressSpace:
                 number = self._numbers[span] = self._take(span.read_only)
                 alive = weakref.ref(owner, lambda _: self._dead.append(number))
                 memory = (ctypes.c_char * span.size).from_address(span.start)
-                words = np.frombuffer(
-                    memoryview(memory), np.uint8 if span.size % WORD else np.uint32
-                )
+                words = np.frombuffer(memoryview(memory), "u1" if span.size % WORD else "u4")
                 self._entries[number] = _Entry(span, alive, words)
             return self._numbers[span]
 
