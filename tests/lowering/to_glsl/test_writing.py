@@ -399,3 +399,19 @@ def test_interpolating_a_selected_component_is_refused():
 def test_a_file_without_main_is_refused():
     with pytest.raises(glslc.CompileError, match=r"1:1: error: .* without main"):
         glslc.compile("float twice(float x) { return x + x; }").emit("glsl")
+
+
+@pytest.mark.parametrize(
+    ("body", "needs_arithmetic"),
+    [
+        ("h[1] = float16_t(float(h[0]) * 2.0);", False),
+        ("float x = float(h[0]); h[1] = float16_t(x * x); h[2] = float16_t(x * x);", True),
+    ],
+)
+def test_half_arithmetic_is_required_only_for_a_half_variable(body, needs_arithmetic):
+    head = "#version 450\n#extension GL_EXT_shader_16bit_storage : require\n"
+    source = f"{head}buffer B {{ float16_t h[3]; }}; void main() {{ {body} }}"
+    text = glslc.compile(source, "comp").emit("glsl")
+    assert ("    float16_t t1 = " in text) == needs_arithmetic
+    assert ("arithmetic_types_float16 : require" in text) == needs_arithmetic
+    glslc.compile(text, "comp")
