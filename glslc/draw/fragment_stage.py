@@ -40,8 +40,8 @@ def color_channels(module: Module) -> dict[int, list[Channel]]:
     ]
     found: dict[int, list[Channel]] = {}
     for variable, slots in assign_slots(outputs).items():
-        for index, (slot, base) in enumerate(zip(slots, variable.type.bases, strict=True)):
-            channel = Channel(variable.name, index * base.words, slot.component // base.words, base)
+        for word, (slot, base) in enumerate(zip(slots, variable.type.bases, strict=True)):
+            channel = Channel(variable.name, word, slot.component, base)
             found.setdefault(slot.location, []).append(channel)
     return found
 
@@ -136,8 +136,7 @@ def _colors(channels: list[Channel], outputs: Mapping[str, Words]) -> NDArray[An
     first = channels[0]
 
     def values(channel: Channel, count: int) -> NDArray[Any]:
-        words = outputs[channel.output][:, channel.word :][:, : count * channel.base.words]
-        return from_words(channel.base, words)
+        return from_words(channel.base, outputs[channel.output][:, channel.word :][:, :count])
 
     if sum(channel.output == first.output for channel in channels) == 4:
         return values(first, 4)

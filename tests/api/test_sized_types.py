@@ -166,3 +166,10 @@ def test_a_half_varying_is_interpolated_and_then_rounded():
 def test_a_dvec3_takes_two_locations():
     with pytest.raises(glslc.CompileError, match="location 1"):
         program("layout(location = 0) out dvec3 a; layout(location = 1) out vec4 b;", "", "", "0")
+
+
+def test_a_narrow_colour_output_fills_the_image():
+    fragment = "out i8vec2 c; void main() { c = i8vec2(-5, 100); }"
+    vertex = shader("in f16vec2 p; void main() { gl_Position = vec4(p, 0, 1); }", "vert")
+    image = glslc.link(vertex, shader(fragment, "frag")).draw((1, 1), {"p": TRIANGLE})
+    assert image.tolist() == [[[-5, 100, 0, 1]]]

@@ -244,3 +244,14 @@ def test_a_loop_of_links_is_a_file_that_cannot_be_read(glslc):
     Path("lib/loop.frag").symlink_to("loop.frag")
     assert "cannot load plugin" in glslc("a.vert --plugin lib/loop.frag", 2).err
     assert "cannot read lib/loop.frag" in glslc("report a.vert lib --baseline=-O1 -j1").out
+
+
+def test_64_bit_numbers_on_the_command_line_are_exact(glslc):
+    Path("wide.vert").write_text(
+        "#version 450\n#extension GL_ARB_gpu_shader_int64 : require\n"
+        "in uint64_t a; uniform double d; out uint64_t b; out double e;\n"
+        "void main() { b = a + 1ul; e = d; }"
+    )
+    glslc("run wide.vert --input a=18446744073709551613,1ul --uniform d=0.1lf -o out.npz")
+    with np.load("out.npz") as saved:
+        assert (saved["b"].tolist(), saved["e"].tolist()) == ([2**64 - 2, 2], [0.1, 0.1])

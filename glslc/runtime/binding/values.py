@@ -116,7 +116,7 @@ def from_words(base: Base, words: Words) -> NDArray[Any]:
         return np.asarray(words != 0)
     if base.width != 32:
         words = words.astype(f"u{min(base.width // 8, WORD)}", "C", copy=False)
-    return words.view(DTYPES[base])
+    return np.asarray(words.view(DTYPES[base]))
 
 
 def _join(parts: list[Words]) -> Words:

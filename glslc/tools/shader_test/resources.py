@@ -110,7 +110,7 @@ def scalar_at(buffers: Buffers, binding: int, offset: int, base: Base) -> NDArra
     memory, size = buffers[binding].view(np.uint8), base.width // 8
     if offset % min(size, WORD) or offset + size > len(memory):
         raise Failure(f"no {base} starts at byte {offset} of a buffer of {len(memory)}")
-    return memory[offset : offset + size].view(DTYPES[base])
+    return np.frombuffer(memory, DTYPES[base], 1, offset)
 
 
 def bind(state: GLState) -> tuple[dict[str, object], dict[Any, object]]:
