@@ -56,7 +56,8 @@ def chosen(cx: Analysis, identity: int) -> bool | int | float | None:
             if isinstance(node, syntax.Variables) and _has_id(node, identity)
             for declarator in node.declarators
         ]
-    return next((cx.constants[key] for key in (*names, identity) if key in cx.constants), None)
+    keys: list[int | str] = [*names, identity]
+    return next((cx.constants[key] for key in keys if key in cx.constants), None)
 
 
 def _has_id(node: syntax.Variables, identity: int) -> bool:
