@@ -19,6 +19,8 @@ class BaseContext:
     aliased: frozenset[str] = frozenset()  # `readonly` blocks that another name may write.
     remarks: dict[Diagnostic, None] = field(default_factory=dict)  # An ordered set.
     counts: Counter[str] = field(default_factory=Counter)  # Figures for `stats`.
+    # How often each rule was applied, by its text, and each pass changed something, by its name.
+    fired: Counter[str] = field(default_factory=Counter)
     can_write: Callable[[Op], bool] | None = None  # Set if the output is GLSL.
 
     @property

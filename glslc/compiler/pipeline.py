@@ -136,6 +136,7 @@ class Pipeline:
             raise
         except (Exception, SystemExit) as error:
             raise PassError(each.name, f"raised {describe(error)}", each.plugin) from error
+        context.fired[each.name] += progress
         is_worth_printing = progress or each.name not in self.seconds
         self.seconds[each.name] += time.perf_counter() - started
         if progress or each.plugin:

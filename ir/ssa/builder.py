@@ -150,7 +150,7 @@ class Builder:
             return self._fold_access(op, type, operands, payload)
         return None
 
-    def _rewrite(self, replacement: Term, names: dict[str, Value]) -> Value:
+    def _rewrite(self, text: str, replacement: Term, names: dict[str, Value]) -> Value:
         def build(term: Term) -> Value:
             if isinstance(term, Apply):
                 return self.operate(term.op, [build(inner) for inner in term.terms], term.type)
@@ -160,6 +160,7 @@ class Builder:
 
         outermost = self._rewrites == 0
         self._rewrites += 1
+        self.context.fired[text] += 1
         value = build(replacement)
         if outermost:
             if self._rewrites >= REWRITES and self.context.rules:

@@ -1,8 +1,9 @@
 """Checks on a user's own shader that optimisation has kept every result, bit for bit.
 
-It is a coverage-guided fuzzer. `search` makes up inputs (`invention`, `steering`), runs the
-unoptimised shader on them (`reference`) and compares the optimised code (`comparison`). For a
-difference, `blame` finds the pass, `explanation` the line, and `reproducer` saves the case.
+It is a coverage-guided fuzzer. `search` makes up inputs (`invention`, `steering`, `added_rules`),
+runs the unoptimised shader on them (`reference`, `long_runs`) and compares the optimised code
+(`comparison`). For a difference, `blame` finds the pass, `explanation` the line, and `reproducer`
+saves the case.
 """
 
 from glslc.tools.verifier.entry import verify

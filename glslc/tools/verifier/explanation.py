@@ -99,7 +99,7 @@ def _problem(
 
 def number(bits: int, base: Base) -> str:
     """A scalar as text. A NaN that came from an input shows its bits, which must be preserved."""
-    text = scalar(base, int(bits))
+    text = scalar(base, bits)
     return f"nan({bits:#x})" if text == "nan" and bits != COMPUTED[KINDS[base]] else text
 
 

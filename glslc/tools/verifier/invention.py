@@ -5,11 +5,11 @@ from math import prod
 import numpy as np
 
 from glslc.ir.layout import WORD, Layout, lay_out, lay_out_block
-from glslc.ir.ops import Lanes
+from glslc.ir.ops import CONST, Lanes
 from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.launch import EXTENT, REFERENCED, Key, Launch, Shape, Triple, Units, Words, key_of
 from glslc.ir.ssa.memory import Memory
-from glslc.ir.ssa.nodes import Code, values_in
+from glslc.ir.ssa.nodes import Code, Value, values_in
 from glslc.ir.tree.nodes import Variable
 from glslc.ir.types import Array, Opaque, Struct, Type, leaves
 from glslc.runtime.binding.bindings import Bindings
@@ -22,6 +22,7 @@ from glslc.tools.verifier.trials import Trials, rows_in
 TRIALS, FEWEST_TRIALS = 64, 8
 LANES = 4096  # The lanes to aim for in one run, if workgroups are large.
 WORDS = 1 << 23  # The most memory for one run's buffers, or its values and private arrays.
+LONG_ARRAY = 32  # Of samplers.
 UNSIZED = 3  # The length of an array of blocks or samplers that has none.
 
 
@@ -38,6 +39,7 @@ class Inventor:
         self.variables = {key: bindings.variables[key] for key in keys if key in bindings.variables}
         self.pointers = Pointers(codes, bindings.names.referents, self.rng)
         self.themes = 0
+        self.thrift = 1  # The number of trials is divided by this.
         self._scalars: dict[tuple[Key, int], Scalars] = {}
 
     def trials(self, shape: Shape, extent: Triple, alone: bool, state: int) -> Trials:
@@ -79,7 +81,8 @@ class Inventor:
         for code in self.codes:
             private = [m.size or 0 for m in code.memories() if m.storage is Storage.TEMPORARY]
             words = max(words, lanes * (sum(private) + len(values_in(code.body))) // 4)
-        return max(1, min(TRIALS, max(FEWEST_TRIALS, LANES // lanes), WORDS // (words + 1)))
+        wanted = min(TRIALS, max(FEWEST_TRIALS, LANES // lanes)) // self.thrift
+        return max(1, min(wanted, WORDS // (words + 1)))
 
     def _unit(self, scalars: Scalars, total: int, themes: Lanes) -> Words:
         """Every third trial has a *theme*: one edge value that many of its scalars take."""
@@ -111,10 +114,20 @@ class Inventor:
             name: self._texture(leaf, variable, state)
             for variable in self.variables.values()
             if not variable.block
-            for name, leaf in leaves(sized(variable.type), variable.name)
-            if isinstance(leaf, Opaque)
+            for name, leaf in self._opaques(variable)
         }
         return self.bindings.bind(values, None)
+
+    def _opaques(self, variable: Variable) -> list[tuple[str, Opaque]]:
+        """The samplers, images and counters in a uniform. Of a long array, those that are read."""
+        found = leaves(sized(variable.type), variable.name)
+        if len(found) > LONG_ARRAY and all(isinstance(leaf, Opaque) for _, leaf in found):
+            instructions = [value for code in self.codes for value in code.instructions()]
+            loads = [v for v in instructions if v.memory and v.memory.name == variable.name]
+            if all(index.op is CONST for load in loads for index in load.operands):
+                read = {_word_read(load) // found[0][1].size for load in loads}
+                found = [each for number, each in enumerate(found) if number in read]
+        return [(name, leaf) for name, leaf in found if isinstance(leaf, Opaque)]
 
     def _texture(self, type: Opaque, variable: Variable, state: int) -> object:
         """Each sampler state costs a compilation, so textures of one type differ only in texels."""
@@ -129,6 +142,13 @@ def _layout(variable: Variable, length: int) -> Layout:
     if variable.block:
         return lay_out_block(sized_block(variable.block, length), variable.qualifiers)
     return lay_out(sized(variable.type))
+
+
+def _word_read(load: Value) -> int:
+    """Where a load with constant indices reads."""
+    steps = zip(load.access.subscripts, load.operands, strict=True)
+    moved = sum(step.stride * index.constant_bits for step, index in steps)
+    return (load.access.offset + moved) // WORD
 
 
 def sized(type: Type, length: int = UNSIZED) -> Type:

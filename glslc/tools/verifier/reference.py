@@ -20,8 +20,9 @@ from glslc.tools.verifier import nans, races
 from glslc.tools.verifier.trials import SideBySide, Trials
 
 PATIENCE = 10_000  # The instructions that even a few remaining lanes may loop for.
-COUNTED = 16  # A loop that counts to a constant may take this many times the limit.
-TRIP = 30  # The overhead of one iteration, in instructions.
+COUNTED = 64  # When `patient`, a loop that counts to a constant may take this many times the limit.
+WIDE = 1024  # An instruction takes about twice as long on this many lanes as on a few.
+TRIP = 5  # The overhead of one iteration, in instructions.
 QUAD, TRIAL = 4, 1 << 30  # Values of `span`: four lanes, or all those of a trial.
 _LIBRARY = PlainLibrary()
 # The ops and built-ins that turn floats into their bits, and bits into floats.
@@ -38,7 +39,13 @@ class Reason(StrEnum):
 
 
 class Reference(SideBySide):
-    """After a run, `aside` has the lanes set aside, and `outcomes` how each condition went."""
+    """After a run, `aside` has the lanes set aside, and `outcomes` how each condition went.
+
+    `cut_short` has the lanes that were stopped in a loop that counts to a constant. They would have
+    left it in the end, so `long_runs.py` takes them over.
+    """
+
+    patient = False
 
     def __init__(self, code: Code, launch: Launch, interpolated: bool, limit: int) -> None:
         super().__init__(code, launch, _LIBRARY)
@@ -58,6 +65,7 @@ class Reference(SideBySide):
         lanes = trials.total * self.launch.lanes * self.batches
         across, down, _ = self.launch.grid(trials.extent)
         self.aside = {reason: np.zeros(lanes * across * down, bool) for reason in Reason}
+        self.cut_short = np.zeros(lanes * across * down, bool)
         self.steps = self.trips = self.entered = self.allowed = 0
         # How many neighbouring lanes have had an effect on each other.
         self.span = TRIAL if self.launch.shape is Shape.GROUPS else QUAD if self.quads else 1
@@ -86,24 +94,26 @@ class Reference(SideBySide):
         """Start another iteration, or set aside the lanes that have looped for too long.
 
         All lanes wait for the slowest, so a loop that most have left is soon cut off. A loop that
-        counts to a constant gets far longer. It is recognised by a test that is one value for all
+        counts to a constant is not. It is recognised by a test that is one value for all
         lanes, which a test of invented data never is.
         """
-        mask, allowed = mask & self.needed & ~self.aside[Reason.LONG], self.limit
+        mask = mask & self.needed & ~(self.aside[Reason.LONG] | self.cut_short)
+        allowed, stopped = max(PATIENCE, self.limit // (1 + len(mask) // WIDE)), self.cut_short
         test = self.loop_tests.get(node)
         if test is None or len(self.values.get(test, mask)) > 1:
             self.open_ended.add(node)
             if 2 * np.count_nonzero(mask) > np.count_nonzero(self.needed):
                 self.allowed = self.steps + PATIENCE + (self.steps - self.entered)
-            allowed = min(allowed, self.allowed)
+            allowed, stopped = min(allowed, self.allowed), self.aside[Reason.LONG]
         else:
             self.open_ended.discard(node)
-            allowed = max(allowed, COUNTED * allowed - TRIP * self.trips)
+            allowed = COUNTED * self.limit if self.patient else allowed
         if self.steps > allowed and mask.any():
-            self.aside[Reason.LONG] |= mask
+            stopped |= mask
             self.allowed = PATIENCE + self.steps
             return np.zeros_like(mask)
         self.trips += 1
+        self.steps += TRIP
         return np.asarray(mask)
 
     def branch(self, node: If, mask: Lanes) -> Lanes:
@@ -123,6 +133,7 @@ class Reference(SideBySide):
         self.values[value] = lanes
 
     def record(self, site: Value | If, truth: Lanes, mask: Lanes) -> None:
+        mask = mask > self.cut_short if self.steps > PATIENCE else mask
         seen = self.outcomes.setdefault(site, [np.zeros(1, bool)] * 2)
         seen[:] = seen[0] | (mask > truth), seen[1] | (mask & truth)
 

@@ -3,14 +3,13 @@
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
-from textwrap import indent
 
 from glslc.ir.errors import Diagnostic
 from glslc.ir.source import NOWHERE, Location
+from glslc.tools.verifier.excerpts import excerpts
 from glslc.tools.verifier.reference import Reason
 from glslc.tools.verifier.trials import Trials
 
-IR_LINES = 40
 UNREACHED_LINES = 8
 
 
@@ -54,23 +53,10 @@ class Finding:
         where = f", during {self.step}" if self.step != self.culprit else ""
         message = f"{self.headline} changed the result{where}: {self.problem}"
         given = "".join(f"    {name} = {value}\n" for name, value in self.inputs.items())
-        before, after = _windows(self.before, self.after)
+        before, after = excerpts(self.before, self.after)
         text = f"{Diagnostic(self.location, message)}\n  input:{'' if given else ' none'}\n{given}"
         text += f"  IR before:\n{before}\n  IR after:\n{after}"
         return text + (f"\n  reproduce with: {self.command}" if self.command else "")
-
-
-def _windows(*texts: str) -> list[str]:
-    """The two texts. A long one is cut down to where they start to differ."""
-    old, new = [text.splitlines() for text in texts]
-    same = next((i for i, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), 0)
-    windows = []
-    for lines in old, new:
-        start = max(0, min(same - 4, len(lines) - IR_LINES))
-        end = start + IR_LINES
-        shown = [*["…"] * (start > 0), *lines[start:end], *["…"] * (end < len(lines))]
-        windows.append(indent("\n".join(shown), "    "))
-    return windows
 
 
 @dataclass
@@ -79,7 +65,10 @@ class Result:
 
     name         The files that were verified.
     invocations  How many were compared. Of those, `alone` had to run one at a time, and
-                 `overlapping` ran with buffers that share memory.
+                 `overlapping` ran with buffers that share memory. `compiled_only` looped too long
+                 for the interpreter, and were compared as machine code.
+    fired        How often each added rule was applied, by its text, and how many runs of each
+                 plugin's pass changed the code, by its name.
     set_aside    How many could not be compared, for each `Reason`.
     findings     A `Finding` for each difference.
     notes        Why a shader or a function could not be run, or what a reproducer lacked.
@@ -93,6 +82,8 @@ class Result:
     findings: list[Finding] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     overlapping: int = 0
+    compiled_only: int = 0
+    fired: dict[str, int] = field(default_factory=dict)
 
     @property
     def ok(self) -> bool:
@@ -116,6 +107,8 @@ class Result:
         self.invocations += other.invocations
         self.alone += other.alone
         self.overlapping += other.overlapping
+        self.compiled_only += other.compiled_only
+        self.fired |= {name: self.fired.get(name, 0) + n for name, n in other.fired.items()}
         self.set_aside += other.set_aside
         self._branches |= {
             k: taken or self._branches.get(k, False) for k, taken in other._branches.items()
@@ -132,7 +125,9 @@ class Result:
             else "nothing was checked",
             *[f"{self.alone:,} were run alone, to avoid races"] * bool(self.alone),
             *[f"{self.overlapping:,} had overlapping buffers"] * bool(self.overlapping),
+            *[f"{self.compiled_only:,} were compared on the JIT alone"] * bool(self.compiled_only),
             *[f"set aside {count:,} that {reason}" for reason, count in self.set_aside.items()],
+            *[_firings(name, count) for name, count in self.fired.items()],
             *self.notes,
         ]
         missed = sorted({at.line for (at, _), taken in self._branches.items() if not taken})
@@ -140,3 +135,9 @@ class Result:
             lines = [*map(str, missed[:UNREACHED_LINES]), *["…"] * (len(missed) > UNREACHED_LINES)]
             facts[0] += f" (missed at line {', '.join(lines)})"
         return "\n".join([f"{verdict} {self.name}: {'; '.join(facts)}", *map(str, self.findings)])
+
+
+def _firings(name: str, count: int) -> str:
+    times = "once" if count == 1 else f"{count:,} times"
+    what = "rule" if "->" in name else "pass"
+    return f"{what} '{name}' fired {times}" + ", so it was never tested" * (count == 0)

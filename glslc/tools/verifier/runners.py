@@ -75,14 +75,16 @@ def interpreted(executable: Executable, launch: Launch) -> StrictInterpreter:
 
 
 class Compiled:
-    def __init__(self, executable: Executable, launch: Launch) -> None:
-        self.kernel = jit(executable, launch)
+    def __init__(
+        self, executable: Executable, launch: Launch, seconds: float = JIT_SECONDS
+    ) -> None:
+        self.kernel, self.seconds = jit(executable, launch), seconds
 
     def run_trials(self, trials: Trials) -> None:
         common = trials.joined()
         for trial in range(trials.total):
             try:
-                deadline = time.monotonic() + JIT_SECONDS
+                deadline = time.monotonic() + self.seconds
                 self.kernel.run(trials.single(trial, common), trials.extent, 1, deadline)
             except Timeout:
                 raise Endless(trial) from None

@@ -19,6 +19,8 @@ from glslc.ir.ssa.launch import EXTENT, RESOURCES, Launch, Shape, Triple
 from glslc.ir.stage import Stage
 from glslc.runtime.binding.bindings import Bindings
 from glslc.runtime.executable import Executable
+from glslc.tools.verifier import long_runs
+from glslc.tools.verifier.added_rules import RuleSteering
 from glslc.tools.verifier.blame import blame
 from glslc.tools.verifier.builds import Build, Subject
 from glslc.tools.verifier.comparison import TrialCase
@@ -33,13 +35,16 @@ from glslc.tools.verifier.trials import Trials
 # At an effort of 1. Work is counted in instructions, not seconds, so that a seed decides the run.
 ROUNDS, MOST_ROUNDS = 4, 16  # The extra rounds run only while steering has something to try.
 WORK = 100_000
+HEAVY = 15_000  # After a round of more work than this, the number of trials is divided by THRIFT.
+THRIFT = 4
 VISIT = 100  # What one step of the solver costs.
-LONGEST_RUN = 500_000
+LONGEST_RUN, LONGEST_UNUSUAL_RUN = 300_000, 50_000
 MAX_EFFORT = 1e300  # Past this, scaling the figures above overflows a float.
 ROUNDS_PER_STATE = 16  # How often the textures get new formats and samplers.
 # Sizes that end within a quad, and within a batch or tile. Stored reproducers need them all.
 ODD_ROWS = (3, 5, 7, 9, 17, 33)
 ODD_IMAGES = ((5, 3), (3, 5), (9, 3), (5, 7))
+TILED_IMAGES = ((19, 9), (17, 11))  # At any number of lanes: whole tiles, then parts, on both axes.
 
 
 class TrialSize(NamedTuple):
@@ -65,8 +70,12 @@ class Search:
         self.overlapper = Overlapper(
             self.original.codes, self.inventor.variables, self.inventor.rng
         )
+        has_rules = subject.options.rewrites and subject.options.opt
+        self.rule_steering = RuleSteering(subject, self.inventor.numbers) if has_rules else None
         self.result = Result(subject.name)
-        self.work = 0
+        self.work, self.longest = 0, LONGEST_RUN
+        self.plain: dict[frozenset[str], Build] = {}
+        self.has_waited = False  # For the interpreter to finish a long run, which is done once.
 
     def builds(self, subject: Subject) -> tuple[Build, Build]:
         """The original and the optimised code. Overlapping buffers can need their own."""
@@ -83,6 +92,8 @@ class Search:
             trials = self.inventor.trials(self.subject.shape, *sizes[0], state)
             races = result.set_aside[Reason.RACE]
             trials = self.steering.breed(trials)
+            if number == 0:
+                self.count_firings(trials)
             offered = self.round(_with_flat_quads(trials) if self.original.varyings else trials)
             if result.findings:
                 break
@@ -93,17 +104,30 @@ class Search:
             if is_done or self.work + VISIT * self.steering.visited > WORK * self.effort:
                 break
         if result.ok:
+            self.longest = LONGEST_UNUSUAL_RUN
             for trials in self.unusual_trials(sizes[0]):
                 self.unusual_round(trials)
                 if result.findings:
                     break
         return result
 
+    def count_firings(self, trials: Trials) -> None:
+        """Count what the user's rules and passes do in compiling the shader and one kernel."""
+        options, build = self.subject.options, self.builds(self.subject)[1]
+        added = [rule.text for rule in options.rewrites]
+        added += [each.name for each in options.passes if each.plugin]
+        self.result.fired = dict.fromkeys(added, 0)
+        for stage in build.stages if added else ():
+            pipeline = stage.executable.pipeline
+            pipeline.kernel(stage.executable.code, build.launched(stage, trials).launch)
+            for name in self.result.fired:
+                self.result.fired[name] += pipeline.context.fired[name]
+
     def unusual_trials(self, usual: TrialSize) -> Iterator[Trials]:
         """Overlap makes most launches race, so it is also tried on one invocation alone."""
         invent, rng = self.inventor.trials, self.inventor.rng
         for _ in range(ceil(self.effort)):
-            for shape, extents in self.odd_extents().items():
+            for shape, extents in self.odd_extents():
                 yield invent(shape, extents[rng.integers(len(extents))], False, 0)
             for size in dict.fromkeys([self.sizes()[-1], usual]):
                 trials = invent(self.subject.shape, *size, 0)
@@ -112,16 +136,18 @@ class Search:
 
     def replay(self, trial: Trials) -> Result:
         """Check one trial from a file. The JIT trusts the sizes of its memories, so test those."""
-        shape = trial.launch.shape
+        shape, self.longest = trial.launch.shape, 2 * LONGEST_RUN  # Older releases allowed more.
         is_usual = shape is self.subject.shape and (trial.extent, trial.alone) in self.sizes()
-        if not is_usual and trial.extent not in self.odd_extents().get(shape, ()):
+        if not is_usual and not any(
+            shape is x and trial.extent in e for x, e in self.odd_extents()
+        ):
             raise UsageError("the reproducer's launch is not one that the verifier makes")
         model = self.inventor.trials(shape, trial.extent, trial.alone, 0)
         for key, arrays in model.units.items():
             shapes = [[x.shape[1:] for x in each] for each in (arrays, trial.units.get(key, []))]
             if key not in trial.units or (key != RESOURCES and shapes[0] != shapes[1]):
                 raise UsageError(f"the reproducer's memory for '{key[1]}' does not fit its shader")
-        if _handle_places(trial) != _handle_places(model):
+        if not _handle_places(trial) >= _handle_places(model):
             raise UsageError("the reproducer's textures do not fit its shader")
         if not self.overlapper.fits(trial):
             raise UsageError("the reproducer's overlapping buffers do not fit its shader")
@@ -141,51 +167,88 @@ class Search:
         rows = max(32, self.subject.options.subgroup_size) - QUAD  # The last batch is not full.
         return [TrialSize((rows, 1, 1)), ALONE]
 
-    def odd_extents(self) -> dict[Shape, list[Triple]]:
+    def odd_extents(self) -> list[tuple[Shape, list[Triple]]]:
         """Odd sizes for `run` and `render`. Workgroups and drawn quads are always whole."""
         modules = self.subject.modules
         if self.subject.shape is Shape.GROUPS or len(modules) > 1:
-            return {}
-        extents = {Shape.ROWS: [(rows, 1, 1) for rows in ODD_ROWS]}
+            return []
+        extents = [(Shape.ROWS, [(rows, 1, 1) for rows in ODD_ROWS])]
         if modules[0].stage is Stage.FRAGMENT and not self.subject.function:
-            extents[Shape.IMAGE] = [(*size, 1) for size in ODD_IMAGES]
+            for sizes in ODD_IMAGES, TILED_IMAGES:
+                extents.append((Shape.IMAGE, [(*size, 1) for size in sizes]))
         return extents
 
     def reference(self, executable: Executable, launch: Launch) -> Reference:
         code = executable.pipeline.bind(executable.code, launch)
         interpolated = len(self.subject.modules) > 1 and code.stage is Stage.FRAGMENT
-        return Reference(code, launch, interpolated, PATIENCE + round(LONGEST_RUN * self.effort))
+        return Reference(code, launch, interpolated, PATIENCE + round(self.longest * self.effort))
+
+    def patient_reference(self, executable: Executable, launch: Launch) -> Reference:
+        machine = self.reference(executable, launch)
+        machine.patient, machine.limit = True, max(machine.limit, LONGEST_RUN)
+        return machine
 
     def round(self, trials: Trials) -> int:
         """Check these trials, and return how many invocations they have."""
         expected, kernels = self.original.run(trials, self.reference)
         machines = cast(list[Reference], kernels)
-        self.work += sum(machine.steps for machine in machines)
+        self.work += (steps := sum(machine.steps for machine in machines))
+        if steps > HEAVY * max(1, self.effort):
+            self.inventor.thrift = THRIFT
         each = prod(trials.extent) * prod(machines[0].code.local_size) // trials.rows
         good = self.sift(trials, machines, each)
         self.steering.observe(trials, machines, good)
+        if self.rule_steering:
+            self.steering.parents[:0] = self.rule_steering.parents(trials, good)
         self.result._branches = self.steering.branches
-        if len(kept := np.flatnonzero(good.any(axis=1))):
+        long = good & self.rows_of([machine.cut_short for machine in machines], trials, machines)
+        good &= ~long
+        if len(kept := np.flatnonzero(long.any(axis=1))):
+            agreed = self.long_round(trials.take(kept, _stand_ins(long[kept], self.span(machines))))
+            count = int(long[kept[agreed]].sum()) * each
+            self.result.invocations += count
+            self.result.compiled_only += count
+            self.result.set_aside += Counter({Reason.LONG: int(long.sum()) * each - count})
+        if len(kept := np.flatnonzero(good.any(axis=1))) and not self.result.findings:
             case = TrialCase(trials._replace(trips=sum(m.trips for m in machines)), expected)
             self.compare(case.take(kept, _stand_ins(good[kept], self.span(machines))))
         self.result.invocations += int(good.sum()) * each
         self.result.alone += int(good.sum()) * trials.alone
         return good.size * each
 
-    def unusual_round(self, trials: Trials) -> None:
+    def long_round(self, trials: Trials) -> Lanes:
+        """Check trials that are too long to interpret, and return those that pass, by number."""
+        subject = self.subject.for_overlap(trials)
+        if (aliased := subject.options.aliased) not in self.plain:
+            self.plain[aliased] = long_runs.plain_build(subject)
+        agreed = long_runs.agreement(self.plain[aliased], self.builds(subject)[1], trials)
+        if not agreed.all() and not self.has_waited:
+            self.has_waited = True
+            self.unusual_round(trials.take(np.flatnonzero(~agreed)[:1]), patient=True)
+        return np.flatnonzero(agreed)
+
+    def unusual_round(self, trials: Trials, patient: bool = False) -> None:
         """Check trials that are each compared whole or not at all.
 
         Those set aside are not reported, since a race that overlap creates is not the shader's
         fault.
         """
         subject = self.subject.for_overlap(trials)
-        expected, kernels = self.builds(subject)[0].run(trials, self.reference)
+        reference = self.patient_reference if patient else self.reference
+        expected, kernels = self.builds(subject)[0].run(trials, reference)
         machines = cast(list[Reference], kernels)
         aside = np.any([lanes for each in machines for lanes in each.aside.values()], axis=0)
-        if len(kept := np.flatnonzero(~aside.reshape(trials.total, -1).any(axis=1))):
+        long = np.any([machine.cut_short for machine in machines], axis=0)
+        aside, long = (lanes.reshape(trials.total, -1).any(axis=1) for lanes in (aside, long))
+        if len(kept := np.flatnonzero(~aside & ~long)):
             case = TrialCase(trials._replace(trips=sum(m.trips for m in machines)), expected)
             self.compare(case.take(kept))
-        invocations = len(kept) * prod(trials.extent) * prod(machines[0].code.local_size)
+        agreed = 0
+        if (long := long & ~aside).any() and not patient and not self.result.findings:
+            agreed = len(self.long_round(trials.take(np.flatnonzero(long))))
+        each = prod(trials.extent) * prod(machines[0].code.local_size)
+        invocations = (len(kept) + agreed) * each
+        self.result.compiled_only += agreed * each
         self.result.invocations += invocations
         self.result.overlapping += invocations * bool(trials.overlap)
 
@@ -198,15 +261,19 @@ class Search:
 
     def sift(self, trials: Trials, machines: Sequence[Reference], each: int) -> Lanes:
         """For each trial and row, whether it can be compared. Counts those that are set aside."""
-        good, span = np.ones((trials.total, trials.rows), bool), self.span(machines)
+        good = np.ones((trials.total, trials.rows), bool)
         for reason in Reason:
-            lanes = np.any([m.aside[reason] for m in machines], axis=0).reshape(trials.total, -1)
-            size = min(span, lanes.shape[1])
-            rows = lanes.reshape(trials.total, -1, size).any(axis=2).repeat(size, axis=1)
-            rows = rows[:, : trials.rows] & good
+            rows = good & self.rows_of([m.aside[reason] for m in machines], trials, machines)
             self.result.set_aside += Counter({reason: int(rows.sum()) * each})
             good &= ~rows
         return good
+
+    def rows_of(self, masks: list[Lanes], trials: Trials, machines: Sequence[Reference]) -> Lanes:
+        """For each trial and row, whether a lane that is in any of the masks affects it."""
+        lanes = np.any(masks, axis=0).reshape(trials.total, -1)
+        size = min(self.span(machines), lanes.shape[1])
+        rows = lanes.reshape(trials.total, -1, size).any(axis=2).repeat(size, axis=1)
+        return np.asarray(rows[:, : trials.rows])
 
     def compare(self, case: TrialCase) -> None:
         """Compare on the interpreter first, so that the JIT gets no trial that loops for ever."""

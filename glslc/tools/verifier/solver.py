@@ -80,10 +80,13 @@ class Solver:
         sent = {(v.access.memory.name, v.access.word): v.operands[-1] for v in stores}
         self.sources = {each[2:4]: sent.get(each[:2]) for each in varyings}
 
-    def solve(self, machine: Reference, lane: int, value: Value, wanted: Lanes) -> list[Edit]:
+    def solve(
+        self, machine: Reference, lane: int, value: Value, wanted: Lanes, test: Test | None = None
+    ) -> list[Edit]:
+        """Edits that give `value` the result `wanted` in one lane, or any that passes `test`."""
         self.lane, self.last_visit = lane, self.visited + VISITS
         with np.errstate(all="ignore"):
-            return self.visit(machine, value, wanted, lambda guesses: guesses == wanted)
+            return self.visit(machine, value, wanted, test or wanted.__eq__)
 
     def now(self, machine: Reference, value: Value) -> Lanes:
         lanes = machine.get(value)

@@ -66,10 +66,9 @@ class Steering:
         unmet = []
         rare: list[Parent] = []
         for machine in machines:
-            lanes = np.zeros((trials.total, machine.width), bool)
-            lanes[:, : trials.rows if trials.launch.shape is Shape.ROWS else None] = good
-            unmet += [(machine, *each) for each in self.unmet(machine, lanes.ravel())]
-            rare += self.rare(machine, lanes.ravel())
+            lanes = good_lanes(trials, machine, good)
+            unmet += [(machine, *each) for each in self.unmet(machine, lanes)]
+            rare += self.rare(machine, lanes)
             for node in filter(_is_written, machine.branches):
                 for side in True, False:
                     taken = Goal(node, Outcome(side)) in self.reached
@@ -112,9 +111,11 @@ class Steering:
 
     def breed(self, fresh: Trials) -> Trials:
         """Replace fresh trials with copies of parents, keeping every third for its edge values."""
-        if not self.parents or fresh[:4] != self.previous[:4]:
+        if not self.parents or fresh[1:4] != self.previous[1:4]:
             return fresh
         places = [trial for trial in range(fresh.total) if trial % 3][: 20 * len(self.parents)]
+        if not places:
+            return fresh
         generations, which = np.divmod(np.arange(len(places)), len(self.parents))
         trials, rows = np.array([each[:2] for each in self.parents])[which].T
         children = self.previous.take(trials, rows[:, None].repeat(fresh.rows, axis=1))
@@ -137,6 +138,13 @@ class Steering:
                             keep[child][..., at // WORD] |= key[0] is not Storage.INPUT
                 new[places] = old if key == RESOURCES else np.where(keep, old, new[places])
         return fresh
+
+
+def good_lanes(trials: Trials, machine: Reference, good: Lanes) -> Lanes:
+    """`good`, which has an entry for each trial and row, with one for each lane instead."""
+    lanes = np.zeros((trials.total, machine.width), bool)
+    lanes[:, : trials.rows if trials.launch.shape is Shape.ROWS else None] = good
+    return lanes.ravel()
 
 
 def _solve(

@@ -13,15 +13,19 @@ def is_refuted(rule: Rule, samples: Callable[[Sequence[Kind]], Lanes]) -> bool:
 
     `samples` is given the types of the rule's names, and returns a column of bits for each.
     """
-    for kind, typing, pattern, replacement in rule.typings():
+    for _, typing, pattern, replacement in rule.typings():
         words = samples(list(typing.values())).T.copy()
         names = {name: to_lanes(words[i], typing[name]) for i, name in enumerate(typing)}
         with np.errstate(all="ignore"):
             old, new = evaluate(pattern, names), evaluate(replacement, names)
-        both_nan = np.isnan(old) & np.isnan(new) if kind.is_float else np.False_
-        if ((to_words(old) != to_words(new)) & ~both_nan).any():
+        if differs(old, new).any():
             return True
     return False
+
+
+def differs(old: Lanes, new: Lanes) -> Lanes:
+    """Where two results have different bits, and are not both NaN."""
+    return np.asarray((to_words(old) != to_words(new)) & ((old == old) | (new == new)))
 
 
 def evaluate(term: Term, names: dict[str, Lanes]) -> Lanes:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from itertools import product
+from typing import NamedTuple
 
 from glslc.ir.ops import CONST, Kind, Op
 from glslc.ir.ssa.nodes import Value
@@ -43,6 +44,14 @@ def _needed_op(term: Term) -> Op | None:
     return term.op if isinstance(term, Apply) else CONST
 
 
+class Match(NamedTuple):
+    """A rule that applies: its text, its replacement with types, and the values of its names."""
+
+    text: str
+    replacement: Term
+    names: dict[str, Value]
+
+
 class Rules:
     """Rules in the order that they are tried."""
 
@@ -54,20 +63,18 @@ class Rules:
     def __iter__(self) -> Iterator[Rule]:
         return iter(self._rules)
 
-    def match(
-        self, op: Op, type: Kind, operands: Sequence[Value]
-    ) -> tuple[Term, dict[str, Value]] | None:
-        """The first replacement that applies, with its types, and the values of its names."""
+    def match(self, op: Op, type: Kind, operands: Sequence[Value]) -> Match | None:
+        """The first rule that applies to an instruction."""
         shape = (op, *[operand.op for operand in operands])
         candidates = self._candidates.get(shape)
         if candidates is None:
             candidates = self._candidates[shape] = self._fitting(shape)
-        for _, pattern, replacement in candidates:
+        for text, pattern, replacement in candidates:
             found: dict[str, Value] = {}
             if type.width in pattern.widths and _matches(pattern.terms, operands, found):
                 names = [(name, value.type) for name, value in found.items()]
                 if typed_replacement := _with_types(replacement, type, *names):
-                    return typed_replacement, found
+                    return Match(text, typed_replacement, found)
         return None
 
     def _fitting(self, shape: tuple[Op, ...]) -> list[Rule]:

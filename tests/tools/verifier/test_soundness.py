@@ -94,6 +94,26 @@ def test_a_long_loop_that_counts_to_a_constant_is_waited_for():
     assert result.ok and not result.set_aside
 
 
+LONG_SUM = "for (int i = 0; i < 5000; i++) c.x += x; c.y = y + 0.0;"
+
+
+def test_a_loop_that_counts_too_far_to_interpret_is_compared_as_machine_code():
+    result = verify(fragment(LONG_SUM), effort=0.01)
+    assert result.ok and result.compiled_only == result.invocations
+
+
+def test_a_difference_after_such_a_loop_is_confirmed_and_blamed():
+    result = verify(
+        fragment(LONG_SUM.replace("5000", "1000"), rewrites=["(fadd a 0.0) -> 0.0"]), effort=0.01
+    )
+    assert result.findings[0].rule == "(fadd a 0.0) -> 0.0"
+
+
+def test_the_sampler_that_is_read_from_a_long_array_has_texels():
+    body, rule = "c.x = texture(all_[999], vec2(x)).x + 0.0;", "(fadd a 0.0) -> 0.0"
+    assert verify(fragment(body, "uniform sampler2D all_[1000];", rewrites=[rule])).findings
+
+
 def test_an_endless_shader_is_no_pass():
     result = verify(fragment("while (n == n) c.x += 1.0;"), effort=0.01)
     assert not result and not result.findings
