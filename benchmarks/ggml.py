@@ -15,6 +15,7 @@ import tempfile
 from functools import partial
 from pathlib import Path
 from statistics import geometric_mean
+from time import perf_counter, process_time
 
 import lavapipe
 import numpy as np
@@ -42,9 +43,11 @@ def error_of(result: Array, expected: Array) -> float:
     return float(np.abs(result.astype("f8") - expected).max() / np.abs(expected).max())
 
 
-def measure(case: Case, folder: Path, device: lavapipe.Device) -> tuple[list[float], list[float]]:
+def measure(
+    case: Case, args: argparse.Namespace, device: lavapipe.Device
+) -> tuple[list[float], list[float]]:
     """The times and the errors of lavapipe and of glslc."""
-    path, macros = folder / case.file, case.macros.split()
+    path, macros = args.folder / case.file, case.macros.split()
     shader = glslc.load(
         path,
         target_env="vulkan",
@@ -60,16 +63,20 @@ def measure(case: Case, folder: Path, device: lavapipe.Device) -> tuple[list[flo
     arrays = [np.zeros_like(case.expected) if each is None else each for each in case.buffers]
     buffers = {block.name: parameters, **dict(enumerate(arrays))}
     ours = partial(shader.dispatch, case.groups, buffers=buffers)
-    code = lavapipe.spirv(path, macros)
+    code = lavapipe.spirv(args.shaderc, path, macros)
     theirs, copies = device.prepare(code, case.constants, case.groups, parameters.tobytes(), arrays)
-    times = best_ms(theirs, ours, repeat=5)
+    times = best_ms(theirs, ours, repeat=7, timer=process_time if args.cpu_time else perf_counter)
     return times, [error_of(each[output], case.expected) for each in (copies, arrays)]
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folder", type=Path)
+    parser.add_argument("shaderc", type=Path, help="the `glslc` program of shaderc 2026")
     parser.add_argument("--only", nargs="+", choices=[case.__name__ for case in CASES])
+    parser.add_argument(
+        "--cpu-time", action="store_true", help="of all threads, for a busy machine"
+    )
     args = parser.parse_args()
     if not args.folder.exists():
         fetch(args.folder)
@@ -81,7 +88,7 @@ def main() -> int:
         if args.only and make.__name__ not in args.only:
             continue
         case = make()
-        (theirs, ours), errors = measure(case, args.folder, device)
+        (theirs, ours), errors = measure(case, args, device)
         ratios.append(theirs / ours)
         wrong |= not errors[1] <= case.tolerance
         cells = [f"`{make.__name__}`", f"`{case.file}`", f"{theirs:.1f}", f"{ours:.1f}"]

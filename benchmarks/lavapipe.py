@@ -1,6 +1,6 @@
 """Runs compute shaders on lavapipe, Mesa's Vulkan driver for the CPU.
 
-Needs PyPI's `vulkan`, and Debian's libvulkan1 and glslc (shaderc), which makes the SPIR-V.
+Needs PyPI's `vulkan`, Debian's libvulkan1, and shaderc to make the SPIR-V.
 `$VK_ICD_FILENAMES` must name lavapipe's `lvp_icd.*.json` if there are other drivers.
 """
 
@@ -13,14 +13,13 @@ import numpy as np
 import vulkan as vk
 from numpy.typing import NDArray
 
-SHADERC = "/usr/bin/glslc"
 STORAGE, COMPUTE = vk.VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, vk.VK_SHADER_STAGE_COMPUTE_BIT
 
 vk._vulkan._weakkey_dict = {}  # The binding would free nested arrays while they are still in use.
 
 
-def spirv(path: Path, macros: Sequence[str]) -> bytes:
-    command = [SHADERC, "--target-env=vulkan1.2", "-O", *[f"-D{each}" for each in macros]]
+def spirv(shaderc: Path, path: Path, macros: Sequence[str]) -> bytes:
+    command = [shaderc, "--target-env=vulkan1.2", "-O", *[f"-D{each}" for each in macros]]
     return subprocess.run([*command, path, "-o", "-"], stdout=subprocess.PIPE, check=True).stdout
 
 

@@ -81,9 +81,14 @@ def on_glslc(
     return Job(work, work)
 
 
-def best_ms(*rivals: Callable[[], object], repeat: int = 15) -> list[float]:
+def best_ms(
+    *rivals: Callable[[], object],
+    repeat: int = 15,
+    timer: Callable[[], float] = timeit.default_timer,
+) -> list[float]:
     """The best warm run of each. They take turns, so that a busy spell falls on all alike."""
     rounds = [
-        [min(timeit.repeat(each, number=1, repeat=2)) for each in rivals] for _ in range(repeat)
+        [min(timeit.repeat(each, timer=timer, number=1, repeat=2)) for each in rivals]
+        for _ in range(repeat)
     ]
     return [1e3 * min(times) for times in zip(*rounds, strict=True)]

@@ -21,6 +21,7 @@ from glslc.ir.ops import (
     Kind,
     Op,
 )
+from glslc.ir.qualifiers import Storage
 from glslc.ir.source import NOWHERE
 from glslc.ir.ssa.context import Context
 from glslc.ir.ssa.memory import ADDRESS, Access
@@ -46,7 +47,7 @@ class Builder:
         self.numbers = context.enabled("value-numbering")
         self._separates = context.separates_precisions
         self._known: dict[tuple[object, ...], Value] = {}
-        self._epoch = 0  # Changes wherever the set of active lanes may.
+        self._epoch = 0  # Changes at each effect, and wherever the set of active lanes may.
         self._rewrites = 0
 
     def constant(self, value: bool | int | float, type: Kind | None = None) -> Value:
@@ -203,7 +204,9 @@ class Builder:
             self._epoch += 1  # A `discard` takes lanes out of subgroup ops.
             return None
         if op is LOAD and isinstance(payload, Access) and not payload.memory.readonly:
-            return None
+            # Only a store or a barrier changes what is shared, and both begin a new epoch.
+            is_shared = payload.memory.storage is Storage.SHARED
+            return (op, type, payload, self._epoch, *operands) if is_shared else None
         return (op, type, payload, self._epoch if traits.convergent else None, *operands)
 
     def _add(self, key: tuple[object, ...] | None, value: Value) -> None:

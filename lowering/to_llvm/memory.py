@@ -170,10 +170,11 @@ class Memories:
 
     # Accesses.
 
-    def gather(self, element: str, pointers: Reg, mask: Reg | None) -> Reg:
+    def gather(self, element: str, pointers: Reg, mask: Reg | None, aligned_as: str = "") -> Reg:
         out, empty = self.out, zero(element, self.out.lanes)
         name = f"masked.gather.{empty.mangled}.{pointers.mangled}"
-        return out.call(element, out.lanes, name, pointers, _align(element), out.mask(mask), empty)
+        align = _align(aligned_as or element)
+        return out.call(element, out.lanes, name, pointers, align, out.mask(mask), empty)
 
     def scatter(self, value: Reg, pointers: Reg, mask: Reg | None) -> None:
         name = f"masked.scatter.{value.mangled}.{pointers.mangled}"

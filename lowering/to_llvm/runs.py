@@ -19,6 +19,7 @@ from glslc.lowering.to_llvm.memory import Address, Memories, from_words, to_word
 from glslc.lowering.to_llvm.windows import Site
 
 LONGEST = 4
+GATHERED_BYTES = (4, 8)  # The sizes of element that a CPU can gather.
 Operands = Sequence[Sequence[Reg]]  # Those of each access.
 
 
@@ -72,18 +73,21 @@ def _position(value: Value) -> tuple[object, int]:
 
 def load(memories: Memories, run: list[Value], operands: Operands) -> list[Reg]:
     out, sites = memories.out, _sites(run, operands)
-    kind = Kind(f"i{8 * run[0].access.size}")
+    size = run[0].access.size
+    kind, is_short = Kind(f"i{8 * size}"), len(run) * size in GATHERED_BYTES
 
     def together(address: Address, valid: Reg) -> list[Reg]:
-        return (_load_pairs if len(run) == 2 else _load_rows)(memories, address, valid, len(run))
+        return (_load_whole if is_short else _load_rows)(memories, address, valid, len(run))
 
     def apart() -> list[Reg]:
         return [memories.load(kind, *site) for site in sites]
 
-    if not (covered := windows.cover(sites, out.lanes, stores=False)):
+    if covered := windows.cover(sites, out.lanes, stores=False):
+        columns = windows.load(memories, covered, apart)
+    elif len(run) > 1 and (size == WORD or is_short):
         columns = _either(memories, sites, together, apart)
     else:
-        columns = windows.load(memories, covered, apart)
+        columns = apart()
     return [from_words(out, column, v.type) for v, column in zip(run, columns, strict=True)]
 
 
@@ -92,12 +96,13 @@ def _sites(run: list[Value], operands: Operands) -> list[Site]:
     return [Site(access, regs[: len(access.subscripts)]) for access, regs in pairs]
 
 
-def _load_pairs(memories: Memories, address: Address, valid: Reg, words: int) -> list[Reg]:
-    """Two words fit one element of a gather."""
-    out, total = memories.out, words * memories.out.lanes
-    pairs = memories.gather("i64", out.offset(address.base, address.offset), valid)
-    both = out.value("i32", total, f"bitcast {pairs} to <{total} x i32>")
-    return [out.shuffle(both, range(word, total, words)) for word in range(words)]
+def _load_whole(memories: Memories, address: Address, valid: Reg, count: int) -> list[Reg]:
+    """The run fits one element of a gather."""
+    out, part, total = memories.out, address.element, count * memories.out.lanes
+    pointers = out.splat(memories.pointer(address, address.offset))
+    runs = memories.gather(f"i{count * Kind(part).width}", pointers, valid, aligned_as=part)
+    parts = out.value(part, total, f"bitcast {runs} to <{total} x {part}>")
+    return [out.shuffle(parts, range(n, total, count)) for n in range(count)]
 
 
 def _load_rows(memories: Memories, address: Address, valid: Reg, words: int) -> list[Reg]:
@@ -116,9 +121,9 @@ def store(memories: Memories, run: list[Value], operands: Operands, mask: Reg | 
     out, sites, values = memories.out, _sites(run, operands), [regs[-1] for regs in operands]
 
     def together(address: Address, valid: Reg) -> list[Reg]:
-        pointers = out.offset(address.base, address.offset)
+        pointers = memories.pointer(address, address.offset)
         pointers = out.select(out.mask(out.both(valid, mask)), pointers, memories.trash)
-        columns = [out.splat(to_word(out, value)) for value in values]
+        columns = [out.splat(to_word(out, value, address.element)) for value in values]
         rows = _transpose(out, (columns * 2)[:LONGEST])
         for lane in range(out.lanes):
             first = lane - lane % LONGEST
@@ -131,10 +136,12 @@ def store(memories: Memories, run: list[Value], operands: Operands, mask: Reg | 
             memories.store(*site, value, mask)
         return []
 
-    if not (covered := windows.cover(sites, out.lanes, stores=True)):
+    if covered := windows.cover(sites, out.lanes, stores=True):
+        windows.store(memories, covered, values, mask, apart)
+    elif len(run) > 1:
         _either(memories, sites, together, apart)
     else:
-        windows.store(memories, covered, values, mask, apart)
+        apart()
 
 
 def _either(
@@ -145,8 +152,6 @@ def _either(
 ) -> list[Reg]:
     """Go word by word only if an array begins or ends in the middle of some lane's run."""
     out = memories.out
-    if len(sites) == 1 or sites[0].access.size < WORD:
-        return apart()
     first, *rest = [memories.address(*site) for site in sites]
     whole = out.mask(first.valid)
     others = [out.mask(each.valid) for each in rest if each.valid is not first.valid]

@@ -18,6 +18,7 @@ INDICES = [
     "(i - 5) >> 1",
     "i % 3 + i / 64 + u",
     "n",
+    "i * i + u",  # No pattern.
 ]
 UNIFORMS = [0, 1, 3, 40, LENGTH - 20, 2**31 - 3, 2**32 - 9]
 SOURCE = """#version 450
@@ -107,3 +108,25 @@ def test_values_that_swap_in_a_loop_survive_its_barriers():
         x, y = y, x + 64 + 2 * i + 3 * trip
     glslc.compile(source, "comp").dispatch(1, {"trips": 3}, {0: b})
     assert (b[:64] == x * 1000 + y).all()
+
+
+def test_a_shared_value_is_read_again_only_after_a_store_or_a_barrier():
+    source = """#version 450
+    layout(local_size_x = 64) in;
+    layout(binding = 0) buffer B { uvec3 b[]; };
+    shared uint s[64];
+    void main() {
+        uint i = gl_LocalInvocationID.x;
+        s[i] = i;
+        b[i].x = s[i] + s[i];
+        s[i] = 5u;
+        uint second = s[i];
+        barrier();
+        s[63u - i] = i;
+        barrier();
+        b[i].yz = uvec2(second, s[i]);
+    }"""
+    shader, b = glslc.compile(source, "comp"), np.zeros((64, 4), "u4")
+    shader.dispatch(1, buffers={0: b})
+    assert b.tolist() == [[2 * i, 5, 63 - i, 0] for i in range(64)]
+    assert shader.emit("ssa").count("load.i32 @s+") == 3
