@@ -8,10 +8,7 @@ alone, without upload or read-back; glslc's covers the whole Python call.
 """
 
 import argparse
-import subprocess
 import sys
-import tarfile
-import tempfile
 from functools import partial
 from pathlib import Path
 from statistics import geometric_mean
@@ -24,19 +21,8 @@ from workloads import best_ms
 
 import glslc
 
-PACKAGE, VERSION = "llama-cpp-python", "0.3.38"
-
-
-def fetch(folder: Path) -> None:
-    with tempfile.TemporaryDirectory() as scratch:
-        pip = [sys.executable, "-m", "pip", "download", "-q", "--no-deps", "--no-binary", PACKAGE]
-        subprocess.run([*pip, "-d", scratch, f"{PACKAGE}=={VERSION}"], check=True)
-        with tarfile.open(next(Path(scratch).iterdir())) as archive:
-            folder.mkdir(parents=True)
-            for member in archive:
-                path = Path(member.name)
-                if path.parent.name == "vulkan-shaders" and (file := archive.extractfile(member)):
-                    (folder / path.name).write_bytes(file.read())
+sys.path.append(str(Path(__file__).parents[1]))
+from conformance.ggml import fetch
 
 
 def error_of(result: Array, expected: Array) -> float:
@@ -78,8 +64,7 @@ def main() -> int:
         "--cpu-time", action="store_true", help="of all threads, for a busy machine"
     )
     args = parser.parse_args()
-    if not args.folder.exists():
-        fetch(args.folder)
+    fetch(args.folder)
     device, ratios, wrong = lavapipe.Device(), [], False
     print(f"{device.name}\n")
     print("| Job | Kernel | lavapipe, ms | glslc, ms | Faster by | lavapipe's error | glslc's |")

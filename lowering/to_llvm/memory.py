@@ -42,8 +42,11 @@ class Address(NamedTuple):
         return not (self.base.width or self.offset.width or (self.valid and self.valid.width))
 
     def start(self, out: Emitter) -> Reg | None:
-        """The offset of lane 0, if the lanes address consecutive elements."""
-        pattern = self.offset.pattern
+        """The offset of lane 0, if the lanes address consecutive elements.
+
+        It is negative if they hang over the start, which an unsigned count of bytes cannot say.
+        """
+        pattern = None if self.element == "i8" and self.valid else self.offset.pattern
         if pattern and pattern.base and pattern.is_consecutive and not self.base.width:
             return in_lane(out, self.offset, 0)
         return None

@@ -56,8 +56,9 @@ def cover(run: Sequence[Site], lanes: int, stores: bool) -> Windows | None:
                 place + (offset - low) * stride
                 for place, offset in zip(places, index.pattern.offsets, strict=True)
             ]
-    if len(run) == 1 and places == list(range(lanes)) and _is_proved(indices):
-        return None  # That is one vector access already, and needs no branch.
+    is_consecutive = len(run) == 1 and places == list(range(lanes)) and _is_proved(indices)
+    if is_consecutive and access.size > 1:
+        return None  # See `Address.start`: that is one vector access already, with no branch.
     wanted = sorted({place + step for place in places for step in range(len(run))})
     if wanted[-1] > FURTHEST or (stores and len(wanted) < lanes * len(run)):
         return None  # Where two lanes store to one element, a scatter decides which wins.

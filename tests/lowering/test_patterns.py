@@ -9,6 +9,7 @@ SIZE, LENGTH = 32, 200
 # Each is GLSL and NumPy at once. `i` is the invocation, `u` a uniform and `n` a loop's counter.
 INDICES = [
     "i * 2 + u",
+    "i + u",
     "u - i",
     "i / 4 * 17 + u * 8 + i % 4",
     "(i + u) / 4",  # A guess, which is right only if u is a multiple of 4.
