@@ -23,7 +23,7 @@ MEMBERS = {
     "Trace": "steps start stop",
     "Coverage": "start stop include table lcov percent files export merge",
     "Result": "ok name invocations alone overlapping set_aside branches_reached branches_total "
-    "findings notes",
+    "findings notes compiled_only fired",
     "Finding": "culprit step rule plugin headline problem location inputs before after "
     "reproducer command",
 }

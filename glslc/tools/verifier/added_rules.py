@@ -123,7 +123,7 @@ class RuleSteering:
                 with np.errstate(all="ignore"):
                     edits = self.edits(solver, machine, lane, site)
                 if edits:
-                    yield Parent(*divmod(lane, machine.width), edits)
+                    yield Parent(lane // machine.width, lane % machine.width, edits)
         self.is_done = not any(self.is_open(site) for _, site in sites)
 
     def is_open(self, site: _Site) -> bool:
@@ -134,7 +134,7 @@ class RuleSteering:
         solver.lane = lane
         now = {name: solver.now(machine, value) for name, value in site.names.items()}
         free = [name for name, value in site.names.items() if value.op is not CONST]
-        tried = now | {name: self.samples(solver, site, name, now[name]) for name in free}
+        tried = now | {name: self.samples(solver, site, name, now) for name in free}
         if not free or not len(wrong := np.flatnonzero(site.is_wrong(tried))):
             return []
         changes = np.sum([to_words(tried[x]) != to_words(now[x]) for x in free], axis=0)
@@ -150,10 +150,11 @@ class RuleSteering:
                 edits += solver.solve(machine, lane, value, wanted, partial(test, name))
         return edits
 
-    def samples(self, solver: Solver, site: _Site, name: str, now: Lanes) -> Lanes:
-        """Values for one name. Some become edge values once the pattern has worked on them."""
+    def samples(self, solver: Solver, site: _Site, name: str, now: dict[str, Lanes]) -> Lanes:
+        """Values for one name. Some give an edge value with the pattern's other operands."""
         kind, rng = site.names[name].type, self.numbers.rng
         edges = to_lanes(EDGES[kinds_of(kind)[0], :AIMS], kind)
-        found = [solver.guesses(kind, [edge, *site.constants()]) for edge in edges[:, None]]
+        others = [*site.constants(), *[now[other] for other in now if other != name]]
+        found = [solver.guesses(kind, [edge, *others]) for edge in edges[:, None]]
         kept = rng.random(AIMS * GUESSES) < (0.3 if len(site.names) > 1 else 0)
-        return np.where(kept, now, rng.permutation(np.concatenate(found)))
+        return np.where(kept, now[name], rng.permutation(np.concatenate(found)))

@@ -14,10 +14,8 @@ def excerpts(before: str, after: str) -> tuple[str, str]:
     numbers, unless nothing else has changed.
     """
     old, new = before.splitlines(), after.splitlines()
-    keys = [[re.sub(r"%\d+|  ;.*", "", line) for line in lines] for lines in (old, new)]
-    matcher = (
-        SequenceMatcher(None, *keys) if keys[0] != keys[1] else SequenceMatcher(None, old, new)
-    )
+    one, other = [[re.sub(r"%\d+|  ;.*", "", line) for line in lines] for lines in (old, new)]
+    matcher = SequenceMatcher(None, one, other) if one != other else SequenceMatcher(None, old, new)
     changes = [change for change in matcher.get_opcodes() if change[0] != "equal"]
     return (
         _excerpt(old, [range(*change[1:3]) for change in changes], "-"),

@@ -9,6 +9,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from itertools import count
+from math import inf
 from typing import NamedTuple
 
 import numpy as np
@@ -175,14 +177,17 @@ def _circumstances(trials: Trials, row: int | None) -> Iterator[tuple[str, str]]
 
 
 class _Trace(StrictInterpreter):
-    """Collects the bits that each of the shader's values takes in one row, or in any."""
+    """Collects the bits that each of the shader's values takes in one row, or in any, and when."""
 
     checks_uniformity = False
 
-    def __init__(self, executable: Executable, launch: Launch, lane: int | None) -> None:
+    def __init__(
+        self, executable: Executable, launch: Launch, lane: int | None, clock: Iterator[int]
+    ) -> None:
         super().__init__(executable.pipeline.bind(executable.code, launch), launch, LIBRARY)
         self.lanes = slice(None) if lane is None else slice(lane, lane + 1)
-        self.seen: dict[Value, set[object]] = {value: set() for value in values_in(self.code.body)}
+        self.seen: dict[Value, dict[object, int]] = {x: {} for x in values_in(self.code.body)}
+        self.clock = clock
 
     def define(self, value: Value, lanes: Lanes, mask: Lanes) -> None:
         super().define(value, lanes, mask)
@@ -193,15 +198,18 @@ class _Trace(StrictInterpreter):
             )
             # Two values are too few to identify a bool, so its source line counts too.
             kind = value.location.line if value.type is BOOL else value.type
-            self.seen[value].update([(kind, bits) for bits in words])
+            now = next(self.clock)
+            for bits in set(words):
+                self.seen[value].setdefault((kind, bits), now)
 
 
 def _traces(build: Build, case: TrialCase, row: int | None) -> list[_Trace]:
     traces: list[_Trace] = []
+    clock = count()
 
     def engine(executable: Executable, launch: Launch) -> _Trace:
         lane = None if row is None else int(lanes_of_rows(launch, case.trials.extent)[row])
-        traces.append(_Trace(executable, launch, lane))
+        traces.append(_Trace(executable, launch, lane, clock))
         return traces[-1]
 
     with suppress(Endless):
@@ -216,7 +224,13 @@ def _parting(
     computed = {each for trace in late for seen in trace.seen.values() for each in seen}
     kind, right = KINDS[place.base], place.read(wrong.contents[0])
     computed -= {(kind, right), (integer_kind(kind), right)}  # The right bits were not stored.
-    seen = {value: bits for trace in early for value, bits in trace.seen.items()}
+    # When each value first had bits that the wrong code never computes.
+    lost_at = {
+        value: min(times)
+        for trace in early
+        for value, seen in trace.seen.items()
+        if late and (times := [time for bits, time in seen.items() if bits not in computed])
+    }
     writes: dict[tuple[Key, int | None], list[Value]] = defaultdict(list)
     conditions: dict[Value, list[Value]] = {}
     for node in [node for trace in early for node in walk(trace.code.body)]:
@@ -235,7 +249,8 @@ def _parting(
             key = key_of(value.access.memory)
             stores = writes[key, value.access.word if key[0] is Storage.INPUT else None]
         stored = [operand for store in stores for operand in store.operands]
-        return [*conditions.get(value, ()), *value.operands, *stored]
+        found = [*conditions.get(value, ()), *value.operands, *stored]
+        return [x for x in found if lost_at.get(x, inf) < lost_at[value]]  # Not a later iteration.
 
     stores = writes[wrong.key, None if wrong.row is None else place.offset // WORD]
     if wrong.key[1] == DISCARDED or not stores:
@@ -243,10 +258,6 @@ def _parting(
     trail = dict.fromkeys(stores[-1:])
     options = [operand for store in stores for operand in store.operands[::-1]]
     trail |= dict.fromkeys([value for value in options[:1] if value.op is not CONST])
-    visited = set[Value]()
-    while late and (
-        lost := [v for v in options if v not in visited and not seen.get(v, set()) <= computed]
-    ):
-        visited.add(lost[0])
+    while lost := [v for v in options if v in lost_at]:
         trail[lost[0]], options = None, causes(lost[0])
     return next((v.location for v in reversed(trail) if v.location is not NOWHERE), NOWHERE)

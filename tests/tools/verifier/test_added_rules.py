@@ -15,6 +15,7 @@ ABS = "(imax (iabs a) 0) -> (iabs a)"
         (ABS, "if (mode == 3) r = max(abs((k ^ 991) * 7 - 12345), 0);", {"mode": "3"}),
         ("(igt (iadd a 1000) a) -> true", "int a = (n ^ 500) * 3; r = int(a + 1000 > a);", {}),
         ("(ige (iabs (iadd a #k)) 0) -> true", "r = int(abs((n ^ 4242) + 999) >= 0);", {}),
+        ("(fneg (fsub a b)) -> (fsub b a)", "c.x = -(x * 4.0 - (float(k & 7) + 77777.0));", {}),
         ("(idiv (ineg a) b) -> (ineg (idiv a b))", "r = -(n + 3131) / ((k & 7) + 2);", {}),
         (
             "(fdiv a a) -> 1.0",
@@ -59,3 +60,9 @@ def test_an_excerpt_passes_over_lines_that_were_only_renumbered():
     before, after = excerpts(listing(["%90 = call pow %89, 3.0"], 90), listing(cube, 91))
     assert "  - %90 = call pow %89, 3.0\n" in before and "phi" not in before
     assert "  + %90 = fmul %89, %89\n  + %91 = fmul %90, %89\n" in after
+
+
+def test_in_a_loop_the_line_is_the_one_that_differs_first():
+    body = "float s = x;\nfor (int i = 0; i < 2 + (k & 1); i++) {\ns = s * 1.5;\ns += s * 7.0;\n}"
+    (finding,) = verify(fragment(body + "c.x = s;", rewrites=["(fmul a 7.0) -> a"])).findings
+    assert "s += s * 7.0;" in str(finding).splitlines()[1]

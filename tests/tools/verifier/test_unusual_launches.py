@@ -114,13 +114,17 @@ def test_a_restrict_or_uniform_block_never_overlaps(declarations, body):
     assert result.ok and not result.overlapping
 
 
-def with_wrong_extent(text, axis):
-    """A shader whose launch is bound as if its extent along this axis were even."""
+def made_even(binder, real):
+    return binder.emit("iand", binder.emit("iadd", real, 1), ~1)
+
+
+def with_wrong_extent(text, axis, spoil=made_even):
+    """A shader whose launch is bound with a wrong extent along this axis."""
 
     class Rounded(bind_launch._Bind):
         def extent(self, which):
             real = super().extent(which)
-            return self.emit("iand", self.emit("iadd", real, 1), ~1) if which == axis else real
+            return spoil(self, real) if which == axis else real
 
     def bind(code, context):
         Rounded(code, context, context.launch).run()
@@ -148,6 +152,11 @@ def test_a_fault_in_the_lanes_past_the_end_is_found_and_kept(tmp_path, text, axi
     assert shown in finding.inputs
     result = verify(finding.reproducer)  # With the right pass.
     assert result.ok and result.invocations % 2 == 1
+
+
+def test_a_fault_past_the_first_row_of_tiles_is_found():
+    shader = with_wrong_extent(COUNTING, 1, lambda binder, real: binder.emit("umin", real, 8))
+    assert "the image's size" in verify(shader, save=None).findings[0].inputs
 
 
 def test_a_loop_that_would_be_endless_on_a_zero_input_passes():
