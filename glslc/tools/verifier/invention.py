@@ -88,7 +88,7 @@ class Inventor:
         """Every third trial has a *theme*: one edge value that many of its scalars take."""
         kinds = scalars.kinds
         bits = self.numbers.bits(kinds, (total,))
-        share = 1 if self.themes < EDGES.shape[1] else 0.5
+        share = 0 if self.numbers.is_tame else 1 if self.themes < EDGES.shape[1] else 0.5
         chosen = self.rng.random((len(themes), len(kinds))) < share
         bits[::3][chosen] = EDGES[kinds, themes[:, None]][chosen]
         return scalars.packed(bits)

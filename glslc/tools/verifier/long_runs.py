@@ -5,18 +5,19 @@ That cannot tell a fault from a race or from the bits of a NaN. So it only picks
 which the interpreter then takes the time that it needs.
 """
 
+from functools import cache, partial
+
 import numpy as np
 
 from glslc.compiler.options import Options
-from glslc.ir.ops import Lanes
-from glslc.ir.ssa.launch import Launch, Words
-from glslc.runtime.executable import Executable
+from glslc.ir.ssa.launch import Words
 from glslc.tools.verifier.builds import Build, Subject
-from glslc.tools.verifier.runners import Compiled, Endless
+from glslc.tools.verifier.runners import Compiled, Endless, MakeRunner
 from glslc.tools.verifier.trials import Trials
 
 TRIALS = 8  # The most to take from one round.
-SECONDS = 2  # For one trial without optimisation, which may never end.
+SECONDS = 1  # For one trial without optimisation, which may never end, at an effort of 1.
+TIMEOUTS = 2  # After this many, the rest of the round is given up.
 
 
 def plain_build(subject: Subject) -> Build:
@@ -24,32 +25,32 @@ def plain_build(subject: Subject) -> Build:
     return subject.build(Options(opt=0, subgroup_size=size, aliased=aliased))
 
 
-def agreement(plain: Build, optimised: Build, trials: Trials) -> Lanes:
-    """Whether the two builds agree on each trial, up to the first that the plain one cannot end."""
-    agreed = []
+def agreement(plain: Build, optimised: Build, trials: Trials, effort: float) -> dict[int, bool]:
+    """For each trial that the plain build finishes, by number: whether the two builds agree."""
+    impatient, agreed, endless = _impatient(max(SECONDS * effort, SECONDS / 4)), {}, 0
     for number in range(min(trials.total, TRIALS)):
         trial = trials.take(np.array([number]))
         try:
-            expected = plain.run(trial, _impatient)[0].units
+            expected = plain.run(trial, impatient)[0].units
         except Endless:
-            break
+            if (endless := endless + 1) == TIMEOUTS:
+                break
+            continue
         try:
             actual = optimised.run(trial, Compiled)[0].units
         except Endless:
-            agreed.append(False)
-            break
-        pairs = [
-            x
-            for key in expected.keys() & actual
-            for x in zip(expected[key], actual[key], strict=True)
-        ]
-        lost = [words for key in expected.keys() - actual for words in expected[key]]
-        agreed.append(all(_alike(*pair) for pair in pairs) and not any(map(np.any, lost)))
-    return np.array(agreed, bool)
+            return agreed | {number: False}
+        agreed[number] = all(
+            _alike(words, actual[key][unit] if key in actual else 0 * words)
+            for key, arrays in expected.items()
+            for unit, words in enumerate(arrays)
+        )
+    return agreed
 
 
-def _impatient(executable: Executable, launch: Launch) -> Compiled:
-    return Compiled(executable, launch, SECONDS)
+@cache  # A build keeps its kernels by what made them.
+def _impatient(seconds: float) -> MakeRunner:
+    return partial(Compiled, seconds=seconds)
 
 
 def _alike(one: Words, other: Words) -> bool:

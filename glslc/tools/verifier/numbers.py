@@ -89,6 +89,7 @@ class Numbers:
 
     def __init__(self, codes: list[Code], rng: np.random.Generator) -> None:
         self.rng = rng
+        self.is_tame = False  # Whether to make no wild scalars.
         constants: set[tuple[Kind, int]] = {(I32, 0)}
         for value in [value for code in codes for value in values_in(code.body)]:
             constants.update([(x.type, x.constant_bits) for x in value.operands if x.op is CONST])
@@ -116,7 +117,7 @@ class Numbers:
     def bits(self, kinds: Lanes, shape: tuple[int, ...]) -> Lanes:
         """An array of `shape` whose elements are each a run of scalars of these kinds."""
         wildness = self.rng.choice(ROW_WILDNESS if len(shape) > 1 else WILDNESS, (*shape, 1))
-        wild = self.rng.random((*shape, len(kinds)), np.float32) < wildness
+        wild = self.rng.random((*shape, len(kinds)), np.float32) < wildness * (not self.is_tame)
         return self.table[kinds, wild.astype(np.intp), self.rng.integers(TABLE, size=wild.shape)]
 
 

@@ -20,7 +20,7 @@ from glslc.tools.verifier import nans, races
 from glslc.tools.verifier.trials import SideBySide, Trials
 
 PATIENCE = 10_000  # The instructions that even a few remaining lanes may loop for.
-COUNTED = 64  # When `patient`, a loop that counts to a constant may take this many times the limit.
+PATIENT = 24  # A `patient` run, of a trial known to end, may take this many times the limit.
 WIDE = 1024  # An instruction takes about twice as long on this many lanes as on a few.
 TRIP = 5  # The overhead of one iteration, in instructions.
 QUAD, TRIAL = 4, 1 << 30  # Values of `span`: four lanes, or all those of a trial.
@@ -100,14 +100,15 @@ class Reference(SideBySide):
         mask = mask & self.needed & ~(self.aside[Reason.LONG] | self.cut_short)
         allowed, stopped = max(PATIENCE, self.limit // (1 + len(mask) // WIDE)), self.cut_short
         test = self.loop_tests.get(node)
-        if test is None or len(self.values.get(test, mask)) > 1:
+        if self.patient:
+            allowed = PATIENT * self.limit
+        elif test is None or len(self.values.get(test, mask)) > 1:
             self.open_ended.add(node)
             if 2 * np.count_nonzero(mask) > np.count_nonzero(self.needed):
                 self.allowed = self.steps + PATIENCE + (self.steps - self.entered)
             allowed, stopped = min(allowed, self.allowed), self.aside[Reason.LONG]
         else:
             self.open_ended.discard(node)
-            allowed = COUNTED * self.limit if self.patient else allowed
         if self.steps > allowed and mask.any():
             stopped |= mask
             self.allowed = PATIENCE + self.steps

@@ -103,13 +103,23 @@ class Search:
             is_done = number + 1 >= ROUNDS * self.effort and not self.steering.parents
             if is_done or self.work + VISIT * self.steering.visited > WORK * self.effort:
                 break
-        if result.ok:
+        if not result.invocations and not result.findings and result.set_aside[Reason.LONG]:
+            self.last_resort(sizes[0])
+        elif result.ok:
             self.longest = LONGEST_UNUSUAL_RUN
             for trials in self.unusual_trials(sizes[0]):
                 self.unusual_round(trials)
                 if result.findings:
                     break
         return result
+
+    def last_resort(self, size: TrialSize) -> None:
+        """Every trial ran too long. Try ordinary values alone, on the JIT."""
+        self.inventor.thrift, self.inventor.numbers.is_tame = 1, True
+        agreed = self.long_round(self.inventor.trials(self.subject.shape, *size, 0))
+        local = 1 if size.alone else prod(self.original.codes[0].local_size)
+        self.result.compiled_only += len(agreed) * prod(size.extent) * local
+        self.result.invocations += self.result.compiled_only
 
     def count_firings(self, trials: Trials) -> None:
         """Count what the user's rules and passes do in compiling the shader and one kernel."""
@@ -197,18 +207,13 @@ class Search:
             self.inventor.thrift = THRIFT
         each = prod(trials.extent) * prod(machines[0].code.local_size) // trials.rows
         good = self.sift(trials, machines, each)
-        self.steering.observe(trials, machines, good)
-        if self.rule_steering:
-            self.steering.parents[:0] = self.rule_steering.parents(trials, good)
-        self.result._branches = self.steering.branches
         long = good & self.rows_of([machine.cut_short for machine in machines], trials, machines)
         good &= ~long
-        if len(kept := np.flatnonzero(long.any(axis=1))):
-            agreed = self.long_round(trials.take(kept, _stand_ins(long[kept], self.span(machines))))
-            count = int(long[kept[agreed]].sum()) * each
-            self.result.invocations += count
-            self.result.compiled_only += count
-            self.result.set_aside += Counter({Reason.LONG: int(long.sum()) * each - count})
+        checked = good | self.take_over(trials, long, self.span(machines), each)
+        self.steering.observe(trials, machines, checked)
+        if self.rule_steering:
+            self.steering.parents[:0] = self.rule_steering.parents(trials, checked)
+        self.result._branches = self.steering.branches
         if len(kept := np.flatnonzero(good.any(axis=1))) and not self.result.findings:
             case = TrialCase(trials._replace(trips=sum(m.trips for m in machines)), expected)
             self.compare(case.take(kept, _stand_ins(good[kept], self.span(machines))))
@@ -216,16 +221,29 @@ class Search:
         self.result.alone += int(good.sum()) * trials.alone
         return good.size * each
 
+    def take_over(self, trials: Trials, long: Lanes, span: int, each: int) -> Lanes:
+        """Check and count the rows that the reference cut short, and return those that pass."""
+        passed = np.zeros_like(long)
+        if len(kept := np.flatnonzero(long.any(axis=1))):
+            agreed = kept[self.long_round(trials.take(kept, _stand_ins(long[kept], span)))]
+            passed[agreed] = long[agreed]
+        self.result.invocations += (count := int(passed.sum()) * each)
+        self.result.compiled_only += count
+        self.result.set_aside += Counter({Reason.LONG: int(long.sum()) * each - count})
+        return passed
+
     def long_round(self, trials: Trials) -> Lanes:
         """Check trials that are too long to interpret, and return those that pass, by number."""
         subject = self.subject.for_overlap(trials)
         if (aliased := subject.options.aliased) not in self.plain:
             self.plain[aliased] = long_runs.plain_build(subject)
-        agreed = long_runs.agreement(self.plain[aliased], self.builds(subject)[1], trials)
-        if not agreed.all() and not self.has_waited:
+        agreed = long_runs.agreement(
+            self.plain[aliased], self.builds(subject)[1], trials, self.effort
+        )
+        if (suspects := [n for n in agreed if not agreed[n]]) and not self.has_waited:
             self.has_waited = True
-            self.unusual_round(trials.take(np.flatnonzero(~agreed)[:1]), patient=True)
-        return np.flatnonzero(agreed)
+            self.unusual_round(trials.take(np.array(suspects[:1])), patient=True)
+        return np.array([number for number in agreed if agreed[number]], np.intp)
 
     def unusual_round(self, trials: Trials, patient: bool = False) -> None:
         """Check trials that are each compared whole or not at all.
@@ -244,7 +262,11 @@ class Search:
             case = TrialCase(trials._replace(trips=sum(m.trips for m in machines)), expected)
             self.compare(case.take(kept))
         agreed = 0
-        if (long := long & ~aside).any() and not patient and not self.result.findings:
+        if patient and long.any():
+            self.result.notes.append(
+                "one launch differs on the JIT, but is too long to find out why"
+            )
+        elif (long := long & ~aside).any() and not self.result.findings:
             agreed = len(self.long_round(trials.take(np.flatnonzero(long))))
         each = prod(trials.extent) * prod(machines[0].code.local_size)
         invocations = (len(kept) + agreed) * each

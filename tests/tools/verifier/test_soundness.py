@@ -247,3 +247,8 @@ def test_the_seed_decides_the_run():
 def test_a_wrong_argument_is_a_usage_error(arguments):
     with pytest.raises(glslc.UsageError):
         verify(fragment(""), **arguments)
+
+
+def test_a_shader_that_always_runs_too_long_is_still_checked():
+    result = verify(fragment("for (int i = 0; i < 9000 + (n & 1); i++) c.x += x;"), effort=0.01)
+    assert result.ok and result.compiled_only == result.invocations
