@@ -13,6 +13,7 @@ from glslc.ir.ssa.helpers import loops_skipped_by_helpers
 from glslc.ir.ssa.launch import needs_quads
 from glslc.ir.ssa.nodes import Block, Break, Code, If, Loop, Node, Value, defined_by, ends_in_break
 from glslc.lowering.to_llvm import runs
+from glslc.lowering.to_llvm.carried import updated_in_place
 from glslc.lowering.to_llvm.emitter import (
     CACHE_LINE,
     LONG_BLOCK,
@@ -49,6 +50,7 @@ class Batch:
         self.out = interface.out
         self.running = running  # Points to the flag that the host clears to stop the kernel.
         self.loops: list[_OpenLoop] = []
+        self.in_place: dict[Value, Slot] = {}  # Next values of phis that are stored at once.
         self.resumes: list[str] = []  # The label after each barrier.
         self.quads = needs_quads(code)
         self.skipped = loops_skipped_by_helpers(code) if self.quads else set()
@@ -122,6 +124,8 @@ class Batch:
                 self.barrier()
             elif type(node) is Value:
                 self.lanes.instruction(node)
+                if slot := self.in_place.get(node):
+                    slot.store(slot.adopt(self.lanes.get(node)))
             elif type(node) is list:
                 self.lanes.run(node)
             elif type(node) is If:
@@ -212,10 +216,13 @@ class Batch:
         self.lanes.mask = remaining.load() if remaining else self.reach(entry)
         self.receive(slots, node.phis)
         self.keep_patterns(node)
+        pending = dict(zip(node.phis, slots, strict=True))
+        for following, phi in updated_in_place(node).items() if lasting else ():
+            self.in_place[following] = pending.pop(phi)
         self.loops.append(loop)
         self.block(node.body)
         self.loops.pop()
-        self.send(slots, node.phis, 1)
+        self.send(list(pending.values()), list(pending), 1)
         if node in self.discards:
             self.admit(node, loop)
         self.poll()

@@ -225,7 +225,7 @@ class Emitter:
 
     def reserve(self, size: int) -> int:
         """The offset of so many new bytes in the frame."""
-        offset = round_up(self.frame_bytes, CACHE_LINE if size > 4 else 4)
+        offset = round_up(self.frame_bytes, min(size & -size or 4, CACHE_LINE))
         self.frame_bytes = offset + size
         return offset
 
@@ -399,7 +399,10 @@ class Slot:
 
     def take(self) -> Reg:
         """Load a value that is not needed after the next store, and so needs no other home."""
-        reg = self.load()
+        return self.adopt(self.load())
+
+    def adopt(self, reg: Reg) -> Reg:
+        """Note that this variable holds the register's value for as long as that is needed."""
         if isinstance(self.home, int):
             self.out.homes[reg] = self.home
         return reg

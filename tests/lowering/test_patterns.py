@@ -131,3 +131,27 @@ def test_a_shared_value_is_read_again_only_after_a_store_or_a_barrier():
     shader.dispatch(1, buffers={0: b})
     assert b.tolist() == [[2 * i, 5, 63 - i, 0] for i in range(64)]
     assert shader.emit("ssa").count("load.i32 @s+") == 3
+
+
+def test_accumulators_keep_their_old_values_for_as_long_as_they_are_read():
+    source = """#version 450
+    layout(local_size_x = 64) in;
+    uniform int trips;
+    layout(binding = 0) buffer B { vec4 b[]; };
+    void main() {
+        uint i = gl_LocalInvocationID.x;
+        float x = b[i].x, y = x, z = x, w = x;
+        for (int trip = 0; ; trip++) {
+            float old_x = x, new_z = z + 2.0;
+            x += 1.0;
+            w *= 2.0;
+            barrier();
+            if (trip == trips) break;
+            y += old_x + w;
+            z = new_z;
+        }
+        b[i] = vec4(x, y, z, w);
+    }"""
+    b = np.arange(64, dtype="f4").repeat(4).reshape(64, 4)
+    glslc.compile(source, "comp").dispatch(1, {"trips": 2}, {0: b})
+    assert b.tolist() == [[i + 3, 9 * i + 1, i + 4, 8 * i] for i in range(64)]
