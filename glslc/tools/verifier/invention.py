@@ -119,14 +119,16 @@ class Inventor:
         return self.bindings.bind(values, None)
 
     def _opaques(self, variable: Variable) -> list[tuple[str, Opaque]]:
-        """The samplers, images and counters in a uniform. Of a long array, those that are read."""
+        """The samplers, images and counters in a uniform. Of a long array, only the likely ones."""
         found = leaves(sized(variable.type), variable.name)
         if len(found) > LONG_ARRAY and all(isinstance(leaf, Opaque) for _, leaf in found):
             instructions = [value for code in self.codes for value in code.instructions()]
             loads = [v for v in instructions if v.memory and v.memory.name == variable.name]
-            if all(index.op is CONST for load in loads for index in load.operands):
-                read = {_word_read(load) // found[0][1].size for load in loads}
-                found = [each for number, each in enumerate(found) if number in read]
+            fixed = [load for load in loads if all(x.op is CONST for x in load.operands)]
+            read = {_word_read(load) // found[0][1].size for load in fixed}
+            if len(fixed) < len(loads):  # An invented index is mostly small, or at the end.
+                read |= {*range(LONG_ARRAY), len(found) - 1}
+            found = [each for number, each in enumerate(found) if number in read]
         return [(name, leaf) for name, leaf in found if isinstance(leaf, Opaque)]
 
     def _texture(self, type: Opaque, variable: Variable, state: int) -> object:

@@ -6,6 +6,7 @@ which the interpreter then takes the time that it needs.
 """
 
 from functools import cache, partial
+from math import prod
 
 import numpy as np
 
@@ -15,8 +16,8 @@ from glslc.tools.verifier.builds import Build, Subject
 from glslc.tools.verifier.runners import Compiled, Endless, MakeRunner
 from glslc.tools.verifier.trials import Trials
 
-TRIALS = 8  # The most to take from one round.
-SECONDS = 1  # For one trial without optimisation, which may never end, at an effort of 1.
+INVOCATIONS = 2048  # No trial of a round is started after this many have run.
+SECONDS = 0.5  # For one trial without optimisation, which may never end, at an effort of 1.
 TIMEOUTS = 2  # After this many, the rest of the round is given up.
 
 
@@ -27,8 +28,9 @@ def plain_build(subject: Subject) -> Build:
 
 def agreement(plain: Build, optimised: Build, trials: Trials, effort: float) -> dict[int, bool]:
     """For each trial that the plain build finishes, by number: whether the two builds agree."""
-    impatient, agreed, endless = _impatient(max(SECONDS * effort, SECONDS / 4)), {}, 0
-    for number in range(min(trials.total, TRIALS)):
+    impatient, agreed, endless = _impatient(max(SECONDS * effort, SECONDS / 2)), {}, 0
+    each = prod(trials.extent) * (1 if trials.alone else prod(plain.codes[0].local_size))
+    for number in range(min(trials.total, -(-INVOCATIONS // each))):
         trial = trials.take(np.array([number]))
         try:
             expected = plain.run(trial, impatient)[0].units

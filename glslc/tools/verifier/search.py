@@ -37,6 +37,7 @@ ROUNDS, MOST_ROUNDS = 4, 16  # The extra rounds run only while steering has some
 WORK = 100_000
 HEAVY = 15_000  # After a round of more work than this, the number of trials is divided by THRIFT.
 THRIFT = 4
+COSTLY = 80_000  # After this much work in such rounds, fewer odd sizes are tried.
 VISIT = 100  # What one step of the solver costs.
 LONGEST_RUN, LONGEST_UNUSUAL_RUN = 300_000, 50_000
 MAX_EFFORT = 1e300  # Past this, scaling the figures above overflows a float.
@@ -134,10 +135,14 @@ class Search:
                 self.result.fired[name] += pipeline.context.fired[name]
 
     def unusual_trials(self, usual: TrialSize) -> Iterator[Trials]:
-        """Overlap makes most launches race, so it is also tried on one invocation alone."""
+        """Overlap makes most launches race, so it is also tried on one invocation alone.
+
+        Each odd size costs a kernel, so a shader with long runs gets only the last kind.
+        """
         invent, rng = self.inventor.trials, self.inventor.rng
+        is_costly = self.work > COSTLY * max(1, self.effort) and self.inventor.thrift > 1
         for _ in range(ceil(self.effort)):
-            for shape, extents in self.odd_extents():
+            for shape, extents in self.odd_extents()[-1 if is_costly else 0 :]:
                 yield invent(shape, extents[rng.integers(len(extents))], False, 0)
             for size in dict.fromkeys([self.sizes()[-1], usual]):
                 trials = invent(self.subject.shape, *size, 0)
