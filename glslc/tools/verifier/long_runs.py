@@ -28,7 +28,8 @@ def plain_build(subject: Subject) -> Build:
 
 def agreement(plain: Build, optimised: Build, trials: Trials, effort: float) -> dict[int, bool]:
     """For each trial that the plain build finishes, by number: whether the two builds agree."""
-    impatient, agreed, endless = _impatient(max(SECONDS * effort, SECONDS / 2)), {}, 0
+    agreed: dict[int, bool] = {}
+    impatient, endless = _impatient(max(SECONDS * effort, SECONDS / 2)), 0
     each = prod(trials.extent) * (1 if trials.alone else prod(plain.codes[0].local_size))
     for number in range(min(trials.total, -(-INVOCATIONS // each))):
         trial = trials.take(np.array([number]))

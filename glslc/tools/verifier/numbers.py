@@ -117,7 +117,8 @@ class Numbers:
     def bits(self, kinds: Lanes, shape: tuple[int, ...]) -> Lanes:
         """An array of `shape` whose elements are each a run of scalars of these kinds."""
         wildness = self.rng.choice(ROW_WILDNESS if len(shape) > 1 else WILDNESS, (*shape, 1))
-        wild = self.rng.random((*shape, len(kinds)), np.float32) < wildness * (not self.is_tame)
+        wildness[...] = 0 if self.is_tame else wildness
+        wild = self.rng.random((*shape, len(kinds)), np.float32) < wildness
         return self.table[kinds, wild.astype(np.intp), self.rng.integers(TABLE, size=wild.shape)]
 
 

@@ -66,6 +66,7 @@ class Reference(SideBySide):
         across, down, _ = self.launch.grid(trials.extent)
         self.aside = {reason: np.zeros(lanes * across * down, bool) for reason in Reason}
         self.cut_short = np.zeros(lanes * across * down, bool)
+        self.turns = 0  # At most how often lanes had to take turns at an atomic, which is slow.
         self.steps = self.trips = self.entered = self.allowed = 0
         # How many neighbouring lanes have had an effect on each other.
         self.span = TRIAL if self.launch.shape is Shape.GROUPS else QUAD if self.quads else 1
@@ -175,6 +176,8 @@ class Reference(SideBySide):
         if may_race and value.op is not ops.ARRAY_LENGTH:
             self.note(value, [to_words(operand) for operand in operands], mask)
         result = super().access(value, operands, mask)
+        if value.op.is_atomic:
+            self.turns += int(mask.reshape(-1, self.width).sum(axis=1).max())
         if value.op.combines and value.type.is_float:  # The atomic may have computed a NaN.
             indices = operands[:-1]
             left = to_lanes(self.memories.load(value.access, indices), value.type)

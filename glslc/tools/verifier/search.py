@@ -207,7 +207,7 @@ class Search:
         """Check these trials, and return how many invocations they have."""
         expected, kernels = self.original.run(trials, self.reference)
         machines = cast(list[Reference], kernels)
-        self.work += (steps := sum(machine.steps for machine in machines))
+        self.work += (steps := sum(machine.steps + machine.turns // 2 for machine in machines))
         if steps > HEAVY * max(1, self.effort):
             self.inventor.thrift = THRIFT
         each = prod(trials.extent) * prod(machines[0].code.local_size) // trials.rows
