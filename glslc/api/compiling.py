@@ -47,6 +47,9 @@ def compile(
     subgroup_size: int = 32,
     validate: bool = False,
     mediump: int = 32,
+    print_before: Iterable[str] = (),
+    print_after: Iterable[str] = (),
+    print_changed: bool = False,
 ) -> Shader:
     """Check and optimise GLSL. Machine code is made on first use. Raises `CompileError`.
 
@@ -64,6 +67,9 @@ def compile(
     subgroup_size  8, 16, 32 or 64.
     validate       Whether to check the IR after every pass.
     mediump        The bits of `mediump` and `lowp` values: 32, or 16 as on a phone.
+    print_before   The names of passes whose input is written to standard error.
+    print_after    Likewise for their output.
+    print_changed  Whether to write a diff there for each pass that changes the IR.
     """
     if not isinstance(text, str):
         raise UsageError(
@@ -72,7 +78,16 @@ def compile(
     if not isinstance(file, str | PathLike):
         raise UsageError(f"file must be a name, not {file!r}")
     options = Options.of(
-        opt, target, disable, rewrites, subgroup_size, validate=validate, plugins=plugins
+        opt,
+        target,
+        disable,
+        rewrites,
+        subgroup_size,
+        validate=validate,
+        plugins=plugins,
+        print_before=print_before,
+        print_after=print_after,
+        print_changed=print_changed,
     )
     source = source_options(stage, target_env, defines, include_dirs, std, constants, mediump)
     shader = build(text, file, source, options)

@@ -88,6 +88,10 @@ def new_parser(command: str, description: str | None, epilog: str = "") -> Argum
     add("--target", default="cpu", help="cpu, i965, maxwell, gles2 or a TOML file")
     add("--disable", action="append", default=[], metavar="PASS", help="leave out a pass")
     add("--print-after", action="append", default=[], metavar="PASS", help="dump the IR to stderr")
+    add("--print-before", action="append", default=[], metavar="PASS", help="dump what it is given")
+    add(
+        "--print-changed", action="store_true", help="show a diff for each pass that changes the IR"
+    )
     add("--remarks", action="store_true", help="say what the headline passes did, and why")
     add(
         "--rewrite",
@@ -139,6 +143,8 @@ def options_of(flags: Namespace) -> Options:
         split(flags.print_after),
         flags.validate,
         flags.plugin,
+        print_before=split(flags.print_before),
+        print_changed=flags.print_changed,
     )
 
 

@@ -132,7 +132,7 @@ def _for_gpu(shader: Compilation, *off: str) -> Compilation:
     passes += (Pass("expand-generated", Phase.EXPAND, 0, expand_generated_builtins, required=True),)
     options = options._replace(passes=passes, disable=options.disable.union(off))
     writable = partial(can_write, dialect=_dialect(shader.module))
-    options = options._replace(print_after=frozenset(), can_write=writable)
+    options = options.without_dumps()._replace(can_write=writable)
     return Compilation(shader.module, options._replace(aliased=_may_be_aliased(shader.module)))
 
 

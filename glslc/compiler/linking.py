@@ -57,7 +57,7 @@ def with_aliasing(stage: Compilation, blocks: frozenset[str]) -> Compilation:
     """The stage compiled again, for a call in which these `readonly` blocks may change."""
     if stage.linked_from:
         return link_with_aliasing(stage.linked_from, blocks).compilations[stage.position]
-    options = stage.options._replace(aliased=blocks, print_after=frozenset())
+    options = stage.options.without_dumps()._replace(aliased=blocks)
     return Compilation(stage.module, options)
 
 

@@ -26,6 +26,8 @@ class Options(NamedTuple):
     validate: bool = False  # Check the IR after every pass, not only after those of plugins.
     can_write: Callable[[Op], bool] | None = None  # Set if the output is GLSL: see `Context`.
     aliased: frozenset[str] = frozenset()  # `readonly` blocks that another name may write.
+    print_before: frozenset[str] = frozenset()
+    print_changed: bool = False
 
     @classmethod
     def of(
@@ -38,6 +40,8 @@ class Options(NamedTuple):
         print_after: Iterable[str] = (),
         validate: bool = False,
         plugins: Iterable[Plugin] = (),
+        print_before: Iterable[str] = (),
+        print_changed: bool = False,
     ) -> "Options":
         """Check the user's values, and load the target and the plugins. Raises `UsageError`."""
         if not is_among(opt, (0, 1, 2)):
@@ -46,8 +50,9 @@ class Options(NamedTuple):
             raise UsageError(f"subgroup_size must be 8, 16, 32 or 64, not {subgroup_size!r}")
         if not isinstance(target, str | Path | Target):
             raise UsageError(f"target must be a name or a path, not {target!r}")
-        if getattr(validate, "size", 1) != 1:
-            raise UsageError(f"validate must be True or False, not {validate!r}")
+        for name, switch in ("validate", validate), ("print_changed", print_changed):
+            if getattr(switch, "size", 1) != 1:
+                raise UsageError(f"{name} must be True or False, not {switch!r}")
         if not (is_list(plugins) or isinstance(plugins, Plugin)) and plugins:
             raise UsageError(f"plugins must be a list, not {plugins!r}")
         passes = with_plugins(PASSES, plugins if is_list(plugins) or plugins else ())
@@ -59,7 +64,22 @@ class Options(NamedTuple):
                 )
         rules = tuple(parse_checked(text) for text in listed(rewrites))
         target = load_target(target)
-        return cls(opt, target, disable, rules, subgroup_size, passes, print_after, bool(validate))
+        return cls(
+            opt,
+            target,
+            disable,
+            rules,
+            subgroup_size,
+            passes,
+            print_after,
+            bool(validate),
+            print_before=_pass_names(print_before, passes),
+            print_changed=bool(print_changed),
+        )
+
+    def without_dumps(self) -> "Options":
+        """The same options for compiling a shader again, which should print nothing twice."""
+        return self._replace(print_after=frozenset(), print_before=frozenset(), print_changed=False)
 
 
 def is_list(value: object) -> TypeGuard[Iterable[Any]]:

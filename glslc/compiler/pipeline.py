@@ -14,7 +14,7 @@ from glslc.ir.errors import CompileError, Error
 from glslc.ir.ssa.context import Context
 from glslc.ir.ssa.launch import Launch
 from glslc.ir.ssa.linked import Linked
-from glslc.ir.ssa.nodes import Code
+from glslc.ir.ssa.nodes import Code, Value
 from glslc.ir.ssa.rewrite import copy
 from glslc.ir.ssa.rules import algebra
 from glslc.ir.tree.nodes import Module
@@ -47,6 +47,7 @@ class Pipeline:
     def __init__(self, options: Options, watch: Watcher | None = None) -> None:
         self.options = options
         self.watch = watch
+        self.dumped: dict[str, str] = {}  # The input that was last printed for each pass.
         self.seconds: dict[str, float] = defaultdict(float)
         off = [p for p in options.passes if p.level > options.opt or p.name in options.disable]
         disabled = options.disable.union(*[(each.name, *each.parts) for each in off])
@@ -129,6 +130,9 @@ class Pipeline:
 
     def run(self, each: Pass, ir: IR, context: Context) -> bool:
         """Run one pass: time it, check its result, and name it if it crashes."""
+        self.print_input(each, ir)
+        numbers: dict[Value, int] = {}  # A value keeps its name, so that a diff shows only changes.
+        before = show(ir, numbers) if self.options.print_changed else ""
         started = time.perf_counter()
         try:
             progress = bool(each.run(ir, context))
@@ -143,7 +147,18 @@ class Pipeline:
             self.inspect(each.name, ir, each.plugin)
         if is_worth_printing and not self.options.print_after.isdisjoint((each.name, *each.parts)):
             print(f"; after {each.name}\n{show(ir)}", end="", file=sys.stderr)
+        if progress and before:
+            changes = diff(before, show(ir, numbers), f"before {each.name}", f"after {each.name}")
+            print(changes, end="", file=sys.stderr)
         return progress
+
+    def print_input(self, each: Pass, ir: IR) -> None:
+        """Obey `print_before`, unless a repeated pass is given the same code as last time."""
+        if self.options.print_before.isdisjoint((each.name, *each.parts)):
+            return
+        if (text := show(ir)) != self.dumped.get(each.name):
+            self.dumped[each.name] = text
+            print(f"; before {each.name}\n{text}", end="", file=sys.stderr)
 
     def inspect(self, name: str, ir: IR, plugin: str = "") -> None:
         if plugin or self.options.validate:
@@ -155,13 +170,19 @@ class Pipeline:
             self.watch(name, ir)
 
 
-def show(ir: IR) -> str:
+def show(ir: IR, numbers: dict[Value, int] | None = None) -> str:
     from glslc.ir.ssa.printer import print_code
     from glslc.ir.tree.printer import print_module
 
     if isinstance(ir, Linked):
-        return print_code(ir.producer) + print_code(ir.consumer)
-    return print_module(ir) if isinstance(ir, Module) else print_code(ir)
+        return print_code(ir.producer, numbers) + print_code(ir.consumer, numbers)
+    return print_module(ir) if isinstance(ir, Module) else print_code(ir, numbers)
+
+
+def diff(old: str, new: str, old_title: str, new_title: str) -> str:
+    from difflib import unified_diff
+
+    return "".join(unified_diff(old.splitlines(True), new.splitlines(True), old_title, new_title))
 
 
 def validate(ir: IR) -> None:

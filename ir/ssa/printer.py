@@ -31,8 +31,9 @@ from glslc.ir.ssa.nodes import Block, Code, If, Loop, Value
 from glslc.ir.types import component_name
 
 
-def print_code(code: Code) -> str:
-    return _CodePrinter(code).text()
+def print_code(code: Code, numbers: dict[Value, int] | None = None) -> str:
+    """The code as text. Two calls that share `numbers` give each value the same name."""
+    return _CodePrinter(code, {} if numbers is None else numbers).text()
 
 
 def name_of(value: Value) -> str:
@@ -63,10 +64,10 @@ def shortest(bits: int, kind: ops.Kind = ops.F32) -> str:
 
 
 class _CodePrinter:
-    def __init__(self, code: Code) -> None:
+    def __init__(self, code: Code, numbers: dict[Value, int]) -> None:
         self.code = code
         self.lines: list[str] = []
-        self.numbers: dict[Value, int] = {}
+        self.numbers = numbers
         self.memories: dict[Memory, str] = {}
 
     def text(self) -> str:

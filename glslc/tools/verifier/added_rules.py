@@ -97,7 +97,7 @@ class RuleSteering:
         # A match may become unused when a later rule fires, but it is still worth aiming at.
         kept = [p for p in options.passes if p.name != "dead-code" and p.phase is not Phase.TARGET]
         passes = Pass("", Phase.TREE, 0, self.hold_back), *kept
-        self.build = subject.build(options._replace(passes=passes, print_after=frozenset()))
+        self.build = subject.build(options.without_dumps()._replace(passes=passes))
         self.is_done = False
 
     def hold_back(self, ir: Any, context: Context) -> bool:

@@ -67,7 +67,7 @@ class Attempt:
         lowered = Pass("", Phase.EXPAND, 0, self.see_lowered)
         table = (*tree, lowering, lowered, *[each for each in passes if each not in tree])
         self.last: Pass | None = None
-        self.build = subject.build(subject.options._replace(passes=table, print_after=frozenset()))
+        self.build = subject.build(subject.options.without_dumps()._replace(passes=table))
         self.mismatch = case.mismatch(self.build, engine)
 
     def metered(self, each: Pass) -> Pass:
