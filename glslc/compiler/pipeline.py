@@ -10,6 +10,7 @@ from typing import TypeAlias
 from glslc.compiler.options import Options
 from glslc.compiler.passes import Pass, Phase
 from glslc.compiler.plugins import describe
+from glslc.frontend.check.unit import BUILTIN_FUNCTIONS
 from glslc.ir.errors import CompileError, Error
 from glslc.ir.ssa.context import Context
 from glslc.ir.ssa.launch import Launch
@@ -21,7 +22,7 @@ from glslc.ir.tree.nodes import Module
 from glslc.ir.tree.size import check_size
 from glslc.lowering.to_ssa import BuiltinLibrary, lower
 
-LIBRARY = BuiltinLibrary()
+LIBRARY = BuiltinLibrary(BUILTIN_FUNCTIONS.function)
 MAX_ROUNDS = 20  # The built-in passes settle in a few. A user's rule or plugin may never.
 LOWERING = "lowering"
 

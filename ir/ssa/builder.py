@@ -27,7 +27,8 @@ from glslc.ir.ssa.context import Context
 from glslc.ir.ssa.memory import ADDRESS, Access
 from glslc.ir.ssa.nodes import Block, Callee, Code, Node, Payload, Value
 from glslc.ir.ssa.rules import algebra
-from glslc.ir.ssa.rules.language import Apply, Hole, Term, number_bits
+from glslc.ir.ssa.rules.language import Hole, Number, Term, number_bits
+from glslc.ir.ssa.rules.matcher import builtin_op
 
 BUILDER_PARTS = ("constant-fold", "algebraic", "value-numbering")  # Each can be disabled.
 REWRITES = 31  # The most rules applied to one instruction, in case a user's rules loop.
@@ -144,25 +145,34 @@ class Builder:
                 signature = type, *[operand.type for operand in operands]
                 bits = ops.fold(op, signature, *[operand.constant_bits for operand in operands])
                 return self.code.constant(type, bits)
-            if self.rules and self._rewrites < REWRITES:
-                found = self.rules.match(op, type, operands)
-                return self._rewrite(*found) if found else None
+        elif isinstance(payload, Callee):
+            op = builtin_op(payload)
         elif self.folds and isinstance(payload, Access):
             return self._fold_access(op, type, operands, payload)
+        else:
+            return None
+        if self.rules and self._rewrites < REWRITES and op is not CALL:
+            found = self.rules.match(op, type, operands)
+            return self._rewrite(*found) if found else None
         return None
 
-    def _rewrite(self, text: str, replacement: Term, names: dict[str, Value]) -> Value:
-        def build(term: Term) -> Value:
-            if isinstance(term, Apply):
-                return self.operate(term.op, [build(inner) for inner in term.terms], term.type)
-            if isinstance(term, Hole):
-                return names[term.name]
+    def build(self, term: Term, names: dict[str, Value]) -> Value:
+        """The value of one side of a typed rule."""
+        if isinstance(term, Hole):
+            return names[term.name]
+        if isinstance(term, Number):
             return self.code.constant(term.type, number_bits(term.text, term.type) or 0)
+        operands = [self.build(inner, names) for inner in term.terms]
+        if term.is_builtin:
+            assert self.context.library
+            return self.call(self.context.library.named(term.signature), operands)[0]
+        return self.operate(term.op, operands, term.type)
 
+    def _rewrite(self, text: str, replacement: Term, names: dict[str, Value]) -> Value:
         outermost = self._rewrites == 0
         self._rewrites += 1
         self.context.fired[text] += 1
-        value = build(replacement)
+        value = self.build(replacement, names)
         if outermost:
             if self._rewrites >= REWRITES and self.context.rules:
                 self._drop_added_rules()

@@ -8,6 +8,9 @@ from glslc.ir.tree.nodes import Function
 
 
 class Library(Protocol):
+    def named(self, signature: str) -> Callee:
+        """The payload for a `call` of the built-in with this `Function.signature`."""
+
     def callee(self, function: Function) -> Callee:
         """The payload for a `call` of this built-in."""
 

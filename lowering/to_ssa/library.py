@@ -1,6 +1,6 @@
 """The built-in functions as SSA: each is lowered and optimised once, then pasted many times."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from glslc.ir.ops import KINDS, PARAMETER
@@ -30,9 +30,13 @@ class _Variant(NamedTuple):
 class BuiltinLibrary:
     """Lowers built-in functions on demand, and caches their descriptions and bodies."""
 
-    def __init__(self) -> None:
+    def __init__(self, find: Callable[[str], Function]) -> None:
+        self._find = find  # The front end's lookup of a built-in by its signature.
         self._callees: dict[Function, Callee] = {}
         self._bodies: dict[_Variant, Code] = {}
+
+    def named(self, signature: str) -> Callee:
+        return self.callee(self._find(signature))
 
     def callee(self, function: Function) -> Callee:
         if function not in self._callees:

@@ -15,14 +15,15 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 
 from glslc.compiler.passes import Pass, Phase
-from glslc.ir.ops import CONST, Kind, Lanes, Op, from_bits, to_lanes, to_words
+from glslc.compiler.pipeline import LIBRARY
+from glslc.ir.ops import CALL, CONST, Kind, Lanes, Op, from_bits, to_lanes, to_words
 from glslc.ir.ssa.context import Context
 from glslc.ir.ssa.launch import Launch
 from glslc.ir.ssa.nodes import Code, Value
 from glslc.ir.ssa.rules import algebra
-from glslc.ir.ssa.rules.evaluate import differs, evaluate
+from glslc.ir.ssa.rules.evaluate import call, differs, evaluate
 from glslc.ir.ssa.rules.language import Rule, Term
-from glslc.ir.ssa.rules.matcher import Match, Rules
+from glslc.ir.ssa.rules.matcher import Match, Rules, op_in_rules
 from glslc.runtime.executable import Executable
 from glslc.tools.verifier.builds import Subject
 from glslc.tools.verifier.numbers import EDGES, Numbers, kinds_of
@@ -61,9 +62,11 @@ class _Site(NamedTuple):
                 return (
                     given[value] if value in given else from_bits(value.constant_bits, value.type)
                 )
+            if value.op is CALL:
+                return call(value.callee, [*map(original, value.operands)], LIBRARY)
             return value.op.apply(value.type, *map(original, value.operands))
 
-        return differs(original(self.value), evaluate(self.replacement, names))
+        return differs(original(self.value), evaluate(self.replacement, names, LIBRARY))
 
     def constants(self) -> list[Lanes]:
         inside = [self.value]
@@ -81,7 +84,7 @@ class _Watcher(Reference):
         self.sites = {
             value: _Site(value, match.replacement, match.names)
             for value in code.instructions()
-            if value.op.meaning and (match := rules.match(value.op, value.type, value.operands))
+            if (match := rules.match(op_in_rules(value), value.type, value.operands))
         }
 
     def define(self, value: Value, lanes: Lanes, mask: Lanes) -> None:

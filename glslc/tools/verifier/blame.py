@@ -153,7 +153,7 @@ def _blame_builder(
 
 
 def _suspicion(rule: Rule, added: Sequence[Rule], numbers: Numbers) -> Suspicion:
-    if is_refuted(rule, lambda kinds: numbers.bits(kinds_of(*kinds, BOOL), (4096,))):
+    if is_refuted(rule, lambda kinds: numbers.bits(kinds_of(*kinds, BOOL), (4096,)), LIBRARY):
         return Suspicion.REFUTED
     return Suspicion.ADDED if rule in added else Suspicion.BUILT_IN
 

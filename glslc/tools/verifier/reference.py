@@ -9,6 +9,7 @@ from enum import StrEnum
 
 import numpy as np
 
+from glslc.frontend.check.unit import BUILTIN_FUNCTIONS
 from glslc.ir import ops
 from glslc.ir.layout import WORD
 from glslc.ir.ops import BOOL, CALL, CONST, LOAD, STORE, VOID, Lanes, to_lanes, to_words
@@ -24,7 +25,7 @@ PATIENT = 24  # A `patient` run, of a trial known to end, may take this many tim
 WIDE = 1024  # An instruction takes about twice as long on this many lanes as on a few.
 TRIP = 5  # The overhead of one iteration, in instructions.
 QUAD, TRIAL = 4, 1 << 30  # Values of `span`: four lanes, or all those of a trial.
-_LIBRARY = PlainLibrary()
+_LIBRARY = PlainLibrary(BUILTIN_FUNCTIONS.function)
 # The ops and built-ins that turn floats into their bits, and bits into floats.
 _PEEKS = re.compile(r"f2bits|\w+BitsTo(Int|Uint)\d*|packFloat2x16|unpackDouble2x32")
 _CASTS = re.compile(r"bits2f|u?int\d*BitsTo\w+|packDouble2x32")

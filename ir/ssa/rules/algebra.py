@@ -159,5 +159,5 @@ RULES = [
 
 @cache
 def rules(first: tuple[Rule, ...] = ()) -> Rules:
-    """The user's rules in `first`, followed by the built-in ones."""
-    return Rules([*first, *map(parse, RULES)])
+    """The user's rules in `first`, followed by the built-in ones. Inexact ones are left out."""
+    return Rules([*[rule for rule in first if not rule.inexact], *map(parse, RULES)])

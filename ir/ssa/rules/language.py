@@ -6,6 +6,12 @@ A name matches any value, and `#name` any constant. `1.0`, `-1`, `0xff` and `tru
 integer and boolean constants of whatever width their place needs, so one rule serves every width.
 Operands of a commutative op match in either order. A name or an op can be limited to some widths,
 as in `(f2f@32|64 a@16)`.
+
+    (udiv a #k) -> (ushr a (ufind_msb k)) if (ieq (bit_count k) 1)
+    ~(pow a 0.5) -> (fsqrt a)
+
+A condition is one more term, and the rule applies only where it is certain to be true. A leading
+`~` marks a rule that is not exact. `docs/rules.md` is the reference.
 """
 
 import re
@@ -14,12 +20,29 @@ from functools import cache
 from typing import NamedTuple, TypeAlias
 
 from glslc.ir.errors import UsageError
-from glslc.ir.ops import ANY, BOOL, FLOATS, I64, INTEGERS, OPS, Kind, Op, to_bits
+from glslc.ir.ops import ANY, BOOL, F16, F32, FLOATS, I64, INTEGERS, OPS, Kind, Op, to_bits
 
-MAX_TOKENS = 60  # Each commutative op in a pattern doubles the orders to be matched.
+MAX_TOKENS = 100  # Each commutative op in a pattern doubles the orders to be matched.
 _INTEGER = r"-?(0x[0-9a-fA-F]+|\d+)"
-_FLOAT = r"-?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?"
+_FLOAT = r"-?((\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|inf)|nan"
+_WORDS = "true", "false", "inf", "nan"  # These are constants, though they look like names.
 WIDTHS = 8, 16, 32, 64
+
+
+def _builtins(count: int, names: str, kinds: tuple[Kind, ...]) -> dict[tuple[str, int], Op]:
+    return {(x, count): Op(x, (ANY,) * count, ANY, any_kinds=kinds) for x in names.split()}
+
+
+# The built-in functions that a rule can name, by name and number of arguments. Each gets a row
+# like an op's, so that it is typed in the same way. Its meaning is its body in the library.
+BUILTINS = {
+    **_builtins(1, "sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh", (F32, F16)),
+    **_builtins(1, "exp exp2 log log2 radians degrees", (F32, F16)),
+    **_builtins(2, "pow atan", (F32, F16)),
+    **_builtins(1, "inversesqrt fract sign", FLOATS),
+    **_builtins(2, "mod step", FLOATS),
+    **_builtins(3, "clamp mix smoothstep", FLOATS),
+}
 
 
 class Hole(NamedTuple):
@@ -36,10 +59,22 @@ class Number(NamedTuple):
 
 
 class Apply(NamedTuple):
+    """An op or a built-in function, with its operands."""
+
     op: Op
     terms: "tuple[Term, ...]"
     type: Kind = ANY
     widths: tuple[int, ...] = WIDTHS  # Those that its result may have.
+
+    @property
+    def is_builtin(self) -> bool:
+        return self.op.meaning is None
+
+    @property
+    def signature(self) -> str:
+        """Which overload a typed built-in is, in the spelling of `Function.signature`."""
+        scalar = {F16: "float16_t", F32: "float"}.get(self.type, "double")
+        return f"{self.op.name}({', '.join([scalar] * len(self.terms))})"
 
 
 Term: TypeAlias = Hole | Number | Apply
@@ -53,25 +88,40 @@ class TypedRule(NamedTuple):
     names: Typing
     pattern: Term
     replacement: Term
+    condition: Term | None = None
 
 
 class Rule(NamedTuple):
     text: str
     pattern: Apply
     replacement: Term
+    condition: Term | None = None
+    inexact: bool = False  # It may change a result, so only fast math applies it.
 
     def typings(self) -> Iterator[TypedRule]:
         """Each way in which the rule can apply. Those with 32-bit types come first."""
         for kind in *FLOATS, *INTEGERS, BOOL:
             for pattern, names in typed(self.pattern, kind, {}):
-                replacement, needed = next(typed(self.replacement, kind, names), (pattern, None))
-                if needed == names:
-                    yield TypedRule(kind, names, pattern, replacement)
+                if found := self.typed_for(kind, names):
+                    yield TypedRule(kind, names, pattern, *found)
+
+    def typed_for(self, kind: Kind, names: Typing) -> tuple[Term, Term | None] | None:
+        """The replacement and the condition, typed for one match, or None if they cannot be."""
+        replacement, needed = next(typed(self.replacement, kind, names), (None, None))
+        if replacement is None or needed != names:
+            return None
+        if self.condition is None:
+            return replacement, None
+        condition, needed = next(typed(self.condition, BOOL, names), (None, None))
+        return (replacement, condition) if needed == names else None
 
 
 def parse(text: str) -> Rule:
     """Parse a rule without checking its types."""
     tokens = re.findall(r"[()]|->|[^\s()]+", text)[::-1]
+
+    def accept(token: str) -> bool:
+        return tokens[-1:] == [token] and bool(tokens.pop())
 
     def take() -> str:
         if not tokens:
@@ -83,24 +133,34 @@ def parse(text: str) -> Rule:
         if token != "(":
             return atom(token)
         (name, widths), terms = _with_widths(take()), []
-        if name not in OPS or not OPS[name].meaning:
-            raise ValueError(f"'{name}' is not an arithmetic op")
-        while tokens[-1:] != [")"]:
+        while not accept(")"):
             terms.append(term())
-        take()
-        if len(terms) != (wanted := len(OPS[name].operands or ())):
-            raise ValueError(f"'{name}' takes {wanted} operands, not {len(terms)}")
-        return Apply(OPS[name], tuple(terms), widths=widths)
+        return Apply(_operation(name, len(terms)), tuple(terms), widths=widths)
 
     try:
         if len(tokens) > MAX_TOKENS:
             raise ValueError(f"it is longer than {MAX_TOKENS} tokens")
+        inexact = accept("~")
         pattern, arrow, replacement = term(), take(), term()
+        condition = term() if accept("if") else None
         if not isinstance(pattern, Apply) or arrow != "->" or tokens:
-            raise ValueError("write it as (op operand…) -> replacement")
+            raise ValueError("write it as (op operand…) -> replacement [if condition]")
     except ValueError as error:
         raise UsageError(f"bad rule '{text}': {error}") from None
-    return Rule(text, pattern, replacement)
+    return Rule(text, pattern, replacement, condition, inexact)
+
+
+def _operation(name: str, count: int) -> Op:
+    """The op or the built-in function that has this name and takes this many operands."""
+    if name in OPS and OPS[name].meaning:
+        rows = {len(OPS[name].operands or ()): OPS[name]}
+    else:
+        rows = {wanted: op for (each, wanted), op in BUILTINS.items() if each == name}
+    if not rows:
+        raise ValueError(f"'{name}' is not an arithmetic op, or a built-in that rules can name")
+    if count not in rows:
+        raise ValueError(f"'{name}' takes {' or '.join(map(str, rows))} operands, not {count}")
+    return rows[count]
 
 
 def parse_checked(text: str) -> Rule:
@@ -108,6 +168,8 @@ def parse_checked(text: str) -> Rule:
     rule = parse(text)
     if next(rule.typings(), None) is None:
         why = "its types disagree, or the replacement uses a name that the pattern lacks"
+        if next(rule._replace(condition=None).typings(), None):
+            why = "its condition is not a boolean, or uses a name that the pattern lacks"
         raise UsageError(f"bad rule '{text}': {why}")
     return rule
 
@@ -122,7 +184,7 @@ def _with_widths(token: str) -> tuple[str, tuple[int, ...]]:
 
 def atom(token: str) -> Hole | Number:
     name, widths = _with_widths(token)
-    if name not in ("true", "false") and re.fullmatch(r"#?[A-Za-z_]\w*", name):
+    if name not in _WORDS and re.fullmatch(r"#?[A-Za-z_]\w*", name):
         return Hole(name.removeprefix("#"), name.startswith("#"), widths)
     if all(number_bits(token, kind) is None for kind in (BOOL, I64, FLOATS[0])):
         is_integer = re.fullmatch(_INTEGER, token)

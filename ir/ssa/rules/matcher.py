@@ -3,11 +3,27 @@
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from itertools import product
+from math import isnan
 from typing import NamedTuple
 
-from glslc.ir.ops import CONST, Kind, Op
-from glslc.ir.ssa.nodes import Value
-from glslc.ir.ssa.rules.language import Apply, Hole, Number, Rule, Term, number_bits, typed
+from glslc.ir.ops import CALL, CONST, Kind, Op, bits_float
+from glslc.ir.ssa.nodes import Callee, Value
+from glslc.ir.ssa.rules.conditions import is_certain
+from glslc.ir.ssa.rules.language import BUILTINS, Apply, Hole, Number, Rule, Term, number_bits
+
+
+@cache
+def builtin_op(callee: Callee) -> Op:
+    """The row that stands for a built-in in rules, or `call` if they cannot name it."""
+    function = callee.function
+    op = BUILTINS.get((function.name, len(function.parameters)), CALL)
+    is_on_floats = all(p.type is function.result.type for p in function.parameters)
+    return op if is_on_floats and callee.results[:1] and callee.results[0].is_float else CALL
+
+
+def op_in_rules(value: Value) -> Op:
+    """What a pattern must name to match this value."""
+    return builtin_op(value.callee) if value.op is CALL else value.op
 
 
 def _commuted(term: Term) -> list[Term]:
@@ -27,21 +43,27 @@ def _matches(terms: Sequence[Term], values: Sequence[Value], found: dict[str, Va
             if (term.constant and value.op is not CONST) or value.type.width not in term.widths:
                 return False
         elif type(term) is Apply:
-            if value.op is not term.op or value.type.width not in term.widths:
+            if op_in_rules(value) is not term.op or value.type.width not in term.widths:
                 return False
             if not _matches(term.terms, value.operands, found):
                 return False
-        elif type(term) is Number and (
-            value.op is not CONST or value.payload != number_bits(term.text, value.type)
-        ):
+        elif type(term) is Number and not (value.op is CONST and _is_number(value, term.text)):
             return False
     return True
+
+
+def _is_number(constant: Value, text: str) -> bool:
+    if text == "nan":  # It stands for every NaN, whatever its sign and payload.
+        return constant.type.is_float and isnan(bits_float(constant.constant_bits, constant.type))
+    return constant.payload == number_bits(text, constant.type)
 
 
 def _needed_op(term: Term) -> Op | None:
     if isinstance(term, Hole):
         return CONST if term.constant else None
-    return term.op if isinstance(term, Apply) else CONST
+    if isinstance(term, Number):
+        return CONST
+    return CALL if term.is_builtin else term.op
 
 
 class Match(NamedTuple):
@@ -52,53 +74,68 @@ class Match(NamedTuple):
     names: dict[str, Value]
 
 
+class _Candidate:
+    """A rule with one order of its commutative operands."""
+
+    def __init__(self, rule: Rule, pattern: Apply) -> None:
+        self.rule, self.pattern = rule, pattern
+        self._typed: dict[tuple[Kind, ...], tuple[Term, Term | None] | None] = {}
+
+    def complete(self, type: Kind, names: dict[str, Value]) -> Match | None:
+        """The match, if the types fit and the condition holds.
+
+        The types may not: `(ixor a a) -> 0` is not about booleans.
+        """
+        kinds = type, *[value.type for value in names.values()]
+        if kinds not in self._typed:
+            self._typed[kinds] = self.rule.typed_for(type, dict(zip(names, kinds[1:], strict=True)))
+        replacement, condition = self._typed[kinds] or (None, None)
+        if replacement is None or (condition and not is_certain(condition, names)):
+            return None
+        return Match(self.rule.text, replacement, names)
+
+
 class Rules:
     """Rules in the order that they are tried."""
 
     def __init__(self, rules: Iterable[Rule]) -> None:
         self._rules = list(rules)
-        self._candidates: dict[tuple[Op, ...], list[Rule]] = {}
-        self._patterns: dict[Op, list[Rule]] = {}
+        self._candidates: dict[tuple[Op, ...], list[_Candidate]] = {}
+        self._patterns: dict[Op, list[_Candidate]] = {}
 
     def __iter__(self) -> Iterator[Rule]:
         return iter(self._rules)
 
     def match(self, op: Op, type: Kind, operands: Sequence[Value]) -> Match | None:
-        """The first rule that applies to an instruction."""
+        """The first rule that applies to an instruction. For a call, `op` is its `builtin_op`."""
         shape = (op, *[operand.op for operand in operands])
         candidates = self._candidates.get(shape)
         if candidates is None:
             candidates = self._candidates[shape] = self._fitting(shape)
-        for text, pattern, replacement in candidates:
+        for candidate in candidates:
+            pattern = candidate.pattern
             found: dict[str, Value] = {}
-            if type.width in pattern.widths and _matches(pattern.terms, operands, found):
-                names = [(name, value.type) for name, value in found.items()]
-                if typed_replacement := _with_types(replacement, type, *names):
-                    return Match(text, typed_replacement, found)
+            fits = type.width in pattern.widths and _matches(pattern.terms, operands, found)
+            if fits and (match := candidate.complete(type, found)):
+                return match
         return None
 
-    def _fitting(self, shape: tuple[Op, ...]) -> list[Rule]:
+    def _fitting(self, shape: tuple[Op, ...]) -> list[_Candidate]:
         """The patterns that may match. `shape` is an instruction's op, then its operands' ops."""
         op, *inner = shape
         if op not in self._patterns:
             self._patterns[op] = [
-                rule._replace(pattern=pattern)
+                _Candidate(rule, pattern)
                 for rule in self._rules
                 if rule.pattern.op is op
                 for pattern in _commuted(rule.pattern)
                 if isinstance(pattern, Apply)
             ]
         return [
-            rule
-            for rule in self._patterns[op]
+            candidate
+            for candidate in self._patterns[op]
             if all(
                 _needed_op(term) in (None, found)
-                for term, found in zip(rule.pattern.terms, inner, strict=True)
+                for term, found in zip(candidate.pattern.terms, inner, strict=True)
             )
         ]
-
-
-@cache
-def _with_types(term: Term, type: Kind, *names: tuple[str, Kind]) -> Term | None:
-    """A replacement typed for its place, if it can be: `(ixor a a) -> 0` is not about booleans."""
-    return next((found for found, _ in typed(term, type, dict(names))), None)

@@ -2,6 +2,8 @@
 
 import pytest
 
+import glslc
+from glslc.compiler.pipeline import LIBRARY
 from glslc.ir import ops
 from glslc.ir.errors import UsageError
 from glslc.ir.ops import PARAMETER
@@ -16,7 +18,7 @@ from glslc.ir.ssa.rules.matcher import Rules
 
 @pytest.mark.parametrize("text", algebra.RULES)
 def test_rule_is_exact(ssa, text):
-    assert not is_refuted(parse_checked(text), ssa.edge_rows)
+    assert not is_refuted(parse_checked(text), ssa.edge_rows, LIBRARY)
 
 
 @pytest.mark.parametrize(
@@ -28,6 +30,9 @@ def test_rule_is_exact(ssa, text):
         "(fmin a b) -> (fmin b a)",
         "(inot (flt a b)) -> (fge a b)",
         "(idiv a 2) -> (ishr a 1)",
+        "(idiv a #k) -> (ishr a (ufind_msb k)) if (ieq (bit_count k) 1)",
+        "(pow a 3.0) -> (fmul a (fmul a a))",
+        "(fmul a inf) -> inf",
         "(fadd (fadd a b) c) -> (fadd a (fadd b c))",
         "(f2f (f2f a)) -> a",
         "(u2u (i2i a)) -> (i2i a)",
@@ -37,7 +42,7 @@ def test_rule_is_exact(ssa, text):
     ],
 )
 def test_tempting_rule_is_found_inexact(ssa, text):
-    assert is_refuted(parse_checked(text), ssa.edge_rows)
+    assert is_refuted(parse_checked(text), ssa.edge_rows, LIBRARY)
 
 
 def build(*rules):
@@ -87,6 +92,36 @@ def test_a_chain_of_conversions_keeps_only_the_steps_that_matter(start, steps, l
     assert value.op is PARAMETER
 
 
+def ops_after(rule, expression):
+    source = (
+        f"#version 450\nin float x; flat in int i; out float o; void main() {{ o = {expression}; }}"
+    )
+    return glslc.compile(source, "frag", rewrites=[rule]).stats["ops"].keys() - {"load", "store"}
+
+
+@pytest.mark.parametrize(
+    ("rule", "expression", "left"),
+    [
+        ("(fmul a inf) -> a", "x * 3.0", {"fmul"}),
+        ("(fmul a inf) -> a", "x * uintBitsToFloat(0x7F800000u)", set()),
+        ("(fmul a nan) -> a", "x * 3.0", {"fmul"}),
+        ("(fmul a nan) -> a", "x * uintBitsToFloat(0xFFC00001u)", set()),
+        ("(fmul a #k) -> a if (flt k 3.0)", "x * 2.0", set()),
+        ("(fmul a #k) -> a if (flt k 3.0)", "x * 3.0", {"fmul"}),
+        ("(i2f a) -> (u2f a) if (ige a 0)", "i", {"i2f"}),
+        ("(i2f a) -> (u2f a) if (ige a 0)", "i & 7", {"iand", "u2f"}),
+        ("(pow a 0.5) -> (fsqrt a)", "pow(vec2(x), vec2(0.5)).y", {"fsqrt"}),
+        ("(log2 (exp2 a)) -> a", "log2(exp2(x))", set()),
+        ("(pow 2.0 a) -> (exp2 a)", "pow(2.0, x)", {"exp2"}),
+        ("(smoothstep 0.0 1.0 a) -> a", "smoothstep(0.0, 1.0, x)", set()),
+        ("(fabs a) -> (fract a)", "abs(x)", {"ffloor", "fsub"}),
+        ("~(fmul a 0.0) -> 0.0", "x * 0.0", {"fmul"}),
+    ],
+)
+def test_an_added_rule_applies_where_it_should(rule, expression, left):
+    assert ops_after(rule, expression) == left
+
+
 def test_a_rule_that_loops_ends():
     builder, a, b = build("(isub x y) -> (isub (ineg y) (ineg x))")
     assert builder.emit("isub", a, b).op.name == "isub"
@@ -104,6 +139,10 @@ def test_a_rule_that_loops_ends():
         ("(fneg $) -> a", "unexpected"),
         ("(fneg a@12) -> a", "a width must be 8, 16, 32 or 64"),
         ("(fneg a@8) -> a", "types disagree"),
+        ("(ineg a) -> a if (iadd a 1)", "condition is not a boolean"),
+        ("(ineg a) -> a if (ilt b 1)", "condition is not a boolean, or uses a name"),
+        ("(ineg a) -> a if", "ends too early"),
+        ("(atan a b c) -> a", "takes 1 or 2 operands"),
     ],
 )
 def test_a_bad_rule_is_refused_with_its_cause(text, cause):
