@@ -7,10 +7,6 @@ from glslc.ir.ops import Op
 from glslc.ir.tree.traits import Trait
 from glslc.ir.types import Base, Type
 
-NONUNIFORM = "GL_EXT_nonuniform_qualifier"
-ATTRIBUTES = "GL_EXT_control_flow_attributes"
-DEMOTE = "GL_EXT_demote_to_helper_invocation"
-
 
 class Signature(Protocol):
     """One overload of a built-in function."""

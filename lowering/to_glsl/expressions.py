@@ -8,13 +8,8 @@ from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.memory import ADDRESS
 from glslc.ir.ssa.nodes import Value
 from glslc.ir.types import BOOL, Array, Base, Numeric, Opaque, Reference, Type, numeric, reference
-from glslc.lowering.to_glsl import syntax
-from glslc.lowering.to_glsl.dialect import NONUNIFORM
-from glslc.lowering.to_glsl.interface import Declarations
-from glslc.lowering.to_glsl.literals import literal, literals
-from glslc.lowering.to_glsl.operations import CONVERSIONS, base_of, is_splat, symbol
-from glslc.lowering.to_glsl.paths import Leaf
-from glslc.lowering.to_glsl.plan import (
+from glslc.lowering.for_gpu.paths import Leaf
+from glslc.lowering.for_gpu.plan import (
     Form,
     Local,
     LocalSlot,
@@ -25,6 +20,11 @@ from glslc.lowering.to_glsl.plan import (
     ScalarSource,
     runs,
 )
+from glslc.lowering.for_gpu.prepare import NONUNIFORM
+from glslc.lowering.to_glsl import syntax
+from glslc.lowering.to_glsl.interface import Declarations
+from glslc.lowering.to_glsl.literals import literal, literals
+from glslc.lowering.to_glsl.operations import CONVERSIONS, base_of, is_splat, symbol
 from glslc.lowering.to_glsl.syntax import Text
 
 _OPPOSITES = {"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}

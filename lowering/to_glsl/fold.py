@@ -16,8 +16,7 @@ from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.memory import Memory
 from glslc.ir.ssa.nodes import Value
 from glslc.ir.types import Base
-from glslc.lowering.to_glsl.operations import symbol
-from glslc.lowering.to_glsl.plan import (
+from glslc.lowering.for_gpu.plan import (
     Branch,
     Copies,
     Form,
@@ -32,6 +31,7 @@ from glslc.lowering.to_glsl.plan import (
     runs,
     walk,
 )
+from glslc.lowering.to_glsl.operations import symbol
 
 # Past this many operations, an expression reads better as a statement of its own.
 LONGEST_NAMED, LONGEST, LONGEST_INDEX = 6, 24, 8

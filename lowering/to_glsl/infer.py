@@ -16,9 +16,8 @@ from glslc.ir.tree.nodes import Module
 from glslc.ir.tree.precision import surest_precision
 from glslc.ir.tree.traits import Trait
 from glslc.ir.types import BOOL, INT, Base, Numeric, Opaque, numeric
-from glslc.lowering.to_glsl.operations import Speller, base_of, sign_of, spell_for_matrix
-from glslc.lowering.to_glsl.paths import Leaf
-from glslc.lowering.to_glsl.plan import (
+from glslc.lowering.for_gpu.paths import Leaf
+from glslc.lowering.for_gpu.plan import (
     Branch,
     Copies,
     Form,
@@ -28,7 +27,8 @@ from glslc.lowering.to_glsl.plan import (
     Repeat,
     Scalars,
 )
-from glslc.lowering.to_glsl.regroup import interpolates, is_elementwise
+from glslc.lowering.for_gpu.regroup import interpolates, is_elementwise
+from glslc.lowering.to_glsl.operations import Speller, base_of, sign_of, spell_for_matrix
 
 
 def infer_types(plan: Plan, speller: Speller, module: Module) -> None:

@@ -25,8 +25,9 @@ from glslc.ir.types import (
     numeric,
     parts,
 )
+from glslc.lowering.for_gpu.prepare import DEMOTE
 from glslc.lowering.to_glsl import syntax
-from glslc.lowering.to_glsl.dialect import DEMOTE, Dialect
+from glslc.lowering.to_glsl.dialect import Dialect
 from glslc.lowering.to_glsl.literals import literals
 from glslc.lowering.to_glsl.names import Names
 

@@ -13,8 +13,8 @@ from glslc.ir.ops import BOOL, CALL, CONST, KINDS, VOID, Kind, Op
 from glslc.ir.ssa.nodes import Value
 from glslc.ir.tree.traits import Trait
 from glslc.ir.types import Base, Numeric, Type, numeric
+from glslc.lowering.for_gpu.plan import Pack, Scalars
 from glslc.lowering.to_glsl.dialect import Dialect, Signature
-from glslc.lowering.to_glsl.plan import Pack, Scalars
 
 T = TypeVar("T")
 

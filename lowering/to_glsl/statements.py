@@ -7,14 +7,8 @@ from typing import NamedTuple
 
 from glslc.ir import ops
 from glslc.ir.ops import STORE
-from glslc.ir.tree.nodes import Loop
 from glslc.ir.types import Numeric, numeric
-from glslc.lowering.to_glsl import syntax
-from glslc.lowering.to_glsl.dialect import ATTRIBUTES
-from glslc.lowering.to_glsl.expressions import declared_type, source_of
-from glslc.lowering.to_glsl.interface import INDENT, Declarations
-from glslc.lowering.to_glsl.operations import symbol
-from glslc.lowering.to_glsl.plan import (
+from glslc.lowering.for_gpu.plan import (
     Branch,
     Copies,
     Form,
@@ -28,7 +22,11 @@ from glslc.lowering.to_glsl.plan import (
     Repeat,
     Scalars,
 )
-from glslc.lowering.to_glsl.prepare import authors_nodes
+from glslc.lowering.for_gpu.prepare import loop_hints
+from glslc.lowering.to_glsl import syntax
+from glslc.lowering.to_glsl.expressions import declared_type, source_of
+from glslc.lowering.to_glsl.interface import INDENT, Declarations
+from glslc.lowering.to_glsl.operations import symbol
 from glslc.lowering.to_glsl.syntax import Text
 from glslc.lowering.to_glsl.wrappers import WrappingExpressions
 
@@ -55,8 +53,7 @@ class _Writer:
         self.interface = interface
         self.names = interface.names
         self.text = WrappingExpressions(plan, interface)
-        nodes = authors_nodes(interface.module) if ATTRIBUTES in interface.module.extensions else []
-        self.hints = {each.location: each.hint for each in nodes if isinstance(each, Loop)}
+        self.hints = loop_hints(interface.module)
         self.lines: list[str] = []
         self.depth = 0
         self.flag = ""  # In a flat chain, the bool that passes a `break` to the outer loop.

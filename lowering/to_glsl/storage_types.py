@@ -6,7 +6,7 @@ nowhere else. If optimisation has left a narrow variable or operation, the outpu
 
 from glslc.ir.ops import LOAD, STORE
 from glslc.ir.types import Base
-from glslc.lowering.to_glsl.plan import Pack, Plan
+from glslc.lowering.for_gpu.plan import Pack, Plan
 
 
 def computed_bases(plan: Plan) -> set[Base]:

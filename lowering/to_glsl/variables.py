@@ -18,9 +18,8 @@ from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.memory import Memory
 from glslc.ir.ssa.nodes import Value
 from glslc.ir.types import Numeric
-from glslc.lowering.to_glsl.dialect import Dialect
-from glslc.lowering.to_glsl.paths import Leaf
-from glslc.lowering.to_glsl.plan import (
+from glslc.lowering.for_gpu.paths import Leaf
+from glslc.lowering.for_gpu.plan import (
     Branch,
     Copies,
     Form,
@@ -33,6 +32,7 @@ from glslc.lowering.to_glsl.plan import (
     Repeat,
     blocks_of,
 )
+from glslc.lowering.to_glsl.dialect import Dialect
 
 
 class _Span(NamedTuple):

@@ -10,16 +10,14 @@ from collections.abc import Callable, Hashable
 from itertools import groupby
 
 from glslc.ir import ops
-from glslc.ir.accuracy import RANKS
-from glslc.ir.ops import BOOL, CALL, CONST, LOAD, PHI, RESULT, STORE, VOID
-from glslc.ir.qualifiers import Direction, Storage
+from glslc.ir.ops import BOOL, CALL, LOAD, RESULT, STORE, VOID
+from glslc.ir.qualifiers import Direction
 from glslc.ir.ssa import nodes as ssa
 from glslc.ir.ssa.nodes import Callee, Code, If, Loop, User, Value
 from glslc.ir.tree.traits import Trait
 from glslc.ir.types import Numeric, Opaque, Type
-from glslc.lowering.to_glsl.operations import ARITHMETIC, SIGNS, Speller, sign_of, works_on_matrices
-from glslc.lowering.to_glsl.paths import Component
-from glslc.lowering.to_glsl.plan import (
+from glslc.lowering.for_gpu.paths import Component
+from glslc.lowering.for_gpu.plan import (
     Branch,
     Copies,
     Leave,
@@ -29,22 +27,11 @@ from glslc.lowering.to_glsl.plan import (
     PlannedStatement,
     Repeat,
     Scalars,
-    runs,
 )
-from glslc.lowering.to_glsl.prepare import output_stores
+from glslc.lowering.for_gpu.prepare import output_stores
 
-LONG_NAME = 12
-
-
-def regroup(code: Code, speller: Speller, has_precision: bool) -> Plan:
-    """Make the plan of `code`. `has_precision` says whether precision qualifiers matter."""
-    grouper = _Grouper(speller, has_precision)
-    plan, outputs = grouper.plan, output_stores(code)
-    targets = [Pack(values=each, head=each[0]) for each in _by_leaf(outputs, plan.paths.accessed)]
-    apart = set(outputs)
-    nodes = [node for node in code.body if node not in apart]
-    plan.body = grouper.block(nodes, _copies(targets, 0))
-    return plan
+# Whether the output has one operation for this instruction on these operand vectors.
+Fits = Callable[[Value, list[Scalars]], object]
 
 
 def columns_of(values: Scalars) -> list[Scalars]:
@@ -80,12 +67,22 @@ def _by_leaf(values: Scalars, path: Callable[[Value], Component | None]) -> list
     return found
 
 
-class _Grouper:
-    def __init__(self, speller: Speller, has_precision: bool) -> None:
+class Grouper:
+    """Makes the plan of some code. A writer's subclass may group more, to suit its language."""
+
+    def __init__(self, fits: Fits) -> None:
         self.plan = Plan(PlannedBlock([]))
-        self.speller = speller
-        self.has_precision = has_precision
+        self.fits = fits
         self.leaving: dict[ssa.Break, Copies] = {}
+
+    def regroup(self, code: Code) -> Plan:
+        plan, outputs = self.plan, output_stores(code)
+        groups = _by_leaf(outputs, plan.paths.accessed)
+        targets = [Pack(values=each, head=each[0]) for each in groups]
+        apart = set(outputs)
+        nodes = [node for node in code.body if node not in apart]
+        plan.body = self.block(nodes, _copies(targets, 0))
+        return plan
 
     def block(self, nodes: ssa.Block, last: Copies) -> PlannedBlock:
         """Regroup a block. The copies in `last` are made if control reaches its end."""
@@ -104,26 +101,15 @@ class _Grouper:
             elif isinstance(node, If):
                 found.append(self.branch(node))
             elif isinstance(node, Loop):
-                found += self.loop(node)
+                repeat = self.loop(node)
+                found += [repeat.entry, repeat]
             elif node:
                 return PlannedBlock([*found, self.leaving[node], Leave()])
         return PlannedBlock([*found, last])
 
     def is_named(self, value: Value) -> bool:
-        """Whether it is a load that needs no statement, since its name can stand at each use.
-
-        The author's copy is kept if it is more precise, or saves repeating a long name.
-        """
-        if value.op is not LOAD or value.operands or not value.is_movable:
-            return False
-        leaf, copy = self.plan.paths.accessed(value).leaf, self.plan.paths.origin(value)
-        if not copy or isinstance(leaf.type, Opaque) or any(map(interpolates, value.users)):
-            return True
-        if self.has_precision and RANKS[copy.leaf.precision] > (RANKS[leaf.precision] or 2):
-            return False
-        variable, name = copy.leaf.variable, leaf.spell(leaf.variable.name, iter(()))
-        is_plain = variable.storage is Storage.TEMPORARY and not copy.leaf.selectors
-        return not (is_plain and len(name) > max(LONG_NAME, 2 * len(variable.name)))
+        """Whether it is a load that needs no statement, since it can be repeated at each use."""
+        return value.op is LOAD and not value.operands and value.is_movable
 
     def add(self, values: Scalars, path: Component | None, arguments: list[Scalars]) -> Pack:
         """Add a pack to the plan. One that fills a whole matrix gets the matrix's type."""
@@ -139,26 +125,19 @@ class _Grouper:
         if head.op in (LOAD, STORE):
             groups = _by_leaf(run, paths.accessed)
             return [self.add(each, paths.accessed(each[0]), columns_of(each)) for each in groups]
-        if len(run) == 1 and len(tests := _equalities(head)) > 1:
-            return [self.plan.add(Pack(columns_of(tests), values=run, head=head, function="=="))]
-        if len(run) >= 4 and works_on_matrices(head, columns := columns_of(run)):
-            for column in columns:
-                _, type, components, _ = runs(column, self.plan.source)[0]
-                if type.is_matrix and components == list(range(type.size)) == list(range(len(run))):
-                    return [self.plan.add(Pack(columns, values=run, head=head, type=type))]
         named = _by_leaf(run, paths.origin)
         vectors = [each for group in named for each in _by_leaf(group, lambda value: None)]
         groups = [each for vector in vectors for each in self.as_spelled(vector)]
         return [self.add(each, None, columns_of(each)) for each in groups]
 
     def as_spelled(self, values: Scalars) -> list[Scalars]:
-        """Keep the values as one vector if GLSL has that operation, or else split them up."""
+        """Keep the values as one vector if the output has that operation, or else split them up."""
         if len(values) == 1:
             return [values]
         columns = columns_of(values)
         holders = {self.plan.source(value).holder for value in columns[0]}
         is_false = values[0].op is ops.INOT and len(holders) > 1
-        if is_false or not self.speller.try_to_spell(values[0], columns):
+        if is_false or not self.fits(values[0], columns):
             return [[value] for value in values]
         return [values]
 
@@ -198,34 +177,14 @@ class _Grouper:
         arms = [self.block(arm, _copies(phis, side)) for side, arm in enumerate(node.arms)]
         return Branch([[node.condition]], arms=arms, phis=phis)
 
-    def loop(self, node: Loop) -> list[PlannedStatement]:
-        counter = None
-        if test := _test_of(node):
-            _carry_exits(node, test)
-            counter = self.counter(node, test)
-        phis = self.phis([phi for phi in node.phis if phi is not counter])
+    def loop(self, node: Loop, apart: Value | None = None) -> Repeat:
+        """Regroup a loop. The phi `apart` is left out, for the caller to deal with."""
+        phis = self.phis([phi for phi in node.phis if phi is not apart])
         exits = self.phis(node.exits)
         self.leaving |= {each: _copies(exits, n) for n, each in enumerate(node.breaks)}
         repeat = Repeat(body=self.block(node.body, _copies(phis, 1)), entry=_copies(phis, 0))
         repeat.exits, repeat.location = exits, node.location
-        if counter:
-            repeat.arguments, repeat.step = [counter.operands[:1]], counter.operands[1]
-            repeat.counter = self.plan.add(Pack(values=[counter], head=counter))
-        return [repeat.entry, repeat]
-
-    def counter(self, loop: Loop, test: If) -> Value | None:
-        """A phi that the test looks at, and that moves by a constant, a uniform or an input."""
-        operands = test.condition.operands
-        for phi in [*operands, *[inner for each in operands for inner in each.operands]]:
-            step = phi.operands[1] if phi.op is PHI and phi in loop.phis else phi
-            if step.type is BOOL or step.op.name not in ARITHMETIC or len(step.operands) < 2:
-                continue
-            start, stride = step.operands
-            path = self.plan.paths.origin(phi)
-            has_sign = SIGNS.get(step.op.name) in (None, path and sign_of(path.leaf.type.base))
-            if start is phi and has_sign and (stride.op is CONST or self.is_named(stride)):
-                return phi
-        return None
+        return repeat
 
 
 def is_elementwise(value: Value) -> bool:
@@ -249,19 +208,6 @@ def are_alike(first: Value, value: Value) -> bool:
     return same and is_elementwise(value)
 
 
-def _equalities(value: Value) -> Scalars:
-    """The comparisons of components that one `==` between vectors was lowered to."""
-    tests: Scalars = []
-    rest = value
-    while rest.op is ops.IAND and rest.location == value.location and len(tests) < 3:
-        tests.append(rest.operands[1])
-        rest = rest.operands[0]
-    tests.append(rest)
-    if any(test.op not in (ops.FEQ, ops.IEQ) or test.location != value.location for test in tests):
-        return []
-    return tests[::-1] if len({test.operands[0].type for test in tests}) == 1 else []
-
-
 def interpolates(user: User) -> bool:
     """Whether it calls an `interpolateAt` function, which must name the input itself."""
     callee = user.payload if isinstance(user, Value) else None
@@ -277,23 +223,3 @@ def _results(call: Value) -> Scalars:
 def _take(values: Scalars, type: Type) -> Scalars:
     taken, values[: type.size] = values[: type.size], []
     return taken
-
-
-def _test_of(loop: Loop) -> If | None:
-    """The `if` that may leave the loop before anything else has been decided."""
-    test = next((n for n in loop.body if not isinstance(n, Value) or n.has_effect), None)
-    if isinstance(test, If) and test.then + test.otherwise == loop.breaks[:1] != []:
-        return test
-    return None
-
-
-def _carry_exits(loop: Loop, test: If) -> None:
-    """Give each result its variable before the loop, so that a failed test assigns nothing."""
-    inside = {*loop.phis, *loop.body[: loop.body.index(test)]}
-    for exit in loop.exits:
-        if exit.operands[0] not in inside:
-            phi = Value(PHI, exit.type, (), None, loop.location)
-            phi.set_operands([exit.operands[0], phi])
-            phi.origin = exit.origin
-            exit.set_operands([phi, *exit.operands[1:]])
-            loop.phis.append(phi)

@@ -9,20 +9,19 @@ from itertools import groupby
 
 from glslc.ir.ops import CONST
 from glslc.ir.ssa.nodes import Value
-from glslc.lowering.to_glsl.operations import Speller
-from glslc.lowering.to_glsl.plan import Plan, PlannedBlock, Scalars, blocks_of, walk
-from glslc.lowering.to_glsl.regroup import are_alike, columns_of
+from glslc.lowering.for_gpu.plan import Plan, PlannedBlock, Scalars, blocks_of, walk
+from glslc.lowering.for_gpu.regroup import Fits, are_alike, columns_of
 
 
-def join_scalars(plan: Plan, speller: Speller) -> None:
+def join_scalars(plan: Plan, fits: Fits) -> None:
     for block in [plan.body, *[inner for each in walk(plan.body) for inner in blocks_of(each)]]:
-        _Joiner(plan, speller, block).run()
+        _Joiner(plan, fits, block).run()
 
 
 class _Joiner:
-    def __init__(self, plan: Plan, speller: Speller, block: PlannedBlock) -> None:
+    def __init__(self, plan: Plan, fits: Fits, block: PlannedBlock) -> None:
         self.plan = plan
-        self.speller = speller
+        self.fits = fits
         self.block = block
         self.order = {statement: n for n, statement in enumerate(block.statements)}
 
@@ -47,7 +46,7 @@ class _Joiner:
         if len(holders) < len(values) or not all(self.is_loose(v, values[0]) for v in values):
             return False
         columns, found[tuple(values)] = columns_of(values), None
-        if not self.speller.try_to_spell(values[0], columns):
+        if not self.fits(values[0], columns):
             return False
         return False not in [self.line_up(column, found) for column in columns]
 

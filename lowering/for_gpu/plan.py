@@ -16,7 +16,7 @@ from glslc.ir.source import NOWHERE, Location
 from glslc.ir.ssa.nodes import Value
 from glslc.ir.tree.traits import Trait
 from glslc.ir.types import FLOAT, Base, Numeric, Type
-from glslc.lowering.to_glsl.paths import Leaf, Paths
+from glslc.lowering.for_gpu.paths import Leaf, Paths
 
 Scalars: TypeAlias = list[Value]
 

@@ -1,0 +1,161 @@
+"""Remove from SSA what must not be written, and replace the ops that the output lacks."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+
+from glslc.ir.ops import CALL, RESULT, STORE
+from glslc.ir.qualifiers import Qualifiers, Storage
+from glslc.ir.source import Location
+from glslc.ir.ssa.builder import Builder
+from glslc.ir.ssa.context import Context
+from glslc.ir.ssa.nodes import Code, Node, Value, delete
+from glslc.ir.ssa.passes.dead_code import remove_dead_code
+from glslc.ir.ssa.rewrite import rewrite
+from glslc.ir.ssa.rules.language import parse
+from glslc.ir.ssa.rules.matcher import Rules
+from glslc.ir.tree import nodes as tree
+from glslc.ir.tree.nodes import Constant, Field, Index, Module, Name, Swizzle, Variable
+from glslc.ir.tree.walk import places_written, walk
+from glslc.ir.types import Array, Member, Opaque, Struct, Type
+from glslc.lowering.for_gpu.paths import Leaf, Paths
+
+NONUNIFORM = "GL_EXT_nonuniform_qualifier"
+ATTRIBUTES = "GL_EXT_control_flow_attributes"
+DEMOTE = "GL_EXT_demote_to_helper_invocation"
+
+_PORTS = (Storage.INPUT, Storage.OUTPUT)
+# The storage of a variable, and of the memory that its copying stores to.
+_COPYING = ((Storage.INPUT, Storage.TEMPORARY), (Storage.OUTPUT, Storage.OUTPUT))
+
+_WrittenParts = set[tuple[Variable, str | int | None]]
+
+
+def prepare(module: Module, code: Code, rules: Iterable[str]) -> None:
+    """Make `code` writable. This applies `rules`, and folds any index that is out of range."""
+    context = Context(disabled=frozenset({"value-numbering"}))
+    context.rules = Rules(map(parse, rules))
+    rewrite(code, context, _without_missing_resources)
+    _drop_unwritten_outputs(module, code)
+    remove_dead_code(code, context)
+    own = {(each.storage, each.interface_name): each for each in module.variables}
+    for memory in code.memories():
+        if memory.storage is Storage.UNIFORM:  # Linking may have named the other stage's.
+            memory.variable = own.get((memory.storage, memory.name), memory.variable)
+    _drop_copies(code)
+
+
+def authors_nodes(module: Module) -> list[tree.Node]:
+    """Every statement and expression of the source, parents first."""
+    bodies = [statement for function in module.functions for statement in function.body or ()]
+    return list(walk([*module.initialisers, *bodies]))
+
+
+def loop_hints(module: Module) -> dict[Location, tree.Hint | None]:
+    """What the author's `[[unroll]]` and its like say of the loop at each place."""
+    nodes = authors_nodes(module) if ATTRIBUTES in module.extensions else []
+    return {each.location: each.hint for each in nodes if isinstance(each, tree.Loop)}
+
+
+def output_stores(code: Code) -> list[Value]:
+    """The stores to the shader's outputs, which lowering puts at the end."""
+    stores = [node for node in code.body if isinstance(node, Value) and node.op is STORE]
+    return [store for store in stores if store.access.memory.storage is Storage.OUTPUT]
+
+
+def _without_missing_resources(builder: Builder, value: Value) -> Value | None:
+    """Unrolling can take an index past the end of an array of samplers. That gives zeros."""
+    call = value.operands[0] if value.op is RESULT else value
+    if call.op is CALL and call.operands and call.operands[0].bits is not None:
+        is_missing = isinstance(call.callee.function.parameters[0].type, Opaque)
+        if is_missing and (value.op is RESULT or len(call.callee.results) < 2):
+            return builder.code.constant(value.type, 0)
+        if is_missing:
+            call.payload = call.callee._replace(effect=False)  # So that it goes with its results.
+    return None
+
+
+def _drop_copies(code: Code) -> None:
+    """Lowering indexes a private copy of an input or output. A GPU can index the thing itself.
+
+    The copy stays if linking has made it differ.
+    """
+    stores: dict[Variable | None, list[Value]] = defaultdict(list)
+    for value in code.instructions():
+        memory = value.access.memory if value.op is STORE else None
+        variable = memory.variable if memory else None
+        if memory and variable and (variable.storage, memory.storage) in _COPYING:
+            stores[variable].append(value)
+    dropped: set[Node] = set()
+    for memory in code.memories():
+        variable = memory.variable
+        if variable and memory.storage is Storage.TEMPORARY and variable.storage in _PORTS:
+            if stores[variable] and all(map(_is_plain_copy, stores[variable])):
+                dropped.update(stores[variable])
+            else:
+                type = _as_struct(variable.type)
+                memory.variable = replace(variable, type=type, storage=Storage.TEMPORARY)
+    _drop(code, dropped)
+
+
+def _as_struct(type: Type) -> Type:
+    """The type with its block turned into a struct, so that a local variable can have it."""
+    if isinstance(type, Array):
+        return Array(_as_struct(type.element), type.length)
+    if not (isinstance(type, Struct) and type.is_block):
+        return type
+    members = [
+        Member(m.name, m.type, Qualifiers(precision=m.qualifiers.precision)) for m in type.members
+    ]
+    return Struct(type.name, tuple(members))
+
+
+def _is_plain_copy(store: Value) -> bool:
+    if not (load := store.operands[0]).memory or load.access.subscripts:
+        return False
+    source, target = load.access, store.access
+    return source.memory.variable is target.memory.variable and source.offset == target.offset
+
+
+def _drop(code: Code, nodes: Collection[Node]) -> None:
+    """Take instructions out of the outermost block."""
+    code.body[:] = [node for node in code.body if node not in nodes]
+    delete(code, list(nodes))
+
+
+def _drop_unwritten_outputs(module: Module, code: Code) -> None:
+    """Drop the zeros that lowering stores: on a GPU, writing `gl_ClipDistance` has an effect."""
+    paths, written = Paths(), _written(module)
+    stores: dict[Leaf, list[Value]] = {}
+    for store in output_stores(code):
+        stores.setdefault(paths.accessed(store).leaf, []).append(store)
+    dropped = {
+        store: None
+        for (variable, selectors, *_), group in stores.items()
+        if written.isdisjoint((variable, each) for each in (None, *selectors[:1]))
+        and all(store.operands[0].bits == 0 for store in group)
+        for store in group
+    }
+    _drop(code, dropped)
+
+
+def _written(module: Module) -> _WrittenParts:
+    """Each variable that the source writes, with the member or element, or None for any."""
+    found: _WrittenParts = set()
+    for node in authors_nodes(module):
+        for place in places_written(node):
+            part: str | int | None = None
+            while isinstance(place, Index | Field | Swizzle):
+                match place:
+                    case Index(base=base, index=Constant(bits=bits)) if isinstance(
+                        base.type, Array
+                    ):
+                        part = bits[0]
+                    case Field(base=base, member=member) if isinstance(base.type, Struct):
+                        part = base.type.members[member].name
+                    case _:
+                        part = None
+                place = place.base
+            if isinstance(place, Name):
+                found.add((place.variable, part))
+    return found
