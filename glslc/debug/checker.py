@@ -15,9 +15,8 @@ from glslc.debug.races import Race, Races, Touch
 from glslc.debug.uninitialised import NONE, Blank, Blanks
 from glslc.debug.watcher import Watcher, bits_of
 from glslc.ir import ops
-from glslc.ir.builtin_variables import builtin
 from glslc.ir.interpreter import Interpreter
-from glslc.ir.layout import WORD, lay_out
+from glslc.ir.layout import WORD
 from glslc.ir.ops import CALL, LOAD, STORE, Lanes, to_words
 from glslc.ir.ops.arithmetic import as_signed
 from glslc.ir.ops.mediump import ROUNDINGS
@@ -125,10 +124,8 @@ class Checker(Watcher):
             case probes.Dereference():
                 self._dereference(probe, note, operands, live)
             case probes.Output(variable):
-                required = not variable.builtin or builtin(variable.name).must_be_written
-                for index, offset in enumerate(lay_out(variable.type).offsets()):
-                    if required and self.consumed(variable, offset // WORD):
-                        self.blanks.output(probe, variable, index, live)
+                for index in note.required(self.consumed):
+                    self.blanks.output(probe, variable, index, live)
             case _:
                 if isinstance(note, Report) and note.asserts:
                     self._use(probe.operands[:1], probe, live)
@@ -287,7 +284,7 @@ class Checker(Watcher):
 
     def _share(self, value: Value, operands: list[Lanes], live: Lanes) -> None:
         memory, races = value.access.memory, self.races
-        touch = {LOAD: Touch.READ, STORE: Touch.WRITE}.get(value.op, Touch.ATOMIC)
+        touch = Touch.of(value.op)
         contents = self.cells.contents(memory)
         for part, (lanes, cells) in enumerate(self.cells.touched(value.access, operands, live)):
             others = [other for other in Touch if other is not touch]

@@ -52,6 +52,8 @@ class Shader(Protocol):
 class Coverage(Observer):
     """While it is active, every run of any shader adds to `files`, which has absolute paths."""
 
+    _counts = True
+
     def __init__(self) -> None:
         self.files: dict[str, FileCoverage] = {}
 

@@ -1,20 +1,47 @@
 """Where operators and built-in functions are undefined (GLSL 4.60, section 5.9 and chapter 8).
 
-`Domain.outside` takes the arguments' scalars, and is true where the result is undefined. In
+`Domain.outside` takes the arguments' scalars, and is true where the result is undefined. They are
+arrays in the interpreter and `Term`s in the screen, so both follow one definition. In
 a `reason`, the fields stand for limits of the first argument's type.
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
-
-import numpy as np
+from functools import partialmethod, reduce
+from operator import and_
+from typing import Any, NamedTuple
 
 from glslc.debug.findings import Fault
 from glslc.ir.ops import Lanes
+from glslc.ir.ssa.builder import Builder
+from glslc.ir.ssa.nodes import Value
+
+
+class Term:
+    """An SSA value with those of an array's operators that domains use. They emit instructions."""
+
+    def __init__(self, builder: Builder, value: Value, is_signed: bool = False) -> None:
+        self.builder, self.value, self.is_signed = builder, value, is_signed
+        self.itemsize = value.type.width // 8
+
+    def _apply(self, floating: str, signed: str, unsigned: str, *others: "Term | int") -> "Term":
+        type, constant = self.value.type, self.builder.constant
+        name = floating if type.is_float else signed if self.is_signed else unsigned
+        rest = [x.value if isinstance(x, Term) else constant(x, type) for x in others]
+        return Term(self.builder, self.builder.emit(name, self.value, *rest), self.is_signed)
+
+    __lt__ = partialmethod(_apply, "flt", "ilt", "ult")
+    __le__ = partialmethod(_apply, "fle", "ile", "ule")
+    __gt__ = partialmethod(_apply, "fgt", "igt", "ugt")
+    __ge__ = partialmethod(_apply, "fge", "ige", "uge")
+    __eq__ = partialmethod(_apply, "feq", "ieq", "ieq")  # type: ignore[assignment]
+    __add__ = partialmethod(_apply, "fadd", "iadd", "iadd")
+    __abs__ = partialmethod(_apply, "fabs", "iabs", "mov")
+    __and__ = partialmethod(_apply, "", "iand", "iand")
+    __or__ = partialmethod(_apply, "", "ior", "ior")
 
 
 class Domain(NamedTuple):
-    outside: Callable[..., Lanes]
+    outside: Callable[..., Any]
     reason: str
     fault: Fault = Fault.DOMAIN
 
@@ -33,7 +60,8 @@ def _width(value: Lanes) -> int:
 
 def _bad_field(*arguments: Lanes) -> Lanes:
     offset, bits = arguments[-2:]
-    return (offset < 0) | (bits < 0) | (offset.astype(np.int64) + bits > _width(arguments[0]))
+    width = _width(arguments[0])  # Each is tested alone too, because their sum may wrap.
+    return (offset < 0) | (bits < 0) | (offset > width) | (bits > width) | (offset + bits > width)
 
 
 # How each checked op is written in GLSL. The float ops are here because they can make a NaN.
@@ -59,7 +87,8 @@ _ROWS = {
     ),
     "asin acos": Domain(lambda x: abs(x) > 1, f"{_OUTSIDE} -1 <= x <= 1"),
     "atan": Domain(
-        lambda y, x=1: (y == 0) & (x == 0), f"{_OUTSIDE} any y and x that are not both 0"
+        lambda y, x=None: x is not None and (y == 0) & (x == 0),
+        f"{_OUTSIDE} any y and x that are not both 0",
     ),
     "acosh": Domain(lambda x: x < 1, f"{_OUTSIDE} x >= 1"),
     "atanh": Domain(lambda x: abs(x) >= 1, f"{_OUTSIDE} -1 < x < 1"),
@@ -67,7 +96,7 @@ _ROWS = {
     "clamp": Domain(lambda x, low, high: low > high, f"{_OUTSIDE} minVal <= maxVal"),
     "smoothstep": Domain(lambda low, high, x: low >= high, f"{_OUTSIDE} edge0 < edge1"),
     "normalize": Domain(
-        lambda *v: ~np.any(np.broadcast_arrays(*v), axis=0), f"{_OUTSIDE} any vector but zero"
+        lambda *v: reduce(and_, [x == 0 for x in v]), f"{_OUTSIDE} any vector but zero"
     ),
     "ldexp": Domain(
         lambda x, exponent: exponent > _EXPONENTS[_width(x)], f"{_OUTSIDE} exp <= {{exponent}}"

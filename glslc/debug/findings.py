@@ -36,11 +36,16 @@ class CheckFinding(NamedTuple):
 
 
 class CheckError(Error):
-    """A shader did something undefined, or an assertion failed. `findings` are in running order."""
+    """A shader did something undefined, or an assertion failed. `findings` are in running order.
 
-    def __init__(self, findings: Iterable[CheckFinding]) -> None:
+    If `timed_out` is true the run did not finish, so there may be more faults than these.
+    """
+
+    def __init__(self, findings: Iterable[CheckFinding], timed_out: bool = False) -> None:
         self.findings = list(findings)
+        self.timed_out = timed_out
         super().__init__(self.findings)
 
     def __str__(self) -> str:
-        return "\n".join(map(str, self.findings))
+        cut_short = ["note: the shader then timed out, so this list may be incomplete"]
+        return "\n".join([*map(str, self.findings), *cut_short * self.timed_out])

@@ -3,15 +3,19 @@
 A probe's note is one of these classes or a site, and its operands are the values concerned.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from glslc.debug.sites import BranchSite
+from glslc.ir.builtin_variables import builtin
+from glslc.ir.layout import WORD, lay_out
 from glslc.ir.ops import ANY, VOID, Op
 from glslc.ir.tree.nodes import Variable
 from glslc.ir.types import Base, Type
 
 PROBE = Op("probe", None, VOID, effect=True)
 BLANK = Op("blank", (), ANY)  # An uninitialised scalar. It reads as zero; its note is the variable.
+Consumed = Callable[[Variable, int], bool]  # Whether anything reads this word of an output.
 
 
 class Calling(NamedTuple):
@@ -45,6 +49,14 @@ class Output(NamedTuple):
     """The scalars of an output, as the shader ends."""
 
     variable: Variable
+
+    def required(self, consumed: Consumed) -> list[int]:
+        """The positions of the scalars that the shader must write."""
+        variable = self.variable
+        if variable.builtin and not builtin(variable.name).must_be_written:
+            return []
+        offsets = enumerate(lay_out(variable.type).offsets())
+        return [index for index, offset in offsets if consumed(variable, offset // WORD)]
 
 
 class Bounds(NamedTuple):

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glslc.ir.ops import Lanes
+from glslc.ir.ops import LOAD, STORE, Lanes, Op
 from glslc.ir.source import Location
 from glslc.ir.ssa.memory import Memory
 
@@ -20,6 +20,10 @@ class Touch(StrEnum):
     READ = "read"
     WRITE = "written"
     ATOMIC = "changed atomically"
+
+    @classmethod
+    def of(cls, op: Op) -> "Touch":
+        return {LOAD: cls.READ, STORE: cls.WRITE}.get(op, cls.ATOMIC)
 
 
 class Race(NamedTuple):

@@ -1,33 +1,38 @@
 """Stands in for a shader's executable while something checks, prints or observes."""
 
 import sys
-from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property, lru_cache
+from math import prod
 
 from glslc.compiler.compilation import Compilation, Stages
 from glslc.compiler.pipeline import LIBRARY
 from glslc.debug.checker import Checker
 from glslc.debug.findings import CheckError
+from glslc.debug.inquiry import Inquiry, buffers_fit
 from glslc.debug.instrument import instrument
 from glslc.debug.observers import OBSERVERS
+from glslc.debug.probes import Consumed
 from glslc.debug.recording import Recording
+from glslc.debug.screen import Wanted, can_check
+from glslc.debug.screened import Screened
 from glslc.debug.sites import Sites
 from glslc.debug.watcher import Watcher
 from glslc.ir.errors import Timeout
 from glslc.ir.qualifiers import Storage
 from glslc.ir.recursion import deep_recursion
 from glslc.ir.ssa.launch import Launch, Triple
+from glslc.ir.ssa.nodes import Code
 from glslc.ir.ssa.passes.bind_launch import bind_launch
 from glslc.ir.ssa.rewrite import PLAIN, copy
-from glslc.ir.tree.nodes import Module, Variable
+from glslc.ir.tree.nodes import Module
 from glslc.ir.varyings import Varying
 from glslc.runtime.binding.bound import Bound
-from glslc.runtime.executable import Executable, Settings
+from glslc.runtime.executable import MAX_KERNELS, Executable, Settings, jit
 from glslc.runtime.runnable import Runnable
 
 CONTEXT = replace(PLAIN, library=LIBRARY)
-Consumed = Callable[[Variable, int], bool]  # Whether anything reads this word of an output.
+FEW = 4096  # So many invocations are interpreted in less time than a screen takes to compile.
 
 
 class Watched(Executable):
@@ -39,32 +44,51 @@ class Watched(Executable):
             super().__init__(instrument(module, self.sites, CONTEXT), ordinary.pipeline)
         self.required, self.written = ordinary.required, ordinary.written
         self.discards = ordinary.discards
-        self.consumed = consumed
+        self.ordinary, self.consumed = ordinary, consumed
+        self.can_check = cache(lambda: can_check(self.code))
+        self.screened = cache(lambda wanted: Screened(self.code, ordinary, wanted, consumed))
+        self.bound_code = lru_cache(MAX_KERNELS)(self._bind)
+
+    def _bind(self, launch: Launch) -> Code:
+        bind_launch(code := copy(self.code), replace(CONTEXT, launch=launch))
+        return code
 
     def launch(self, launch: Launch, extent: Triple, bound: Bound, settings: Settings) -> None:
-        observers, made = OBSERVERS[:], list[Watcher]()
+        observers, made = OBSERVERS[:], list[Inquiry]()
+        followed = [each._follows for each in observers if each._follows]
+        wanted = Wanted(bool(settings.check), any(each._counts for each in observers))
 
-        def engine(_: Executable, launch: Launch) -> Watcher:
+        def engine(_: Executable, launch: Launch) -> Inquiry:
             launch = launch._replace(lanes=self.pipeline.options.subgroup_size)
-            bind_launch(code := copy(self.code), replace(CONTEXT, launch=launch))
-            followed = [each._follows for each in observers if each._follows]
-            kind = Checker if settings.check else Watcher
-            made.append(kind(code, launch, self.sites, settings.naming, followed, self.consumed))
+            kind, code = Checker if settings.check else Watcher, self.bound_code(launch)
+            watcher = kind(code, launch, self.sites, settings.naming, followed, self.consumed)
+            screened = self.screened(wanted) if self._screens(extent, bound, settings) else None
+            made.append(Inquiry(watcher, screened, bound, settings))
             return made[0]
 
+        timed_out = False
         try:
             super().launch(launch, extent, bound, settings._replace(engine=engine))
         except Timeout:
-            if not made[0].findings:  # One may well be why the shader never ended.
+            timed_out = True
+            if not made[0].watcher.findings:  # One may well be why the shader never ended.
                 raise
         finally:
-            self.kernels.clear()  # A watcher serves one launch.
-            for watcher in made:
+            self.kernels.clear()  # An inquiry serves one launch.
+            for watcher in [inquiry.watcher for inquiry in made]:
                 sys.stdout.writelines(watcher.printed())
                 for observer in observers:
                     observer._collect(Recording(watcher.sites, watcher.hits, watcher.events))
-        if made and made[0].findings:
-            raise CheckError(made[0].findings.values()) from None
+        if made and made[0].watcher.findings:
+            raise CheckError(made[0].watcher.findings.values(), timed_out) from None
+
+    def _screens(self, extent: Triple, bound: Bound, settings: Settings) -> bool:
+        """Whether to screen a launch on the JIT, rather than interpret all of it."""
+        if settings.engine is not jit or prod(extent) * prod(self.code.local_size) <= FEW:
+            return False
+        if bound.aliased or any(memory.is_referenced for memory in self.code.memories()):
+            return False
+        return not settings.check or (self.can_check() and buffers_fit(self.code, bound.units))
 
 
 class WatchedStage(Runnable):

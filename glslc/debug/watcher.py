@@ -48,9 +48,11 @@ class Watcher(Interpreter):
         self._calls: list[tuple[str, Location]] = []
         self._printed: list[tuple[Report, Lanes, Lanes]] = []
 
-    def run_items(self, units: Units, extent: Triple, deadline: float) -> None:
+    def run_items(
+        self, units: Units, extent: Triple, deadline: float, runs: Iterable[Lanes] | None = None
+    ) -> None:
         self.extent = extent
-        super().run_items(units, extent, deadline)
+        super().run_items(units, extent, deadline, runs)
 
     def start(self, units: Units, grid: Triple, invocations: Lanes) -> None:
         super().start(units, grid, invocations)

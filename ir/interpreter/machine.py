@@ -6,6 +6,7 @@ a barrier has nothing to do. Tools watch a run by overriding the public methods.
 """
 
 import time
+from collections.abc import Iterable
 from copy import copy
 from math import inf, prod
 
@@ -21,7 +22,7 @@ from glslc.ir.recursion import deep_recursion
 from glslc.ir.ssa.helpers import loops_skipped_by_helpers
 from glslc.ir.ssa.launch import Launch, Shape, Triple, Units, key_of, needs_quads
 from glslc.ir.ssa.library import Library
-from glslc.ir.ssa.nodes import Block, Break, Code, If, Loop, Value, values_in
+from glslc.ir.ssa.nodes import Block, Break, Code, If, Loop, Value, values_in, walk
 from glslc.ir.stage import Stage
 
 WORDS_IN_FLIGHT = 1 << 24  # Bounds the memory of one run of lanes.
@@ -36,6 +37,34 @@ class NotUniform(Error):
         self.value = value
         self.invocation = invocation
         self.bits = bits  # In the first active lane of its subgroup, and in that invocation.
+
+
+def may_wait(code: Code) -> bool:
+    """Whether a loop reads what another workgroup may write meanwhile, and so may wait for it."""
+
+    def polls(value: Value) -> bool:
+        if value.op is ops.CALL:  # An atomic on an image.
+            return value.has_effect and bool(value.users)
+        memory = value.memory
+        if not memory or memory.storage is not Storage.BUFFER or not value.users:
+            return False
+        return value.op.is_atomic or (value.op is ops.LOAD and not memory.readonly)
+
+    for loop in [node for node in walk(code.body) if type(node) is Loop]:
+        inside = set(walk(loop.body)) | set(values_in(loop.body)) | set(loop.phis)
+        work = [
+            node.condition
+            for node in inside
+            if type(node) is If and any(each in loop.breaks for each in walk([node]))
+        ]
+        while work:  # Follow the conditions of its exits back to what they are computed from.
+            if (value := work.pop()) in inside:
+                if polls(value):
+                    return True
+                inside.remove(value)
+                work += value.operands
+                work += [n.condition for n in inside if type(n) is If and value in n.phis]
+    return False
 
 
 class Interpreter:
@@ -55,15 +84,27 @@ class Interpreter:
         with deep_recursion():  # Each run keeps its state on a copy, so threads can share this.
             copy(self).run_items(units, extent, deadline)
 
-    def run_items(self, units: Units, extent: Triple, deadline: float) -> None:
-        grid, per_item = self.launch.grid(extent), self.batches * self.launch.lanes
+    def items_in_step(self) -> int:
+        """How many items run together."""
+        if self.launch.shape is Shape.GROUPS and may_wait(self.code):
+            return 1  # In lock step, the awaited workgroup could not get past the waiting one.
+        per_item = self.batches * self.launch.lanes
         copies = {Storage.TEMPORARY: per_item, Storage.SHARED: 1}
         words = sum([(m.size or 0) * copies.get(m.storage, 0) for m in self.code.memories()])
         words += (len(values_in(self.code.body)) + 1) * per_item
-        step = max(1, min(MAX_LANES // per_item, WORDS_IN_FLIGHT // words))
+        return max(1, min(MAX_LANES // per_item, WORDS_IN_FLIGHT // words))
+
+    def run_items(
+        self, units: Units, extent: Triple, deadline: float, runs: Iterable[Lanes] | None = None
+    ) -> None:
+        """Run every item, or only `runs`, each of which has the numbers of some items in order."""
+        grid, per_item = self.launch.grid(extent), self.batches * self.launch.lanes
+        if runs is None:
+            step, count = self.items_in_step(), prod(grid)
+            runs = (np.arange(first, min(first + step, count)) for first in range(0, count, step))
         self.deadline = deadline
-        for first in range(0, prod(grid), step):
-            invocations = np.arange(first * per_item, min(first + step, prod(grid)) * per_item)
+        for items in runs:
+            invocations = (items[:, None] * per_item + np.arange(per_item)).ravel()
             self.start(units, grid, invocations)
             with np.errstate(all="ignore"):
                 self.block(self.code.body, np.ones(len(invocations), bool))

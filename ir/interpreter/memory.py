@@ -27,7 +27,7 @@ class Memories:
             Storage.INPUT: rows,
             Storage.OUTPUT: np.arange(self.count),
             Storage.TEMPORARY: np.arange(self.count),
-            Storage.SHARED: items - items[0],
+            Storage.SHARED: np.cumsum(np.diff(items, prepend=items[0]) > 0),
         }
 
     def arrays(self, memory: Memory) -> list[Words]:

@@ -42,6 +42,22 @@ def atomic(
     return results.load()
 
 
+def add_unseen(
+    memories: Memories, op: Op, access: Access, operands: Sequence[Reg], mask: Reg | None
+) -> Reg:
+    """An addition whose result is unused. Lanes that share an address add their sum in one turn."""
+    out, (*indices, amount) = memories.out, operands
+    if any(index.width for index in indices):
+        return atomic(memories, op, access, operands, mask)
+    active = out.mask(mask)
+    amounts = out.select(active, out.splat(amount), zero(amount.element, 0))
+    total = out.call(amount.element, 0, f"vector.reduce.add.{amounts.mangled}", amounts)
+    first = out.shuffle(
+        out.splat(out.any(active)), [0] + [out.lanes] * (out.lanes - 1), zero("i1", out.lanes)
+    )
+    return atomic(memories, op, access, [*indices, total], first)
+
+
 def _update(out: Emitter, op: Op, pointer: Reg, value: Reg, *more: Reg) -> Reg:
     if op is ops.ATOMIC_COMP_SWAP:
         return _compare_and_swap(out, pointer, value, *more)

@@ -10,7 +10,7 @@ from glslc.ir.ssa.nodes import Code, Value
 from glslc.ir.stage import Stage
 from glslc.lowering.to_llvm import runs, subgroups
 from glslc.lowering.to_llvm.alu import operate
-from glslc.lowering.to_llvm.atomics import atomic
+from glslc.lowering.to_llvm.atomics import add_unseen, atomic
 from glslc.lowering.to_llvm.emitter import (
     EVERYWHERE,
     TYPES,
@@ -130,6 +130,8 @@ class Instructions:
                 memories.clear(access.memory)
             case ops.ARRAY_LENGTH:
                 return memories.length(access, operands, operands[-1])
+            case _ if value.op.combines is ops.IADD and not value.users:
+                return add_unseen(memories, value.op, access, operands, self.participants())
             case _:
                 return atomic(memories, value.op, access, operands, self.participants())
         return None

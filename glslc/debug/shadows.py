@@ -1,0 +1,122 @@
+"""The SSA with which a screened kernel follows uninitialised values and suspects races.
+
+A value that may be uninitialised has a *shadow*: a boolean that is true where it is. Private and
+shared memory has a shadow array of the same shape, whose words say which scalars have been set.
+"""
+
+from dataclasses import replace
+
+from glslc.debug.probes import BLANK
+from glslc.debug.races import Touch
+from glslc.debug.tallies import load, only_if, private_word, store
+from glslc.ir import ops
+from glslc.ir.layout import WORD
+from glslc.ir.ops import BOOL, VOID
+from glslc.ir.qualifiers import Storage
+from glslc.ir.ssa.builder import Builder
+from glslc.ir.ssa.memory import Access, Memory
+from glslc.ir.ssa.nodes import Code, Value
+
+OWN = (Storage.TEMPORARY, Storage.SHARED)
+_INVOCATION_BITS = 12  # A stamp has the number of barriers passed, and below it the invocation.
+_MANY = (1 << _INVOCATION_BITS) - 1  # Stands for several invocations.
+
+
+def may_be_blank(code: Code) -> set[Value]:
+    """The values that an uninitialised one can be copied to."""
+    work = [v for v in code.instructions() if v.op is BLANK or (v.op is ops.LOAD and is_own(v))]
+    found = set(work)
+    while work:
+        for user in work.pop().users:
+            if isinstance(user, Value) and user.op in (ops.PHI, ops.BCSEL) and user not in found:
+                found.add(user)
+                work.append(user)
+    return found
+
+
+def is_own(access: Value) -> bool:
+    """Whether this accesses private or shared memory, which starts without a value."""
+    return access.access.memory.storage in OWN and not access.access.memory.data
+
+
+class Shadows:
+    def __init__(self, builder: Builder) -> None:
+        self.builder = builder
+        self.values: dict[Value, Value] = {}
+        self._arrays: dict[tuple[Memory, str], Memory] = {}
+        self._epoch = private_word(builder, "epoch")
+        self._path = private_word(builder, "path")  # A hash of the barriers that were passed.
+        self._invocation = Access(Memory("gl_LocalInvocationIndex", Storage.INPUT, 1, True))
+
+    def of(self, value: Value) -> Value:
+        return self.values.get(value) or self.builder.constant(False)
+
+    def phis(self, phis: list[Value]) -> list[Value]:
+        """Shadows for these phis. They get their operands from `connect`."""
+        self.values.update({phi: self.builder.phi(BOOL, ()) for phi in phis})
+        return [self.values[phi] for phi in phis]
+
+    def _beside(self, value: Value, purpose: str) -> tuple[Access, list[Value]]:
+        """The word of a shadow array that matches an access, and its indices."""
+        access, memory = value.access, value.access.memory
+        shadow = replace(memory, name=f"{memory.name}.{purpose}", variable=None, readonly=False)
+        shadow = self._arrays.setdefault((memory, purpose), shadow)
+        indices = value.operands[: len(access.subscripts)]
+        return access._replace(memory=shadow, path=(), size=WORD), indices
+
+    def load(self, value: Value) -> Value:
+        """Whether the scalar that this reads is uninitialised. One out of range is not."""
+        emit, (access, indices) = self.builder.emit, self._beside(value, "set")
+        blank = emit("ieq", load(self.builder, access, indices), 0)
+        for index, subscript in zip(indices, access.subscripts, strict=True):
+            blank = emit("iand", blank, emit("ult", index, subscript.length))
+        return blank
+
+    def store(self, value: Value) -> None:
+        access, indices = self._beside(value, "set")
+        if value.op is ops.CLEAR:
+            self.builder.make(ops.CLEAR, VOID, (), access)
+        else:
+            is_set = self.builder.emit("bcsel", self.of(value.operands[-1]), 0, 1)
+            store(self.builder, access, is_set, indices)
+
+    def touch(self, value: Value) -> Value:
+        """Stamp a word of shared memory, and give whether the access may race with an earlier one.
+
+        The lanes of a batch store at once, so each reads its stamp back to see if others came too.
+        """
+        builder, emit = self.builder, self.builder.emit
+        touch = Touch.of(value.op)
+        epoch = emit("ishl", emit("iadd", load(builder, self._epoch), 1), _INVOCATION_BITS)
+        stamp, many = emit("ior", epoch, load(builder, self._invocation)), emit("ior", epoch, _MANY)
+
+        def by_another(kind: Touch) -> Value:
+            access, indices = self._beside(value, kind.name)
+            earlier = load(builder, access, indices)
+            return emit("iand", emit("uge", earlier, epoch), emit("ine", earlier, stamp))
+
+        clashes = emit("ior", *[by_another(kind) for kind in Touch if kind is not touch])
+        access, indices = self._beside(value, touch.name)
+        store(builder, access, emit("bcsel", by_another(touch), many, stamp), indices)
+        with only_if(builder, crowded := by_another(touch)):
+            store(builder, access, many, indices)
+        return emit("ior", clashes, crowded) if touch is Touch.WRITE else clashes
+
+    def barrier(self) -> None:
+        builder = self.builder
+        store(builder, self._epoch, builder.emit("iadd", load(builder, self._epoch), 1))
+
+    def step(self, number: int) -> None:
+        """Mix into the invocation's path a point that the whole workgroup must pass together."""
+        builder, emit = self.builder, self.builder.emit
+        mixed = emit("imul", emit("iadd", load(builder, self._path), number), 0x2545F491)
+        store(builder, self._path, emit("ixor", mixed, emit("ushr", mixed, 15)))
+
+    def strayed(self) -> Value:
+        """At the shader's end: whether the invocation's path differs from another's."""
+        builder, emit = self.builder, self.builder.emit
+        latest = Access(Memory("paths", Storage.SHARED, 1))
+        path, before = emit("ior", load(builder, self._path), 1), load(builder, latest)
+        store(builder, latest, path)
+        differed = emit("iand", emit("ine", before, 0), emit("ine", before, path))
+        return emit("ior", differed, emit("ine", load(builder, latest), path))

@@ -1,0 +1,128 @@
+"""Screening on the JIT gives what the interpreter alone gives."""
+
+import random
+
+import numpy as np
+import pytest
+
+import glslc
+from glslc.debug import watched
+from glslc.debug.coverage import Coverage
+from glslc.debug.watcher import Watcher
+from glslc.ir.interpreter import machine
+
+# Each goes wrong only where `n` is zero.
+FAULTS = [
+    "s += float(6 / n);",
+    "s += table[n - 1 < 0 ? 4 : 1];",
+    "s += sqrt(float(n) - 0.5);",
+    "s += min(1.0 / float(n) * 2.0 + 1.0, 1.0);",
+    "s += float(1 << (n == 0 ? 32 : 1));",
+    "float v; if (n != 0) v = 1.0; s += v;",
+    "vec2 v; v.x = 1.0; for (int j = 0; j < min(n, 2); j++) v.y = 2.0; s += length(v);",
+    "float a[3]; a[1] = 1.0; s += a[min(n, 1)];",
+    "s += normalize(vec2(n, 0)).x;",
+    "s += pow(float(n), 0.0);",
+    "if (n != 0) s += dFdx(gl_FragCoord.x);",
+    'assert(n != 0, "at %f", gl_FragCoord.x);',
+    'if (n == 0) debugPrintfEXT("%v2f", gl_FragCoord.xy);',
+    "if (n == 0) discard;",
+]
+PLACES = ["{ %s }", "if (p.y > 3) { %s }", "for (int i = 0; i <= p.x %% 3; i++) { %s }"]
+
+
+@pytest.fixture(autouse=True)
+def screen_small_launches(monkeypatch):
+    monkeypatch.setattr(watched, "FEW", 0)
+    monkeypatch.setattr(machine, "MAX_LANES", 512)
+
+
+def planted(seed):
+    rng, lines = random.Random(seed), []
+    for fault in rng.sample(FAULTS, 5):
+        lines.append(
+            f"n = (p.x * {rng.randrange(1, 50)} + p.y * 45 + 1) % {rng.randrange(9, 900)};"
+        )
+        lines.append(rng.choice(PLACES) % fault)
+    head = """#version 450
+        #extension GL_GLSLC_assert : enable
+        #extension GL_EXT_debug_printf : enable
+        out vec4 colour; const float table[4] = float[](1., 2., 3., 4.);
+        void main() { ivec2 p = ivec2(gl_FragCoord.xy); float s = 0.0; int n;"""
+    return glslc.compile("\n".join([head, *lines, "colour = vec4(s); }"]), "frag", file="<planted>")
+
+
+def findings(run, *arguments, **options):
+    try:
+        run(*arguments, check=True, **options)
+    except glslc.CheckError as error:
+        return error.findings
+    return []
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_planted_faults_are_reported_as_the_interpreter_reports_them(seed, capsys):
+    shader, seen = planted(seed), []
+    for options in {"engine": "interpreter"}, {"threads": 1}, {"threads": 3}:
+        with Coverage() as coverage, glslc.Trace(20, 21) as trace:
+            found = findings(shader.render, (45, 37), **options)
+        seen.append((found, coverage.files, str(trace), capsys.readouterr().out))
+    assert seen[0][0] and seen[0] == seen[1] == seen[2]
+
+
+def test_only_the_traced_tile_is_interpreted(monkeypatch):
+    lanes, start = [], Watcher.start
+    monkeypatch.setattr(Watcher, "start", lambda *a: (lanes.append(len(a[-1])), start(*a)))
+    shader = glslc.compile("#version 330\nout vec4 c; void main() { c = gl_FragCoord; }", "frag")
+    with glslc.Trace(150, 99) as trace:
+        image = shader.render((200, 100), check=True)
+    assert trace.steps[-1].values["c"][:2].tolist() == [150.5, 99.5]
+    assert np.array_equal(image, shader.render((200, 100)))
+    assert len(lanes) == 1 and lanes[0] <= 64
+
+
+@pytest.mark.parametrize(
+    ("middle", "faults"),
+    [
+        ("barrier();", []),
+        ("if (gl_WorkGroupID.x != 29u) barrier();", ["race"]),
+        ("barrier(); if (gl_WorkGroupID.x == 7u && i < 32u) barrier();", ["barrier"]),
+    ],
+)
+def test_a_fault_in_one_workgroup_is_found_and_buffers_are_updated_once(middle, faults):
+    shader = glslc.compile(
+        f"""#version 450
+        layout(local_size_x = 64) in; layout(binding = 0) buffer B {{ uint data[]; }};
+        shared uint tile[64];
+        void main() {{ uint i = gl_LocalInvocationIndex, g = gl_GlobalInvocationID.x;
+            tile[i] = i; {middle}
+            data[g] += min(tile[63u - i], 0u) + 1u; }}""",
+        "comp",
+    )
+    seen = []
+    for engine in "jit", "interpreter":
+        data = np.zeros(64 * 32, np.uint32)
+        seen.append(findings(shader.dispatch, (32, 1, 1), buffers={0: data}, engine=engine))
+        assert (data == 1).all()
+    assert [each.fault for each in seen[0]] == faults and seen[0] == seen[1]
+
+
+@pytest.mark.parametrize("options", [{"engine": "interpreter"}, {"check": True}])
+def test_a_workgroup_may_wait_for_an_earlier_one(options):
+    source = """#version 450
+        layout(local_size_x = 1) in; layout(binding = 0) coherent buffer B { uint next, done[]; };
+        void main() { uint g = atomicAdd(next, 1u), p = 0u;
+            if (g > 0u) do p = atomicAdd(done[g - 1u], 0u); while (p == 0u);
+            atomicExchange(done[g], p + 1u); }"""
+    data = np.zeros(5, np.uint32)
+    glslc.compile(source, "comp").dispatch((4, 1, 1), buffers={0: data}, timeout=20, **options)
+    assert data.tolist() == [4, 1, 2, 3, 4]
+
+
+def test_a_timeout_after_a_finding_is_mentioned():
+    source = (
+        "#version 330\nuniform int n; out vec4 c; void main() { c = vec4(1 / n); while (n == 0); }"
+    )
+    with pytest.raises(glslc.CheckError, match="timed out") as caught:
+        glslc.compile(source, "frag").render((2, 2), check=True, timeout=0.1)
+    assert caught.value.timed_out and caught.value.findings[0].fault == "division"
