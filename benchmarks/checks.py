@@ -14,9 +14,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-import glslc
 import numpy as np
-from compare import IMAGE, UNIFORMS
+from workloads import IMAGE, UNIFORMS
+
+import glslc
 from glslc.debug.coverage import Coverage
 
 GOALS = {"check": 5.0, "coverage": 2.0, "assert": 1.2}  # geometric means
@@ -40,7 +41,9 @@ def costs(path: Path, size: tuple[int, int]) -> dict[str, float]:
         for name, length in re.findall(r"(\w+)(?:\[(\d+)\])?", declarations)
         if name in given
     }
-    with_assert = re.sub(r"#version.*", r"\g<0>\n#extension GL_GLSLC_assert : enable", source, count=1)
+    with_assert = re.sub(
+        r"#version.*", r"\g<0>\n#extension GL_GLSLC_assert : enable", source, count=1
+    )
     with_assert = re.sub(r"void main\(\)\s*\{", r"\g<0> assert(gl_FragCoord.x > 0.0);", with_assert)
     shader, asserting = glslc.compile(source, "frag"), glslc.compile(with_assert, "frag")
 
@@ -65,7 +68,11 @@ def main() -> int:
     rows = []
     for path in args.shaders or sorted(Path(__file__).with_name("shaders").glob("*.frag")):
         rows.append(costs(path, (args.size, args.size)))
-        print(f"{path.name:18}", *(f"{kind} {cost:7.1f}x " for kind, cost in rows[-1].items()), flush=True)
+        print(
+            f"{path.name:18}",
+            *(f"{kind} {cost:7.1f}x " for kind, cost in rows[-1].items()),
+            flush=True,
+        )
     means = {kind: statistics.geometric_mean(row[kind] for row in rows) for kind in GOALS}
     print("geomean cost:", ", ".join(f"{kind} {cost:.1f}x" for kind, cost in means.items()))
     return int(args.enforce and any(means[kind] > goal for kind, goal in GOALS.items()))

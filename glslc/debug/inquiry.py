@@ -71,12 +71,12 @@ class Inquiry:
 
     def _followed(self, extent: Triple) -> Lanes:
         """The items that hold the invocations that are being traced."""
-        watcher, points = self.watcher, []
+        watcher, points = self.watcher, list[tuple[int, ...]]()
         for at in watcher.events:
             if watcher.launch.shape is Shape.ROWS:
                 names = watcher.naming.coordinates(np.arange(extent[0]))
                 matches = np.all([axis == n for axis, n in zip(names, at, strict=False)], axis=0)
-                points += [(row, 0, 0) for row in np.flatnonzero(matches)]
+                points += [(int(row), 0, 0) for row in np.flatnonzero(matches)]
             else:
                 pairs = zip((*at, 0, 0), watcher.code.local_size, strict=False)
                 point = tuple(n // size for n, size in pairs)

@@ -41,7 +41,7 @@ class Screening:
         The interpreter takes `step` items at a time, and reports a fault from the first run that
         has it. So replaying the flagged part of that run gives the very same finding.
         """
-        waiting: dict[Suspect | None, Lanes] = {**self.flagged, None: followed}
+        waiting: dict[Suspect | None, Lanes] = dict([*self.flagged.items(), (None, followed)])
         while waiting := {each: items for each, items in waiting.items() if len(items)}:
             end = (min(items[0] for items in waiting.values()) // step + 1) * step
             now = {each: items[: items.searchsorted(end)] for each, items in waiting.items()}
