@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from glslc.frontend.check import check
+from glslc.frontend.check.open_constants import OpenConstants
 from glslc.frontend.diagnostics import Diagnostics
 from glslc.frontend.link.locations import check_locations
 from glslc.frontend.mediump import add_roundings
@@ -27,7 +28,7 @@ def compile_module(
     try:
         with deep_recursion():
             unit = complete(parse(text, file, options, diagnostics))
-            module = check(unit, file, diagnostics, options.constants, options.subgroup_size)
+            module = _check(unit, file, diagnostics, options)
             if module.vulkan and module.stage:  # OpenGL leaves this to the linker.
                 check_locations(module, diagnostics)
                 diagnostics.raise_errors()
@@ -37,6 +38,21 @@ def compile_module(
         raise _blame_extensions(error) from None
     module.sources = [SourceFile(text, file, options._replace(stored_includes=unit.includes))]
     return module, diagnostics.warnings
+
+
+def _check(
+    unit: TranslationUnit, file: str, diagnostics: Diagnostics, options: SourceOptions
+) -> Module:
+    """Check the file, and do so again if a constant that was left open has to be fixed."""
+    open = OpenConstants() if options.open_constants else None
+    module = check(unit, file, diagnostics, options.constants, options.subgroup_size, open)
+    if not open or not open.settled:
+        return module
+    constants = dict(options.constants)
+    constants.update((key, each.value) for key, each in open.settled.items())
+    module = _check(unit, file, diagnostics, options._replace(constants=constants))
+    module.settled += [each.warning for each in open.settled.values()]
+    return module
 
 
 def _blame_extensions(error: CompileError) -> CompileError:

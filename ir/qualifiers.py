@@ -11,6 +11,7 @@ FEEDBACK_LAYOUTS = frozenset(["xfb_buffer", "xfb_offset", "xfb_stride"])
 class Storage(StrEnum):
     TEMPORARY = "temporary"  # Locals, parameters and plain globals.
     CONSTANT = "const"  # Its value is known at compile time.
+    SPECIALISED = "specialised"  # A constant that is left open: see `formula.py`.
     INPUT = "in"
     OUTPUT = "out"
     UNIFORM = "uniform"  # Plain uniforms, uniform blocks and push constants.

@@ -11,6 +11,7 @@ from enum import IntEnum, StrEnum
 from functools import cache, cached_property
 from typing import NamedTuple, TypeAlias
 
+from glslc.ir.formula import Formula
 from glslc.ir.qualifiers import Qualifiers
 from glslc.ir.source import NOWHERE, Location
 
@@ -119,6 +120,7 @@ class Array:
     default_length: int | None = field(default=None, compare=False)
     # Whether they give no valid length. Then `length` is 1, but every index is out of range.
     is_empty: bool = field(default=False, compare=False)
+    formula: Formula | None = field(default=None, compare=False)  # If the length is left open.
 
     @property
     def size(self) -> int:
@@ -198,6 +200,10 @@ class Struct:
     @cached_property
     def inner_types(self) -> tuple["Type", ...]:
         return tuple({part: None for member in self.members for part in parts(member.type)})
+
+    @cached_property
+    def formulas(self) -> tuple[Formula | None, ...]:
+        return tuple({each: None for member in self.members for each in formulas(member.type)})
 
     @cached_property
     def depth(self) -> int:
@@ -345,6 +351,18 @@ def parts(type: Type) -> tuple[Type, ...]:
 def lengths(type: Type) -> list[int | None]:
     """The array dimensions, outermost first."""
     return [type.length, *lengths(type.element)] if isinstance(type, Array) else []
+
+
+def formulas(type: Type) -> tuple[Formula | None, ...]:
+    """The `formula` of each array dimension, outermost first, and then those in a structure."""
+    if isinstance(type, Array):
+        return type.formula, *formulas(type.element)
+    return type.formulas if isinstance(type, Struct) else ()
+
+
+def is_open(type: Type) -> bool:
+    """Whether its size is not known until the host of a GPU sets specialisation constants."""
+    return isinstance(type, Array | Struct) and any(formulas(type))
 
 
 def depth(type: Type) -> int:

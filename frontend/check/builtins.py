@@ -1,6 +1,7 @@
 """Built-in variables. Each is made on first use, so a module lists only those that it needs."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ from glslc.ir.ops import ALL_BITS
 from glslc.ir.qualifiers import Storage
 from glslc.ir.source import Location
 from glslc.ir.stage import Stage
-from glslc.ir.tree.nodes import Constant, Expression, Name, Variable
+from glslc.ir.tree.nodes import Constant, Construct, Expression, Name, Variable
 from glslc.ir.types import Array, Base, Member, Struct, Type, numeric
 from glslc.ir.versions import Availability
 
@@ -127,6 +128,9 @@ def _create(cx: Analysis, name: str, row: BuiltinRow, at: Location) -> Variable:
         variable.value = Constant(
             row.type, cx.module.local_size, at, default=default if has_ids else None
         )
+        if cx.open and cx.module.open_local_size:
+            axes = tuple([cx.open.read(each, at) for each in cx.module.open_local_size])
+            variable.value = replace(variable.value, unfolded=Construct(row.type, axes, at))
     elif row.bits:
         variable.value = Constant(row.type, row.bits, at)
     else:

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from typing import NoReturn, TypeAlias
 
 from glslc.frontend.check.features import LOCAL_PROTOTYPES, Feature
+from glslc.frontend.check.open_constants import OpenConstants
 from glslc.frontend.check.scopes import BlockMember, Marker, Scopes, Symbol
 from glslc.frontend.diagnostics import Diagnostics
 from glslc.frontend.extension_scopes import ExtensionScopes
@@ -59,6 +60,7 @@ class Analysis:
     declarations: Sequence[Declaration] = ()  # Of the whole file, for the sake of messages.
     extension_scopes: ExtensionScopes = field(default_factory=ExtensionScopes)
     subgroup_size: int = 32  # How many invocations share a cooperative matrix.
+    open: OpenConstants | None = None  # Unless all specialisation constants are folded.
     private: bool = False  # Checking the built-in library, which may name primitives.
 
     symbols: Scopes[Symbol] = field(default_factory=Scopes)
@@ -131,6 +133,11 @@ class Analysis:
         """Like `require`, but only a warning unless the user named a target environment."""
         if not self.has(feature):
             self.diagnostics.tolerate(location, self.lacks(feature))
+
+    def settle(self, value: Expression, use: str) -> None:
+        """Say that `use` needs the value of a constant now, so that it cannot be left open."""
+        if self.open:
+            self.open.settle(value, use)
 
     @contextmanager
     def scope(self) -> Iterator[None]:

@@ -35,7 +35,9 @@ def value(cx: Analysis, name: str, at: Location) -> Expression:
     is_bool = isinstance(symbol.type, Numeric) and symbol.type.base is types.Base.BOOL
     precision = None if is_bool else variable_precision(symbol, cx.module)
     source = symbol.value if symbol.value.is_relaxed else None
-    constant = Constant(symbol.type, symbol.value.bits, at, precision, source, symbol.value.default)
+    bits, default = symbol.value.bits, symbol.value.default
+    unfolded = Name(symbol, at) if symbol.value.unfolded else None
+    constant = Constant(symbol.type, bits, at, precision, source, default, unfolded)
     if not isinstance(symbol.type, Numeric):
         cx.origins[constant] = Name(symbol, at)
     return constant

@@ -40,7 +40,7 @@ def _sized(type: Type, member: int | None, length: int) -> Type:
     if isinstance(type, Array):
         if member is None:
             return Array(type.element, length)
-        return Array(_sized(type.element, member, length), type.length)
+        return replace(type, element=_sized(type.element, member, length))
     assert isinstance(type, Struct) and member is not None
     members = list(type.members)
     members[member] = members[member]._replace(type=_sized(members[member].type, None, length))

@@ -3,6 +3,7 @@
 They are folded like other constants, at the values that the caller chose. Whatever is folded from
 one keeps its `default` as well: what it would be if the caller had chosen nothing. That marks it as
 open to change, so that a value which is wrong for now is no error, and it fixes block layouts.
+For a GPU, those that the caller did not choose are restored afterwards: see `open_constants.py`.
 """
 
 import sys
@@ -12,10 +13,11 @@ from glslc.frontend.check.context import Analysis
 from glslc.frontend.syntax import nodes as syntax
 from glslc.ir import limits
 from glslc.ir.errors import UsageError
+from glslc.ir.formula import Formula
 from glslc.ir.layout import WORD, Layout
 from glslc.ir.ops import KINDS, to_bits
 from glslc.ir.source import Location
-from glslc.ir.tree.nodes import Constant, Variable
+from glslc.ir.tree.nodes import Constant, Expression, Variable
 from glslc.ir.types import BOOL, Array, Base, Numeric, Struct, Type
 
 
@@ -30,11 +32,33 @@ def specialised(cx: Analysis, variable: Variable, written: Constant) -> Constant
         cx.error(variable.location, f"constant_id {identity} already belongs to '{first.name}'")
     value = chosen(cx, identity)
     if value is None:
-        return replace(written, default=written.bits)
+        return replace(written, default=written.bits, unfolded=_left_open(cx, variable, written))
     if not _fits(value, type.base):
         raise UsageError(f"the constant '{variable.name}' is {type}, so it cannot be {value!r}")
     bits = to_bits(bool(value) if type is BOOL else value, KINDS[type.base])
-    return replace(written, bits=(bits,), default=written.bits)
+    return replace(written, bits=(bits,), default=written.bits, unfolded=None)
+
+
+def _left_open(cx: Analysis, variable: Variable, written: Constant) -> Expression | None:
+    if not cx.open:
+        return None
+    identity, at = variable.qualifiers.layout["constant_id"], variable.location
+    formula = Formula(written.type.bases[0], written.bits[0], identity, name=variable.name)
+    cx.module.open_constants.append(formula)
+    cx.settle(written, "the default of another constant")
+    return cx.open.read(formula, at)
+
+
+def open_local_size(cx: Analysis) -> tuple[Formula, ...]:
+    """A formula for each axis of a workgroup, or none if no axis is left open."""
+    formulas = []
+    for axis, size in zip("xyz", cx.module.local_size, strict=True):
+        identity = cx.module.layout.get(f"local_size_{axis}_id")
+        if cx.open and identity is not None and chosen(cx, identity) is None:
+            formulas.append(Formula(Base.UINT, size, identity, name=f"gl_WorkGroupSize.{axis}"))
+        else:
+            formulas.append(Formula(Base.UINT, size))
+    return () if all(each.is_literal for each in formulas) else tuple(formulas)
 
 
 def _fits(value: float, base: Base) -> bool:
@@ -70,10 +94,15 @@ def _has_id(node: syntax.Variables, identity: int) -> bool:
     )
 
 
-def sized_array(cx: Analysis, element: Type, length: int, default: int, at: Location) -> Array:
+def sized_array(
+    cx: Analysis, element: Type, size: Constant, length: int, default: int, at: Location
+) -> Array:
     """An array whose length depends on a specialisation constant."""
     possible = range(1, limits.BLOCK_BYTES // WORD + 1)
     array = Array(element, length, default if default in possible else 1)
+    if cx.open and (formula := cx.open.formula(size)):
+        return replace(array, length=length if length in possible else 1, formula=formula)
+    cx.settle(size, "a length that takes more than integer arithmetic")
     if length in possible:
         return array
     if length != default:

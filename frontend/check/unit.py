@@ -6,6 +6,7 @@ from glslc.frontend.check.accuracy import annotate
 from glslc.frontend.check.context import Analysis, Specialisation, recovering
 from glslc.frontend.check.declarations import functions, qualifiers
 from glslc.frontend.check.expressions import cooperative
+from glslc.frontend.check.open_constants import OpenConstants
 from glslc.frontend.check.sizing import size_arrays
 from glslc.frontend.diagnostics import Diagnostics
 from glslc.frontend.includes import paths_of
@@ -23,6 +24,7 @@ def check(
     diagnostics: Diagnostics,
     constants: Specialisation,
     subgroup_size: int = 32,
+    open: OpenConstants | None = None,
 ) -> Module:
     """Check a parsed file and build its module. Raises `CompileError` if it has any error."""
     language = unit.language
@@ -30,7 +32,7 @@ def check(
     module = Module(file, language, is_vulkan, includes=paths_of(unit.includes))
     cx = Analysis(language, diagnostics, module, BUILTIN_FUNCTIONS, constants)
     cx.declarations, cx.extension_scopes = unit.declarations, unit.extension_scopes
-    cx.subgroup_size = subgroup_size
+    cx.subgroup_size, cx.open = subgroup_size, open
     qualifiers.predeclare_precisions(cx)
     module.initialisers = _declarations_only(statements.statements(cx, unit.declarations))
     functions.check_recursion(cx)
@@ -42,6 +44,8 @@ def check(
     cooperative.check_module(cx)
     diagnostics.raise_errors()
     size_arrays(cx)
+    if open:
+        open.unfold(module)
     if module.es or cx.has_precision or cx.has_precise:
         annotate(module, cx.has_precise)
     bounds.check_interface(cx)

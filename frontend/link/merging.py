@@ -107,6 +107,9 @@ def _join(modules: Sequence[Module], report: Diagnostics) -> Module:
     return replace(
         newest,
         file=next((module.file for module in modules if module.main), modules[0].file),
+        open_constants=[formula for module in modules for formula in module.open_constants],
+        open_local_size=max((module.open_local_size for module in modules), key=len),
+        settled=[warning for module in modules for warning in module.settled],
         vulkan=any(module.vulkan for module in modules),
         language=newest.language._replace(extensions=extensions),
         variables=list(dict.fromkeys(variables.values())),

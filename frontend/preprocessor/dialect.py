@@ -34,6 +34,7 @@ class SourceOptions(NamedTuple):
     stored_includes: Includes | None = None
     mediump: int = 32  # The bits that `mediump` and `lowp` have: 16 or 32.
     subgroup_size: int = 32  # It decides how a cooperative matrix is shared out.
+    open_constants: bool = False  # Whether those not in `constants` stay open. Then it cannot run.
 
 
 _STAGE_NAMES: dict[Stage | str, str] = {

@@ -163,10 +163,8 @@ def check_constants(source: SourceOptions, shaders: Iterable[Shader]) -> None:
     known: list[object] = []
     if source.constants:
         for module in [compilation_of(shader).module for shader in shaders]:
-            known += [identity for key, identity in module.layout.items() if key.endswith("_id")]
-            for variable in module.variables:
-                if "constant_id" in variable.qualifiers.layout:
-                    known += variable.name, variable.qualifiers.layout["constant_id"]
+            known += module.constant_ids
+            known += [v.name for v in module.variables if "constant_id" in v.qualifiers.layout]
     for key in source.constants:
         if key not in known:
             raise UsageError.unknown("specialisation constant", key, map(str, known))

@@ -21,6 +21,7 @@ from glslc.ir.qualifiers import Storage
 from glslc.ir.source import Location
 from glslc.ir.ssa.passes.expand_builtins import expand_generated_builtins
 from glslc.ir.tree.nodes import Module, Variable
+from glslc.ir.tree.passes.open_arrays import expand_open_arrays
 from glslc.ir.types import Base, Struct, parts
 from glslc.ir.varyings import Varying
 from glslc.ir.versions import Language
@@ -28,6 +29,7 @@ from glslc.lowering.to_glsl import can_write, global_names, write
 
 # The others expand built-ins, or choose instructions and slots, which is the GPU driver's work.
 _PHASES = (Phase.TREE, Phase.OPTIMISE, Phase.LINK)
+_OPEN_ARRAYS = Pass("open-arrays", Phase.TREE, 0, expand_open_arrays, required=True)
 _PRIVATE = (Storage.TEMPORARY, Storage.CONSTANT)
 # Buffer references bring 64-bit arithmetic into a shader that may not have asked for it.
 _ADDRESSES = versions.Availability(
@@ -83,7 +85,7 @@ class _Dialect(NamedTuple):
 
 
 def glsl(shader: Compilation) -> str:
-    shader = _without_roundings(shader)
+    shader = _checked_for_gpu(shader)
     module = shader.module
     if module.main is None:
         message = "cannot write GLSL for a file without main()"
@@ -103,13 +105,20 @@ def glsl(shader: Compilation) -> str:
     return write(module, linked[shader.position].code, _dialect(module, removed), removed)
 
 
-def _without_roundings(shader: Compilation) -> Compilation:
-    """The shader as it is without `mediump=16`. The output keeps its precisions for the GPU."""
+def _checked_for_gpu(shader: Compilation) -> Compilation:
+    """The shader with its specialisation constants open, and without `mediump=16`.
+
+    The GPU's host sets the constants, and the output keeps its precisions for the GPU to apply.
+    """
     recipes = recipes_of(shader)
-    if all(source.options.mediump == 32 for each in recipes for source in each.sources):
+    is_rounded = any(source.options.mediump != 32 for each in recipes for source in each.sources)
+    if not is_rounded and not any(module.constant_ids for module in shader.program_modules):
         return shader
     for n, each in enumerate(recipes):
-        sources = [s._replace(options=s.options._replace(mediump=32)) for s in each.sources]
+        sources = [
+            source._replace(options=source.options._replace(mediump=32, open_constants=True))
+            for source in each.sources
+        ]
         recipes[n] = each._replace(sources=sources)
     stages = rebuild(recipes)
     module = stages.compilations[shader.position].module
@@ -129,8 +138,13 @@ def _for_gpu(shader: Compilation, *off: str) -> Compilation:
         for each in options.passes
         if each.phase in _PHASES
     )
+    disable = options.disable.union(off)
+    if shader.module.has_open_constants:
+        after = 1 + [each.name for each in passes].index("inline")
+        passes = (*passes[:after], _OPEN_ARRAYS, *passes[after:])
+        disable -= {"inline"}
     passes += (Pass("expand-generated", Phase.EXPAND, 0, expand_generated_builtins, required=True),)
-    options = options._replace(passes=passes, disable=options.disable.union(off))
+    options = options._replace(passes=passes, disable=disable)
     writable = partial(can_write, dialect=_dialect(shader.module))
     options = options.without_dumps()._replace(can_write=writable)
     return Compilation(shader.module, options._replace(aliased=_may_be_aliased(shader.module)))

@@ -30,7 +30,7 @@ class Memory:
 
     name: str
     storage: Storage
-    size: int | None  # In words. None if the bound buffer decides.
+    size: int | None  # In words. None if the bound buffer or an open constant decides.
     readonly: bool = False  # Nothing changes it during a launch, not even through another name.
     units: int = 1
     data: tuple[int, ...] = ()  # The words of a constant table.

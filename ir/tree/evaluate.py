@@ -90,7 +90,9 @@ def fold(expression: Expression) -> Expression:
         return expression
     is_bool = isinstance(expression.type, Numeric) and expression.type.base is Base.BOOL
     precision = None if is_bool else derived_precision(expression, precisions)
-    return Constant(expression.type, bits, expression.location, precision, source, default)
+    unfolded = expression if specialised and any(each.unfolded for each in specialised) else None
+    at = expression.location
+    return Constant(expression.type, bits, at, precision, source, default, unfolded)
 
 
 def overwrite(whole: Constant, place: Expression, value: Constant) -> Constant | None:

@@ -12,6 +12,8 @@ from enum import StrEnum
 from typing import Any, NamedTuple, TypeAlias, TypeVar, dataclass_transform
 
 from glslc.ir.accuracy import FULL, Accuracy
+from glslc.ir.errors import Diagnostic
+from glslc.ir.formula import Formula
 from glslc.ir.ops import Op
 from glslc.ir.qualifiers import Direction, Precision, Qualifiers, Storage
 from glslc.ir.source import NOWHERE, Location
@@ -41,6 +43,7 @@ class Variable:
     builtin: bool = False
     implicit_size: bool = False  # Its use sized it, or a member: another source may ask for more.
     zeroed: bool = False  # Whether it is a shared variable with the null initialiser, `= {}`.
+    formula: Formula | None = None  # The value of a variable whose storage is SPECIALISED.
 
     @property
     def block(self) -> Struct | None:
@@ -124,6 +127,7 @@ class Constant:
     source: _Unfolded = None  # What was folded, if any of it is `mediump` or `lowp`.
     # If it depends on specialisation constants: its bits when they all have their default values.
     default: tuple[int, ...] | None = None
+    unfolded: _Unfolded = None  # While checking: what was folded, if any of it is left open.
 
     @property
     def is_relaxed(self) -> bool:
@@ -348,6 +352,21 @@ class Module:
     sources: list[SourceFile] = field(default_factory=list)
     # The built-ins that it redeclares, each with the members that it keeps if it is a block.
     redeclared: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    # The specialisation constants that are left open (see `formula.py`), and why others are not.
+    open_constants: list[Formula] = field(default_factory=list)
+    open_local_size: tuple[Formula, ...] = ()
+    settled: list[Diagnostic] = field(default_factory=list)
+
+    @property
+    def constant_ids(self) -> list[int]:
+        """The ids of its specialisation constants, whether they are open or folded."""
+        sizes = [self.layout.get(f"local_size_{axis}_id") for axis in "xyz"]
+        declared = [variable.qualifiers.layout.get("constant_id") for variable in self.variables]
+        return [identity for identity in sizes + declared if identity is not None]
+
+    @property
+    def has_open_constants(self) -> bool:
+        return bool(self.open_constants or self.open_local_size)
 
     @property
     def stage(self) -> Stage | None:

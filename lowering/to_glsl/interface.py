@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import zip_longest
 from typing import NamedTuple
 
 from glslc.ir.builtin_variables import is_reserved
@@ -21,6 +22,7 @@ from glslc.ir.types import (
     Reference,
     Struct,
     Type,
+    formulas,
     innermost,
     numeric,
     parts,
@@ -28,6 +30,7 @@ from glslc.ir.types import (
 from glslc.lowering.for_gpu.prepare import DEMOTE
 from glslc.lowering.to_glsl import syntax
 from glslc.lowering.to_glsl.dialect import Dialect
+from glslc.lowering.to_glsl.formulas import Formulas
 from glslc.lowering.to_glsl.literals import literals
 from glslc.lowering.to_glsl.names import Names
 
@@ -46,7 +49,6 @@ _SPENT = (  # Extensions that the output no longer uses, and that a driver may n
     "GL_GOOGLE_include_directive",
     "GL_GOOGLE_cpp_style_line_directive",
 )
-_DECIDED = ("local_size_x_id", "local_size_y_id", "local_size_z_id")
 
 
 class Wrapper(NamedTuple):
@@ -87,6 +89,11 @@ class Declarations:
         self.names = Names([*_ALWAYS_NEEDED, *functions, *own], dialect.is_keyword)
         self.wrappers: dict[Wrapper, str] = {}
         self.tables: dict[Variable, str] = {}
+        used = [*module.open_constants, *module.open_local_size]
+        for each in held:
+            is_written = each.storage is not Storage.CONSTANT
+            used += filter(None, (each.formula, *formulas(each.type)) if is_written else ())
+        self.formulas = Formulas(used, dialect, self._claim)
         for memory in memories:
             if memory.variable and memory.storage in _PRIVATE:
                 self._add_structs(memory.variable.type, is_private=True)
@@ -121,6 +128,8 @@ class Declarations:
         return self.wrappers[wrapper]
 
     def name_of(self, variable: Variable) -> str:
+        if variable.formula:
+            return self.formulas.text(variable.formula).at(syntax.Level.POSTFIX)
         return self.tables.get(variable) or self.dialect.builtin_name(variable.name)
 
     @property
@@ -131,12 +140,16 @@ class Declarations:
     def paragraphs(self, computed: Iterable[Base]) -> list[list[str]]:
         """The declarations, for a `main` that computes with these types."""
         module = self.module
-        layout = {name: value for name, value in module.layout.items() if name not in _DECIDED}
+        layout = dict(module.layout)
+        for axis, size in zip_longest("xyz", module.open_local_size):
+            if size is None or size.is_literal:
+                layout.pop(f"local_size_{axis}_id", None)
         extensions = [each for each in module.extensions.items() if each[0] not in _SPENT]
         computed = [*computed, *[Base.UINT64] * bool(self.references)]  # Addresses are integers.
         needed = set(filter(None, map(self.dialect.missing_extension, computed)))
         extensions += [(name, "require") for name in sorted(needed)]
         specialised = [each for each in module.variables if "constant_id" in each.qualifiers.layout]
+        folded = [each for each in specialised if each.value and not each.value.unfolded]
         named = {variable for wrapper in self.wrappers for variable in wrapper.variables}
         early = [each for each in self.variables if each in named and not each.builtin]
         late = [each for each in self.variables if each not in named and not each.builtin]
@@ -150,6 +163,8 @@ class Declarations:
             ],
             [f"precision {precision} {type};" for type, precision in module.precisions.items()],
             [f"{_layout(layout)} in;"] if layout else [],
+            [f"// Folded in: {self._global(each)}" for each in folded],
+            self.formulas.declarations(module.es),
             [f"layout(buffer_reference) buffer {name};" for name in self.references],
             *[self._wrapper(each) for each in self.wrappers if not each.variables],
             *[self._struct(each) for each in self.structs if each in early_types],
@@ -157,7 +172,6 @@ class Declarations:
             *[self._wrapper(each) for each in self.wrappers if each.variables],
             *[self._struct(each) for each in self.structs if each not in early_types],
             self._redeclarations(),
-            [f"// Folded in: {self._global(each)}" for each in specialised],
             [self._global(variable) for variable in late],
             [self._table(variable, name) for variable, name in self.tables.items()],
         ]
@@ -187,12 +201,22 @@ class Declarations:
         if key and self.module.es and key not in self.defaults:
             precision = precision or Precision.MEDIUM
         is_said = key and precision and precision is not self.defaults.get(key)
-        return f"{precision} " * bool(is_said) + f"{self._type(element)} {name}{_sizes(type)}"
+        return f"{precision} " * bool(is_said) + f"{self._type(element)} {name}{self._sizes(type)}"
 
     def _type(self, type: Type) -> str:
         if isinstance(type, Struct):
             return self.structs.get(type) or type.name or f"struct {self._body(type)}"
-        return self._type(innermost(type)) + _sizes(type) if isinstance(type, Array) else str(type)
+        return (
+            self._type(innermost(type)) + self._sizes(type)
+            if isinstance(type, Array)
+            else str(type)
+        )
+
+    def _sizes(self, type: Type) -> str:
+        if not isinstance(type, Array):
+            return ""
+        length = self.formulas.text(type.formula).text if type.formula else type.length or ""
+        return f"[{length}]{self._sizes(type.element)}"
 
     def _body(self, struct: Struct, inherited: frozenset[str] = frozenset()) -> str:
         lines = [
@@ -228,7 +252,7 @@ class Declarations:
     def _global(self, variable: Variable) -> str:
         said, storage = self._said(variable), self._storage(variable)
         if block := variable.block:
-            instance = "" if variable.is_referent else variable.name + _sizes(variable.type)
+            instance = "" if variable.is_referent else variable.name + self._sizes(variable.type)
             if not variable.is_referent and any(block is v.block for v in self.referents):
                 block = replace(block, name=self._claim(block.name))  # The type has the name.
             opening = _layout(said.layout), *sorted(said.memory), storage, block.name
@@ -322,10 +346,6 @@ def global_names(variable: Variable) -> set[str]:
     if variable.block and not variable.name:
         names |= {member.name for member in variable.block.members}
     return names - {""}
-
-
-def _sizes(type: Type) -> str:
-    return f"[{type.length or ''}]{_sizes(type.element)}" if isinstance(type, Array) else ""
 
 
 def _refuse_feedback(variable: Variable) -> None:

@@ -45,6 +45,8 @@ def declared(module: Module, code: Code, removed: Collection[Variable]) -> list[
         variable = value.memory.variable if value.memory else None
         if variable is None or variable.storage in (Storage.TEMPORARY, Storage.CONSTANT):
             continue
+        if variable.formula:
+            continue
         if variable.storage is Storage.SHARED and variable.block:
             continue  # This is the union of the shared blocks, which are declared one by one.
         found.setdefault(variable, variable)

@@ -16,11 +16,22 @@ from glslc.ir.ssa.builder import Builder
 from glslc.ir.ssa.memory import ADDRESS, UNBOUNDED, Access, Memory, Subscript
 from glslc.ir.ssa.nodes import Value
 from glslc.ir.tree.nodes import Constant, Variable
-from glslc.ir.types import Array, Member, Numeric, Struct, Type, innermost, lengths, scalar_paths
+from glslc.ir.types import (
+    Array,
+    Member,
+    Numeric,
+    Struct,
+    Type,
+    innermost,
+    is_open,
+    lengths,
+    scalar_paths,
+)
 from glslc.lowering.to_ssa.registers import Registers, Scalars, zeros
 
 MAX_SPLIT = 128  # Scalars. Past this, each write and each merge would copy too long a list.
 UNSIZED_BLOCKS = 64  # How many buffers can be bound to `buffer B {...} b[]`.
+_FROM_HOST = (Storage.UNIFORM, Storage.BUFFER, Storage.SPECIALISED)
 _BUDGETS = {Storage.TEMPORARY: limits.PRIVATE_BYTES, Storage.SHARED: limits.SHARED_BYTES}
 
 
@@ -82,16 +93,13 @@ class Places:
             if storage is Storage.CONSTANT:
                 assert variable.value
                 place = self.table(variable.value, variable.name)
-            elif (storage is Storage.INPUT and not indexed) or storage in (
-                Storage.UNIFORM,
-                Storage.BUFFER,
-            ):
+            elif (storage is Storage.INPUT and not indexed) or storage in _FROM_HOST:
                 place = self.interface(variable)
             elif storage is Storage.SHARED and variable.block:
                 place = self._overlay(variable)
             elif storage is Storage.SHARED:
                 place = self._allocate(variable, storage)
-            elif indexed or variable.type.size > MAX_SPLIT:
+            elif indexed or variable.type.size > MAX_SPLIT or is_open(variable.type):
                 place = self._allocate(variable, Storage.TEMPORARY)
             else:
                 place = Place(variable, variable.type, lay_out(variable.type))
@@ -101,8 +109,8 @@ class Places:
     def interface(self, variable: Variable) -> Place:
         """The memory through which the host or the other stage sees a variable."""
         storage, type = variable.storage, variable.type
-        readonly = storage in (Storage.INPUT, Storage.UNIFORM)
-        memory = Memory(variable.interface_name, storage, word_count(type) or None, readonly)
+        readonly = storage in (Storage.INPUT, Storage.UNIFORM, Storage.SPECIALISED)
+        memory = Memory(variable.interface_name, storage, _words_in(type), readonly)
         memory.variable = variable
         if variable.block and storage in (Storage.UNIFORM, Storage.BUFFER):
             is_aliased = memory.name in self.builder.context.aliased
@@ -134,12 +142,12 @@ class Places:
         memory.variable = Variable("", union, Storage.SHARED, variable.location)
         growth = max(0, round_up(layout.size, 2 * WORD) // WORD - (memory.size or 0))
         self._reserve(variable, Storage.SHARED, growth)
-        memory.size = (memory.size or 0) + growth
+        memory.size = None if is_open(union) else (memory.size or 0) + growth
         return Place(memory, variable.type, layout, start=Access(memory, path=(len(earlier),)))
 
     def _allocate(self, variable: Variable, storage: Storage) -> Place:
         self._reserve(variable, storage, word_count(variable.type))
-        memory = Memory(variable.name or "temporary", storage, word_count(variable.type))
+        memory = Memory(variable.name or "temporary", storage, _words_in(variable.type))
         memory.variable = variable
         return Place.whole(memory, variable.type)
 
@@ -174,11 +182,13 @@ class Places:
             start = Access(root, subscripts=(ADDRESS,), path=(None,))
             return inner._replace(start=start, indices=(index,))
         if isinstance(root, Memory) and layout.type is innermost(type) and isinstance(type, Array):
-            blocks = UNBOUNDED if root.is_unit_table else type.length or UNSIZED_BLOCKS
+            is_unbounded = root.is_unit_table or type.formula
+            blocks = UNBOUNDED if is_unbounded else type.length or UNSIZED_BLOCKS
             return self._index(inner, index, Subscript(blocks, 0, _blocks_in(type.element)))
         if place.choices is None and (index.bits is not None or _is_addressable(place)):
             assert layout.element
-            subscript = Subscript.of(type.length, layout.stride)
+            has_formula = isinstance(type, Array) and type.formula
+            subscript = Subscript.of(None if has_formula else type.length, layout.stride)
             return self._index(inner._replace(layout=layout.element), index, subscript)
         size = type.element.size
         parts = [s[i : i + size] for s in place.alternatives() for i in range(0, len(s), size)]
@@ -288,6 +298,10 @@ class Places:
             for n, value in zip(numbers, scalars, strict=True):
                 updated[place.first + n] = value
             self.registers.set(root, updated)
+
+
+def _words_in(type: Type) -> int | None:
+    return None if is_open(type) else word_count(type) or None
 
 
 def _blocks_in(type: Type) -> int:

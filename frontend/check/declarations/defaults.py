@@ -90,5 +90,6 @@ def _set_local_size(cx: Analysis, layout: LayoutValues, at: Location) -> None:
         largest = builtins.limit("gl_MaxComputeWorkGroupSize", index)
         if not 1 <= (known[axis] or 0) <= largest:
             cx.reject(at, f"{axis} must be from 1 to {largest}, not {known[axis]}")
+    cx.module.open_local_size = specialisation.open_local_size(cx)
     if prod(cx.module.local_size) > MAX_GROUP_INVOCATIONS:
         cx.error(at, f"a work group has at most {MAX_GROUP_INVOCATIONS} invocations")

@@ -91,7 +91,9 @@ def condition(cx: Analysis, node: syntax.Expression) -> Expression:
 
 def constant_integer(cx: Analysis, node: syntax.Expression, role: str) -> int:
     """Evaluate a constant integer. `role` names it in messages, as in "an array size"."""
-    return selections.integer_value(_integer(cx, node, role))
+    value = _integer(cx, node, role)
+    cx.settle(value, role)
+    return selections.integer_value(value)
 
 
 def _integer(cx: Analysis, node: syntax.Expression, role: str) -> Constant:
@@ -132,7 +134,7 @@ def _sized_array(cx: Analysis, element: Type, node: syntax.Expression) -> Array:
     length = selections.integer_value(size)
     if size.default:
         default = selections.integer_value(Constant(size.type, size.default))
-        return specialisation.sized_array(cx, element, length, default, node.location)
+        return specialisation.sized_array(cx, element, size, length, default, node.location)
     if length < 1:
         cx.reject(node.location, f"an array size must be positive, not {length}")
     if isinstance(node, syntax.Binary) and node.operator == ",":

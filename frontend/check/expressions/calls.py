@@ -181,6 +181,10 @@ def _check_argument(
         assert isinstance(callee, Overload)
         if problem := _unmet(cx, callee, parameter, value, written):
             cx.reject(at, f"argument {position + 1} of '{callee.name}' must {problem}")
+        if isinstance(value, Constant) and cx.open:
+            is_operand = parameter.demand is Demand.CLUSTER and cx.open.formula(value)
+            if not is_operand:
+                cx.settle(value, f"argument {position + 1} of '{callee.name}'")
 
 
 def _check_image_argument(

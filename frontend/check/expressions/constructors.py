@@ -1,5 +1,7 @@
 """Constructors (section 5.4). Each becomes a concatenation of scalars, or a selection of them."""
 
+from dataclasses import replace
+
 from glslc.frontend.check import bounds, features, places
 from glslc.frontend.check.context import Analysis
 from glslc.frontend.check.conversions import coerce, with_base
@@ -48,7 +50,10 @@ def aggregate(
 ) -> Expression:
     """A value from exactly one item for each element or member."""
     if isinstance(type, Array):
-        type = Array(sized_like(type.element, items[0].type), type.length or len(items))
+        element, length = sized_like(type.element, items[0].type), type.length or len(items)
+        type = Array(element, length, type.default_length, formula=type.formula)
+        if cx.open and type.formula:
+            cx.settle(cx.open.read(type.formula, at), "an array whose elements are listed")
     check_count(cx, type, len(items), at)
     if isinstance(type, Struct):
         slots = [(m.type, f"the member '{m.name}' is {{1}}, not {{0}}") for m in type.members]
@@ -72,7 +77,8 @@ def check_count(cx: Analysis, type: Array | Struct | Numeric, count: int, at: Lo
 def sized_like(type: Type, model: Type) -> Type:
     """`type`, with each size that it leaves out taken from `model`."""
     if isinstance(type, Array) and isinstance(model, Array) and not cooperative.is_matrix(type):
-        return Array(sized_like(type.element, model.element), type.length or model.length)
+        sized = type if type.length or cooperative.is_matrix(model) else model
+        return replace(sized, element=sized_like(type.element, model.element))
     return type
 
 

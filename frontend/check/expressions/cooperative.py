@@ -169,6 +169,7 @@ def _choice(cx: Analysis, value: Expression, choices: tuple[int, int], complaint
     is_integer = value.type in (INT, UINT)
     if not (is_integer and isinstance(value, Constant) and value.bits[0] in choices):
         cx.reject(value.location, complaint)
+    cx.settle(value, "an operation on a coopmat")
     return value.bits[0] == choices[1]
 
 

@@ -97,6 +97,8 @@ def index(cx: Analysis, base: Expression, subscript: Expression, at: Location) -
         cx.reject(at, f"index {position} is out of range for {type}", note)
     if type.length is None:
         _extend(cx, base, position + 1)
+        if not _is_runtime_sized(base):
+            cx.settle(subscript, "an index that gives an array its size")
     return _fold_part(cx, Index(type.element, base, _as_index(subscript), at))
 
 
@@ -204,6 +206,9 @@ def length(cx: Analysis, base: Expression, at: Location) -> Expression:
     if isinstance(type, Array) and type.default_length:
         bits = (0 if type.is_empty else type.length,)
         result = Constant(INT, bits, at, default=bits if type.is_empty else (type.default_length,))
+        if cx.open and type.formula:
+            unfolded = with_base(cx.open.read(type.formula, at), Base.INT)
+            result = replace(result, unfolded=unfolded)
     # Section 4.1.9: the array is not evaluated, but its side effects are kept.
     if isinstance(base, Name) or not places.has_effects(base):
         return result

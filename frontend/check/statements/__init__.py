@@ -143,7 +143,7 @@ def _loop_test(
         declaration = declare_variables(cx, node)
         node = syntax.Name(node.declarators[0].location, node.declarators[0].name)
     condition, at = _condition(cx, node), node.location
-    if isinstance(condition, Constant) and condition.bits[0]:
+    if isinstance(condition, Constant) and condition.bits[0] and not condition.unfolded:
         return declaration
     return (*declaration, If(condition, (), (Exit(loop, at),), at))
 

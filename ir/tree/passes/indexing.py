@@ -3,7 +3,7 @@
 from glslc.ir.qualifiers import Storage
 from glslc.ir.target import Target
 from glslc.ir.tree.nodes import Constant, Expression, Field, Index, Name, Node, Swizzle
-from glslc.ir.types import Array, Numeric, Opaque, Reference, Struct, Type, innermost
+from glslc.ir.types import Array, Numeric, Opaque, Reference, Struct, Type, innermost, is_open
 
 LARGE_TABLE = 32  # Entries. A smaller constant table would live in registers, like a temporary.
 _WORDS = {Storage.INPUT: "input", Storage.OUTPUT: "output", Storage.CONSTANT: "constant"}
@@ -39,7 +39,7 @@ def storage(node: Index) -> Storage:
 
 
 def is_unsupported(node: Index, target: Target) -> bool:
-    if not is_indirect(node):
+    if not is_indirect(node) or is_open(origin(node).type):
         return False
     where = storage(node)
     if where is Storage.CONSTANT and length(node) < LARGE_TABLE:

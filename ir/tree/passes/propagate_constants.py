@@ -38,7 +38,7 @@ from glslc.ir.tree.passes.indexing import is_indirect
 from glslc.ir.tree.passes.rewriter import Arm, Rewriter, with_base
 from glslc.ir.tree.passes.summary import Summaries, entry_code
 from glslc.ir.tree.walk import places_written, reachable, rebuild, rebuild_all, root, walk
-from glslc.ir.types import Array
+from glslc.ir.types import Array, is_open
 
 T = TypeVar("T")
 Values: TypeAlias = dict[Variable, Constant | None]  # None: not known.
@@ -71,7 +71,7 @@ class Propagator(Rewriter):
 
     def learn(self, variable: Variable, value: Constant | None) -> None:
         old = self.known.get(variable)
-        if old is value or variable.storage is not Storage.TEMPORARY:
+        if old is value or variable.storage is not Storage.TEMPORARY or is_open(variable.type):
             return
         self._before.setdefault(variable, old)
         self._log.append(variable)

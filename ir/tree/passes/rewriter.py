@@ -42,7 +42,7 @@ from glslc.ir.types import VOID
 
 N = TypeVar("N", bound=Node)
 NOTHING = Sequence((), None)  # The value of a void expression whose statements have been emitted.
-READ_ONLY = (Storage.CONSTANT, Storage.INPUT, Storage.UNIFORM)
+READ_ONLY = (Storage.CONSTANT, Storage.SPECIALISED, Storage.INPUT, Storage.UNIFORM)
 
 
 class Arm(NamedTuple):

@@ -35,6 +35,7 @@ from glslc.ir.tree.passes.propagate_constants import Propagator
 from glslc.ir.tree.passes.summary import Summary, entry_code
 from glslc.ir.tree.passes.trips import Dependences, Uncounted, count_trips
 from glslc.ir.tree.walk import root, walk
+from glslc.ir.types import is_open
 
 NODES_PER_TRIP = 5
 BUDGET = 10_000  # Nodes that too-large loops may add in all, since forced nests multiply.
@@ -164,6 +165,7 @@ class _Unroller(Propagator):
             and variable is not None
             and variable.storage is Storage.TEMPORARY
             and variable.type.size <= REGISTER_SCALARS
+            and not is_open(variable.type)
             and variable not in self.in_memory
         )
 
