@@ -37,6 +37,7 @@ def write(module: Module, code: Code, dialect: Dialect, removed: Collection[Vari
     fold(plan, repeat_indices=module.es and not dialect.is_modern)
     allocate(plan, dialect)
     interface = Declarations(module, dialect, variables, code.memories(), functions)
+    interface.formulas.note_indices(code)
     main = write_main(plan, interface)  # First, because it finds the wrappers that are needed.
     paragraphs = [*interface.paragraphs(computed_bases(plan)), main]
     return "\n\n".join("\n".join(lines) for lines in paragraphs if lines) + "\n"

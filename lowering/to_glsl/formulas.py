@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 from glslc.ir.builtin_variables import is_reserved
 from glslc.ir.formula import Formula, in_order
-from glslc.ir.types import Base
+from glslc.ir.ssa.nodes import Code
+from glslc.ir.types import VOID, Array, Base, Struct, is_open
 from glslc.lowering.to_glsl import syntax
 from glslc.lowering.to_glsl.dialect import Dialect
 from glslc.lowering.to_glsl.literals import literal
@@ -19,6 +20,7 @@ class Formulas:
         self.dialect = dialect
         self.names: dict[Formula, str] = {}
         self.declared: list[Formula] = []
+        self.exceeded: set[Formula] = set()  # The lengths whose default some index goes past.
         by_identity: dict[int, str] = {}  # Each source of a stage may declare the same constant.
         for formula in in_order(used):
             if formula.identity is not None and is_reserved(formula.name):
@@ -31,6 +33,17 @@ class Formulas:
                 if formula.identity is not None:
                     by_identity[formula.identity] = self.names[formula]
 
+    def note_indices(self, code: Code) -> None:
+        for access in [value.access for value in code.instructions() if value.memory]:
+            type = access.memory.variable.type if access.memory.variable else VOID
+            for step in access.path if is_open(type) else ():
+                if isinstance(type, Struct) and step is not None:
+                    type = type.members[step].type
+                elif isinstance(type, Array):
+                    if type.formula and (step or 0) >= (type.length or 0):
+                        self.exceeded.add(type.formula)
+                    type = type.element
+
     def declarations(self, is_es: bool) -> list[str]:
         lines = []
         for each in self.declared:
@@ -39,6 +52,13 @@ class Formulas:
             declarator = f"{precision}{each.type} {self.names[each]}"
             lines.append(f"{layout}const {declarator} = {self._value(each).text};")
         return lines
+
+    def length(self, formula: Formula) -> Text:
+        """glslang holds a literal index to an array's default length, if that is just a name."""
+        if formula in self.exceeded and formula in self.declared:
+            zero = literal(Base(formula.type), 0, self.dialect)
+            return syntax.binary(self.text(formula), "+", zero)
+        return self.text(formula)
 
     def text(self, formula: Formula) -> Text:
         return Text(self.names[formula]) if formula in self.names else self._value(formula)

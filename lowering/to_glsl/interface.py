@@ -215,7 +215,7 @@ class Declarations:
     def _sizes(self, type: Type) -> str:
         if not isinstance(type, Array):
             return ""
-        length = self.formulas.text(type.formula).text if type.formula else type.length or ""
+        length = self.formulas.length(type.formula).text if type.formula else type.length or ""
         return f"[{length}]{self._sizes(type.element)}"
 
     def _body(self, struct: Struct, inherited: frozenset[str] = frozenset()) -> str:
