@@ -6,12 +6,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 import glslc
-from glslc.compiler.pipeline import LIBRARY, PassError
-from glslc.frontend.check import BUILTIN_FUNCTIONS
+from glslc.compiler.pipeline import PassError
+from glslc.compiler.ssa_text import parse_ssa
 from glslc.frontend.diagnostics import Diagnostics
 from glslc.frontend.preprocessor import SourceOptions, preprocess
-from glslc.ir.ssa.nodes import Callee
-from glslc.ir.ssa.parser import parse_code
 from glslc.ir.ssa.printer import print_code
 from glslc.ir.ssa.rules import algebra
 from glslc.ir.stage import Stage
@@ -41,15 +39,11 @@ def glsl(text: str) -> None:
 
 def ssa(text: str) -> None:
     """What parses must print, and that must parse again."""
-    printed = print_code(parse_code(text, callee))
+    printed = "".join(map(print_code, parse_ssa(text)))
     try:
-        parse_code(printed, callee)
+        parse_ssa(printed)
     except glslc.Error as error:
         raise AssertionError("the printed form does not parse") from error
-
-
-def callee(signature: str) -> Callee:
-    return LIBRARY.callee(BUILTIN_FUNCTIONS.function(signature))
 
 
 def rules(text: str) -> None:

@@ -10,25 +10,41 @@ def my_pass(code, context):
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from glslc.ir.ops import BOOL, bits_float, bits_signed
+from glslc.ir.ops import BOOL, Divergence, bits_float, bits_signed
 from glslc.ir.ssa.builder import Builder
 from glslc.ir.ssa.context import Context
-from glslc.ir.ssa.nodes import Code, Value
-from glslc.ir.ssa.rewrite import rewrite
+from glslc.ir.ssa.linked import Linked
+from glslc.ir.ssa.nodes import Break, Code, If, Loop, Value, delete, ends_in_break, values_in, walk
+from glslc.ir.ssa.passes import divergence
+from glslc.ir.ssa.rewrite import PLAIN, Sweep, clone, rewrite
 from glslc.ir.tree import nodes as tree
 from glslc.ir.tree.walk import rebuild, rebuild_all
 
 __all__ = [
+    "PLAIN",
+    "Break",
     "Builder",
     "Code",
     "Context",
+    "Divergence",
+    "If",
+    "Linked",
+    "Loop",
+    "Sweep",
     "Value",
+    "analyse_divergence",
+    "clone",
+    "delete",
+    "ends_in_break",
+    "link_pass",
     "number",
     "rewrite",
     "rewrite_tree",
     "ssa_pass",
     "tree",
     "tree_pass",
+    "values_in",
+    "walk",
 ]
 
 
@@ -40,6 +56,7 @@ class PluginPass(NamedTuple):
     on_tree: bool
     before: str | None
     after: str | None
+    on_boundary: bool = False  # Whether it takes two linked stages at once.
 
 
 def ssa_pass(
@@ -58,6 +75,14 @@ def tree_pass(
     return lambda function: PluginPass(name, function, True, before, after)
 
 
+def link_pass(
+    name: str, *, before: str | None = None, after: str | None = None
+) -> Callable[[Callable[[Linked, Context], bool]], PluginPass]:
+    """Declare a pass over two linked stages. By default it is the last of the `link` phase."""
+    _check(name, before, after)
+    return lambda function: PluginPass(name, function, False, before, after, on_boundary=True)
+
+
 def _check(name: object, before: str | None, after: str | None) -> None:
     if not isinstance(name, str) or not name.replace("-", "_").isidentifier():
         raise TypeError('a pass needs a name of letters, digits and hyphens: @ssa_pass("my-pass")')
@@ -72,6 +97,12 @@ def number(value: Value) -> bool | int | float | None:
     if value.type is BOOL:
         return bool(bits)
     return bits_float(bits, value.type) if value.type.is_float else bits_signed(bits, value.type)
+
+
+def analyse_divergence(code: Code, context: Context) -> None:
+    """Bring `divergent` up to date on every value and loop, unless `divergence` is disabled."""
+    if context.enabled("divergence"):
+        divergence.analyse_divergence(code, context)
 
 
 def rewrite_tree(

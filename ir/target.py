@@ -5,6 +5,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from glslc.ir.costs import Costs, checked_costs
 from glslc.ir.encoding import NOT_UTF8, is_utf16
 from glslc.ir.errors import UsageError
 from glslc.ir.limits import SOURCE_BYTES
@@ -23,14 +24,17 @@ class Target(NamedTuple):
     multiply: Multiply = Multiply.NATIVE
     shladd: bool = False
     unroll_for_registers: bool = False  # Unroll a large loop to keep an array in registers.
+    costs: Costs = Costs()
 
 
 _I965 = frozenset({Storage.TEMPORARY, Storage.INPUT, Storage.OUTPUT})
+# A CPU computes transcendentals and filters textures with ordinary instructions.
+_CPU_COSTS = Costs(transcendental=20, texture=120, memory=2)
 
 TARGETS = {
     target.name: target
     for target in (
-        Target("cpu", unroll_for_registers=True),
+        Target("cpu", unroll_for_registers=True, costs=_CPU_COSTS),
         Target("i965", no_indirect=_I965),
         Target("maxwell", multiply=Multiply.XMAD, shladd=True),
         Target("gles2", no_indirect=_I965 | {Storage.UNIFORM}),
@@ -38,7 +42,7 @@ TARGETS = {
 }
 
 
-FORMAT = 1  # The version of the format of target files. Later releases must still read it.
+FORMAT = 2  # The newest format of target files. It added `costs`. Older ones must still be read.
 MAX_UNROLL = 4096
 _CLASSES = {
     "temporary": Storage.TEMPORARY,
@@ -55,7 +59,8 @@ def load_target(name_or_path: "str | os.PathLike[str] | Target") -> Target:
         no_indirect = ["temporary", "uniform"]
         max_unroll = 16
 
-    The other keys are `format`, `name`, `multiply`, `shladd` and `unroll_for_registers`.
+    The other keys are `format`, `name`, `multiply`, `shladd`, `unroll_for_registers` and the
+    table `costs`.
     """
     if isinstance(name_or_path, Target):
         return name_or_path
@@ -74,14 +79,16 @@ def load_target(name_or_path: "str | os.PathLike[str] | Target") -> Target:
         if is_utf16(text):
             raise ValueError(NOT_UTF8)
         table = tomllib.loads(text)
+        costs = table.pop("costs", {})
         settings = {key: _setting(key, value) for key, value in table.items()}
+        base: Target = settings.pop("base", Target(""))
+        settings["costs"] = checked_costs(costs, base.costs)
     except OSError as error:
         raise UsageError(f"{path}: cannot read the target: {error.strerror}") from None
     except (ValueError, RecursionError) as error:
         raise UsageError(f"{path}: {error}") from None
     settings.pop("format", None)
     settings.setdefault("name", path.stem)
-    base: Target = settings.pop("base", Target(""))
     return base._replace(**settings)
 
 
@@ -95,7 +102,7 @@ def _setting(key: str, value: Any) -> Any:
 
     match key:
         case "format":
-            return require(type(value) is int and value == FORMAT, str(FORMAT))
+            return require(type(value) is int and 1 <= value <= FORMAT, f"from 1 to {FORMAT}")
         case "base":
             return TARGETS[require(value in list(TARGETS), f"one of {', '.join(TARGETS)}")]
         case "name":

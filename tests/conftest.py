@@ -7,12 +7,11 @@ import pytest
 
 import glslc
 from glslc.compiler.options import Options
-from glslc.compiler.pipeline import LIBRARY, Pipeline
-from glslc.frontend.check import BUILTIN_FUNCTIONS
+from glslc.compiler.pipeline import Pipeline
+from glslc.compiler.ssa_text import parse_ssa
 from glslc.ir.ops import BOOL, DTYPES, to_bits, to_lanes
 from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.launch import Launch, Shape
-from glslc.ir.ssa.parser import parse_code
 from glslc.runtime.binding.bindings import Bindings
 from glslc.runtime.executable import Executable, Settings
 from tests.bits import assert_same_bits
@@ -44,6 +43,10 @@ def pytest_addoption(parser):
     )
 
 
+def pytest_configure(config):
+    config.option.glsl_update_passes |= config.option.refresh
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _own_cache(tmp_path_factory):
     """Machine code from an earlier run must not stand in for the code generator."""
@@ -55,9 +58,7 @@ class Ssa:
 
     @staticmethod
     def parse(text):
-        return parse_code(
-            text, lambda signature: LIBRARY.callee(BUILTIN_FUNCTIONS.function(signature))
-        )
+        return parse_ssa(text)[0]
 
     @staticmethod
     def run(code, inputs, engine="interpreter", common=()):

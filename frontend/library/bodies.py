@@ -51,9 +51,16 @@ class Bodies:
         """A built-in whose GLSL is generated for the occasion, and so is in no catalogue."""
         with self._lock:
             if source not in self._written:
-                function = self._written[source] = self._define(source, traits)
+                function = self._written[source] = self.generated(source, traits)
                 self._functions[function.signature] = function
             return self._written[source]
+
+    def generated(self, source: str, traits: frozenset[Trait]) -> Function:
+        """Like `written`, but no other compilation will see the function."""
+        with self._lock:
+            function = self._define(source, traits)
+        function.source = source
+        return function
 
     def _define(self, source: str, traits: frozenset[Trait]) -> Function:
         [definition] = parse_snippet(source)

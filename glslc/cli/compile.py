@@ -50,7 +50,7 @@ def make_parser() -> ArgumentParser:
     commands = "".join(f"  glslc {name:8}{purpose}\n" for name, purpose in SUBCOMMANDS.items())
     parser = new_parser("", __doc__, f"other commands:\n{commands}")
     add = parser.add_argument
-    add("files", nargs="*", metavar="FILE", help="a shader, or - for standard input")
+    add("files", nargs="*", metavar="FILE", help="a shader, a .ssa file, or - for standard input")
     add("-o", dest="output", metavar="FILE", help="where to write; - is standard output")
     add("--emit", choices=SUFFIXES, help="what to write (default: llvm)")
     add("-S", dest="emit", action="store_const", const="asm", help="the same as --emit asm")
@@ -61,6 +61,7 @@ def make_parser() -> ArgumentParser:
     add("-M", "-MM", dest="rule_only", action="store_true", help="only write that rule")
     add("-MT", dest="rule_target", metavar="TARGET", help="name this as the rule's target")
     add("-MF", dest="rule_file", metavar="FILE", help="write that rule here instead")
+    add("--passes", metavar="A,B", help="for a .ssa file, run only these passes, in this order")
     add("--list-passes", action="store_true", help="show the pipeline")
     add("--time-passes", action="store_true", help="show how long each pass took")
     add("--version", action="version", version=f"glslc {glslc.__version__}")
@@ -76,6 +77,10 @@ def main(arguments: Sequence[str]) -> int:
         list_passes(flags)
     elif not flags.files:
         parser.error("no input files")
+    elif flags.passes is not None or any(path.lower().endswith(".ssa") for path in flags.files):
+        from glslc.cli.ssa import transform
+
+        transform(flags)
     elif flags.rule_only or flags.preprocess:
         preprocess_all(flags)
     else:

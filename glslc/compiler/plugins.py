@@ -27,11 +27,13 @@ class Hosted:
 
     def __init__(self, plugin: str, name: str) -> None:
         self.plugin, self.name = plugin, name
-        self.__wrapped__ = _load(plugin)[name].function
+        declared = _load(plugin)[name]
+        self.__wrapped__, self.on_boundary = declared.function, declared.on_boundary
         self.__doc__ = self.__wrapped__.__doc__ or f"From {plugin}."
 
     def __call__(self, ir: Any, context: Context) -> bool:
-        stages = (ir.producer, ir.consumer) if isinstance(ir, Linked) else (ir,)
+        is_split = isinstance(ir, Linked) and not self.on_boundary
+        stages = (ir.producer, ir.consumer) if is_split else (ir,)
         progress = [self.__wrapped__(stage, context) for stage in stages]
         return any(progress)
 
@@ -114,21 +116,31 @@ def describe(error: BaseException) -> str:
     return f"{type(error).__name__}{''.join(own[-1:])}: {error}"
 
 
+def _phases(new: PluginPass) -> tuple[str, list[Phase]]:
+    """The name of its kind of pass, and the phases that it may join, with its default first."""
+    if new.on_tree:
+        return "tree", [Phase.TREE]
+    if new.on_boundary:
+        return "linking", [Phase.LINK]
+    return "SSA", [Phase.OPTIMISE, *[phase for phase in Phase if phase is not Phase.TREE]]
+
+
 def _insert(table: list[Pass], plugin: str, new: PluginPass) -> None:
     if any(new.name in (each.name, *each.parts) for each in table):
         raise UsageError(f"plugin {plugin}: there is already a pass '{new.name}'")
+    kind, phases = _phases(new)
     if anchor := new.before or new.after:
-        kin = [(i, p) for i, p in enumerate(table) if (p.phase is Phase.TREE) == new.on_tree]
+        kin = [(i, p) for i, p in enumerate(table) if p.phase in phases]
         found = [(i, p.phase) for i, p in kin if anchor in (p.name, *p.parts)]
         if not found:
             names = ", ".join({each.name: None for _, each in kin})
             raise UsageError(
                 f"plugin {plugin}: '{new.name}' cannot go beside '{anchor}'. "
-                f"The {'tree' if new.on_tree else 'SSA'} passes are: {names}"
+                f"The {kind} passes are: {names}"
             )
         position, phase = found[0]
         position += bool(new.after)
     else:
-        phase, order = Phase.TREE if new.on_tree else Phase.OPTIMISE, list(Phase)
+        phase, order = phases[0], list(Phase)
         position = sum(order.index(each.phase) <= order.index(phase) for each in table)
     table.insert(position, Pass(new.name, phase, 1, Hosted(plugin, new.name), plugin=plugin))

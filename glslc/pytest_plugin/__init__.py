@@ -1,4 +1,4 @@
-"""The pytest plugin: `.shader_test` files, shader and image fixtures, and GLSL coverage.
+"""The pytest plugin: `.shader_test` and `.ssa` files, shader and image fixtures, and coverage.
 
 pytest loads this in every run on a machine that has glslc, so it imports the compiler and NumPy
 only when a test or an option needs them.
@@ -28,6 +28,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         metavar="DIR",
         help="where pictures of failed comparisons go (default: glsl-failures)",
     )
+    add("--glsl-update-passes", action="store_true", help="rewrite what .ssa tests expect")
     add("--glsl-cov", action="store_true", help="measure GLSL line and branch coverage")
     add("--glsl-cov-lcov", metavar="FILE", help="measure it, and write it as LCOV")
     add("--glsl-cov-fail-under", type=float, metavar="PERCENT", help="measure it, and require this")
@@ -120,12 +121,17 @@ class _PictureWriter:
             terminalreporter.line(f"glslc: {note}")
 
 
-# Collecting .shader_test files.
+# Collecting .shader_test files, and tests of passes.
 
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.File | None:
     if file_path.suffix.lower() == ".shader_test":
         return ShaderTestFile.from_parent(parent, path=file_path)
+    # A .ssa file without the line that precedes an expectation is only the compiler's output.
+    if file_path.suffix == ".ssa" and b"; ----" in map(
+        bytes.rstrip, file_path.read_bytes().splitlines()
+    ):
+        return PassTestFile.from_parent(parent, path=file_path)
     return None
 
 
@@ -146,3 +152,21 @@ class ShaderTest(pytest.Item):
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, 0, self.path.name
+
+
+class PassTestFile(pytest.File):
+    def collect(self) -> Iterator[pytest.Item]:
+        yield PassTest.from_parent(self, name=self.path.stem)
+
+
+class PassTest(ShaderTest):
+    def runtest(self) -> None:
+        from glslc.ir.errors import Error
+        from glslc.tools.pass_test import check_file
+
+        try:
+            problem = check_file(self.path, self.config.option.glsl_update_passes)
+        except Error as error:
+            problem = str(error)
+        if problem:
+            pytest.fail(problem, pytrace=False)

@@ -20,6 +20,7 @@ MOVERS = 5  # How many of the most helped and most hurt programs to list.
 SCRIPT = ".shader_test"
 TITLES = {
     "instructions": "instructions",
+    "cycles": "estimated cycles",
     "max_live": "peak live values",
     "varyings": "varying components",
     "loops": "loops",
@@ -116,6 +117,7 @@ def _figures(stages: Sequence[Shader]) -> Figures:
     side = {Stage.VERTEX: "outputs", Stage.FRAGMENT: "inputs"}.get(stages[0].stage or Stage.COMPUTE)
     return {
         "instructions": sum(each["instructions"] for each in stats),
+        "cycles": sum(each["cycles"] for each in stats),
         "max_live": max(each["max_live"] for each in stats),
         "varyings": stats[0][side] if side else 0,
         "loops": sum(each["loops"] for each in stats),
@@ -138,11 +140,12 @@ def summarise(
     """The report, as it is written in JSON."""
     results = list(results)
     measured = [each for each in results if isinstance(each, Measured)]
+    metrics = [metric for metric in TITLES if all(metric in each.before for each in measured)]
     return {
         "format": FORMAT,
         "baseline": baseline.flags,
         "flags": changed.flags,
-        "metrics": {metric: _compare(measured, metric) for metric in TITLES},
+        "metrics": {metric: _compare(measured, metric) for metric in metrics},
         "programs": [each._asdict() for each in measured],
         "failed": [each._asdict() for each in results if isinstance(each, Failed)],
     }
@@ -175,8 +178,8 @@ def as_text(report: dict[str, Any]) -> Iterator[str]:
     yield f"before: {report['baseline'] or '(no flags)'}"
     yield f"after:  {report['flags'] or '(no flags)'}"
     yield f"programs: {len(report['programs'])} compared, {len(report['failed'])} failed"
-    for metric, title in TITLES.items():
-        figures = report["metrics"][metric]
+    for metric, figures in report["metrics"].items():  # An older report has fewer of them.
+        title = TITLES[metric]
         yield ""
         yield f"total {title} in shared programs: {_change(figures['total'])}"
         yield f"{title} in affected programs: {_change(figures['affected'])}"

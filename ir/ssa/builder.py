@@ -82,13 +82,23 @@ class Builder:
         return self.make(op, type, operands)
 
     def call(self, callee: Callee, operands: Sequence[Value]) -> list[Value]:
+        """The results of a built-in, given the scalars of its arguments."""
         if len(callee.results) == 1:
             return [self.make(CALL, callee.results[0], operands, callee)]
         call = self.make(CALL, VOID, operands, callee)
         return [self.make(RESULT, type, [call], i) for i, type in enumerate(callee.results)]
 
+    def load(self, access: Access, type: Kind, *indices: Value) -> Value:
+        """The scalar at `access`, given an index for each of its subscripts."""
+        return self.make(LOAD, Kind(type), indices, access)
+
+    def store(self, access: Access, value: Value, *indices: Value) -> Value:
+        """Write a scalar at `access`, given an index for each of its subscripts."""
+        return self.make(ops.STORE, VOID, [*indices, value], access)
+
     def phi(self, type: Kind, operands: Sequence[Value]) -> Value:
-        return Value(PHI, type, operands, None, self.location)
+        """A phi for the caller to put among those of an `if` or a loop."""
+        return Value(PHI, Kind(type), operands, None, self.location)
 
     def make(self, op: Op, type: Kind, operands: Sequence[Value], payload: Payload = None) -> Value:
         """An instruction with this meaning: a simpler one, an earlier one, or else a new one."""

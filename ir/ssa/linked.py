@@ -8,6 +8,8 @@ from glslc.ir.varyings import Varying
 
 @dataclass(slots=True)
 class Linked:
+    """Two consecutive stages of a program, and the varyings between them."""
+
     producer: Code
     consumer: Code
     varyings: list[Varying]  # The scalars that the producer hands to the consumer.

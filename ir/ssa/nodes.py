@@ -282,6 +282,7 @@ def values_in(block: Block) -> list[Value]:
 
 
 def ends_in_break(block: Block) -> bool:
+    """Whether control leaves the loop at the end of this block."""
     return bool(block) and type(block[-1]) is Break
 
 

@@ -17,8 +17,10 @@ An index is written as `[%i < length * stride]`, with `units` after a stride tha
 array of blocks. An op may follow `precise`, and `mediump` or `lowp`; `highp` is the default.
 An offset such as `+3/2` and its strides count two bytes at a time, for a narrow scalar in a block.
 The first index into a `referenced` memory is a 64-bit address, and is written as `[%p]`.
+A line `builtin "…"` holds the GLSL of a function that was generated for this shader.
 """
 
+import json
 import math
 import re
 
@@ -80,6 +82,8 @@ class _CodePrinter:
             taken[name] = taken.get(name, 0) + 1
             self.memories[memory] = f"@{name}" + (f".{taken[name]}" if taken[name] > 1 else "")
             self.lines.append(self.declaration(memory))
+        sources = {v.callee.function.source: None for v in code.instructions() if v.op is CALL}
+        self.lines += [f"builtin {json.dumps(source)}" for source in sources if source]
         self.block(code.body, "")
         return "\n".join(self.lines) + "\n"
 

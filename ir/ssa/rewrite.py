@@ -1,6 +1,6 @@
 """Sends existing code through a builder, either in place or to make a copy."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from glslc.ir.accuracy import FULL
 from glslc.ir.ops import CONST, PARAMETER
@@ -87,16 +87,30 @@ def paste(
 
     With a `location`, the copy replaces a call: it all lies there, with the builder's accuracy.
     """
+    given = dict(zip(source.parameters, arguments, strict=True))
+    copy_of = clone(builder, source.body, given, location)
+    return [copy_of(result) for result in source.returns.operands]
+
+
+def clone(
+    builder: Builder,
+    original: Block,
+    replacements: Mapping[Value, Value] | None = None,
+    location: Location | None = None,
+) -> Callable[[Value], Value]:
+    """Build a copy of some nodes, and return the function that gives each value's copy.
+
+    The copy reads the same outer values as the original, except for those in `replacements`.
+    A `break` from a loop around the nodes becomes one more `break` from that loop.
+    """
     outer = builder.accuracy
-    copies = dict(zip(source.parameters, arguments, strict=True))
+    copies = dict(replacements or {})
     loops: dict[Loop, tuple[Loop, list[list[Value]]]] = {}
 
     def get(value: Value) -> Value:
-        return (
-            builder.code.constant(value.type, value.constant_bits)
-            if value.op is CONST
-            else copies[value]
-        )
+        if value.op is CONST:
+            return builder.code.constant(value.type, value.constant_bits)
+        return copies.get(value, value)
 
     def define(old: Value, new: Value) -> Value:
         if new.origin is None and new.op is not CONST:
@@ -121,10 +135,19 @@ def paste(
             elif type(node) is Loop:
                 loop(node)
             elif type(node) is Break:
-                copy, leaving = loops[node.loop]
-                position = node.loop.breaks.index(node)
-                leaving.append([get(exit.operands[position]) for exit in node.loop.exits])
-                builder.append(Break(copy, builder.location))
+                leave(node)
+
+    def leave(node: Break) -> None:
+        position = node.loop.breaks.index(node)
+        row = [get(exit.operands[position]) for exit in node.loop.exits]
+        if node.loop in loops:
+            target, leaving = loops[node.loop]
+            leaving.append(row)
+        else:
+            target = node.loop
+            for exit, value in zip(target.exits, row, strict=True):
+                exit.set_operands([*exit.operands, value])
+        builder.append(Break(target, builder.location))
 
     def branch(node: If) -> None:
         copy = If(get(node.condition), builder.location)
@@ -144,9 +167,9 @@ def paste(
         copy.exits = [phi(old, [row[i] for row in leaving]) for i, old in enumerate(node.exits)]
         builder.append(copy)
 
-    block(source.body)
+    block(original)
     builder.accuracy = outer
-    return [get(result) for result in source.returns.operands]
+    return get
 
 
 def copy(code: Code) -> Code:

@@ -7,6 +7,7 @@ from typing import Any
 from glslc.ir.ops import CALL, CONST, RESULT, VOID
 from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.context import Context
+from glslc.ir.ssa.cycles import cycles
 from glslc.ir.ssa.nodes import Block, Code, If, Loop, Value, values_in, walk
 
 
@@ -24,6 +25,7 @@ def statistics(code: Code, context: Context) -> dict[str, Any]:
 
     return {
         "instructions": len(instructions),
+        "cycles": cycles(code.body, context.target.costs),
         "ops": dict(sorted(names.items())),
         "loops": sum(type(node) is Loop for node in nodes),
         "ifs": len(branches),

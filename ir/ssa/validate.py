@@ -3,8 +3,21 @@
 from collections.abc import Sequence
 
 from glslc.ir.layout import WORD
-from glslc.ir.ops import BOOL, CALL, CONST, I32, I64, LOAD, PARAMETER, PHI, RESULT, VOID, Kind
-from glslc.ir.qualifiers import Storage
+from glslc.ir.ops import (
+    BOOL,
+    CALL,
+    CONST,
+    I32,
+    I64,
+    KINDS,
+    LOAD,
+    PARAMETER,
+    PHI,
+    RESULT,
+    VOID,
+    Kind,
+)
+from glslc.ir.qualifiers import Direction, Storage
 from glslc.ir.source import NOWHERE, Location
 from glslc.ir.ssa.memory import ADDRESS
 from glslc.ir.ssa.nodes import Block, Break, Callee, Code, If, Loop, Node, User, Value
@@ -126,6 +139,7 @@ class _CodeValidator:
         elif op is CALL:
             if not isinstance(value.payload, Callee):
                 raise InvalidSSA(value, "has no callee")
+            self.call(value)
         elif op.operands is None:
             raise InvalidSSA(value, "has no access")
         else:
@@ -133,6 +147,13 @@ class _CodeValidator:
             _expect(value, list(next((s for s in signatures if s[1:] == given), signatures[0])[1:]))
             if (value.type, *given) not in signatures:
                 raise InvalidSSA(value, f"cannot have type {value.type}")
+
+    def call(self, value: Value) -> None:
+        function, results = value.callee.function, value.callee.results
+        inputs = [each for each in function.parameters if each.direction is not Direction.OUT]
+        _expect(value, [KINDS[base] for each in inputs for base in each.type.bases])
+        if value.type is not (results[0] if len(results) == 1 else VOID):
+            raise InvalidSSA(value, f"does not have the type of {function.signature}")
 
     def access(self, value: Value) -> None:
         memory, steps = value.access.memory, value.access.subscripts
@@ -142,6 +163,8 @@ class _CodeValidator:
         _expect(value, [I64 if step == ADDRESS else I32 for step in steps] + values)
         if ADDRESS in steps[1:] or (ADDRESS in steps and not memory.is_referenced):
             raise InvalidSSA(value, "has an address in place of an index")
+        if (value.type is VOID) != (value.op.result is VOID):
+            raise InvalidSSA(value, f"cannot have type {value.type}")
         farthest = value.access.offset + sum((step.length - 1) * step.stride for step in steps)
         if value.access.offset < 0 or (
             memory.size is not None and farthest + value.access.size > memory.size * WORD

@@ -96,6 +96,7 @@ class Function:
     location: Location = NOWHERE
     builtin: bool = False
     traits: frozenset[Trait] = frozenset()  # Only a built-in has any.
+    source: str = ""  # The GLSL of a generated built-in, which no catalogue can give back.
 
     @property
     def componentwise(self) -> bool:

@@ -24,7 +24,7 @@ def test_a_diff_holds_only_the_lines_that_changed(tmp_path, capsys):
     assert "if-condition" not in printed
     changes = printed.partition("--- before mul-immediate\n+++ after mul-immediate\n")[2]
     assert re.findall(r"^([-+])%\d+ = (\w+)", changes, re.M) == [
-        ("-", "imul"), ("-", "iadd"), ("+", "ishl"), ("+", "iadd"),
+        ("-", "imul"), ("+", "ishl"), ("-", "iadd"), ("+", "iadd"),
     ]  # fmt: skip
 
 

@@ -42,6 +42,11 @@ def test_a_target_file_of_format_1_opens():
     assert target.load_target(HERE / "format-1.target.toml") == expected
 
 
+def test_a_target_file_of_format_2_has_costs_over_those_of_its_base():
+    costs = target.load_target(HERE / "format-2.target.toml").costs
+    assert costs == target.TARGETS["cpu"].costs._replace(texture=40, divide=6)
+
+
 def keys(value, path=""):
     """The path of every key in some JSON, with the type of its value."""
     if isinstance(value, list):
@@ -51,8 +56,9 @@ def keys(value, path=""):
     return {(path, type(value))}
 
 
-def test_a_report_still_has_every_key_of_format_1_and_the_old_one_still_prints():
-    stored = json.loads((HERE / "format-1.report.json").read_text())
+@pytest.mark.parametrize("path", sorted(HERE.glob("*.report.json")), ids=lambda path: path.name)
+def test_a_report_still_has_every_key_of_an_old_one_which_still_prints(path):
+    stored = json.loads(path.read_text())
     results = [
         *[report.Measured(**each) for each in stored["programs"]],
         *[report.Failed(**each) for each in stored["failed"]],

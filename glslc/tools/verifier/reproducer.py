@@ -59,7 +59,7 @@ def save(finding: Finding, subject: Subject, folder: str | Path) -> None:
         "stages": write_stages(subject.modules),
         "function": subject.function and subject.function.signature,
         "opt": options.opt,
-        "target": options.target._asdict() | {"no_indirect": sorted(options.target.no_indirect)},
+        "target": _target_fields(options.target),
         "disable": sorted(options.disable),
         "rewrites": [rule.text for rule in options.rewrites],
         "plugins": [{"name": Path(name).name, "passes": own} for name, own in plugins.items()],
@@ -148,6 +148,12 @@ def _subject(content: Any, source: SourceOptions, given: Options) -> Subject:
     modules = read_stages(content["stages"], content["format"], source)
     functions = {function.signature: function for function in modules[0].functions}
     return Subject(modules, options, functions[name] if (name := content["function"]) else None)
+
+
+def _target_fields(target: Target) -> dict[str, Any]:
+    """Costs choose no code, so a reproducer leaves them out."""
+    fields = {key: value for key, value in target._asdict().items() if key != "costs"}
+    return fields | {"no_indirect": sorted(target.no_indirect)}
 
 
 def _target(fields: Any) -> Target:

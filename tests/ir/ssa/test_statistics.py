@@ -1,3 +1,6 @@
+import pytest
+
+import glslc
 from glslc.ir.ssa.context import Context
 from glslc.ir.ssa.passes.divergence import analyse_divergence
 from glslc.ir.ssa.statistics import statistics
@@ -30,6 +33,7 @@ def test_every_figure_of_a_small_program(ssa):
     analyse_divergence(code := ssa.parse(TEXT), Context())
     assert statistics(code, Context()) == {
         "instructions": 7,
+        "cycles": 63,  # An indexed load at 2, ten trips of 6, and an add.
         "ops": {"iadd": 2, "ige": 1, "load": 2, "store": 2},
         "loops": 1,
         "ifs": 1,
@@ -42,3 +46,25 @@ def test_every_figure_of_a_small_program(ssa):
         "inputs": 1,
         "outputs": 1,
     }
+
+
+@pytest.mark.parametrize(
+    ("body", "cycles"),
+    [
+        ("y = x * k + 1.0;", 2),
+        ("y = x / k + sin(x);", 4 + 4 + 1),
+        ("y = pow(x, k);", 8),
+        ("y = texture(s, vec2(x)).r;", 16),
+        ("if (k > 0.0) y = sin(x); else y = pow(x, k);", 1 + 2 + 8),
+        ("if (x > 0.0) y = sin(x); else y = pow(x, k);", 1 + 2 + 4 + 8),
+        # A trip has a comparison, an `if`, the sine, the counter's step and the jump back.
+        ("y = x; for (int i = 0; i < 100; i += 2) y = sin(y);", 50 * 10),
+        ("y = x; for (float t = 0.0; t < 20.0; t += 0.5) y = sin(y);", 40 * 10),
+        ("y = x; int i = 0; do y = sin(y); while (++i < 70);", 70 * 10),
+        ("y = x; for (float t = 0.0; t < k; t += 1.0) y = sin(y);", 10 * 10),
+    ],
+)
+def test_cycles_come_from_the_costs_of_the_target(body, cycles):
+    head = "#version 450\nuniform float k; uniform sampler2D s; in float x; out float y;"
+    shader = glslc.compile(f"{head} void main() {{ {body} }}", "frag", target="maxwell")
+    assert shader.stats["cycles"] == cycles
