@@ -127,12 +127,14 @@ class _PictureWriter:
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.File | None:
     if file_path.suffix.lower() == ".shader_test":
         return ShaderTestFile.from_parent(parent, path=file_path)
-    # A .ssa file without the line that precedes an expectation is only the compiler's output.
-    if file_path.suffix == ".ssa" and b"; ----" in map(
-        bytes.rstrip, file_path.read_bytes().splitlines()
-    ):
+    if file_path.suffix == ".ssa" and _has_expectation(file_path):
         return PassTestFile.from_parent(parent, path=file_path)
     return None
+
+
+def _has_expectation(path: Path) -> bool:
+    """A .ssa file without the line of dashes is only the compiler's output, and no test."""
+    return b"; ----" in map(bytes.rstrip, path.read_bytes().splitlines())
 
 
 class ShaderTestFile(pytest.File):

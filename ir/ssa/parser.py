@@ -117,10 +117,8 @@ class _CodeParser:
         raise ValueError(f"expected {what}")
 
     def code(self) -> Code:
-        code, (stage, x, y, z) = (
-            self.result,
-            self.expect(_STAGE, "a line such as 'stage frag'").groups("1"),
-        )
+        code = self.result
+        stage, x, y, z = self.expect(_STAGE, "a line such as 'stage frag'").groups("1")
         code.stage, code.local_size = (
             None if stage == "none" else Stage(stage),
             (int(x), int(y), int(z)),
