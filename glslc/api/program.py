@@ -19,7 +19,7 @@ from glslc.draw.framebuffer import Framebuffer
 from glslc.frontend.link import merge
 from glslc.ir.errors import UsageError
 from glslc.runtime.binding.bindings import Buffers, Uniforms
-from glslc.runtime.executable import Engine, Settings
+from glslc.runtime.executable import Checks, Engine, Settings
 from glslc.runtime.inputs import Inputs
 
 
@@ -99,7 +99,7 @@ class Program:
         engine: str | Engine = "jit",
         threads: int | None = None,
         timeout: float | None = None,
-        check: bool = False,
+        check: Checks = False,
     ) -> NDArray[Any]:
         """Draw triangles, and give the image at location 0 as [y][x][rgba].
 

@@ -18,7 +18,7 @@ from glslc.ir.errors import Diagnostic, UsageError
 from glslc.ir.recursion import deep_recursion
 from glslc.ir.stage import Stage
 from glslc.runtime.binding.bindings import Buffers, Uniforms
-from glslc.runtime.executable import Engine, Settings
+from glslc.runtime.executable import Checks, Engine, Settings
 from glslc.runtime.inputs import Inputs
 from glslc.runtime.runnable import Runnable
 
@@ -38,7 +38,7 @@ class Shader:
     engine    "jit", or "interpreter", which is slower and gives the same bits.
     threads   How many threads to use. The default is one for each core.
     timeout   Seconds of running after which `glslc.Timeout` is raised.
-    check     Whether to report undefined behaviour, as `glslc.CheckError`.
+    check     Whether to report undefined behaviour, as `glslc.CheckError`, or a list of faults.
     """
 
     def __init__(self, compilation: Compilation) -> None:
@@ -100,7 +100,7 @@ class Shader:
         engine: str | Engine = "jit",
         threads: int | None = None,
         timeout: float | None = None,
-        check: bool = False,
+        check: Checks = False,
     ) -> Any:
         """Call a GLSL function. The leading axes of the arguments broadcast, as in NumPy.
 
@@ -123,7 +123,7 @@ class Shader:
         engine: str | Engine = "jit",
         threads: int | None = None,
         timeout: float | None = None,
-        check: bool = False,
+        check: Checks = False,
     ) -> dict[str, Any]:
         """Run one invocation for each row of the inputs, or `count` of them. Gives the outputs.
 
@@ -150,7 +150,7 @@ class Shader:
         engine: str | Engine = "jit",
         threads: int | None = None,
         timeout: float | None = None,
-        check: bool = False,
+        check: Checks = False,
     ) -> NDArray[np.float32]:
         """Run a fragment shader for each pixel of a (width, height) image. Gives [y][x][rgba].
 
@@ -177,7 +177,7 @@ class Shader:
         engine: str | Engine = "jit",
         threads: int | None = None,
         timeout: float | None = None,
-        check: bool = False,
+        check: Checks = False,
     ) -> None:
         """Run a compute shader for (x, y, z) workgroups. It writes into the given arrays."""
         if self.stage is not Stage.COMPUTE:

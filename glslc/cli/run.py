@@ -75,6 +75,8 @@ def make_parser() -> ArgumentParser:
     add("--threads", type=int)
     add("--timeout", type=float, metavar="SECONDS")
     add("--check", action="store_true", help="report undefined behaviour, NaNs and races")
+    add("--until-finding", action="store_true", help="end the trace at its first fault")
+    add("--checks", metavar="A,B", help="report only these faults, such as index,race")
     add("--trace", metavar="X,Y", help="list the lines that one pixel, row or invocation runs")
     add("-o", dest="output", metavar="FILE", help="a .png, .npy or .npz file")
     return parser
@@ -88,7 +90,7 @@ def main(arguments: Sequence[str]) -> int:
     shaders = compile_files(flags.files, flags, optimise=len(flags.files) == 1)
     is_pixel = shaders[-1].stage is Stage.FRAGMENT and "," in (flags.trace or "")
     try:
-        with tracing(flags.trace) if flags.trace else nullcontext():
+        with tracing(flags.trace, flags.until_finding) if flags.trace else nullcontext():
             run = prepare(shaders, flags)
             wants_all = suffix in (None, ".npz") and not flags.trace
             results = execute(run, flags, suffix == ".png" or is_pixel, wants_all)
@@ -106,13 +108,13 @@ def main(arguments: Sequence[str]) -> int:
 
 
 @contextmanager
-def tracing(invocation: str) -> Iterator[None]:
+def tracing(invocation: str, until_finding: bool) -> Iterator[None]:
     """The trace is printed even if the run fails, since it shows why."""
     from glslc.debug.trace import Trace
 
     if not re.fullmatch(r"\d{1,9}(,\d{1,9}){0,2}", invocation):
         raise UsageError(f"--trace takes a row, X,Y or X,Y,Z, not '{invocation}'")
-    with Trace(*map(int, invocation.split(","))) as trace:
+    with Trace(*map(int, invocation.split(",")), until_finding=until_finding) as trace:
         try:
             yield
         finally:
@@ -134,7 +136,8 @@ def prepare(shaders: list[Shader], flags: Namespace) -> ShaderRun:
     uniforms = uniforms_of(first, flags, size)
     named = {name: read_array(path) for name, path in assignments(flags.buffer, "--buffer")}
     buffers = {number_or_name(name): array for name, array in named.items()}
-    settings = {name: getattr(flags, name) for name in ("engine", "threads", "timeout", "check")}
+    settings = {name: getattr(flags, name) for name in ("engine", "threads", "timeout")}
+    settings["check"] = flags.check if flags.checks is None else flags.checks.split(",")
     return ShaderRun(first, last, program, size, uniforms, buffers, named, settings)
 
 

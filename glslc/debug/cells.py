@@ -1,4 +1,4 @@
-"""Divides private and shared memory into cells, for the checks that keep a record of each.
+"""Divides memory into cells, for the checks that keep a record of each.
 
 A cell is a word, unless a memory packs narrower scalars: then it is as small as they are. So an
 access covers whole cells, and neighbouring scalars never share one.
@@ -27,7 +27,7 @@ class Cells:
 
     def contents(self, memory: Memory) -> Lanes:
         """A view of the memory, with an unsigned integer for each cell."""
-        return self._memories.arrays(memory)[0].view(f"u{self._sizes[memory]}")
+        return self._memories.in_grains(self._memories.arrays(memory)[0], self._sizes[memory])
 
     def touched(
         self, access: Access, indices: list[Lanes], mask: Lanes

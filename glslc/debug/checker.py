@@ -1,6 +1,7 @@
 """The interpreter that `check=True` runs: it finds what GLSL leaves undefined."""
 
-from functools import partial
+from collections.abc import Collection
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from glslc.debug.findings import Fault
 from glslc.debug.formatting import scalar
 from glslc.debug.overflow import Overflows
 from glslc.debug.probes import BLANK, PROBE
-from glslc.debug.races import Race, Races, Touch
+from glslc.debug.races import Race, Races, Touch, contested_buffers
 from glslc.debug.uninitialised import NONE, Blank, Blanks
 from glslc.debug.watcher import Watcher, bits_of
 from glslc.ir import ops
@@ -23,6 +24,7 @@ from glslc.ir.ops.mediump import ROUNDINGS
 from glslc.ir.qualifiers import Storage
 from glslc.ir.source import NOWHERE
 from glslc.ir.ssa.launch import REFERENCED, Triple, Units
+from glslc.ir.ssa.memory import Memory
 from glslc.ir.ssa.nodes import Break, If, Loop, Value
 from glslc.ir.stage import Stage
 from glslc.ir.tree.nodes import Variable
@@ -34,11 +36,19 @@ _SHOWN_OPERANDS = 9
 
 
 class Checker(Watcher):
+    @cached_property
+    def races(self) -> Races:
+        return Races(self.batches * self.launch.lanes, self.launch.lanes)
+
+    @cached_property
+    def _contested(self) -> Collection[Memory]:
+        return contested_buffers(self.code)
+
     def start(self, units: Units, grid: Triple, invocations: Lanes) -> None:
         super().start(units, grid, invocations)
         self.cells = Cells(self.code, self.memories)
         self.blanks = Blanks(self, self.cells)
-        self.races = Races(len(invocations), self.launch.lanes)
+        self.races.start(invocations)
         self.overflows = Overflows(self)
         self._discarded = np.zeros_like(self.helper)
         self._in_builtin = False
@@ -247,6 +257,8 @@ class Checker(Watcher):
         if memory.storage is Storage.BUFFER and not memory.is_unit_table:
             self._use(value.operands, value, live)
             self._inside_buffer(value, operands, live)
+            if memory in self._contested and value.op is not ops.ARRAY_LENGTH:
+                self._share(value, operands, live)
         elif memory.storage in (Storage.TEMPORARY, Storage.SHARED) and not self._in_builtin:
             if memory.storage is Storage.SHARED:
                 self._share(value, operands, live)
@@ -300,7 +312,8 @@ class Checker(Watcher):
             if touch is Touch.WRITE:  # Lanes of this very store may collide too.
                 _, first, which = np.unique(cells, return_index=True, return_inverse=True)
                 here = np.full(len(lanes), races.places.index(value.location))
-                found.append(Race(stored != stored[first[which]], touch, lanes[first[which]], here))
+                others = self.invocations[lanes[first[which]]]
+                found.append(Race(stored != stored[first[which]], touch, others, here))
             for race in found:
                 if race.clashes.any():
                     self._race(value, operands, touch, race, lanes)
@@ -314,11 +327,12 @@ class Checker(Watcher):
             i, indices = np.searchsorted(lanes, lane), iter(bits_of(operands, lane))
             path = tuple(next(indices) if step is None else step for step in value.access.path)
             assert memory.variable
-            name = path_name(memory.variable.type, memory.variable.name, path)
-            other, there = self.who.describe(race.lanes[i]), self.races.places[race.places[i]]
+            name = path_name(memory.variable.type, memory.variable.name, path).lstrip(".")
+            other = self.who.describe_number(int(race.invocations[i]))
+            there = self.races.places[race.places[i]]
             return (
-                f"race on shared '{name}': it is {touch} here and {race.touch} at {there} "
-                f"by {other}, with no barrier between"
+                f"race on {memory.storage} '{name}': it is {touch} here and {race.touch} "
+                f"at {there} by {other}, with no barrier between"
             )
 
         clashing = np.zeros_like(self.helper)

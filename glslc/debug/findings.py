@@ -1,11 +1,14 @@
 """What the checks find, and the error that carries it."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Collection, Iterable
 from enum import StrEnum
 from typing import NamedTuple
 
-from glslc.ir.errors import Diagnostic, Error
+from glslc.ir.errors import Diagnostic, Error, UsageError
 from glslc.ir.source import Location
+
+_ALLOW = re.compile(r"(?://|/\*)\s*glslc:\s*allow\s([\w\s,-]*)")
 
 
 class Fault(StrEnum):
@@ -20,6 +23,20 @@ class Fault(StrEnum):
     BARRIER = "barrier"
     RACE = "race"
     ASSERTION = "assertion"
+
+
+def faults_named(names: Collection[str]) -> frozenset[Fault]:
+    """The faults that a run asks for. An assertion fails on any run."""
+    known = [fault.value for fault in Fault]
+    if unknown := sorted(set(names).difference(known)):
+        raise UsageError(f"there is no check {unknown[0]!r}. The checks are: {', '.join(known)}")
+    return frozenset([*map(Fault, names), Fault.ASSERTION])
+
+
+def is_allowed(fault: Fault, at: Location) -> bool:
+    """Whether the line has a comment such as `// glslc: allow domain, index` for this fault."""
+    comment = _ALLOW.search(at.text)
+    return comment is not None and fault in comment[1].replace(",", " ").split()
 
 
 class CheckFinding(NamedTuple):

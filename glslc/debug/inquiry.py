@@ -5,6 +5,7 @@ import time
 import numpy as np
 
 from glslc.debug.screened import Screened, items_at
+from glslc.debug.tallies import BUFFER_RACE
 from glslc.debug.watcher import Watcher
 from glslc.ir import ops
 from glslc.ir.errors import Timeout
@@ -13,11 +14,12 @@ from glslc.ir.ops import Lanes
 from glslc.ir.qualifiers import Storage
 from glslc.ir.recursion import deep_recursion
 from glslc.ir.ssa.launch import Shape, Triple, Units, Words, key_of
-from glslc.ir.ssa.memory import Subscript
+from glslc.ir.ssa.memory import MAX_BYTES, Subscript
 from glslc.ir.ssa.nodes import Code
 from glslc.runtime.binding.bound import Bound
 from glslc.runtime.executable import Settings
 
+MAX_SHADOWED = MAX_BYTES // 8  # A byte of a buffer may need eight for the stamps that find races.
 GRACE = 0.5  # After a timeout, the seconds in which the interpreter may look for its cause.
 
 
@@ -49,10 +51,13 @@ class Inquiry:
             watcher.run_items(units, extent, time.monotonic() + GRACE)
             raise
         followed = self._followed(extent)
+        for suspect in list(screening.flagged):
+            if suspect.fault and not watcher.is_wanted(suspect.fault, suspect.location):
+                del screening.flagged[suspect]
         if screening.flagged or len(followed):
             after = self._snapshot()
             self._restore(before)
-            if _items_interact(watcher.code):
+            if BUFFER_RACE in screening.flagged or _items_interact(watcher.code):
                 return watcher.run_items(units, extent, deadline)
             runs = screening.replays(watcher.items_in_step(), followed, watcher.findings)
             try:
@@ -95,13 +100,15 @@ def _items_interact(code: Code) -> bool:
 
 
 def buffers_fit(code: Code, units: Units) -> bool:
-    """Whether each buffer is long enough for every access whose indices are in range."""
+    """Whether each buffer is long enough for its block, and short enough to be shadowed."""
     for value in code.instructions():
         memory = value.memory
         if memory and memory.storage is Storage.BUFFER and not memory.is_unit_table:
             access, arrays = value.access, units.get(key_of(memory), [])
             sized = [each for each in access.subscripts if each != Subscript.of(None, each.stride)]
             end = access.offset + access.size + sum((s.length - 1) * s.stride for s in sized)
-            if len(arrays) < memory.units or any(array.nbytes < end for array in arrays):
+            if len(arrays) < memory.units or not all(
+                end <= a.nbytes < MAX_SHADOWED for a in arrays
+            ):
                 return False
     return True

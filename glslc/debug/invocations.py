@@ -19,6 +19,7 @@ class Invocations:
 
     def __init__(self, machine: Interpreter, extent: Triple, naming: Naming) -> None:
         launch, self.order = machine.launch, machine.invocations
+        self._extent, self._group_size = extent, machine.batches * launch.lanes
         self.local_size: Sequence[int] = ()
         self.coordinates: Sequence[Lanes]
         if launch.shape is Shape.ROWS:
@@ -54,7 +55,17 @@ class Invocations:
         return np.asarray(np.all([axis == n for axis, n in pairs], axis=0) & self.present)
 
     def describe(self, lane: int) -> str:
-        at = self.at(lane)
+        return self._spell(self.at(lane))
+
+    def describe_number(self, invocation: int) -> str:
+        """Name any invocation of a dispatch, even one that is no longer in a lane."""
+        item, index = divmod(invocation, self._group_size)
+        group = np.unravel_index(item, self._extent, order="F")
+        local = np.unravel_index(index, self.local_size, order="F")
+        axes = zip(group, self.local_size, local, strict=True)
+        return self._spell(tuple(int(g * size + i) for g, size, i in axes))
+
+    def _spell(self, at: tuple[int, ...]) -> str:
         text = f"{self.noun} {at[0] if len(at) == 1 else at}"
         if not self.local_size:
             return text

@@ -1,7 +1,9 @@
-"""Finds races on shared memory.
+"""Finds races on shared memory and buffers.
 
 Two invocations race if they touch one cell with no barrier between them, unless both read, both
-are atomic, or both store the same value. For each cell and kind of access it is enough to keep the
+are atomic, or both store the same value. A barrier orders only its own workgroup.
+
+For each cell and kind of access it is enough to keep the
 lowest and the highest lane since the last barrier: if any other lane came, one of those differs.
 """
 
@@ -11,9 +13,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glslc.ir.ops import LOAD, STORE, Lanes, Op
+from glslc.ir.ops import ARRAY_LENGTH, LOAD, STORE, Lanes, Op
+from glslc.ir.qualifiers import Storage
 from glslc.ir.source import Location
 from glslc.ir.ssa.memory import Memory
+from glslc.ir.ssa.nodes import Code
+from glslc.ir.stage import Stage
+from glslc.ir.types import Struct, innermost
+
+_PLACE_BITS = 20
 
 
 class Touch(StrEnum):
@@ -26,17 +34,40 @@ class Touch(StrEnum):
         return {LOAD: cls.READ, STORE: cls.WRITE}.get(op, cls.ATOMIC)
 
 
+def contested_buffers(code: Code) -> dict[Memory, set[Touch]]:
+    """The buffers of a compute shader that are checked for races, and how it touches each.
+
+    A `coherent` or `volatile` one is left out: its accesses may be ordered by atomics.
+    """
+    touches: dict[Memory, set[Touch]] = {}
+    for value in code.instructions() if code.stage is Stage.COMPUTE else ():
+        if (memory := value.memory) and value.op is not ARRAY_LENGTH and _is_plain(memory):
+            touches.setdefault(memory, set()).add(Touch.of(value.op))
+    return {m: kinds for m, kinds in touches.items() if Touch.WRITE in kinds or len(kinds) > 1}
+
+
+def _is_plain(memory: Memory) -> bool:
+    variable = memory.variable
+    if memory.storage is not Storage.BUFFER or memory.units > 1 or not variable:
+        return False
+    block = innermost(variable.type)
+    members = block.members if isinstance(block, Struct) else ()
+    words = [word for each in (variable, *members) for word in each.qualifiers.memory]
+    is_ordered = any(word.endswith(("coherent", "volatile")) for word in words)
+    return not (is_ordered or memory.is_referenced or memory.is_unit_table)
+
+
 class Race(NamedTuple):
-    """For each access, whether it `clashes`, and the kind, lane and place of the earlier one."""
+    """For each access, whether it `clashes`, and the kind, invocation and place of the other."""
 
     clashes: Lanes
     touch: Touch
-    lanes: Lanes
+    invocations: Lanes
     places: Lanes  # Positions in `Races.places`.
 
 
 class _History(NamedTuple):
-    """By cell. An entry has the lane in its high half and the place in its low half."""
+    """By cell. An entry has the invocation in its high bits and the place in its low ones."""
 
     time: Lanes
     lowest: Lanes
@@ -44,15 +75,21 @@ class _History(NamedTuple):
 
 
 class Races:
-    """Lanes are numbered across all workgroups, and cells across all their copies of a variable."""
+    """Follows one launch. Cells are numbered across all the copies of a shared variable."""
 
-    def __init__(self, count: int, subgroup_size: int) -> None:
+    def __init__(self, group_size: int, subgroup_size: int) -> None:
         self.places: list[Location] = []
-        self._subgroup_size = subgroup_size
+        self._group_size, self._subgroup_size = group_size, subgroup_size
         self._clock = 0
-        self._group_synced = np.zeros(count, np.int64)  # For each lane, its last barrier's time.
-        self._subgroup_synced = np.zeros(count, np.int64)
         self._histories: dict[tuple[Memory, Touch], _History] = {}
+
+    def start(self, invocations: Lanes) -> None:
+        """Begin a run of workgroups. Only the histories of buffers outlive the last one."""
+        self._invocations = invocations.astype(np.int64)
+        # For each lane, the times of its last barriers.
+        self._group_synced, self._subgroup_synced = np.zeros((2, len(invocations)), np.int64)
+        for key in [key for key in self._histories if key[0].storage is Storage.SHARED]:
+            del self._histories[key]
 
     def barrier(self, mask: Lanes, subgroup_only: bool = False) -> None:
         (self._subgroup_synced if subgroup_only else self._group_synced)[mask] = self._clock
@@ -65,8 +102,12 @@ class Races:
         if (memory, touch) not in self._histories:
             self._histories[memory, touch] = _History(*np.zeros((3, size), np.int64))
         time, lowest, highest = self._histories[memory, touch]
-        entries = lanes.astype(np.int64) << 32 | self.places.index(at)
+        own = self._invocations[lanes]
+        entries = own << _PLACE_BITS | self.places.index(at)
         stale = time[cells] <= self._group_synced[lanes]
+        for earlier in lowest[cells], highest[cells]:
+            stale &= (earlier >> _PLACE_BITS) // self._group_size == own // self._group_size
+        stale |= time[cells] == 0
         lowest[cells[stale]] = highest[cells[stale]] = entries[stale]
         np.minimum.at(lowest, cells, entries)
         np.maximum.at(highest, cells, entries)
@@ -76,10 +117,14 @@ class Races:
     def against(self, memory: Memory, touch: Touch, lanes: Lanes, cells: Lanes) -> Iterator[Race]:
         """Compare accesses by `lanes` to `cells` with the recorded accesses of kind `touch`."""
         if history := self._histories.get((memory, touch)):
-            time = history.time[cells]
+            time, own = history.time[cells], self._invocations[lanes]
+            barriers = (
+                (self._group_size, self._group_synced),
+                (self._subgroup_size, self._subgroup_synced),
+            )
             for entries in history.lowest[cells], history.highest[cells]:
-                others = entries >> 32
-                neighbours = others // self._subgroup_size == lanes // self._subgroup_size
-                ordered = time <= self._group_synced[lanes]
-                ordered |= neighbours & (time <= self._subgroup_synced[lanes])
-                yield Race((others != lanes) & ~ordered, touch, others, entries & 0xFFFFFFFF)
+                others, places = np.divmod(entries, 1 << _PLACE_BITS)
+                clashes = (others != own) & (time > 0)
+                for size, synced in barriers:
+                    clashes &= (others // size != own // size) | (time > synced[lanes])
+                yield Race(clashes, touch, others, places)

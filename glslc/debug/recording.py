@@ -15,6 +15,7 @@ class Event(NamedTuple):
     name: str
     type: Type
     bits: list[int]  # Of each scalar.
+    finding: str = ""  # If the event is a fault, its message.
 
 
 class Recording(NamedTuple):

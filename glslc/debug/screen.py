@@ -18,7 +18,7 @@ from glslc.debug.findings import Fault
 from glslc.debug.probes import BLANK, PROBE
 from glslc.debug.shadows import Shadows, is_own, may_be_blank
 from glslc.debug.sites import FunctionSite, LineSite, Site
-from glslc.debug.tallies import Suspect, Tallies, only_if
+from glslc.debug.tallies import BUFFER_RACE, Suspect, Tallies, only_if
 from glslc.ir import ops
 from glslc.ir.layout import WORD
 from glslc.ir.qualifiers import Storage
@@ -37,6 +37,7 @@ class Wanted(NamedTuple):
     """What a screen looks for, besides assertions and printing."""
 
     checks: bool
+    races: bool
     counts: bool
 
 
@@ -223,8 +224,11 @@ class Screen(Sweep):
             self.step()
         elif not value.memory or value.memory.storage is Storage.BUFFER:
             self.use(operands, at)
+            is_contested = value.memory in shadows.contested and value.op is not ops.ARRAY_LENGTH
+            if is_contested and self.wanted.races:
+                self.suspect(*BUFFER_RACE, shadows.touch_buffer(value, self.tallies.item()))
         elif is_own(value):
-            if value.memory.storage is Storage.SHARED:
+            if value.memory.storage is Storage.SHARED and self.wanted.races:
                 self.suspect(Fault.RACE, at, shadows.touch(value))
             if value.op is ops.LOAD:
                 shadows.values[value] = shadows.load(value)

@@ -11,11 +11,13 @@ from glslc.compiler.pipeline import Pipeline
 from glslc.debug.findings import Fault
 from glslc.debug.probes import Consumed
 from glslc.debug.screen import Screen, Wanted
+from glslc.debug.shadows import stamps_name
 from glslc.debug.sites import Site
 from glslc.debug.tallies import COUNTS, FLAGS, GRID, STRIPE_BYTES, STRIPES, Suspect
+from glslc.ir.layout import WORD
 from glslc.ir.ops import Lanes
 from glslc.ir.qualifiers import Storage
-from glslc.ir.ssa.launch import DISCARDED, Launch, Shape, Triple, Units
+from glslc.ir.ssa.launch import DISCARDED, Launch, Shape, Triple, Units, key_of
 from glslc.ir.ssa.nodes import Code
 from glslc.ir.ssa.rewrite import PLAIN, copy
 from glslc.runtime.executable import MAX_KERNELS, Executable, Settings
@@ -92,6 +94,11 @@ class Screened:
             COUNTS: [counts.reshape(-1).view(np.uint32)],
             GRID: [np.array([*grid[:2], prod(grid)], np.uint32)],
         }
+        shadows = self.screen.shadows
+        for buffer, touches in shadows.contested.items() if self.screen.wanted.races else ():
+            words = units[key_of(buffer)][0].nbytes * shadows.scales[buffer] // WORD
+            for touch in touches:
+                units[Storage.BUFFER, stamps_name(buffer, touch)] = [np.zeros(words, np.uint32)]
         if launch.shape is Shape.ROWS:  # The optimiser may have proved that nothing is discarded.
             units.setdefault((Storage.OUTPUT, DISCARDED), [np.empty(extent[0], np.uint32)])
         kernel.run(units, extent, settings.threads, settings.deadline)

@@ -7,14 +7,14 @@ shared memory has a shadow array of the same shape, whose words say which scalar
 from dataclasses import replace
 
 from glslc.debug.probes import BLANK
-from glslc.debug.races import Touch
+from glslc.debug.races import Touch, contested_buffers
 from glslc.debug.tallies import load, only_if, private_word, store
 from glslc.ir import ops
 from glslc.ir.layout import WORD
-from glslc.ir.ops import BOOL, VOID
+from glslc.ir.ops import BOOL, I64, VOID
 from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.builder import Builder
-from glslc.ir.ssa.memory import Access, Memory
+from glslc.ir.ssa.memory import Access, Memory, Subscript
 from glslc.ir.ssa.nodes import Code, Value
 
 OWN = (Storage.TEMPORARY, Storage.SHARED)
@@ -39,11 +39,21 @@ def is_own(access: Value) -> bool:
     return access.access.memory.storage in OWN and not access.access.memory.data
 
 
+def stamps_name(buffer: Memory, touch: Touch) -> str:
+    return f"{buffer.name}.{touch.name}"
+
+
 class Shadows:
     def __init__(self, builder: Builder) -> None:
         self.builder = builder
         self.values: dict[Value, Value] = {}
         self._arrays: dict[tuple[Memory, str], Memory] = {}
+        self.contested = contested_buffers(builder.code)
+        self.scales: dict[Memory, int] = {}  # The bytes of stamps for each byte of such a buffer.
+        for value in builder.code.instructions():
+            if value.memory and value.memory in self.contested:
+                scale = 2 * WORD // value.access.grain
+                self.scales[value.memory] = max(scale, self.scales.get(value.memory, 0))
         self._epoch = private_word(builder, "epoch")
         self._path = private_word(builder, "path")  # A hash of the barriers that were passed.
         self._invocation = Access(Memory("gl_LocalInvocationIndex", Storage.INPUT, 1, True))
@@ -101,6 +111,48 @@ class Shadows:
         with only_if(builder, crowded := by_another(touch)):
             store(builder, access, many, indices)
         return emit("ior", clashes, crowded) if touch is Touch.WRITE else clashes
+
+    def touch_buffer(self, value: Value, group: Value) -> Value:
+        """Like `touch`. Workgroups run at once, so a stamp names one and is swapped atomically."""
+        builder, emit, access = self.builder, self.builder.emit, value.access
+        touch, scale = Touch.of(value.op), self.scales[access.memory]
+        indices = value.operands[: len(access.subscripts)]
+        subscripts = tuple(Subscript.of(None, each.stride * scale) for each in access.subscripts)
+        group = emit("ishl", emit("u2u", emit("iadd", group, 1), to=I64), 32)
+        epoch = emit("ishl", load(builder, self._epoch), _INVOCATION_BITS)
+        epoch = emit("ior", group, emit("u2u", epoch, to=I64))
+        stamp = emit("ior", epoch, emit("u2u", load(builder, self._invocation), to=I64))
+
+        def on_stamps(op: ops.Op, kind: Touch, *new: Value) -> Value:
+            name = stamps_name(access.memory, kind)
+            memory = self._arrays.setdefault(
+                (access.memory, name), Memory(name, Storage.BUFFER, None)
+            )
+            where = Access(memory, access.offset * scale, subscripts, size=2 * WORD)
+            return builder.make(op, I64, [*indices, *new], where)
+
+        def is_foreign(earlier: Value) -> Value:
+            return emit(
+                "iand", emit("ine", earlier, 0), emit("ine", emit("iand", earlier, -1 << 32), group)
+            )
+
+        def by_another(earlier: Value) -> Value:
+            is_recent = emit("iand", emit("uge", earlier, epoch), emit("ine", earlier, stamp))
+            return emit("ior", is_foreign(earlier), is_recent)
+
+        earlier = on_stamps(ops.ATOMIC_EXCHANGE, touch, stamp)
+        with only_if(builder, crowded := by_another(earlier)):
+            many = emit(
+                "bcsel",
+                is_foreign(earlier),
+                self.builder.constant(-1, I64),
+                emit("ior", epoch, _MANY),
+            )
+            on_stamps(ops.OPS["atomic_umax"], touch, many)
+        clashes = crowded if touch is Touch.WRITE else builder.constant(False)
+        for kind in sorted(self.contested[access.memory] - {touch}):
+            clashes = emit("ior", clashes, by_another(on_stamps(ops.LOAD, kind)))
+        return clashes
 
     def barrier(self) -> None:
         builder = self.builder

@@ -13,7 +13,7 @@ from glslc.ir import ops
 from glslc.ir.layout import WORD
 from glslc.ir.ops import I32, VOID, Kind
 from glslc.ir.qualifiers import Storage
-from glslc.ir.source import Location
+from glslc.ir.source import NOWHERE, Location
 from glslc.ir.ssa.builder import Builder
 from glslc.ir.ssa.memory import Access, Memory, Subscript
 from glslc.ir.ssa.nodes import If, Value
@@ -55,6 +55,10 @@ def only_if(builder: Builder, condition: Value) -> Iterator[None]:
     builder.append(node)
 
 
+# Any race on a buffer. It may involve two items, of which only the later is flagged.
+BUFFER_RACE = Suspect(Fault.RACE, NOWHERE)
+
+
 class Tallies:
     def __init__(self, builder: Builder) -> None:
         self.builder = builder
@@ -80,12 +84,17 @@ class Tallies:
         store(builder, word, builder.emit("iadd", load(builder, word), amount))
         return len(self.counters) - 1
 
+    def item(self) -> Value:
+        """The number of the item that the invocation belongs to."""
+        emit = self.builder.emit
+        width, height = [load(self.builder, Access.of_word(self._grid, n)) for n in range(2)]
+        row = emit("iadd", emit("imul", emit("batch", 2), height), emit("batch", 1))
+        return emit("iadd", emit("imul", row, width), emit("batch", 0))
+
     def publish(self) -> None:
         """Add the invocation's flags and counts to the buffers."""
         builder, emit, (flags, counts) = self.builder, self.builder.emit, self._buffers
-        width, height, items = [load(builder, Access.of_word(self._grid, n)) for n in range(3)]
-        row = emit("iadd", emit("imul", emit("batch", 2), height), emit("batch", 1))
-        item = emit("iadd", emit("imul", row, width), emit("batch", 0))
+        item, items = self.item(), load(builder, Access.of_word(self._grid, 2))
         for number, word in enumerate(self.flags):
             with only_if(builder, emit("ine", bits := load(builder, word), 0)):
                 index = emit("iadd", emit("imul", items, number), item)

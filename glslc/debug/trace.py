@@ -39,18 +39,27 @@ class Trace(Observer):
 
     Use it in a `with`, or call `start` and `stop`. Printing it lists the lines that ran, and
     `steps` has an item for each, with its `file`, `line`, `source` and `values`.
+
+    With `until_finding`, it ends at the invocation's first fault or failed assertion. `finding`
+    then has the place and message, and printing leads with it.
     """
 
-    def __init__(self, *invocation: int) -> None:
+    def __init__(self, *invocation: int, until_finding: bool = False) -> None:
         if not invocation or not all(isinstance(n, int | np.integer) for n in invocation):
             raise UsageError(f"Trace takes the integers that name an invocation, not {invocation}")
         self._follows = tuple(map(int, invocation))
         self.steps: list[TraceStep] = []
+        self.finding = ""
+        self._until_finding = until_finding
 
     def _collect(self, recording: Recording) -> None:
         for events in recording.events.get(self._follows, {}).values():
             step = None
             for event in events:
+                if event.finding and self._until_finding and not self.finding:
+                    self.finding = f"{event.location}: {event.finding}"
+                if event.finding or self.finding:
+                    continue
                 if (at := event.location).file == shadertoy.FILE:  # Not a line of the user's.
                     continue
                 if step is None or step[:2] != at[:2] or event.name in step.events:
@@ -64,7 +73,7 @@ class Trace(Observer):
         sources = [step.source.expandtabs(4).rstrip()[:EXCERPT_WIDTH] for step in self.steps]
         left = max(map(len, places), default=0)
         width = max([len(text) for text in sources if len(text) <= SOURCE_WIDTH], default=0)
-        lines = []
+        lines = [f"{self.finding.removeprefix(here)}\n"] if self.finding else []
         for step, place, source in zip(self.steps, places, sources, strict=True):
             values = [f"{name} = {literal(e.type, e.bits)}" for name, e in step.events.items()]
             comment = f"  // {', '.join(values)}" if values else ""

@@ -8,7 +8,7 @@ from math import prod
 from glslc.compiler.compilation import Compilation, Stages
 from glslc.compiler.pipeline import LIBRARY
 from glslc.debug.checker import Checker
-from glslc.debug.findings import CheckError
+from glslc.debug.findings import CheckError, Fault, faults_named
 from glslc.debug.inquiry import Inquiry, buffers_fit
 from glslc.debug.instrument import instrument
 from glslc.debug.observers import OBSERVERS
@@ -56,12 +56,16 @@ class Watched(Executable):
     def launch(self, launch: Launch, extent: Triple, bound: Bound, settings: Settings) -> None:
         observers, made = OBSERVERS[:], list[Inquiry]()
         followed = [each._follows for each in observers if each._follows]
-        wanted = Wanted(bool(settings.check), any(each._counts for each in observers))
+        faults = faults_named(settings.faults) if settings.faults else frozenset(Fault)
+        races = settings.check and Fault.RACE in faults
+        wanted = Wanted(settings.check, races, any(each._counts for each in observers))
 
         def engine(_: Executable, launch: Launch) -> Inquiry:
             launch = launch._replace(lanes=self.pipeline.options.subgroup_size)
             kind, code = Checker if settings.check else Watcher, self.bound_code(launch)
-            watcher = kind(code, launch, self.sites, settings.naming, followed, self.consumed)
+            watcher = kind(
+                code, launch, self.sites, settings.naming, followed, self.consumed, faults
+            )
             screened = self.screened(wanted) if self._screens(extent, bound, settings) else None
             made.append(Inquiry(watcher, screened, bound, settings))
             return made[0]
@@ -71,7 +75,7 @@ class Watched(Executable):
             super().launch(launch, extent, bound, settings._replace(engine=engine))
         except Timeout:
             timed_out = True
-            if not made[0].watcher.findings:  # One may well be why the shader never ended.
+            if not made[0].watcher.wanted_findings():  # One may well be why the shader never ended.
                 raise
         finally:
             self.kernels.clear()  # An inquiry serves one launch.
@@ -79,8 +83,8 @@ class Watched(Executable):
                 sys.stdout.writelines(watcher.printed())
                 for observer in observers:
                     observer._collect(Recording(watcher.sites, watcher.hits, watcher.events))
-        if made and made[0].watcher.findings:
-            raise CheckError(made[0].watcher.findings.values(), timed_out) from None
+        if made and (findings := made[0].watcher.wanted_findings()):
+            raise CheckError(findings, timed_out) from None
 
     def _screens(self, extent: Triple, bound: Bound, settings: Settings) -> bool:
         """Whether to screen a launch on the JIT, rather than interpret all of it."""

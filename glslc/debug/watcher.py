@@ -1,14 +1,14 @@
 """The interpreter that acts on probes: it prints, asserts, counts coverage and traces."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from operator import itemgetter
 
 import numpy as np
 
 from glslc.compiler.pipeline import LIBRARY
 from glslc.debug import probes
-from glslc.debug.findings import CheckFinding, Fault
+from glslc.debug.findings import CheckFinding, Fault, is_allowed
 from glslc.debug.formatting import printf
 from glslc.debug.invocations import Invocations
 from glslc.debug.probes import BLANK, PROBE
@@ -36,11 +36,13 @@ class Watcher(Interpreter):
         naming: Naming,
         followed: Iterable[tuple[int, ...]],
         consumed: Callable[[Variable, int], bool],
+        faults: Collection[Fault],
     ) -> None:
         super().__init__(code, launch, LIBRARY)
         self.sites = sites
         self.naming = naming
         self.consumed = consumed  # Whether anything reads this word of an output.
+        self.faults = faults
         self.hits: Counter[Site] = Counter()
         self.findings: dict[tuple[Fault, Location], CheckFinding] = {}
         # For each invocation that is followed, by row: a draw may shade one pixel many times.
@@ -114,13 +116,25 @@ class Watcher(Interpreter):
         explain: Callable[[int], str | tuple[str, str]],
     ) -> None:
         """Record a finding, if any lane has it. `explain` gives its message, and perhaps a note."""
+
+        def explained(lane: int) -> tuple[str, str]:
+            return (said, "") if isinstance(said := explain(lane), str) else said
+
+        for lane, events in self._followed:
+            if lanes[lane] and self.is_wanted(fault, at):
+                events.append(Event(at, "", types.VOID, [], explained(lane)[0]))
         if (fault, at) not in self.findings and lanes.any():
-            lane = self.who.first(lanes)
-            said = explain(lane)
-            message, note = (said, "") if isinstance(said, str) else said
+            message, note = explained(lane := self.who.first(lanes))
             message = f"{message} (in {self.who.describe(lane)})"
             note = "; ".join(filter(None, [note, *self._callers()]))
             self.findings[fault, at] = CheckFinding(fault, at, message, self.who.at(lane), note)
+
+    def is_wanted(self, fault: Fault, at: Location) -> bool:
+        return fault in self.faults and not is_allowed(fault, at)
+
+    def wanted_findings(self) -> list[CheckFinding]:
+        """The others are recorded all the same, since they keep their consequences quiet."""
+        return [finding for key, finding in self.findings.items() if self.is_wanted(*key)]
 
     def _callers(self) -> list[str]:
         """The call stack, innermost first, without a call that Python made."""

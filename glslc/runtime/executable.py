@@ -1,7 +1,7 @@
 """Optimised SSA, and the kernels that have been made of it for each kind of launch."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence, Set
 from math import inf, prod
 from numbers import Integral, Real
 from typing import Any, NamedTuple, Protocol
@@ -62,6 +62,9 @@ def interpreter(executable: "Executable", launch: Launch) -> Kernel:
 ENGINES: dict[str, Engine] = {"jit": jit, "interpreter": interpreter}
 
 
+Checks = bool | str | Collection[str]  # All or none, or those with these names.
+
+
 class Naming(NamedTuple):
     """What a message calls the rows of a launch: a noun, and the coordinates of given rows."""
 
@@ -77,10 +80,11 @@ class Settings(NamedTuple):
     deadline: float = inf
     check: bool = False
     naming: Naming = Naming()
+    faults: tuple[str, ...] = ()  # The names of the checks that are wanted, unless all are.
 
     @classmethod
     def of(
-        cls, engine: str | Engine, threads: int | None, timeout: float | None, check: bool = False
+        cls, engine: str | Engine, threads: int | None, timeout: float | None, check: Checks = False
     ) -> "Settings":
         if not callable(engine) and not (isinstance(engine, str) and engine in ENGINES):
             raise UsageError(f"engine must be 'jit' or 'interpreter', not {engine!r}")
@@ -88,11 +92,13 @@ class Settings(NamedTuple):
             raise UsageError(f"threads must be a positive integer, not {threads!r}")
         if timeout is not None and not (isinstance(timeout, Real) and timeout > 0):
             raise UsageError(f"timeout must be a positive number of seconds, not {timeout!r}")
+        check = [check] if isinstance(check, str) and check else check
+        faults = tuple(map(str, check)) if isinstance(check, list | tuple | Set) else ()
         if getattr(check, "size", 1) != 1:
-            raise UsageError(f"check must be True or False, not {check!r}")
+            raise UsageError(f"check must be True, False or a list of names, not {check!r}")
         deadline = inf if timeout is None else time.monotonic() + float(min(timeout, 1e300))
         engine = engine if callable(engine) else ENGINES[engine]
-        return cls(engine, int(threads or cores()), deadline, bool(check))
+        return cls(engine, int(threads or cores()), deadline, bool(check), faults=faults)
 
 
 def check_extent(extent: Sequence[int]) -> None:

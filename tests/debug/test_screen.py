@@ -126,3 +126,57 @@ def test_a_timeout_after_a_finding_is_mentioned():
     with pytest.raises(glslc.CheckError, match="timed out") as caught:
         glslc.compile(source, "frag").render((2, 2), check=True, timeout=0.1)
     assert caught.value.timed_out and caught.value.findings[0].fault == "division"
+
+
+@pytest.mark.parametrize(
+    ("body", "races"),
+    [
+        ("data[g] += 1u;", False),
+        ("data[g] = g; barrier(); other[g] = data[g ^ 1u]; barrier(); data[g] = 0u;", False),
+        ("atomicAdd(data[0], 1u); other[g] = g;", False),
+        ("data[0] = 7u;", False),
+        ("data[g] = g; barrier(); other[g] = data[(g + 600u) % 1024u];", True),
+        ("if (g % 1000u == 3u) data[5] = g;", True),
+        ("if (g == 1023u) data[1] = 1u; else other[g] = data[1];", True),
+    ],
+)
+def test_races_on_buffers_are_found_between_workgroups(body, races):
+    source = f"""#version 450
+        layout(local_size_x = 8) in; layout(binding = 0) buffer B {{ uint other[1024], data[]; }};
+        void main() {{ uint g = gl_GlobalInvocationID.x; {body} }}"""
+    shader = glslc.compile(source, "comp")
+    screened, reference = [
+        findings(shader.dispatch, (128, 1, 1), buffers={0: np.zeros(2048, "u4")}, engine=engine)
+        for engine in ("jit", "interpreter")
+    ]
+    assert screened == reference and bool(screened) == races
+    assert all(each.message.startswith("race on buffer 'data[") for each in screened)
+
+
+def test_faults_are_chosen_by_name_and_allowed_by_line():
+    source = """#version 330
+        uniform int n; out vec4 c; void main() { c = vec4(1 / n);
+        c.x = sqrt(float(n - 1));  // glslc: allow shift, domain
+        c.y = log(float(n)); }"""
+    shader = glslc.compile(source, "frag")
+
+    def lines(check):
+        with pytest.raises(glslc.CheckError) as caught:
+            shader.render((2, 2), check=check)
+        return [finding.location.line for finding in caught.value.findings]
+
+    assert (lines(True), lines(["domain"]), lines("division")) == ([2, 4], [4], [2])
+    assert shader.render((2, 2), check=["index"]).shape == (2, 2, 4)
+    with pytest.raises(glslc.UsageError, match="no check 'indx'"):
+        shader.render((2, 2), check=["indx"])
+
+
+def test_a_trace_can_end_at_its_first_finding():
+    source = """#version 330
+        out vec4 c; void main() { c = vec4(0.0);
+        for (int i = 2; i > -900; i--)
+            c.x += float(6 / i); }"""
+    with glslc.Trace(1, 1, until_finding=True) as trace:
+        findings(glslc.compile(source, "frag").render, (2, 2))
+    assert "6 / 0 is undefined" in str(trace).splitlines()[0]
+    assert trace.steps[-1].line == 4 and len(trace.steps) < 15
