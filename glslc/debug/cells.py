@@ -34,6 +34,9 @@ class Cells:
     ) -> Iterator[tuple[Lanes, Lanes]]:
         """For each cell of a scalar, lowest first: the lanes in range, and each one's cell."""
         size = self._sizes[access.memory]
+        if access.size > WORD:  # A buffer may end between its halves.
+            for _, inside, _ in self._memories.locate(access.halves()[1], indices, mask):
+                mask = inside
         for _, inside, offsets in self._memories.locate(access, indices, mask):
             for part in range(access.size // size):
                 yield np.flatnonzero(inside), offsets * (access.grain // size) + part

@@ -12,13 +12,13 @@ from glslc.debug.findings import Fault
 from glslc.debug.formatting import scalar
 from glslc.debug.overflow import Overflows
 from glslc.debug.probes import BLANK, PROBE
-from glslc.debug.races import Race, Races, Touch, contested_buffers
+from glslc.debug.races import Race, Races, Touch, contested_buffers, is_subgroup_barrier
 from glslc.debug.uninitialised import NONE, Blank, Blanks
 from glslc.debug.watcher import Watcher, bits_of
 from glslc.ir import ops
 from glslc.ir.interpreter import Interpreter
 from glslc.ir.layout import WORD
-from glslc.ir.ops import CALL, LOAD, STORE, Lanes, to_words
+from glslc.ir.ops import LOAD, STORE, Lanes, to_words
 from glslc.ir.ops.arithmetic import as_signed
 from glslc.ir.ops.mediump import ROUNDINGS
 from glslc.ir.qualifiers import Storage
@@ -29,7 +29,6 @@ from glslc.ir.ssa.nodes import Break, If, Loop, Value
 from glslc.ir.stage import Stage
 from glslc.ir.tree.nodes import Variable
 from glslc.ir.tree.reports import Report
-from glslc.ir.tree.traits import Trait
 from glslc.ir.types import path_name
 
 _SHOWN_OPERANDS = 9
@@ -108,7 +107,7 @@ class Checker(Watcher):
             self._discarded = self._discarded | mask
         elif op is ops.BARRIER:
             self._barrier(value, mask)
-        elif op is CALL and Trait.SUBGROUP_BARRIER in value.callee.function.traits:
+        elif is_subgroup_barrier(value):
             self.races.barrier(mask, subgroup_only=True)
         elif not value.memory:
             self._use(value.operands, value, mask)
@@ -312,8 +311,8 @@ class Checker(Watcher):
             if touch is Touch.WRITE:  # Lanes of this very store may collide too.
                 _, first, which = np.unique(cells, return_index=True, return_inverse=True)
                 here = np.full(len(lanes), races.places.index(value.location))
-                others = self.invocations[lanes[first[which]]]
-                found.append(Race(stored != stored[first[which]], touch, others, here))
+                rivals = self.invocations[lanes[first[which]]]
+                found.append(Race(stored != stored[first[which]], touch, rivals, here))
             for race in found:
                 if race.clashes.any():
                     self._race(value, operands, touch, race, lanes)

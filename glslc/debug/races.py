@@ -13,12 +13,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glslc.ir.ops import ARRAY_LENGTH, LOAD, STORE, Lanes, Op
+from glslc.ir.ops import ARRAY_LENGTH, CALL, LOAD, STORE, Lanes, Op
 from glslc.ir.qualifiers import Storage
 from glslc.ir.source import Location
 from glslc.ir.ssa.memory import Memory
-from glslc.ir.ssa.nodes import Code
+from glslc.ir.ssa.nodes import Code, Value
 from glslc.ir.stage import Stage
+from glslc.ir.tree.traits import Trait
 from glslc.ir.types import Struct, innermost
 
 _PLACE_BITS = 20
@@ -32,6 +33,10 @@ class Touch(StrEnum):
     @classmethod
     def of(cls, op: Op) -> "Touch":
         return {LOAD: cls.READ, STORE: cls.WRITE}.get(op, cls.ATOMIC)
+
+
+def is_subgroup_barrier(value: Value) -> bool:
+    return value.op is CALL and Trait.SUBGROUP_BARRIER in value.callee.function.traits
 
 
 def contested_buffers(code: Code) -> dict[Memory, set[Touch]]:
@@ -52,7 +57,7 @@ def _is_plain(memory: Memory) -> bool:
         return False
     block = innermost(variable.type)
     members = block.members if isinstance(block, Struct) else ()
-    words = [word for each in (variable, *members) for word in each.qualifiers.memory]
+    words = variable.qualifiers.memory.union(*[each.qualifiers.memory for each in members])
     is_ordered = any(word.endswith(("coherent", "volatile")) for word in words)
     return not (is_ordered or memory.is_referenced or memory.is_unit_table)
 

@@ -16,6 +16,7 @@ from glslc.debug import probes
 from glslc.debug.domains import DOMAINS, Term
 from glslc.debug.findings import Fault
 from glslc.debug.probes import BLANK, PROBE
+from glslc.debug.races import is_subgroup_barrier
 from glslc.debug.shadows import Shadows, is_own, may_be_blank
 from glslc.debug.sites import FunctionSite, LineSite, Site
 from glslc.debug.tallies import BUFFER_RACE, Suspect, Tallies, only_if
@@ -222,6 +223,8 @@ class Screen(Sweep):
             self.settle()
             shadows.barrier()
             self.step()
+        elif is_subgroup_barrier(value):
+            shadows.subgroup_barrier()
         elif not value.memory or value.memory.storage is Storage.BUFFER:
             self.use(operands, at)
             is_contested = value.memory in shadows.contested and value.op is not ops.ARRAY_LENGTH

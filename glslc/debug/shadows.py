@@ -5,9 +5,10 @@ shared memory has a shadow array of the same shape, whose words say which scalar
 """
 
 from dataclasses import replace
+from math import prod
 
 from glslc.debug.probes import BLANK
-from glslc.debug.races import Touch, contested_buffers
+from glslc.debug.races import Touch, contested_buffers, is_subgroup_barrier
 from glslc.debug.tallies import load, only_if, private_word, store
 from glslc.ir import ops
 from glslc.ir.layout import WORD
@@ -18,8 +19,12 @@ from glslc.ir.ssa.memory import Access, Memory, Subscript
 from glslc.ir.ssa.nodes import Code, Value
 
 OWN = (Storage.TEMPORARY, Storage.SHARED)
-_INVOCATION_BITS = 12  # A stamp has the number of barriers passed, and below it the invocation.
-_MANY = (1 << _INVOCATION_BITS) - 1  # Stands for several invocations.
+# A *stamp* says who last touched a word, and when. From the lowest bit, it has the invocation, a
+# bit for "and others of its subgroup", the subgroup's clock, and the workgroup's count of barriers.
+_EVERYONE = (1 << 11) - 1  # In place of the invocation, if several subgroups have come.
+_SEVERAL = 1 << 11
+_CLOCK_SHIFT, _LATEST = 12, (1 << 10) - 1
+_EPOCH_SHIFT = 22  # The count may wrap, which at worst flags an access needlessly.
 
 
 def may_be_blank(code: Code) -> set[Value]:
@@ -55,6 +60,10 @@ class Shadows:
                 scale = 2 * WORD // value.access.grain
                 self.scales[value.memory] = max(scale, self.scales.get(value.memory, 0))
         self._epoch = private_word(builder, "epoch")
+        self._ticks = any(map(is_subgroup_barrier, builder.code.instructions()))
+        count = prod(builder.code.local_size)
+        self._clocks = Access(Memory("clocks", Storage.SHARED, count), 0, (Subscript(count, WORD),))
+        self._synced = private_word(builder, "synced")  # The clock at its last subgroup barrier.
         self._path = private_word(builder, "path")  # A hash of the barriers that were passed.
         self._invocation = Access(Memory("gl_LocalInvocationIndex", Storage.INPUT, 1, True))
 
@@ -96,21 +105,46 @@ class Shadows:
         The lanes of a batch store at once, so each reads its stamp back to see if others came too.
         """
         builder, emit = self.builder, self.builder.emit
-        touch = Touch.of(value.op)
-        epoch = emit("ishl", emit("iadd", load(builder, self._epoch), 1), _INVOCATION_BITS)
-        stamp, many = emit("ior", epoch, load(builder, self._invocation)), emit("ior", epoch, _MANY)
+        touch, invocation = Touch.of(value.op), load(builder, self._invocation)
+        epoch = emit("ishl", load(builder, self._epoch), _EPOCH_SHIFT)
+        clock = load(builder, self._clocks, [self._subgroup(invocation)]) if self._ticks else 0
+        moment = emit("ior", epoch, emit("ishl", clock, _CLOCK_SHIFT))
+        stamp = emit("ior", moment, emit("iadd", invocation, 1))  # Zero means untouched.
 
-        def by_another(kind: Touch) -> Value:
-            access, indices = self._beside(value, kind.name)
-            earlier = load(builder, access, indices)
-            return emit("iand", emit("uge", earlier, epoch), emit("ine", earlier, stamp))
+        def rivals(kind: Touch) -> tuple[Value, Value]:
+            """Whether another has come with no barrier since, and whether from another subgroup."""
+            earlier = load(builder, *self._beside(value, kind.name))
+            is_recent = emit("ult", emit("ixor", earlier, epoch), 1 << _EPOCH_SHIFT)
+            is_recent = emit("iand", is_recent, emit("ine", earlier, 0))
+            who = emit("isub", emit("iand", earlier, _SEVERAL | _EVERYONE), 1)
+            is_other = emit("iand", is_recent, emit("ine", who, invocation))
+            if not self._ticks:
+                return is_other, is_other
+            theirs = self._subgroup(emit("iand", who, _EVERYONE))
+            is_far = emit("iand", is_recent, emit("ine", theirs, self._subgroup(invocation)))
+            time = emit("iand", emit("ushr", earlier, _CLOCK_SHIFT), _LATEST)
+            is_unordered = emit("iand", is_other, emit("uge", time, load(builder, self._synced)))
+            return emit("ior", is_far, is_unordered), is_far
 
-        clashes = emit("ior", *[by_another(kind) for kind in Touch if kind is not touch])
-        access, indices = self._beside(value, touch.name)
-        store(builder, access, emit("bcsel", by_another(touch), many, stamp), indices)
-        with only_if(builder, crowded := by_another(touch)):
-            store(builder, access, many, indices)
+        clashes = emit("ior", *[rivals(kind)[0] for kind in Touch if kind is not touch])
+        (access, indices), (crowded, is_far) = self._beside(value, touch.name), rivals(touch)
+        new = emit("bcsel", crowded, emit("ior", stamp, _SEVERAL), stamp)
+        new = emit("bcsel", is_far, emit("ior", new, _EVERYONE), new)
+        store(builder, access, new, indices)
+        with only_if(builder, crowded := rivals(touch)[0]):
+            store(builder, access, emit("ior", new, _SEVERAL), indices)
         return emit("ior", clashes, crowded) if touch is Touch.WRITE else clashes
+
+    def _subgroup(self, invocation: Value) -> Value:
+        return self.builder.emit("udiv", invocation, self.builder.emit("subgroup_size"))
+
+    def subgroup_barrier(self) -> None:
+        """Advance the subgroup's clock. Once it can go no further, barriers count for nothing."""
+        builder, emit = self.builder, self.builder.emit
+        subgroup = [self._subgroup(load(builder, self._invocation))]
+        time = emit("umin", emit("iadd", load(builder, self._clocks, subgroup), 1), _LATEST)
+        store(builder, self._clocks, time, subgroup)
+        store(builder, self._synced, time)
 
     def touch_buffer(self, value: Value, group: Value) -> Value:
         """Like `touch`. Workgroups run at once, so a stamp names one and is swapped atomically."""
@@ -119,7 +153,7 @@ class Shadows:
         indices = value.operands[: len(access.subscripts)]
         subscripts = tuple(Subscript.of(None, each.stride * scale) for each in access.subscripts)
         group = emit("ishl", emit("u2u", emit("iadd", group, 1), to=I64), 32)
-        epoch = emit("ishl", load(builder, self._epoch), _INVOCATION_BITS)
+        epoch = emit("ishl", load(builder, self._epoch), _CLOCK_SHIFT)
         epoch = emit("ior", group, emit("u2u", epoch, to=I64))
         stamp = emit("ior", epoch, emit("u2u", load(builder, self._invocation), to=I64))
 
@@ -146,7 +180,7 @@ class Shadows:
                 "bcsel",
                 is_foreign(earlier),
                 self.builder.constant(-1, I64),
-                emit("ior", epoch, _MANY),
+                emit("ior", epoch, _EVERYONE),
             )
             on_stamps(ops.OPS["atomic_umax"], touch, many)
         clashes = crowded if touch is Touch.WRITE else builder.constant(False)

@@ -180,3 +180,30 @@ def test_a_trace_can_end_at_its_first_finding():
         findings(glslc.compile(source, "frag").render, (2, 2))
     assert "6 / 0 is undefined" in str(trace).splitlines()[0]
     assert trace.steps[-1].line == 4 and len(trace.steps) < 15
+
+
+@pytest.mark.parametrize(
+    ("between", "partner", "races"),
+    [("subgroupBarrier();", 1, False), ("subgroupBarrier();", 127, True), ("", 1, True)],
+)
+def test_a_subgroup_barrier_orders_only_its_subgroup(between, partner, races, monkeypatch):
+    source = f"""#version 450
+        #extension GL_KHR_shader_subgroup_basic : enable
+        layout(local_size_x = 128) in; shared uint tile[128], seen[128];
+        void main() {{ uint i = gl_LocalInvocationIndex; tile[i] = 0u; barrier(); subgroupBarrier();
+            tile[i] = i; {between} seen[i] = tile[i ^ {partner}u]; }}"""
+    if not races:
+        monkeypatch.delattr(Watcher, "answer")  # Nothing may need a replay.
+    assert bool(findings(glslc.compile(source, "comp").dispatch, (2, 1, 1))) == races
+
+
+def test_a_draw_is_screened():
+    vertex = "#version 330\nin vec2 at; void main() { gl_Position = vec4(at, 0, 1); }"
+    fragment = "#version 330\nout vec4 c; void main() { c = vec4(sqrt(30.0 - gl_FragCoord.x)); }"
+    program = glslc.link(glslc.compile(vertex, "vert"), glslc.compile(fragment, "frag"))
+    triangle = {"at": np.float32([(-1, -1), (3, -1), (-1, 3)])}
+    screened, reference = [
+        findings(program.draw, (32, 32), triangle, engine=engine)
+        for engine in ("jit", "interpreter")
+    ]
+    assert screened == reference and screened[0].invocation[0] == 30
