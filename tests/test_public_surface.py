@@ -20,7 +20,7 @@ MEMBERS = {
     "block": "name set binding dtype dtype_for view",
     "Texture": "",
     "Sampler": "",
-    "Trace": "steps start stop",
+    "Trace": "finding steps start stop",
     "Coverage": "start stop include table lcov percent files export merge",
     "Result": "ok name invocations alone overlapping set_aside branches_reached branches_total "
     "findings notes compiled_only fired",

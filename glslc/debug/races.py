@@ -20,7 +20,6 @@ from glslc.ir.ssa.memory import Memory
 from glslc.ir.ssa.nodes import Code, Value
 from glslc.ir.stage import Stage
 from glslc.ir.tree.traits import Trait
-from glslc.ir.types import Struct, innermost
 
 _PLACE_BITS = 20
 
@@ -52,14 +51,9 @@ def contested_buffers(code: Code) -> dict[Memory, set[Touch]]:
 
 
 def _is_plain(memory: Memory) -> bool:
-    variable = memory.variable
-    if memory.storage is not Storage.BUFFER or memory.units > 1 or not variable:
+    if memory.storage is not Storage.BUFFER or memory.units > 1 or not memory.variable:
         return False
-    block = innermost(variable.type)
-    members = block.members if isinstance(block, Struct) else ()
-    words = variable.qualifiers.memory.union(*[each.qualifiers.memory for each in members])
-    is_ordered = any(word.endswith(("coherent", "volatile")) for word in words)
-    return not (is_ordered or memory.is_referenced or memory.is_unit_table)
+    return not (memory.is_coherent or memory.is_referenced or memory.is_unit_table)
 
 
 class Race(NamedTuple):

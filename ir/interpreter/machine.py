@@ -48,8 +48,10 @@ def may_wait(code: Code) -> bool:
         memory = value.memory
         if not memory or memory.storage is not Storage.BUFFER or not value.users:
             return False
-        return value.op.is_atomic or (value.op is ops.LOAD and not memory.readonly)
+        return value.op.is_atomic or (value.op is ops.LOAD and memory.is_coherent)
 
+    if not any(map(polls, code.instructions())):
+        return False
     for loop in [node for node in walk(code.body) if type(node) is Loop]:
         inside = set(walk(loop.body)) | set(values_in(loop.body)) | set(loop.phis)
         work = [

@@ -39,7 +39,7 @@ def screen_small_launches(monkeypatch):
 
 def planted(seed):
     rng, lines = random.Random(seed), []
-    for fault in rng.sample(FAULTS, 5):
+    for fault in random.Random(seed // 3).sample(FAULTS, len(FAULTS))[seed % 3 :: 3]:
         lines.append(
             f"n = (p.x * {rng.randrange(1, 50)} + p.y * 45 + 1) % {rng.randrange(9, 900)};"
         )
@@ -60,7 +60,7 @@ def findings(run, *arguments, **options):
     return []
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(3))
 def test_planted_faults_are_reported_as_the_interpreter_reports_them(seed, capsys):
     shader, seen = planted(seed), []
     for options in {"engine": "interpreter"}, {"threads": 1}, {"threads": 3}:
