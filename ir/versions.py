@@ -41,10 +41,12 @@ class Availability(NamedTuple):
     core_until: int = NEVER
     es_until: int = NEVER
     only: TargetEnv | None = None
+    in_any_spirv: bool = False  # Whether OpenGL has it too, in a shader that becomes SPIR-V.
 
 
 ALWAYS = Availability(110, 100)
 VULKAN = Availability(140, 310, only=TargetEnv.VULKAN)
+SPIRV = VULKAN._replace(in_any_spirv=True)
 
 
 class Language(NamedTuple):
@@ -62,6 +64,7 @@ class Language(NamedTuple):
     invariant_all: bool = False  # Whether `#pragma STDGL invariant(all)` is given.
     says_core: bool = False  # Whether `#version` names the profile that it could have left out.
     assumed: bool = False  # Whether it is 1.10 only for want of a `#version`.
+    spirv: bool = False  # Whether it is known to be compiled to SPIR-V.
 
     def __str__(self) -> str:
         return version_name(self.version, self.es)
@@ -105,7 +108,8 @@ class Language(NamedTuple):
         return extension in EXTENSIONS and self.has(EXTENSIONS[extension])
 
     def _suits(self, feature: Availability) -> bool:
-        return feature.only is None or self.target_env in (None, feature.only)
+        is_for_spirv = feature.in_any_spirv and self.spirv
+        return feature.only is None or self.target_env in (None, feature.only) or is_for_spirv
 
     def _lifetime(self, feature: Availability) -> tuple[int, int]:
         if self.es:

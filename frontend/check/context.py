@@ -15,6 +15,7 @@ from glslc.frontend.check.open_constants import OpenConstants
 from glslc.frontend.check.scopes import BlockMember, Marker, Scopes, Symbol
 from glslc.frontend.diagnostics import Diagnostics
 from glslc.frontend.extension_scopes import ExtensionScopes
+from glslc.frontend.host_options import HostOptions
 from glslc.frontend.library.bodies import Bodies
 from glslc.frontend.syntax.nodes import Declaration
 from glslc.ir.builtin_variables import is_reserved
@@ -61,6 +62,7 @@ class Analysis:
     extension_scopes: ExtensionScopes = field(default_factory=ExtensionScopes)
     subgroup_size: int = 32  # How many invocations share a cooperative matrix.
     open: OpenConstants | None = None  # Unless all specialisation constants are folded.
+    host: HostOptions = field(default_factory=HostOptions)
     private: bool = False  # Checking the built-in library, which may name primitives.
 
     symbols: Scopes[Symbol] = field(default_factory=Scopes)
@@ -124,7 +126,7 @@ class Analysis:
     def require(self, feature: Feature, location: Location, note: str = "") -> None:
         if not self.has(feature):
             self.error(location, self.lacks(feature), note)
-        elif feature.availability.only is TargetEnv.VULKAN:
+        elif feature.availability.only is TargetEnv.VULKAN and not self.strictly_opengl:
             self.module.vulkan = True
         if self.extension_scopes:
             self.extension_scopes.check(*feature, self.language, location, self.diagnostics)

@@ -88,6 +88,8 @@ def type(cx: Analysis, name: str, at: Location) -> Type:
         raise Rejected
     if keyword and (symbol is None or keyword.availability is VULKAN):
         _require(cx, Feature(f"the type {name}", keyword.availability), at)
+        if cx.host.combine_samplers:
+            name = name.replace("texture", "sampler")
         found = types.named(_TYPE_ALIASES.get(name, name))
         return found or cx.reject(at, f"not supported: the type {name}")
     if name in builtin_table.STRUCTS:

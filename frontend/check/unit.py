@@ -9,6 +9,7 @@ from glslc.frontend.check.expressions import cooperative
 from glslc.frontend.check.open_constants import OpenConstants
 from glslc.frontend.check.sizing import size_arrays
 from glslc.frontend.diagnostics import Diagnostics
+from glslc.frontend.host_options import HostOptions
 from glslc.frontend.includes import paths_of
 from glslc.frontend.library.bodies import Bodies
 from glslc.frontend.syntax import nodes as syntax
@@ -25,6 +26,7 @@ def check(
     constants: Specialisation,
     subgroup_size: int = 32,
     open: OpenConstants | None = None,
+    host: HostOptions | None = None,
 ) -> Module:
     """Check a parsed file and build its module. Raises `CompileError` if it has any error."""
     language = unit.language
@@ -32,7 +34,7 @@ def check(
     module = Module(file, language, is_vulkan, includes=paths_of(unit.includes))
     cx = Analysis(language, diagnostics, module, BUILTIN_FUNCTIONS, constants)
     cx.declarations, cx.extension_scopes = unit.declarations, unit.extension_scopes
-    cx.subgroup_size, cx.open = subgroup_size, open
+    cx.subgroup_size, cx.open, cx.host = subgroup_size, open, host or cx.host
     qualifiers.predeclare_precisions(cx)
     module.initialisers = _declarations_only(statements.statements(cx, unit.declarations))
     functions.check_recursion(cx)

@@ -164,12 +164,12 @@ def _places(uniform: Variable) -> Iterator[str]:
     layout, element = uniform.qualifiers.layout, innermost(uniform.type)
     location, offset = layout.get("location"), layout.get("offset")
     if isinstance(element, Opaque) and element.resource is Resource.COUNTER and offset is not None:
-        for i in range(_leaf_count(uniform.type)):
+        for i in range(leaf_count(uniform.type)):
             yield f"offset {offset + i * WORD} of binding {layout.get('binding') or 0}"
     elif location is not None:
-        for i in range(_leaf_count(uniform.type)):
+        for i in range(leaf_count(uniform.type)):
             yield f"uniform location {location + i}"
 
 
-def _leaf_count(type: Type) -> int:
+def leaf_count(type: Type) -> int:
     return len(leaves(type)) if isinstance(type, Array | Struct) else 1

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from glslc.frontend.diagnostics import Diagnostics, suggest
+from glslc.frontend.host_options import HostOptions
 from glslc.frontend.includes import Includes
 from glslc.frontend.lexer import Token, TokenKind
 from glslc.frontend.preprocessor.errors import DirectiveError
@@ -15,6 +16,9 @@ from glslc.ir.errors import CompileError, UsageError
 from glslc.ir.source import NOWHERE, Location
 from glslc.ir.stage import Stage
 from glslc.ir.versions import Language, Profile, TargetEnv
+
+# Build scripts look for shaderc's words, to learn which extensions their compiler has.
+EXTENSION_NOT_SUPPORTED = "extension not supported: "
 
 
 class SourceOptions(NamedTuple):
@@ -35,6 +39,8 @@ class SourceOptions(NamedTuple):
     mediump: int = 32  # The bits that `mediump` and `lowp` have: 16 or 32.
     subgroup_size: int = 32  # It decides how a cooperative matrix is shared out.
     open_constants: bool = False  # Whether those not in `constants` stay open. Then it cannot run.
+    spirv: bool = False  # Whether the rules of GL_ARB_gl_spirv or GL_KHR_vulkan_glsl apply in full.
+    host: HostOptions = HostOptions()
 
 
 _STAGE_NAMES: dict[Stage | str, str] = {
@@ -117,6 +123,8 @@ def predefined_macros(language: Language) -> dict[str, Macro]:
     values = {"__VERSION__": version} | {name: 1 for name, is_set in flags.items() if is_set}
     if language.target_env is TargetEnv.VULKAN:
         values["VULKAN"] = 100
+    elif language.spirv:
+        values["GL_SPIRV"] = 100
     return {
         name: Macro(None, [Token(TokenKind.NUMBER, str(n), NOWHERE)]) for name, n in values.items()
     }
@@ -153,12 +161,16 @@ def _report_missing(
     language: Language, name: Token, extension: str, behaviour: str, diagnostics: Diagnostics
 ) -> None:
     report = diagnostics.error if behaviour == "require" else diagnostics.warning
+    unsupported = EXTENSION_NOT_SUPPORTED + name.text
+    is_for_gpu = language.spirv or language.target_env is TargetEnv.VULKAN
     if extension in versions.EXTENSIONS:
-        report(name.location, f"{name.text} {language.lacks(versions.EXTENSIONS[extension])}")
+        reason = f"{name.text} {language.lacks(versions.EXTENSIONS[extension])}"
+        report(name.location, *(unsupported, reason) if is_for_gpu else (reason,))
     elif not extension.startswith(versions.UNSUPPORTED_EXTENSIONS):
         known = [f"GL_{known}" for known in versions.EXTENSIONS]
-        report(name.location, f"unknown extension '{name.text}'", suggest(name.text, known))
+        message = unsupported if is_for_gpu else f"unknown extension '{name.text}'"
+        report(name.location, message, suggest(name.text, known))
     elif behaviour == "require":  # The code that uses it would only add false errors.
-        diagnostics.fatal(name.location, f"not supported: {name.text}")
+        diagnostics.fatal(name.location, unsupported)
     elif behaviour != "disable":
-        diagnostics.warning(name.location, f"not supported: {name.text}")
+        diagnostics.warning(name.location, unsupported)

@@ -104,7 +104,9 @@ class _Preprocessor:
             language = dialect.read_version(directive[0], directive[1:])
         if options.std or directive:
             self.kept[0] = [dialect.version_directive(language)]
-        self.language = language._replace(stage=options.stage, target_env=options.target_env)
+        self.language = language._replace(
+            stage=options.stage, target_env=options.target_env, spirv=options.spirv
+        )
         if options.target_env is TargetEnv.VULKAN and (
             language.profile is Profile.COMPATIBILITY or (language.es and language.version < 310)
         ):

@@ -20,7 +20,7 @@ class Formulas:
         self.dialect = dialect
         self.names: dict[Formula, str] = {}
         self.declared: list[Formula] = []
-        self.exceeded: set[Formula] = set()  # The lengths whose default some index goes past.
+        self.exceeded: set[Formula] = set()  # The lengths whose default an index may pass.
         by_identity: dict[int, str] = {}  # Each source of a stage may declare the same constant.
         for formula in in_order(used):
             if formula.identity is not None and is_reserved(formula.name):
@@ -34,14 +34,15 @@ class Formulas:
                     by_identity[formula.identity] = self.names[formula]
 
     def note_indices(self, code: Code) -> None:
+        """Find the `exceeded` lengths. glslang may take that of an expression to be 1."""
         for access in [value.access for value in code.instructions() if value.memory]:
             type = access.memory.variable.type if access.memory.variable else VOID
             for step in access.path if is_open(type) else ():
                 if isinstance(type, Struct) and step is not None:
                     type = type.members[step].type
                 elif isinstance(type, Array):
-                    if type.formula and (step or 0) >= (type.length or 0):
-                        self.exceeded.add(type.formula)
+                    if (formula := type.formula) and step and (formula.op or step >= formula.bits):
+                        self.exceeded.add(formula)
                     type = type.element
 
     def declarations(self, is_es: bool) -> list[str]:

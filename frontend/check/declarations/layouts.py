@@ -12,7 +12,7 @@ from glslc.frontend.check.features import Feature
 from glslc.frontend.check.opaque import ES_FORMATS, FORMATS
 from glslc.frontend.diagnostics import suggest
 from glslc.frontend.syntax import nodes as syntax
-from glslc.ir.versions import NEVER, VULKAN, Availability, TargetEnv
+from glslc.ir.versions import NEVER, SPIRV, VULKAN, Availability, TargetEnv
 
 
 class _Row(NamedTuple):
@@ -77,9 +77,9 @@ _ROWS = [
     _Row("align=", {sites.SHARED_BLOCK}, features.SHARED_BLOCKS.availability),
     _Row("buffer_reference buffer_reference_align=", {sites.BUFFER_BLOCK, sites.ALL_BUFFERS},
         features.REFERENCES.availability),
-    _Row("constant_id=", {sites.CONSTANT}, VULKAN),
+    _Row("constant_id=", {sites.CONSTANT}, SPIRV),
     _Row("local_size_x_id= local_size_y_id= local_size_z_id=", sites.WORKGROUP_DEFAULTS,
-        VULKAN),
+        SPIRV),
     _Row("input_attachment_index=", {sites.UNIFORM}, VULKAN),
 ]  # fmt: skip
 

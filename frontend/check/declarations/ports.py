@@ -37,8 +37,9 @@ def check_located(cx: Analysis, port: Member) -> None:
         return
     for name in layout.keys() & {"component", "index"}:
         cx.error(port.location, f"'{name}' needs a location beside it")
-    if cx.language.target_env is TargetEnv.VULKAN:
-        cx.error(port.location, f"in Vulkan, '{port.name}' needs layout(location = ...)")
+    if cx.language.target_env is TargetEnv.VULKAN and not cx.host.auto_locations:
+        note = "or pass -fauto-map-locations" * cx.language.spirv
+        cx.error(port.location, f"in Vulkan, '{port.name}' needs layout(location = ...)", note)
 
 
 def check_invariant(cx: Analysis, site: Site, at: Location) -> None:

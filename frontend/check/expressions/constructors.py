@@ -135,8 +135,11 @@ def _combine(cx: Analysis, type: Opaque, arguments: list[Expression], at: Locati
     cx.require(features.COMBINING, at)
     texture, sampler = (argument.type for argument in arguments)
     wanted = type.name.replace("sampler", "texture").removesuffix("Shadow")
+    if cx.host.combine_samplers:  # The texture was declared with a sampler of its own.
+        wanted = wanted.replace("texture", "sampler")
     if str(texture) != wanted or not isinstance(texture, Opaque):
         cx.reject(arguments[0].location, f"{type} is made from a {wanted}, not from {texture}")
     if not isinstance(sampler, Opaque) or sampler.resource is not Resource.SAMPLER:
         cx.reject(arguments[1].location, f"{type} needs a sampler here, not {sampler}")
-    return Swizzle(type, Construct(Array(INT, 8), tuple(arguments), at), (0, 1, 6, 7), at)
+    words = (0, 1, 2, 3) if cx.host.combine_samplers else (0, 1, 6, 7)
+    return Swizzle(type, Construct(Array(INT, 8), tuple(arguments), at), words, at)

@@ -71,7 +71,7 @@ def check_module(cx: Analysis) -> None:
             message = f"'{variable.interface_name}' cannot hold a coopmat"
             cx.error(variable.location, message, "use coopMatLoad and coopMatStore on an array")
     size = prod(cx.module.local_size)
-    if cx.language.stage and size % cx.subgroup_size:
+    if cx.language.stage and not cx.module.open_local_size and size % cx.subgroup_size:
         message = f"a coopmat needs whole subgroups of {cx.subgroup_size} invocations"
         note = "make the workgroup a multiple of that, or choose another --subgroup-size"
         cx.diagnostics.warning(cx.first_matrix, f"{message}, but the workgroup has {size}", note)

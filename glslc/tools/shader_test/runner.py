@@ -60,7 +60,7 @@ def run_file(
             runner.run(read(path), options or Options(), source, engine, threads, deadline)
     except CompileError as error:
         errors = [each for each in error.diagnostics if each.severity is Severity.ERROR]
-        foreign = [each for each in errors if each.message.startswith("not supported:")]
+        foreign = [each for each in errors if "not supported:" in each.message]
         first = (foreign or errors)[0]
         reason = f"{first.location}: {first.message}".removeprefix(f"{runner.file}:")
         reason = f"line {reason}" if first.file == runner.file else reason

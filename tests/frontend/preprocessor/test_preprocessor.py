@@ -109,7 +109,7 @@ def test_true_conditions(condition):
         ("#version 120 core", "1: version 120 takes no profile"),
         ("#extension all : enable", "1: the behaviour of 'all' must be one of warn, disable"),
         ("#extension GL_FOO_bar : require", "1: unknown extension 'GL_FOO_bar'"),
-        ("#extension GL_EXT_ray_query : require", "1: not supported: GL_EXT_ray_query"),
+        ("#extension GL_EXT_ray_query : require", "1: extension not supported: GL_EXT_ray_query"),
         ("#version 100\n#extension GL_ARB_gpu_shader5 : require", "2: GL_ARB_gpu_shader5 is not"),
         ("void f() {\n#pragma debug(on)\n}", "2: this pragma belongs outside functions"),
         ("a\n/*/", "2: this comment is never closed"),
