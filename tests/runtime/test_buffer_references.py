@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import glslc
-from glslc.ir.ssa.parser import parse_code
+from glslc.ir.ssa.parser import parse_stages
 
 HEAD = """#version 460
 #extension GL_EXT_buffer_reference2 : require
@@ -211,7 +211,7 @@ def test_misuse_is_refused(body, message):
 
 def test_addresses_survive_the_text_form():
     text = shader("Node n;", "n.next.value = Int(16ul).x;").emit("ssa")
-    code = parse_code(text, callee=None)
+    (code,) = parse_stages(text, builtins=None)
     assert [m.name for m in code.memories() if m.is_referenced] == ["Node", "Int"]
 
 
