@@ -2,7 +2,7 @@
 
     python benchmarks/arithmetic.py CORPUS --mesa PREFIX
 
-CORPUS is what `python -m conformance.corpus` collects, and PREFIX is where Mesa is installed. Mesa's
+CORPUS is what `python -m conformance.corpus` collects. PREFIX is where Mesa is installed. Its
 side is the optimised NIR that it hands to llvmpipe. A shader counts if both compilers take it and
 leave the same number of loops, since unrolling changes the count but not the work.
 
@@ -67,7 +67,7 @@ def by_mesa(prefix: Path, shaders: list[Path]) -> dict[Path, Count]:
 
 
 def by_glslc(path: Path, fast_math: bool) -> Count:
-    stats = glslc.load(path, **({"fast_math": True} if fast_math else {})).stats
+    stats = glslc.load(path, fast_math=fast_math).stats
     ops = Counter({name: n for name, n in stats["ops"].items() if name in OURS})
     return Count(ops, stats["loops"])
 

@@ -47,6 +47,7 @@ def compile(
     subgroup_size: int = 32,
     validate: bool = False,
     mediump: int = 32,
+    fast_math: bool = False,
     print_before: Iterable[str] = (),
     print_after: Iterable[str] = (),
     print_changed: bool = False,
@@ -67,6 +68,7 @@ def compile(
     subgroup_size  8, 16, 32 or 64.
     validate       Whether to check the IR after every pass.
     mediump        The bits of `mediump` and `lowp` values: 32, or 16 as on a phone.
+    fast_math      Whether to apply the inexact rules, as GPU compilers do, except where `precise`.
     print_before   The names of passes whose input is written to standard error.
     print_after    Likewise for their output.
     print_changed  Whether to write a diff there for each pass that changes the IR.
@@ -88,6 +90,7 @@ def compile(
         print_before=print_before,
         print_after=print_after,
         print_changed=print_changed,
+        fast_math=fast_math,
     )
     source = source_options(stage, target_env, defines, include_dirs, std, constants, mediump)
     shader = build(text, file, source, options)

@@ -47,7 +47,7 @@ def join(sources: Shader | Sequence[Shader]) -> Shader:
             "a stage is a Shader from `glslc.compile` or `glslc.load`, or a list of them"
         )
     warnings = [warning for shader in checked for warning in shader.warnings]
-    module = merge([shader.module for shader in checked], warnings)
+    module = merge([shader.module.exact or shader.module for shader in checked], warnings)
     return Shader(Compilation(module, checked[0].options, warnings))
 
 

@@ -107,6 +107,7 @@ def new_parser(command: str, description: str | None, epilog: str = "") -> Argum
         metavar="MODULE_OR_FILE",
         help="add the passes that it declares",
     )
+    add("--fast-math", action="store_true", help="allow inexact rules, as GPU compilers do")
     add("--validate", action="store_true", help="check the IR after every pass")
     add("--subgroup-size", type=int, choices=SUBGROUP_SIZES, default=Options().subgroup_size)
     return parser
@@ -145,6 +146,7 @@ def options_of(flags: Namespace) -> Options:
         flags.plugin,
         print_before=split(flags.print_before),
         print_changed=flags.print_changed,
+        fast_math=flags.fast_math,
     )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from glslc.compiler.options import Options
-from glslc.compiler.pipeline import Pipeline
+from glslc.compiler.pipeline import LIBRARY, Pipeline
 from glslc.ir.errors import Diagnostic
 from glslc.ir.qualifiers import Storage
 from glslc.ir.recursion import deep_recursion
@@ -44,7 +44,12 @@ class Compilation:
         optimised: Optimised | None = None,
         linked_from: Stages | None = None,
     ) -> None:
-        self.module = module  # As the front end checked it: no pass changes it.
+        if options.fast_math and module.exact is None:
+            from glslc.lowering.fast_math import relax  # Few need it, and it is slow to import.
+
+            with deep_recursion():
+                module = relax(module, options.rewrites, LIBRARY)
+        self.module = module  # As the front end and fast math left it: no pass changes it.
         self.options = options
         self.warnings = list(warnings)
         self.linked_from = linked_from

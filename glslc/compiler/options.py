@@ -28,6 +28,7 @@ class Options(NamedTuple):
     aliased: frozenset[str] = frozenset()  # `readonly` blocks that another name may write.
     print_before: frozenset[str] = frozenset()
     print_changed: bool = False
+    fast_math: bool = False
 
     @classmethod
     def of(
@@ -42,6 +43,7 @@ class Options(NamedTuple):
         plugins: Iterable[Plugin] = (),
         print_before: Iterable[str] = (),
         print_changed: bool = False,
+        fast_math: bool = False,
     ) -> "Options":
         """Check the user's values, and load the target and the plugins. Raises `UsageError`."""
         if not is_among(opt, (0, 1, 2)):
@@ -50,7 +52,8 @@ class Options(NamedTuple):
             raise UsageError(f"subgroup_size must be 8, 16, 32 or 64, not {subgroup_size!r}")
         if not isinstance(target, str | Path | Target):
             raise UsageError(f"target must be a name or a path, not {target!r}")
-        for name, switch in ("validate", validate), ("print_changed", print_changed):
+        switches = {"validate": validate, "print_changed": print_changed, "fast_math": fast_math}
+        for name, switch in switches.items():
             if getattr(switch, "size", 1) != 1:
                 raise UsageError(f"{name} must be True or False, not {switch!r}")
         if not (is_list(plugins) or isinstance(plugins, Plugin)) and plugins:
@@ -75,6 +78,7 @@ class Options(NamedTuple):
             bool(validate),
             print_before=_pass_names(print_before, passes),
             print_changed=bool(print_changed),
+            fast_math=bool(fast_math),
         )
 
     def without_dumps(self) -> "Options":

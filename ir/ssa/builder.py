@@ -163,7 +163,7 @@ class Builder:
             return None
         if self.rules and self._rewrites < REWRITES and op is not CALL:
             found = self.rules.match(op, type, operands)
-            return self._rewrite(*found) if found else None
+            return self.apply(*found) if found else None
         return None
 
     def build(self, term: Term, names: dict[str, Value]) -> Value:
@@ -178,7 +178,8 @@ class Builder:
             return self.call(self.context.library.named(term.signature), operands)[0]
         return self.operate(term.op, operands, term.type)
 
-    def _rewrite(self, text: str, replacement: Term, names: dict[str, Value]) -> Value:
+    def apply(self, text: str, replacement: Term, names: dict[str, Value]) -> Value:
+        """Build the replacement of a rule that has matched."""
         outermost = self._rewrites == 0
         self._rewrites += 1
         self.context.fired[text] += 1

@@ -107,6 +107,18 @@ def overwrite(whole: Constant, place: Expression, value: Constant) -> Constant |
     return Constant(whole.type, tuple(words), whole.location)
 
 
+def selected(node: Index | Field | Swizzle, index: int) -> Bits:
+    """Which scalars of its base `node` picks: none, if it has an index that is out of range."""
+    whole, size = node.base.type, node.type.size
+    if isinstance(node, Swizzle):
+        return node.components
+    if isinstance(node, Field):
+        assert isinstance(whole, Struct)
+        return range(whole.starts[node.member], whole.starts[node.member + 1])
+    assert isinstance(whole, Array | Numeric)
+    return range(index * size, (index + 1) * size) if index < (whole.length or 0) else ()
+
+
 class _NotConstant(Exception):
     """The value depends on memory, on other lanes or on something else outside the expression."""
 
@@ -144,16 +156,7 @@ class _Frame:
         raise _NotConstant
 
     def select(self, node: Index | Field | Swizzle) -> Bits:
-        """Which scalars of its base `node` picks: none, if an index is out of range."""
-        whole = node.base.type
-        if isinstance(node, Swizzle):
-            return node.components
-        if isinstance(node, Field):
-            assert isinstance(whole, Struct)
-            return range(whole.starts[node.member], whole.starts[node.member + 1])
-        assert isinstance(whole, Array | Numeric)
-        index, size = self.value(node.index)[0], node.type.size
-        return range(index * size, (index + 1) * size) if index < (whole.length or 0) else ()
+        return selected(node, self.value(node.index)[0] if isinstance(node, Index) else 0)
 
     def locate(self, place: Expression) -> tuple[list[int], Bits]:
         """The words of a place's variable, and the positions among them that it names."""

@@ -353,6 +353,7 @@ class Module:
     sources: list[SourceFile] = field(default_factory=list)
     # The built-ins that it redeclares, each with the members that it keeps if it is a block.
     redeclared: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    exact: Module | None = None  # If fast math has rewritten it: the module as it was written.
     # The specialisation constants that are left open (see `formula.py`), and why others are not.
     open_constants: list[Formula] = field(default_factory=list)
     open_local_size: tuple[Formula, ...] = ()

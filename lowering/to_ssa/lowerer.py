@@ -330,7 +330,7 @@ class Lowerer:
             return []
         builder.accuracy = node.accuracy
         to = KINDS[node.type.bases[0]]
-        results = [builder.operate(op, row, to) for row in _rows(arguments, node.type.size)]
+        results = [builder.operate(op, row, to) for row in rows_of(arguments, node.type.size)]
         builder.accuracy = FULL
         return results
 
@@ -343,7 +343,7 @@ class Lowerer:
         self.builder.accuracy = node.accuracy if function.builtin else FULL
         if function.componentwise:
             count = max(argument.type.size for argument in (node, *node.arguments))
-            rows = [self.invoke(function, row) for row in _rows(arguments, count)]
+            rows = [self.invoke(function, row) for row in rows_of(arguments, count)]
             results = [value for column in zip(*rows, strict=True) for value in column]
         else:
             results = self.invoke(function, [value for scalars in arguments for value in scalars])
@@ -377,6 +377,6 @@ def outputs_of(function: Function) -> list[Variable]:
     return [function.result, *[p for p in function.parameters if p.direction is not Direction.IN]]
 
 
-def _rows(arguments: list[Scalars], count: int) -> list[Scalars]:
+def rows_of(arguments: list[Scalars], count: int) -> list[Scalars]:
     """The operands for each component. A scalar argument is repeated for every component."""
     return [[a[i] if len(a) > 1 else a[0] for a in arguments] for i in range(count)]
