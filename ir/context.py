@@ -16,7 +16,7 @@ class BaseContext:
 
     target: Target = TARGETS["cpu"]
     disabled: frozenset[str] = frozenset()  # Names of passes, and of parts of passes.
-    aliased: frozenset[str] = frozenset()  # `readonly` blocks that another name may write.
+    aliased: frozenset[str] = frozenset()  # Storage blocks that another name may write.
     remarks: dict[Diagnostic, None] = field(default_factory=dict)  # An ordered set.
     counts: Counter[str] = field(default_factory=Counter)  # Figures for `stats`.
     # How often each rule was applied, by its text, and each pass changed something, by its name.

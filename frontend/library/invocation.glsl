@@ -4,21 +4,21 @@
 
 void barrier() { __barrier(); }
 
-// 8.17 Shader memory control functions. An invocation's accesses are never reordered, so these
-// have nothing to do.
+// 8.17 Shader memory control functions. The engines never reorder an invocation's accesses, so
+// these only restrain the optimiser.
 
-void memoryBarrierShared() {}
-void groupMemoryBarrier() {}
+void memoryBarrierShared() { __fence(); }
+void groupMemoryBarrier() { __fence(); }
 
 #section desktop=420 es=310 extensions=ARB_shader_image_load_store,ARB_compute_shader
 
-void memoryBarrier() {}
+void memoryBarrier() { __fence(); }
 
 #section desktop=430 es=310 extensions=ARB_compute_shader
 
-void memoryBarrierAtomicCounter() {}
-void memoryBarrierBuffer() {}
-void memoryBarrierImage() {}
+void memoryBarrierAtomicCounter() { __fence(); }
+void memoryBarrierBuffer() { __fence(); }
+void memoryBarrierImage() { __fence(); }
 
 // GL_KHR_memory_scope_semantics. The checker turns a control barrier for the whole workgroup into
 // `barrier()`, so this one is for a subgroup.
@@ -26,8 +26,8 @@ void memoryBarrierImage() {}
 #trait subgroup_barrier controlBarrier
 #section extensions=KHR_memory_scope_semantics
 
-void memoryBarrier(ORDERING) {}
-void controlBarrier(scope int execution, ORDERING) {}
+void memoryBarrier(ORDERING) { __fence(); }
+void controlBarrier(scope int execution, ORDERING) { __fence(); }
 
 // 8.19 Shader invocation group functions.
 

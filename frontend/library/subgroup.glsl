@@ -9,14 +9,14 @@
 #section extensions=KHR_shader_subgroup_basic
 
 bool subgroupElect() { return LANE == subgroupBroadcastFirst(LANE); }
-void subgroupBarrier() {}
-void subgroupMemoryBarrier() {}
-void subgroupMemoryBarrierBuffer() {}
-void subgroupMemoryBarrierImage() {}
+void subgroupBarrier() { __fence(); }
+void subgroupMemoryBarrier() { __fence(); }
+void subgroupMemoryBarrierBuffer() { __fence(); }
+void subgroupMemoryBarrierImage() { __fence(); }
 
 #section extensions=KHR_shader_subgroup_basic stage=comp
 
-void subgroupMemoryBarrierShared() {}
+void subgroupMemoryBarrierShared() { __fence(); }
 
 #section extensions=KHR_shader_subgroup_vote widths=8,16,32,64 extended_types
 

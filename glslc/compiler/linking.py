@@ -54,7 +54,7 @@ def pack_stages(linked: Stages) -> Stages:
 
 
 def with_aliasing(stage: Compilation, blocks: frozenset[str]) -> Compilation:
-    """The stage compiled again, for a call in which these `readonly` blocks may change."""
+    """The stage compiled again, for a call in which other names may write these blocks."""
     if stage.linked_from:
         return link_with_aliasing(stage.linked_from, blocks).compilations[stage.position]
     options = stage.options.without_dumps()._replace(aliased=blocks)
@@ -62,7 +62,7 @@ def with_aliasing(stage: Compilation, blocks: frozenset[str]) -> Compilation:
 
 
 def link_with_aliasing(matched: Stages, blocks: frozenset[str]) -> Stages:
-    """`link_stages`, for a call in which these `readonly` blocks may change."""
+    """`link_stages`, for a call in which other names may write these blocks."""
     stages = [with_aliasing(stage, blocks) for stage in matched.compilations]
     return link_stages(Stages(stages, matched.varyings))
 

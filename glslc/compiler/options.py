@@ -25,7 +25,7 @@ class Options(NamedTuple):
     print_after: frozenset[str] = frozenset()
     validate: bool = False  # Check the IR after every pass, not only after those of plugins.
     can_write: Callable[[Op], bool] | None = None  # Set if the output is GLSL: see `Context`.
-    aliased: frozenset[str] = frozenset()  # `readonly` blocks that another name may write.
+    aliased: frozenset[str] = frozenset()  # Storage blocks that another name may write.
     print_before: frozenset[str] = frozenset()
     print_changed: bool = False
     fast_math: bool = False

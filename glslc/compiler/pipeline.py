@@ -96,6 +96,14 @@ class Pipeline:
     def optimise(self, code: Code) -> None:
         """Repeat the optimising passes until none of them changes the code."""
         passes = [each for each in self.passes if each.phase is Phase.OPTIMISE]
+        for _ in range(MAX_ROUNDS):
+            self.settle(code, [each for each in passes if not each.waits])
+            progress = [self.run(each, code, self.context) for each in passes if each.waits]
+            if not any(progress):
+                return
+
+    def settle(self, code: Code, passes: list[Pass]) -> None:
+        """Run these passes in turn until each has run without changing the code."""
         idle = 0
         for each in passes * MAX_ROUNDS:
             idle = 0 if self.run(each, code, self.context) else idle + 1

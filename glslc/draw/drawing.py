@@ -52,7 +52,7 @@ class Drawable:
         self._variants: dict[frozenset[str], _Shaders] = {}  # By the blocks that are aliased.
 
     def _packed(self, aliased: frozenset[str]) -> _Shaders:
-        """The stages with their varyings packed, for when these `readonly` blocks may change."""
+        """The stages with their varyings packed, for when other names may write these blocks."""
         if aliased not in self._variants:
             linked = link_with_aliasing(self.matched, aliased) if aliased else self.linked
             (vertex, fragment), (varyings,) = pack_stages(linked)

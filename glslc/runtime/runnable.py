@@ -43,7 +43,7 @@ class Runnable:
 
     @cached_property
     def executable(self) -> Executable:
-        """The code for the usual call, in which no `readonly` block overlaps a written one."""
+        """The code for the usual call, in which no block overlaps a written one."""
         if self.module.main is None:
             raise UsageError(f"{self.module.file} has no main(): use `call` to run its functions")
         return Executable(self.compilation.code, self.compilation.pipeline)

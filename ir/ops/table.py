@@ -269,6 +269,7 @@ OTHERS = [
     Op("discard_if", (BOOL,), VOID, effect=True),  # The form that it takes in SSA.
     Op("is_helper", (), BOOL, divergence=ALWAYS, effect=True),
     Op("barrier", (), VOID, convergent=True, effect=True),
+    Op("fence", (), VOID, effect=True),  # No access to shared memory or a buffer moves past it.
     Op("clock", (), I32, divergence=NEVER, convergent=True, effect=True),
     Op("batch", (I32,), I32),  # A coordinate of the lanes in flight, as a launch counts them.
 ]
@@ -293,7 +294,7 @@ READ_FIRST, LOAD, STORE, CLEAR, ARRAY_LENGTH = _rows("read_first load store clea
 ATOMIC_EXCHANGE, ATOMIC_COMP_SWAP, CONST = _rows("atomic_exchange atomic_comp_swap const")
 PARAMETER, PHI, CALL, RESULT, DISCARD = _rows("parameter phi call result discard")
 DISCARD_IF, IS_HELPER, BARRIER, CLOCK, BATCH = _rows("discard_if is_helper barrier clock batch")
-REDUCE_IADD = OPS["reduce_iadd"]
+REDUCE_IADD, FENCE = _rows("reduce_iadd fence")
 
 
 @lru_cache(maxsize=1 << 12)

@@ -37,6 +37,8 @@ class Memory:
     variable: Variable | None = None
     divergent: bool = True  # Whether a private array may differ from lane to lane.
     is_referenced: bool = False  # It is all that references reach, seen as one type of block.
+    is_aliased: bool = True  # Whether a buffer may overlap any other. If neither may, two do not.
+    is_volatile: bool = False  # It is `coherent` or `volatile`, so every access to it stays.
 
     @property
     def is_unit_table(self) -> bool:
@@ -61,7 +63,9 @@ class Memory:
         """Whether a store to this memory may change what a load from `other` reads."""
         if self is other or other.readonly:
             return self is other
-        return self.storage is other.storage is Storage.BUFFER
+        return self.storage is other.storage is Storage.BUFFER and (
+            self.is_aliased or other.is_aliased
+        )
 
     def __repr__(self) -> str:
         return f"<{self.storage} {self.name}>"

@@ -67,6 +67,13 @@ class Variable:
         return word in self.qualifiers.memory or on_members
 
     @property
+    def is_volatile(self) -> bool:
+        """Whether it or a member is `volatile`, or `coherent` at any scope."""
+        members = self.block.members if self.block else ()
+        words = self.qualifiers.memory.union(*[each.qualifiers.memory for each in members])
+        return any(word.endswith(("coherent", "volatile")) for word in words)
+
+    @property
     def is_writable_memory(self) -> bool:
         """Whether it is a storage block, an image or a counter that the shader may write."""
         resource = getattr(innermost(self.type), "resource", None)

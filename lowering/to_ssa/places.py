@@ -117,6 +117,8 @@ class Places:
             memory.readonly |= variable.is_qualified("readonly") and not is_aliased
             memory.size, memory.units = None, _blocks_in(type)
             memory.name = variable.name if variable.name.startswith("__") else memory.name
+            memory.is_aliased = is_aliased or variable.is_referent or memory.is_unit_table
+            memory.is_volatile = variable.is_volatile
             if variable.is_referent:  # Never `readonly`, since any other reference may alias it.
                 memory.is_referenced, memory.readonly, memory.units = True, False, 1
             return Place.whole(memory, type, lay_out_block(variable.block, variable.qualifiers))
@@ -143,12 +145,13 @@ class Places:
         growth = max(0, round_up(layout.size, 2 * WORD) // WORD - (memory.size or 0))
         self._reserve(variable, Storage.SHARED, growth)
         memory.size = None if is_open(union) else (memory.size or 0) + growth
+        memory.is_volatile |= variable.is_volatile
         return Place(memory, variable.type, layout, start=Access(memory, path=(len(earlier),)))
 
     def _allocate(self, variable: Variable, storage: Storage) -> Place:
         self._reserve(variable, storage, word_count(variable.type))
         memory = Memory(variable.name or "temporary", storage, _words_in(variable.type))
-        memory.variable = variable
+        memory.variable, memory.is_volatile = variable, variable.is_volatile
         return Place.whole(memory, variable.type)
 
     def _reserve(self, variable: Variable, storage: Storage, words: int) -> None:

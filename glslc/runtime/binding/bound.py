@@ -5,6 +5,7 @@ Uniforms, inputs and sampled textures are read as they were when the call began.
 """
 
 from collections.abc import Collection
+from itertools import combinations, product, starmap
 from math import gcd
 from typing import Any, NamedTuple
 
@@ -15,7 +16,7 @@ from numpy.typing import NDArray
 from glslc.ir.errors import UsageError
 from glslc.ir.layout import WORD
 from glslc.ir.qualifiers import Storage
-from glslc.ir.ssa.launch import RESOURCES, BoundHandle, Key, Units, Words
+from glslc.ir.ssa.launch import REFERENCED, RESOURCES, BoundHandle, Key, Units, Words
 
 
 class _StagingCopy(NamedTuple):
@@ -45,7 +46,7 @@ class Bound:
         self.sampled: list[int] = []  # The resources that hold the texels of textures.
         self.writable: list[Words] = []  # What the shader's qualifiers let it write.
         self.owners: list[object] = []  # Keeps alive the arrays that references reach.
-        self.aliased: frozenset[str] = frozenset()  # `readonly` blocks that overlap `writable`.
+        self.aliased: frozenset[str] = frozenset()  # Storage blocks that another name may write.
 
     def words(self, key: Key, array: NDArray[Any], unit: int = 0, align: int = WORD) -> Words:
         """An array's own memory, or a copy to write back if the CPU cannot use it in place."""
@@ -71,6 +72,9 @@ class Bound:
                     self.aliased |= {key[1]}
                 else:
                     self.units[key] = [self.snapshot(words) for words in self.units[key]]
+        for one, other in combinations(set(writable_blocks) - {REFERENCED}, 2):
+            if any(starmap(np.may_share_memory, product(self.units[one], self.units[other]))):
+                self.aliased |= {one[1], other[1]}
         for unit in self.sampled:
             self.units[RESOURCES][unit] = self.snapshot(self.units[RESOURCES][unit])
 

@@ -61,9 +61,7 @@ class Subject(NamedTuple):
     def for_overlap(self, trials: Trials) -> "Subject":
         """The subject as the runtime compiles it for the blocks that overlap in these trials."""
         blocks = frozenset(name for (_, name), _ in trials.overlap)
-        variables = [variable for module in self.modules for variable in module.variables]
-        readonly = {each.interface_name for each in variables if each.is_qualified("readonly")}
-        return self._replace(options=self.options._replace(aliased=blocks & readonly))
+        return self._replace(options=self.options._replace(aliased=blocks))
 
     def build(self, options: Options) -> "Build":
         stages = [Compilation(module, options) for module in self.modules]

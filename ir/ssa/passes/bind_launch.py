@@ -107,6 +107,8 @@ class _Bind(Sweep):
 
     def instruction(self, value: Value) -> None:
         storage, new = value.memory and value.memory.storage, None
+        if value.op is ops.FENCE:  # It has restrained the optimiser, and the engines need none.
+            return None
         if storage is Storage.INPUT:
             new = self.input(value.access.memory, value.access.word, value.type)
         elif storage is Storage.UNIFORM:

@@ -9,7 +9,8 @@ other's fact standing for the rest of the block. A phi uses its operand at the e
 A use also looks through one ALU instruction, or one phi of an earlier `if`: it is tried with the
 known operands put in, and the result is kept if it is a constant or an existing value, or one
 simpler instruction in place of one that had no other use. So the pass adds no code, never moves a
-convergent op, and ends.
+convergent op, and ends. Its operands may in turn be conditions that the facts decide, through a few
+levels of logic, or because one comparison implies another.
 """
 
 from collections.abc import Hashable, Iterator
@@ -17,9 +18,10 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from glslc.ir import ops
-from glslc.ir.ops import CONST, OPS, PHI, Op
+from glslc.ir.ops import BOOL, CONST, PHI
 from glslc.ir.source import Location
 from glslc.ir.ssa.context import Context
+from glslc.ir.ssa.implication import Test, decide
 from glslc.ir.ssa.nodes import (
     Block,
     Break,
@@ -35,9 +37,11 @@ from glslc.ir.ssa.nodes import (
 )
 from glslc.ir.ssa.rewrite import Sweep
 
-Subject = Hashable  # A value, or the op and operands of a comparison.
+Subject = Hashable  # A value, or what a comparison tests and a number.
 Fact = tuple[Value, Location]  # What a subject equals, and the `if` that establishes it.
 MAX_DEPTH = 12  # Without a limit, a long `a && b && …` would take quadratic time.
+MAX_LOGIC = 3  # How many levels of `&&`, `||` and `!` a use looks through.
+MAX_TESTS = 4  # How many comparisons of the same values are remembered.
 
 
 class _Select(NamedTuple):
@@ -49,13 +53,6 @@ class _Select(NamedTuple):
 
 def propagate_conditions(code: Code, context: Context) -> bool:
     return _Propagate(code, context).run()
-
-
-def _comparison(op: Op, operands: list[Value]) -> Subject:
-    """A key that is the same for `a > b` and `b < a`, and for `a == b` and `b == a`."""
-    if op.mirror:
-        return frozenset([(op, *operands), (OPS[op.mirror], *operands[::-1])])
-    return (op, frozenset(operands)) if op.commutative else (op, *operands)
 
 
 class _Propagate(Sweep):
@@ -114,10 +111,9 @@ class _Propagate(Sweep):
             self.learn(operands[0], truth, where, depth + 1)
             self.learn(operands[1], truth, where, depth + 1)
         elif op.is_comparison:
-            self.facts.setdefault(_comparison(op, operands), self.facts[value])
-            if op.inverse:
-                opposite = self.builder.constant(not truth), where
-                self.facts.setdefault(_comparison(OPS[op.inverse], operands), opposite)
+            unknowns, _ = Test.of(value)
+            if (count := len(self.tests(unknowns))) < MAX_TESTS:
+                self.facts[unknowns, count] = value, where
             if op is (ops.IEQ if truth else ops.INE):  # Not floats: -0.0 equals 0.0.
                 for unknown, other in operands, operands[::-1]:
                     if other.op is CONST and unknown.op is not CONST:
@@ -147,28 +143,54 @@ class _Propagate(Sweep):
         self.progress = True
         return True
 
-    def known(self, value: Value) -> Fact | None:
+    def tests(self, unknowns: tuple[Value, ...]) -> list[Fact]:
+        """The comparisons of these values whose results are known."""
+        found: list[Fact] = []
+        while fact := self.facts.get((unknowns, len(found))):
+            found.append(fact)
+        return found
+
+    def implied(self, comparison: Value) -> Fact | None:
+        unknowns, test = Test.of(comparison)
+        if not unknowns or not (tests := self.tests(unknowns)):
+            return None
+        known = tuple(
+            (Test.of(each)[1], bool(self.facts[each][0].bits))
+            for each, _ in tests
+            if Test.of(each)[0] == unknowns  # Its own operands may have been improved since.
+        )
+        truth = decide(test, known, unknowns[0].type)
+        return None if truth is None else (self.builder.constant(truth), tests[-1][1])
+
+    def constant(self, value: Value, depth: int) -> Fact | None:
+        """The constant that an operand equals here, if the facts give one."""
+        if (fact := self.facts.get(value)) or depth >= MAX_LOGIC:
+            return fact
+        if value.type is BOOL or value in self.selects:
+            fact = self.known(value, depth + 1)
+        return fact if fact and fact[0].op is CONST else None
+
+    def known(self, value: Value, depth: int = 0) -> Fact | None:
         """A simpler value that equals `value` at this point, if the facts give one."""
-        facts = self.facts
-        if fact := facts.get(value):
+        if fact := self.facts.get(value):
             return fact
         if value in self.selects:
             condition, choices = self.selects[value]
-            fact = facts.get(condition)
+            fact = self.constant(condition, depth)
             chosen = choices[0 if fact[0].bits else 1] if fact else None
             return (chosen, fact[1]) if fact and chosen in value.operands and chosen else None
         if not value.op.meaning:
             return None
-        if value.op.is_comparison and (fact := facts.get(_comparison(value.op, value.operands))):
+        if value.op.is_comparison and (fact := self.implied(value)):
             return fact
-        used = [facts[operand] for operand in value.operands if operand in facts]
-        if not used:
+        facts = [self.constant(operand, depth) for operand in value.operands]
+        if not (used := [fact for fact in facts if fact]):
             return None
-        operands = [facts[x][0] if x in facts else x for x in value.operands]
+        operands = [fact[0] if fact else x for fact, x in zip(facts, value.operands, strict=True)]
         trial: Block = []
         with self.builder.inside(trial):
             simpler = self.builder.simplify(value.op, value.type, operands, None)
-        if simpler and trial == [simpler] and _can_sink(value):
+        if simpler and trial == [simpler] and not depth and _can_sink(value):
             self.builder.block.append(trial.pop())
         delete(self.code, trial)
         return (simpler, used[0][1]) if simpler and simpler is not value and not trial else None

@@ -28,7 +28,7 @@ Word = tuple[str, int]
 _COARSENESS: dict[Precision | None, int] = {Precision.MEDIUM: 1, Precision.LOW: 2}
 
 
-class _Route(NamedTuple):
+class Route(NamedTuple):
     """One scalar that the producer stores and the consumer loads."""
 
     varying: Varying
@@ -41,15 +41,7 @@ def link_varyings(linked: Linked, context: Context) -> bool:
         _accesses(linked.producer, Storage.OUTPUT),
         _accesses(linked.consumer, Storage.INPUT),
     )
-    interpolated = _interpolated(linked.consumer)
-    routes = [
-        _Route(each, stores[output], loads[input])
-        for each in linked.varyings
-        if (output := (each.output, each.output_word)) in stores
-        and (input := (each.input, each.input_word)) in loads
-        and _may_replace(each, interpolated)
-    ]
-    replaced = _replacements(routes, context)
+    replaced = _replacements(replaceable_routes(linked), context)
     sources = {_word(route.load, Storage.INPUT): source for route, source in replaced.items()}
     fates = {route.store: _fate(source) for route, source in replaced.items()}
     if sources:
@@ -68,12 +60,28 @@ def link_varyings(linked: Linked, context: Context) -> bool:
     return bool(sources or dead)
 
 
-def _replacements(routes: list[_Route], context: Context) -> dict[_Route, Value]:
+def replaceable_routes(linked: Linked) -> list[Route]:
+    """The scalars that pass between the stages, and that need not pass as they are declared."""
+    stores, loads = (
+        _accesses(linked.producer, Storage.OUTPUT),
+        _accesses(linked.consumer, Storage.INPUT),
+    )
+    interpolated = _interpolated(linked.consumer)
+    return [
+        Route(each, stores[output], loads[input])
+        for each in linked.varyings
+        if (output := (each.output, each.output_word)) in stores
+        and (input := (each.input, each.input_word)) in loads
+        and _may_replace(each, interpolated)
+    ]
+
+
+def _replacements(routes: list[Route], context: Context) -> dict[Route, Value]:
     """What can replace each load: a constant, a uniform or another load of the consumer.
 
     Of duplicates the most precise survives, which matters in GLSL ES.
     """
-    found: dict[_Route, Value] = {}
+    found: dict[Route, Value] = {}
     carriers: dict[Value, dict[object, Value]] = {}  # For each value, a load of each kind.
     for route in sorted(routes, key=_coarseness):
         varying, store, load = route
@@ -167,7 +175,7 @@ def _is_uniform(value: Value) -> bool:
     )
 
 
-def _coarseness(route: _Route) -> list[int]:
+def _coarseness(route: Route) -> list[int]:
     """A sort key that puts precise routes first, judging by their less precise end."""
     ends = [end.access.memory.variable for end in (route.store, route.load)]
     ranks = [_COARSENESS.get(each.qualifiers.precision, 0) for each in ends if each]

@@ -41,10 +41,11 @@ class Summaries(dict[Loop | Function, Summary]):
 
     def of(self, owner: Loop | Function) -> Summary:
         if owner not in self:
-            self[owner] = self._summarise(list(owner.body or ()))
+            self[owner] = self.summarise(list(owner.body or ()))
         return self[owner]
 
-    def _summarise(self, stack: list[Node]) -> Summary:
+    def summarise(self, stack: list[Node]) -> Summary:
+        """The summary of any statements. It uses the list up."""
         summary = Summary()
         while stack:
             node = stack.pop()

@@ -6,6 +6,10 @@ A loop is *too large* if it holds another loop or if nodes × trips > 5 × max_u
 stays, unless unrolling it makes constant an index that the target cannot take as a variable. That
 exception is `force-unroll`; without it the access would become a chain of selects.
 
+`bounded-unroll` handles two kinds of loop whose limit is a variable. One that runs to `min(n, 4)`
+becomes four copies that each keep the test. One that has such an unsupported index gets a copy for
+each element of the array, and the loop itself follows the copies, in case it runs on.
+
 Constants are propagated in the same walk, so each copy of the body is simplified as it is made,
 and an inner loop gets a second chance once the counters around it are known.
 """
@@ -21,16 +25,19 @@ from glslc.ir.tree.nodes import (
     Block,
     Body,
     Constant,
+    Declare,
+    Exit,
     Expression,
     Hint,
     Index,
     Label,
     Loop,
     Module,
+    Name,
     Node,
     Variable,
 )
-from glslc.ir.tree.passes import indexing
+from glslc.ir.tree.passes import bounds, indexing
 from glslc.ir.tree.passes.propagate_constants import Propagator
 from glslc.ir.tree.passes.summary import Summary, entry_code
 from glslc.ir.tree.passes.trips import Dependences, Uncounted, count_trips
@@ -71,6 +78,7 @@ class _Plan(NamedTuple):
     budget: int = BUDGET
     excess: str = ""  # Why it is too large.
     motives: tuple[Index, ...] = ()
+    guide: Index | None = None  # If `trips` is only a guess, the access whose array suggested it.
 
 
 class _Unroller(Propagator):
@@ -83,6 +91,17 @@ class _Unroller(Propagator):
         self.depth = 0  # How many loops around this point are being unrolled.
         self.failures: Counter[Label] = Counter()
         self.resolved: list[Location] = []  # Where an index has become constant, in order.
+        self.ceilings: dict[Variable, Constant | None] = {}  # What each never exceeds.
+
+    def declare(self, node: Declare, value: Expression | None) -> None:
+        super().declare(node, value)
+        cap = bounds.ceiling(value, self.ceilings) if value else None
+        self.ceilings[node.variable] = cap if cap and node.variable not in self.assigned else None
+
+    @cached_property
+    def assigned(self) -> set[Variable]:
+        """The variables that change after their declarations."""
+        return self.summaries.summarise(self.code[:]).written
 
     def place(self, node: Expression) -> Expression:
         new = super().place(node)
@@ -93,10 +112,12 @@ class _Unroller(Propagator):
     def loop(self, node: Loop) -> None:
         exits, notes = self.exits.copy(), len(self.notes)
         rolled, changes = self.tentatively(lambda: self.rolled(node))  # Inner loops go first.
-        plan = self.plan(rolled)
+        chosen, plan = rolled, self.plan(rolled)
+        if plan == Uncounted.UNKNOWN.value and self.context.enabled("bounded-unroll"):
+            chosen, plan = self.bounded_plan(rolled) or (chosen, plan)
         if isinstance(plan, _Plan):
             exits, self.exits = self.exits, exits
-            if not (plan := self.attempt(rolled, plan, notes)):
+            if not (plan := self.attempt(chosen, plan, notes)):
                 return
             self.exits = exits
         self.notes.append(_Note(node.location, f"loop not unrolled: {plan}"))
@@ -131,6 +152,24 @@ class _Unroller(Propagator):
             self.refusals += 1
             return _OVER_BUDGET.format(budget)
         return _Plan(trips, growth, budget, excess, motives)
+
+    def bounded_plan(self, loop: Loop) -> tuple[Loop, _Plan] | None:
+        """A plan for a loop whose limit is a variable, and the form of the loop to copy."""
+        capped = bounds.with_ceiling(loop, self.ceilings)
+        if capped and isinstance(plan := self.plan(capped), _Plan):
+            return capped, plan
+        guides = [
+            access
+            for access in self.candidates(loop, self.summaries.of(loop))
+            if indexing.is_unsupported(access, self.target)
+            and type(access.index) is Name
+            and access.index.variable in self.known
+        ]
+        if guide := min(guides, key=indexing.length, default=None):
+            plan = self.plan(bounds.while_in_range(loop, guide))
+            if isinstance(plan, _Plan) and plan.trips:
+                return loop, plan._replace(guide=guide)
+        return None
 
     def excess(self, summary: Summary, trips: int) -> str:
         size, limit = summary.nodes * trips, self.target.max_unroll * NODES_PER_TRIP
@@ -184,7 +223,7 @@ class _Unroller(Propagator):
         spent, notes, resolved = self.spent, len(self.notes), len(self.resolved)
         self.spent += plan.growth
         self.depth += 1
-        body, changes = self.tentatively(lambda: self.copies(loop, plan.trips))
+        body, changes = self.tentatively(lambda: self.copies(loop, plan))
         self.depth -= 1
         gained, is_starved = set(self.resolved[resolved:]), self.refusals > refusals
         if is_starved:  # A partly unrolled nest would be long and still full of selects.
@@ -204,18 +243,22 @@ class _Unroller(Propagator):
         # Remarks on inner loops that stayed are replaced by the remarks on their copies.
         earlier = [note for note in self.notes[first_note:notes] if note.unrolled]
         latest = {(note.location, note.unrolled): note for note in self.notes[notes:]}
+        latest.pop((loop.location, False), None)  # The trips that stay a loop need no remark.
         note = _Note(loop.location, self.explain(plan, motive), unrolled=True)
         self.notes[first_note:] = [*earlier, *latest.values(), note]
         return ""
 
-    def copies(self, loop: Loop, trips: int) -> Body:
-        """The body, simplified, once for each trip and once more for the final test."""
-        return self.body(loop.body * (trips + 1))
+    def copies(self, loop: Loop, plan: _Plan) -> Body:
+        """The body, simplified, once for each trip, and then the final test or the other trips."""
+        rest = (loop, Exit(loop.label, loop.location)) if plan.guide else loop.body
+        return self.body(loop.body * plan.trips + rest)
 
     def explain(self, plan: _Plan, motive: Index | None) -> str:
         if plan.trips == 0:
             return "loop removed: its test is false on entry"
         done = "loop unrolled " + ("once" if plan.trips == 1 else f"{plan.trips} times")
+        if plan.guide:
+            return f"{done}, the length of {indexing.describe(plan.guide)}; later trips stay a loop"
         if not plan.excess:
             return done
         if motive is None:

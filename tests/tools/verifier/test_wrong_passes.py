@@ -148,8 +148,9 @@ def both_are_false(self, value, truth, where):
 
 def floats_invert(self, value, truth, where):
     if value.op.name == "flt" and not truth:
-        comparison = if_condition._comparison(ops.OPS["fge"], value.operands)
-        self.facts[comparison] = self.builder.constant(True), where
+        for user in value.operands[0].users:
+            if isinstance(user, Value) and user.op.name == "fge":
+                self.facts[user] = self.builder.constant(True), where
 
 
 def clone_derivatives(code, context):
