@@ -2,7 +2,7 @@
 
 #define SIGN_BIT (int(1) << WIDTH - 1)
 
-#trait caps min clamp
+#trait clamps clamp
 #trait highp floatBitsToInt floatBitsToUint intBitsToFloat uintBitsToFloat frexp ldexp
 
 #section desktop=110 es=100 widths=16,32,64 componentwise foldable

@@ -62,7 +62,9 @@ class Shadows:
         self._epoch = private_word(builder, "epoch")
         self._ticks = any(map(is_subgroup_barrier, builder.code.instructions()))
         count = prod(builder.code.local_size)
-        self._clocks = Access(Memory("clocks", Storage.SHARED, count), 0, (Subscript(count, WORD),))
+        self._clocks = Access(
+            Memory("clocks", Storage.SHARED, count, is_volatile=True), 0, (Subscript(count, WORD),)
+        )
         self._synced = private_word(builder, "synced")  # The clock at its last subgroup barrier.
         self._path = private_word(builder, "path")  # A hash of the barriers that were passed.
         self._invocation = Access(Memory("gl_LocalInvocationIndex", Storage.INPUT, 1, True))
@@ -79,6 +81,7 @@ class Shadows:
         """The word of a shadow array that matches an access, and its indices."""
         access, memory = value.access, value.access.memory
         shadow = replace(memory, name=f"{memory.name}.{purpose}", variable=None, readonly=False)
+        shadow.is_volatile = memory.storage is Storage.SHARED  # Invocations race for its words.
         shadow = self._arrays.setdefault((memory, purpose), shadow)
         indices = value.operands[: len(access.subscripts)]
         return access._replace(memory=shadow, path=(), size=WORD), indices
@@ -160,7 +163,7 @@ class Shadows:
         def on_stamps(op: ops.Op, kind: Touch, *new: Value) -> Value:
             name = stamps_name(access.memory, kind)
             memory = self._arrays.setdefault(
-                (access.memory, name), Memory(name, Storage.BUFFER, None)
+                (access.memory, name), Memory(name, Storage.BUFFER, None, is_volatile=True)
             )
             where = Access(memory, access.offset * scale, subscripts, size=2 * WORD)
             return builder.make(op, I64, [*indices, *new], where)
@@ -201,7 +204,7 @@ class Shadows:
     def strayed(self) -> Value:
         """At the shader's end: whether the invocation's path differs from another's."""
         builder, emit = self.builder, self.builder.emit
-        latest = Access(Memory("paths", Storage.SHARED, 1))
+        latest = Access(Memory("paths", Storage.SHARED, 1, is_volatile=True))
         path, before = emit("ior", load(builder, self._path), 1), load(builder, latest)
         store(builder, latest, path)
         differed = emit("iand", emit("ine", before, 0), emit("ine", before, path))

@@ -65,7 +65,9 @@ class Tallies:
         self.suspects: dict[Suspect, int] = {}  # The number of each one's bit.
         self.flags: list[Access] = []
         self.counters: list[Access] = []
-        self._buffers = [Memory(name, storage, None) for storage, name in (FLAGS, COUNTS)]
+        self._buffers = [
+            Memory(name, storage, None, is_volatile=True) for storage, name in (FLAGS, COUNTS)
+        ]
         self._grid = Memory(GRID[1], GRID[0], 3, readonly=True)
 
     def flag(self, suspect: Suspect, condition: Value) -> None:

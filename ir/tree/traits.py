@@ -9,7 +9,7 @@ class Trait(StrEnum):
     LATE = "late"  # A transcendental or a texture op, which expands last of all.
     GENERATED = "generated"  # No other compiler has it, so writers of source need its body.
     HIGHP = "highp"  # It works at `highp`, whatever the precision of its arguments.
-    CAPS = "caps"  # It gives at most its last argument, or at most either if it has two.
+    CLAMPS = "clamps"  # Its result never exceeds its last argument.
     DERIVATIVE = "derivative"  # It gives zero for a constant.
     INTERPOLATES = "interpolates"  # Its first argument must be an input itself, not a copy.
     LOADS_IMAGE = "loads_image"  # It must stay in order with stores, but writes nothing itself.

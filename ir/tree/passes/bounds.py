@@ -40,10 +40,12 @@ def ceiling(value: Expression, ceilings: Mapping[Variable, Constant | None]) -> 
         return None
     if type(value) is Name and value.variable in ceilings:
         return ceilings[value.variable]
-    if type(value) is Call and Trait.CAPS in value.function.traits:
-        caps = value.arguments if len(value.arguments) == 2 else value.arguments[-1:]
-        return next(filter(None, [constant(cap) or ceiling(cap, ceilings) for cap in caps]), None)
-    return None
+    caps: tuple[Expression, ...] = ()
+    if type(value) is Operation and value.op is OPS["imin" if value.type == INT else "umin"]:
+        caps = value.arguments
+    elif type(value) is Call and Trait.CLAMPS in value.function.traits:
+        caps = value.arguments[-1:]
+    return next(filter(None, [constant(cap) or ceiling(cap, ceilings) for cap in caps]), None)
 
 
 def with_ceiling(loop: Loop, ceilings: Mapping[Variable, Constant | None]) -> Loop | None:

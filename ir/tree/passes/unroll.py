@@ -89,6 +89,7 @@ class _Unroller(Propagator):
         self.spent = 0
         self.refusals = 0  # How often the budget has kept a loop.
         self.depth = 0  # How many loops around this point are being unrolled.
+        self.nesting = 0  # How many loops around this point have yet to be decided on.
         self.failures: Counter[Label] = Counter()
         self.resolved: list[Location] = []  # Where an index has become constant, in order.
         self.ceilings: dict[Variable, Constant | None] = {}  # What each never exceeds.
@@ -111,10 +112,14 @@ class _Unroller(Propagator):
 
     def loop(self, node: Loop) -> None:
         exits, notes = self.exits.copy(), len(self.notes)
+        self.nesting += 1
         rolled, changes = self.tentatively(lambda: self.rolled(node))  # Inner loops go first.
+        self.nesting -= 1
         chosen, plan = rolled, self.plan(rolled)
-        if plan == Uncounted.UNKNOWN.value and self.context.enabled("bounded-unroll"):
+        if isinstance(plan, Uncounted) and self.context.enabled("bounded-unroll"):
             chosen, plan = self.bounded_plan(rolled) or (chosen, plan)
+        if isinstance(plan, Uncounted):
+            plan = plan.value.format(limit=self.most_trips(rolled))
         if isinstance(plan, _Plan):
             exits, self.exits = self.exits, exits
             if not (plan := self.attempt(chosen, plan, notes)):
@@ -127,7 +132,7 @@ class _Unroller(Propagator):
 
     # Deciding.
 
-    def plan(self, loop: Loop) -> _Plan | str:
+    def plan(self, loop: Loop) -> _Plan | Uncounted | str:
         """A plan, or the reason why the loop stays."""
         if loop.hint is Hint.DONT_UNROLL:
             return "it is marked [[dont_unroll]]"
@@ -136,10 +141,9 @@ class _Unroller(Propagator):
         if summary.has_loop and not hinted and not candidates:
             return self.excess(summary, 0)
         dependences = Dependences(loop.body, self.summaries)
-        limit = max(self.target.max_unroll, MAX_HINTED_TRIPS * hinted)
-        trips = count_trips(loop, dependences, self.known, limit)
+        trips = count_trips(loop, dependences, self.known, self.most_trips(loop))
         if isinstance(trips, Uncounted):
-            return trips.value.format(limit=limit)
+            return trips
         excess, growth = self.excess(summary, trips), summary.nodes * max(trips - 1, 0)
         if not excess and not self.depth:
             return _Plan(trips)
@@ -153,11 +157,16 @@ class _Unroller(Propagator):
             return _OVER_BUDGET.format(budget)
         return _Plan(trips, growth, budget, excess, motives)
 
+    def most_trips(self, loop: Loop) -> int:
+        return max(self.target.max_unroll, MAX_HINTED_TRIPS * (loop.hint is Hint.UNROLL))
+
     def bounded_plan(self, loop: Loop) -> tuple[Loop, _Plan] | None:
         """A plan for a loop whose limit is a variable, and the form of the loop to copy."""
         capped = bounds.with_ceiling(loop, self.ceilings)
         if capped and isinstance(plan := self.plan(capped), _Plan):
             return capped, plan
+        if self.nesting or self.depth:  # In a nest, unrolling the outer loop may fix the limit.
+            return None
         guides = [
             access
             for access in self.candidates(loop, self.summaries.of(loop))

@@ -154,3 +154,18 @@ def test_linking_leaves_the_shaders_as_they_were():
     fragment = glslc.compile("varying float a; void main() { gl_FragColor = vec4(a); }", "frag")
     assert glslc.link(vertex, fragment).fragment.stats["inputs"] == 0
     assert (vertex.stats["outputs"], fragment.stats["inputs"]) == (1, 1)
+
+
+@pytest.mark.parametrize(
+    ("inputs", "b", "color", "expected"),
+    [
+        ("flat in float a, b;", "p.y", "sin(a * b)", 1),
+        ("flat in float a, b;", "p.y", "a * b, a, b, 1", 2),  # Moving it would send three.
+        ("flat in float a, b;", "p.y", "a * b < 2.0", 1),
+        ("flat in float a; in float b;", "p.y", "a * b", 2),
+        ("flat in float a; in float b;", "u.x * u.z", "a * b", 1),
+    ],
+)
+def test_flat_work_moves_to_the_vertex_shader(inputs, b, color, expected):
+    fragment = f"{inputs} void main() {{ color = vec4({color}); }}"
+    assert components(PAIR.format(f"a = p.x; b = {b};"), fragment) == expected

@@ -230,3 +230,31 @@ def test_deep_nest_is_not_exponential(case):
     heads = "".join(f"for (int i{n} = 0; i{n} < 2; i{n}++) " for n in range(24))
     result = case(f"{heads} for (int k = 0; k < x; k++) r += u[k];", target="gles2")
     assert result.stats["loops"] == 25
+
+
+@pytest.mark.parametrize("target", ["cpu", "gles2"])
+@pytest.mark.parametrize(
+    "loop",
+    [
+        "for (int i = 0; i < min(x, 4); i++)",
+        "for (int i = 0; min(3, x - 1) >= i; i++)",
+        "int n = clamp(x, 0, 4); for (int i = 0; i < n && r < 99; i++)",
+    ],
+)
+def test_a_limit_with_a_constant_ceiling_unrolls(case, loop, target):
+    result = case(f"{loop} r += u[i];", target=target).gives(lambda x, u: sum(u[:4][: max(x, 0)]))
+    assert "loop unrolled 4 times" in result.remarks
+    assert result.stats["indirect_accesses"] == result.stats["lowered_indirects"] == 0
+
+
+def test_a_limit_that_changes_has_no_ceiling(case):
+    text = "int n = min(x, 2); for (int i = 0; i < n; i++) { r++; n = min(x, 7); }"
+    assert "not unrolled" in case(text).gives(lambda x, u: min(max(x, 0), 7)).remarks
+
+
+def test_trips_past_the_length_of_an_array_still_run(case):
+    text = "for (int i = 0; i < x; i++) { if (i == 2) continue; r += u[i] + 1; }"
+    result = case(text, target="gles2")
+    result.gives(lambda x, u: sum([*u, *[0] * x][i] + 1 for i in range(x) if i != 2))
+    assert "loop unrolled 8 times, the length of uniform `u`" in result.remarks
+    assert "loop unrolled" not in case(text).remarks
