@@ -15,6 +15,7 @@ and an inner loop gets a second chance once the counters around it are known.
 """
 
 from collections import Counter
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -259,7 +260,9 @@ class _Unroller(Propagator):
 
     def copies(self, loop: Loop, plan: _Plan) -> Body:
         """The body, simplified, once for each trip, and then the final test or the other trips."""
-        rest = (loop, Exit(loop.label, loop.location)) if plan.guide else loop.body
+        rest = loop.body
+        if plan.guide:
+            rest = replace(loop, hint=Hint.DONT_UNROLL), Exit(loop.label, loop.location)
         return self.body(loop.body * plan.trips + rest)
 
     def explain(self, plan: _Plan, motive: Index | None) -> str:
