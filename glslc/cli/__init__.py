@@ -13,6 +13,7 @@ SUBCOMMANDS = {
     "layout": "show the offsets in blocks, or match them to C structs",
     "test": "run piglit-format .shader_test files",
     "verify": "check that optimisation keeps every result",
+    "reduce": "shrink a reproducer of verify",
 }
 FAILURE, BAD_USAGE = 1, 2
 

@@ -46,12 +46,25 @@ def is_reproducer(path: str | Path) -> bool:
 
 def save(finding: Finding, subject: Subject, folder: str | Path) -> None:
     """Write the reproducer, and put its path and the command that runs it in the finding."""
-    trial, options = finding._witness, subject.options
-    assert trial
+    name = "".join(c for c in Path(subject.modules[0].file).name if c.isalnum() or c in "._")
+    path = _create(Path(folder), name, as_json(finding, subject).encode())
+    flags = [word for plugin in _plugins(subject) for word in ("--plugin", plugin)]
+    finding.reproducer, finding.command = path, shlex.join(["glslc", "verify", str(path), *flags])
+
+
+def _plugins(subject: Subject) -> dict[str, list[str]]:
+    """The names of each plugin's passes."""
     plugins: dict[str, list[str]] = {}
-    for each in options.passes:
+    for each in subject.options.passes:
         if each.plugin:
             plugins.setdefault(each.plugin, []).append(each.name)
+    return plugins
+
+
+def as_json(finding: Finding, subject: Subject) -> str:
+    """The text of a reproducer."""
+    trial, options, plugins = finding._witness, subject.options, _plugins(subject)
+    assert trial
     headline = replace(finding, plugin=Path(finding.plugin).name).headline
     content = {
         "format": FORMAT,
@@ -68,11 +81,7 @@ def save(finding: Finding, subject: Subject, folder: str | Path) -> None:
         "before": finding.before.splitlines(),
         "after": finding.after.splitlines(),
     }
-    text = json.dumps(content, indent=1) + "\n"
-    name = "".join(c for c in Path(subject.modules[0].file).name if c.isalnum() or c in "._")
-    path = _create(Path(folder), name, text.encode())
-    flags = [word for plugin in plugins for word in ("--plugin", plugin)]
-    finding.reproducer, finding.command = path, shlex.join(["glslc", "verify", str(path), *flags])
+    return json.dumps(content, indent=1) + "\n"
 
 
 def _create(folder: Path, name: str, data: bytes) -> Path:

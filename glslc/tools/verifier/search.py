@@ -7,6 +7,7 @@ sizes, and buffers that overlap.
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from math import ceil, prod
 from typing import NamedTuple, cast
 
@@ -71,12 +72,15 @@ class Search:
         self.overlapper = Overlapper(
             self.original.codes, self.inventor.variables, self.inventor.rng
         )
-        has_rules = subject.options.rewrites and subject.options.opt
-        self.rule_steering = RuleSteering(subject, self.inventor.numbers) if has_rules else None
         self.result = Result(subject.name)
         self.work, self.longest = 0, LONGEST_RUN
         self.plain: dict[frozenset[str], Build] = {}
         self.has_waited = False  # For the interpreter to finish a long run, which is done once.
+
+    @cached_property
+    def rule_steering(self) -> RuleSteering | None:
+        has_rules = self.subject.options.rewrites and self.subject.options.opt
+        return RuleSteering(self.subject, self.inventor.numbers) if has_rules else None
 
     def builds(self, subject: Subject) -> tuple[Build, Build]:
         """The original and the optimised code. Overlapping buffers can need their own."""
@@ -162,7 +166,7 @@ class Search:
             shapes = [[x.shape[1:] for x in each] for each in (arrays, trial.units.get(key, []))]
             if key not in trial.units or (key != RESOURCES and shapes[0] != shapes[1]):
                 raise UsageError(f"the reproducer's memory for '{key[1]}' does not fit its shader")
-        if not _handle_places(trial) >= _handle_places(model):
+        if not handle_places(trial) >= handle_places(model):
             raise UsageError("the reproducer's textures do not fit its shader")
         if not self.overlapper.fits(trial):
             raise UsageError("the reproducer's overlapping buffers do not fit its shader")
@@ -312,7 +316,7 @@ class Search:
                 return
 
 
-def _handle_places(trials: Trials) -> set[tuple[str, int, int]]:
+def handle_places(trials: Trials) -> set[tuple[str, int, int]]:
     return {(name, offset, len(words)) for name, offset, words in trials.launch.handles}
 
 
