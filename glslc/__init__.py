@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from glslc.ir.errors import CompileError, Diagnostic, Error, Timeout, UsageError
     from glslc.runtime.binding.addresses import address
     from glslc.runtime.texture import Sampler, Texture
+    from glslc.tools.prover import prove
     from glslc.tools.verifier import verify
 
 __all__ = [
@@ -34,6 +35,7 @@ __all__ = [
     "compile",
     "link",
     "load",
+    "prove",
     "verify",
 ]
 
@@ -48,6 +50,7 @@ _HOMES = {
     "glslc.runtime.binding.addresses": ("address",),
     "glslc.runtime.texture": ("Sampler", "Texture"),
     "glslc.api.shader": ("Shader",),
+    "glslc.tools.prover": ("prove",),
     "glslc.tools.verifier": ("verify",),
 }
 

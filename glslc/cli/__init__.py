@@ -14,6 +14,7 @@ SUBCOMMANDS = {
     "test": "run piglit-format .shader_test files",
     "verify": "check that optimisation keeps every result",
     "reduce": "shrink a reproducer of verify",
+    "prove": "prove algebraic rules for all inputs",
 }
 FAILURE, BAD_USAGE = 1, 2
 

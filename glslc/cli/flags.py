@@ -25,15 +25,20 @@ class _TerseParser(ArgumentParser):
         self.exit(2, f"{self.prog}: error: {message} (see {self.prog} --help)\n")
 
 
-def new_parser(command: str, description: str | None, epilog: str = "") -> ArgumentParser:
-    """A parser that already takes the compile flags."""
-    parser = _TerseParser(
+def plain_parser(command: str, description: str | None, epilog: str = "") -> ArgumentParser:
+    """A parser for a command that compiles no shader."""
+    return _TerseParser(
         f"glslc {command}".strip(),
         description=description,
         epilog=epilog,
         formatter_class=RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
+
+
+def new_parser(command: str, description: str | None, epilog: str = "") -> ArgumentParser:
+    """A parser that already takes the compile flags."""
+    parser = plain_parser(command, description, epilog)
     add = parser.add_argument_group("source").add_argument
     add(
         "-D",

@@ -1,0 +1,52 @@
+"""What an attempt at a proof found, and its report as text."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from glslc.ir.ops import BOOL, Kind, bits_float, bits_signed, from_bits
+
+
+class Verdict(StrEnum):
+    PROVED = "PROVED"
+    REFUTED = "REFUTED"
+    UNKNOWN = "UNKNOWN"
+
+
+class Undecided(Exception):
+    """A method can neither prove nor refute a rule. The message says why."""
+
+
+@dataclass(frozen=True)
+class Proof:
+    """The outcome of `prove`. It is true if the rule was proved at every width.
+
+    rule            The text of the rule.
+    verdict         "PROVED", "REFUTED" or "UNKNOWN".
+    detail          The methods of proof, the values that refute it, or what stays open and why.
+    counterexample  The value of each name for which the two sides differ, or None.
+    results         What the pattern and the replacement then give, or None.
+    """
+
+    rule: str
+    verdict: Verdict
+    detail: str
+    counterexample: dict[str, float] | None = None
+    results: tuple[float, float] | None = None
+
+    def __bool__(self) -> bool:
+        return self.verdict is Verdict.PROVED
+
+    def __str__(self) -> str:
+        return f"{self.verdict} {' '.join(self.rule.split())}: {self.detail}"
+
+
+def number(bits: int, kind: Kind) -> float:
+    """A value as Python's bool, signed int or float."""
+    if kind is BOOL:
+        return bool(bits)
+    return bits_float(bits, kind) if kind.is_float else bits_signed(bits, kind)
+
+
+def spelling(bits: int, kind: Kind) -> str:
+    """A value as a rule would write it."""
+    return str(from_bits(bits, kind)[0] if kind.is_float else number(bits, kind)).lower()
