@@ -51,6 +51,8 @@ def compile(
     print_before: Iterable[str] = (),
     print_after: Iterable[str] = (),
     print_changed: bool = False,
+    target_spv: str | None = None,
+    debug_info: bool = False,
 ) -> Shader:
     """Check and optimise GLSL. Machine code is made on first use. Raises `CompileError`.
 
@@ -72,6 +74,9 @@ def compile(
     print_before   The names of passes whose input is written to standard error.
     print_after    Likewise for their output.
     print_changed  Whether to write a diff there for each pass that changes the IR.
+    target_spv     The version of SPIR-V to emit, such as "spv1.4". `target_env="vulkan1.2"` and
+                   its like also choose one. By default it is the oldest that will do.
+    debug_info     Whether SPIR-V records source lines.
     """
     if not isinstance(text, str):
         raise UsageError(
@@ -91,7 +96,7 @@ def compile(
         print_after=print_after,
         print_changed=print_changed,
         fast_math=fast_math,
-    )
+    ).for_spirv(target_env, target_spv, debug_info)
     source = source_options(stage, target_env, defines, include_dirs, std, constants, mediump)
     shader = build(text, file, source, options)
     check_constants(source, [shader])

@@ -82,7 +82,7 @@ class Shader:
 
     @shielded
     def emit(self, kind: str = "llvm") -> Any:
-        """The shader as text: llvm, tree, ssa, asm, glsl or stats. For obj it is bytes."""
+        """Text for llvm, tree, ssa, asm, glsl, spirv-asm or stats, and bytes for obj or spirv."""
         from glslc.runtime.emit import emit  # The LLVM generator is slow to import.
 
         with deep_recursion():

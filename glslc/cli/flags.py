@@ -152,7 +152,7 @@ def options_of(flags: Namespace) -> Options:
         print_before=split(flags.print_before),
         print_changed=flags.print_changed,
         fast_math=flags.fast_math,
-    )
+    ).for_spirv(flags.target_env, getattr(flags, "target_spv", None), flags.g)
 
 
 def source_of(flags: Namespace, path: str = "") -> SourceOptions:

@@ -13,6 +13,9 @@ from glslc.ir.target import TARGETS, Target, load_target
 
 SUBGROUP_SIZES = (8, 16, 32, 64)
 MEDIUMP_WIDTHS = (16, 32)
+SPIRV_VERSIONS = {f"spv1.{minor}": (1, minor) for minor in range(7)}
+# The newest SPIR-V that each version of Vulkan takes.
+_VULKAN_SPIRV = {f"vulkan1.{n}": (1, minor) for n, minor in enumerate([0, 3, 5, 6, 6])}
 
 
 class Options(NamedTuple):
@@ -24,11 +27,13 @@ class Options(NamedTuple):
     passes: tuple[Pass, ...] = PASSES
     print_after: frozenset[str] = frozenset()
     validate: bool = False  # Check the IR after every pass, not only after those of plugins.
-    can_write: Callable[[Op], bool] | None = None  # Set if the output is GLSL: see `Context`.
+    can_write: Callable[[Op], bool] | None = None  # Set if the output is for a GPU: see `Context`.
     aliased: frozenset[str] = frozenset()  # Storage blocks that another name may write.
     print_before: frozenset[str] = frozenset()
     print_changed: bool = False
     fast_math: bool = False
+    spirv_version: tuple[int, int] | None = None  # None is the oldest that can express a shader.
+    debug_info: bool = False  # Whether SPIR-V records source lines.
 
     @classmethod
     def of(
@@ -81,6 +86,15 @@ class Options(NamedTuple):
             fast_math=bool(fast_math),
         )
 
+    def for_spirv(self, target_env: object, target_spv: object, debug_info: object) -> "Options":
+        """These options, with the user's values for SPIR-V. Raises `UsageError`."""
+        if target_spv is not None and not is_among(target_spv, tuple(SPIRV_VERSIONS)):
+            raise UsageError(f"target_spv must be from 'spv1.0' to 'spv1.6', not {target_spv!r}")
+        if getattr(debug_info, "size", 1) != 1:
+            raise UsageError(f"debug_info must be True or False, not {debug_info!r}")
+        version = SPIRV_VERSIONS.get(str(target_spv)) or _VULKAN_SPIRV.get(str(target_env))
+        return self._replace(spirv_version=version, debug_info=bool(debug_info))
+
     def without_dumps(self) -> "Options":
         """The same options for compiling a shader again, which should print nothing twice."""
         return self._replace(print_after=frozenset(), print_before=frozenset(), print_changed=False)
@@ -92,7 +106,7 @@ def is_list(value: object) -> TypeGuard[Iterable[Any]]:
     return has_items and not isinstance(value, str)
 
 
-def is_among(value: object, choices: tuple[int, ...]) -> bool:
+def is_among(value: object, choices: tuple[object, ...]) -> bool:
     return isinstance(value, Hashable) and value in choices  # An array is not hashable.
 
 

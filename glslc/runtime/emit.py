@@ -70,6 +70,13 @@ def glsl(shader: Compilation) -> str:
     return emit_glsl.glsl(shader)
 
 
+def spirv(shader: Compilation, as_text: bool = False) -> str | bytes:
+    from glslc.compiler import emit_spirv
+
+    module = emit_spirv.spirv(shader)
+    return module.text() if as_text else module.binary()
+
+
 EMITTERS: dict[str, Callable[[Compilation], str | bytes]] = {
     "llvm": llvm,
     "tree": lambda shader: show(Pipeline(shader.options).tree(shader.module)),
@@ -77,6 +84,8 @@ EMITTERS: dict[str, Callable[[Compilation], str | bytes]] = {
     "asm": assembly,
     "obj": object_code,
     "glsl": glsl,
+    "spirv": spirv,
+    "spirv-asm": lambda shader: spirv(shader, as_text=True),
     "stats": lambda shader: json.dumps(shader.stats(), indent=2) + "\n",
 }
 

@@ -13,7 +13,6 @@ from glslc.ir.ssa.context import Context
 from glslc.ir.ssa.nodes import Code, Value
 from glslc.ir.ssa.rewrite import Sweep, paste
 from glslc.ir.tree.nodes import Function
-from glslc.ir.tree.traits import Trait
 
 
 def expand_builtins(code: Code, context: Context) -> bool:
@@ -24,9 +23,11 @@ def expand_late_builtins(code: Code, context: Context) -> bool:
     return _Expand(code, context, lambda function: True).run()
 
 
-def expand_generated_builtins(code: Code, context: Context) -> bool:
-    """Inline only the functions that no other compiler has, for the writers of source."""
-    return _Expand(code, context, lambda function: Trait.GENERATED in function.traits).run()
+def expand_chosen_builtins(
+    code: Code, context: Context, chosen: Callable[[Function], bool]
+) -> bool:
+    """Inline only the functions that the language of the output lacks."""
+    return _Expand(code, context, chosen).run()
 
 
 class _Expand(Sweep):

@@ -1,0 +1,124 @@
+"""The part of the pipeline that suits a GPU, which comes before writing GLSL or SPIR-V."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import pairwise
+from typing import NamedTuple
+
+from glslc.compiler.compilation import Compilation, Stages
+from glslc.compiler.linking import link_stages
+from glslc.compiler.passes import Pass, Phase
+from glslc.compiler.recipes import rebuild, recipes_of
+from glslc.ir.errors import CompileError
+from glslc.ir.ops import Op
+from glslc.ir.qualifiers import Storage
+from glslc.ir.source import Location
+from glslc.ir.ssa.passes.expand_builtins import expand_chosen_builtins
+from glslc.ir.tree.nodes import Function, Module, Variable
+from glslc.ir.tree.passes.open_arrays import expand_open_arrays
+from glslc.ir.varyings import Varying
+
+# The others expand built-ins, or choose instructions and slots, which is the GPU driver's work.
+_PHASES = (Phase.TREE, Phase.OPTIMISE, Phase.LINK)
+_OPEN_ARRAYS = Pass("open-arrays", Phase.TREE, 0, expand_open_arrays, required=True)
+
+
+class Output(NamedTuple):
+    """What the optimiser must know about a language that it will be written in."""
+
+    name: str
+    can_write: Callable[[Module], Callable[[Op], bool]]  # Which ops a pass may bring into a module.
+    lacks: Callable[[Function], bool]  # Whether a built-in must be replaced by the library's code.
+    can_forward: Callable[[Module, Module], bool]  # Whether uniforms may move to the next stage.
+
+
+def optimise_for_gpu(shader: Compilation, output: Output) -> tuple[Compilation, set[Variable]]:
+    """A new compilation of the shader, and the varyings that linking has removed from it."""
+    shader = _checked_for_gpu(shader)
+    if shader.module.main is None:
+        message = f"cannot write {output.name} for a file without main()"
+        note = "compile the shader that includes it, or name both files with --link"
+        raise CompileError.at(Location(shader.module.file, 1, 1), message, note)
+    if shader.linked_from is None:
+        return _for_gpu(shader, output), set()
+    stages, varyings = shader.linked_from
+    producers = []
+    for stage, after in pairwise(stages):
+        off = [] if output.can_forward(stage.module, after.module) else ["forward-uniforms"]
+        producers.append(_for_gpu(stage, output, *off))
+    linked, kept = link_stages(Stages([*producers, _for_gpu(stages[-1], output)], varyings))
+    removed: set[Variable] = set()
+    for (producer, consumer), before, left in zip(pairwise(linked), varyings, kept, strict=True):
+        removed |= _removed(producer, consumer, before, left)
+    return linked[shader.position], removed
+
+
+def _checked_for_gpu(shader: Compilation) -> Compilation:
+    """The shader with its specialisation constants open, and without `mediump=16`.
+
+    The GPU's host sets the constants, and the output keeps its precisions for the GPU to apply.
+    """
+    recipes = recipes_of(shader)
+    is_rounded = any(source.options.mediump != 32 for each in recipes for source in each.sources)
+    if not is_rounded and not any(module.constant_ids for module in shader.program_modules):
+        return shader
+    for n, each in enumerate(recipes):
+        sources = [
+            source._replace(options=source.options._replace(mediump=32, open_constants=True))
+            for source in each.sources
+        ]
+        recipes[n] = each._replace(sources=sources)
+    stages = rebuild(recipes)
+    module = stages.compilations[shader.position].module
+    return Compilation(module, shader.options, linked_from=shader.linked_from and stages)
+
+
+def _for_gpu(shader: Compilation, output: Output, *off: str) -> Compilation:
+    options = shader.options
+    passes = tuple(
+        each._replace(level=0) if each.name == "inline" else each  # Or samplers would be copied.
+        for each in options.passes
+        if each.phase in _PHASES
+    )
+    disable = options.disable.union(off)
+    if shader.module.has_open_constants:
+        after = 1 + [each.name for each in passes].index("inline")
+        passes = (*passes[:after], _OPEN_ARRAYS, *passes[after:])
+        disable -= {"inline"}
+    expand = partial(expand_chosen_builtins, chosen=output.lacks)
+    passes += (Pass("expand-lacking", Phase.EXPAND, 0, expand, required=True),)
+    options = options._replace(passes=passes, disable=disable)
+    options = options.without_dumps()._replace(can_write=output.can_write(shader.module))
+    return Compilation(shader.module, options._replace(aliased=_may_be_aliased(shader.module)))
+
+
+def _may_be_aliased(module: Module) -> frozenset[str]:
+    """With no arrays to look at, any block may overlap a written one unless it is `restrict`."""
+    open_to_overlap = [v for v in module.variables if not v.is_qualified("restrict")]
+    if not any(v.is_writable_memory for v in open_to_overlap):
+        return frozenset()
+    return frozenset(v.interface_name for v in open_to_overlap if v.storage is Storage.BUFFER)
+
+
+def _removed(
+    producer: Compilation,
+    consumer: Compilation,
+    before: Sequence[Varying],
+    after: Sequence[Varying],
+) -> set[Variable]:
+    """The varyings that neither stage uses any more. Without `link-varyings` there are none."""
+    if not producer.pipeline.context.enabled("link-varyings"):
+        return set()
+    outputs = {varying.output for varying in after}
+    inputs = {m.name for m in consumer.code.memories() if m.storage is Storage.INPUT}
+    inputs |= {varying.input for varying in before if varying.output in outputs}
+    outputs |= inputs & producer.declared(Storage.OUTPUT).keys()
+    return {
+        variable
+        for stage, storage, used in [
+            (producer, Storage.OUTPUT, outputs),
+            (consumer, Storage.INPUT, inputs),
+        ]
+        for name, variable in stage.declared(storage).items()
+        if name not in used and not variable.builtin
+    }

@@ -1,0 +1,292 @@
+"""What the host sees of a module: its global variables, their decorations and the entry point."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from glslc.ir.builtin_variables import builtin
+from glslc.ir.errors import CompileError
+from glslc.ir.layout import lay_out_block
+from glslc.ir.qualifiers import Interpolation, Precision, Qualifiers, Storage
+from glslc.ir.stage import Stage
+from glslc.ir.tree.nodes import Module, Variable
+from glslc.ir.types import (
+    UINT,
+    Array,
+    Base,
+    Numeric,
+    Opaque,
+    Reference,
+    Resource,
+    Struct,
+    Type,
+    innermost,
+    numeric,
+    parts,
+)
+from glslc.lowering.for_gpu.prepare import DEMOTE
+from glslc.lowering.to_spirv.builder import SUBGROUPS, Builder, Section
+from glslc.lowering.to_spirv.builtins import builtin_named
+from glslc.lowering.to_spirv.encoding import Operand, enumerant, integer, string
+from glslc.lowering.to_spirv.formats import format_of
+from glslc.lowering.to_spirv.types import Types, arithmetic_capability
+
+_CLASSES = {
+    Storage.INPUT: "Input", Storage.OUTPUT: "Output", Storage.SHARED: "Workgroup",
+    Storage.CONSTANT: "Private", Storage.TEMPORARY: "Function",
+}  # fmt: skip
+_LAYOUTS = {
+    "location": "Location", "component": "Component", "index": "Index", "set": "DescriptorSet",
+    "binding": "Binding", "xfb_offset": "Offset", "xfb_buffer": "XfbBuffer",
+    "xfb_stride": "XfbStride", "input_attachment_index": "InputAttachmentIndex",
+}  # fmt: skip
+_WORDS = {
+    "flat": "Flat", "noperspective": "NoPerspective", "centroid": "Centroid", "sample": "Sample",
+    "readonly": "NonWritable", "writeonly": "NonReadable", "volatile": "Volatile",
+    "restrict": "Restrict",
+}  # fmt: skip
+_MODES = {
+    "early_fragment_tests": "EarlyFragmentTests", "pixel_center_integer": "PixelCenterInteger",
+    "depth_greater": "DepthGreater", "depth_less": "DepthLess", "depth_unchanged": "DepthUnchanged",
+}  # fmt: skip
+_MODELS = {Stage.VERTEX: "Vertex", Stage.FRAGMENT: "Fragment", Stage.COMPUTE: "GLCompute"}
+# The capability for a narrow type in each kind of memory. The width fills the gap.
+_NARROW_ACCESS = {
+    "StorageBuffer": "StorageBuffer{}BitAccess",
+    "PhysicalStorageBuffer": "StorageBuffer{}BitAccess",
+    "Uniform": "UniformAndStorageBuffer{}BitAccess",
+    "PushConstant": "StoragePushConstant{}",
+    "Input": "StorageInputOutput{}",
+    "Output": "StorageInputOutput{}",
+    "Workgroup": "WorkgroupMemoryExplicitLayout{}BitAccessKHR",
+}
+PORTS = ("Input", "Output")
+_LISTS_ALL_GLOBALS = (1, 4)  # From this version on, an entry point names more than its ports.
+
+
+class Declared(NamedTuple):
+    """A variable's id, and its storage class."""
+
+    id: int
+    storage: str
+
+
+class Interface:
+    """Declares variables. `placed` has the locations and bindings that the source leaves out."""
+
+    def __init__(
+        self, module: Module, builder: Builder, placed: Mapping[Variable, Mapping[str, int]]
+    ) -> None:
+        self.module = module
+        self.builder = builder
+        self.placed = placed
+        self.vulkan = builder.environment.vulkan
+        self.types = Types(builder, [v for v in module.variables if v.is_referent], self._members)
+        self.declared: dict[Variable, Declared] = {}
+
+    def declare_all(self, variables: Sequence[Variable], unsized: set[Variable]) -> None:
+        """Declare the source's interface, used or not. The host sizes the `unsized` arrays."""
+        builder, module = self.builder, self.module
+        for variable in variables:
+            if variable.storage is Storage.SHARED and variable.block:
+                with builder.at(variable.location):
+                    builder.require_version(_LISTS_ALL_GLOBALS, "a shared block")
+        for formula in module.open_constants:
+            self.types.formula(formula)
+        for variable in variables:
+            if variable.is_referent:
+                self._require_narrow(variable, "PhysicalStorageBuffer")
+                self.types.reference(variable.name)
+            elif variable in unsized and isinstance(variable.type, Array):
+                self.declare(variable, replace(variable.type, length=None))
+            elif builtin(variable.name).mask:  # Four words, even where GLSL has a 64-bit integer.
+                self.declare(variable, numeric(Base.UINT, 4))
+            elif variable.storage not in (Storage.TEMPORARY, Storage.CONSTANT):
+                self.declare(variable)
+
+    def declare(self, variable: Variable, type: Type | None = None) -> Declared:
+        """The variable, which is declared if this is its first mention."""
+        if variable not in self.declared:
+            with self.builder.at(variable.location):
+                self.declared[variable] = self._declare(variable, type or variable.type)
+        return self.declared[variable]
+
+    def _declare(self, variable: Variable, type: Type) -> Declared:
+        builder, types = self.builder, self.types
+        storage = self._storage_class(variable)
+        target = self.type_in(variable, type, storage)
+        operands: list[Operand] = [enumerant("StorageClass", storage)]
+        if variable.zeroed:
+            operands.append(builder.unique("ConstantNull", target))
+        elif variable.value and storage != "Function":
+            operands.append(types.constant(type, variable.value.bits))
+        section = Section.FUNCTION if storage == "Function" else Section.GLOBALS
+        id = builder.define(section, "Variable", types.pointer(storage, target), *operands)
+        builder.name(id, variable.name)
+        self._require_narrow(variable, storage)
+        if isinstance(type, Array) and type.length is None:
+            builder.require("RuntimeDescriptorArray")
+        self._decorate_variable(variable, id, storage)
+        return Declared(id, storage)
+
+    def type_in(self, variable: Variable, type: Type, storage: str) -> int:
+        """The type of a variable, or that of its block, as it is in this storage class."""
+        said, block = variable.qualifiers, variable.block
+        layout = lay_out_block(block, said) if block and storage not in PORTS else None
+        is_old_buffer = variable.storage is Storage.BUFFER and storage == "Uniform"
+        kind = "BufferBlock" if is_old_buffer else "Block"
+        return self.types.of(type, layout, format_of(said), kind)
+
+    def _storage_class(self, variable: Variable) -> str:
+        if variable.storage is Storage.BUFFER:
+            is_narrow = any(base.width < 32 for base in _bases(variable.type))
+            if self.builder.version < SUBGROUPS and not is_narrow:
+                return "Uniform"
+            self.builder.require("SPV_KHR_storage_buffer_storage_class")
+            return "StorageBuffer"
+        if variable.storage is not Storage.UNIFORM:
+            return _CLASSES[variable.storage]
+        if "push_constant" in variable.qualifiers.layout:
+            self._require_api("a block of push constants", vulkan=True)
+            return "PushConstant"
+        element = innermost(variable.type)
+        if isinstance(element, Opaque) and element.resource is Resource.COUNTER:
+            self._require_api("an atomic counter", vulkan=False)
+            self.builder.require("AtomicStorage")
+            return "AtomicCounter"
+        if not variable.block and not isinstance(element, Opaque):
+            self._require_api(f"a uniform outside a block, such as '{variable.name}',", False)
+        return "Uniform" if variable.block else "UniformConstant"
+
+    def _require_api(self, subject: str, vulkan: bool) -> None:
+        if vulkan != self.vulkan:
+            api = "Vulkan" if vulkan else "OpenGL"
+            note = f"write SPIR-V for {api} with --target-env={api.lower()}"
+            raise CompileError.at(self.builder.location, f"{subject} is only for {api}", note)
+
+    def _require_narrow(self, variable: Variable, storage: str) -> None:
+        is_plain = storage not in _NARROW_ACCESS or (storage == "Workgroup" and not variable.block)
+        for base in _bases(variable.type):
+            if base.width < 32 and (is_plain or storage == "Workgroup"):
+                self.builder.require(arithmetic_capability(base))
+            if base.width == 8 and storage in PORTS:
+                raise self.builder.unsupported(f"an input or output of {base}")
+            if base.width < 32 and not is_plain:
+                self.builder.require(_NARROW_ACCESS[storage].format(base.width))
+
+    # Decorations.
+
+    def _decorate_variable(self, variable: Variable, id: int, storage: str) -> None:
+        builder, said, element = self.builder, variable.qualifiers, innermost(variable.type)
+        layout = {**self.placed.get(variable, {}), **said.layout}
+        if "binding" in layout and self.vulkan:
+            layout.setdefault("set", 0)
+        if storage == "AtomicCounter":
+            builder.decorate(id, "Offset", integer(layout.get("offset") or 0))
+        if storage == "Workgroup" and variable.block:
+            builder.require("WorkgroupMemoryExplicitLayoutKHR")
+            builder.decorate(id, "Aliased")
+        if isinstance(element, Reference) and storage in ("Function", "Private"):
+            builder.decorate(id, "AliasedPointer")
+        if variable.builtin and (known := builtin_named(variable, self.module)):
+            if known.vulkan is not None:
+                self._require_api(variable.name, known.vulkan)
+            builder.require(known.capability)
+            builder.decorate(id, "BuiltIn", enumerant("BuiltIn", known.name))
+            is_input = self.module.stage is Stage.FRAGMENT and storage == "Input"
+            if is_input and variable.type.bases[0].is_integer:
+                said = said._replace(interpolation=Interpolation.FLAT)
+            if known.name == "HelperInvocation" and DEMOTE in self.module.extensions:
+                said = said._replace(memory=frozenset(["volatile"]))
+        elif variable.builtin and "location" not in layout:
+            raise builder.unsupported(variable.name)
+        if variable.block:  # Its members have inherited these.
+            said = said._replace(interpolation=None, sampling=None, invariant=False)
+        elif self.module.invariant_all and storage == "Output":
+            said = said._replace(invariant=True)
+        self._decorate(id, variable.type, said._replace(layout=layout))
+
+    def _members(self, id: int, struct: Struct) -> None:
+        for n, member in enumerate(struct.members):
+            self._decorate(id, member.type, member.qualifiers, n)
+
+    def _decorate(self, id: int, type: Type, said: Qualifiers, member: int | None = None) -> None:
+        builder = self.builder
+        for word, value in said.layout.items():
+            if word in _LAYOUTS and value is not None and (word != "set" or self.vulkan):
+                builder.decorate(id, _LAYOUTS[word], integer(value), member=member)
+                builder.require("TransformFeedback" * word.startswith("xfb"))
+        words = [said.interpolation, said.sampling, *sorted(said.memory)]
+        names = [_WORDS[word] for word in words if word in _WORDS]
+        names += ["Coherent"] * any(map(_is_coherent, said.memory))
+        names += ["Invariant"] * said.invariant
+        if self.is_relaxed(said.precision) and not isinstance(innermost(type), Struct):
+            names.append("RelaxedPrecision")
+        for name in names:
+            builder.decorate(id, name, member=member)
+        builder.require("SampleRateShading" * ("Sample" in names))
+
+    def is_relaxed(self, precision: Precision | None) -> bool:
+        """Desktop OpenGL accepts precision qualifiers, but gives them no meaning."""
+        return precision in (Precision.LOW, Precision.MEDIUM) and (self.vulkan or self.module.es)
+
+    # The entry point.
+
+    def enter(self, function: int) -> None:
+        """Make `function` the entry point, once all the variables that it uses are declared."""
+        builder, module = self.builder, self.module
+        assert module.stage
+        has_addresses = "PhysicalStorageBufferAddresses" in builder.features
+        addressing = "PhysicalStorageBuffer64" if has_addresses else "Logical"
+        models = enumerant("AddressingModel", addressing), enumerant("MemoryModel", "GLSL450")
+        builder.add(Section.ENTRY, "MemoryModel", *models)
+        listed = [
+            id
+            for id, storage in self.declared.values()
+            if storage in PORTS or (storage != "Function" and builder.version >= _LISTS_ALL_GLOBALS)
+        ]
+        model = _MODELS[module.stage]
+        entry = enumerant("ExecutionModel", model), function, string("main"), *listed
+        builder.add(Section.ENTRY, "EntryPoint", *entry)
+        builder.name(function, "main")
+        for mode, values in self._modes().items():
+            operands = enumerant("ExecutionMode", mode), *map(integer, values)
+            builder.add(Section.MODES, "ExecutionMode", function, *operands)
+        if module.open_local_size:
+            axes = map(self.types.formula, module.open_local_size)
+            type = self.types.numeric(numeric(UINT.base, 3))
+            size = builder.define(Section.GLOBALS, "SpecConstantComposite", type, *axes)
+            builder.decorate(size, "BuiltIn", enumerant("BuiltIn", "WorkgroupSize"))
+        language = enumerant("SourceLanguage", "ESSL" if module.es else "GLSL")
+        file = [self.file(module.file)] if builder.environment.lines else []
+        builder.add(Section.SOURCES, "Source", language, integer(module.version), *file)
+
+    def file(self, name: str) -> int:
+        return self.builder.unique("String", 0, string(name), section=Section.SOURCES)
+
+    def _modes(self) -> dict[str, Sequence[int]]:
+        module = self.module
+        builtins = [each for each in self.declared if each.builtin]
+        said = [*module.layout, *[word for each in builtins for word in each.qualifiers.layout]]
+        modes: dict[str, Sequence[int]] = {_MODES[word]: () for word in said if word in _MODES}
+        if module.stage is Stage.COMPUTE:
+            modes["LocalSize"] = module.local_size
+        if module.stage is Stage.FRAGMENT:
+            is_upper = self.vulkan or "origin_upper_left" in said
+            modes["OriginUpperLeft" if is_upper else "OriginLowerLeft"] = ()
+        if "PixelCenterInteger" in modes:
+            self._require_api("pixel_center_integer", vulkan=False)
+        if any(each.name == "gl_FragDepth" for each in builtins):
+            modes["DepthReplacing"] = ()
+        if "TransformFeedback" in self.builder.features:
+            modes["Xfb"] = ()
+        return modes
+
+
+def _bases(type: Type) -> list[Base]:
+    return [part.base for part in parts(type) if isinstance(part, Numeric)]
+
+
+def _is_coherent(word: str) -> bool:
+    """Without Vulkan's memory model, `Coherent` is what serves `devicecoherent` and its like."""
+    return word.endswith("coherent") or word in ("volatile", "nonprivate")
