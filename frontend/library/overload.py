@@ -7,7 +7,7 @@ from enum import StrEnum
 from functools import cache
 from typing import NamedTuple
 
-from glslc.ir.ops import OPS, Op
+from glslc.ir.ops import FENCE, OPS, Op
 from glslc.ir.qualifiers import Direction
 from glslc.ir.tree.traits import Trait
 from glslc.ir.types import Base, Type, numeric
@@ -71,7 +71,8 @@ def single_op(overload: Overload) -> Op | None:
     """The op that the overload stands for, if its body only passes the parameters on in order."""
     match = _ONE_CALL.fullmatch(overload.body)
     in_order = ", ".join(parameter.name for parameter in overload.parameters)
-    return OPS.get(match[1]) if match and match[2] == in_order else None
+    op = OPS.get(match[1]) if match and match[2] == in_order else None
+    return None if op is FENCE else op  # Each memory barrier keeps its name, for a GPU.
 
 
 @cache

@@ -242,7 +242,7 @@ class Interpreter:
             case ops.DISCARD_IF:
                 self.demote(mask & operands[0])
                 return None
-            case ops.BARRIER:
+            case ops.BARRIER | ops.FENCE:
                 return None
             case ops.IS_HELPER:
                 return self.helper
