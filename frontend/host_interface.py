@@ -5,13 +5,11 @@
 Numbers are given as shaderc gives them, so that a host written for its module works with ours.
 """
 
-from itertools import count
 from math import prod
 from typing import Any
 
 from glslc.frontend.diagnostics import Diagnostics
 from glslc.frontend.host_options import Descriptor, HostOptions
-from glslc.frontend.link.locations import assign_slots, leaf_count
 from glslc.ir.ops import OPS
 from glslc.ir.qualifiers import Storage
 from glslc.ir.stage import Stage
@@ -39,8 +37,6 @@ def adapt(module: Module, options: HostOptions, report: Diagnostics) -> None:
     """Apply the options to the module, in place."""
     if options.combine_samplers:
         module.variables = [v for v in module.variables if _kind(v) is not Descriptor.SAMPLER]
-    if options.auto_locations:
-        _locate(module)
     if options.auto_bindings or options.binding_bases:
         _bind(module, options)
     if options.invert_y and module.stage is Stage.VERTEX:
@@ -56,25 +52,9 @@ def adapt(module: Module, options: HostOptions, report: Diagnostics) -> None:
                 report.error(variable.location, message, "or pass -fauto-bind-uniforms")
 
 
-def _say(variable: Variable, **layout: int) -> None:
+def _rebind(variable: Variable, binding: int) -> None:
     said = variable.qualifiers
-    variable.qualifiers = said._replace(layout={**said.layout, **layout})
-
-
-def _locate(module: Module) -> None:
-    """Give each input, output and OpenGL uniform that has no location the lowest free one."""
-    own = [variable for variable in module.variables if not variable.builtin]
-    is_opengl = module.language.target_env is not TargetEnv.VULKAN
-    for storage in Storage.INPUT, Storage.OUTPUT:
-        ports = [variable for variable in own if variable.storage is storage]
-        are_attributes = is_opengl and storage is Storage.INPUT and module.stage is Stage.VERTEX
-        for variable, slots in assign_slots(ports, are_attributes).items():
-            members = variable.block.members if variable.block else ()
-            if not any("location" in each.qualifiers.layout for each in (variable, *members)):
-                _say(variable, location=slots[0].location)
-    plain = [v for v in own if v.storage is Storage.UNIFORM and not v.block and not _is_counter(v)]
-    if module.language.target_env is TargetEnv.OPENGL:
-        _number([(v, 0, leaf_count(v.type)) for v in plain], "location")
+    variable.qualifiers = said._replace(layout={**said.layout, "binding": binding})
 
 
 def _bind(module: Module, options: HostOptions) -> None:
@@ -91,31 +71,25 @@ def _bind(module: Module, options: HostOptions) -> None:
             bases = options.binding_bases
             base = bases.get((kind, module.stage), bases.get((kind, None), 0))
             if (binding := variable.qualifiers.layout.get("binding")) is not None:
-                _say(variable, binding=base + binding)
+                _rebind(variable, base + binding)
             elements = prod([length or 1 for length in lengths(variable.type)])
             wanted.append((variable, base, elements if is_opengl else 1))
     if options.auto_bindings:
-        _number(wanted, "binding")
+        _number(wanted)
 
 
-def _number(wanted: list[tuple[Variable, int, int]], name: str) -> None:
-    """Give each variable without `name` the first free run of numbers, from a base, of a length."""
+def _number(wanted: list[tuple[Variable, int, int]]) -> None:
+    """Give each variable without a binding the first free run of them: from a base, of a length."""
     taken: set[tuple[int, int]] = set()
-    given_first = sorted(wanted, key=lambda row: name not in row[0].qualifiers.layout)
+    given_first = sorted(wanted, key=lambda row: "binding" not in row[0].qualifiers.layout)
     for variable, base, length in given_first:
         layout = variable.qualifiers.layout
-        space, given = layout.get("set") or 0, layout.get(name)
-        for first in count(base) if given is None else [given]:
-            run = {(space, number) for number in range(first, first + length)}
-            if taken.isdisjoint(run):
-                break
-        _say(variable, **{name: first})
-        taken |= run
-
-
-def _is_counter(variable: Variable) -> bool:
-    type = innermost(variable.type)
-    return isinstance(type, Opaque) and type.resource is Resource.COUNTER
+        space, given = layout.get("set") or 0, layout.get("binding")
+        first = base if given is None else given
+        while given is None and any((space, first + n) in taken for n in range(length)):
+            first += 1
+        _rebind(variable, first)
+        taken |= {(space, first + n) for n in range(length)}
 
 
 def _kind(variable: Variable) -> Descriptor | None:

@@ -19,7 +19,7 @@ class Descriptor(StrEnum):
 
 class HostOptions(NamedTuple):
     auto_bindings: bool = False  # Whether to number the resources that have no binding.
-    auto_locations: bool = False
+    auto_locations: bool = False  # Whether Vulkan's ports may leave theirs to the SPIR-V writer.
     # What is added to the bindings of each kind, in one stage or in any.
     binding_bases: Mapping[tuple[Descriptor, Stage | None], int] = {}
     combine_samplers: bool = False  # Whether each texture brings its own sampler.

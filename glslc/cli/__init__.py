@@ -1,7 +1,8 @@
 """The command line. Each subcommand is a module with a `main(arguments) -> status`."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from importlib import import_module
 
 from glslc.cli import inputs, process
@@ -21,20 +22,33 @@ FAILURE, BAD_USAGE = 1, 2
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status. Without arguments, this is the whole program."""
+    return _main(arguments, _run)
+
+
+def spirv_main(arguments: Sequence[str] | None = None) -> int:
+    """`glslc-spirv`, which compiles with shaderc's defaults. Like shaderc, it fails only with 1."""
+    try:
+        status = _main(arguments, partial(_run_command, "compile", as_shaderc=True))
+    except SystemExit as exit:
+        status = FAILURE if exit.code else 0
+    return FAILURE if status == BAD_USAGE else status
+
+
+def _main(arguments: Sequence[str] | None, run: Callable[[list[str]], int]) -> int:
     try:
         if arguments is None:
             process.prepare()
-        return _report_errors(list(sys.argv[1:] if arguments is None else arguments))
+        return _report_errors(list(sys.argv[1:] if arguments is None else arguments), run)
     except KeyboardInterrupt:
         return INTERRUPTED
 
 
-def _report_errors(words: list[str]) -> int:
+def _report_errors(words: list[str], run: Callable[[list[str]], int]) -> int:
     from glslc.debug.findings import CheckError
     from glslc.ir.errors import CompileError, Error, UsageError
 
     try:
-        return _run(words)
+        return run(words)
     except (CompileError, CheckError) as error:
         complain(error)
         return FAILURE
@@ -54,10 +68,14 @@ def _report_errors(words: list[str]) -> int:
 
 def _run(words: list[str]) -> int:
     name = words.pop(0) if words and words[0] in SUBCOMMANDS else "compile"
+    return _run_command(name, words)
+
+
+def _run_command(name: str, words: list[str], **options: bool) -> int:
     command = import_module(f"glslc.cli.{name}")
     try:
         with inputs.recording():
-            status: int = command.main(words)
+            status: int = command.main(words, **options)
     except SystemExit:  # The text of --help may not fit on the disk either.
         sys.stdout.flush()
         raise

@@ -58,7 +58,7 @@ def new_parser(command: str, description: str | None, epilog: str = "") -> Argum
     )
     add("-std", metavar="VERSION", help="override #version, as in -std=310es")
     add(_STAGE_FLAG, dest="stage", metavar="STAGE", help="vert, frag or comp")
-    parser.set_defaults(stages={})
+    parser.set_defaults(stages={}, for_gpu={})  # The latter has further `SourceOptions`.
     add("-x", choices=["glsl"], help="accepted; GLSL is the only language")
     add("--target-env", metavar="ENV", help="accept only opengl or only vulkan GLSL")
     add(
@@ -77,7 +77,7 @@ def new_parser(command: str, description: str | None, epilog: str = "") -> Argum
     )
     add("-w", dest="quiet", action="store_true", help="show no warnings")
     add("-Werror", dest="strict", action="store_true", help="treat warnings as errors")
-    add("-g", action="store_true", help="accepted; source positions are always kept")
+    add("-g", action="store_true", help="record source lines in SPIR-V")
 
     add = parser.add_argument_group("optimisation").add_argument
     for flag, level in _LEVELS.items():
@@ -169,7 +169,7 @@ def source_of(flags: Namespace, path: str = "") -> SourceOptions:
         flags.std,
         constants,
         flags.mediump,
-    )
+    )._replace(**flags.for_gpu)
 
 
 def assignments(texts: Iterable[str], flag: str) -> list[tuple[str, str]]:

@@ -19,8 +19,8 @@ def transform(flags: Namespace) -> None:
     path, *others = flags.files
     if others or flags.link or not (path == "-" or path.lower().endswith(".ssa")):
         raise UsageError("--passes and SSA input take one .ssa file, as `--emit ssa` writes it")
-    if flags.emit not in (None, "ssa", "stats"):
-        raise UsageError(f"SSA text can become ssa or stats; --emit {flags.emit} needs the GLSL")
+    if flags.kind not in ("ssa", "stats") and (flags.emit or flags.kind != "llvm"):
+        raise UsageError(f"SSA text can become ssa or stats; --emit {flags.kind} needs the GLSL")
     names = None if flags.passes is None else [n for n in flags.passes.split(",") if n]
     options = options_of(flags)
     text, file = read(path)

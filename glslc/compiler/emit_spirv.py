@@ -51,7 +51,7 @@ def spirv(shader: Compilation) -> Encoded:
     _place_uniforms(stage.program_modules, vulkan, placed)
     environment = Environment(vulkan, options.spirv_version, options.debug_info)
     written = write(module, stage.code, environment, placed, removed)
-    found = [*module.settled, *_cautions(module, options.subgroup_size, placed)]
+    found = _cautions(module, options.subgroup_size, placed)
     shader.warnings += [warning for warning in found if warning not in shader.warnings]
     return written
 

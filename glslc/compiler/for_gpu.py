@@ -34,7 +34,8 @@ class Output(NamedTuple):
 
 def optimise_for_gpu(shader: Compilation, output: Output) -> tuple[Compilation, set[Variable]]:
     """A new compilation of the shader, and the varyings that linking has removed from it."""
-    shader = _checked_for_gpu(shader)
+    warnings, shader = shader.warnings, _checked_for_gpu(shader)
+    warnings += [each for each in shader.module.settled if each not in warnings]
     if shader.module.main is None:
         message = f"cannot write {output.name} for a file without main()"
         note = "compile the shader that includes it, or name both files with --link"
@@ -59,8 +60,9 @@ def _checked_for_gpu(shader: Compilation) -> Compilation:
     The GPU's host sets the constants, and the output keeps its precisions for the GPU to apply.
     """
     recipes = recipes_of(shader)
-    is_rounded = any(source.options.mediump != 32 for each in recipes for source in each.sources)
-    if not is_rounded and not any(module.constant_ids for module in shader.program_modules):
+    given = [source.options for each in recipes for source in each.sources]
+    has_constants = any(module.constant_ids for module in shader.program_modules)
+    if all(each.mediump == 32 and (each.open_constants or not has_constants) for each in given):
         return shader
     for n, each in enumerate(recipes):
         sources = [

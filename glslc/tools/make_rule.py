@@ -16,14 +16,21 @@ _UNSPELLABLE_TARGET = re.compile(r"\t|%.*[*?[]|[*?[].*%")
 _DIRECTIVES = {"define", "endef", "undefine", "export", "unexport", "override", "private"}
 
 
-def rule(target: str, prerequisites: Iterable[str]) -> str:
-    """One line that says that `target` depends on these files. Standard input is left out."""
-    if _UNSPELLABLE_TARGET.search(target):
-        _refuse(target)
+def rule(target: str, prerequisites: Iterable[str], verbatim: str | None = None) -> str:
+    """One line that says that `target` depends on these files. Standard input is left out.
+
+    `verbatim` replaces the target. It is in make's syntax already, so it may name several.
+    """
     files = [path for path in dict.fromkeys(prerequisites) if path not in ("-", "<stdin>")]
     spelled = [_spell(path, special=" \t#:|") for path in files]
+    return " ".join([f"{verbatim}:" if verbatim else _head(target), *spelled]) + "\n"
+
+
+def _head(target: str) -> str:
+    if _UNSPELLABLE_TARGET.search(target):
+        _refuse(target)
     colon = " :" if target.endswith("&") else ":"  # `&:` would declare a group of targets.
-    return " ".join([_spell(target, special=" #:%") + colon, *spelled]) + "\n"
+    return _spell(target, special=" #:%") + colon
 
 
 def _spell(path: str, special: str) -> str:

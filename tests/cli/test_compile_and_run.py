@@ -61,9 +61,6 @@ def test_an_error_points_at_its_place_and_writes_nothing(glslc):
     [
         ("", "no input files"),
         ("none.vert", "cannot read none.vert"),
-        ("a.vert -o a.spv", "--emit glsl"),
-        ("a.vert --target-spv=spv1.3", "--emit glsl"),
-        ("a.vert --emit spirv", "--emit glsl"),
         ("a.vert -fshader-stage=geometry", "not supported: geometry"),
         ("a.vert a.frag --link --emit obj -o x.o", "-o names one file"),
         ("a.vert -E -o a.vert", "would be overwritten"),
