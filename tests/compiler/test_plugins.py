@@ -228,7 +228,7 @@ def test_a_rule_applies_only_where_its_types_fit():
         ("(imul a) -> a", "'imul' takes 2 operands, not 1"),
         ("(imul a 2.0) -> a", "its types disagree"),
         ("(imul a 2) -> b", "a name that the pattern lacks"),
-        ("(imul a 4294967296) -> a", "4294967296 does not fit in 32 bits"),
+        ("(imul a 0x10000000000000000) -> a", "0x10000000000000000 does not fit in 64 bits"),
     ],
 )
 def test_a_bad_rule_is_explained(shader, capsys, rule, why):
