@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from glslc.debug.findings import CheckError
     from glslc.debug.trace import Trace
     from glslc.draw.framebuffer import Framebuffer
+    from glslc.draw.state import Blend, Stencil
     from glslc.ir.errors import CompileError, Diagnostic, Error, Timeout, UsageError
     from glslc.runtime.binding.addresses import address
     from glslc.runtime.texture import Sampler, Texture
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from glslc.tools.verifier import verify
 
 __all__ = [
+    "Blend",
     "CheckError",
     "CompileError",
     "Diagnostic",
@@ -27,6 +29,7 @@ __all__ = [
     "Program",
     "Sampler",
     "Shader",
+    "Stencil",
     "Texture",
     "Timeout",
     "Trace",
@@ -47,6 +50,7 @@ _HOMES = {
     "glslc.ir.errors": ("CompileError", "Diagnostic", "Error", "Timeout", "UsageError"),
     "glslc.api.program": ("Program", "link"),
     "glslc.draw.framebuffer": ("Framebuffer",),
+    "glslc.draw.state": ("Blend", "Stencil"),
     "glslc.runtime.binding.addresses": ("address",),
     "glslc.runtime.texture": ("Sampler", "Texture"),
     "glslc.api.shader": ("Shader",),

@@ -12,13 +12,14 @@ from glslc.compiler.compilation import Compilation
 from glslc.compiler.linking import match_stages
 from glslc.compiler.recipes import Recipe, rebuild, recipes_of
 from glslc.compiler.webgl import in_one_language
-from glslc.draw.assembly import Mode
-from glslc.draw.drawing import Draw, Drawable
-from glslc.draw.fragment_stage import color_channels
-from glslc.draw.framebuffer import Framebuffer
+from glslc.draw.attachments import color_channels
+from glslc.draw.drawing import Drawable
+from glslc.draw.framebuffer import Framebuffer, format_of
+from glslc.draw.state import Blend, State, Stencil
+from glslc.draw.vertices import Mesh
 from glslc.frontend.link import merge
 from glslc.ir.errors import UsageError
-from glslc.runtime.binding.bindings import Buffers, Uniforms
+from glslc.runtime.binding.bindings import Buffers, Uniforms, as_dict
 from glslc.runtime.executable import Checks, Engine, Settings
 from glslc.runtime.inputs import Inputs
 
@@ -93,35 +94,68 @@ class Program:
         indices: ArrayLike | None = None,
         mode: str = "triangles",
         count: int | None = None,
-        instances: int = 1,
-        depth_test: bool = False,
+        instances: int | None = None,
+        instance_inputs: Inputs | None = None,
+        primitive_restart: bool | int = False,
+        cull: str | None = None,
+        front_face: str = "ccw",
+        depth_test: bool | str = False,
+        depth_write: bool = True,
+        depth_bias: Sequence[float] | None = None,
+        blend: Sequence[str] | Blend | None = None,
+        stencil: Stencil | Sequence[Stencil] | None = None,
+        viewport: Sequence[float] | None = None,
+        scissor: Sequence[int] | None = None,
+        color_mask: Sequence[bool] = (True, True, True, True),
+        point_size: float = 1.0,
+        line_width: float = 1.0,
         clip_planes: Mapping[int, Sequence[float]] | None = None,
         engine: str | Engine = "jit",
         threads: int | None = None,
         timeout: float | None = None,
         check: Checks = False,
     ) -> NDArray[Any]:
-        """Draw triangles, and give the image at location 0 as [y][x][rgba].
+        """Draw primitives in order, and give the image at location 0 as [y][x][rgba].
 
         `size` is (width, height), for a new float32 image of zeros, or a Framebuffer to draw over,
-        which also receives the other outputs and the depths. The inputs have a row for each
-        vertex, or there are `count` vertices; a vector with too few components is filled from
-        (0, 0, 0, 1). `mode` is triangles, strip, fan, quads or quad_strip. With `depth_test`, a
-        fragment is kept only if it is nearer than those before it.
+        which also receives the other outputs, the depths and the stencil values. The inputs have a
+        row for each vertex, or there are `count` vertices; a vector with too few components is
+        filled from (0, 0, 0, 1). The state has OpenGL's names, in lower case, and its defaults.
+
+        mode               points, lines, line_strip, line_loop, triangles, strip, fan, quads or
+                           quad_strip.
+        instances          How many times to draw. By default, the rows of `instance_inputs`, or 1.
+        primitive_restart  The index that ends a strip, or True for the one that has all bits set.
+        cull, front_face   None, "back", "front" or "front_and_back"; and "ccw" or "cw".
+        depth_test         A comparison such as "less_equal", or True for "less".
+        depth_write        Whether a fragment that passes the depth test stores its depth.
+        depth_bias         (factor, units), added to the depths of triangles.
+        blend              (source, destination) factors, or a Blend.
+        stencil            A Stencil, or two for front and back faces.
+        viewport, scissor  (x, y, width, height).
+        color_mask         Which of the four channels are written.
+        point_size         In pixels, if the shader does not write gl_PointSize.
+        line_width         In pixels.
 
         Each gl_ClipDistance that the shader writes clips, or only those numbered in `clip_planes`
         if that is given. A shader that writes none is clipped by the planes themselves.
         """
         target = size if isinstance(size, Framebuffer) else Framebuffer(size)
-        if not isinstance(mode, str) or mode not in list(Mode):
-            raise UsageError(f"mode must be one of {', '.join(Mode)}, not {mode!r}")
-        if not isinstance(instances, int | np.integer) or instances < 0:
-            raise UsageError(f"instances must be a count, not {instances!r}")
+        state = State.of(
+            mode, cull, front_face, depth_test, depth_write, depth_bias, blend, stencil, viewport,
+            scissor, color_mask, point_size, line_width, self._drawable.vulkan,
+        )  # fmt: skip
         settings = Settings.of(engine, threads, timeout, check)
+        if target.samples > 1:
+            uniforms = {"gl_NumSamples": target.samples, **as_dict(uniforms, "uniforms")}
         bound = self._drawable.stages[0].bindings.bind(uniforms, buffers)
-        call = Draw(inputs, indices, count, Mode(mode), instances, depth_test, clip_planes)
-        self._drawable.draw(call, target, bound, settings)
+        mesh = Mesh(
+            inputs, indices, count, instances, instance_inputs, primitive_restart, clip_planes
+        )
+        self._drawable.draw(mesh, state, target, bound, settings)
         image = target.color()
+        if target.format:
+            return format_of(target, 0).as_floats(image)
         return image if target is size else image.astype(np.float32, copy=False)
 
 

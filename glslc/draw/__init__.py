@@ -1,5 +1,8 @@
-"""A triangle rasteriser in array code.
+"""Draws meshes, with kernels that our own compiler makes from `frontend/library/drawing`.
 
-vertices ─ assembly ─▶ triangles ─ clipping ─▶ pieces ─ coverage ─▶ 2×2 quads
-         ─ fragments (interpolation) ─▶ the shader ─ framebuffer (depth test) ─▶ pixels
+vertices.py ─ assembly.py ─▶ Geometry ─ rasteriser.py ─▶ queues of 2×2 quads, one for each tile
+            ─ fragment_stage.py ─▶ framebuffer.py
+
+`drawing.py` runs these in turn. `state.py` holds the options that the kernels are specialised on,
+`kernels.py` compiles and launches them, and `splice.py` pastes the fragment shader into one.
 """

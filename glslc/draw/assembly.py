@@ -1,12 +1,17 @@
-"""Group vertices into triangles, each with its provoking vertex last (OpenGL 4.6, section 10.1)."""
+"""Group vertices into points, lines or triangles (OpenGL 4.6, section 10.1)."""
 
 from enum import StrEnum
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 
 class Mode(StrEnum):
+    POINTS = "points"
+    LINES = "lines"
+    LINE_STRIP = "line_strip"
+    LINE_LOOP = "line_loop"
     TRIANGLES = "triangles"
     STRIP = "strip"
     FAN = "fan"
@@ -18,21 +23,55 @@ class Mode(StrEnum):
         return 2 if self in (Mode.QUADS, Mode.QUAD_STRIP) else 1
 
 
-# The corners of the triangles that one step of each mode adds, and the vertices in a step.
+class _Pattern(NamedTuple):
+    """The primitives that one step of a mode adds, as places from the first vertex of the step."""
+
+    corners: list[tuple[int, ...]]
+    step: int
+
+
+_HUB = -1  # Stands for the first vertex of a fan.
+# OpenGL's provoking vertex, which gives flat varyings their value, is the last of each primitive.
 _PATTERNS = {
-    Mode.TRIANGLES: ([(0, 1, 2)], 3),
-    Mode.STRIP: ([(0, 1, 2), (2, 1, 3)], 2),  # Every other triangle is flipped to keep its winding.
-    Mode.FAN: ([(0, 1, 2)], 1),
-    Mode.QUADS: ([(0, 1, 3), (1, 2, 3)], 4),
-    Mode.QUAD_STRIP: ([(0, 1, 3), (2, 0, 3)], 2),
+    Mode.POINTS: _Pattern([(0,)], 1),
+    Mode.LINES: _Pattern([(0, 1)], 2),
+    Mode.LINE_STRIP: _Pattern([(0, 1)], 1),
+    Mode.LINE_LOOP: _Pattern([(0, 1)], 1),
+    Mode.TRIANGLES: _Pattern([(0, 1, 2)], 3),
+    Mode.STRIP: _Pattern([(0, 1, 2), (2, 1, 3)], 2),  # Every other one is flipped, for its winding.
+    Mode.FAN: _Pattern([(_HUB, 1, 2)], 1),
+    Mode.QUADS: _Pattern([(0, 1, 3), (1, 2, 3)], 4),
+    Mode.QUAD_STRIP: _Pattern([(0, 1, 3), (2, 0, 3)], 2),
+}
+# Vulkan's is the first.
+_VULKAN_PATTERNS = _PATTERNS | {
+    Mode.STRIP: _Pattern([(0, 1, 2), (1, 3, 2)], 2),
+    Mode.FAN: _Pattern([(1, 2, _HUB)], 1),
+    Mode.QUADS: _Pattern([(0, 1, 2), (0, 2, 3)], 4),
+    Mode.QUAD_STRIP: _Pattern([(0, 1, 3), (0, 3, 2)], 2),
 }
 
 
-def assemble(mode: Mode, indices: NDArray[np.intp]) -> NDArray[np.intp]:
-    """The three vertices of each triangle. Vertices left over at the end are ignored."""
-    pattern, step = _PATTERNS[mode]
-    corners = (np.arange(0, len(indices), step)[:, None, None] + np.array(pattern)).reshape(-1, 3)
-    corners = corners[corners[:, 2] < len(indices)]
-    if mode is Mode.FAN:
-        corners[:, 0] = 0
-    return np.asarray(indices[corners])
+def assemble(
+    mode: Mode,
+    indices: NDArray[np.int32],
+    restarts: NDArray[np.intp] | None = None,
+    vulkan: bool = False,
+) -> NDArray[np.int32]:
+    """The vertices of each primitive. Those left over at the end of a run are ignored.
+
+    A new run, such as a new strip, begins at each of the places in `restarts`.
+    """
+    pattern, step = (_VULKAN_PATTERNS if vulkan else _PATTERNS)[mode]
+    if restarts is None and pattern == [tuple(range(step))]:
+        return indices[: len(indices) // step * step].reshape(-1, step)
+    edges = np.concatenate([[0], [] if restarts is None else restarts, [len(indices)]])
+    starts, lengths = edges[:-1].astype(np.intp), np.diff(edges).astype(np.intp)
+    steps = -(-lengths // step)
+    run = np.repeat(np.arange(len(steps)), steps)
+    first = (np.arange(len(run)) - (np.cumsum(steps) - steps)[run]) * step
+    places = np.where(np.equal(pattern, _HUB), 0, first[:, None, None] + pattern)
+    length = lengths[run, None, None]
+    if mode is Mode.LINE_LOOP:
+        places %= np.maximum(length, 2)  # A lone vertex makes no line.
+    return np.asarray(indices[(places + starts[run, None, None])[(places < length).all(axis=2)]])

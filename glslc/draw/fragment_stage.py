@@ -1,146 +1,136 @@
-"""The fragment half of a draw: from shaded vertices, through the fragment shader, to pixels."""
+"""What a draw knows of a fragment shader, whatever the state, and the kernels made around it."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Sequence
 
-import numpy as np
-from numpy.typing import NDArray
-
-from glslc.draw.fragments import Fragments
-from glslc.draw.framebuffer import Framebuffer, apply_depth_test, write_colors
-from glslc.frontend.link.locations import assign_slots
+from glslc.compiler.pipeline import Pipeline
+from glslc.draw.attachments import ColorOutputs
+from glslc.draw.kernels import LANES, Arrays, compiled
+from glslc.draw.rasteriser import Geometry
+from glslc.draw.splice import Ports, splice
+from glslc.draw.state import State
 from glslc.ir.builtin_variables import builtin
-from glslc.ir.qualifiers import Interpolation
-from glslc.ir.ssa.launch import DISCARDED, Words
-from glslc.ir.tree.fragment_variables import PixelConvention, is_color_output
-from glslc.ir.tree.nodes import Module
+from glslc.ir.qualifiers import Interpolation, Sampling
+from glslc.ir.recursion import deep_recursion
+from glslc.ir.ssa.launch import uses_subgroups, writes_memory
+from glslc.ir.ssa.memory import Memory
+from glslc.ir.tree.fragment_variables import PixelConvention
 from glslc.ir.types import Base
 from glslc.ir.varyings import Varying
-from glslc.runtime.binding.bound import Bound
-from glslc.runtime.binding.values import DTYPES, from_words
-from glslc.runtime.executable import Naming, Settings
+from glslc.runtime.executable import MAX_KERNELS, Executable
 from glslc.runtime.runnable import Runnable
 
-
-class Channel(NamedTuple):
-    """The scalar of a fragment output that fills one component at a location."""
-
-    output: str
-    word: int
-    component: int
-    base: Base
-
-
-def color_channels(module: Module) -> dict[int, list[Channel]]:
-    """The channels at each location. Outputs of index 1 only feed blending, which is absent."""
-    outputs = [
-        variable
-        for variable in module.variables
-        if is_color_output(variable) and not variable.qualifiers.layout.get("index")
-    ]
-    found: dict[int, list[Channel]] = {}
-    for variable, slots in assign_slots(outputs).items():
-        for word, (slot, base) in enumerate(zip(slots, variable.type.bases, strict=True)):
-            channel = Channel(variable.name, word, slot.component, base)
-            found.setdefault(slot.location, []).append(channel)
-    return found
+# The built-in inputs that a draw provides: the GLSL for a vector that starts with their bits.
+_BUILTINS = {
+    "gl_FragCoord": "floatBitsToUint(frag_coord(fragment, {from_top}, {centre}))",
+    "gl_FrontFacing": "uvec2(front_facing(fragment))",
+    "gl_PrimitiveID": "uvec2(fragment.vertices.w >> 1)",
+    "gl_PointCoord": "floatBitsToUint(vec2({point_coord}))",
+    "gl_SampleID": "uvec2(fragment.number)",
+    "gl_SamplePosition": "floatBitsToUint(vec2(sample_offset(fragment.number) + 0.5))",
+    "gl_SampleMaskIn": "uvec2(sample_mask(fragment))",
+}
 
 
 class FragmentStage:
-    """A linked fragment shader, with where its inputs come from and its outputs go."""
+    """A linked fragment shader, with where its inputs come from and its outputs go.
 
-    def __init__(self, shader: Runnable, varyings: Sequence[Varying]) -> None:
-        self.shader = shader
+    `declared` are the varyings before linking. They decide whether each sample gets an invocation,
+    so that the result does not depend on what the optimiser removes.
+    """
+
+    def __init__(
+        self,
+        shader: Runnable,
+        varyings: Sequence[Varying],
+        declared: Sequence[Varying],
+        is_watched: bool = False,
+    ) -> None:
+        self.shader, self.is_watched, module = shader, is_watched, shader.module
         self.reads, writes = shader.executable.inputs, shader.executable.outputs
         self.routes = [varying for varying in varyings if varying.input in self.reads]
-        self.colors = {
-            location: written
-            for location, channels in color_channels(shader.module).items()
-            if (written := [channel for channel in channels if channel.output in writes])
-        }
-        # OpenGL 4.6, section 17.4.1. GLSL ES has a second draw buffer only with the extension.
-        self.writes_every_color = "gl_FragColor" in writes and (
-            not shader.module.es or "GL_EXT_draw_buffers" in shader.module.extensions
+        provided = {route.input for route in self.routes} | _BUILTINS.keys()
+        given = [memory for name, memory in self.reads.items() if name in provided]
+        self.ports = Ports(_side_by_side(given), _side_by_side(writes.values()))
+        self.colors = ColorOutputs(module, self.ports.outputs)
+        samplings = {varying.sampling for varying in declared}
+        self.per_sample = Sampling.SAMPLE in samplings or not shader.inputs.keys().isdisjoint(
+            ["gl_SampleID", "gl_SamplePosition"]
         )
-        self.early_test = "early_fragment_tests" in shader.module.layout
+        self.sees_coverage = Sampling.CENTROID in samplings or "gl_SampleMaskIn" in self.reads
+        code = shader.compilation.code
+        self.has_subgroups = uses_subgroups(code)
+        self.lanes = shader.compilation.options.subgroup_size if self.has_subgroups else LANES
+        self.writes_memory = writes_memory(code)
+        self.may_drop_samples = shader.executable.discards or "gl_SampleMask" in writes
+        self._kernels: dict[str, Executable] = {}  # By the source of `shade.glsl`.
 
-    def shade(
-        self,
-        fragments: Fragments,
-        vertices: Mapping[str, Words],
-        target: Framebuffer,
-        depth_test: bool,
-        bound: Bound,
-        settings: Settings,
-    ) -> None:
-        """Run the shader on a batch of fragments, test their depths and write their colours."""
-        quads = fragments.quads
-        pixels, live = quads.y * target.size[0] + quads.x, quads.covered.copy()
-        if depth_test and self.early_test:
-            live[live] = apply_depth_test(target, pixels[live], fragments.depth[live])
-        inputs = self.interpolate(fragments, vertices) | self._builtins(fragments, target.size[1])
-        inputs["gl_HelperInvocation"] = _column(~live)
-        settings = settings._replace(naming=Naming("pixel", lambda at: [quads.x[at], quads.y[at]]))
-        outputs = self.shader.execute(len(fragments), inputs, bound, settings)
-        if DISCARDED in outputs:
-            live &= outputs[DISCARDED][:, 0] == 0
-        if depth_test and not self.early_test:
-            own = outputs.get("gl_FragDepth")
-            depth = fragments.depth if own is None else own.view(np.float32)[:, 0]
-            live[live] = apply_depth_test(target, pixels[live], depth[live])
-        rows = np.flatnonzero(live)
-        for location, channels in self.colors.items():
-            colors = _colors(channels, outputs).take(rows, axis=0)
-            for each in {location, *target.colors} if self.writes_every_color else [location]:
-                write_colors(target, each, pixels[rows], colors)
+    def tests_early(self, state: State, samples: int) -> bool:
+        """Whether the tests come before the shader: if it asks for that, or could not tell."""
+        if "early_fragment_tests" in self.shader.module.layout:
+            return True
+        sees_tests = self.is_watched or self.has_subgroups or (samples > 1 and self.sees_coverage)
+        if sees_tests or "gl_FragDepth" in self.ports.outputs or self.writes_memory:
+            return False
+        return not (self.may_drop_samples and state.writes_depth_or_stencil)
 
-    def interpolate(self, fragments: Fragments, vertices: Mapping[str, Words]) -> dict[str, Words]:
-        """The fragment shader's inputs, interpolated from the vertex shader's outputs."""
-        inputs: dict[str, Words] = {}
+    def kernel(self, text: str) -> Executable:
+        """The kernel with this source, and with the shader inside it."""
+        if (kernel := self._kernels.get(text)) is None:
+            if len(self._kernels) >= MAX_KERNELS:
+                self._kernels.clear()
+            compilation = self.shader.compilation
+            pipeline = Pipeline(compilation.options._replace(subgroup_size=self.lanes))
+            with deep_recursion():
+                code = splice(compiled(text).code, compilation.code, self.ports, pipeline.context)
+            kernel = self._kernels[text] = Executable(code, pipeline)
+        return kernel
+
+    def glsl(self, geometry: Geometry, state: State) -> tuple[str, Arrays]:
+        """The definition of `interpolate`, which `shade.glsl` declares, and what it reads."""
+        corners, lines, heading = geometry.primitives.shape[1], [], ""
+        sent = list(
+            {route.output: None for route in self.routes if route.output in geometry.outputs}
+        )
+        for n, name in enumerate(sent):
+            size = geometry.outputs[name].shape[1]
+            heading += f"readonly buffer Sent{n} {{ uint sent{n}[][{size}]; }};\n"
+            rows = ", ".join(f"sent{n}[fragment.vertices.{corner}]" for corner in "xyz")
+            lines.append(f"uint rows{n}[3][{size}] = {{{rows}}};")
         for route in self.routes:
-            if route.input not in inputs:
-                size = self.reads[route.input].size or 0
-                inputs[route.input] = np.zeros((len(fragments), size), np.uint32)
-            is_half, words = route.base is Base.FLOAT16, route.base.words
-            how = route.interpolation if words == 1 else Interpolation.FLAT
-            for word in range(words if route.output in vertices else 0):
-                bits = vertices[route.output][:, route.output_word + word]
-                if builtin(route.input).clamped:
-                    bits = np.fmin(np.fmax(bits.view(np.float32), 0), 1).view(np.uint32)
-                values = fragments.interpolate(bits, how, is_half)
-                inputs[route.input][:, route.input_word + word] = values
-        return inputs
-
-    def _builtins(self, fragments: Fragments, height: int) -> dict[str, Words]:
-        inputs = {}
-        if memory := self.reads.get("gl_FragCoord"):
-            from_top, centre = PixelConvention.of(memory.variable)
-            x, y = fragments.quads.x, fragments.quads.y
-            y = height - 1 - y if from_top else y
-            with np.errstate(over="ignore"):
-                columns = [x + centre, y + centre, fragments.depth, fragments.inverse_w]
-                inputs["gl_FragCoord"] = np.stack(columns, axis=1, dtype=np.float32).view(np.uint32)
-        if "gl_FrontFacing" in self.reads:
-            inputs["gl_FrontFacing"] = _column(fragments.front_facing)
-        if "gl_PrimitiveID" in self.reads:
-            inputs["gl_PrimitiveID"] = _column(fragments.primitive)
-        return inputs
+            for word in range(route.base.words if route.output in sent else 0):
+                rows, at = f"rows{sent.index(route.output)}", route.output_word + word
+                bits = f"uvec3({rows}[0][{at}], {rows}[1][{at}], {rows}[2][{at}])"
+                place = self.ports.inputs[route.input].start + route.input_word + word
+                lines.append(f"words[{place}] = {_interpolated(route, bits, corners, state)};")
+        for name in [name for name in _BUILTINS if name in self.reads]:
+            from_top, centre = PixelConvention.of(self.reads[name].variable)
+            value = _BUILTINS[name].format(
+                from_top=str(from_top and not state.vulkan).lower(),
+                centre=centre,
+                point_coord="smooth_weights(fragment, centre(fragment))" if corners == 1 else 0,
+            )
+            lines += [
+                f"words[{at}] = {value}[{n}];" for n, at in enumerate(self.ports.inputs[name])
+            ]
+        body = "\n".join(["uint words[INPUT_WORDS];", *lines, "return words;"])
+        text = f"{heading}uint[INPUT_WORDS] interpolate(Fragment fragment) {{\n{body}\n}}\n"
+        return text, {f"Sent{n}": geometry.outputs[name] for n, name in enumerate(sent)}
 
 
-def _column(values: NDArray[Any]) -> Words:
-    return values.astype(np.uint32)[:, None]
+def _side_by_side(memories: Iterable[Memory]) -> dict[str, range]:
+    ports, start = {}, 0
+    for memory in memories:
+        ports[memory.name] = range(start, start := start + (memory.size or 0))
+    return ports
 
 
-def _colors(channels: list[Channel], outputs: Mapping[str, Words]) -> NDArray[Any]:
-    """Four components for each fragment. Those that no output fills are (0, 0, 0, 1)."""
-    first = channels[0]
-
-    def values(channel: Channel, count: int) -> NDArray[Any]:
-        return from_words(channel.base, outputs[channel.output][:, channel.word :][:, :count])
-
-    if sum(channel.output == first.output for channel in channels) == 4:
-        return values(first, 4)
-    colors = np.full((len(outputs[first.output]), 4), (0, 0, 0, 1), DTYPES[first.base])
-    for channel in channels:
-        colors[:, channel.component] = values(channel, 1)[:, 0]
-    return colors
+def _interpolated(route: Varying, bits: str, corners: int, state: State) -> str:
+    """The GLSL for one word of a varying, given that for its `bits` at the three vertices."""
+    if builtin(route.input).clamped:
+        bits = f"clamped({bits})"
+    is_blended = route.base in (Base.FLOAT, Base.FLOAT16) and corners > 1
+    if route.interpolation is Interpolation.FLAT or not is_blended:
+        return f"{bits}.x" if state.vulkan else f"{bits}.z"
+    at = "centroid_of(fragment)" if route.sampling is Sampling.CENTROID else "centre(fragment)"
+    type = "half" if route.base is Base.FLOAT16 else "float"
+    return f"interpolate_{type}({bits}, {route.interpolation}_weights(fragment, {at}))"

@@ -1,85 +1,143 @@
-"""The images that a draw writes, and the depth test (OpenGL 4.6, section 17.3)."""
+"""The images that a draw writes."""
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
+from glslc.draw.formats import FORMATS, Format
 from glslc.ir.errors import UsageError
+from glslc.runtime.runnable import allocate
 
 MAX_SIDE = 16384
+# Vulkan's standard sample locations, in sixteenths of a pixel from its corner.
+SAMPLE_POSITIONS = {
+    1: [(8, 8)],
+    2: [(12, 12), (4, 4)],
+    4: [(6, 2), (14, 6), (2, 10), (10, 14)],
+    8: [(9, 5), (7, 11), (13, 9), (5, 3), (3, 13), (1, 7), (11, 15), (15, 1)],
+}
 
 
 class Framebuffer:
-    """Colour attachments by output location, and a depth buffer. All are [y][x], from the bottom.
+    """Colour attachments by output location, a depth buffer and a stencil buffer.
 
-    A colour image that is not given starts as zeros of its output's type. One that is given is
-    drawn over in place; uint8 holds floats clamped to 0..1, as RGBA8 does.
+    All are indexed [y][x], from the bottom; under Vulkan's conventions, from the top.
 
-    `size` is (width, height), and `colors` is a dict of the images by location.
+    size     (width, height).
+    colors   Images to draw over in place, by location. uint8 holds floats as "rgba8" does.
+             Any other image starts as zeros.
+    samples  1, 2, 4 or 8 for each pixel. `colors` then has their mean after each draw.
+    format   Of every colour image: "rgba8", "srgb8_alpha8", "rgba16f", "r32f" or another of
+             OpenGL's names. By default, an image has four channels of its output's type.
     """
 
     def __init__(
-        self, size: Sequence[int], colors: Mapping[int, NDArray[Any]] | None = None
+        self,
+        size: Sequence[int],
+        colors: Mapping[int, NDArray[Any]] | None = None,
+        *,
+        samples: int = 1,
+        format: str | None = None,
     ) -> None:
         sides = list(size) if isinstance(size, tuple | list | np.ndarray) else []
         if len(sides) != 2 or not all(
             isinstance(n, int | np.integer) and 0 < n <= MAX_SIDE for n in sides
         ):
             raise UsageError(f"a size is (width, height), each from 1 to {MAX_SIDE}, not {size!r}")
+        if not (isinstance(samples, Integral) and samples in SAMPLE_POSITIONS):
+            raise UsageError(f"samples must be 1, 2, 4 or 8, not {samples!r}")
+        if format is not None and not (isinstance(format, str) and format in FORMATS):
+            raise UsageError.unknown("format", format, FORMATS)
         self.size = width, height = int(sides[0]), int(sides[1])
+        self.samples, self.format = int(samples), format
         self.colors = dict(colors or {})
         self._shape = height, width
-        for location, image in self.colors.items():
-            fits = (
-                isinstance(image, np.ndarray) and image.dtype.kind in "iuf" and image.flags.carray
-            )
-            if not fits or image.shape not in [(height, width, n) for n in (1, 2, 3, 4)]:
-                wanted = f"a contiguous, writable array of shape ({height}, {width}, 1 to 4)"
-                raise UsageError(f"the image for location {location} must be {wanted}")
+        self._sample_shape = (height, width) if samples == 1 else (height, width, self.samples)
+        self._samples: dict[int, NDArray[Any]] = {}
+        self._background: NDArray[Any] | None = None  # The colour of the last `clear`.
+        for location in self.colors:
+            self.color(location)
 
     @cached_property
     def depth(self) -> NDArray[np.float32]:
-        """The depth of the nearest fragment at each pixel, from 0 to 1. It starts as ones."""
-        return np.ones(self._shape, np.float32)
+        """The depth at each pixel, or [y][x][sample] if there are several. It starts as ones."""
+        return allocate(self._sample_shape, np.float32, np.ones)
 
-    def color(self, location: int = 0, dtype: type[np.generic] = np.float32) -> NDArray[Any]:
-        """The image at a location. `dtype` matters only if there is none yet."""
+    @cached_property
+    def stencil(self) -> NDArray[np.uint8]:
+        """The stencil values, in the shape of `depth`. They start as zeros."""
+        return allocate(self._sample_shape, np.uint8, np.zeros)
+
+    def color(self, location: int = 0, dtype: DTypeLike = np.float32) -> NDArray[Any]:
+        """The image at a location. `dtype` matters only if there is neither one nor a format."""
+        named = FORMATS[self.format] if self.format else None
         if location not in self.colors:
-            self.colors[location] = np.zeros((*self._shape, 4), dtype)
-        return self.colors[location]
+            made = named or Format(np.dtype(dtype))
+            self.colors[location] = allocate((*self._shape, made.channels), made.dtype, np.zeros)
+            if self._background is not None:
+                _fill(self.colors[location], made, self._background)
+        image = self.colors[location]
+        is_numeric = isinstance(image, np.ndarray) and image.dtype.kind in "iuf"
+        fits = is_numeric and image.itemsize <= 8 and image.flags.carray
+        if not fits or image.shape not in [(*self._shape, n) for n in (1, 2, 3, 4)]:
+            height, width = self._shape
+            wanted = f"a contiguous, writable array of shape ({height}, {width}, 1 to 4)"
+            raise UsageError(f"the image for location {location} must be {wanted}")
+        if named and (image.dtype, image.shape[2]) != (named.dtype, named.channels):
+            wanted = f"{named.channels} channels of {named.dtype}, as {self.format} has"
+            raise UsageError(f"the image for location {location} must have {wanted}")
+        return image
+
+    def color_samples(self, location: int = 0) -> NDArray[Any]:
+        """The colours at a location before they are resolved, as [y][x][sample][channel]."""
+        pixels = self.color(location)[:, :, None]
+        if self.samples == 1:
+            return pixels
+        if location not in self._samples:
+            self._samples[location] = pixels.repeat(self.samples, axis=2)
+        return self._samples[location]
+
+    def clear(
+        self,
+        color: Sequence[float] | None = (0, 0, 0, 0),
+        depth: float | None = 1.0,
+        stencil: int | None = 0,
+    ) -> None:
+        """Fill the colour images, the depth buffer and the stencil buffer. None leaves one be."""
+        items = list(color) if isinstance(color, tuple | list | np.ndarray) else []
+        if color is not None and not (len(items) == 4 and all(isinstance(n, Real) for n in items)):
+            raise UsageError(f"color must be (r, g, b, a) or None, not {color!r}")
+        if not isinstance(depth, Real | None) or not isinstance(stencil, Integral | None):
+            raise UsageError(
+                f"depth is a number and stencil an integer, not {depth!r} and {stencil!r}"
+            )
+        if color is not None:
+            self._background = np.array(items, np.float64)
+            for location in self.colors:
+                _fill(self.color(location), format_of(self, location), self._background)
+            self._samples.clear()
+        if depth is not None and (depth != 1 or "depth" in vars(self)):
+            self.depth.fill(min(max(0.0, depth), 1.0))
+        if stencil is not None and (stencil or "stencil" in vars(self)):
+            self.stencil.fill(int(stencil) & 0xFF)
 
 
-def apply_depth_test(
-    target: Framebuffer, pixels: NDArray[Any], depths: NDArray[np.float32]
-) -> NDArray[np.bool_]:
-    """Which fragments are nearer than all before them at their pixel. Stores their depths."""
-    depths = np.fmin(np.fmax(depths, 0), 1) + np.float32(0)  # No NaN and no −0 remain,
-    order = np.argsort(pixels, kind="stable")  # so depths compare as their bits do.
-    # Each pixel's keys are below the previous pixel's, so the running minimum restarts there.
-    keys = depths[order].view(np.int32) - (pixels[order].astype(np.int64) << 32)
-    passed = np.ones(len(pixels), np.bool_)
-    passed[order[1:]] = keys[1:] < np.minimum.accumulate(keys)[:-1]
-    passed &= depths < target.depth.take(pixels)
-    target.depth.put(pixels[passed], depths[passed])
-    return passed
+def format_of(target: Framebuffer, location: int, holds_floats: bool = True) -> Format:
+    """How the image at a location is stored."""
+    if target.format:
+        return FORMATS[target.format]
+    return Format.of(target.color(location), holds_floats)
 
 
-def write_colors(
-    target: Framebuffer, location: int, pixels: NDArray[Any], colors: NDArray[Any]
-) -> None:
-    """Store one colour at each of `pixels`. Where a pixel repeats, the last colour wins."""
-    image = target.color(location, colors.dtype.type)
-    with np.errstate(all="ignore"):
-        rows = np.ascontiguousarray(as_stored(colors[:, : image.shape[2]], image.dtype))
-    whole = np.dtype((np.void, image.shape[2] * image.itemsize))  # A pixel moves in one piece.
-    image.view(whole).put(pixels, rows.view(whole))
+def _fill(image: NDArray[Any], format: Format, color: NDArray[Any]) -> None:
+    image[0] = format.encode(color)[: format.channels]
+    image[1:] = image[0]  # Whole rows copy much faster than single pixels.
 
 
 def as_stored(colors: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[Any]:
-    """Colours as an image of this type holds them."""
-    if dtype == np.uint8 and colors.dtype.kind == "f":
-        colors = np.rint(np.fmin(np.fmax(colors, 0), 1) * np.float32(255))
-    return colors.astype(dtype, copy=False)
+    """Colours as an image of this type holds them, if it has no named format."""
+    return Format.of(np.empty(4, dtype), colors.dtype.kind == "f").encode(colors)

@@ -115,6 +115,8 @@ class Executable:
         self.pipeline = pipeline
         self.kernels: dict[tuple[Engine, Launch], Kernel] = {}
         instructions, memories = code.instructions(), code.memories()
+        self.compile_seconds = 0.0  # Spent so far on making kernels. No timeout counts that.
+        self.memories = [key_of(memory) for memory in memories]
         self.inputs = {m.name: m for m in memories if m.storage is Storage.INPUT}
         self.outputs = {m.name: m for m in memories if m.storage is Storage.OUTPUT}
         self.needs_quads = needs_quads(code)
@@ -159,7 +161,8 @@ class Executable:
                 self.kernels.clear()
             with deep_recursion():
                 kernel = self.kernels[settings.engine, launch] = settings.engine(self, launch)
-            deadline += time.monotonic() - started
+            deadline += (seconds := time.monotonic() - started)
+            self.compile_seconds += seconds
         bound.units[EXTENT] = [np.array(extent, np.uint32)]
         try:
             kernel.run(bound.units, extent, settings.threads, deadline)

@@ -242,6 +242,10 @@ class Interpreter:
             case ops.DISCARD_IF:
                 self.demote(mask & operands[0])
                 return None
+            case ops.PROMOTE:
+                self.helper = np.zeros_like(self.helper)
+                self.needed = ~self.helper
+                return None
             case ops.BARRIER | ops.FENCE:
                 return None
             case ops.IS_HELPER:

@@ -267,6 +267,7 @@ OTHERS = [
     Op("result", None, ANY),  # One result of a call.
     Op("discard", (), VOID, effect=True),  # Demotes the lane to a helper.
     Op("discard_if", (BOOL,), VOID, effect=True),  # The form that it takes in SSA.
+    Op("promote", (), VOID, effect=True),  # Undoes every demotion, between the quads of a draw.
     Op("is_helper", (), BOOL, divergence=ALWAYS, effect=True),
     Op("barrier", (), VOID, convergent=True, effect=True),
     Op("fence", (), VOID, effect=True),  # No access to shared memory or a buffer moves past it.
@@ -295,6 +296,7 @@ ATOMIC_EXCHANGE, ATOMIC_COMP_SWAP, CONST = _rows("atomic_exchange atomic_comp_sw
 PARAMETER, PHI, CALL, RESULT, DISCARD = _rows("parameter phi call result discard")
 DISCARD_IF, IS_HELPER, BARRIER, CLOCK, BATCH = _rows("discard_if is_helper barrier clock batch")
 REDUCE_IADD, FENCE = _rows("reduce_iadd fence")
+PROMOTE = OPS["promote"]
 
 
 @lru_cache(maxsize=1 << 12)

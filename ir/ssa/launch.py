@@ -112,6 +112,12 @@ def uses_subgroups(code: Code) -> bool:
     return any(uses(value) for value in code.instructions() if not value.op.meaning)
 
 
+def writes_memory(code: Code) -> bool:
+    """Whether it may change a buffer, an image or a counter."""
+    effects = [value for value in code.instructions() if value.has_effect]
+    return any(v.op is CALL or (v.memory and v.memory.storage is Storage.BUFFER) for v in effects)
+
+
 def needs_quads(code: Code) -> bool:
     """Whether lanes read each other, so that a helper must go on computing for its quad."""
     convergent = (value.is_convergent for value in code.instructions())

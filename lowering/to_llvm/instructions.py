@@ -104,6 +104,8 @@ class Instructions:
             case ops.DISCARD_IF:
                 demoted = out.mask(out.both(self.mask, operands[0]))
                 self.helper.store(out.binary("or", self.helper.load(), demoted))
+            case ops.PROMOTE:
+                self.helper.clear()
             case ops.CLOCK:
                 return out.cast("trunc", out.call("i64", 0, "readcyclecounter"), "i32")
             case _ if op not in ops.DERIVATIVES:

@@ -1,12 +1,12 @@
 """The shader under verification (a `Subject`), and its compilations (each a `Build`).
 
-A linked pair runs through the rasteriser. Its own gl_Position would seldom land on the screen, so
-that is only compared as an output. Instead each group of four vertex rows makes one fixed triangle,
-with unequal w, that covers one quad. The quad's four fragments then depend on those rows alone.
+A linked pair has interpolation in between. Its own gl_Position would seldom land on the screen, so
+that is only compared as an output. Instead each group of four vertex rows makes the one triangle of
+`quads.py`. The four fragments of its quad then depend on those rows alone.
 """
 
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -16,8 +16,6 @@ from glslc.compiler.compilation import Compilation
 from glslc.compiler.linking import link_stages, match_stages, pack_stages
 from glslc.compiler.options import Options
 from glslc.compiler.passes import PASSES, Phase
-from glslc.draw.fragment_stage import FragmentStage
-from glslc.draw.fragments import Fragments, rasterise
 from glslc.ir.builtin_variables import builtin
 from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.builder import BUILDER_PARTS
@@ -29,10 +27,9 @@ from glslc.ir.tree.nodes import Function, Module
 from glslc.ir.varyings import Varying
 from glslc.runtime.executable import Executable
 from glslc.runtime.runnable import Runnable
+from glslc.tools.verifier.quads import interpolate
 from glslc.tools.verifier.runners import MakeRunner, Runner
 from glslc.tools.verifier.trials import BY_ROW, Trials
-
-_TRIANGLE = np.array([[-1, -1, 0, 1], [12.5, -2.5, 0, 2.5], [-0.75, 3.75, 0, 0.75]], np.float32)
 
 
 class Subject(NamedTuple):
@@ -141,27 +138,16 @@ class Build:
             results |= outputs
         return trials._replace(units=results), kernels
 
-    @cached_property
-    def _consumer(self) -> FragmentStage:
-        return FragmentStage(self.stages[-1], self.varyings)
-
     def interpolate(self, outputs: Units, trials: Trials) -> Units:
-        count = trials.total * trials.rows
+        """The inputs of the last stage, given the outputs of the one before it."""
+        reads, count = self.stages[-1].executable.inputs, trials.total * trials.rows
         vertices = {name: words.reshape(count, -1) for (_, name), (words,) in outputs.items()}
-        inputs = self._consumer.interpolate(_quads(trials.total, trials.rows), vertices)
+        firsts = np.arange(0, count, min(trials.rows, 4))
+        triangles = firsts[:, None] + np.arange(3) % trials.rows  # A lone row serves as all three.
+        inputs = interpolate(self.varyings, reads, vertices, triangles)
         return {
-            key_of(self._consumer.reads[name]): [
+            key_of(reads[name]): [
                 words.reshape(trials.total, -1, words.shape[1])[:, : trials.rows].copy()
             ]
             for name, words in inputs.items()
         }
-
-
-@lru_cache(maxsize=4)
-def _quads(total: int, rows: int) -> Fragments:
-    """The triangles are all alike, so that any quad can stand in for another."""
-    firsts = np.arange(0, total * rows, min(rows, 4))
-    positions = np.tile(_TRIANGLE, (len(firsts), 1))
-    (fragments,) = rasterise(positions, np.arange(len(positions)).reshape(-1, 3), (2, 2))
-    fragments.vertices = firsts[:, None] + np.arange(3) % rows  # A lone row serves as all three.
-    return fragments

@@ -61,7 +61,7 @@ class _Bind(Sweep):
             pixel = Memory(PIXEL[1], Storage.OUTPUT, 4)
             for word, channel in enumerate(self.pixel):
                 self.store(Access.of_word(pixel, word), channel)
-        elif self.discards:
+        elif self.discards and self.launch.shape is Shape.ROWS:
             flag = Access(Memory(DISCARDED, Storage.OUTPUT, 1))
             self.builder.make(STORE, VOID, [self.discarded], flag)
         return None

@@ -1,0 +1,46 @@
+// One colour attachment (sections 17.3.7 and 17.4.2). This file is included once for each.
+//
+// NUMBERED makes a name its own. STORED is the type of a channel, and COLOR that of the output.
+// LARGEST is what stands for 1.0 in a normalised format, and is 0 in any other.
+
+buffer NUMBERED(Attachment) { STORED NUMBERED(channels)[]; };
+
+#if BLENDED
+vec4 NUMBERED(read)(int index) {
+    STORED stored[CHANNELS];
+    EACH(i, CHANNELS) stored[i] = NUMBERED(channels)[index * CHANNELS + i];
+    vec4 color = vec4(0.0, 0.0, 0.0, 1.0);
+    EACH(i, CHANNELS) color[i] = float(stored[i]) / max(LARGEST, 1.0);
+#if SRGB
+    vec3 curved = pow((color.rgb + 0.055) / 1.055, vec3(2.4));
+    color.rgb = mix(curved, color.rgb / 12.92, lessThanEqual(color.rgb, vec3(0.04045)));
+#endif
+    return color;
+}
+#endif
+
+void NUMBERED(write)(int index, COLOR color, vec4 second_source) {
+#if BLENDED && LARGEST
+    color = blend(Operands(saturate(color), saturate(second_source), NUMBERED(read)(index), saturate(blend_constant)));
+#elif BLENDED
+    color = blend(Operands(color, second_source, NUMBERED(read)(index), blend_constant));
+#endif
+#if SRGB
+    vec3 curved = 1.055 * pow(saturate(color).rgb, vec3(1.0 / 2.4)) - 0.055;
+    color.rgb = mix(curved, color.rgb * 12.92, lessThan(color.rgb, vec3(0.0031308)));
+#endif
+#if LARGEST
+    color = roundEven(saturate(color) * LARGEST);
+#endif
+    STORED stored[CHANNELS];
+    EACH(i, CHANNELS) stored[i] = STORED(color[i]);
+    EACH(i, CHANNELS) if ((COLOR_MASK >> i & 1) != 0) NUMBERED(channels)[index * CHANNELS + i] = stored[i];
+}
+
+#undef NUMBERED
+#undef STORED
+#undef CHANNELS
+#undef COLOR
+#undef LARGEST
+#undef SRGB
+#undef BLENDED

@@ -1,0 +1,70 @@
+// What the kernels of a draw share. Sections are those of the OpenGL 4.6 specification.
+
+#extension GL_KHR_shader_subgroup_arithmetic : require
+#extension GL_KHR_shader_subgroup_ballot : require
+#extension GL_KHR_shader_subgroup_shuffle_relative : require
+#extension GL_KHR_shader_subgroup_vote : require
+#extension GL_EXT_shader_explicit_arithmetic_types : require
+#extension GL_EXT_control_flow_attributes : require
+
+layout(local_size_x = LANES) in;
+layout(std430) buffer;
+
+#define LANE int(gl_SubgroupInvocationID)
+#define GROUP int(gl_WorkGroupID.x)
+#define EACH(i, count) [[unroll]] for (int i = 0; i < count; i++)
+
+// Corners are snapped to a grid of 256 subpixels to the pixel.
+const int SUBPIXELS = 256, HALF = SUBPIXELS / 2;
+const ivec2 TILE = ivec2(TILE_WIDTH, TILE_HEIGHT);
+
+uniform ivec2 size;  // Of the framebuffer.
+
+// The quantities that are linear on the screen. SECOND and THIRD are the weights of the
+// primitive's second and third vertices, divided by w.
+const int DEPTH = 0, INVERSE_W = 1, SECOND = 2, THIRD = 3;
+
+// A piece is a triangle on the screen: a whole primitive, a part of a clipped one, or half of a
+// point or a line. It is kept as vectors of four words, which are the quickest to move.
+struct Piece {
+    ivec4 corners;    // The first two, in subpixels. The corners run anticlockwise.
+    ivec4 last;       // The third corner, and then the piece's columns and rows as two ranges.
+    ivec4 vertices;   // The primitive's three, and then twice its number, plus 1 if it faces us.
+    uvec4 slopes[4];  // Two doubles for each quantity: its change with the column and the row.
+    uvec4 origins[2]; // A double for each quantity: its value at the centre of pixel (0, 0).
+};
+
+// A job is a tile, with its progress through the list of its row.
+struct Job {
+    int tile;       // Its column and row, as a pair.
+    int cursor;     // The next entry of the list,
+    int end;        // and the one after the last.
+    int quads;      // How many are in its queue.
+    int first_row;  // Where its fragments lie, if the shader runs apart from the kernel.
+};
+
+// A quad in a queue is two words. The first has its piece and its place in the tile. The second
+// has four bits for each sample, one for each pixel at which that sample is covered.
+const int PIECE_BITS = 23, QUADS_ACROSS = TILE_WIDTH / 2;
+
+// Two numbers below 2¹⁵ in one word. As a range, a pair has its start and the first number past it.
+int pair(int low, int high) { return low | high << 16; }
+ivec2 unpair(int word) { return ivec2(word & 0xFFFF, word >> 16); }
+
+// Unlike clamp, this turns NaN into 0.
+float saturate(float x) { return min(max(0.0, x), 1.0); }
+vec4 saturate(vec4 x) { return min(max(vec4(0.0), x), 1.0); }
+
+// The value of a linear quantity, at a point that is measured from the centre of pixel (0, 0).
+double evaluate(uvec4 slopes, uvec2 origin, dvec2 at) {
+    double along_row = packDouble2x32(slopes.xy) * at.x;
+    return along_row + (packDouble2x32(slopes.zw) * at.y + packDouble2x32(origin));
+}
+
+#ifdef SAMPLES
+// Where a sample lies, in pixels from the centre of its pixel.
+dvec2 sample_offset(int number) {
+    const dvec2 offsets[SAMPLES] = dvec2[](SAMPLE_OFFSETS);
+    return offsets[number];
+}
+#endif

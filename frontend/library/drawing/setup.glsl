@@ -1,0 +1,198 @@
+// Set-up: turns primitives into pieces (sections 13.8 and 14.4 to 14.6).
+//
+// A workgroup takes SPAN consecutive primitives, one in each lane, and writes their pieces in order
+// into a part of the array that is its own. Most triangles of a fine mesh end here, because their
+// bounding box holds no sample.
+
+#include "common.glsl"
+#include "clip.glsl"
+
+uniform ivec2 primitives;  // The range to set up, counted through all the instances.
+uniform ivec2 instance;    // How many primitives and vertices an instance has.
+uniform int room;          // For the pieces of a workgroup. The host tries again if it is too small.
+uniform dvec4 viewport;    // Its corner and half its size, in subpixels.
+uniform ivec4 region;      // The pixels that may be drawn: the lowest, and one past the highest.
+uniform dvec2 depth_bias;
+uniform float breadth;     // The width of lines, or the size of points that have none of their own.
+
+readonly buffer Indices { int indices[]; };
+readonly buffer Positions { vec4 positions[]; };
+readonly buffer PointSizes { float point_sizes[]; };
+writeonly buffer Pieces { Piece pieces[]; };
+writeonly buffer Boxes { ivec2 boxes[]; };  // The ranges of each piece again, for binning to scan.
+writeonly buffer Counts { int counts[]; };  // The number of pieces from each workgroup.
+
+struct Corner {
+    dvec2 at;      // In subpixels.
+    dvec4 values;  // Of the linear quantities.
+};
+
+// Within this limit, the products in an edge function are exact in a double.
+dvec2 snap(dvec2 at) { return roundEven(min(max(dvec2(-33554432.0), at), 33554432.0)); }
+
+Corner project(dvec4 position, dvec2 weights) {
+    double inverse_w = 1.0 / position.w;
+    dvec3 device = position.xyz * inverse_w;
+    double depth = VULKAN == 1 ? device.z : device.z * 0.5 + 0.5;
+    return Corner(snap((device.xy + 1.0) * viewport.zw + viewport.xy),
+                  dvec4(depth, inverse_w, weights * inverse_w));
+}
+
+Corner corner_at(Primitive primitive, dvec3 weights) {
+    return project(position_at(primitive, weights), weights.yz);
+}
+
+// Each kind of primitive has a function that returns its number of pieces, and one that gives them.
+
+#if CORNERS == 1
+
+// A point is a square. It has no use for weights, so their place carries gl_PointCoord.
+int divide(Primitive primitive, int crossed) {
+    vec4 centre = primitive.positions[0];
+    return max(abs(centre.x), abs(centre.y)) <= centre.w ? 2 : 0;
+}
+
+Corner[3] corners_of(Primitive primitive, int crossed, int number) {
+    Corner centre = project(primitive.positions[0], dvec2(0.0)), result[3];
+    float wanted = point_sizes.length() > 0 ? point_sizes[primitive.vertices.x] : breadth;
+    double side = roundEven(min(max(1.0, wanted), MAX_BREADTH) * SUBPIXELS);
+    dvec2 units[3] = dvec2[](dvec2(number), dvec2(1.0, 0.0), dvec2(0.0, 1.0));
+    EACH(i, 3) {
+        dvec2 coordinates = dvec2(units[i].x, VULKAN == 1 ? units[i].y : 1.0 - units[i].y);
+        result[i] = Corner(centre.at - floor(0.5 * side) + side * units[i],
+                           dvec4(centre.values.xy, coordinates * centre.values.y));
+    }
+    return result;
+}
+
+#elif CORNERS == 2
+
+// A line is a parallelogram, whose short sides are level or upright. Multisampled, it is a rectangle.
+dvec2 part;
+
+int divide(Primitive primitive, int crossed) {
+    part = clip_line(primitive, crossed);
+    return part.x < part.y ? 2 : 0;
+}
+
+// A line lights the pixels whose diamonds it leaves (section 14.5.1). So an end that is inside a
+// diamond moves back to where the line enters that pixel's column or row.
+Corner leave_diamond(Corner end, Corner change, bool is_level) {
+    dvec2 from_centre = end.at - (floor(end.at / SUBPIXELS) * SUBPIXELS + HALF);
+    double run = is_level ? change.at.x : change.at.y, past = is_level ? from_centre.x : from_centre.y;
+    double back = abs(from_centre.x) + abs(from_centre.y) < HALF ? (past + sign(run) * HALF) / run : 0.0;
+    return Corner(end.at - back * change.at, end.values - back * change.values);
+}
+
+Corner[3] corners_of(Primitive primitive, int crossed, int number) {
+    Corner ends[2];
+    EACH(i, 2) ends[i] = corner_at(primitive, dvec3(1.0 - part[i], part[i], 0.0));
+    Corner change = Corner(ends[1].at - ends[0].at, ends[1].values - ends[0].values);
+#if MULTISAMPLED
+    dvec2 across = roundEven(normalize(dvec2(-change.at.y, change.at.x)) * (breadth * HALF));
+#else
+    bool is_level = abs(change.at.x) >= abs(change.at.y);
+    dvec2 across = dvec2(!is_level, is_level) * (max(roundEven(breadth), 1.0) * HALF);
+    EACH(i, 2) ends[i] = leave_diamond(ends[i], change, is_level);
+#endif
+    EACH(i, 2) ends[i].at = snap(ends[i].at);
+    Corner third = number == 0 ? ends[0] : ends[1];
+    return Corner[](Corner(snap(ends[0].at - across), ends[0].values),
+                    Corner(snap(ends[1].at + across), ends[1].values),
+                    Corner(snap(third.at + (number == 0 ? across : -across)), third.values));
+}
+
+#else
+
+// A clipped triangle is a fan.
+int fan;
+
+int divide(Primitive primitive, int crossed) {
+    return crossed == 0 ? 1 : max(clip_triangle(primitive, crossed, fan) - 2, 0);
+}
+
+Corner[3] corners_of(Primitive primitive, int crossed, int number) {
+    dmat3x4 points = dmat3x4(primitive.positions);
+    dmat3 weights = dmat3(1.0);
+    if (crossed != 0) {
+        EACH(i, 3) {
+            weights[i] = polygons[fan + (i == 0 ? 0 : number + i)];
+            points[i] = position_at(primitive, weights[i]);
+        }
+    }
+    Corner result[3];
+    EACH(i, 3) result[i] = project(points[i], weights[i].yz);
+    return result;
+}
+
+#endif
+
+// The ranges of the columns and rows in which a piece may cover a sample, or zeros if there are none.
+ivec2 box_of(Corner corners[3]) {
+    ivec2 low = ivec2(min(min(corners[0].at, corners[1].at), corners[2].at));
+    ivec2 high = ivec2(max(max(corners[0].at, corners[1].at), corners[2].at));
+    low = max(low + (MULTISAMPLED == 1 ? 0 : HALF - 1) >> 8, region.xy);
+    high = min(high + (MULTISAMPLED == 1 ? SUBPIXELS : HALF) - 1 >> 8, region.zw);
+    return all(lessThan(low, high)) ? ivec2(pair(low.x, high.x), pair(low.y, high.y)) : ivec2(0);
+}
+
+// `area` is twice that of the piece, and is positive if its corners run anticlockwise.
+Piece set_up(Corner corners[3], double area, ivec2 box, ivec4 vertices) {
+    double scale = SUBPIXELS / area;
+    dvec2 u = corners[1].at - corners[0].at, v = corners[2].at - corners[0].at;
+    dvec4 along_u = corners[1].values - corners[0].values, along_v = corners[2].values - corners[0].values;
+    dvec4 by_column = (along_u * v.y - along_v * u.y) * scale, by_row = (along_v * u.x - along_u * v.x) * scale;
+    dvec2 first = (corners[0].at - HALF) * (1.0 / SUBPIXELS);
+    dvec4 origins = corners[0].values - (by_column * first.x + by_row * first.y);
+    if (CORNERS == 3) {  // Section 14.6.5.
+        origins[DEPTH] += depth_bias.x * max(abs(by_column[DEPTH]), abs(by_row[DEPTH])) + depth_bias.y;
+    }
+    Piece piece;
+    piece.corners = ivec4(corners[0].at, area > 0.0 ? corners[1].at : corners[2].at);
+    piece.last = ivec4(area > 0.0 ? corners[2].at : corners[1].at, box);
+    piece.vertices = vertices;
+    EACH(i, 4) piece.slopes[i] = uvec4(unpackDouble2x32(by_column[i]), unpackDouble2x32(by_row[i]));
+    EACH(i, 2) piece.origins[i] = uvec4(unpackDouble2x32(origins[2 * i]), unpackDouble2x32(origins[2 * i + 1]));
+    return piece;
+}
+
+uniform int triangles_per_primitive;
+uniform ivec2 facing;  // The sign of the area of a front face, and a bit for each side that is culled.
+
+void main() {
+    int start = primitives.x + GROUP * SPAN, end = min(start + SPAN, primitives.y), count = 0;
+    for (; start < end; start += LANES) {
+        int number = start + LANE, copy = 0;
+        if (end > instance.x) {
+            copy = number / instance.x;
+            number -= copy * instance.x;
+        }
+        Primitive primitive;
+        EACH(i, 3) primitive.vertices[i] = indices[number * CORNERS + min(i, CORNERS - 1)];
+        primitive.vertices += copy * instance.y;
+        EACH(i, 3) primitive.positions[i] = positions[primitive.vertices[i]];
+
+        int crossed, parts = 0, slot = 0;
+        if (classify(primitive, crossed) && start + LANE < end) parts = divide(primitive, crossed);
+        for (int i = 0; subgroupAny(i < parts); i++) {
+            Corner corners[3] = corners_of(primitive, crossed, i);
+            dvec2 u = corners[1].at - corners[0].at, v = corners[2].at - corners[0].at;
+            double area = u.x * v.y - u.y * v.x;
+            bool front = CORNERS < 3 || area * facing.x > 0.0;
+            bool drawn = area != 0.0 && (CORNERS < 3 || (facing.y & (front ? 1 : 2)) == 0);
+            EACH(j, 3) drawn = drawn && corners[j].values[INVERSE_W] > 0.0 && !isinf(corners[j].values[INVERSE_W]);
+            ivec2 box = drawn ? box_of(corners) : ivec2(0);
+            if (i == 0) {  // The parts of one primitive keep their slots, even if they are empty.
+                if (parts == 1 && box.x == 0) parts = 0;
+                slot = count + subgroupExclusiveAdd(parts);
+                count += subgroupAdd(parts);
+            }
+            if (i < parts && slot + i < room) {
+                int at = GROUP * room + slot + i, identity = number >> triangles_per_primitive - 1;
+                boxes[at] = box;
+                pieces[at] = set_up(corners, area, box, ivec4(primitive.vertices, 2 * identity + int(front)));
+            }
+        }
+    }
+    counts[GROUP] = count;
+}

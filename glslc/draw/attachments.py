@@ -1,0 +1,126 @@
+"""Routes a fragment shader's colour outputs to the images of a framebuffer."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from glslc.draw.formats import Format
+from glslc.draw.framebuffer import Framebuffer, format_of
+from glslc.draw.kernels import defines
+from glslc.draw.state import State
+from glslc.frontend.link.locations import assign_slots
+from glslc.ir.errors import UsageError
+from glslc.ir.tree.fragment_variables import is_color_output
+from glslc.ir.tree.nodes import Module
+from glslc.ir.types import Base
+from glslc.runtime.binding.values import DTYPES
+
+
+class Channel(NamedTuple):
+    """The scalar of a fragment output that fills one component at a location."""
+
+    output: str
+    word: int
+    component: int
+    base: Base
+
+
+def color_channels(module: Module, index: int = 0) -> dict[int, list[Channel]]:
+    """The channels at each location. Outputs of index 1 are the second source of blending."""
+    outputs = [
+        variable
+        for variable in module.variables
+        if is_color_output(variable) and (variable.qualifiers.layout.get("index") or 0) == index
+    ]
+    found: dict[int, list[Channel]] = {}
+    for variable, slots in assign_slots(outputs).items():
+        word = 0
+        for slot, base in zip(slots, variable.type.bases, strict=True):
+            channel = Channel(variable.name, word, slot.component, base)
+            found.setdefault(slot.location, []).append(channel)
+            word += base.words
+    return found
+
+
+class Attachment(NamedTuple):
+    """An image that a draw writes."""
+
+    location: int
+    channels: list[Channel]
+    second_source: list[Channel]
+    format: Format
+    samples: NDArray[Any]
+
+
+class ColorOutputs:
+    """The colours of one fragment shader. `ports` has the words of each output that it writes."""
+
+    def __init__(self, module: Module, ports: Mapping[str, range]) -> None:
+        self.ports = ports
+        self.first, self.second = [
+            {
+                location: written
+                for location, channels in color_channels(module, index).items()
+                if (written := [channel for channel in channels if channel.output in ports])
+            }
+            for index in (0, 1)
+        ]
+        # OpenGL 4.6, section 17.4.1. GLSL ES has a second draw buffer only with the extension.
+        self.writes_every_color = "gl_FragColor" in ports and (
+            not module.es or "GL_EXT_draw_buffers" in module.extensions
+        )
+
+    def attach(self, target: Framebuffer) -> list[Attachment]:
+        """The images that are written. The framebuffer makes those that it lacks."""
+        colors, found = self.first, []
+        if self.writes_every_color:
+            colors = dict.fromkeys([0, *target.colors], colors[0])
+        for location, channels in colors.items():
+            base = channels[0].base
+            target.color(location, DTYPES[base])
+            format = format_of(target, location, base.is_float)
+            if format.largest and not base.is_float:
+                holds = f"the format {target.format} holds numbers from 0 to 1"
+                raise UsageError(f"'{channels[0].output}' is an integer output, but {holds}")
+            second, samples = self.second.get(location, []), target.color_samples(location)
+            found.append(Attachment(location, channels, second, format, samples))
+        return found
+
+    def glsl(self, attachments: list[Attachment], state: State) -> str:
+        """The definition of `write_colors`, which `shade.glsl` declares."""
+        includes, calls = "", ""
+        for number, (_, channels, second, format, _) in enumerate(attachments):
+            base, dtype = channels[0].base, format.dtype
+            is_real = base.is_float and (dtype.kind == "f" or format.largest > 0)
+            color = "vec4" if base.is_float else "ivec4" if base.is_signed else "uvec4"
+            color = color if base.width < 64 else f"{color[0]}64vec4"
+            macros = {
+                "NUMBERED(name)": f"name##{number}",
+                "STORED": f"{dtype.name}_t",
+                "CHANNELS": format.channels,
+                "COLOR": color,
+                "LARGEST": format.largest,
+                "SRGB": format.srgb,
+                "BLENDED": is_real and state.blend is not None,
+            }
+            includes += defines(macros) + '#include "attachment.glsl"\n'
+            calls += f"write{number}(index, {color}({self._components(channels)}), "
+            calls += f"vec4({self._components(second)}));\n"
+        return f"{includes}void write_colors(int index, uint words[OUTPUT_WORDS]) {{\n{calls}}}\n"
+
+    def _components(self, channels: list[Channel]) -> str:
+        """Four expressions. Those that no output fills are (0, 0, 0, 1)."""
+        components = ["0", "0", "0", "1"]
+        for output, word, component, base in channels:
+            at = self.ports[output].start + word
+            if base.width == 64:
+                value = f"packUint2x32(uvec2(words[{at}], words[{at + 1}]))"
+            elif base.is_float:
+                unpack = "uintBitsToFloat" if base.width == 32 else "unpackHalf2x16"
+                value = f"{unpack}(words[{at}]).x"
+            else:
+                value = f"{np.dtype(DTYPES[base]).name}_t(words[{at}])"
+            components[component] = value
+        return ", ".join(components)

@@ -1,0 +1,75 @@
+"""How a colour attachment stores its channels (OpenGL 4.6, table 8.12)."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+class Format(NamedTuple):
+    dtype: np.dtype[Any]
+    channels: int = 4
+    largest: int = 0  # What stands for 1.0 if the format is normalised, and otherwise 0.
+    srgb: bool = False
+
+    @classmethod
+    def of(cls, image: NDArray[Any], holds_floats: bool = True) -> "Format":
+        """The format of an array that has no named one. Floats in uint8 are held as in RGBA8."""
+        largest = 255 if image.dtype == np.uint8 and holds_floats else 0
+        return cls(image.dtype.newbyteorder("="), image.shape[-1], largest)
+
+    def encode(self, colors: NDArray[Any]) -> NDArray[Any]:
+        """Colours as the format stores them. `attachment.glsl` does the same for fragments."""
+        with np.errstate(all="ignore"):
+            if self.largest:
+                colors = np.fmin(np.fmax(colors, 0), 1)
+                if self.srgb:
+                    rgb = colors[..., :3]
+                    curved = 1.055 * rgb ** (1 / 2.4) - 0.055
+                    colors[..., :3] = np.where(rgb < 0.0031308, 12.92 * rgb, curved)
+                colors = np.rint(colors * np.float32(self.largest))
+            return colors.astype(self.dtype, copy=False)
+
+    def as_floats(self, image: NDArray[Any]) -> NDArray[np.float32]:
+        """Four floats for each pixel, as reading the pixels back gives. sRGB stays encoded."""
+        floats = image.astype(np.float32, copy=False)
+        if self.largest:
+            floats /= np.float32(self.largest)
+        if self.channels == 4:
+            return floats
+        filled = np.full((*image.shape[:-1], 4), (0, 0, 0, 1), np.float32)
+        filled[..., : self.channels] = floats
+        return filled
+
+    def resolve(self, samples: NDArray[Any]) -> NDArray[Any]:
+        """The mean of each pixel's samples, in linear light. Of integers, it is the first."""
+        if self.dtype.kind != "f" and not self.largest:
+            return samples[:, :, 0]
+        with np.errstate(all="ignore"):
+            parts = [self._linear(samples[:, :, n]) for n in range(samples.shape[2])]
+            while len(parts) > 1:  # Halving in pairs leaves equal samples exactly as they are.
+                parts = [(a + b) * 0.5 for a, b in zip(parts[::2], parts[1::2], strict=True)]
+        return self.encode(parts[0])
+
+    def _linear(self, image: NDArray[Any]) -> NDArray[Any]:
+        colors = image.astype(np.promote_types(self.dtype, np.float32), copy=False)
+        if self.largest:
+            colors /= np.float32(self.largest)
+        if self.srgb:
+            rgb = colors[..., :3]
+            colors[..., :3] = np.where(rgb <= 0.04045, rgb / 12.92, ((rgb + 0.055) / 1.055) ** 2.4)
+        return colors
+
+
+_CHANNELS = {
+    "8": ("u1", 0xFF), "16": ("u2", 0xFFFF), "16f": ("f2", 0), "32f": ("f4", 0),
+    "8i": ("i1", 0), "16i": ("i2", 0), "32i": ("i4", 0),
+    "8ui": ("u1", 0), "16ui": ("u2", 0), "32ui": ("u4", 0),
+}  # fmt: skip
+FORMATS = {
+    "rgba"[:channels] + suffix: Format(np.dtype(dtype), channels, largest)
+    for suffix, (dtype, largest) in _CHANNELS.items()
+    for channels in (1, 2, 3, 4)
+}
+FORMATS["srgb8"] = FORMATS["rgb8"]._replace(srgb=True)
+FORMATS["srgb8_alpha8"] = FORMATS["rgba8"]._replace(srgb=True)

@@ -1,0 +1,134 @@
+"""Compiles the GLSL of `frontend/library/drawing` for one state, and launches the results."""
+
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from glslc.compiler.options import Options
+from glslc.compiler.pipeline import Pipeline
+from glslc.draw.framebuffer import SAMPLE_POSITIONS, Framebuffer
+from glslc.draw.state import Operation, State
+from glslc.frontend.driver import compile_module
+from glslc.frontend.library.descriptor import Compare
+from glslc.frontend.library.drawing import FOLDER
+from glslc.frontend.preprocessor import SourceOptions
+from glslc.ir.errors import Timeout, UsageError
+from glslc.ir.qualifiers import Storage
+from glslc.ir.recursion import deep_recursion
+from glslc.ir.ssa.launch import RESOURCES, Launch, Shape
+from glslc.ir.ssa.nodes import Code
+from glslc.ir.stage import Stage
+from glslc.runtime.binding.bound import Bound
+from glslc.runtime.executable import Executable, Settings
+
+Macros = Mapping[str, object]
+Arrays = Mapping[str, NDArray[Any]]  # By the name of a uniform or a block.
+
+LANES = 16  # The same on every CPU, so that quads are always queued in the same order.
+TILE_WIDTH, TILE_HEIGHT = 64, 32  # A row of blocks of 4 × 4 pixels has one for each lane.
+OWN = "draw "  # Begins the names of the kernels' memories. No variable of a shader has such a name.
+MAX_BYTES = 1 << 32  # A kernel cannot address more of one array.
+# Few lanes ever clip, so it is better to gather from their polygons than to search them.
+_OPTIONS = Options(subgroup_size=LANES, disable=frozenset(["lower-indirect"]))
+
+
+def defines(macros: Macros) -> str:
+    """The lines that define these macros. A bool or an enum becomes its number."""
+    values = {name: int(each) if isinstance(each, int) else each for name, each in macros.items()}
+    return "".join(f"#define {name} {value}\n" for name, value in values.items())
+
+
+def source(file: str, macros: Macros) -> str:
+    """A compute shader that is a file of the library, under these macros."""
+    common = {"LANES": LANES, "TILE_WIDTH": TILE_WIDTH, "TILE_HEIGHT": TILE_HEIGHT}
+    return f'#version 460\n{defines({**common, **macros})}#include "{file}"\n'
+
+
+@lru_cache(maxsize=256)
+def compiled(text: str) -> Executable:
+    """A kernel of the library. Programs share these, so its code must not be changed."""
+    options = SourceOptions(Stage.COMPUTE, include_dirs=[FOLDER])
+    module, _ = compile_module(text, "<draw>", options)
+    pipeline = Pipeline(_OPTIONS)
+    with deep_recursion():
+        code: Code = pipeline.compile(module)
+    for memory in code.memories():
+        if memory.storage in (Storage.UNIFORM, Storage.BUFFER):
+            memory.name = OWN + memory.name
+    return Executable(code, pipeline)
+
+
+def macros_of_tests(state: State, samples: int, applies: bool) -> Macros:
+    """What `tests.glsl` is specialised on, in a kernel that `applies` the tests or leaves them."""
+    comparison = state.depth_test if applies else None
+    offsets = [f"dvec2({x / 16 - 0.5}, {y / 16 - 0.5})" for x, y in SAMPLE_POSITIONS[samples]]
+    return {
+        "SAMPLES": samples,
+        "SAMPLE_OFFSETS": ", ".join(offsets),
+        "DEPTH_TEST": Compare.ALWAYS if comparison is None else comparison,
+        "READS_DEPTH": comparison is not None,
+        "WRITES_DEPTH": applies and state.depth_write,
+        "STENCIL_TEST": applies and bool(state.stencil),
+        **Operation.__members__,
+    }
+
+
+def arrays_of_tests(state: State, target: Framebuffer) -> Arrays:
+    """What `common.glsl` and `tests.glsl` read. A buffer is not made until a test needs it."""
+    arrays = {"size": integers(*target.size)}
+    if state.depth_test is not None:
+        arrays["Depths"] = target.depth
+    if state.stencil:
+        arrays |= {"Stencils": target.stencil, "faces": np.array(state.stencil, np.int32)}
+    return arrays
+
+
+def integers(*numbers: int) -> NDArray[Any]:
+    return np.array(numbers, np.int32)
+
+
+class Launcher:
+    """Runs the many launches of one draw against one deadline. Compiling does not count."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+
+    def build(self, make: Callable[[], Executable]) -> Executable:
+        started = time.monotonic()
+        executable = make()
+        self._allow(time.monotonic() - started)
+        return executable
+
+    def kernel(self, file: str, macros: Macros) -> Executable:
+        return self.build(lambda: compiled(source(file, macros)))
+
+    @contextmanager
+    def launching(self, executable: Executable) -> Iterator[Settings]:
+        """The settings for a launch. The time is checked here, as it may be too short to check."""
+        if time.monotonic() > self.settings.deadline:
+            raise Timeout("the draw timed out")
+        before = executable.compile_seconds
+        yield self.settings
+        self._allow(executable.compile_seconds - before)
+
+    def run(
+        self, kernel: Executable, groups: int, arrays: Arrays, bound: Bound | None = None
+    ) -> None:
+        """Launch a kernel on these arrays, and on the shader's own if it has one inside."""
+        bound = bound or Bound({RESOURCES: []})
+        for key in kernel.memories:
+            if (array := arrays.get(key[1].removeprefix(OWN))) is not None and OWN in key[1]:
+                if array.nbytes >= MAX_BYTES:
+                    raise UsageError("a draw is limited to 4 GB for each attachment and varying")
+                bound.units[key] = [bound.words(key, array)]
+                bound.given.add(key)
+        with self.launching(kernel) as settings:
+            kernel.launch(Launch(Shape.GROUPS), (groups, 1, 1), bound, settings)
+
+    def _allow(self, seconds: float) -> None:
+        self.settings = self.settings._replace(deadline=self.settings.deadline + seconds)

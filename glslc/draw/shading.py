@@ -1,0 +1,120 @@
+"""Takes queued quads through the fragment shader to the framebuffer, with `shade.glsl`."""
+
+from collections.abc import Iterable
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from glslc.draw.fragment_stage import FragmentStage
+from glslc.draw.framebuffer import Framebuffer
+from glslc.draw.kernels import Arrays, Launcher, Macros, compiled, macros_of_tests, source
+from glslc.draw.rasteriser import Geometry, Round
+from glslc.draw.splice import INPUT_HEADER, OUTPUT_HEADER
+from glslc.draw.state import ONE_MINUS, Equation, Factor, State, blend_functions
+from glslc.ir.ssa.launch import DISCARDED
+from glslc.runtime.binding.bound import Bound
+from glslc.runtime.executable import Executable, Naming
+
+QUADS_APART = 1 << 14  # About how many go to one launch of a shader that runs on its own.
+
+
+class Shading:
+    """Shades the rounds of one draw."""
+
+    def __init__(
+        self,
+        stage: FragmentStage,
+        state: State,
+        target: Framebuffer,
+        bound: Bound,
+        launcher: Launcher,
+    ) -> None:
+        self.stage, self.state, self.bound, self.launcher = stage, state, bound, launcher
+        self.attachments = stage.colors.attach(target)
+        self.tests_early = stage.tests_early(state, target.samples)
+        self.invocations = target.samples if stage.per_sample else 1
+        self.arrays = {f"Attachment{n}": each.samples for n, each in enumerate(self.attachments)}
+        outputs = stage.ports.outputs
+        self.macros = {
+            **macros_of_tests(state, target.samples, not self.tests_early),
+            "LANES": stage.lanes,
+            "PER_SAMPLE": self.invocations > 1,
+            "INPUT_WORDS": stage.ports.input_words,
+            "OUTPUT_WORDS": stage.ports.output_words,
+            "COLOR_MASK": sum([on << n for n, on in enumerate(state.color_mask)]),
+        }
+        if "gl_FragDepth" in outputs:
+            self.macros["DEPTH_WORD"] = outputs["gl_FragDepth"].start
+        if "gl_SampleMask" in outputs and target.samples > 1:
+            self.macros["SAMPLE_MASK_WORD"] = outputs["gl_SampleMask"].start
+        if state.blend:
+            self.macros |= _blend_macros(state)
+            self.arrays["blend_constant"] = np.array(state.blend.constant, np.float32)
+
+    def shade(self, geometry: Geometry, rounds: Iterable[Round]) -> None:
+        """Shade the quads of this geometry, and merge them into the framebuffer."""
+        stage, launcher = self.stage, self.launcher
+        definitions, sent = stage.glsl(geometry, self.state)
+        definitions += stage.colors.glsl(self.attachments, self.state)
+
+        def text(interpolates: bool, merges: bool) -> str:
+            halves = {"INTERPOLATES": interpolates, "MERGES": merges}
+            return source("shade.glsl", self.macros | halves) + definitions
+
+        if stage.is_watched:
+            halves = [launcher.build(partial(compiled, text(n, not n))) for n in (True, False)]
+        else:
+            whole = launcher.build(partial(stage.kernel, text(True, True)))
+        for jobs, found in rounds:
+            arrays = {**found, **sent, **self.arrays}
+            if stage.is_watched:
+                self._shade_apart(jobs, arrays, *halves)
+            else:
+                launcher.run(whole, len(jobs), arrays, self.bound)
+
+    def _shade_apart(
+        self, jobs: NDArray[Any], arrays: Arrays, interpolate: Executable, merge: Executable
+    ) -> None:
+        """Run the shader as rows of its own, between the two halves of the kernel."""
+        lanes, words = self.stage.lanes, self.stage.ports.input_words
+        rows = -(-4 * jobs["quads"] // lanes) * lanes * self.invocations
+        parts = (rows.cumsum() - rows) // (4 * QUADS_APART)
+        for part in np.unique(parts[rows > 0]):
+            some, taken = jobs.copy(), rows * (parts == part)
+            some["quads"] *= parts == part
+            some["first_row"] = taken.cumsum() - taken
+            inputs = np.empty((taken.sum(), INPUT_HEADER + words), np.uint32)
+            arrays = {**arrays, "Jobs": some, "FragmentInputs": inputs}
+            self.launcher.run(interpolate, len(some), arrays)
+            self.launcher.run(merge, len(some), {**arrays, "FragmentOutputs": self._run(inputs)})
+
+    def _run(self, inputs: NDArray[np.uint32]) -> NDArray[np.uint32]:
+        """The struct of outputs for each struct of inputs."""
+        ports, shader = self.stage.ports, self.stage.shader
+        is_helper, piece, pixel = inputs[:, :INPUT_HEADER].T
+        order = np.arange(len(inputs))
+        if not self.stage.has_subgroups:  # Reports and printing follow the order of the primitives.
+            quads = np.lexsort([pixel[::4], piece[::4]])
+            order = order.reshape(-1, 4)[
+                quads[~is_helper.reshape(-1, 4).all(axis=1)[quads]]
+            ].ravel()
+        words, pixel = inputs[order, INPUT_HEADER:], pixel[order]
+        rows = {name: words[:, port.start : port.stop] for name, port in ports.inputs.items()}
+        rows["gl_HelperInvocation"] = is_helper[order, None]
+        naming = Naming("pixel", lambda at: [pixel[at] & 0xFFFF, pixel[at] >> 16])
+        with self.launcher.launching(shader.executable) as settings:
+            results = shader.execute(len(order), rows, self.bound, settings._replace(naming=naming))
+        outputs = np.zeros((len(inputs), OUTPUT_HEADER + ports.output_words), np.uint32)
+        outputs[order, :OUTPUT_HEADER] = results.get(DISCARDED, 0)
+        for name, port in ports.outputs.items():
+            outputs[order, OUTPUT_HEADER + port.start : OUTPUT_HEADER + port.stop] = results[name]
+        return outputs
+
+
+def _blend_macros(state: State) -> Macros:
+    assert state.blend
+    color, alpha = [", ".join(each.name for each in f) for f in blend_functions(state.blend)]
+    names = {**Factor.__members__, **Equation.__members__, "ONE_MINUS": ONE_MINUS}
+    return {**names, "COLOR_BLEND": color, "ALPHA_BLEND": alpha}

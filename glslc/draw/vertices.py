@@ -1,0 +1,248 @@
+"""The vertex half of a draw: fetches the vertices of every instance, and shades them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from numbers import Integral
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from glslc.draw.kernels import Launcher
+from glslc.draw.rasteriser import Geometry
+from glslc.ir.errors import UsageError
+from glslc.ir.ssa.launch import Words, uses_subgroups, writes_memory
+from glslc.ir.ssa.loops import is_counted
+from glslc.ir.ssa.nodes import Loop, walk
+from glslc.ir.types import Numeric
+from glslc.runtime.binding.bindings import as_dict
+from glslc.runtime.binding.bound import Bound
+from glslc.runtime.binding.values import exact_array
+from glslc.runtime.executable import Naming
+from glslc.runtime.inputs import Inputs, as_rows, packed
+from glslc.runtime.runnable import Runnable
+
+ROWS_AT_ONCE = (
+    1 << 18
+)  # Instances are shaded together, up to about this many vertices or primitives.
+
+
+class Mesh(NamedTuple):
+    """The arguments of `Program.draw` that say which vertices to draw."""
+
+    inputs: Inputs | None = None
+    indices: ArrayLike | None = None
+    vertex_count: int | None = None
+    instances: int | None = None
+    instance_inputs: Inputs | None = None
+    primitive_restart: bool | int | None = False
+    clip_planes: Mapping[int, Sequence[float]] | None = None
+
+
+class Vertices(NamedTuple):
+    """The inputs of a mesh, as words."""
+
+    total: int  # The rows of one instance.
+    rows: dict[str, Words]
+    order: NDArray[np.int32]  # The row of each vertex, in the order of drawing.
+    restarts: (
+        NDArray[np.intp] | None
+    )  # The places in `order` where a new strip, fan or loop begins.
+    instances: int
+    instance_rows: dict[str, Words]
+
+    def coordinates(self, rows: NDArray[np.intp]) -> list[NDArray[Any]]:
+        """The index of the vertex in each of these rows of a launch, for messages."""
+        numbers = self.rows.get("gl_VertexID", np.arange(self.total)).ravel()
+        return [numbers[rows % len(numbers)]]
+
+
+class VertexStage:
+    """A linked vertex shader."""
+
+    def __init__(self, shader: Runnable, is_watched: bool = False) -> None:
+        self.shader, code = shader, shader.compilation.code
+        may_not_end = any(type(node) is Loop and not is_counted(node) for node in walk(code.body))
+        # Whether nothing can tell that it has also run on vertices that no index names.
+        self.is_harmless = not (is_watched or may_not_end or writes_memory(code))
+        self.is_harmless &= not uses_subgroups(code)
+
+    def fetch(self, mesh: Mesh, plain: Runnable) -> Vertices:
+        """Gather the inputs of the vertices, so that each is shaded once for each instance.
+
+        The inputs that must be given are those that `plain` reads, which is never instrumented.
+        """
+        instances, instance_rows = self._instances(mesh)
+        words, count = self._packed(mesh.inputs, "inputs"), mesh.vertex_count
+        if twice := words.keys() & instance_rows.keys():
+            raise UsageError(f"'{min(twice)}' is in both `inputs` and `instance_inputs`")
+        stand_ins = dict.fromkeys(instance_rows, np.zeros(1, np.uint32))
+        total, rows = as_rows(plain.executable, words | stand_ins, count)
+        if mesh.indices is None and count is None and total == 1 and not _has_rows(words):
+            raise UsageError("no input has a row for each vertex: give their number in `count`")
+        if mesh.indices is None:
+            return Vertices(
+                total, rows, np.arange(total, dtype=np.int32), None, instances, instance_rows
+            )
+        is_bounded = count or any(len(words) > 1 for words in rows.values())
+        order, restarts, end = _checked_indices(mesh, total if is_bounded else 1 << 31)
+        if self.is_harmless and end <= len(order):  # Finding the unused ones would take longer.
+            total, rows = end, {name: words[: end or 1] for name, words in rows.items()}
+        else:
+            used, order = _compacted(order, end)
+            rows = {name: words[used] if len(words) > 1 else words for name, words in rows.items()}
+            total, rows = len(used), _numbered("gl_VertexID", "gl_VertexIndex", used) | rows
+        return Vertices(total, rows, order, restarts, instances, instance_rows)
+
+    def _packed(self, inputs: Inputs | None, argument: str) -> dict[str, Words]:
+        declared = self.shader.inputs
+        filled = {
+            name: _filled(value, declared[name].type) if name in declared else value
+            for name, value in as_dict(inputs, argument).items()
+        }
+        return packed(declared, filled, axes=1)
+
+    def _instances(self, mesh: Mesh) -> tuple[int, dict[str, Words]]:
+        """The number of instances, which by default is that of the rows of `instance_inputs`."""
+        words, count = self._packed(mesh.instance_inputs, "instance_inputs"), mesh.instances
+        if count is not None and not (isinstance(count, Integral) and count >= 0):
+            raise UsageError(f"instances must be a count, not {count!r}")
+        lengths = {name: len(rows) for name, rows in words.items() if rows.ndim > 1}
+        count = max(lengths.values(), default=1) if count is None else int(count)
+        for name, length in lengths.items():
+            if length < count:
+                raise UsageError(f"there are {count} instances, but '{name}' has {length} rows")
+        return count, {name: np.atleast_2d(rows) for name, rows in words.items()}
+
+    def shade(
+        self,
+        vertices: Vertices,
+        primitives: NDArray[np.int32],
+        mesh: Mesh,
+        bound: Bound,
+        launcher: Launcher,
+    ) -> Iterator[Geometry]:
+        """Run the shader, on many instances at a time."""
+        total, reads = vertices.total, self.shader.executable.inputs
+        step = max(ROWS_AT_ONCE // max(total, len(primitives), 1), 1)
+        rows = vertices.rows
+        if vertices.instances > 1:  # A launch would go on counting from one instance to the next.
+            rows = _numbered("gl_VertexID", "gl_VertexIndex", np.arange(total)) | rows
+        for first in range(0, vertices.instances if len(primitives) else 0, step):
+            count = min(step, vertices.instances - first)
+            own = {
+                name: words[first : first + count] if len(words) > 1 else words
+                for name, words in vertices.instance_rows.items()
+            }
+            numbers = _numbered(
+                "gl_InstanceID", "gl_InstanceIndex", np.arange(first, first + count)
+            )
+            own |= {name: words for name, words in numbers.items() if name not in rows}
+            given = {
+                n: w.repeat(total, 0) if len(w) > 1 else w for n, w in own.items() if n in reads
+            }
+            for name in reads.keys() & rows.keys() - own.keys():
+                is_tiled = count > 1 and len(rows[name]) > 1
+                given[name] = np.tile(rows[name], (count, 1)) if is_tiled else rows[name]
+            with launcher.launching(self.shader.executable) as settings:
+                settings = settings._replace(naming=Naming("vertex", vertices.coordinates))
+                outputs = self.shader.execute(total * count, given, bound, settings)
+            yield geometry_of(outputs, total * count, primitives, mesh.clip_planes, count)
+
+
+def geometry_of(
+    outputs: Mapping[str, Words],
+    rows: int,
+    primitives: NDArray[np.int32],
+    clip_planes: Mapping[int, Sequence[float]] | None,
+    instances: int = 1,
+) -> Geometry:
+    """What the rasteriser needs of the outputs of the last stage before it."""
+    positions = _floats(outputs, "gl_Position", np.zeros((0, 4), np.float32))
+    positions = positions if len(positions) else np.zeros((rows, 4), np.float32)
+    clip = _clip_distances(outputs, positions, clip_planes)
+    distances = np.hstack([clip, _floats(outputs, "gl_CullDistance", positions[:, :0])])
+    return Geometry(outputs, positions, distances, clip.shape[1], primitives, instances)
+
+
+def _has_rows(words: Mapping[str, Words]) -> bool:
+    return any(each.ndim > 1 for each in words.values())
+
+
+def _numbered(name: str, other_name: str, numbers: NDArray[Any]) -> dict[str, Words]:
+    """A built-in input that counts, under OpenGL's name for it and under Vulkan's."""
+    return dict.fromkeys([name, other_name], numbers.astype(np.uint32)[:, None])
+
+
+def _checked_indices(
+    mesh: Mesh, limit: int
+) -> tuple[NDArray[np.int32], NDArray[np.intp] | None, int]:
+    """The indices without those that restart, where those were, and one more than the largest."""
+    wrong = UsageError(f"indices must be an array of integers from 0 to {limit - 1}")
+    try:
+        numbers, restarts = np.asarray(mesh.indices).ravel(), None
+    except ValueError:
+        raise wrong from None
+    if numbers.size and numbers.dtype.kind not in "iu":
+        raise wrong
+    if not isinstance(restart := mesh.primitive_restart, Integral | np.bool_ | None):
+        raise UsageError(f"primitive_restart must be True, False or an index, not {restart!r}")
+    is_flag = isinstance(restart, bool | np.bool_ | None)
+    if numbers.size and (restart or not is_flag):
+        all_ones = min((1 << 8 * numbers.itemsize) - 1, 0xFFFFFFFF)
+        is_restart = (numbers == all_ones) | (numbers == -1) if is_flag else numbers == restart
+        places = np.flatnonzero(is_restart)
+        numbers, restarts = numbers[~is_restart], places - np.arange(len(places))
+    end = int(numbers.max()) + 1 if numbers.size else 0
+    if end > limit or numbers.min(initial=0) < 0:
+        raise wrong
+    return numbers.astype(np.int32, copy=False), restarts, end
+
+
+def _compacted(indices: NDArray[np.int32], end: int) -> tuple[NDArray[Any], NDArray[np.int32]]:
+    """The vertices that are used, and the indices as places among those."""
+    if end > 8 * len(indices):
+        used, order = np.unique(indices, return_inverse=True)
+        return used, order.astype(np.int32)
+    is_used = np.zeros(end, np.bool_)
+    is_used[indices] = True
+    return np.flatnonzero(is_used), (is_used.cumsum(dtype=np.int32) - np.int32(1))[indices]
+
+
+def _filled(value: object, type: object) -> object:
+    """Complete vectors that have too few components from (0, 0, 0, 1), as OpenGL does."""
+    if not (isinstance(type, Numeric) and type.is_vector):
+        return value
+    try:
+        given = exact_array(value, type.base)
+    except ValueError:
+        return value  # Packing will say what is wrong with it.
+    if given.ndim != 2 or given.shape[1] >= type.rows or given.dtype.kind not in "iufO":
+        return given
+    rows = np.full((len(given), type.rows), (0, 0, 0, 1)[: type.rows], given.dtype)
+    rows[:, : given.shape[1]] = given
+    return rows
+
+
+def _floats(
+    shaded: Mapping[str, Words], name: str, default: NDArray[np.float32]
+) -> NDArray[np.float32]:
+    return shaded[name].view(np.float32) if name in shaded else default
+
+
+def _clip_distances(
+    shaded: Mapping[str, Words],
+    positions: NDArray[np.float32],
+    planes: Mapping[int, Sequence[float]] | None,
+) -> NDArray[np.float32]:
+    written = _floats(shaded, "gl_ClipDistance", positions[:, :0])
+    if planes is None:
+        return written
+    if not isinstance(planes, Mapping) or any(np.shape(plane) != (4,) for plane in planes.values()):
+        raise UsageError(
+            "clip_planes must be a dict of four numbers for each plane that is enabled"
+        )
+    if written.size or not planes:
+        return written[:, [i for i in range(written.shape[1]) if i in planes]]
+    points = _floats(shaded, "gl_ClipVertex", positions)
+    with np.errstate(all="ignore"):
+        return np.asarray((points[:, None] * list(planes.values())).sum(axis=2), np.float32)
