@@ -94,7 +94,7 @@ class Program:
         indices: ArrayLike | None = None,
         mode: str = "triangles",
         count: int | None = None,
-        instances: int | None = None,
+        instances: int = 1,
         instance_inputs: Inputs | None = None,
         primitive_restart: bool | int = False,
         cull: str | None = None,
@@ -124,7 +124,7 @@ class Program:
 
         mode               points, lines, line_strip, line_loop, triangles, strip, fan, quads or
                            quad_strip.
-        instances          How many times to draw. By default, the rows of `instance_inputs`, or 1.
+        instances          How many times to draw. If it is 1, the rows of `instance_inputs` say.
         primitive_restart  The index that ends a strip, or True for the one that has all bits set.
         cull, front_face   None, "back", "front" or "front_and_back"; and "ccw" or "cw".
         depth_test         A comparison such as "less_equal", or True for "less".

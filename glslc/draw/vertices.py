@@ -32,7 +32,7 @@ class Mesh(NamedTuple):
     inputs: Inputs | None = None
     indices: ArrayLike | None = None
     vertex_count: int | None = None
-    instances: int | None = None
+    instances: int = 1
     instance_inputs: Inputs | None = None
     primitive_restart: bool | int | None = False
     clip_planes: Mapping[int, Sequence[float]] | None = None
@@ -104,10 +104,10 @@ class VertexStage:
     def _instances(self, mesh: Mesh) -> tuple[int, dict[str, Words]]:
         """The number of instances, which by default is that of the rows of `instance_inputs`."""
         words, count = self._packed(mesh.instance_inputs, "instance_inputs"), mesh.instances
-        if count is not None and not (isinstance(count, Integral) and count >= 0):
+        if not (isinstance(count, Integral) and count >= 0):
             raise UsageError(f"instances must be a count, not {count!r}")
         lengths = {name: len(rows) for name, rows in words.items() if rows.ndim > 1}
-        count = max(lengths.values(), default=1) if count is None else int(count)
+        count = max(lengths.values(), default=1) if count == 1 else int(count)
         for name, length in lengths.items():
             if length < count:
                 raise UsageError(f"there are {count} instances, but '{name}' has {length} rows")

@@ -140,7 +140,7 @@ def test_a_long_draw_of_short_launches_times_out():
         ({"indices": [0, 1, -1]}, "from 0 to 2"),
         ({"indices": [0.5, 1, 2]}, "integers"),
         ({"indices": [[0, 1], [2]]}, "integers"),
-        ({"mode": "lines"}, "triangles, strip, fan"),
+        ({"mode": "polygon"}, "triangles, strip, fan"),
         ({"size": (0, 1)}, "width, height"),
         ({"instances": -1}, "count"),
         ({"clip_planes": [1]}, "four numbers"),
