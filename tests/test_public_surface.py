@@ -16,7 +16,7 @@ RELEASED = Path(__file__).with_name("released_surface.txt")
 MEMBERS = {
     "Shader": "call run render dispatch emit stats stage warnings remarks blocks",
     "Program": "vertex fragment draw locations",
-    "Framebuffer": "size colors depth color",
+    "Framebuffer": "size samples format colors depth stencil color color_samples clear",
     "block": "name set binding dtype dtype_for view",
     "Texture": "",
     "Sampler": "",
