@@ -1,7 +1,8 @@
 """A plugin: `x / 8.0` becomes `x * 0.125`, since a multiply is cheaper than a division.
 
-    glslc shader.frag --plugin examples/plugins/reciprocal.py --remarks
+    glslc shader.frag --plugin examples/plugins/reciprocal.py --disable algebraic --remarks
 
+glslc has an algebraic rule that does the same, and would otherwise get there first.
 Only a power of two has an exact reciprocal. Drop that test and `glslc verify` names this pass.
 """
 

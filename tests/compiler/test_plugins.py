@@ -52,13 +52,13 @@ def names(**options):
 
 @pytest.mark.parametrize("engine", ["jit", "interpreter"])
 def test_the_example_replaces_only_the_exact_division(engine):
-    compiled = glslc.compile(DIVIDES, "vert", plugins=[EXAMPLE])
+    compiled = glslc.compile(DIVIDES, "vert", plugins=[EXAMPLE], disable="algebraic")
     assert (compiled.stats["ops"]["fmul"], compiled.stats["ops"]["fdiv"]) == (1, 1)
     assert compiled.run({"x": [[2.0, 6.0]]}, engine=engine)["y"].tolist() == [[0.25, 2.0]]
     assert [each.message for each in compiled.remarks] == ["division by 8.0 became a multiply"]
 
 
-@pytest.mark.parametrize("options", [{"disable": ["reciprocal"]}, {"opt": 0}])
+@pytest.mark.parametrize("options", [{"disable": ["reciprocal", "algebraic"]}, {"opt": 0}])
 def test_a_plugin_can_be_left_out(options):
     assert glslc.compile(DIVIDES, "vert", plugins=EXAMPLE, **options).stats["ops"]["fdiv"] == 2
 
@@ -67,7 +67,8 @@ def test_it_is_listed_and_dumped(shader, capsys):
     assert main(["--plugin", str(EXAMPLE), "--list-passes"]) == 0
     [line] = [line for line in capsys.readouterr().out.splitlines() if "reciprocal" in line]
     assert line.split()[:5] == ["reciprocal", "optimise", "-O1", "Turn", "division"]
-    assert main([shader, "--plugin", str(EXAMPLE), "--print-after", "reciprocal", "-o", "-"]) == 0
+    flags = ["--plugin", str(EXAMPLE), "--disable=algebraic", "--print-after=reciprocal"]
+    assert main([shader, *flags, "-o", "-"]) == 0
     dump = capsys.readouterr().err
     assert dump.startswith("; after reciprocal\n")
     assert "0.125" in dump
@@ -135,7 +136,7 @@ def look(code, context):
         (
             '@ssa_pass("p")\ndef p(code, context):\n    del code.body[0]',
             1,
-            "pass 'p' of plugin FILE broke the IR: <fdiv.f32",
+            "pass 'p' of plugin FILE broke the IR: <fmul.f32",
         ),
         (
             '@ssa_pass("p")\ndef p(code, context):\n    code.body = None',
@@ -173,7 +174,11 @@ def test_options_reach_a_new_process():
         f"shader = api.build({DIVIDES!r}, 'a.vert', api.source_options(), options);"
         "print(shader.stats['ops']['fdiv'], options.rewrites[0].pattern.op)"
     )
-    options = Options.of(plugins=[os.path.relpath(EXAMPLE)], rewrites=["(imul a 2) -> (iadd a a)"])
+    options = Options.of(
+        plugins=[os.path.relpath(EXAMPLE)],
+        disable="algebraic",
+        rewrites=["(imul a 2) -> (iadd a a)"],
+    )
     printed = subprocess.check_output([sys.executable, "-c", script], input=pickle.dumps(options))
     assert printed.split() == [b"1", b"imul"]
 
