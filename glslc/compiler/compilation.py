@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from glslc.compiler.options import Options
 from glslc.compiler.pipeline import LIBRARY, Pipeline
+from glslc.frontend import library
 from glslc.ir.errors import Diagnostic
 from glslc.ir.qualifiers import Storage
 from glslc.ir.recursion import deep_recursion
@@ -29,6 +30,17 @@ class Optimised(NamedTuple):
     pipeline: Pipeline
 
 
+def with_fast_math(module: Module, options: Options) -> Module:
+    """The module after fast math, if the options ask for it and it has not been applied."""
+    if not options.fast_math or module.exact:
+        return module
+    from glslc.lowering.fast_math import relax  # Few need it, and it is slow to import.
+
+    with deep_recursion():
+        has_fma = bool(library.overloads("fma", module.language, (32,)))
+        return relax(module, options.rewrites, LIBRARY, has_fma)
+
+
 class Compilation:
     """A module and the options to optimise it with. The passes run when `code` is first read.
 
@@ -44,12 +56,7 @@ class Compilation:
         optimised: Optimised | None = None,
         linked_from: Stages | None = None,
     ) -> None:
-        if options.fast_math and module.exact is None:
-            from glslc.lowering.fast_math import relax  # Few need it, and it is slow to import.
-
-            with deep_recursion():
-                module = relax(module, options.rewrites, LIBRARY)
-        self.module = module  # As the front end and fast math left it: no pass changes it.
+        self.module = with_fast_math(module, options)  # No pass changes it.
         self.options = options
         self.warnings = list(warnings)
         self.linked_from = linked_from

@@ -11,6 +11,7 @@ from glslc.ir.ssa.passes.bind_launch import bind_launch
 from glslc.ir.ssa.passes.control_flow import flatten_control_flow
 from glslc.ir.ssa.passes.dead_code import remove_dead_code
 from glslc.ir.ssa.passes.dead_stores import remove_dead_stores
+from glslc.ir.ssa.passes.div_immediate import div_immediate
 from glslc.ir.ssa.passes.divergence import analyse_divergence
 from glslc.ir.ssa.passes.expand_builtins import expand_builtins, expand_late_builtins
 from glslc.ir.ssa.passes.forward_memory import forward_memory
@@ -84,6 +85,8 @@ PASSES = (
     Pass("promote-memory", Phase.OPTIMISE, 2, promote_memory, waits=True),
     Pass("link-varyings", Phase.LINK, 2, link_varyings, ("forward-uniforms",)),
     Pass("move-varyings", Phase.LINK, 2, move_varyings),
+    # Before mul-immediate, since a remainder needs a multiply.
+    Pass("div-immediate", Phase.TARGET, 2, div_immediate),
     # Late, because the other passes understand a multiply better than its expansions.
     Pass("mul-immediate", Phase.TARGET, 2, mul_immediate),
     Pass("lower-multiply", Phase.TARGET, 0, lower_multiply),

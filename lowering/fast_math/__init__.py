@@ -19,10 +19,13 @@ from glslc.lowering.fast_math.expander import Expander
 from glslc.lowering.fast_math.relaxer import Relaxer
 
 
-def relax(module: Module, added: tuple[Rule, ...], library: Library) -> Module:
-    """A copy of the module after fast math, with the `added` rules that are inexact."""
+def relax(module: Module, added: tuple[Rule, ...], library: Library, has_fma: bool) -> Module:
+    """A copy of the module after fast math, with the `added` rules that are inexact.
+
+    `has_fma` says if its version of GLSL has `fma`. If not, `--emit glsl` could not write one.
+    """
     copies = {function: replace(function) for function in module.functions}
-    relaxer = Relaxer(Expander(added, library), copies)
+    relaxer = Relaxer(Expander(added, library), copies, has_fma)
     initialisers = relaxer.initialisers(module)
     for function, copy in copies.items():
         copy.body = function.body and relaxer.function(function.body)

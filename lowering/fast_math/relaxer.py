@@ -11,7 +11,7 @@ from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 
 from glslc.ir.accuracy import Accuracy
-from glslc.ir.ops import BCSEL, CALL, CONST, KINDS, PARAMETER
+from glslc.ir.ops import BCSEL, CALL, CONST, FMUL, KINDS, OPS, PARAMETER
 from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.nodes import Value
 from glslc.ir.ssa.rewrite import paste
@@ -26,6 +26,7 @@ from glslc.lowering.fast_math.knowledge import Knowledge, slots_of
 from glslc.lowering.to_ssa.lowerer import rows_of
 from glslc.lowering.to_ssa.registers import Scalars
 
+_FFMA, _FADD = OPS["ffma"], OPS["fadd"]
 _PRIVATE = (Storage.TEMPORARY, *READ_ONLY)  # No other invocation can change these.
 _LARGEST_TABLE = 256  # In scalars. A larger constant is too slow to take apart at each read.
 _SCALARS = {KINDS[base]: numeric(base) for base in Base if base.is_float or base is Base.BOOL}
@@ -34,9 +35,9 @@ _SCALARS = {KINDS[base]: numeric(base) for base in Base if base.is_float or base
 class Relaxer(Rewriter):
     """`copies` has, for each function of the module, the one that its calls must now name."""
 
-    def __init__(self, expander: Expander, copies: dict[Function, Function]) -> None:
+    def __init__(self, expander: Expander, copies: dict[Function, Function], has_fma: bool) -> None:
         super().__init__()
-        self.expander, self.copies = expander, copies
+        self.expander, self.copies, self.has_fma = expander, copies, has_fma
         self.known = Knowledge()
         self.fixed = Knowledge()  # The globals that are constant in all but name.
         self.values: dict[Expression, Scalars] = {}  # Of the expressions that it has made.
@@ -243,6 +244,9 @@ class Relaxer(Rewriter):
         operands = tuple(map(self.spell, value.operands))
         if value.op is CALL:
             node: Expression = Call(type, value.callee.function, operands, at, value.accuracy)
+        elif value.op is _FFMA and not self.has_fma:
+            product = Operation(type, FMUL, operands[:2], at, value.accuracy)
+            node = Operation(type, _FADD, (product, operands[2]), at, value.accuracy)
         else:
             node = Operation(type, value.op, operands, at, value.accuracy)
         self.spellings[value] = self.hold(node)

@@ -17,7 +17,7 @@ from glslc.ir.ops import ALL_BITS, bits_signed
 from glslc.lowering.to_llvm.emitter import Emitter, Pattern, Reg, integer
 
 _MODULUS = ALL_BITS + 1
-_AS_UNSIGNED = {"idiv": "udiv", "irem": "umod", "ishr": "ushr"}
+_AS_UNSIGNED = {"idiv": "udiv", "irem": "umod", "ishr": "ushr", "imul_high": "umul_high"}
 # The LLVM instruction and the meaning of each op that a pattern can pass through.
 _FOLLOWED: dict[str, tuple[str, Callable[[int, int], int]]] = {
     "iadd": ("add", operator.add),
@@ -37,7 +37,9 @@ def follow(out: Emitter, name: str, operands: Sequence[Reg], result: Reg) -> Non
     elif len(operands) == 2 and operands[0].element == "i32":
         name, a, b = _plainest(name, *operands)
         _bound(name, a, b, result)
-        if name in _FOLLOWED and result.width and (left := a.as_pattern(result.width)):
+        if result.width and not result.most:  # As is the sign of an index, in a signed division.
+            result.pattern = _wrapped(integer(0), [0] * result.width)
+        elif name in _FOLLOWED and result.width and (left := a.as_pattern(result.width)):
             right = b.as_pattern(result.width)
             result.pattern = right and _combine(out, name, left, right)
 
@@ -85,7 +87,9 @@ def _bound(name: str, a: Reg, b: Reg, result: Reg) -> None:
         case "iadd":
             most, factor = a.most + b.most, min(a.factor, b.factor)
         case "isub":
-            factor = min(a.factor, b.factor)
+            most, factor = ALL_BITS if b.most else a.most, min(a.factor, b.factor)
+        case "umul_high":
+            most = a.most * b.most >> 32
         case "imul":
             most, factor = a.most * b.most, a.factor * b.factor
         case "iand":

@@ -20,6 +20,7 @@ def disabled(seed: int) -> list[str]:
 
 
 def verifies(shader: Piece, seed: int, target: str, **more) -> Failure | None:
+    more.setdefault("fast_math", seed % 7 < 2)
     options = Options.of(target=target, disable=disabled(seed), validate=True, **more)
     source = api.source_options(mediump=16 if seed % 5 < 2 else 32)
     stages = [
@@ -31,4 +32,5 @@ def verifies(shader: Piece, seed: int, target: str, **more) -> Failure | None:
         return None
     kind = result.findings[0].headline if result.findings else "nothing was checked"
     flags = [f"--disable {name}" for name in options.disable] + [f"--mediump {source.mediump}"]
+    flags += ["--fast-math"] * options.fast_math
     return Failure(kind, f"with {' '.join(flags)}\n{result}")

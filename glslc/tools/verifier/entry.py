@@ -10,6 +10,7 @@ from glslc.api import compiling as api
 from glslc.api.program import Program
 from glslc.api.shader import Shader, compilation_of
 from glslc.api.shield import shielded
+from glslc.compiler.compilation import with_fast_math
 from glslc.compiler.options import Options
 from glslc.compiler.webgl import in_one_language
 from glslc.frontend.link import merge
@@ -21,6 +22,7 @@ from glslc.ir.tree.nodes import Module
 from glslc.tools import shader_test
 from glslc.tools.verifier import reproducer
 from glslc.tools.verifier.builds import Subject
+from glslc.tools.verifier.fast_math import largest_error
 from glslc.tools.verifier.result import Result
 from glslc.tools.verifier.search import MAX_EFFORT, Search
 
@@ -97,7 +99,9 @@ def verify_with(
         shaders = [
             compilation_of(shader) for each in sources for shader in _shaders(each, source, options)
         ]
-        whole = Subject(_stages([shader.module for shader in shaders]), shaders[0].options)
+        options = shaders[0].options
+        modules = _stages([shader.module.exact or shader.module for shader in shaders])
+        whole = Subject(tuple(with_fast_math(module, options) for module in modules), options)
         result = Result(whole.name)
         for subject in _parts(whole):
             result._add(_search(subject, seed, effort, save))
@@ -107,6 +111,8 @@ def verify_with(
 def _search(subject: Subject, seed: int, effort: float, save: str | Path | None) -> Result:
     try:
         result = Search(subject, seed, effort).run()
+        if result.ok and any(module.exact for module in subject.modules):
+            result.fast_math = largest_error(subject, seed)
     except UsageError as error:  # It cannot be run, as with a multisample texture.
         return Result(subject.name, notes=[str(error)])
     except OSError as error:  # The system refused something, such as memory for machine code.

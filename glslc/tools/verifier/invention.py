@@ -103,6 +103,11 @@ class Inventor:
         self.pointers.aim(words, layout, unit)
         return words.reshape(total, -1)
 
+    def scalars_of(self, key: Key, trials: Trials) -> Scalars | None:
+        """The scalars of a variable's unit in these trials, or None if it is not a variable's."""
+        lanes = prod(trials.extent) * (1 if trials.alone else prod(self.codes[0].local_size))
+        return self._scalars_in(key, lanes + 3) if key in self.variables else None
+
     def _scalars_in(self, key: Key, length: int) -> Scalars:
         """The scalars of a unit, if a runtime-sized array has this length."""
         if (key, length) not in self._scalars:

@@ -16,6 +16,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from glslc.compiler.compilation import with_fast_math
 from glslc.compiler.options import Options
 from glslc.frontend.preprocessor import SourceOptions
 from glslc.ir.errors import UsageError
@@ -77,6 +78,7 @@ def as_json(finding: Finding, subject: Subject) -> str:
         "rewrites": [rule.text for rule in options.rewrites],
         "plugins": [{"name": Path(name).name, "passes": own} for name, own in plugins.items()],
         "subgroup_size": options.subgroup_size,
+        **({"fast_math": True} if options.fast_math else {}),
         **_write_trial(trial),
         "before": finding.before.splitlines(),
         "after": finding.after.splitlines(),
@@ -155,6 +157,8 @@ def _subject(content: Any, source: SourceOptions, given: Options) -> Subject:
     options = options._replace(passes=given.passes, disable=given.disable.union(content["disable"]))
     source = source._replace(subgroup_size=options.subgroup_size)
     modules = read_stages(content["stages"], content["format"], source)
+    options = options._replace(fast_math=bool(content.get("fast_math")))
+    modules = tuple(with_fast_math(module, options) for module in modules)
     functions = {function.signature: function for function in modules[0].functions}
     return Subject(modules, options, functions[name] if (name := content["function"]) else None)
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from glslc.ir.errors import Diagnostic
 from glslc.ir.source import NOWHERE, Location
@@ -59,6 +60,19 @@ class Finding:
         return text + (f"\n  reproduce with: {self.command}" if self.command else "")
 
 
+class Deviation(NamedTuple):
+    """The most that fast math changed a result: relative to it, or absolute if it is below 1."""
+
+    error: float
+    name: str  # Of the output or buffer.
+    exact: float
+    fast: float
+
+    def __str__(self) -> str:
+        where = f" ({self.name} is {self.fast:.9g} for {self.exact:.9g})" if self.error else ""
+        return f"the largest error from fast math is {self.error:.2g}{where}"
+
+
 @dataclass
 class Result:
     """The outcome of `verify`. It is true if something was checked and nothing differed.
@@ -69,6 +83,8 @@ class Result:
                  for the interpreter, and were compared as machine code.
     fired        How often each added rule was applied, by its text, and how many runs of each
                  plugin's pass changed the code, by its name.
+    fast_math    With fast math, the largest change that it makes on ordinary inputs: the `.error`,
+                 the output's `.name`, and its `.exact` and `.fast` values. Otherwise None.
     set_aside    How many could not be compared, for each `Reason`.
     findings     A `Finding` for each difference.
     notes        Why a shader or a function could not be run, or what a reproducer lacked.
@@ -84,6 +100,7 @@ class Result:
     overlapping: int = 0
     compiled_only: int = 0
     fired: dict[str, int] = field(default_factory=dict)
+    fast_math: Deviation | None = None
 
     @property
     def ok(self) -> bool:
@@ -115,6 +132,7 @@ class Result:
         }
         self.findings += other.findings
         self.notes += other.notes
+        self.fast_math = max(filter(None, [self.fast_math, other.fast_math]), default=None)
 
     def __str__(self) -> str:
         verdict = "PASS" if self else "FAIL" if self.findings else "UNCHECKED"
@@ -128,6 +146,7 @@ class Result:
             *[f"{self.compiled_only:,} were compared on the JIT alone"] * bool(self.compiled_only),
             *[f"set aside {count:,} that {reason}" for reason, count in self.set_aside.items()],
             *[_firings(name, count) for name, count in self.fired.items()],
+            *[str(self.fast_math)] * bool(self.fast_math),
             *self.notes,
         ]
         missed = sorted({at.line for (at, _), taken in self._branches.items() if not taken})

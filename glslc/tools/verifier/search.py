@@ -129,7 +129,7 @@ class Search:
     def count_firings(self, trials: Trials) -> None:
         """Count what the user's rules and passes do in compiling the shader and one kernel."""
         options, build = self.subject.options, self.builds(self.subject)[1]
-        added = [rule.text for rule in options.rewrites]
+        added = [rule.text for rule in options.rewrites if not (rule.inexact and options.fast_math)]
         added += [each.name for each in options.passes if each.plugin]
         self.result.fired = dict.fromkeys(added, 0)
         for stage in build.stages if added else ():

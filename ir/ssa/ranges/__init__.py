@@ -20,6 +20,8 @@ from glslc.ir.ssa.ranges import floats, integers
 from glslc.ir.ssa.ranges.floats import Floats
 from glslc.ir.ssa.ranges.integers import Integers, between
 
+__all__ = ["Floats", "Integers"]
+
 Range: TypeAlias = Integers | Floats
 DEPTH = 5  # How many instructions back to look.
 FALSE, TRUE = between(BOOL, 0, 0), between(BOOL, 1, 1)
