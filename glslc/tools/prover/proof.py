@@ -16,6 +16,9 @@ class Undecided(Exception):
     """A method can neither prove nor refute a rule. The message says why."""
 
 
+GAVE_UP = "z3 gave up at this effort"
+
+
 @dataclass(frozen=True)
 class Proof:
     """The outcome of `prove`. It is true if the rule was proved at every width.

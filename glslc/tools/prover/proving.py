@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from importlib.util import find_spec
+from math import inf
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from glslc.ir.ops import BOOL, Kind, Lanes, from_bits, to_words
 from glslc.ir.ssa.rules.evaluate import Bits, counterexample, sides
 from glslc.ir.ssa.rules.language import Rule, TypedRule, parse_checked
 from glslc.tools.prover import exhaustive, polynomials
-from glslc.tools.prover.proof import Proof, Undecided, Verdict, number, spelling
+from glslc.tools.prover.proof import GAVE_UP, Proof, Undecided, Verdict, number, spelling
 from glslc.tools.verifier.entry import check_settings
 from glslc.tools.verifier.numbers import EDGES, kinds_of
 
@@ -43,11 +44,16 @@ def settle(rule: Rule, effort: float) -> Proof:
             return _refutation(rule, case, found)
     methods = ["as polynomials"] * (len(unproved) < len(cases))
     undecided: dict[str, list[str]] = {}
+    hopeless = inf  # Once z3 has given up, it is not asked about cases with more bits.
     for case in unproved:
         try:
+            if exhaustive.input_bits(case) > hopeless:
+                raise Undecided(GAVE_UP)
             method, found = _decide(case, effort)
         except Undecided as reason:
             undecided.setdefault(str(reason), []).append(_types(case))
+            if str(reason) == GAVE_UP:
+                hopeless = min(hopeless, exhaustive.input_bits(case))
             continue
         if found is not None:
             return _refutation(rule, case, found)

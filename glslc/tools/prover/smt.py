@@ -17,7 +17,7 @@ from glslc.ir.ops import BOOL, F16, F32, F64, Kind, Lanes, Op
 from glslc.ir.ops.arithmetic import Shladd, Xmad
 from glslc.ir.ssa.rules.evaluate import sides
 from glslc.ir.ssa.rules.language import TypedRule
-from glslc.tools.prover.proof import Undecided
+from glslc.tools.prover.proof import GAVE_UP, Undecided
 
 # z3's own measure of work, a few seconds' worth. Unlike time, it is the same on every machine.
 RESOURCES = 6_000_000
@@ -247,6 +247,6 @@ def suspects(case: TypedRule, effort: float) -> Lanes | None:
     if answer == z3.unknown:
         if "keyboard" in solver.reason_unknown():  # z3 takes Ctrl-C for itself while it works.
             raise KeyboardInterrupt
-        raise Undecided("z3 gave up at this effort")
+        raise Undecided(GAVE_UP)
     model = solver.model()
     return np.array([[model.eval(x, True).as_long() for x in unknowns.values()]], np.uint64)

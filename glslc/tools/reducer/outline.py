@@ -5,7 +5,7 @@ The reducer needs no more than this, because the front end refuses any edit that
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
 from glslc.frontend.diagnostics import Diagnostics
@@ -128,7 +128,7 @@ class Outline:
         found = self.declarations(self.globals)
         return [each for each in found if self.tokens[each.span.end - 1] == "}"]
 
-    def split(self, span: Span, operators: "Tokens | list[str]") -> list[Span]:
+    def split(self, span: Span, operators: Sequence[str]) -> list[Span]:
         """The parts of a span between these operators. A leading sign is not an operator."""
         tokens = self.tokens
         cuts = [
