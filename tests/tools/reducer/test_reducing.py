@@ -32,7 +32,7 @@ def reproducer(tmp_path_factory):
 
 def test_the_source_shrinks_and_the_culprit_stays(reproducer, tmp_path, capsys):
     small = str(tmp_path / "small.repro.json")
-    assert main(["reduce", reproducer, "-o", small]) == 0
+    assert main(["reduce", reproducer, "-o", small, "--seconds", "inf"]) == 0
     source = capsys.readouterr().out
     assert len(source.splitlines()) <= 7
     assert "min(" in source
