@@ -7,6 +7,7 @@ stays the definition: a test holds each of these meanings to its row, at every w
 import operator
 from collections.abc import Callable
 from functools import partial, reduce
+from itertools import product
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -21,6 +22,7 @@ from glslc.tools.prover.proof import GAVE_UP, Undecided
 
 # z3's own measure of work, a few seconds' worth. Unlike time, it is the same on every machine.
 RESOURCES = 6_000_000
+MOST_FLAGS = 3
 Expression: TypeAlias = Any
 SORTS = {F16: z3.Float16(), F32: z3.Float32(), F64: z3.Float64()}
 EVEN = z3.RNE()
@@ -71,6 +73,8 @@ def _signed_product(function: Callable[..., Expression], a: Float, b: Float) -> 
 
 
 def _select(condition: Expression, a: Any, b: Any) -> Any:
+    if z3.is_true(condition) or z3.is_false(condition):
+        return a if z3.is_true(condition) else b
     if isinstance(a, Float):
         return Float(*[z3.If(condition, x, y) for x, y in zip(a, b, strict=True)])
     return z3.If(condition, a, b)
@@ -222,7 +226,9 @@ class Formulas:
     """Gives an op the meaning of a formula for z3."""
 
     def of_bits(self, bits: Expression, kind: Kind) -> Any:
-        return _from_bits(bits) if kind.is_float else bits != 0 if kind is BOOL else bits
+        return (
+            _from_bits(bits) if kind.is_float else z3.simplify(bits != 0) if kind is BOOL else bits
+        )
 
     def constant(self, bits: int, kind: Kind) -> Any:
         return self.of_bits(z3.BitVecVal(bits, kind.width), kind)
@@ -232,9 +238,21 @@ class Formulas:
 
 
 def suspects(case: TypedRule, effort: float) -> Lanes | None:
-    """A row of bits for the names on which the two sides differ, or None if they never do."""
-    formulas = Formulas()
+    """A row of bits for the names on which the two sides differ, or None if they never do.
+
+    Booleans are tried both ways. A select then vanishes, and often leaves two equal formulas.
+    """
+    flags = [name for name, kind in case.names.items() if kind is BOOL][:MOST_FLAGS]
     unknowns = {name: z3.BitVec(name, kind.width) for name, kind in case.names.items()}
+    for choice in product([z3.BitVecVal(bit, BOOL.width) for bit in (0, 1)], repeat=len(flags)):
+        found = _solve(case, unknowns | dict(zip(flags, choice, strict=True)), effort)
+        if found is not None:
+            return found
+    return None
+
+
+def _solve(case: TypedRule, unknowns: dict[str, Expression], effort: float) -> Lanes | None:
+    formulas = Formulas()
     names = {name: formulas.of_bits(unknowns[name], kind) for name, kind in case.names.items()}
     old, new, applies = sides(case, names, LIBRARY, formulas)
     # Unlike `feq`, this equality tells 0.0 from -0.0, and holds between NaNs.
