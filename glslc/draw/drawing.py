@@ -63,7 +63,7 @@ class Drawable:
         vertices, launcher = vertex.fetch(mesh, self.stages[0]), Launcher(settings)
         primitives = assemble(state.mode, vertices.order, vertices.restarts, state.vulkan)
         shading = Shading(fragment, state, target, bound, launcher)
-        rasteriser = Rasteriser(state, target, shading.tests_early, launcher)
+        rasteriser = Rasteriser(state, target, launcher, shading.tests_early, shading.is_opaque)
         try:
             for geometry in vertex.shade(vertices, primitives, mesh, bound, launcher):
                 shading.shade(geometry, rasteriser.rounds(geometry))

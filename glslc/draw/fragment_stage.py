@@ -60,7 +60,8 @@ class FragmentStage:
         code = shader.compilation.code
         self.has_subgroups = uses_subgroups(code)
         self.lanes = shader.compilation.options.subgroup_size if self.has_subgroups else LANES
-        self.writes_memory = writes_memory(code)
+        # Whether nothing can tell that an invocation did not run, if its outputs are not needed.
+        self.is_unobserved = not (is_watched or self.has_subgroups or writes_memory(code))
         self.may_drop_samples = shader.executable.discards or "gl_SampleMask" in writes
         self._kernels: dict[str, Executable] = {}  # By the source of `shade.glsl`.
 
@@ -68,8 +69,8 @@ class FragmentStage:
         """Whether the tests come before the shader: if it asks for that, or could not tell."""
         if "early_fragment_tests" in self.shader.module.layout:
             return True
-        sees_tests = self.is_watched or self.has_subgroups or (samples > 1 and self.sees_coverage)
-        if sees_tests or "gl_FragDepth" in self.ports.outputs or self.writes_memory:
+        sees_tests = not self.is_unobserved or (samples > 1 and self.sees_coverage)
+        if sees_tests or "gl_FragDepth" in self.ports.outputs:
             return False
         return not (self.may_drop_samples and state.writes_depth_or_stencil)
 

@@ -55,11 +55,18 @@ class Round(NamedTuple):
 
 
 class Rasteriser:
-    """Rasterises into one framebuffer under one state, and may apply the tests as it does."""
+    """Rasterises into one framebuffer under one state.
 
-    def __init__(self, state: State, target: Framebuffer, tests: bool, launcher: Launcher) -> None:
+    With `tests`, it applies the depth and stencil tests. If fragments are `opaque`, it leaves out
+    those that a later one of the same round hides.
+    """
+
+    def __init__(
+        self, state: State, target: Framebuffer, launcher: Launcher, tests: bool, opaque: bool
+    ) -> None:
         self.state, self.launcher, self.samples = state, launcher, target.samples
-        self.cover = launcher.kernel("cover.glsl", macros_of_tests(state, self.samples, tests))
+        macros = {**macros_of_tests(state, self.samples, tests), "OPAQUE": opaque}
+        self.cover = launcher.kernel("cover.glsl", macros)
         self.arrays = {**arrays_of_tests(state, target), **_settings(state, target.size)}
         self.columns, self.rows = (
             -(-target.size[0] // TILE_WIDTH),
@@ -131,7 +138,7 @@ class Rasteriser:
         """The tiles that are not finished share the queues, so the busiest get more each round."""
         while len(waiting):
             jobs, waiting = np.split(waiting, [max(QUEUED_QUADS // (4 * TILE_QUADS), 1)])
-            capacity = min(QUEUED_QUADS // len(jobs), LONGEST_QUEUE, pieces * TILE_QUADS + 1)
+            capacity = min(QUEUED_QUADS // len(jobs), LONGEST_QUEUE, (pieces + 1) * TILE_QUADS)
             queues = self._room("Queues", 2 * capacity * len(jobs))
             arrays = {**arrays, "Jobs": jobs, "Queues": queues, "capacity": integers(capacity)}
             self.launcher.run(self.cover, len(jobs), arrays)

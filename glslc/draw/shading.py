@@ -34,6 +34,9 @@ class Shading:
         self.stage, self.state, self.bound, self.launcher = stage, state, bound, launcher
         self.attachments = stage.colors.attach(target)
         self.tests_early = stage.tests_early(state, target.samples)
+        # Whether a fragment that passes the tests leaves no trace of those before it.
+        self.is_opaque = self.tests_early and target.samples == 1 and state.blend is None
+        self.is_opaque &= stage.is_unobserved and not stage.may_drop_samples
         self.invocations = target.samples if stage.per_sample else 1
         self.arrays = {f"Attachment{n}": each.samples for n, each in enumerate(self.attachments)}
         outputs = stage.ports.outputs

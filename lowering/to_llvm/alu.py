@@ -28,6 +28,7 @@ def operate(out: Emitter, name: str, *operands: Reg, to: Kind | None = None) -> 
     result = _CONVERSIONS[name](out, *operands, to) if to else LOWERINGS[name](out, *operands)
     if result.element == "i32":
         patterns.follow(out, name, operands, result)
+        result.quadwise = all(reg.is_same_in_quads for reg in operands)
     return result
 
 

@@ -42,6 +42,7 @@ class Reg:
 
     __slots__ = (
         "bits", "element", "factor", "line", "most", "name", "pattern", "segment", "type", "width",
+        "quadwise",
     )  # fmt: skip
 
     def __init__(self, element: str, width: int, name: str, segment: int = EVERYWHERE) -> None:
@@ -56,6 +57,13 @@ class Reg:
         self.most = ops.ALL_BITS
         self.factor = 1  # A power of two that divides it.
         self.pattern: Pattern | None = None
+        self.quadwise = False  # Whether it is known to be the same in each four adjacent lanes.
+
+    @property
+    def is_same_in_quads(self) -> bool:
+        if self.pattern and self.pattern.base and not self.quadwise:
+            return all(self.pattern.offsets[n::4] == self.pattern.offsets[::4] for n in (1, 2, 3))
+        return self.quadwise or not self.width
 
     def as_pattern(self, width: int) -> Pattern | None:
         """Its pattern, or for a scalar the one that it has when it is in every lane."""

@@ -2,7 +2,8 @@
 
 A gather costs the same for each word, and about as much as loading four adjacent words in every
 lane. So a *run* of accesses to adjacent words becomes one access for each lane and a transposition.
-Where the addresses have a pattern, `windows.py` does better still.
+Where the addresses have a pattern, `windows.py` does better still. Where the four lanes of a quad
+share an address, as the fragments of one triangle do, one load serves them all.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -75,19 +76,23 @@ def load(memories: Memories, run: list[Value], operands: Operands) -> list[Reg]:
     out, sites = memories.out, _sites(run, operands)
     size = run[0].access.size
     kind, is_short = Kind(f"i{8 * size}"), len(run) * size in GATHERED_BYTES
+    in_quads = size == WORD and all(index.is_same_in_quads for index in sites[0].indices)
 
     def together(address: Address, valid: Reg) -> list[Reg]:
-        return (_load_whole if is_short else _load_rows)(memories, address, valid, len(run))
+        way = _load_quads if in_quads else _load_whole if is_short else _load_rows
+        return way(memories, address, valid, len(run))
 
     def apart() -> list[Reg]:
         return [memories.load(kind, *site) for site in sites]
 
     if covered := windows.cover(sites, out.lanes, stores=False):
         columns = windows.load(memories, covered, apart)
-    elif len(run) > 1 and (size == WORD or is_short):
+    elif in_quads or (len(run) > 1 and (size == WORD or is_short)):
         columns = _either(memories, sites, together, apart)
     else:
         columns = apart()
+    for column in columns:
+        column.quadwise = in_quads
     return [from_words(out, column, v.type) for v, column in zip(run, columns, strict=True)]
 
 
@@ -106,15 +111,28 @@ def _load_whole(memories: Memories, address: Address, valid: Reg, count: int) ->
 
 
 def _load_rows(memories: Memories, address: Address, valid: Reg, words: int) -> list[Reg]:
+    out = memories.out
+    rows = _rows(memories, address, valid, words, range(out.lanes))
+    columns = _transpose(out, [out.join(rows[i::LONGEST]) for i in range(LONGEST)])
+    return [out.select(valid, column, integer(0)) for column in columns[:words]]
+
+
+def _load_quads(memories: Memories, address: Address, valid: Reg, words: int) -> list[Reg]:
+    """Each quad gets its run, a word to a lane, and then each word is spread over the quad."""
+    out = memories.out
+    rows = _rows(memories, address, valid, words, range(0, out.lanes, 4))
+    joined = out.select(valid, out.join(rows), integer(0))
+    return [out.shuffle(joined, [i & ~3 | word for i in range(out.lanes)]) for word in range(words)]
+
+
+def _rows(memories: Memories, address: Address, valid: Reg, words: int, lanes: range) -> list[Reg]:
     """Lanes that are out of range read at offset 0, which exists if any lane is in range."""
     out = memories.out
     base = out.select(out.any(valid), address.base, memories.zeros)
     offsets = out.select(valid, address.offset, integer(0))
-    lanes = [out.cast("zext", out.extract(offsets, integer(i)), "i64") for i in range(out.lanes)]
-    rows = [out.load("i32", words, out.offset(base, lane)) for lane in lanes]
-    rows = [out.shuffle(row, [word % words for word in range(LONGEST)]) for row in rows]
-    columns = _transpose(out, [out.join(rows[i::LONGEST]) for i in range(LONGEST)])
-    return [out.select(valid, column, integer(0)) for column in columns[:words]]
+    starts = [out.cast("zext", out.extract(offsets, integer(i)), "i64") for i in lanes]
+    rows = [out.load("i32", words, out.offset(base, start)) for start in starts]
+    return [out.shuffle(row, [word % words for word in range(LONGEST)]) for row in rows]
 
 
 def store(memories: Memories, run: list[Value], operands: Operands, mask: Reg | None) -> None:

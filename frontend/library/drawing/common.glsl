@@ -45,7 +45,8 @@ struct Job {
 
 // A quad in a queue is two words. The first has its piece and its place in the tile. The second
 // has four bits for each sample, one for each pixel at which that sample is covered.
-const int PIECE_BITS = 23, QUADS_ACROSS = TILE_WIDTH / 2;
+// Places count through the four quads of each block of 4 × 4 pixels, and the blocks row by row.
+const int PIECE_BITS = 23;
 
 // Two numbers below 2¹⁵ in one word. As a range, a pair has its start and the first number past it.
 int pair(int low, int high) { return low | high << 16; }

@@ -15,22 +15,29 @@ uniform int capacity;  // Of each queue.
 readonly buffer Pieces { Piece pieces[]; };
 readonly buffer Lists { ivec2 lists[]; };
 buffer Jobs { Job jobs[]; };
-buffer Queues { ivec2 queues[]; };
+buffer Queues { int queues[]; };
 
 ivec2 tile_corner;
 int queued = 0;
 
-// The tile's depths and stencil values are copied here. The rows have a constant length, so a block
-// is a few vector loads. A block may hang over the edge of the tile by two pixels.
-const int STRIDE = TILE_WIDTH + 2, CELLS = STRIDE * (TILE_HEIGHT + 2);
+// The tile's depths and stencil values are copied here, so that a block is one vector. Within a
+// block, the lanes run through one quad after another.
+const int CELLS = TILE_WIDTH * TILE_HEIGHT;
 shared float tile_depths[SAMPLES * CELLS];
 shared int tile_stencils[SAMPLES * CELLS];
+shared int owners[CELLS];  // The last piece to pass the tests at each pixel, if pieces are OPAQUE.
+
+int cell_of(ivec2 in_tile) {
+    int across = (in_tile.x >> 2) * 16 + (in_tile.x & 2) * 2 + (in_tile.x & 1);
+    return (in_tile.y >> 2) * (4 * TILE_WIDTH) + (in_tile.y & 2) * 4 + (in_tile.y & 1) * 2 + across;
+}
 
 void copy_tile(bool inwards) {
     ivec2 extent = min(TILE, size - tile_corner);
     for (int y = 0; y < extent.y; y++) {
         for (int x = 0; x < extent.x; x += LANES) {
-            int cell = y * STRIDE + x + LANE, pixel = (tile_corner.y + y) * size.x + tile_corner.x + x + LANE;
+            int cell = cell_of(ivec2(x, y)) + cell_of(ivec2(LANE, 0));
+            int pixel = (tile_corner.y + y) * size.x + tile_corner.x + x + LANE;
             if (x + LANE >= extent.x) continue;
             EACH(s, SAMPLES) {
                 int here = s * CELLS + cell, there = pixel * SAMPLES + s;
@@ -43,14 +50,48 @@ void copy_tile(bool inwards) {
     }
 }
 
-bool passes_early(int piece, dvec2 at, int cell) {
+// Every lane stores, covered or not, since a load that follows a masked store has to wait for it.
+bool passes_early(int piece, dvec2 at, int cell, bool covered) {
     float depth = float(evaluate(pieces[piece].slopes[DEPTH], pieces[piece].origins[0].xy, at));
-    float stored_depth = READS_DEPTH == 1 ? tile_depths[cell] : 0.0;
-    int stored_stencil = STENCIL_TEST == 1 ? tile_stencils[cell] : 0;
-    bool passed = passes(depth, (pieces[piece].vertices.w & 1) != 0, stored_depth, stored_stencil);
-    if (WRITES_DEPTH == 1) tile_depths[cell] = stored_depth;
-    if (STENCIL_TEST == 1) tile_stencils[cell] = stored_stencil;
-    return passed;
+    float old_depth = READS_DEPTH == 1 ? tile_depths[cell] : 0.0, new_depth = old_depth;
+    int old_stencil = STENCIL_TEST == 1 ? tile_stencils[cell] : 0, new_stencil = old_stencil;
+    bool passed = passes(depth, (pieces[piece].vertices.w & 1) != 0, new_depth, new_stencil);
+    if (WRITES_DEPTH == 1) tile_depths[cell] = covered ? new_depth : old_depth;
+    if (STENCIL_TEST == 1) tile_stencils[cell] = covered ? new_stencil : old_stencil;
+    return covered && passed;
+}
+
+// Queues the quads of a block that have a sample, given a ballot of the lanes for each sample.
+// Two lanes write each entry. Those past the last write too, and the next block overwrites that.
+void enqueue(int piece, ivec2 block, int ballots[SAMPLES]) {
+    int lanes = 0, order = 0, count = 0, mask = 0;
+    EACH(s, SAMPLES) lanes |= ballots[s];
+    if (lanes == 0) return;
+    EACH(q, 4) {
+        order |= (lanes >> 4 * q & 15) != 0 ? q << 2 * count : 0;
+        count += int((lanes >> 4 * q & 15) != 0);
+    }
+    int quad = order >> (LANE & 6) & 3;
+    EACH(s, SAMPLES) mask |= (ballots[s] >> 4 * quad & 15) << 4 * s;
+    int place = cell_of(block) / 4 + quad;
+    queues[2 * (GROUP * capacity + queued) + LANE] = (LANE & 1) == 0 ? piece | place << PIECE_BITS : mask;
+    queued += count;
+}
+
+// Takes out of the queue the quads that later pieces have hidden, so that they are never shaded.
+void drop_hidden() {
+    int kept = 0;
+    for (int first = 0; first < queued; first += LANES) {
+        int at = 2 * (GROUP * capacity + first + LANE), entry = queues[at], mask = 0;
+        int piece = entry & (1 << PIECE_BITS) - 1, cell = 4 * int(uint(entry) >> PIECE_BITS);
+        ivec4 found = ivec4(owners[cell], owners[cell + 1], owners[cell + 2], owners[cell + 3]);
+        EACH(i, 4) mask |= int(found[i] == piece) << i;
+        mask &= first + LANE < queued ? queues[at + 1] : 0;
+        int to = 2 * (GROUP * capacity + kept + subgroupExclusiveAdd(int(mask != 0)));
+        if (mask != 0) queues[to] = entry, queues[to + 1] = mask;
+        kept += bitCount(subgroupBallot(mask != 0).x);
+    }
+    queued = kept;
 }
 
 // The three edge functions of a piece. None is negative at a sample that it covers.
@@ -79,29 +120,23 @@ void cover(int piece, ivec2 low, ivec2 high) {
     Edges edges = edges_of(piece);
     ivec2 in_block = ivec2(LANE & 1 | LANE >> 1 & 2, LANE >> 1 & 1 | LANE >> 2 & 2);
     dvec3 in_lane = change(edges, in_block);
-    for (int y = low.y & ~1; y < high.y; y += 4) {
-        ivec2 columns = ivec2(low.x & ~1, high.x);
-        if (columns.y - columns.x > 8) columns = narrow(edges, columns, y);
+    for (int y = low.y & ~3; y < high.y; y += 4) {
+        ivec2 columns = ivec2(low.x & ~3, high.x);
+        if (columns.y - columns.x > 12) columns = narrow(edges, columns, y);
         for (int x = columns.x; x < columns.y; x += 4) {
-            ivec2 pixel = ivec2(x, y) + in_block, block = ivec2(x, y) - tile_corner;
+            ivec2 pixel = ivec2(x, y) + in_block, block = ivec2(x, y) - tile_corner & ~3;
             bool in_box = all(lessThan(uvec2(pixel - low), uvec2(high - low)));
-            int cell = block.y * STRIDE + block.x + (in_block.y * STRIDE + in_block.x);
-            ivec4 masks = ivec4(0);
+            int cell = (cell_of(block) & CELLS - LANES) + LANE, ballots[SAMPLES];
             EACH(s, SAMPLES) {
                 dvec3 needed = -edges.origin - change(edges, dvec2(x, y) + sample_offset(s));
                 bool covered = all(bvec4(greaterThanEqual(in_lane, needed), in_box));
 #if READS_DEPTH || STENCIL_TEST
-                if (covered) covered = passes_early(piece, pixel + sample_offset(s), s * CELLS + cell);
+                covered = passes_early(piece, pixel + sample_offset(s), s * CELLS + cell, covered);
 #endif
-                masks |= (ivec4(subgroupBallot(covered).x) >> ivec4(0, 4, 8, 12) & 15) << 4 * s;
+                if (OPAQUE == 1) owners[cell] = mix(owners[cell], piece, covered);
+                ballots[s] = int(subgroupBallot(covered).x);
             }
-            if ((masks.x | masks.y | masks.z | masks.w) == 0) continue;
-            int first = (block.y >> 1) * QUADS_ACROSS + (block.x >> 1);
-            EACH(q, 4) {  // An empty quad is written too, and the next takes its place.
-                int place = first + (q >> 1) * QUADS_ACROSS + (q & 1);
-                queues[GROUP * capacity + queued] = ivec2(piece | place << PIECE_BITS, masks[q]);
-                queued += int(masks[q] != 0);
-            }
+            enqueue(piece, block, ballots);
         }
     }
 }
@@ -119,7 +154,7 @@ void main() {
             continue;
         }
         int entry = job.cursor - LANES + findLSB(waiting), piece = lists[entry].x;
-        if (queued + TILE.x * TILE.y / 4 >= capacity) {
+        if (queued + CELLS / 4 + LANES > capacity) {
             job.cursor = entry;
             break;
         }
@@ -130,6 +165,7 @@ void main() {
         waiting &= waiting - 1u;
     }
     if (started) copy_tile(false);
+    if (OPAQUE == 1) drop_hidden();
     jobs[GROUP].cursor = job.cursor;
     jobs[GROUP].quads = queued;
 }

@@ -87,7 +87,8 @@ void main() {
         ivec2 entry = queues[GROUP * capacity + quad];
         int piece = entry.x & (1 << PIECE_BITS) - 1;
         uint place = uint(entry.x) >> PIECE_BITS;
-        ivec2 pixel = 2 * ivec2(place % QUADS_ACROSS, place / QUADS_ACROSS) + (ivec2(LANE, LANE >> 1) & 1);
+        ivec2 pixel = ivec2(place % TILE_WIDTH & ~3, place / TILE_WIDTH * 4);
+        pixel += 2 * (ivec2(place, place >> 1) & 1) + (ivec2(LANE, LANE >> 1) & 1);
         int covered = quad < job.quads ? entry.y >> (LANE & 3) & 0x11111111 : 0;
         Fragment fragment = Fragment(piece, unpair(job.tile) * TILE + pixel, covered, 0, pieces[piece].vertices);
         [[dont_unroll]] do {
