@@ -5,7 +5,9 @@ are. Primitives are set up a chunk at a time, and a tile's quads are queued a ro
 Neither cut depends on the number of threads, and each tile sees its primitives in order.
 """
 
+from collections import deque
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from math import ceil, floor, log2
 from typing import Any, NamedTuple
 
@@ -28,12 +30,17 @@ from glslc.ir.ssa.launch import Words
 SPAN = 512  # The primitives that one workgroup sets up.
 CHUNK = 256 * SPAN
 PIECE_WORDS = 36
-SHORT_LISTS = 1 << 18  # Up to this many entries, room for the worst case is cheaper than counting.
+LISTED_PIECES = 1 << 20  # The lists of all rows share this much room, unless they prove longer.
 TILE_QUADS = TILE_WIDTH * TILE_HEIGHT // 4
 QUEUED_QUADS = 1 << 21  # In all the queues of a round,
 LONGEST_QUEUE = 1 << 15  # and in any one.
 DEPTH_UNIT = 2.0**-24  # The smallest step that a float resolves at every depth from 0 to 1.
 JOB = np.dtype([(name, np.int32) for name in ("tile", "cursor", "end", "quads", "first_row")])
+MOST_SPARE_BYTES = 32 << 20  # A larger scratch array is not kept after its draw.
+
+Scratch = dict[str, NDArray[np.int32]]
+# Fresh pages take longer to map than to fill, so each draw leaves its scratch memory for the next.
+_SPARE: deque[Scratch] = deque(maxlen=1)
 
 
 class Geometry(NamedTuple):
@@ -72,15 +79,21 @@ class Rasteriser:
             -(-target.size[0] // TILE_WIDTH),
             -(-target.size[1] // TILE_HEIGHT),
         )
-        self._scratch: dict[str, NDArray[np.int32]] = {}
+        self._scratch: Scratch = {}
 
     def rounds(self, geometry: Geometry) -> Iterator[Round]:
         """Each round must be shaded before the next is asked for, which overwrites it."""
         total = len(geometry.primitives) * geometry.instances
+        with suppress(IndexError):
+            self._scratch = _SPARE.pop()
         for start in range(0, total, CHUNK):
             arrays = self._set_up(geometry, start, min(start + CHUNK, total))
             if pieces := int(arrays["Counts"].sum()):
                 yield from self._cover(self._bin(arrays, pieces), arrays, pieces)
+        _SPARE.append(
+            {name: a for name, a in self._scratch.items() if a.nbytes <= MOST_SPARE_BYTES}
+        )
+        self._scratch = {}
 
     def _set_up(self, geometry: Geometry, start: int, end: int) -> dict[str, NDArray[Any]]:
         count, corners = geometry.primitives.shape
@@ -120,7 +133,7 @@ class Rasteriser:
         """Add the lists to `arrays`, and give a job for each tile of each row that has pieces."""
         kernel = self.launcher.kernel("bin.glsl", {})
         arrays["Lengths"] = lengths = np.empty(self.rows, np.int32)
-        room = np.full(self.rows, pieces if self.rows * pieces <= SHORT_LISTS else 0)
+        room = np.full(self.rows, min(pieces, LISTED_PIECES // self.rows))
         while True:
             arrays["Starts"] = starts = np.concatenate([[0], room]).cumsum().astype(np.int32)
             arrays["Lists"] = self._room("Lists", 2 * int(starts[-1]))
@@ -147,7 +160,7 @@ class Rasteriser:
             waiting = np.concatenate([jobs[jobs["cursor"] < jobs["end"]], waiting])
 
     def _room(self, name: str, words: int) -> NDArray[np.int32]:
-        """Memory that is used again for each chunk or round, since fresh pages are slow."""
+        """Scratch memory, which may hold anything."""
         if name not in self._scratch or len(self._scratch[name]) < words:
             self._scratch[name] = np.empty(words, np.int32)
         return self._scratch[name][:words]

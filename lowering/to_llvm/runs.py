@@ -170,6 +170,8 @@ def _either(
 ) -> list[Reg]:
     """Go word by word only if an array begins or ends in the middle of some lane's run."""
     out = memories.out
+    if len(sites) > 2 and all(site.indices == sites[0].indices for site in sites):
+        sites = [sites[0], sites[-1]]  # No offset wraps, so what lies between is as they are.
     first, *rest = [memories.address(*site) for site in sites]
     whole = out.mask(first.valid)
     others = [out.mask(each.valid) for each in rest if each.valid is not first.valid]

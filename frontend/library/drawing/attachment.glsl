@@ -3,12 +3,11 @@
 // NUMBERED makes a name its own. STORED is the type of a channel, and COLOR that of the output.
 // LARGEST is what stands for 1.0 in a normalised format, and is 0 in any other.
 
-buffer NUMBERED(Attachment) { STORED NUMBERED(channels)[]; };
+buffer NUMBERED(Attachment) { STORED NUMBERED(channels)[][CHANNELS]; };
 
 #if BLENDED
 vec4 NUMBERED(read)(int index) {
-    STORED stored[CHANNELS];
-    EACH(i, CHANNELS) stored[i] = NUMBERED(channels)[index * CHANNELS + i];
+    STORED stored[CHANNELS] = NUMBERED(channels)[index];
     vec4 color = vec4(0.0, 0.0, 0.0, 1.0);
     EACH(i, CHANNELS) color[i] = float(stored[i]) / max(LARGEST, 1.0);
 #if SRGB
@@ -34,7 +33,7 @@ void NUMBERED(write)(int index, COLOR color, vec4 second_source) {
 #endif
     STORED stored[CHANNELS];
     EACH(i, CHANNELS) stored[i] = STORED(color[i]);
-    EACH(i, CHANNELS) if ((COLOR_MASK >> i & 1) != 0) NUMBERED(channels)[index * CHANNELS + i] = stored[i];
+    EACH(i, CHANNELS) if ((COLOR_MASK >> i & 1) != 0) NUMBERED(channels)[index][i] = stored[i];
 }
 
 #undef NUMBERED

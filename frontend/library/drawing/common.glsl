@@ -58,8 +58,8 @@ vec4 saturate(vec4 x) { return min(max(vec4(0.0), x), 1.0); }
 
 // The value of a linear quantity, at a point that is measured from the centre of pixel (0, 0).
 double evaluate(uvec4 slopes, uvec2 origin, dvec2 at) {
-    double along_row = packDouble2x32(slopes.xy) * at.x;
-    return along_row + (packDouble2x32(slopes.zw) * at.y + packDouble2x32(origin));
+    double in_column_0 = fma(packDouble2x32(slopes.zw), at.y, packDouble2x32(origin));
+    return fma(packDouble2x32(slopes.xy), at.x, in_column_0);
 }
 
 #ifdef SAMPLES

@@ -42,7 +42,7 @@ dvec2 noperspective_weights(Fragment fragment, dvec2 at) {
 }
 
 double mixed(dvec3 values, dvec2 weights) {
-    return (values.y - values.x) * weights.x + (values.z - values.x) * weights.y + values.x;
+    return fma(values.y - values.x, weights.x, fma(values.z - values.x, weights.y, values.x));
 }
 
 // A value that all three vertices have keeps its bits. The linker relies on that when it replaces

@@ -15,7 +15,7 @@ uniform ivec4 region;      // The pixels that may be drawn: the lowest, and one 
 uniform dvec2 depth_bias;
 uniform float breadth;     // The width of lines, or the size of points that have none of their own.
 
-readonly buffer Indices { int indices[]; };
+readonly buffer Indices { int indices[][CORNERS]; };
 readonly buffer Positions { vec4 positions[]; };
 readonly buffer PointSizes { float point_sizes[]; };
 writeonly buffer Pieces { Piece pieces[]; };
@@ -168,7 +168,8 @@ void main() {
             number -= copy * instance.x;
         }
         Primitive primitive;
-        EACH(i, 3) primitive.vertices[i] = indices[number * CORNERS + min(i, CORNERS - 1)];
+        int given[CORNERS] = indices[number];
+        EACH(i, 3) primitive.vertices[i] = given[min(i, CORNERS - 1)];
         primitive.vertices += copy * instance.y;
         EACH(i, 3) primitive.positions[i] = positions[primitive.vertices[i]];
 
