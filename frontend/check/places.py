@@ -89,9 +89,11 @@ def check_readable(cx: Analysis, value: Expression, location: Location) -> None:
         check_whole(cx, value, location)
     variable = root(value)
     if variable and variable.storage is Storage.BUFFER and "writeonly" in memory_qualifiers(value):
-        # shaderc accepts this, and kernels that people ship rely on it.
+        # shaderc accepts this, and kernels that people ship rely on it. Their builds fail on
+        # any message, so there is none on the way to SPIR-V.
         report = cx.error if cx.strictly_opengl else cx.diagnostics.warning
-        report(location, f"cannot read {describe(value)}, which is writeonly")
+        if not cx.language.spirv:
+            report(location, f"cannot read {describe(value)}, which is writeonly")
 
 
 def check_writable(cx: Analysis, place: Expression, written: syntax.Expression) -> None:

@@ -3,6 +3,8 @@
 Each test writes GLSL at the defaults, and then runs that text with other values, as a host would.
 """
 
+import re
+
 import numpy as np
 import pytest
 
@@ -79,6 +81,17 @@ def test_a_constant_whose_value_is_needed_is_fixed_everywhere():
     output = written("void main() { int t[max(N, 2)]; r[0] = t.length() + N; }")
     assert "// Folded in: layout(constant_id = 0) const int N = 1;" in output
     assert "r[0] = 3;" in output
+
+
+def test_spirv_declares_open_constants_and_computes_lengths_from_them():
+    text = "layout(local_size_x_id = 5) in; shared int s[N * 2]; void main() { s[3] = r[0]; }"
+    assembly = glslc.compile(HEAD + text, "comp").emit("spirv-asm")
+    assert set(re.findall(r"SpecId (\d+)", assembly)) == {"0", "5"}
+    (length,) = re.findall(r"(%\w+) = OpSpecConstantOp %\w+ IMul", assembly)
+    assert re.search(rf"OpTypeArray %\w+ {length}\n", assembly)
+    assert "SpecId" not in glslc.compile(HEAD + text, "comp", constants={0: 2, 5: 8}).emit(
+        "spirv-asm"
+    )
 
 
 def test_writing_leaves_the_shader_able_to_run():

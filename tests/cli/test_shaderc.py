@@ -186,6 +186,13 @@ def test_a_fixed_constant_is_reported_but_an_open_length_is_not(shaderc):
     assert shaderc("c.comp --constant 3=8").err == ""
 
 
+def test_reading_a_writeonly_buffer_passes_in_silence(shaderc):
+    Path("w.comp").write_text(
+        "#version 450\nlayout(binding = 0) writeonly buffer B { int b; }; void main() { b *= 2; }"
+    )
+    assert shaderc("w.comp").err == ""
+
+
 def test_rules_name_the_includes_and_keep_the_target_as_given(shaderc):
     Path("i.frag").write_text('#version 450\n#include "i.glsl"\n')
     Path("i.glsl").write_text("void main() {}")
