@@ -14,6 +14,7 @@ class Builtin(NamedTuple):
     default: tuple[float | int | bool, ...] = ()  # An input's value if the host gives none.
     uniform: bool = False  # Every invocation of a subgroup reads the same value.
     describes_launch: bool = False  # It says where the invocation runs. The launch computes it.
+    within_workgroup: bool = False  # It is zero on each axis along which a workgroup has size 1.
     describes_subgroup: bool = False  # Its value depends on the size of a subgroup.
     mask: str | None = None  # It has a bit for each lane that compares so with the invocation's.
     numbers_vertices: bool = False  # It counts the rows of a launch, unless the host gives it.
@@ -64,7 +65,7 @@ BUILTINS = {
     # Workgroups and subgroups.
     "gl_NumWorkGroups": _LAUNCH._replace(uniform=True),
     "gl_WorkGroupID": _LAUNCH._replace(uniform=True),
-    "gl_LocalInvocationID": _LAUNCH,
+    "gl_LocalInvocationID": _LAUNCH._replace(within_workgroup=True),
     "gl_LocalInvocationIndex": _LAUNCH,
     "gl_GlobalInvocationID": _LAUNCH,
     "gl_NumSubgroups": _SUBGROUP._replace(uniform=True),

@@ -123,3 +123,14 @@ def test_a_small_call_finishes_however_long_its_loop_is(trips):
         "uint f(int n) { uint s = 0u; for (int i = 0; i < n; i++) s += i; return s; }"
     )
     assert shader.call("f", [trips]).tolist() == [trips * (trips - 1) // 2 % 2**32]
+
+
+def test_an_axis_along_which_a_workgroup_is_flat_is_uniform():
+    def remarks(axis):
+        source = f"""#version 450
+        layout(local_size_x = 8) in; buffer B {{ uint r; }};
+        void main() {{ if (gl_LocalInvocationID.{axis} == 0u) atomicAdd(r, 1u); }}"""
+        return " ".join(map(str, glslc.compile(source, "comp").remarks))
+
+    assert "branch is divergent" in remarks("x")
+    assert "branch is uniform" in remarks("y")

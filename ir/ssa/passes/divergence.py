@@ -38,13 +38,13 @@ from glslc.ir.types import path_name
 
 def analyse_divergence(code: Code, context: Context) -> bool:
     """Set `divergent` on values, loops and private arrays. The code itself does not change."""
-    _Analysis(code).run()
+    _Analysis(code, context).run()
     return False
 
 
 def remark_on_branches(code: Code, context: Context) -> None:
     """Say of each branch whether it is divergent, and which input makes it so."""
-    analysis = _Analysis(code)
+    analysis = _Analysis(code, context)
     analysis.run()
     for node in walk(code.body):
         if isinstance(node, If) and (source := analysis.causes.get(node.condition)):
@@ -67,10 +67,12 @@ def _describe(source: Value) -> str:
     return f"`{called[0] if called else source.op.name}`"
 
 
-def _is_source(value: Value) -> bool:
+def _is_source(value: Value, local_size: tuple[int, ...] | None) -> bool:
     if value.op is LOAD:
-        memory = value.access.memory
-        return memory.storage is Storage.INPUT and not builtin(memory.name).uniform
+        access, traits = value.access, builtin(value.access.memory.name)
+        if local_size and traits.within_workgroup and not access.subscripts:
+            return local_size[access.word] > 1
+        return access.memory.storage is Storage.INPUT and not traits.uniform
     if value.op is CALL:  # Image atomics, and subgroup functions not yet expanded.
         callee = value.callee
         writes = callee.effect and Trait.LOADS_IMAGE not in callee.function.traits
@@ -79,8 +81,10 @@ def _is_source(value: Value) -> bool:
 
 
 class _Analysis:
-    def __init__(self, code: Code) -> None:
+    def __init__(self, code: Code, context: Context) -> None:
         self.code = code
+        # In code for a GPU, the size of a workgroup may be specialised later.
+        self.local_size = None if context.can_write else code.local_size
         self.work: list[Value] = []
         self.causes: dict[Value, Value] = {}  # The nearest source of each divergent value.
         self.cause: Value | None = None  # The source of the divergence that is being spread now.
@@ -96,7 +100,7 @@ class _Analysis:
             if type(node) is Loop:
                 node.divergent = False
             elif type(node) is Value and not node.op.meaning:
-                sources += [node] if _is_source(node) else []
+                sources += [node] if _is_source(node, self.local_size) else []
                 if memory := _private(node):
                     memory.divergent = False
                     self.private_loads.setdefault(memory, []).append(node)

@@ -23,7 +23,9 @@ from glslc.ir.ssa.ranges.integers import Integers, between
 __all__ = ["Floats", "Integers"]
 
 Range: TypeAlias = Integers | Floats
-DEPTH = 5  # How many instructions back to look.
+DEPTH = 4  # How many instructions back to look.
+# One unknown operand makes these unknown. Most ops are these, so stopping there saves much time.
+_NEEDS_BOUNDS = {OPS[name] for name in ("fadd", "fsub", "fmul")}
 FALSE, TRUE = between(BOOL, 0, 0), between(BOOL, 1, 1)
 
 
@@ -33,7 +35,11 @@ def range_of(value: Value, depth: int = DEPTH) -> Range:
         return constant_range(value.type, value.constant_bits)
     if depth == 0 or value.op not in _TRANSFERS:
         return unknown(value.type)
-    operands = [range_of(operand, depth - 1) for operand in value.operands]
+    operands = []
+    for operand in value.operands:
+        operands.append(range_of(operand, depth - 1))
+        if value.op in _NEEDS_BOUNDS and operands[-1] == unknown(value.type):
+            return operands[-1]
     return result_range(value.op, value.type, *operands)
 
 

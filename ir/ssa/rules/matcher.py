@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from glslc.ir.ops import CALL, CONST, Kind, Op, bits_float
 from glslc.ir.ssa.nodes import Callee, Value
-from glslc.ir.ssa.rules.conditions import is_certain
+from glslc.ir.ssa.ranges import Range
+from glslc.ir.ssa.rules.conditions import Condition
 from glslc.ir.ssa.rules.language import BUILTINS, Apply, Hole, Number, Rule, Term, number_bits
 
 
@@ -79,18 +80,22 @@ class _Candidate:
 
     def __init__(self, rule: Rule, pattern: Apply) -> None:
         self.rule, self.pattern = rule, pattern
-        self._typed: dict[tuple[Kind, ...], tuple[Term, Term | None] | None] = {}
+        self._typed: dict[tuple[Kind, ...], tuple[Term | None, Condition | None]] = {}
 
-    def complete(self, type: Kind, names: dict[str, Value]) -> Match | None:
+    def complete(
+        self, type: Kind, names: dict[str, Value], ranges: dict[Value, Range]
+    ) -> Match | None:
         """The match, if the types fit and the condition holds.
 
         The types may not: `(ixor a a) -> 0` is not about booleans.
         """
         kinds = type, *[value.type for value in names.values()]
         if kinds not in self._typed:
-            self._typed[kinds] = self.rule.typed_for(type, dict(zip(names, kinds[1:], strict=True)))
-        replacement, condition = self._typed[kinds] or (None, None)
-        if replacement is None or (condition and not is_certain(condition, names)):
+            typing = dict(zip(names, kinds[1:], strict=True))
+            replacement, term = self.rule.typed_for(type, typing) or (None, None)
+            self._typed[kinds] = replacement, Condition(term) if term else None
+        replacement, condition = self._typed[kinds]
+        if replacement is None or (condition and not condition.is_certain(names, ranges)):
             return None
         return Match(self.rule.text, replacement, names)
 
@@ -112,11 +117,12 @@ class Rules:
         candidates = self._candidates.get(shape)
         if candidates is None:
             candidates = self._candidates[shape] = self._fitting(shape)
+        ranges: dict[Value, Range] = {}
         for candidate in candidates:
             pattern = candidate.pattern
             found: dict[str, Value] = {}
             fits = type.width in pattern.widths and _matches(pattern.terms, operands, found)
-            if fits and (match := candidate.complete(type, found)):
+            if fits and (match := candidate.complete(type, found, ranges)):
                 return match
         return None
 
