@@ -41,13 +41,8 @@ def measure(
         constants=case.constants,
         subgroup_size=SUBGROUP_SIZE,
     )
-    block = next(block for name, block in shader.blocks.items() if "parameter" in name.lower())
-    parameters = np.zeros(1, block.dtype)
-    for name, value in case.parameters.items():
-        parameters[name] = value
-    output = [each is None for each in case.buffers].index(True)
-    arrays = [np.zeros_like(case.expected) if each is None else each for each in case.buffers]
-    buffers = {block.name: parameters, **dict(enumerate(arrays))}
+    (block, parameters), arrays, output = case.push_constants(shader), case.arrays(), case.output
+    buffers = {block: parameters, **dict(enumerate(arrays))}
     ours = partial(shader.dispatch, case.groups, buffers=buffers)
     code = lavapipe.spirv(args.shaderc, path, macros)
     theirs, copies = device.prepare(code, case.constants, case.groups, parameters.tobytes(), arrays)

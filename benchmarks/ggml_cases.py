@@ -30,6 +30,21 @@ class Case(NamedTuple):
     constants: dict[int, int] = {}  # noqa: RUF012
     tolerance: float = 1e-5  # Of an error, as a fraction of the largest expected value.
 
+    @property
+    def output(self) -> int:
+        return [each is None for each in self.buffers].index(True)
+
+    def arrays(self) -> list[Array]:
+        return [np.zeros_like(self.expected) if each is None else each for each in self.buffers]
+
+    def push_constants(self, shader: Any) -> tuple[str, Array]:
+        """The name of the shader's block of parameters, and its contents."""
+        block = next(each for name, each in shader.blocks.items() if "parameter" in name.lower())
+        contents = np.zeros(1, block.dtype)
+        for name, value in self.parameters.items():
+            contents[name] = value
+        return block.name, contents
+
 
 def noise(*shape: int, seed: int = 0) -> Array:
     return np.random.default_rng(seed).standard_normal(shape, "f4")

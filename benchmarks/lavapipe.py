@@ -14,6 +14,8 @@ import vulkan as vk
 from numpy.typing import NDArray
 
 STORAGE, COMPUTE = vk.VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, vk.VK_SHADER_STAGE_COMPUTE_BIT
+TRANSFERS = vk.VK_BUFFER_USAGE_TRANSFER_SRC_BIT | vk.VK_BUFFER_USAGE_TRANSFER_DST_BIT
+USAGE = vk.VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | TRANSFERS
 
 vk._vulkan._weakkey_dict = {}  # The binding would free nested arrays while they are still in use.
 
@@ -46,18 +48,22 @@ class Device:
         description = getattr(vk, f"Vk{kind}CreateInfo")(**fields)
         return getattr(vk, f"vkCreate{kind}")(self.handle, description, None)
 
-    def upload(self, array: NDArray[Any], descriptors: Any, binding: int) -> NDArray[Any]:
-        """Bind a copy of the array, and return it. All of lavapipe's memory is the host's."""
-        usage = vk.VK_BUFFER_USAGE_STORAGE_BUFFER_BIT
-        buffer = self.create("Buffer", size=array.nbytes, usage=usage)
-        size = vk.vkGetBufferMemoryRequirements(self.handle, buffer).size
-        memory = vk.vkAllocateMemory(
-            self.handle, vk.VkMemoryAllocateInfo(allocationSize=size), None
-        )
+    def allocate(self, size: int) -> Any:
+        return vk.vkAllocateMemory(self.handle, vk.VkMemoryAllocateInfo(allocationSize=size), None)
+
+    def buffer(self, array: NDArray[Any]) -> tuple[Any, NDArray[Any]]:
+        """A buffer with a copy of the array, and that copy. All lavapipe's memory is the host's."""
+        buffer = self.create("Buffer", size=array.nbytes, usage=USAGE)
+        memory = self.allocate(vk.vkGetBufferMemoryRequirements(self.handle, buffer).size)
         vk.vkBindBufferMemory(self.handle, buffer, memory, 0)
         mapped = vk.vkMapMemory(self.handle, memory, 0, array.nbytes, 0)
         copy = np.frombuffer(mapped, array.dtype).reshape(array.shape)
         copy[...] = array
+        return buffer, copy
+
+    def upload(self, array: NDArray[Any], descriptors: Any, binding: int) -> NDArray[Any]:
+        """Bind a copy of the array, and return it."""
+        buffer, copy = self.buffer(array)
         write = vk.VkWriteDescriptorSet(
             dstSet=descriptors,
             dstBinding=binding,
@@ -68,16 +74,44 @@ class Device:
         vk.vkUpdateDescriptorSets(self.handle, 1, [write], 0, None)
         return copy
 
+    def stage(self, kind: int, code: bytes, constants: Any = None) -> Any:
+        module = self.create("ShaderModule", codeSize=len(code), pCode=code)
+        return vk.VkPipelineShaderStageCreateInfo(
+            stage=kind, module=module, pName="main", pSpecializationInfo=constants
+        )
+
+    def layout(self, kinds: Sequence[tuple[int, int]], stages: int, push: int) -> tuple[Any, Any]:
+        """A pipeline's layout and its one set. Each binding has a type and a count."""
+        bindings = [vk.VkDescriptorSetLayoutBinding(n, *x, stages) for n, x in enumerate(kinds)]
+        sets = [self.create("DescriptorSetLayout", pBindings=bindings)]
+        ranges = [vk.VkPushConstantRange(stages, 0, push)]
+        layout = self.create("PipelineLayout", pSetLayouts=sets, pPushConstantRanges=ranges)
+        sizes = [vk.VkDescriptorPoolSize(*each) for each in kinds]
+        pool = self.create("DescriptorPool", maxSets=1, pPoolSizes=sizes)
+        request = vk.VkDescriptorSetAllocateInfo(descriptorPool=pool, pSetLayouts=sets)
+        return layout, vk.vkAllocateDescriptorSets(self.handle, request)[0]
+
+    def record(self, fill: Callable[[Any], object]) -> Callable[[], None]:
+        """A function that runs the commands which `fill` records, and waits for them."""
+        pool = self.create("CommandPool")
+        request = vk.VkCommandBufferAllocateInfo(commandPool=pool, commandBufferCount=1)
+        commands = vk.vkAllocateCommandBuffers(self.handle, request)[0]
+        vk.vkBeginCommandBuffer(commands, vk.VkCommandBufferBeginInfo())
+        fill(commands)
+        vk.vkEndCommandBuffer(commands)
+        submission = [vk.VkSubmitInfo(pCommandBuffers=[commands])]
+
+        def run() -> None:
+            vk.vkQueueSubmit(self.queue, 1, submission, None)
+            vk.vkQueueWaitIdle(self.queue)
+
+        return run
+
     def pipeline(self, code: bytes, constants: Mapping[int, int], layout: Any) -> Any:
         entries = [vk.VkSpecializationMapEntry(key, 4 * n, 4) for n, key in enumerate(constants)]
         data = vk.ffi.new("uint32_t[]", [*constants.values(), 0])
         chosen = vk.VkSpecializationInfo(pMapEntries=entries, dataSize=4 * len(entries), pData=data)
-        stage = vk.VkPipelineShaderStageCreateInfo(
-            stage=COMPUTE,
-            module=self.create("ShaderModule", codeSize=len(code), pCode=code),
-            pName="main",
-            pSpecializationInfo=chosen,
-        )
+        stage = self.stage(COMPUTE, code, chosen)
         description = vk.VkComputePipelineCreateInfo(stage=stage, layout=layout)
         return vk.vkCreateComputePipelines(self.handle, None, 1, [description], None)[0]
 
@@ -90,31 +124,15 @@ class Device:
         arrays: Sequence[NDArray[Any]],
     ) -> tuple[Callable[[], None], list[NDArray[Any]]]:
         """A function that runs one dispatch, and the copies of the arrays that it works on."""
-        count = len(arrays)
-        bindings = [vk.VkDescriptorSetLayoutBinding(n, STORAGE, 1, COMPUTE) for n in range(count)]
-        sets = [self.create("DescriptorSetLayout", pBindings=bindings)]
-        ranges = [vk.VkPushConstantRange(COMPUTE, 0, len(push_constants))]
-        layout = self.create("PipelineLayout", pSetLayouts=sets, pPushConstantRanges=ranges)
-        sizes = [vk.VkDescriptorPoolSize(STORAGE, count)]
-        pool = self.create("DescriptorPool", maxSets=1, pPoolSizes=sizes)
-        request = vk.VkDescriptorSetAllocateInfo(descriptorPool=pool, pSetLayouts=sets)
-        descriptors = vk.vkAllocateDescriptorSets(self.handle, request)[0]
+        kinds = [(STORAGE, 1)] * len(arrays)
+        layout, descriptors = self.layout(kinds, COMPUTE, len(push_constants))
         copies = [self.upload(array, descriptors, n) for n, array in enumerate(arrays)]
 
-        pool, point = self.create("CommandPool"), vk.VK_PIPELINE_BIND_POINT_COMPUTE
-        request = vk.VkCommandBufferAllocateInfo(commandPool=pool, commandBufferCount=1)
-        commands = vk.vkAllocateCommandBuffers(self.handle, request)[0]
-        vk.vkBeginCommandBuffer(commands, vk.VkCommandBufferBeginInfo())
-        vk.vkCmdBindPipeline(commands, point, self.pipeline(code, constants, layout))
-        vk.vkCmdBindDescriptorSets(commands, point, layout, 0, 1, [descriptors], 0, None)
-        data = vk.ffi.from_buffer(push_constants)
-        vk.vkCmdPushConstants(commands, layout, COMPUTE, 0, len(push_constants), data)
-        vk.vkCmdDispatch(commands, *groups)
-        vk.vkEndCommandBuffer(commands)
-        submission = [vk.VkSubmitInfo(pCommandBuffers=[commands])]
+        def dispatch(commands: Any) -> None:
+            point, data = vk.VK_PIPELINE_BIND_POINT_COMPUTE, vk.ffi.from_buffer(push_constants)
+            vk.vkCmdBindPipeline(commands, point, self.pipeline(code, constants, layout))
+            vk.vkCmdBindDescriptorSets(commands, point, layout, 0, 1, [descriptors], 0, None)
+            vk.vkCmdPushConstants(commands, layout, COMPUTE, 0, len(push_constants), data)
+            vk.vkCmdDispatch(commands, *groups)
 
-        def run() -> None:
-            vk.vkQueueSubmit(self.queue, 1, submission, None)
-            vk.vkQueueWaitIdle(self.queue)
-
-        return run, copies
+        return self.record(dispatch), copies

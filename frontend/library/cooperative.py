@@ -126,7 +126,7 @@ def product(
     ]
     out.lines.append(f"{wide} left[{bands * a_step}], sums[{bands * c_step}];")
     out.lines += [f"left[{n}] = {wide}(a[{n}]);" for n in range(a.size)]
-    out.lines += [f"sums[{n}] = {wide}(c[{n}]);" for n in range(c.size) if not saturates]
+    out.lines += [f"sums[{n}] = {wide}({0 if saturates else f'c[{n}]'});" for n in range(c.size)]
 
     out.lines.append(f"for (int band = 0; band < {bands}; band++) {{" if bands > 1 else "{")
     band = "band" if bands > 1 else "0"

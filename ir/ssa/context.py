@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 
 from glslc.ir.context import BaseContext
+from glslc.ir.ops import LOAD
 from glslc.ir.ssa.launch import Launch
 from glslc.ir.ssa.library import Library
+from glslc.ir.ssa.nodes import Value
 from glslc.ir.ssa.rules.matcher import Rules
 
 
@@ -15,3 +17,11 @@ class Context(BaseContext):
     library: Library | None = None
     rules: Rules | None = None  # The algebraic rules, if not the built-in ones alone.
     launch: Launch | None = None  # Known only to the passes that make a kernel.
+
+    def may_speculate(self, value: Value) -> bool:
+        """Whether an instruction may run where the source would not have reached it.
+
+        Our engines check the bounds of every load. A GPU need not, so an index keeps its guard.
+        """
+        is_indexed = value.op is LOAD and bool(value.operands)
+        return value.is_movable and not (is_indexed and self.can_write)

@@ -145,7 +145,8 @@ class ImageCall:
         self.builder.require(f"StorageImage{direction}WithoutFormat" * (not self.format))
         if direction == "Read":
             return self.body.compute("ImageRead", self.result, *operands, *options)
-        return self.body.do("ImageWrite", *operands, self.argument("data"), *options)
+        self.body.do("ImageWrite", *operands, self.argument("data"), *options)
+        return None
 
     # Atomics.
 
@@ -159,7 +160,8 @@ class ImageCall:
         pointer = Pointer(self.memories.marked(texel, self.pointer.nonuniform), "Image")
         if operation == "Store":
             ordering = self.types.uint(Scope.DEVICE), self.types.uint(0)
-            return body.do("AtomicStore", pointer.id, *ordering, self.argument("data"))
+            body.do("AtomicStore", pointer.id, *ordering, self.argument("data"))
+            return None
         return self.memories.update(_atomic(operation, type.base), type, pointer, *self.data())
 
     def counter(self) -> Held:

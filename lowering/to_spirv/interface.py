@@ -167,11 +167,10 @@ class Interface:
     def _require_narrow(self, variable: Variable, storage: str) -> None:
         is_plain = storage not in _NARROW_ACCESS or (storage == "Workgroup" and not variable.block)
         for base in _bases(variable.type):
-            if base.width < 32 and (is_plain or storage == "Workgroup"):
+            has_access = not is_plain and not (base.width == 8 and storage in PORTS)
+            if base.width < 32 and (not has_access or storage == "Workgroup"):
                 self.builder.require(arithmetic_capability(base))
-            if base.width == 8 and storage in PORTS:
-                raise self.builder.unsupported(f"an input or output of {base}")
-            if base.width < 32 and not is_plain:
+            if base.width < 32 and has_access:
                 self.builder.require(_NARROW_ACCESS[storage].format(base.width))
 
     # Decorations.
@@ -245,9 +244,8 @@ class Interface:
             for id, storage in self.declared.values()
             if storage in PORTS or (storage != "Function" and builder.version >= _LISTS_ALL_GLOBALS)
         ]
-        model = _MODELS[module.stage]
-        entry = enumerant("ExecutionModel", model), function, string("main"), *listed
-        builder.add(Section.ENTRY, "EntryPoint", *entry)
+        model = enumerant("ExecutionModel", _MODELS[module.stage])
+        builder.add(Section.ENTRY, "EntryPoint", model, function, string("main"), *listed)
         builder.name(function, "main")
         for mode, values in self._modes().items():
             operands = enumerant("ExecutionMode", mode), *map(integer, values)

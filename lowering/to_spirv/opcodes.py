@@ -84,7 +84,8 @@ def instruction_calling(function: Function) -> str:
         return _integer_dot(name, first.base, types[1].bases[0])
     is_narrow = name == "frexp" and types[1].bases[0] is not Base.INT
     is_sized = name in _ONLY_32_BITS and first.base.width != 32
-    if is_narrow or is_sized or (name == "dot" and first.is_scalar):
+    is_choice = name == "mix" and types[2].bases[0] is Base.BOOL
+    if is_narrow or is_sized or is_choice or (name == "dot" and first.is_scalar):
         return ""
     choices = _FUNCTIONS.get(name, "").split(",")
     return choices[min(first.base.is_integer * (2 - first.base.is_signed), len(choices) - 1)]

@@ -54,7 +54,7 @@ class Operations:
             self.memories.load(pack.values)
         elif head.op is STORE:
             self.memories.store(pack.values)
-        elif head.op is ops.BARRIER:
+        elif head.op is ops.BARRIER or (head.op is CALL and "Barrier" in head.callee.function.name):
             barrier(body, pack)
         elif head.op is not ops.CLEAR and (result := self.result(pack)):
             body.hold(pack.values, result, pack.picks)
@@ -180,8 +180,6 @@ class Operations:
             if result := ImageCall(self.memories, pack).write():
                 self.relax(pack, result)
             return result
-        if "Barrier" in function.name:
-            return barrier(body, pack)
         name, type = instruction_calling(function), function.result.type
         assert isinstance(type, Numeric)
         if pack.interpolates:

@@ -94,7 +94,9 @@ class Types:
 
     def struct(self, type: Struct, layout: Layout | None, kind: str) -> int:
         builder, placed = self.builder, layout.members if layout else ()
-        layouts = [each for _, each in placed] or [None] * len(type.members)
+        layouts: Sequence[Layout | None] = [each for _, each in placed] or [None] * len(
+            type.members
+        )
         members = [self.of(m.type, each) for m, each in zip(type.members, layouts, strict=True)]
         if (key := (type, placed, kind, *members)) in self._ids:
             return self._ids[key]

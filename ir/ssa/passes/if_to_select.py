@@ -27,7 +27,7 @@ class _IfToSelect(Sweep):
         self.block(node.then)
         self.block(node.otherwise)
         both = node.then + node.otherwise
-        if len(both) > BUDGET or sum(map(_cost, both)) > BUDGET:
+        if len(both) > BUDGET or sum(_cost(each, self.context) for each in both) > BUDGET:
             return self.builder.append(node)
         self.builder.block += both
         self.builder.location = node.location
@@ -38,8 +38,8 @@ class _IfToSelect(Sweep):
         return None
 
 
-def _cost(node: Node) -> int:
-    if not isinstance(node, Value) or not node.is_movable:
+def _cost(node: Node, context: Context) -> int:
+    if not isinstance(node, Value) or not context.may_speculate(node):
         return BUDGET + 1
     if node.op is CALL:
         return BUDGET + 1 if node.callee.function.late else 4

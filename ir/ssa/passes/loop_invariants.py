@@ -23,7 +23,7 @@ def hoist_invariants(code: Code, context: Context) -> bool:
             if type(node) is Value and depth:
                 needed = max([depths.get(operand, 0) for operand in node.operands], default=0)
                 costly = conditional and node.op is CALL and node.callee.function.late
-                depths[node] = needed if node.is_movable and not costly else depth
+                depths[node] = needed if context.may_speculate(node) and not costly else depth
                 if depths[node] < depth:
                     hoisted[needed].append(node)
                     progress = True

@@ -1,0 +1,111 @@
+"""Runs our module and shaderc's on lavapipe, with the same inputs, and compares the results."""
+
+import subprocess
+from argparse import Namespace
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+import glslc
+from benchmarks import ggml_cases, lavapipe
+from conformance import ggml
+from conformance.spirv import drawing
+from tests.generator.shaders import GROUP, generate_portable, sources
+
+ENVIRONMENT = "vulkan1.2"
+GROUPS = 8
+SHARED_WORDS = 8  # Those of a generated shader's input that come before its rows.
+
+
+@cache
+def device() -> lavapipe.Device:
+    return lavapipe.Device()
+
+
+def both(shaderc: Path, text: str, stage: str, opt: int = 2) -> list[bytes]:
+    """Our module, and then shaderc's."""
+    command = [shaderc, f"--target-env={ENVIRONMENT}", f"-fshader-stage={stage}", "-", "-o", "-"]
+    theirs = subprocess.run(command, input=text.encode(), stdout=subprocess.PIPE, check=True)
+    return [glslc.compile(text, stage, target_env=ENVIRONMENT, opt=opt).emit("spirv"), theirs.stdout]
+
+
+class Generated(NamedTuple):
+    """A random integer shader to which GLSL gives one meaning. The level follows the seed."""
+
+    name: str
+    seed: int
+
+    def problem(self, shaderc: Path) -> str:
+        text, random = sources(generate_portable(self.seed))["comp"], np.random.default_rng(self.seed)
+        count = SHARED_WORDS + GROUPS * GROUP * 4
+        large, small = random.integers(-(1 << 31), 1 << 31, count), random.integers(-1, 5, count)
+        inputs = np.where(random.random(count) < 0.2, large, small).astype("i4")
+        results = []
+        for module in both(shaderc, text, "comp", self.seed % 3):
+            arrays = [inputs, np.zeros((GROUPS * GROUP, 4), "i4")]
+            run, copies = device().prepare(module, {}, (GROUPS, 1, 1), bytes(4), arrays)
+            run()
+            results.append(copies[1])
+        rows = np.flatnonzero((results[0] != results[1]).any(axis=1))
+        return f"{len(rows)} rows differ, from row {rows[0]}" if len(rows) else ""
+
+
+class Kernel(NamedTuple):
+    """One of ggml's kernels. It must agree with NumPy, and with shaderc's if that compiles it."""
+
+    name: str
+    make: Callable[[], ggml_cases.Case]
+    folder: Path
+
+    def problem(self, shaderc: Path) -> str:
+        case = self.make()
+        path, macros = self.folder / case.file, case.macros.split()
+        shader = glslc.load(path, target_env=ENVIRONMENT, defines=macros)
+        _, parameters = case.push_constants(shader)
+        arrays, modules = case.arrays(), [shader.emit("spirv")]
+        try:
+            modules.append(lavapipe.spirv(shaderc, path, macros))
+        except subprocess.CalledProcessError:
+            print(f"{self.name}: shaderc refuses it, so it is compared with NumPy alone")
+        results = []
+        for module in modules:
+            data = parameters.tobytes()
+            run, copies = device().prepare(module, case.constants, case.groups, data, arrays)
+            run()
+            results.append(copies[case.output].astype("f8"))
+        scale = np.abs(case.expected).max()
+        errors = [np.abs(results[0] - x).max() / scale for x in (case.expected, *results[1:])]
+        is_close = all(error <= case.tolerance for error in errors)
+        return "" if is_close else f"the errors from NumPy and from shaderc are {errors}"
+
+
+class Draw(NamedTuple):
+    """A textured mesh, whose colour is the expression `name`."""
+
+    name: str
+
+    def problem(self, shaderc: Path) -> str:
+        vertices = both(shaderc, drawing.VERTEX, "vert")
+        fragments = both(shaderc, drawing.FRAGMENT.replace("COLOUR", self.name), "frag")
+        ours, theirs = map(drawing.scene(device()).draw, vertices, fragments)
+        if theirs.std(axis=(0, 1)).max() < 0.01:
+            return "shaderc's picture is blank"
+        difference = np.abs(ours - theirs).max()
+        return "" if difference == 0 else f"the pictures differ by up to {difference}"
+
+
+def _kernels(flags: Namespace) -> list[Kernel]:
+    ggml.fetch(flags.folder)
+    return [Kernel(make.__name__, make, flags.folder) for make in ggml_cases.CASES]
+
+
+JOBS = {
+    "generated": lambda flags: [
+        Generated(f"seed {n}", n) for n in range(flags.seed, flags.seed + flags.count)
+    ],
+    "ggml": _kernels,
+    "draws": lambda flags: [Draw(colour) for colour in drawing.COLOURS],
+}
