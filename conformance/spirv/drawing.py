@@ -90,7 +90,9 @@ class Scene:
         ])  # fmt: skip
         self.target = self.image(COLOUR, SIZE, 1, 1, vk.VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT)
         clear = vk.VK_ATTACHMENT_LOAD_OP_CLEAR
-        only = vk.VkAttachmentDescription(format=COLOUR, samples=1, loadOp=clear, finalLayout=GENERAL)
+        only = vk.VkAttachmentDescription(
+            format=COLOUR, samples=1, loadOp=clear, finalLayout=GENERAL
+        )
         subpass = vk.VkSubpassDescription(pColorAttachments=[vk.VkAttachmentReference(0, GENERAL)])
         self.render_pass = create("RenderPass", pAttachments=[only], pSubpasses=[subpass])
         views = [self.view(self.target, vk.VK_IMAGE_VIEW_TYPE_2D, 1, 0, 1)]
@@ -124,7 +126,9 @@ class Scene:
     def fill(self, image: Any, aspect: int, level: int, texels: NDArray[Any]) -> None:
         buffer, region = self.device.buffer(texels)[0], _region(aspect, level, *texels.shape[:2])
         self.device.record(
-            lambda commands: vk.vkCmdCopyBufferToImage(commands, buffer, image, GENERAL, 1, [region])
+            lambda commands: vk.vkCmdCopyBufferToImage(
+                commands, buffer, image, GENERAL, 1, [region]
+            )
         )()
 
     def bind(self, images: list[tuple[int, Any, list[Any]]]) -> None:
@@ -144,7 +148,10 @@ class Scene:
 
     def draw(self, vertex: bytes, fragment: bytes) -> NDArray[np.float32]:
         device, area = self.device, vk.VkRect2D(vk.VkOffset2D(0, 0), vk.VkExtent2D(SIZE, SIZE))
-        strip, viewport = vk.VK_PRIMITIVE_TOPOLOGY_TRIANGLE_STRIP, vk.VkViewport(0, 0, SIZE, SIZE, 0, 1)
+        strip, viewport = (
+            vk.VK_PRIMITIVE_TOPOLOGY_TRIANGLE_STRIP,
+            vk.VkViewport(0, 0, SIZE, SIZE, 0, 1),
+        )
         description = vk.VkGraphicsPipelineCreateInfo(
             pStages=[
                 device.stage(vk.VK_SHADER_STAGE_VERTEX_BIT, vertex),
@@ -152,7 +159,9 @@ class Scene:
             ],
             pVertexInputState=vk.VkPipelineVertexInputStateCreateInfo(),
             pInputAssemblyState=vk.VkPipelineInputAssemblyStateCreateInfo(topology=strip),
-            pViewportState=vk.VkPipelineViewportStateCreateInfo(pViewports=[viewport], pScissors=[area]),
+            pViewportState=vk.VkPipelineViewportStateCreateInfo(
+                pViewports=[viewport], pScissors=[area]
+            ),
             pRasterizationState=vk.VkPipelineRasterizationStateCreateInfo(lineWidth=1),
             pMultisampleState=vk.VkPipelineMultisampleStateCreateInfo(rasterizationSamples=1),
             pColorBlendState=vk.VkPipelineColorBlendStateCreateInfo(

@@ -29,7 +29,10 @@ def both(shaderc: Path, text: str, stage: str, opt: int = 2) -> list[bytes]:
     """Our module, and then shaderc's."""
     command = [shaderc, f"--target-env={ENVIRONMENT}", f"-fshader-stage={stage}", "-", "-o", "-"]
     theirs = subprocess.run(command, input=text.encode(), stdout=subprocess.PIPE, check=True)
-    return [glslc.compile(text, stage, target_env=ENVIRONMENT, opt=opt).emit("spirv"), theirs.stdout]
+    return [
+        glslc.compile(text, stage, target_env=ENVIRONMENT, opt=opt).emit("spirv"),
+        theirs.stdout,
+    ]
 
 
 class Generated(NamedTuple):
@@ -39,7 +42,10 @@ class Generated(NamedTuple):
     seed: int
 
     def problem(self, shaderc: Path) -> str:
-        text, random = sources(generate_portable(self.seed))["comp"], np.random.default_rng(self.seed)
+        text, random = (
+            sources(generate_portable(self.seed))["comp"],
+            np.random.default_rng(self.seed),
+        )
         count = SHARED_WORDS + GROUPS * GROUP * 4
         large, small = random.integers(-(1 << 31), 1 << 31, count), random.integers(-1, 5, count)
         inputs = np.where(random.random(count) < 0.2, large, small).astype("i4")

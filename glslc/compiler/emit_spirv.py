@@ -7,7 +7,7 @@ from itertools import count
 
 from glslc.compiler.compilation import Compilation
 from glslc.compiler.for_gpu import Output, optimise_for_gpu
-from glslc.frontend.link.locations import assign_slots, leaf_count
+from glslc.frontend.link.locations import assign_slots, leaf_count, ports
 from glslc.ir.builtin_variables import builtin
 from glslc.ir.errors import CompileError, Diagnostic, Severity
 from glslc.ir.qualifiers import Storage
@@ -35,7 +35,7 @@ _OLD_VARYINGS = {
     "gl_TexCoord": 24,
 }  # fmt: skip
 
-Placed = dict[Variable, dict[str, int]]
+Placed = dict[Variable | tuple[Variable, int], dict[str, int]]
 
 
 def spirv(shader: Compilation) -> Encoded:
@@ -68,16 +68,16 @@ def _place_ports(stages: Sequence[Module], vulkan: bool, placed: Placed) -> None
         for storage in Storage.INPUT, Storage.OUTPUT:
             first = module.stage and module.stage.reads_attributes and storage is Storage.INPUT
             known = {} if first else _OLD_VARYINGS | (before if storage is Storage.INPUT else {})
-            ports = [
-                v for v in module.variables if v.storage is storage and _is_ordinary(v, module)
-            ]
-            copies = [_located(port, known.get(port.interface_name)) for port in ports]
+            own = [v for v in module.variables if v.storage is storage and _is_ordinary(v, module)]
+            copies = [_located(each, known.get(each.interface_name)) for each in own]
             slots = assign_slots(copies, bool(first) and not vulkan)
             before = {each.interface_name: slots[each][0].location for each in copies}
-            for port in ports:
-                members = port.block.members if port.block else ()
-                if not any("location" in member.qualifiers.layout for member in members):
-                    placed[port]["location"] = before[port.interface_name]
+            for variable in own:
+                placed[variable]["location"] = before[variable.interface_name]
+                members = variable.block.members if variable.block else ()
+                if any("location" in member.qualifiers.layout for member in members):
+                    for n, port in enumerate(ports(variable)):
+                        placed[variable, n]["location"] = port.slots[0].location
 
 
 def _located(port: Variable, location: int | None) -> Variable:

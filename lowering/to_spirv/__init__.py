@@ -20,7 +20,7 @@ from glslc.lowering.to_spirv.builder import Builder, Environment
 from glslc.lowering.to_spirv.builtins import builtin_named
 from glslc.lowering.to_spirv.encoding import Encoded
 from glslc.lowering.to_spirv.flow import write_main
-from glslc.lowering.to_spirv.interface import Interface
+from glslc.lowering.to_spirv.interface import Interface, Placed
 from glslc.lowering.to_spirv.opcodes import OPS, PLAINER, needs_expanding
 from glslc.lowering.to_spirv.operations import fits
 
@@ -36,13 +36,10 @@ def write(
     module: Module,
     code: Code,
     environment: Environment,
-    placed: Mapping[Variable, Mapping[str, int]],
+    placed: Placed,
     removed: Collection[Variable] = (),
 ) -> Encoded:
-    """Write `module` from `code`, which is destroyed. Omits the `removed` varyings.
-
-    `placed` gives a location or a binding to each variable that needs one and has none.
-    """
+    """Write `module` from `code`, which is destroyed. Omits the `removed` varyings."""
     prepare(module, code, PLAINER)
     plan = Grouper(fits).regroup(code)
     join_scalars(plan, fits)

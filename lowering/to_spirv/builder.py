@@ -106,6 +106,12 @@ class Builder:
             raise CompileError.at(self.location, message, f"use --target-env={newer} or later")
         self.version = max(self.version, version)
 
+    def require_api(self, subject: str, vulkan: bool) -> None:
+        if vulkan != self.environment.vulkan:
+            api = "Vulkan" if vulkan else "OpenGL"
+            note = f"write SPIR-V for {api} with --target-env={api.lower()}"
+            raise CompileError.at(self.location, f"{subject} is only for {api}", note)
+
     def unsupported(self, subject: str, note: str = "") -> CompileError:
         return CompileError.at(self.location, f"not supported: writing {subject} as SPIR-V", note)
 

@@ -149,6 +149,7 @@ _EXTENSIONS = {
         EXT_demote_to_helper_invocation: DemoteToHelperInvocation;
         KHR_integer_dot_product: DotProduct""",
     _NEVER: """
+        AMD_gpu_shader_half_float: ;
         KHR_shader_ballot: SubgroupBallotKHR;
         KHR_subgroup_vote: SubgroupVoteKHR;
         KHR_subgroup_rotate: GroupNonUniformRotateKHR;

@@ -2,10 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from glslc.ir.builtin_variables import builtin
-from glslc.ir.errors import CompileError
 from glslc.ir.layout import lay_out_block
 from glslc.ir.qualifiers import Interpolation, Precision, Qualifiers, Storage
 from glslc.ir.stage import Stage
@@ -64,6 +63,10 @@ PORTS = ("Input", "Output")
 _LISTS_ALL_GLOBALS = (1, 4)  # From this version on, an entry point names more than its ports.
 
 
+# The locations and bindings that the source leaves out, for a variable or for member n of its block.
+Placed: TypeAlias = Mapping[Variable | tuple[Variable, int], Mapping[str, int]]
+
+
 class Declared(NamedTuple):
     """A variable's id, and its storage class."""
 
@@ -72,11 +75,9 @@ class Declared(NamedTuple):
 
 
 class Interface:
-    """Declares variables. `placed` has the locations and bindings that the source leaves out."""
+    """Declares variables, and then the entry point that uses them."""
 
-    def __init__(
-        self, module: Module, builder: Builder, placed: Mapping[Variable, Mapping[str, int]]
-    ) -> None:
+    def __init__(self, module: Module, builder: Builder, placed: Placed) -> None:
         self.module = module
         self.builder = builder
         self.placed = placed
@@ -97,6 +98,8 @@ class Interface:
             if variable.is_referent:
                 self._require_narrow(variable, "PhysicalStorageBuffer")
                 self.types.reference(variable.name)
+            elif variable.builtin and variable.storage is Storage.OUTPUT:
+                continue  # Declaring `gl_FragDepth` has an effect, so it waits for a store.
             elif variable in unsized and isinstance(variable.type, Array):
                 self.declare(variable, replace(variable.type, length=None))
             elif builtin(variable.name).mask:  # Four words, even where GLSL has a 64-bit integer.
@@ -147,22 +150,18 @@ class Interface:
         if variable.storage is not Storage.UNIFORM:
             return _CLASSES[variable.storage]
         if "push_constant" in variable.qualifiers.layout:
-            self._require_api("a block of push constants", vulkan=True)
+            self.builder.require_api("a block of push constants", vulkan=True)
             return "PushConstant"
         element = innermost(variable.type)
         if isinstance(element, Opaque) and element.resource is Resource.COUNTER:
-            self._require_api("an atomic counter", vulkan=False)
+            self.builder.require_api("an atomic counter", vulkan=False)
             self.builder.require("AtomicStorage")
             return "AtomicCounter"
         if not variable.block and not isinstance(element, Opaque):
-            self._require_api(f"a uniform outside a block, such as '{variable.name}',", False)
+            self.builder.require_api(
+                f"a uniform outside a block, such as '{variable.name}',", False
+            )
         return "Uniform" if variable.block else "UniformConstant"
-
-    def _require_api(self, subject: str, vulkan: bool) -> None:
-        if vulkan != self.vulkan:
-            api = "Vulkan" if vulkan else "OpenGL"
-            note = f"write SPIR-V for {api} with --target-env={api.lower()}"
-            raise CompileError.at(self.builder.location, f"{subject} is only for {api}", note)
 
     def _require_narrow(self, variable: Variable, storage: str) -> None:
         is_plain = storage not in _NARROW_ACCESS or (storage == "Workgroup" and not variable.block)
@@ -189,7 +188,7 @@ class Interface:
             builder.decorate(id, "AliasedPointer")
         if variable.builtin and (known := builtin_named(variable, self.module)):
             if known.vulkan is not None:
-                self._require_api(variable.name, known.vulkan)
+                self.builder.require_api(variable.name, known.vulkan)
             builder.require(known.capability)
             builder.decorate(id, "BuiltIn", enumerant("BuiltIn", known.name))
             is_input = self.module.stage is Stage.FRAGMENT and storage == "Input"
@@ -199,8 +198,14 @@ class Interface:
                 said = said._replace(memory=frozenset(["volatile"]))
         elif variable.builtin and "location" not in layout:
             raise builder.unsupported(variable.name)
-        if variable.block:  # Its members have inherited these.
+        if block := variable.block:  # Its members have inherited these.
             said = said._replace(interpolation=None, sampling=None, invariant=False)
+            for n, member in enumerate(block.members):
+                if "location" in member.qualifiers.layout:
+                    layout.pop("location", None)  # Then each member must have its own.
+                elif own := self.placed.get((variable, n)):
+                    struct = self.type_in(variable, block, storage)
+                    builder.decorate(struct, "Location", integer(own["location"]), member=n)
         elif self.module.invariant_all and storage == "Output":
             said = said._replace(invariant=True)
         self._decorate(id, variable.type, said._replace(layout=layout))
@@ -273,7 +278,7 @@ class Interface:
             is_upper = self.vulkan or "origin_upper_left" in said
             modes["OriginUpperLeft" if is_upper else "OriginLowerLeft"] = ()
         if "PixelCenterInteger" in modes:
-            self._require_api("pixel_center_integer", vulkan=False)
+            self.builder.require_api("pixel_center_integer", vulkan=False)
         if any(each.name == "gl_FragDepth" for each in builtins):
             modes["DepthReplacing"] = ()
         if "TransformFeedback" in self.builder.features:

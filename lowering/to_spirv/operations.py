@@ -223,6 +223,7 @@ class Operations:
             raise self.builder.unsupported("interpolation of this choice", "use a constant index")
         self.builder.require("InterpolationFunction")
         pointer, type = self.memories.whole(loads[0])
+        self.builder.require("SPV_AMD_gpu_shader_half_float" * (type.base is Base.FLOAT16))
         whole = body.compute(name, type, pointer.id, *map(body.gather, pack.arguments[1:]))
         picks = [paths.accessed(load).component % type.size for load in loads]
         pack.picks = [picks[n] for n in pack.picks or range(len(picks))]

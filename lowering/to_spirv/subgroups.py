@@ -34,6 +34,7 @@ _OLD = {
     "Ballot": "SubgroupBallotKHR", "BroadcastFirst": "SubgroupFirstInvocationKHR",
     "Shuffle": "SubgroupReadInvocationKHR",
 }  # fmt: skip
+_SHUFFLES = "GL_KHR_shader_subgroup_shuffle"
 _SWAPS = ("Horizontal", "Vertical", "Diagonal")
 _ANY_BROADCAST = (1, 5)  # Before this version, the lane of a broadcast must be a constant.
 
@@ -85,9 +86,14 @@ def collective(body: Body, pack: Pack, type: Numeric, arguments: list[Held]) -> 
     if name in _OLD and not has_subgroups(module):
         builder.require("SubgroupVoteKHR" if type is BOOL else "SubgroupBallotKHR")
         return body.compute(_OLD[name], type, *arguments)
-    if name == "Shuffle" and "GL_KHR_shader_subgroup_shuffle" not in module.extensions:
-        is_fixed = pack.arguments[1][0].op is CONST or builder.version >= _ANY_BROADCAST
-        name = "Broadcast" if is_fixed else name
+    if name in ("Shuffle", "QuadBroadcast"):
+        can_broadcast = pack.arguments[1][0].op is CONST or builder.version >= _ANY_BROADCAST
+        if name == "QuadBroadcast" and not can_broadcast:
+            raise builder.unsupported(
+                "this broadcast", "make its lane a constant, or use vulkan1.2"
+            )
+        if name == "Shuffle" and can_broadcast and _SHUFFLES not in module.extensions:
+            name = "Broadcast"
     opcode, capability, operation = _instruction(name, head.op, type)
     if name.startswith("QuadSwap"):
         opcode = "QuadSwap"

@@ -144,6 +144,8 @@ class Types:
 
     def image(self, type: Opaque, format: str = "") -> int:
         """The type of an image or a texture, or that of the texture in a combined sampler."""
+        if type.dimension == "2DRect":
+            self.builder.require_api(f"the type {type}", vulkan=False)
         self.builder.require(*image_capabilities(type, format))
         texel = self.numeric(numeric(type.base))
         return self.builder.unique("TypeImage", 0, texel, *image_operands(type, format))

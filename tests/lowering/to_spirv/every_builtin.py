@@ -1,5 +1,7 @@
 """Writes a shader that calls the overloads of a built-in function, whatever their parameters."""
 
+import re
+
 from glslc.frontend import library
 from glslc.frontend.library import Demand
 from glslc.ir.qualifiers import Direction
@@ -8,6 +10,7 @@ from glslc.ir.types import Array, Base, Opaque, Resource
 from glslc.ir.versions import EXTENSIONS, Language, Profile
 
 FORMATS = {Base.FLOAT: "r32f", Base.INT: "r32i", Base.UINT: "r32ui"}
+SAMPLING = dict.fromkeys(["texture", "textureOffset", "textureProj", "textureProjOffset"], "frag")
 CONSTANTS = {Demand.SCOPE: "gl_ScopeWorkgroup", Demand.STORAGE: "gl_StorageSemanticsBuffer"}
 
 
@@ -22,14 +25,17 @@ def names(stage):
 
 def stages():
     """Each built-in function, with a stage that has it."""
-    found = {name: stage for stage in ("comp", "frag") for name in names(stage)}
-    return {name: stage for name, stage in found.items() if name.isidentifier()}
+    found = {name: stage for stage in ("frag", "comp") for name in names(stage)}
+    return {name: stage for name, stage in found.items() if name.isidentifier()} | SAMPLING
 
 
 def shader_calling(name, stage, step=1):
     """The source, and the API that it is for. It calls every `step`th overload."""
     language, globals, lines = language_of(stage), {}, []
-    for overload in library.overloads(name, language)[::-step]:
+    overloads = library.overloads(name, language)[::-step]
+    # Only OpenGL has rectangles and counters, and only Vulkan has textures without samplers.
+    is_old = name.startswith("atomicCounter") or re.search(r"\dD|Cube", name)
+    for overload in [each for each in overloads if is_old or "Rect" not in each.signature]:
         arguments = [_argument(overload, each, globals, lines) for each in overload.parameters]
         call, type = f"{name}({', '.join(arguments)})", overload.result
         outputs = [
@@ -42,10 +48,13 @@ def shader_calling(name, stage, step=1):
     head = [f"#extension GL_{each} : enable" for each in sorted(language.extensions)]
     head += ["layout(local_size_x = 8) in;"] * (stage == "comp")
     text = "\n".join(["#version 460 compatibility", *head, *globals.values()])
-    is_old = "atomic_uint" in text or any(word in name for word in ("1D", "2D", "3D", "Cube"))
     if not is_old:
-        text = text.replace(" compatibility", "").replace("GL_ARB_compatibility", "GL_ARB_gpu_shader5")
-    return text + "\nvoid main() {\n" + "\n".join(lines) + "\n}\n", "opengl4.5" if is_old else "vulkan1.3"
+        text = text.replace(" compatibility", "").replace(
+            "GL_ARB_compatibility", "GL_ARB_gpu_shader5"
+        )
+    return text + "\nvoid main() {\n" + "\n".join(
+        lines
+    ) + "\n}\n", "opengl4.5" if is_old else "vulkan1.3"
 
 
 def _argument(overload, parameter, globals, lines):
