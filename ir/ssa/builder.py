@@ -50,6 +50,7 @@ class Builder:
         self._known: dict[tuple[object, ...], Value] = {}
         self._epoch = 0  # Changes at each effect, and wherever the set of active lanes may.
         self._rewrites = 0
+        self._tries_conditions = True
 
     def constant(self, value: bool | int | float, type: Kind | None = None) -> Value:
         """A number as a constant: of 32 bits, unless a type is given."""
@@ -119,8 +120,14 @@ class Builder:
     def keep(self, value: Value) -> Value:
         """Like `make`, for an existing instruction, which is appended if nothing replaces it."""
         op, type, operands, payload = value.op, value.type, value.operands, value.payload
-        if simpler := self.simplify(op, type, operands, payload):
+        # Conditions are slow to decide, so they are tried again only when an operand has changed.
+        self._tries_conditions = value.examined != operands
+        simpler = self.simplify(op, type, operands, payload)
+        self._tries_conditions = True
+        if simpler:
             return simpler
+        if self.rules:
+            value.examined = operands
         key = self._key(op, type, operands, payload)
         if key and self._separates and value.accuracy.is_relaxed:
             key += (value.accuracy.precision,)
@@ -162,7 +169,8 @@ class Builder:
         else:
             return None
         if self.rules and self._rewrites < REWRITES and op is not CALL:
-            found = self.rules.match(op, type, operands)
+            rules = self.rules if self._tries_conditions else self.rules.unconditional
+            found = rules.match(op, type, operands)
             return self.apply(*found) if found else None
         return None
 
@@ -180,7 +188,7 @@ class Builder:
 
     def apply(self, text: str, replacement: Term, names: dict[str, Value]) -> Value:
         """Build the replacement of a rule that has matched."""
-        outermost = self._rewrites == 0
+        outermost, self._tries_conditions = self._rewrites == 0, True
         self._rewrites += 1
         self.context.fired[text] += 1
         value = self.build(replacement, names)

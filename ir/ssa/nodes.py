@@ -70,7 +70,17 @@ class Value(User):
     `origin` is the variable and component that first held it, and so its name and precision.
     """
 
-    __slots__ = ("accuracy", "divergent", "merged", "op", "origin", "payload", "type", "users")
+    __slots__ = (
+        "accuracy",
+        "divergent",
+        "examined",
+        "merged",
+        "op",
+        "origin",
+        "payload",
+        "type",
+        "users",
+    )
 
     def __init__(
         self,
@@ -87,6 +97,7 @@ class Value(User):
         self.users: dict[User, None] = {}  # An ordered set.
         self.origin: tuple[Variable, int] | None = None
         self.accuracy = FULL  # Only arithmetic and calls of built-ins have another.
+        self.examined: list[Value] | None = None  # Its operands when no rule's condition held.
         self.merged = False  # Whether it also stands for another expression of the source.
         self.divergent = op is not CONST  # Until divergence analysis knows better.
 

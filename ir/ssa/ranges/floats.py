@@ -51,6 +51,10 @@ def at_corners(function: Callable[..., float]) -> Transfer:
     return transfer
 
 
+def _negation(type: Kind, a: Floats) -> Floats:
+    return Floats(type, -a.high, -a.low, a.may_be_nan)
+
+
 def _magnitude(type: Kind, a: Floats) -> Floats:
     return Floats(type, max(a.low, -a.high, 0.0), max(-a.low, a.high), a.may_be_nan)
 
@@ -76,7 +80,7 @@ TRANSFERS: dict[str, Transfer] = {
     "fadd": at_corners(np.add),
     "fsub": at_corners(np.subtract),
     "fmul": at_corners(np.multiply),
-    "fneg": lambda type, a: Floats(type, -a.high, -a.low, a.may_be_nan),
+    "fneg": _negation,
     "fabs": _magnitude,
     "fmin": _minimum,
     "fmax": _maximum,
