@@ -1,9 +1,11 @@
 """Compiles the GLSL of `frontend/library/drawing` for one state, and launches the results."""
 
+import os
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from functools import lru_cache
+from functools import cache, lru_cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,17 +13,18 @@ from numpy.typing import NDArray
 
 from glslc.compiler.options import Options
 from glslc.compiler.pipeline import Pipeline
+from glslc.compiler.ssa_text import parse_ssa
 from glslc.draw.framebuffer import SAMPLE_POSITIONS, Framebuffer
 from glslc.draw.state import Operation, State
+from glslc.frontend import cache as disk
 from glslc.frontend.driver import compile_module
-from glslc.frontend.library.descriptor import Compare
 from glslc.frontend.library.drawing import FOLDER
 from glslc.frontend.preprocessor import SourceOptions
 from glslc.ir.errors import Timeout, UsageError
 from glslc.ir.qualifiers import Storage
 from glslc.ir.recursion import deep_recursion
 from glslc.ir.ssa.launch import RESOURCES, Launch, Shape
-from glslc.ir.ssa.nodes import Code
+from glslc.ir.ssa.printer import print_code
 from glslc.ir.stage import Stage
 from glslc.runtime.binding.bound import Bound
 from glslc.runtime.executable import Executable, Settings
@@ -52,26 +55,40 @@ def source(file: str, macros: Macros) -> str:
 @lru_cache(maxsize=256)
 def compiled(text: str) -> Executable:
     """A kernel of the library. Programs share these, so its code must not be changed."""
-    options = SourceOptions(Stage.COMPUTE, include_dirs=[FOLDER])
-    module, _ = compile_module(text, "<draw>", options)
-    pipeline = Pipeline(_OPTIONS)
-    with deep_recursion():
-        code: Code = pipeline.compile(module)
+    pipeline, key = Pipeline(_OPTIONS), (_compiler_stamp() + text).encode()
+    # Optimising a kernel takes several times as long as reading its SSA back from the disk.
+    if stored := disk.get(key):
+        (code,) = parse_ssa(stored.decode(), "<draw>")
+    else:
+        module, _ = compile_module(
+            text, "<draw>", SourceOptions(Stage.COMPUTE, include_dirs=[FOLDER])
+        )
+        with deep_recursion():
+            code = pipeline.compile(module)
+            disk.put(key, print_code(code).encode())
     for memory in code.memories():
         if memory.storage in (Storage.UNIFORM, Storage.BUFFER):
             memory.name = OWN + memory.name
     return Executable(code, pipeline)
 
 
+@cache
+def _compiler_stamp() -> str:
+    """Text that changes whenever a file of the library or of the compiler does."""
+    package = Path(__file__).parents[1]
+    folders = [package / name for name in ("frontend", "ir", "lowering", "compiler", "draw")]
+    files = [Path(at, name) for each in folders for at, _, names in os.walk(each) for name in names]
+    found = [(file.name, file.stat()) for file in files if file.suffix in (".py", ".glsl")]
+    return repr(sorted([(name, status.st_size, status.st_mtime_ns) for name, status in found]))
+
+
 def macros_of_tests(state: State, samples: int, applies: bool) -> Macros:
     """What `tests.glsl` is specialised on, in a kernel that `applies` the tests or leaves them."""
-    comparison = state.depth_test if applies else None
     offsets = [f"dvec2({x / 16 - 0.5}, {y / 16 - 0.5})" for x, y in SAMPLE_POSITIONS[samples]]
     return {
         "SAMPLES": samples,
         "SAMPLE_OFFSETS": ", ".join(offsets),
-        "DEPTH_TEST": Compare.ALWAYS if comparison is None else comparison,
-        "READS_DEPTH": comparison is not None,
+        "READS_DEPTH": applies and state.depth_test is not None,
         "WRITES_DEPTH": applies and state.depth_write,
         "STENCIL_TEST": applies and bool(state.stencil),
         **Operation.__members__,
@@ -82,7 +99,7 @@ def arrays_of_tests(state: State, target: Framebuffer) -> Arrays:
     """What `common.glsl` and `tests.glsl` read. A buffer is not made until a test needs it."""
     arrays = {"size": integers(*target.size)}
     if state.depth_test is not None:
-        arrays["Depths"] = target.depth
+        arrays |= {"Depths": target.depth, "depth_comparison": integers(state.depth_test)}
     if state.stencil:
         arrays |= {"Stencils": target.stencil, "faces": np.array(state.stencil, np.int32)}
     return arrays

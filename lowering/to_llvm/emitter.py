@@ -41,8 +41,17 @@ class Reg:
     """An LLVM value: a scalar, or a vector of `width` of them. It prints with its type."""
 
     __slots__ = (
-        "bits", "element", "factor", "line", "most", "name", "pattern", "segment", "type", "width",
+        "bits",
+        "element",
+        "factor",
+        "line",
+        "most",
+        "name",
+        "pattern",
         "quadwise",
+        "segment",
+        "type",
+        "width",
     )  # fmt: skip
 
     def __init__(self, element: str, width: int, name: str, segment: int = EVERYWHERE) -> None:

@@ -1,0 +1,171 @@
+"""What happens to a shaded fragment: the stencil and depth tests, blending and formats."""
+
+import operator
+
+import numpy as np
+import pytest
+
+import glslc
+from glslc import Blend, Framebuffer, Stencil
+from tests.bits import assert_same_bits
+from tests.draw.scenes import ADD, WHOLE, at_depth, draw, hits, program
+
+COMPARISONS = {
+    "never": lambda a, b: False, "less": operator.lt, "equal": operator.eq,
+    "less_equal": operator.le, "greater": operator.gt, "not_equal": operator.ne,
+    "greater_equal": operator.ge, "always": lambda a, b: True,
+}  # fmt: skip
+WRITES_DEPTH = "layout(location = 0) in vec4 v; void main() { o = vec4(1); gl_FragDepth = v.x; }"
+
+
+@pytest.mark.parametrize("is_late", [False, True])
+@pytest.mark.parametrize("name", COMPARISONS)
+def test_the_depth_test_acts_as_if_fragments_came_one_by_one(name, is_late):
+    depths = np.random.default_rng(4).integers(0, 5, 40) / 4
+    stored, passed = 0.5, 0
+    for depth in depths:
+        if COMPARISONS[name](depth, stored):
+            stored, passed = depth, passed + 1
+    target = Framebuffer((1, 1))
+    target.clear(depth=0.5)
+    positions = np.concatenate([at_depth(depth) for depth in depths])
+    colors, using = depths.repeat(3)[:, None], program(WRITES_DEPTH)
+    late = {"colors": colors, "using": using} if is_late else {}
+    image = draw(target, positions, depth_test=name, blend=ADD, **late)
+    assert (image[0, 0, 0], target.depth[0, 0]) == (passed, stored)
+
+
+@pytest.mark.parametrize(("written", "stored"), [(-0.0, 0), (-1, 0), (np.nan, 0), (3, 1)])
+def test_depths_are_clamped_before_they_are_compared(written, stored):
+    target = Framebuffer((1, 1))
+    target.depth[:] = 2
+    draw(target, WHOLE, [written] * 4, program(WRITES_DEPTH), depth_test=True, blend=ADD)
+    assert_same_bits(target.depth, np.float32([[stored]]))
+
+
+def test_depth_is_written_only_if_it_is_tested_and_allowed():
+    target = Framebuffer((1, 1))
+    hits(at_depth(0.25), target)
+    assert hits(at_depth(0.25), target, depth_test=True, depth_write=False) == 2
+    assert target.depth[0, 0] == 1
+
+
+def test_the_bias_is_a_multiple_of_the_slope_plus_one_of_the_smallest_step():
+    target, sloping = Framebuffer((4, 1)), [(x, y, x / 4, 1) for x, y, _, _ in WHOLE]
+    hits(sloping, target, depth_test=True, depth_bias=(2, 8))
+    assert target.depth[0].tolist() == [0.40625 + (n + 2) / 16 + 8 * 2**-24 for n in range(4)]
+
+
+@pytest.mark.parametrize(
+    ("operation", "expected"),
+    [("keep", [0, 5, 255]), ("zero", [0, 0, 0]), ("replace", [9, 9, 9]), ("incr", [1, 6, 255]),
+     ("incr_wrap", [1, 6, 0]), ("decr", [0, 4, 254]), ("decr_wrap", [255, 4, 254]),
+     ("invert", [255, 250, 0])],
+)  # fmt: skip
+def test_each_stencil_operation(operation, expected):
+    target = Framebuffer((3, 1))
+    target.stencil[:] = 0, 5, 255
+    hits(WHOLE, target, depth_test=True, stencil=Stencil(reference=9, depth_pass=operation))
+    assert target.stencil[0].tolist() == expected
+
+
+@pytest.mark.parametrize("using", [program, lambda: program(WRITES_DEPTH)])
+def test_the_stencil_test_masks_both_sides_and_chooses_an_operation_by_what_failed(using):
+    target = Framebuffer((3, 1))
+    target.stencil[:], target.depth[:] = (0x11, 0x13, 0x13), (1, 0, 1)
+    back = Stencil("less", 0x22, "invert", "incr", "replace", read_mask=0x0F, write_mask=0x0F)
+    state = {"stencil": (Stencil("never"), back), "depth_test": True, "blend": ADD}
+    image = draw(target, WHOLE[::-1], (0.5, 1, 1, 1), using(), **state)
+    assert target.stencil[0].tolist() == [0x1E, 0x14, 0x12]
+    assert image[0, :, 3].tolist() == [0, 0, 1]
+
+
+S, D, C = np.array([[0.5, 0.25, 1, 0.75], [0.125, 2, 0.5, 0.5], [1, 0.5, 0.25, 0.125]])
+
+
+@pytest.mark.parametrize(
+    ("blend", "expected"),
+    [
+        (("src_alpha", "one_minus_src_alpha"), S * S[3] + D * (1 - S[3])),
+        (Blend("dst_color", "one_minus_constant_color", "subtract", None, None, "max", C),
+         [*(S * D - D * (1 - C))[:3], S[3]]),
+        (Blend("src_alpha_saturate", "constant_alpha", "func_reverse_subtract",
+               source_alpha="zero", destination_alpha="dst_alpha", constant=C),
+         [*(D * C[3] - S * 0.5)[:3], D[3] * D[3]]),
+    ],
+)  # fmt: skip
+def test_blending_follows_its_equation_and_factors(blend, expected):
+    target = Framebuffer((1, 1))
+    target.clear(D)
+    assert draw(target, WHOLE, S, blend=blend)[0, 0].tolist() == list(expected)
+
+
+def test_a_masked_channel_keeps_its_value():
+    target = Framebuffer((1, 1))
+    target.clear(D)
+    image = draw(target, WHOLE, S, color_mask=(True, False, False, True))
+    assert image[0, 0].tolist() == [S[0], D[1], D[2], S[3]]
+
+
+@pytest.mark.parametrize(
+    ("format", "color", "stored", "read"),
+    [
+        ("rgba8", [-1, 0.6 / 255, 254.4 / 255, np.nan], [0, 1, 254, 0], [0, 1 / 255, 254 / 255, 0]),
+        ("srgb8_alpha8", [0.5, 0.002, 7, 0.5], [188, 7, 255, 128],
+         [188 / 255, 7 / 255, 1, 128 / 255]),
+        ("rg16f", [1 + 2**-11, 7e4, 5, 5], [1, np.inf], [1, np.inf, 0, 1]),
+    ],
+)  # fmt: skip
+def test_a_format_rounds_and_clamps_a_fragment_as_it_does_a_clear(format, color, stored, read):
+    target = Framebuffer((1, 1), format=format)
+    assert_same_bits(draw(target, WHOLE, color, blend=ADD)[0, 0], np.float32(read))
+    assert target.color()[0, 0].tolist() == stored
+    target.clear(color)
+    assert target.color()[0, 0].tolist() == stored
+
+
+def test_srgb_is_blended_in_linear_light():
+    target = Framebuffer((1, 1), format="srgb8_alpha8")
+    draw(target, WHOLE * 2, [0.25] * 4, blend=ADD)
+    assert target.color()[0, 0].tolist() == [188, 188, 188, 128]
+
+
+@pytest.mark.parametrize(
+    ("state", "message"),
+    [
+        ({"depth_test": "lequal"}, "less_equal"),
+        ({"cull": True}, "front, back"),
+        ({"front_face": None}, "ccw, cw"),
+        ({"blend": "add"}, "source, destination"),
+        ({"blend": ("one", "GL_ONE")}, "one_minus_src_alpha"),
+        ({"stencil": "always"}, "glslc.Stencil"),
+        ({"viewport": (0, 0, -1, 1)}, "negative"),
+        ({"viewport": (0, 0, np.nan, 1)}, "finite"),
+        ({"scissor": (1, 2)}, "x, y, width, height"),
+        ({"color_mask": "rgba"}, "four bools"),
+        ({"depth_bias": 1}, "factor, units"),
+        ({"line_width": 0}, "positive"),
+        ({"instance_inputs": {"p": WHOLE}}, "in both"),
+    ],
+)
+def test_wrong_state_says_what_is_expected(state, message):
+    with pytest.raises(glslc.UsageError, match=message):
+        draw((1, 1), WHOLE, **state)
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        *[(lambda size=size: Framebuffer(size), "width, height")
+          for size in [(0, 4), (4,), (2.5, 2), (1 << 20, 1), "44"]],
+        (lambda: Framebuffer((1, 1), samples=3), "1, 2, 4 or 8"),
+        (lambda: Framebuffer((1, 1), format="rgba9"), "format"),
+        (lambda: Framebuffer((1, 1), {0: np.zeros((1, 1, 4))}, format="rgba8"), "uint8"),
+        (lambda: Framebuffer((1, 1)).clear(1), "r, g, b, a"),
+        (lambda: Stencil(fail="increment"), "incr_wrap"),
+        (lambda: Blend(equation="plus"), "func_add"),
+    ],
+)  # fmt: skip
+def test_a_wrong_object_is_refused_when_it_is_made(make, message):
+    with pytest.raises(glslc.UsageError, match=message):
+        make()
