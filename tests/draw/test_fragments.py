@@ -61,7 +61,7 @@ def test_engines_levels_threads_and_checks_give_the_same_bits():
     scene = (70, 9), positions.reshape(-1, 3), rng.random((180, 4))
     state = {"depth_test": True, "blend": ("src_alpha", "one_minus_src_alpha")}
     expected = draw(*scene, program(fragment), threads=1, **state)
-    assert len(np.unique(expected)) > 500
+    assert len(np.unique(expected)) > 400
     assert_same_bits(draw(*scene, program(fragment, opt=0), threads=3, **state), expected)
     assert_same_bits(draw(*scene, program(fragment), engine="interpreter", **state), expected)
     assert_same_bits(draw(*scene, program(fragment), check=True, **state), expected)

@@ -34,6 +34,7 @@ int cell_of(ivec2 in_tile) {
 
 void copy_tile(bool inwards) {
     ivec2 extent = min(TILE, size - tile_corner);
+    subgroupBarrier();  // Here and below, a lane goes on to touch what another has written.
     for (int y = 0; y < extent.y; y++) {
         for (int x = 0; x < extent.x; x += LANES) {
             int cell = cell_of(ivec2(x, y)) + cell_of(ivec2(LANE, 0));
@@ -48,6 +49,7 @@ void copy_tile(bool inwards) {
             }
         }
     }
+    subgroupBarrier();
 }
 
 // Every lane stores, covered or not, since a load that follows a masked store has to wait for it.
@@ -76,6 +78,7 @@ void enqueue(int piece, ivec2 block, int ballots[SAMPLES]) {
     int place = cell_of(block) / 4 + quad;
     queues[2 * (GROUP * capacity + queued) + LANE] = (LANE & 1) == 0 ? piece | place << PIECE_BITS : mask;
     queued += count;
+    subgroupBarrier();
 }
 
 // Takes out of the queue the quads that later pieces have hidden, so that they are never shaded.
@@ -90,6 +93,7 @@ void drop_hidden() {
         int to = 2 * (GROUP * capacity + kept + subgroupExclusiveAdd(int(mask != 0)));
         if (mask != 0) queues[to] = entry, queues[to + 1] = mask;
         kept += bitCount(subgroupBallot(mask != 0).x);
+        subgroupBarrier();
     }
     queued = kept;
 }

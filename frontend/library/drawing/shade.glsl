@@ -75,6 +75,7 @@ void shade(Fragment fragment, int row) {
             for (; kept != 0; kept &= kept - 1) merge(fragment, findLSB(kept), outputs.words);
 #endif
         }
+        subgroupBarrier();  // The next lane must see what this one has stored.
     } while (subgroupAny(turn > now++));
 #endif
 }
