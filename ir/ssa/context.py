@@ -19,9 +19,9 @@ class Context(BaseContext):
     launch: Launch | None = None  # Known only to the passes that make a kernel.
 
     def may_speculate(self, value: Value) -> bool:
-        """Whether an instruction may run where the source would not have reached it.
+        """Whether an instruction may run where the source would not have reached it."""
+        return value.is_movable and (value.op is not LOAD or self.may_load_early(value))
 
-        Our engines check the bounds of every load. A GPU need not, so an index keeps its guard.
-        """
-        is_indexed = value.op is LOAD and bool(value.operands)
-        return value.is_movable and not (is_indexed and self.can_write)
+    def may_load_early(self, load: Value) -> bool:
+        """Our engines check every index. A GPU need not, so there an index keeps its guard."""
+        return not (self.can_write and load.operands)

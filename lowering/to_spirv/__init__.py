@@ -6,7 +6,7 @@ the scalars. Then `interface` declares the variables, `flow` writes the blocks o
 All of it goes into a `builder`, and `encoding` turns that into words or text.
 """
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 
 from glslc.ir.ops import Op
 from glslc.ir.qualifiers import Storage
@@ -28,8 +28,8 @@ __all__ = ["Encoded", "Environment", "builtin_named", "can_write", "needs_expand
 
 
 def can_write(op: Op) -> bool:
-    """Whether a pass may bring this op in. None may bring in a capability for subgroups."""
-    return op.name in OPS
+    """Whether a pass may bring this op in. A driver has its own ways to divide by a constant."""
+    return op.name in OPS and not op.name.endswith("_high")
 
 
 def write(

@@ -63,7 +63,7 @@ PORTS = ("Input", "Output")
 _LISTS_ALL_GLOBALS = (1, 4)  # From this version on, an entry point names more than its ports.
 
 
-# The locations and bindings that the source leaves out, for a variable or for member n of its block.
+# The locations and bindings that the source leaves out, for a variable or a member of its block.
 Placed: TypeAlias = Mapping[Variable | tuple[Variable, int], Mapping[str, int]]
 
 

@@ -65,6 +65,7 @@ def _candidates(loop: Loop, forwarder: Forwarder) -> dict[Cell, bool]:
         loads = [value for value in accesses[cell] if value.op is LOAD]
         if (
             loads
+            and forwarder.builder.context.may_load_early(loads[0])
             and not any(disturbs(effect, cell) for effect in effects)
             and not any(rival != cell and rival.may_overlap(cell) for rival in rivals)
             and (not is_stored or all(map(forwarder.can_forward, loads)))

@@ -16,17 +16,10 @@ pytestmark = pytest.mark.skipif(not shutil.which("spirv-val"), reason="needs spi
 HERE = Path(__file__).parent
 BORROWED = HERE.parent / "to_glsl" / "shaders"
 BUILTINS = [
-    "textureProjGradOffset",
-    "textureGatherOffsets",
-    "imageAtomicCompSwap",
-    "atomicCounterDecrement",
-    "subgroupClusteredMin",
-    "subgroupQuadSwapVertical",
-    "findMSB",
-    "frexp",
+    "textureProjGradOffset", "textureGatherOffsets", "imageAtomicCompSwap", "findMSB", "frexp",
+    "atomicCounterDecrement", "subgroupClusteredMin", "subgroupQuadSwapVertical", "dotAccSatEXT",
     "mix",
-    "dotAccSatEXT",
-]
+]  # fmt: skip
 
 
 @pytest.mark.parametrize("opt", [0, 2])

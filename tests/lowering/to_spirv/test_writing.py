@@ -31,7 +31,8 @@ def capabilities(text):
 
 def test_blocks_keep_their_places_offsets_and_qualifiers():
     text = assembly("""
-        layout(set = 2, binding = 5) uniform Scene { float a[2]; layout(row_major) mat3x2 m; } scene;
+        layout(set = 2, binding = 5) uniform Scene { float a[2]; layout(row_major) mat3x2 m; }
+            scene;
         layout(binding = 1) restrict writeonly buffer Out { vec3 v; coherent float f[]; } result;
         layout(push_constant) uniform Push { layout(offset = 16) bool on; } push;
         void main() { if (push.on) result.f[1] = scene.m[2].y; }""")
@@ -119,7 +120,8 @@ def test_precision_and_precise_decorate_only_their_own_operations():
 @pytest.mark.parametrize(("index", "marks"), [("nonuniformEXT(int(p.z))", 2), ("chosen", 0)])
 def test_an_index_of_resources_is_nonuniform_if_it_may_vary(index, marks):
     text = FRAGMENT.format(extensions("EXT_nonuniform_qualifier"))
-    text += "layout(binding = 0) uniform sampler2D all[]; layout(push_constant) uniform P { int chosen; };"
+    text += "layout(binding = 0) uniform sampler2D all[];"
+    text += "layout(push_constant) uniform P { int chosen; };"
     text = assembly(text + f"void main() {{ o = texture(all[{index}], p.xy); }}", "frag")
     assert text.count(" NonUniform\n") == marks
     assert "OpTypeRuntimeArray" in text
@@ -143,7 +145,8 @@ def test_linked_stages_agree_on_the_locations_that_remain():
         in vec4 p; uniform float k, shared_one; out vec4 unused, b, a;
         void main() { unused = p; a = p * k; b = p + shared_one; gl_Position = p; }"""
     fragment = """#version 330
-        in vec4 a, b; uniform float shared_one; out vec4 o; void main() { o = a * b * shared_one; }"""
+        in vec4 a, b; uniform float shared_one; out vec4 o;
+        void main() { o = a * b * shared_one; }"""
     stages = [
         glslc.compile(*x, target_env="opengl") for x in ((vertex, "vert"), (fragment, "frag"))
     ]
