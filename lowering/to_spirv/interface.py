@@ -94,17 +94,12 @@ class Interface:
                     builder.require_version(_LISTS_ALL_GLOBALS, "a shared block")
         for formula in module.open_constants:
             self.types.formula(formula)
-        for variable in variables:
-            if variable.is_referent:
-                self._require_narrow(variable, "PhysicalStorageBuffer")
-                self.types.reference(variable.name)
-            elif variable.builtin and variable.storage is Storage.OUTPUT:
-                continue  # Declaring `gl_FragDepth` has an effect, so it waits for a store.
-            elif variable in unsized and isinstance(variable.type, Array):
+        for variable in filter(_faces_host, variables):
+            if variable in unsized and isinstance(variable.type, Array):
                 self.declare(variable, replace(variable.type, length=None))
             elif builtin(variable.name).mask:  # Four words, even where GLSL has a 64-bit integer.
                 self.declare(variable, numeric(Base.UINT, 4))
-            elif variable.storage not in (Storage.TEMPORARY, Storage.CONSTANT):
+            else:
                 self.declare(variable)
 
     def declare(self, variable: Variable, type: Type | None = None) -> Declared:
@@ -240,8 +235,9 @@ class Interface:
         """Make `function` the entry point, once all the variables that it uses are declared."""
         builder, module = self.builder, self.module
         assert module.stage
-        has_addresses = "PhysicalStorageBufferAddresses" in builder.features
-        addressing = "PhysicalStorageBuffer64" if has_addresses else "Logical"
+        for name in sorted(self.types.references.keys() & self.types.referents.keys()):
+            self._require_narrow(self.types.referents[name], "PhysicalStorageBuffer")
+        addressing = "PhysicalStorageBuffer64" if self.types.references else "Logical"
         models = enumerant("AddressingModel", addressing), enumerant("MemoryModel", "GLSL450")
         builder.add(Section.ENTRY, "MemoryModel", *models)
         listed = [
@@ -284,6 +280,14 @@ class Interface:
         if "TransformFeedback" in self.builder.features:
             modes["Xfb"] = ()
         return modes
+
+
+def _faces_host(variable: Variable) -> bool:
+    """Whether it is declared even if unused. A built-in output is not, as that has an effect."""
+    if variable.storage is Storage.OUTPUT:
+        return not variable.builtin
+    is_given = variable.storage in (Storage.INPUT, Storage.UNIFORM, Storage.BUFFER)
+    return is_given and not variable.is_referent
 
 
 def _bases(type: Type) -> list[Base]:

@@ -40,6 +40,7 @@ class Types:
         self.builder = builder
         self.qualify = qualify
         self.referents = {each.name: each for each in referents}
+        self.references: dict[str, int] = {}  # The pointer types so far, by their blocks' names.
         self._ids: dict[object, int] = {}
 
     def of(self, type: Type, layout: Layout | None = None, format: str = "", kind: str = "") -> int:
@@ -120,17 +121,17 @@ class Types:
 
     def reference(self, name: str) -> int:
         """A pointer to a block. It is declared ahead, since the block may hold such a pointer."""
-        if name not in self._ids:
+        if name not in self.references:
             builder, storage = self.builder, enumerant("StorageClass", "PhysicalStorageBuffer")
             builder.require("PhysicalStorageBufferAddresses")
-            pointer = self._ids[name] = builder.new_id()
+            pointer = self.references[name] = builder.new_id()
             builder.add(Section.GLOBALS, "TypeForwardPointer", pointer, storage)
             if (referent := self.referents.get(name)) and referent.block:
                 block = self.of(referent.block, lay_out_block(referent.block, referent.qualifiers))
             else:
                 block = self.of(Struct(name, (), is_block=True))
             builder.define(Section.GLOBALS, "TypePointer", 0, storage, block, result=pointer)
-        return self._ids[name]
+        return self.references[name]
 
     def opaque(self, type: Opaque, format: str = "") -> int:
         unique = self.builder.unique
