@@ -23,7 +23,7 @@ MEMBERS = {
     "Trace": "finding steps start stop",
     "Coverage": "start stop include table lcov percent files export merge",
     "Result": "ok name invocations alone overlapping set_aside branches_reached branches_total "
-    "findings notes compiled_only fired",
+    "findings notes compiled_only fired fast_math",
     "Finding": "culprit step rule plugin headline problem location inputs before after "
     "reproducer command",
 }

@@ -19,7 +19,7 @@ from glslc.ir.tree import nodes as tree
 from glslc.ir.tree.evaluate import constant
 from glslc.ir.tree.nodes import Body, Call, Expression, Function, Module, Name, Operation, Variable
 from glslc.ir.tree.passes.rewriter import READ_ONLY, Arm, Rewriter
-from glslc.ir.tree.walk import children, places_written, root
+from glslc.ir.tree.walk import places_written, root
 from glslc.ir.types import Base, Numeric, numeric
 from glslc.lowering.fast_math.expander import Expander, is_followed
 from glslc.lowering.fast_math.knowledge import Knowledge, slots_of
@@ -200,7 +200,8 @@ class Relaxer(Rewriter):
             return node
         node = replace(node, condition=self.operand(node.condition))
         self.expander.location, self.expander.accuracy = node.location, Accuracy(precise=True)
-        rows = rows_of([self.values_of(x) or [] for x in children(node)], node.type.size)
+        operands = [self.values_of(node.condition), *sides]
+        rows = rows_of([values or [] for values in operands], node.type.size)
         self.values[node] = [self.expander.operate(BCSEL, row) for row in rows]
         return node
 

@@ -76,7 +76,7 @@ def _root(type: Kind, a: Floats) -> Floats | None:
 
 
 # For each op: the range of its result, given its type and the ranges of its operands.
-TRANSFERS: dict[str, Transfer] = {
+TRANSFERS: dict[str, Callable[..., Floats | None]] = {
     "fadd": at_corners(np.add),
     "fsub": at_corners(np.subtract),
     "fmul": at_corners(np.multiply),
@@ -89,5 +89,5 @@ TRANSFERS: dict[str, Transfer] = {
     "fceil": at_corners(np.ceil),
     "ftrunc": at_corners(np.trunc),
     "fround_even": at_corners(np.rint),
-    "f2f": at_corners(lambda a: a),
+    "f2f": at_corners(np.positive),
 }
