@@ -76,14 +76,14 @@ def _root(type: Kind, a: Floats) -> Floats | None:
 
 
 # For each op: the range of its result, given its type and the ranges of its operands.
-TRANSFERS: dict[str, Callable[..., Floats | None]] = {
+TRANSFERS: dict[str, Transfer] = {
+    "fneg": _negation,
+    "fmin": _minimum,
+    "fmax": _maximum,
     "fadd": at_corners(np.add),
     "fsub": at_corners(np.subtract),
     "fmul": at_corners(np.multiply),
-    "fneg": _negation,
     "fabs": _magnitude,
-    "fmin": _minimum,
-    "fmax": _maximum,
     "fsqrt": _root,
     "ffloor": at_corners(np.floor),
     "fceil": at_corners(np.ceil),
