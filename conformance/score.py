@@ -19,7 +19,7 @@ import glslc
 
 LISTS = Path(__file__).resolve().parent
 TIERS = ["exec-core", "exec-full", "link", "compile-pass", "compile-fail"]
-TIERS += ["exec-wide", "compile-pass-wide", "compile-fail-wide"]
+TIERS += ["exec-wide", "exec-state", "compile-pass-wide", "compile-fail-wide"]
 KINDS = {"generated": "generated_tests/", "written": "tests/"}
 
 

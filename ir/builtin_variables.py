@@ -21,6 +21,7 @@ class Builtin(NamedTuple):
     texture_coordinates: bool = False  # An array of vec4, each of which spans a rendered image.
     rasterised: bool = False  # The rasteriser makes it, rather than the vertex stage.
     clamped: bool = False  # Clamped to [0, 1] in a draw (OpenGL 4.6 compatibility, section 13.1).
+    for_back_faces: bool = False  # In a two-sided draw, back faces take their colour from it.
     fixed_function: bool = False  # Clipping or rasterising reads it, even if no shader does.
     color: bool = False  # It is written to the colour attachments.
     mediump: bool = False  # GLSL ES declares it `mediump`, even where `highp` is available.
@@ -47,6 +48,8 @@ BUILTINS = {
     "gl_CullDistance": Builtin(fixed_function=True),
     "gl_Layer": Builtin(fixed_function=True),
     "gl_ViewportIndex": Builtin(fixed_function=True),
+    "gl_BackColor": Builtin(for_back_faces=True),
+    "gl_BackSecondaryColor": Builtin(for_back_faces=True),
     # Fragment inputs. The two colours are also vertex inputs.
     "gl_Color": Builtin(default=(1.0, 1.0, 1.0, 1.0), clamped=True),
     "gl_SecondaryColor": Builtin(clamped=True),

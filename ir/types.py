@@ -250,6 +250,10 @@ class Opaque(NamedTuple):
     shadow: bool = False
 
     @property
+    def is_subpass_input(self) -> bool:
+        return "subpass" in self.name
+
+    @property
     def size(self) -> int:
         return 4
 
@@ -298,6 +302,12 @@ _NAMED: dict[str, Type] = {
     "atomic_uint": Opaque("atomic_uint", Resource.COUNTER, Base.UINT),
     "sampler": Opaque("sampler", Resource.SAMPLER),
     "samplerShadow": Opaque("samplerShadow", Resource.SAMPLER, shadow=True),
+    **{
+        name: Opaque(name, Resource.TEXTURE, base, f"2D{samples}")
+        for base in (Base.FLOAT, Base.INT, Base.UINT)
+        for samples in ("", "MS")
+        for name in [f"{base.prefix}subpassInput{samples}"]
+    },
     **{str(numeric(base, rows)): numeric(base, rows) for base in Base for rows in range(1, 5)},
     **{
         name: matrix

@@ -155,7 +155,8 @@ _OFFERED = {
     ALWAYS: """
         ARB_shading_language_include GOOGLE_include_directive GOOGLE_cpp_style_line_directive
         EXT_control_flow_attributes EXT_debug_printf EXT_terminate_invocation
-        EXT_demote_to_helper_invocation EXT_shader_realtime_clock GLSLC_assert""",
+        EXT_demote_to_helper_invocation EXT_shader_realtime_clock GLSLC_assert
+        EXT_shader_framebuffer_fetch EXT_shader_framebuffer_fetch_non_coherent""",
     Availability(110): """
         AMD_conservative_depth AMD_shader_trinary_minmax ARB_ES2_compatibility
         ARB_ES3_compatibility ARB_ES3_1_compatibility ARB_ES3_2_compatibility ARB_arrays_of_arrays
@@ -185,7 +186,8 @@ _OFFERED = {
     Availability(450, 320): "EXT_buffer_reference EXT_buffer_reference2 EXT_buffer_reference_uvec2",
     Availability(450): "KHR_cooperative_matrix",
     # These ask for a driver with a later GLSL, but Mesa offers them to older shaders too.
-    Availability(140): "ARB_gpu_shader_fp64 ARB_gpu_shader_int64 ARB_vertex_attrib_64bit",
+    Availability(140): """
+        ARB_gpu_shader_fp64 ARB_gpu_shader_int64 ARB_shader_subroutine ARB_vertex_attrib_64bit""",
     Availability(400): "AMD_gpu_shader_half_float AMD_gpu_shader_int16 AMD_gpu_shader_int64",
     Availability(es=100): """
         EXT_separate_shader_objects OES_EGL_image_external OES_standard_derivatives""",
@@ -218,12 +220,12 @@ UNSUPPORTED_EXTENSIONS = (
     "3DL_", "AMD_", "ANDROID_", "ANGLE_", "APPLE_", "ARM_", "HUAWEI_", "IMG_", "INTEL_", "NV_",
     "NVX_", "OVR_", "QCOM_", "ARB_bindless_texture", "ARB_compute_variable_group_size",
     "ARB_fragment_shader_interlock", "ARB_geometry_shader4", "ARB_gl_spirv",
-    "ARB_post_depth_coverage", "ARB_shader_stencil_export", "ARB_shader_subroutine",
+    "ARB_post_depth_coverage", "ARB_shader_stencil_export",
     "ARB_shader_viewport_layer_array", "ARB_sparse_texture", "ARB_tessellation_shader",
     "ARB_transform_feedback3", "ARB_viewport_array", "EXT_YUV_target", "EXT_blend_func_extended",
     "EXT_device_group", "EXT_draw_instanced", "EXT_fragment_", "EXT_geometry_", "EXT_gpu_shader4",
     "EXT_mesh_shader", "EXT_multiview", "EXT_primitive_bounding_box", "EXT_ray_",
-    "EXT_shader_framebuffer_fetch", "EXT_shader_image_int64", "EXT_shader_image_load_store",
+    "EXT_shader_image_int64", "EXT_shader_image_load_store",
     "EXT_shader_non_constant_global_initializers", "EXT_shader_pixel_local_storage",
     "EXT_shader_samples_identical", "EXT_spirv_intrinsics", "EXT_subgroup_uniform_control_flow",
     "EXT_tessellation_", "KHR_blend_equation_advanced", "OES_geometry_",

@@ -3,6 +3,7 @@
 How each variable behaves is in `ir/builtin_variables.py`.
 """
 
+from glslc.frontend.check.features import FETCH
 from glslc.ir.memory_model import Scope, Semantics, StorageSemantics
 from glslc.ir.qualifiers import Storage
 from glslc.ir.stage import Stage
@@ -72,6 +73,7 @@ VARIABLES: list[tuple[Stage | None, Storage, Availability, str]] = [
         "vec4 gl_Color gl_SecondaryColor gl_TexCoord[]; float gl_FogFragCoord"),
     (_FRAGMENT, _OUT, Availability(110, 100, core_until=420, es_until=300, only=_OPENGL),
         "vec4 gl_FragColor gl_FragData[8]"),
+    (_FRAGMENT, _IN, Availability(extensions=FETCH), "vec4 gl_LastFragData[8]"),
     (_FRAGMENT, _OUT, Availability(110, 300), "float gl_FragDepth"),
     (_FRAGMENT, _OUT, Availability(extensions="EXT_frag_depth"), "float gl_FragDepthEXT"),
     (_FRAGMENT, _OUT, _SAMPLES, "int gl_SampleMask[1]"),

@@ -50,6 +50,13 @@ class Frame:
 
 
 @dataclass(slots=True)
+class SubroutineType:
+    signature: Function
+    chooser: Function  # It takes an index and then the arguments, and calls one of `functions`.
+    functions: list[Function] = field(default_factory=list)
+
+
+@dataclass(slots=True)
 class Analysis:
     """Everything that the checker knows about one file so far. It is always named `cx`."""
 
@@ -72,6 +79,10 @@ class Analysis:
     blocks: set[tuple[Storage, str]] = field(default_factory=set)
     referents: dict[str, Variable] = field(default_factory=dict)  # By the name of the block.
     frames: list[Frame] = field(default_factory=list)  # One for each definition so far.
+    subroutine_types: dict[str, SubroutineType] = field(default_factory=dict)
+    subroutine_uniforms: dict[Variable, SubroutineType] = field(default_factory=dict)
+    subroutines: dict[Function, int | None] = field(default_factory=dict)  # With any given index.
+    fetched: list[Variable] = field(default_factory=list)  # The outputs declared `inout`.
 
     builtins: dict[str, Variable] = field(default_factory=dict)
     withdrawn: set[str] = field(default_factory=set)  # Left out of a redeclared gl_PerVertex.

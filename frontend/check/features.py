@@ -133,6 +133,8 @@ REFERENCES = _row("a buffer reference", NEVER, NEVER, "EXT_buffer_reference")
 REFERENCE_ARITHMETIC = _row("arithmetic on a reference", NEVER, NEVER, "EXT_buffer_reference2")
 REFERENCE_WORDS = _row("a reference as a uvec2", NEVER, NEVER, "EXT_buffer_reference_uvec2")
 IO_BLOCKS = _row("an input or output block", 150, 320, "EXT_shader_io_blocks OES_shader_io_blocks")
+FETCH = "EXT_shader_framebuffer_fetch EXT_shader_framebuffer_fetch_non_coherent"
+INOUT_OUTPUTS = _row("an 'inout' output", NEVER, NEVER, FETCH)
 INSTANCE_NAMES = _row("an instance name on a block", 150, 300)
 
 # Functions and statements.
@@ -147,3 +149,4 @@ REPEATED_PROTOTYPES = _row("repeating a prototype", 110, 300)
 RETURN_CONVERSIONS = _row(
     "converting a return value", 420, NEVER, f"{_PACK} EXT_shader_implicit_conversions"
 )
+SUBROUTINE_INDICES = _row("an index on a subroutine", 430, NEVER, "ARB_explicit_uniform_location")

@@ -5,6 +5,7 @@ from glslc.frontend.check.context import Analysis
 from glslc.ir.layout import WORD
 from glslc.ir.qualifiers import Qualifiers
 from glslc.ir.source import Location
+from glslc.ir.stage import Stage
 from glslc.ir.tree.nodes import Variable
 from glslc.ir.types import Base, Opaque, Resource, Type, innermost
 
@@ -48,6 +49,14 @@ def check_uniform(cx: Analysis, variable: Variable) -> None:
         cx.error(at, f"only blocks and opaque types have a binding, not {variable.type}")
     if resource is not Resource.COUNTER and "offset" in layout:
         cx.error(at, "outside a block, only an atomic_uint has an offset")
+    is_attachment = isinstance(type := innermost(variable.type), Opaque) and type.is_subpass_input
+    if is_attachment:
+        if cx.language.stage not in (Stage.FRAGMENT, None):
+            cx.reject(at, f"only a fragment shader can have a {type}")
+        if "input_attachment_index" not in layout:
+            cx.error(at, f"a {type} needs layout(input_attachment_index = ...)")
+    elif "input_attachment_index" in layout:
+        cx.error(at, f"only a subpassInput has an input_attachment_index, not {variable.type}")
     if resource is Resource.IMAGE:
         _check_image(cx, variable)
     elif resource is Resource.COUNTER:

@@ -88,6 +88,8 @@ def check_readable(cx: Analysis, value: Expression, location: Location) -> None:
     if not isinstance(value.type, Numeric):
         check_whole(cx, value, location)
     variable = root(value)
+    if variable and variable.subroutines is not None:
+        cx.reject(location, f"the subroutine uniform '{variable.name}' can only be called")
     if variable and variable.storage is Storage.BUFFER and "writeonly" in memory_qualifiers(value):
         # shaderc accepts this, and kernels that people ship rely on it. Their builds fail on
         # any message, so there is none on the way to SPIR-V.

@@ -20,6 +20,7 @@ class BlockMember(NamedTuple):
 
 class Marker(Enum):
     FUNCTION = "function"  # Its overloads are in `Analysis.functions`.
+    SUBROUTINE = "subroutine type"  # It is in `Analysis.subroutine_types`.
     BLOCK = "block"  # The name of an interface block, which nothing else at the top may take.
     BROKEN = "broken"  # Its declaration had an error, so its uses need no further message.
 

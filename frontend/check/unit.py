@@ -4,7 +4,7 @@ from glslc.frontend import library
 from glslc.frontend.check import bounds, color_outputs, statements
 from glslc.frontend.check.accuracy import annotate
 from glslc.frontend.check.context import Analysis, Specialisation, recovering
-from glslc.frontend.check.declarations import functions, qualifiers
+from glslc.frontend.check.declarations import functions, qualifiers, subroutines
 from glslc.frontend.check.expressions import cooperative
 from glslc.frontend.check.open_constants import OpenConstants
 from glslc.frontend.check.sizing import size_arrays
@@ -37,6 +37,7 @@ def check(
     cx.subgroup_size, cx.open, cx.host = subgroup_size, open, host or cx.host
     qualifiers.predeclare_precisions(cx)
     module.initialisers = _declarations_only(statements.statements(cx, unit.declarations))
+    subroutines.finish(cx)
     functions.check_recursion(cx)
     if language.stage is Stage.FRAGMENT:
         for first, other in color_outputs.clashes(cx.written)[:1]:
@@ -46,6 +47,7 @@ def check(
     cooperative.check_module(cx)
     diagnostics.raise_errors()
     size_arrays(cx)
+    color_outputs.start_from_framebuffer(module, cx.fetched)
     if open:
         open.unfold(module)
     if module.es or cx.has_precision or cx.has_precise:

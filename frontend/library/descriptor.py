@@ -42,6 +42,15 @@ class Wrap(IntEnum):
     MIRROR_CLAMP_TO_EDGE = 4
 
 
+class DepthMode(IntEnum):
+    """The channels in which `shadow2D` and its relatives give their result, with a bit for each."""
+
+    RED = 0b0001
+    LUMINANCE = 0b0111
+    ALPHA = 0b1000
+    INTENSITY = 0b1111
+
+
 class Compare(IntEnum):
     """One bit for each way in which the reference can relate to the texel and pass."""
 
@@ -64,6 +73,7 @@ class StateField(Enum):
     HAS_LEVELS = 9, 1
     POWER_OF_TWO = 10, 1
     NARROWING = 11, 3
+    IS_SRGB = 14, 1
     MIN_FILTER = 16, 1
     MAG_FILTER = 17, 1
     MIP_FILTER = 18, 2
@@ -84,7 +94,7 @@ class DescriptorWord(IntEnum):
 
     WIDTH = 0
     HEIGHT = 1
-    DEPTH = 2
+    DEPTH = 2  # Or, if it is multisampled, how many samples lie together in each texel.
     LAYERS = 3
     LEVELS = 4
     MIN_LOD = 5
@@ -92,7 +102,9 @@ class DescriptorWord(IntEnum):
     LOD_BIAS = 7
     FLOAT_BORDER = 8
     INTEGER_BORDER = 12
-    LEVEL_STARTS = 16  # In texels, for each level.
+    DEPTH_MODE = 16
+    LEVEL_STARTS = 17  # In texels, for each level.
+    SRGB_TABLE = 48  # Only if it is sRGB: for each byte, its linear value on a scale of 255.
 
 
 class ShapeFlag(IntFlag):

@@ -42,6 +42,14 @@ int __locate(__View view, ivec3 P, int level) {
     return __bcsel(inside, __level_start(view, level) + (P.z * size.y + P.y) * size.x + P.x, -1);
 }
 
+int __samples(__View view) { return __described(view, DEPTH); }
+
+// The index of one sample of a multisampled texel, or -1 if there is none.
+int __locate_sample(__View view, ivec3 P, int number) {
+    int texel = __locate(view, P, 0), count = __samples(view);
+    return __bcsel(texel >= 0 && uint(number) < uint(count), texel * count + number, -1);
+}
+
 // The word in which a texel starts.
 int __first_word(__View view, int index) {
     int bytes = view.texel_bytes;
@@ -69,12 +77,20 @@ uint __largest(__View view) {
     return 0xFFFFFFFFu >> (32 - 8 * view.channel_bytes + int(view.is_signed));
 }
 
+float __from_srgb(__View view, int byte) {
+    return intBitsToFloat(__described(view, SRGB_TABLE + byte));
+}
+
 vec4 __decode(__View view, int index, uvec4 words) {
     ivec4 bits = ivec4(__channels(view, index, words));
     int spare = 32 - 8 * view.channel_bytes;
     if (view.is_signed) bits = (bits << spare) >> spare;
     vec4 texel = intBitsToFloat(bits);
     if (view.encoding == UNORM) texel = vec4(bits);
+    if (view.is_srgb) {
+        texel.rgb = vec3(__from_srgb(view, bits.r), __from_srgb(view, bits.g),
+                         __from_srgb(view, bits.b));
+    }
     if (view.encoding == SNORM) texel = vec4(max(bits, -int(__largest(view))));
     if (view.encoding == FLOAT && view.channel_bytes == 2) texel = __from_half(uvec4(bits));
     return texel;
@@ -113,13 +129,10 @@ vec4 __colour(__View view, vec4 texel, bool exists) {
     return __bcsel(stored, texel, vec4(0.0, 0.0, 0.0, alpha));
 }
 
-vec4 __fetch(__View view, ivec3 P, int level) {
-    int index = __locate(view, P, level);
-    return __colour(view, __read(view, index), index >= 0);
-}
+vec4 __fetch(__View view, int index) { return __colour(view, __read(view, index), index >= 0); }
+vec4 __fetch(__View view, ivec3 P, int level) { return __fetch(view, __locate(view, P, level)); }
 
-vec4 __load_image(__View view, ivec3 P) {
-    int index = __locate(view, P, 0);
+vec4 __load_image(__View view, int index) {
     ivec4 i = __first_word(view, index) + ivec4(0, 1, 2, 3);
     uvec4 words = uvec4(PIXELS(view)[i.x], PIXELS(view)[i.y], PIXELS(view)[i.z], PIXELS(view)[i.w]);
     return __colour(view, __decode(view, index, words), index >= 0);
@@ -173,11 +186,10 @@ uvec4 __encode(__View view, vec4 colour) {
     return bits;
 }
 
-void __store_image(__View view, ivec3 P, vec4 colour) {
+void __store_image(__View view, int index, vec4 colour) {
     uvec4 words = __encode(view, colour);
     if (view.channel_bytes == 1) words.x = __join(words);
     if (view.channel_bytes == 2) words.xy = uvec2(__join(words.xy), __join(words.zw));
-    int index = __locate(view, P, 0);
     ivec4 i = __first_word(view, index) + ivec4(0, 1, 2, 3);
     if (view.texel_bytes >= 4) {
         PIXELS(view)[i.x] = words.x;

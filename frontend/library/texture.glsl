@@ -53,7 +53,7 @@ int textureQueryLevels(gsampler<MIPMAPPED,SHADOWS,CubeArrayShadow> s) {
 
 #section desktop=450 extensions=ARB_shader_texture_image_samples late
 
-int textureSamples(gsampler<MULTISAMPLED> s) { return 1; }
+int textureSamples(gsampler<MULTISAMPLED> s) { return __samples(VIEW(s)); }
 
 // 8.9.2 Texel lookup functions.
 
@@ -112,7 +112,7 @@ Result texelFetch(gsampler<2DRect,Buffer> s, Texel P) {
     return AS_RESULT(__fetch(VIEW(s), __pad(P), 0));
 }
 Result texelFetch(gsampler<MULTISAMPLED> s, Texel P, int index) {
-    return AS_RESULT(__fetch(VIEW(s), __pad(P), 0));
+    return AS_RESULT(__fetch(VIEW(s), SAMPLE_AT(s, P, index)));
 }
 Result texelFetchOffset(gsampler<1D,2D,3D,1DArray,2DArray> s, Texel P, int lod,
                         const Offset offset) {
@@ -236,7 +236,7 @@ Result texelFetch(gtexture<1D,2D,3D,1DArray,2DArray> s, Texel P, int lod) {
 }
 Result texelFetch(gtexture<2DRect> s, Texel P) { return AS_RESULT(__fetch(VIEW(s), __pad(P), 0)); }
 Result texelFetch(gtexture<MULTISAMPLED> s, Texel P, int index) {
-    return AS_RESULT(__fetch(VIEW(s), __pad(P), 0));
+    return AS_RESULT(__fetch(VIEW(s), SAMPLE_AT(s, P, index)));
 }
 Result texelFetchOffset(gtexture<1D,2D,3D,1DArray,2DArray> s, Texel P, int lod,
                         const Offset offset) {
@@ -246,4 +246,30 @@ Result texelFetchOffset(gtexture<2DRect> s, Texel P, const Offset offset) {
     return texelFetch(s, P + offset);
 }
 int textureQueryLevels(gtexture<MIPMAPPED> s) { return __described(VIEW(s), LEVELS); }
-int textureSamples(gtexture<MULTISAMPLED> s) { return 1; }
+int textureSamples(gtexture<MULTISAMPLED> s) { return __samples(VIEW(s)); }
+
+// 8.18 Subpass-input functions. An input attachment is a texture that is read at the fragment.
+
+#section desktop=140 es=310 stage=frag
+
+vec4 subpassLoad(subpassInput s);
+ivec4 subpassLoad(isubpassInput s);
+uvec4 subpassLoad(usubpassInput s);
+vec4 subpassLoad(subpassInputMS s, int index);
+ivec4 subpassLoad(isubpassInputMS s, int index);
+uvec4 subpassLoad(usubpassInputMS s, int index);
+
+// The checker calls these instead, with gl_FragCoord as the last argument.
+
+#define ATTACHMENT __view(__handle(s), 2)
+#define PIXEL __fetch(ATTACHMENT, ivec3(at.xy, 0), 0)
+#define ONE_SAMPLE __fetch(ATTACHMENT, __locate_sample(ATTACHMENT, ivec3(at.xy, 0), index))
+
+#section late
+
+vec4 subpassLoad(subpassInput s, vec4 at) { return PIXEL; }
+ivec4 subpassLoad(isubpassInput s, vec4 at) { return floatBitsToInt(PIXEL); }
+uvec4 subpassLoad(usubpassInput s, vec4 at) { return floatBitsToUint(PIXEL); }
+vec4 subpassLoad(subpassInputMS s, int index, vec4 at) { return ONE_SAMPLE; }
+ivec4 subpassLoad(isubpassInputMS s, int index, vec4 at) { return floatBitsToInt(ONE_SAMPLE); }
+uvec4 subpassLoad(usubpassInputMS s, int index, vec4 at) { return floatBitsToUint(ONE_SAMPLE); }

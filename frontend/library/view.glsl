@@ -9,12 +9,13 @@ struct __View {
     int axes;                // Of one layer, or of one face of a cube.
     bool arrayed, cube, rectangle, shadow;
     int channels, channel_bytes, texel_bytes, encoding, narrowing;
-    bool is_integer, is_normalised, is_signed, has_levels, power_of_two;
+    bool is_integer, is_normalised, is_signed, has_levels, power_of_two, is_srgb;
     int min_filter, mag_filter, mip_filter, compare;
     ivec3 wrap;
 };
 
 #define VIEW(s) __view(__handle(s), SHAPE)
+#define SAMPLE_AT(s, P, index) __locate_sample(VIEW(s), __pad(P), index)
 
 // The words of a texture, which is only read, and of an image, which may be written.
 #define TEXELS(view) __units[view.unit + 1].words
@@ -36,6 +37,7 @@ __View __view(ivec4 handle, int shape) {
         channels, bytes, channels * bytes, encoding, __field(state, NARROWING),
         encoding >= UINT, encoding <= SNORM, encoding == SNORM || encoding == SINT,
         __field(state, HAS_LEVELS) == 1, __field(state, POWER_OF_TWO) == 1,
+        __field(state, IS_SRGB) == 1,
         __field(state, MIN_FILTER), __field(state, MAG_FILTER), __field(state, MIP_FILTER),
         __field(state, COMPARE),
         ivec3(__field(state, WRAP_S), __field(state, WRAP_T), __field(state, WRAP_R)));

@@ -35,7 +35,7 @@ MAX_CLIP_AND_CULL_DISTANCES = 8
 
 # The desktop and ES versions from which an output and its input may differ in each aspect.
 _FREE_SINCE = {"interpolation": (440, NEVER), "sampling": (430, 300), "invariance": (420, 300)}
-# The outputs that feed each built-in input. Only the first is routed: two-sided colour is off.
+# The outputs that feed each built-in input. The second is for back faces, in two-sided draws.
 _BUILTIN_SOURCES = {
     "gl_Color": ("gl_FrontColor", "gl_BackColor"),
     "gl_SecondaryColor": ("gl_FrontSecondaryColor", "gl_BackSecondaryColor"),
@@ -107,6 +107,9 @@ def _check_side(side: _Side, report: Diagnostics) -> None:
     for name in _DISTANCES:
         if side.usage.writes("gl_ClipVertex") and side.usage.writes(name):
             report.error(start, f"a stage cannot write both gl_ClipVertex and {name}")
+    for variable in side.stored(Storage.UNIFORM):
+        if variable.subroutines == {}:
+            report.error(variable.location, f"no function has the type of '{variable.name}'")
     distances = map(side.builtin, _DISTANCES)
     if sum(v.type.size for v in distances if v) > MAX_CLIP_AND_CULL_DISTANCES:
         report.error(start, f"more than {MAX_CLIP_AND_CULL_DISTANCES} clip and cull distances")
@@ -136,6 +139,9 @@ def _match_uniforms(producer: _Side, consumer: _Side, report: Diagnostics) -> No
             both_used = variable in consumer.usage.used and other in producer.usage.used
             precision = module.es and (module.version >= 300 or both_used) and not variable.block
             check_agreement(variable, other, precision, report)
+            if variable.subroutines != other.subroutines:
+                message = f"not supported: '{variable.name}' with other subroutines in each stage"
+                conflict(report, variable.location, other.location, message)
     if not (producer.module.vulkan or module.vulkan):
         check_member_names([*first, *second], report)
     check_uniform_places([*first, *second], report)
@@ -203,7 +209,7 @@ def _route_builtins(producer: _Side, consumer: _Side, report: Diagnostics) -> It
     for name, sources in _BUILTIN_SOURCES.items():
         if not (input := consumer.builtin(name)):
             continue
-        if output := producer.builtin(sources[0]):
+        for output in filter(None, map(producer.builtin, sources)):
             yield from _scalars(ports(output)[0], ports(input)[0])
         for output in filter(None, map(producer.usage.writes, sources)):
             differ = input.qualifiers.interpolation is not output.qualifiers.interpolation

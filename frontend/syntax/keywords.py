@@ -71,14 +71,15 @@ _LAYOUT = f"""
     ARB_explicit_attrib_location ARB_explicit_uniform_location ARB_fragment_coord_conventions
     AMD_conservative_depth ARB_compute_shader ARB_conservative_depth ARB_enhanced_layouts
     ARB_separate_shader_objects ARB_shader_atomic_counters ARB_shading_language_420pack
-    ARB_uniform_buffer_object EXT_separate_shader_objects {_IMAGES} {_BUFFERS}"""
+    ARB_uniform_buffer_object EXT_separate_shader_objects {_IMAGES} {_BUFFERS}
+    EXT_shader_framebuffer_fetch_non_coherent"""
 
 _DISTINCT = {
     "break continue discard do else for if return struct void while": ALWAYS,
     "case default switch": Availability(130, 300),
     "precision": Availability(130, 100),
     "layout": Availability(140, 300, _LAYOUT),
-    "subroutine": Availability(400),
+    "subroutine": Availability(400, extensions="ARB_shader_subroutine"),
     "nonuniformEXT": Availability(extensions="EXT_nonuniform_qualifier"),
     "coopmat": versions.COOPERATIVE_MATRIX,
     "demote": Availability(extensions="EXT_demote_to_helper_invocation"),

@@ -109,6 +109,9 @@ class Program:
         color_mask: Sequence[bool] = (True, True, True, True),
         point_size: float = 1.0,
         line_width: float = 1.0,
+        provoking_vertex: str | None = None,
+        shade_model: str = "smooth",
+        two_sided: bool = False,
         clip_planes: Mapping[int, Sequence[float]] | None = None,
         engine: str | Engine = "jit",
         threads: int | None = None,
@@ -136,6 +139,9 @@ class Program:
         color_mask         Which of the four channels are written.
         point_size         In pixels, if the shader does not write gl_PointSize.
         line_width         In pixels.
+        provoking_vertex   "first" or "last": the one that gives flat varyings their values.
+        shade_model        "flat" makes gl_Color flat, unless it is declared otherwise.
+        two_sided          Whether back faces get gl_BackColor as their gl_Color.
 
         Each gl_ClipDistance that the shader writes clips, or only those numbered in `clip_planes`
         if that is given. A shader that writes none is clipped by the planes themselves.
@@ -143,7 +149,8 @@ class Program:
         target = size if isinstance(size, Framebuffer) else Framebuffer(size)
         state = State.of(
             mode, cull, front_face, depth_test, depth_write, depth_bias, blend, stencil, viewport,
-            scissor, color_mask, point_size, line_width, self._drawable.vulkan,
+            scissor, color_mask, point_size, line_width, provoking_vertex, shade_model, two_sided,
+            self._drawable.vulkan,
         )  # fmt: skip
         settings = Settings.of(engine, threads, timeout, check)
         if target.samples > 1:

@@ -12,7 +12,9 @@ from glslc.runtime.pictures import png
 from glslc.tools.running import Arrays
 
 
-def encode(results: Arrays, suffix: str | None, are_images: bool = False) -> str | bytes:
+def encode(
+    results: Arrays, suffix: str | None, are_images: bool = False, top_first: bool = False
+) -> str | bytes:
     if suffix is None:
         return table(results, are_images)
     file = io.BytesIO()
@@ -33,7 +35,7 @@ def encode(results: Arrays, suffix: str | None, are_images: bool = False) -> str
     if suffix == ".npy":
         np.save(file, candidates[0])
         return file.getvalue()
-    return png(candidates[0])
+    return png(candidates[0], top_first=top_first)
 
 
 def table(results: Arrays, are_images: bool) -> str:

@@ -10,6 +10,7 @@ import re
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glslc.api.program import join
-from glslc.api.shader import Shader, compilation_of
+from glslc.api.shader import Shader, compilation_of, runnable_of
 from glslc.cli.compile import link_files
 from glslc.cli.flags import (
     assignments,
@@ -103,7 +104,8 @@ def main(arguments: Sequence[str]) -> int:
     if suffix == ".npz":
         results = run.named_buffers | results
     if flags.output or not flags.trace:
-        write(flags.output or "-", encode(results, suffix, run.is_image))
+        top_first = compilation_of(run.last).module.follows_vulkan
+        write(flags.output or "-", encode(results, suffix, run.is_image, top_first))
     return 0
 
 
@@ -167,10 +169,17 @@ def parse_size(text: str) -> tuple[int, int]:
 
 def uniforms_of(shader: Shader, flags: Namespace, size: tuple[int, int]) -> dict[str, Any]:
     uniforms = resolutions(shader, size)
+    picture = partial(read_picture, top_first=compilation_of(shader).module.follows_vulkan)
     for name, text in assignments(flags.uniform, "-u"):
-        uniforms[name] = read_picture(text) if text.lower().endswith(".png") else parse_values(text)
+        if (
+            all(map(str.isidentifier, words := text.split(",")))
+            and runnable_of(shader).bindings.names.find(name).variable.subroutines
+        ):
+            uniforms[name] = words if len(words) > 1 else text
+            continue
+        uniforms[name] = picture(text) if text.lower().endswith(".png") else parse_values(text)
     for name, path in assignments(flags.texture, "--texture"):
-        uniforms[name] = read_array(path) if path.lower().endswith(".npy") else read_picture(path)
+        uniforms[name] = read_array(path) if path.lower().endswith(".npy") else picture(path)
     return (blank_images(shader, size) if flags.size else {}) | uniforms
 
 

@@ -14,6 +14,7 @@ from glslc.ir.ops import Op
 from glslc.ir.qualifiers import Storage
 from glslc.ir.source import Location
 from glslc.ir.ssa.passes.expand_builtins import expand_chosen_builtins
+from glslc.ir.tree.fragment_variables import LAST_COLORS
 from glslc.ir.tree.nodes import Function, Module, Variable
 from glslc.ir.tree.passes.open_arrays import expand_open_arrays
 from glslc.ir.varyings import Varying
@@ -40,6 +41,10 @@ def optimise_for_gpu(shader: Compilation, output: Output) -> tuple[Compilation, 
         message = f"cannot write {output.name} for a file without main()"
         note = "compile the shader that includes it, or name both files with --link"
         raise CompileError.at(Location(shader.module.file, 1, 1), message, note)
+    for variable in shader.module.variables:
+        if variable.subroutines is not None or variable.name.startswith(LAST_COLORS):
+            feature = "framebuffer fetch" if variable.builtin else "subroutines"
+            raise CompileError.at(variable.location, f"not supported: {feature} in {output.name}")
     if shader.linked_from is None:
         return _for_gpu(shader, output), set()
     stages, varyings = shader.linked_from

@@ -44,7 +44,7 @@ _PATTERNS = {
     Mode.QUAD_STRIP: _Pattern([(0, 1, 3), (2, 0, 3)], 2),
 }
 # Vulkan's is the first.
-_VULKAN_PATTERNS = _PATTERNS | {
+_FIRST_PROVOKES = _PATTERNS | {
     Mode.STRIP: _Pattern([(0, 1, 2), (1, 3, 2)], 2),
     Mode.FAN: _Pattern([(1, 2, _HUB)], 1),
     Mode.QUADS: _Pattern([(0, 1, 2), (0, 2, 3)], 4),
@@ -56,13 +56,13 @@ def assemble(
     mode: Mode,
     indices: NDArray[np.int32],
     restarts: NDArray[np.intp] | None = None,
-    vulkan: bool = False,
+    first_provokes: bool = False,
 ) -> NDArray[np.int32]:
     """The vertices of each primitive. Those left over at the end of a run are ignored.
 
     A new run, such as a new strip, begins at each of the places in `restarts`.
     """
-    pattern, step = (_VULKAN_PATTERNS if vulkan else _PATTERNS)[mode]
+    pattern, step = (_FIRST_PROVOKES if first_provokes else _PATTERNS)[mode]
     if restarts is None and pattern == [tuple(range(step))]:
         return indices[: len(indices) // step * step].reshape(-1, step)
     edges = np.concatenate([[0], [] if restarts is None else restarts, [len(indices)]])

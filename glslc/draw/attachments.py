@@ -12,7 +12,7 @@ from glslc.draw.kernels import defines
 from glslc.draw.state import State
 from glslc.frontend.link.locations import assign_slots
 from glslc.ir.errors import UsageError
-from glslc.ir.tree.fragment_variables import is_color_output
+from glslc.ir.tree.fragment_variables import LAST_COLORS, is_color_output, last_color_of
 from glslc.ir.tree.nodes import Module
 from glslc.ir.types import Base
 from glslc.runtime.binding.values import DTYPES
@@ -57,8 +57,11 @@ class Attachment(NamedTuple):
 class ColorOutputs:
     """The colours of one fragment shader. `ports` has the words of each output that it writes."""
 
-    def __init__(self, module: Module, ports: Mapping[str, range]) -> None:
-        self.ports = ports
+    def __init__(
+        self, module: Module, ports: Mapping[str, range], inputs: Mapping[str, range]
+    ) -> None:
+        self.ports, self.inputs = ports, inputs
+        self.fetches = any(name.startswith(LAST_COLORS) for name in inputs)
         self.first, self.second = [
             {
                 location: written
@@ -73,12 +76,14 @@ class ColorOutputs:
         )
 
     def attach(self, target: Framebuffer) -> list[Attachment]:
-        """The images that are written. The framebuffer makes those that it lacks."""
+        """The images that are written or read. The framebuffer makes those that it lacks."""
         colors, found = self.first, []
         if self.writes_every_color:
             colors = dict.fromkeys([0, *target.colors], colors[0])
+        if LAST_COLORS in self.inputs:
+            colors = {location: [] for location in target.colors} | colors
         for location, channels in colors.items():
-            base = channels[0].base
+            base = channels[0].base if channels else Base.FLOAT
             target.color(location, DTYPES[base])
             format = format_of(target, location, base.is_float)
             if format.largest and not base.is_float:
@@ -89,10 +94,10 @@ class ColorOutputs:
         return found
 
     def glsl(self, attachments: list[Attachment], state: State) -> str:
-        """The definition of `write_colors`, which `shade.glsl` declares."""
-        includes, calls = "", ""
-        for number, (_, channels, second, format, _) in enumerate(attachments):
-            base, dtype = channels[0].base, format.dtype
+        """The definitions of `write_colors` and `fetch_colors`, which `shade.glsl` declares."""
+        includes, calls, reads = "", "", ""
+        for number, (location, channels, second, format, _) in enumerate(attachments):
+            base, dtype = channels[0].base if channels else Base.FLOAT, format.dtype
             is_real = base.is_float and (dtype.kind == "f" or format.largest > 0)
             color = "vec4" if base.is_float else "ivec4" if base.is_signed else "uvec4"
             color = color if base.width < 64 else f"{color[0]}64vec4"
@@ -106,9 +111,32 @@ class ColorOutputs:
                 "BLENDED": is_real and state.blend is not None,
             }
             includes += defines(macros) + '#include "attachment.glsl"\n'
-            calls += f"write{number}(index, {color}({self._components(channels)}), "
-            calls += f"vec4({self._components(second)}));\n"
-        return f"{includes}void write_colors(int index, uint words[OUTPUT_WORDS]) {{\n{calls}}}\n"
+            reads += self._fetched(location, channels, f"read{number}(index)")
+            if channels:
+                calls += f"write{number}(index, {color}({self._components(channels)}), "
+                calls += f"vec4({self._components(second)}));\n"
+        return (
+            f"{includes}void write_colors(int index, uint words[OUTPUT_WORDS]) {{\n{calls}}}\n"
+            f"void fetch_colors(int index, inout uint words[INPUT_WORDS]) {{\n{reads}}}\n"
+        )
+
+    def _fetched(self, location: int, channels: list[Channel], color: str) -> str:
+        """Statements that give the colour at a location to the inputs that stand for it."""
+        wanted = [each._replace(output=last_color_of(each.output)) for each in channels]
+        wanted += [Channel(LAST_COLORS, 4 * location + n, n, Base.FLOAT) for n in range(4)]
+        text = ""
+        for name, word, component, base in wanted:
+            if word < len(port := self.inputs.get(name, ())):
+                if base.width == 64:
+                    raise UsageError("not supported: an 'inout' output of 64 bits")
+                value = f"{color}[{component}]"
+                if base.is_float:
+                    pack = (
+                        "floatBitsToUint({})" if base.width == 32 else "packHalf2x16(vec2({}, 0))"
+                    )
+                    value = pack.format(value)
+                text += f"words[{port[word]}] = uint({value});\n"
+        return text
 
     def _components(self, channels: list[Channel]) -> str:
         """Four expressions. Those that no output fills are (0, 0, 0, 1)."""

@@ -14,7 +14,6 @@ from glslc.draw.rasteriser import Rasteriser
 from glslc.draw.shading import Shading
 from glslc.draw.state import State
 from glslc.draw.vertices import Mesh, VertexStage
-from glslc.ir.versions import TargetEnv
 from glslc.runtime.binding.bound import Bound
 from glslc.runtime.executable import Settings
 from glslc.runtime.runnable import Runnable
@@ -32,8 +31,7 @@ class Drawable:
         self.matched = matched
         self.linked = link_stages(matched)
         self.stages = [Debuggable(stage) for stage in self.linked.compilations]
-        # Only the option chooses Vulkan's conventions. Source that merely uses its GLSL does not.
-        self.vulkan = any(s.module.language.target_env is TargetEnv.VULKAN for s in self.stages)
+        self.vulkan = any(stage.module.follows_vulkan for stage in self.stages)
         self._variants: dict[frozenset[str], _Shaders] = {}  # By the blocks that are aliased.
 
     def _packed(self, aliased: frozenset[str]) -> _Shaders:
@@ -61,8 +59,10 @@ class Drawable:
         watched = any(stage.is_watched(settings) for stage in self.stages)
         vertex, fragment = self._watched if watched else self._packed(bound.aliased)
         vertices, launcher = vertex.fetch(mesh, self.stages[0]), Launcher(settings)
-        primitives = assemble(state.mode, vertices.order, vertices.restarts, state.vulkan)
+        primitives = assemble(state.mode, vertices.order, vertices.restarts, state.first_provokes)
         shading = Shading(fragment, state, target, bound, launcher)
+        written_depth = [target.depth] if state.depth_write else []
+        bound.snapshot_textures([*shading.arrays.values(), *written_depth])
         rasteriser = Rasteriser(state, target, launcher, shading.tests_early, shading.is_opaque)
         try:
             for geometry in vertex.shade(vertices, primitives, mesh, bound, launcher):

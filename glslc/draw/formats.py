@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from glslc.runtime import srgb
+
 
 class Format(NamedTuple):
     dtype: np.dtype[Any]
@@ -24,9 +26,7 @@ class Format(NamedTuple):
             if self.largest:
                 colors = np.fmin(np.fmax(colors, 0), 1)
                 if self.srgb:
-                    rgb = colors[..., :3]
-                    curved = 1.055 * rgb ** (1 / 2.4) - 0.055
-                    colors[..., :3] = np.where(rgb < 0.0031308, 12.92 * rgb, curved)
+                    colors = srgb.encoded(colors)
                 colors = np.rint(colors * np.float32(self.largest))
             return colors.astype(self.dtype, copy=False)
 
@@ -55,10 +55,7 @@ class Format(NamedTuple):
         colors = image.astype(np.promote_types(self.dtype, np.float32), copy=False)
         if self.largest:
             colors /= np.float32(self.largest)
-        if self.srgb:
-            rgb = colors[..., :3]
-            colors[..., :3] = np.where(rgb <= 0.04045, rgb / 12.92, ((rgb + 0.055) / 1.055) ** 2.4)
-        return colors
+        return srgb.decoded(colors) if self.srgb else colors
 
 
 _CHANNELS = {

@@ -7,13 +7,13 @@ from glslc.draw.attachments import ColorOutputs
 from glslc.draw.kernels import LANES, Arrays, compiled
 from glslc.draw.rasteriser import Geometry
 from glslc.draw.splice import Ports, splice
-from glslc.draw.state import State
+from glslc.draw.state import ShadeModel, State
 from glslc.ir.builtin_variables import builtin
 from glslc.ir.qualifiers import Interpolation, Sampling
 from glslc.ir.recursion import deep_recursion
 from glslc.ir.ssa.launch import uses_subgroups, writes_memory
 from glslc.ir.ssa.memory import Memory
-from glslc.ir.tree.fragment_variables import PixelConvention
+from glslc.ir.tree.fragment_variables import LAST_COLORS, PixelConvention
 from glslc.ir.types import Base
 from glslc.ir.varyings import Varying
 from glslc.runtime.executable import MAX_KERNELS, Executable
@@ -49,12 +49,14 @@ class FragmentStage:
         self.reads, writes = shader.executable.inputs, shader.executable.outputs
         self.routes = [varying for varying in varyings if varying.input in self.reads]
         provided = {route.input for route in self.routes} | _BUILTINS.keys()
+        fetched = {name for name in shader.inputs if name.startswith(LAST_COLORS)}
+        provided |= fetched
         given = [memory for name, memory in self.reads.items() if name in provided]
         self.ports = Ports(_side_by_side(given), _side_by_side(writes.values()))
-        self.colors = ColorOutputs(module, self.ports.outputs)
+        self.colors = ColorOutputs(module, self.ports.outputs, self.ports.inputs)
         samplings = {varying.sampling for varying in declared}
         self.per_sample = Sampling.SAMPLE in samplings or not shader.inputs.keys().isdisjoint(
-            ["gl_SampleID", "gl_SamplePosition"]
+            ["gl_SampleID", "gl_SamplePosition", *fetched]
         )
         self.sees_coverage = Sampling.CENTROID in samplings or "gl_SampleMaskIn" in self.reads
         code = shader.compilation.code
@@ -89,24 +91,30 @@ class FragmentStage:
     def glsl(self, geometry: Geometry, state: State) -> tuple[str, Arrays]:
         """The definition of `interpolate`, which `shade.glsl` declares, and what it reads."""
         corners, lines, heading = geometry.primitives.shape[1], [], ""
-        sent = list(
-            {route.output: None for route in self.routes if route.output in geometry.outputs}
-        )
+        routes = [r for r in self.routes if state.two_sided or not builtin(r.output).for_back_faces]
+        sent = list({route.output: None for route in routes if route.output in geometry.outputs})
         for n, name in enumerate(sent):
             size = geometry.outputs[name].shape[1]
             heading += f"readonly buffer Sent{n} {{ uint sent{n}[][{size}]; }};\n"
             rows = ", ".join(f"sent{n}[fragment.vertices.{corner}]" for corner in "xyz")
             lines.append(f"uint rows{n}[3][{size}] = {{{rows}}};")
-        for route in self.routes:
+        for route in routes:
+            said = self.reads[route.input].variable
+            is_color = builtin(route.input).clamped and said and not said.qualifiers.interpolation
+            if is_color and state.shade_model is ShadeModel.FLAT:
+                route = route._replace(interpolation=Interpolation.FLAT)
+            when = "if (!front_facing(fragment)) " * builtin(route.output).for_back_faces
             for word in range(route.base.words if route.output in sent else 0):
                 rows, at = f"rows{sent.index(route.output)}", route.output_word + word
                 bits = f"uvec3({rows}[0][{at}], {rows}[1][{at}], {rows}[2][{at}])"
                 place = self.ports.inputs[route.input].start + route.input_word + word
-                lines.append(f"words[{place}] = {_interpolated(route, bits, corners, state)};")
+                lines.append(
+                    f"{when}words[{place}] = {_interpolated(route, bits, corners, state)};"
+                )
         for name in [name for name in _BUILTINS if name in self.reads]:
             from_top, centre = PixelConvention.of(self.reads[name].variable)
             value = _BUILTINS[name].format(
-                from_top=str(from_top and not state.vulkan).lower(),
+                from_top=str(from_top).lower(),
                 centre=centre,
                 point_coord="smooth_weights(fragment, centre(fragment))" if corners == 1 else 0,
             )
@@ -131,7 +139,7 @@ def _interpolated(route: Varying, bits: str, corners: int, state: State) -> str:
         bits = f"clamped({bits})"
     is_blended = route.base in (Base.FLOAT, Base.FLOAT16) and corners > 1
     if route.interpolation is Interpolation.FLAT or not is_blended:
-        return f"{bits}.x" if state.vulkan else f"{bits}.z"
+        return f"{bits}.x" if state.first_provokes else f"{bits}.z"
     at = "centroid_of(fragment)" if route.sampling is Sampling.CENTROID else "centre(fragment)"
     type = "half" if route.base is Base.FLOAT16 else "float"
     return f"interpolate_{type}({bits}, {route.interpolation}_weights(fragment, {at}))"

@@ -1,6 +1,6 @@
 """Takes queued quads through the fragment shader to the framebuffer, with `shade.glsl`."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import Any
 
@@ -37,6 +37,7 @@ class Shading:
         # Whether a fragment that passes the tests leaves no trace of those before it.
         self.is_opaque = self.tests_early and target.samples == 1 and state.blend is None
         self.is_opaque &= stage.is_unobserved and not stage.may_drop_samples
+        self.is_opaque &= not stage.colors.fetches
         self.invocations = target.samples if stage.per_sample else 1
         self.arrays = {f"Attachment{n}": each.samples for n, each in enumerate(self.attachments)}
         outputs = stage.ports.outputs
@@ -44,6 +45,7 @@ class Shading:
             **macros_of_tests(state, target.samples, not self.tests_early),
             "LANES": stage.lanes,
             "PER_SAMPLE": self.invocations > 1,
+            "FETCHES": stage.colors.fetches,
             "INPUT_WORDS": stage.ports.input_words,
             "OUTPUT_WORDS": stage.ports.output_words,
             "COLOR_MASK": sum([on << n for n, on in enumerate(state.color_mask)]),
@@ -91,7 +93,14 @@ class Shading:
             inputs = np.empty((taken.sum(), INPUT_HEADER + words), np.uint32)
             arrays = {**arrays, "Jobs": some, "FragmentInputs": inputs}
             self.launcher.run(interpolate, len(some), arrays)
-            self.launcher.run(merge, len(some), {**arrays, "FragmentOutputs": self._run(inputs)})
+            turns = _turns(inputs) if self.stage.colors.fetches else [None]
+            for number, waits in enumerate(turns):
+                if number:
+                    self.launcher.run(interpolate, len(some), arrays)
+                if waits is not None:
+                    inputs[waits, 0] = 1
+                outputs = self._run(inputs)
+                self.launcher.run(merge, len(some), {**arrays, "FragmentOutputs": outputs})
 
     def _run(self, inputs: NDArray[np.uint32]) -> NDArray[np.uint32]:
         """The struct of outputs for each struct of inputs."""
@@ -110,10 +119,23 @@ class Shading:
         with self.launcher.launching(shader.executable) as settings:
             results = shader.execute(len(order), rows, self.bound, settings._replace(naming=naming))
         outputs = np.zeros((len(inputs), OUTPUT_HEADER + ports.output_words), np.uint32)
+        outputs[:, :OUTPUT_HEADER] = 1  # The rows that were left out are helpers.
         outputs[order, :OUTPUT_HEADER] = results.get(DISCARDED, 0)
         for name, port in ports.outputs.items():
             outputs[order, OUTPUT_HEADER + port.start : OUTPUT_HEADER + port.stop] = results[name]
         return outputs
+
+
+def _turns(inputs: NDArray[np.uint32]) -> Iterator[NDArray[np.bool_] | None]:
+    """For each turn, the rows that are helpers in it. No two of the others have the same pixel."""
+    is_helper, _, pixels = inputs[:, :INPUT_HEADER].T.copy()
+    left = np.flatnonzero(is_helper == 0)
+    while len(left):
+        first = np.unique(pixels[left], return_index=True)[1]
+        waits = np.ones(len(inputs), np.bool_)
+        waits[left[first]] = False
+        yield waits
+        left = np.delete(left, first)
 
 
 def _blend_macros(state: State) -> Macros:

@@ -26,6 +26,8 @@ Equation = IntEnum("Equation", "FUNC_ADD FUNC_SUBTRACT FUNC_REVERSE_SUBTRACT MIN
 Operation = IntEnum("Operation", "ZERO KEEP REPLACE INCR INCR_WRAP DECR DECR_WRAP INVERT", start=0)
 Cull = IntEnum("Cull", "FRONT BACK FRONT_AND_BACK")  # A bit for each side.
 Winding = IntEnum("Winding", {"CCW": 1, "CW": -1})  # The sign of the area, if y points up.
+ShadeModel = IntEnum("ShadeModel", "SMOOTH FLAT")
+Provoking = IntEnum("Provoking", "FIRST LAST")
 
 _SYNONYMS = {"triangle_strip": "strip", "triangle_fan": "fan"} | {
     name: f"func_{name}" for name in ("add", "subtract", "reverse_subtract")
@@ -143,6 +145,9 @@ class State:
     color_mask: tuple[bool, ...] = (True,) * 4
     point_size: float = 1.0
     line_width: float = 1.0
+    first_provokes: bool = False  # Whether flat varyings come from a primitive's first vertex.
+    shade_model: ShadeModel = ShadeModel.SMOOTH
+    two_sided: bool = False
     vulkan: bool = False  # Whether Vulkan's conventions hold, rather than OpenGL's.
 
     @classmethod
@@ -161,6 +166,9 @@ class State:
         color_mask: object,
         point_size: object,
         line_width: object,
+        provoking_vertex: object,
+        shade_model: object,
+        two_sided: object,
         vulkan: bool,
     ) -> "State":
         """Check the keywords of `Program.draw`. Raises `UsageError`."""
@@ -169,6 +177,8 @@ class State:
         else:
             is_tested = depth_test is not None and _flag("depth_test", depth_test)
             comparison = Compare.LESS if is_tested else None
+        if provoking_vertex is None:
+            provoking_vertex = "first" if vulkan else "last"
         mask = _items("color_mask", color_mask, 4, "four bools")
         return cls(
             _named("mode", mode, Mode),
@@ -186,6 +196,9 @@ class State:
             tuple([_flag("each of color_mask", each) for each in mask]),
             _breadth("point_size", point_size),
             _breadth("line_width", line_width),
+            _named("provoking_vertex", provoking_vertex, Provoking) is Provoking.FIRST,
+            _named("shade_model", shade_model, ShadeModel),
+            _flag("two_sided", two_sided),
             vulkan,
         )
 

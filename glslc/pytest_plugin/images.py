@@ -27,12 +27,22 @@ class ImageCheck:
         self.pictures: list[tuple[str, bool, str]] = []
 
     def __call__(
-        self, image: ArrayLike, stored: str | Path, *, tolerance: float = 1 / 255, outliers: int = 0
+        self,
+        image: ArrayLike,
+        stored: str | Path,
+        *,
+        tolerance: float = 1 / 255,
+        outliers: int = 0,
+        top_first: bool = False,
     ) -> None:
-        """Fail if more than `outliers` pixels have a channel that is off by over `tolerance`."""
+        """Fail if more than `outliers` pixels have a channel that is off by over `tolerance`.
+
+        `top_first` says that row 0 is the top, as it is under `target_env="vulkan"`.
+        """
         __tracebackhide__ = True
         _check_arguments(stored, tolerance, outliers)
         values, path = _as_numbers(image), self.test.path.parent / stored
+        values = values[::-1] if top_first and values.ndim else values
         is_updating = self.test.config.option.glsl_update_images
         actual = _as_rgba(values)
         pictures = {"actual": actual}

@@ -1,4 +1,5 @@
 """Picture files, which are flipped on the way in and out: row 0 of an array is the bottom.
+Under Vulkan's conventions it is the top, which is what `top_first` says.
 
 Pillow reads pictures with 8 bits in a channel. It would cut deeper ones down to 8 bits, so
 OpenImageIO reads those. Both are slow to import, and are imported only when a file needs them.
@@ -37,7 +38,7 @@ _TURNS = {
 }
 
 
-def read_picture(path: str) -> NDArray[Any]:
+def read_picture(path: str, top_first: bool = False) -> NDArray[Any]:
     """Read a picture upright, as (height, width, 4).
 
     Channels of up to 8 bits give `uint8`, and 32-bit integers keep their type. Any other gives
@@ -49,7 +50,9 @@ def read_picture(path: str) -> NDArray[Any]:
         reason = getattr(error, "strerror", None) or str(error) or "it is damaged"
         raise UsageError(f"cannot read {path}: {reason}") from None
     mirrored, turns = _TURNS.get(orientation, (False, 0))
-    return np.rot90(pixels[:, ::-1] if mirrored else pixels, turns)[::-1].copy()
+    return np.rot90(pixels[:, ::-1] if mirrored else pixels, turns)[
+        :: 1 if top_first else -1
+    ].copy()
 
 
 def _decode(path: str) -> tuple[NDArray[Any], int]:
@@ -160,7 +163,9 @@ def _as_rgba(samples: NDArray[Any], alpha_channel: int) -> NDArray[Any]:
     return pixels
 
 
-def png(image: NDArray[Any], text: Mapping[str, str] | None = None) -> bytes:
+def png(
+    image: NDArray[Any], text: Mapping[str, str] | None = None, top_first: bool = False
+) -> bytes:
     """Encode an image with 8 bits in a channel. `text` becomes the file's text chunks."""
     from PIL import Image, PngImagePlugin
 
@@ -169,7 +174,8 @@ def png(image: NDArray[Any], text: Mapping[str, str] | None = None) -> bytes:
     chunks = PngImagePlugin.PngInfo()
     for key, value in (text or {}).items():
         chunks.add_text(key, value)
-    Image.fromarray(to_bytes(image)[::-1]).save(file := io.BytesIO(), "png", pnginfo=chunks)
+    rows = to_bytes(image if top_first else image[::-1])
+    Image.fromarray(rows).save(file := io.BytesIO(), "png", pnginfo=chunks)
     return file.getvalue()
 
 

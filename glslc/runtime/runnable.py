@@ -39,7 +39,8 @@ class Runnable:
     def bindings(self) -> Bindings:
         """The uniforms and buffers. Linked stages share theirs, so this has those of them all."""
         modules = self.compilation.program_modules
-        return Bindings((v for module in modules for v in module.variables), self.module.vulkan)
+        variables = (variable for module in modules for variable in module.variables)
+        return Bindings(variables, self.module.vulkan, self.module.follows_vulkan)
 
     @cached_property
     def executable(self) -> Executable:

@@ -6,6 +6,13 @@ from glslc.ir.builtin_variables import builtin
 from glslc.ir.qualifiers import Storage
 from glslc.ir.tree.nodes import Variable
 
+LAST_COLORS = "gl_LastFragData"  # What the framebuffer holds, by location.
+
+
+def last_color_of(output: str) -> str:
+    """The name of the hidden input from which an `inout` output gets its first value."""
+    return f"{LAST_COLORS}_{output}"
+
 
 def is_color_output(variable: Variable) -> bool:
     """Whether a variable of a fragment shader is written to a colour attachment."""

@@ -20,7 +20,7 @@ from glslc.ir.source import NOWHERE, Location
 from glslc.ir.stage import Stage
 from glslc.ir.tree.traits import Trait
 from glslc.ir.types import VOID, Resource, Struct, Type, innermost
-from glslc.ir.versions import Language
+from glslc.ir.versions import Language, TargetEnv
 
 T = TypeVar("T")
 
@@ -44,6 +44,7 @@ class Variable:
     implicit_size: bool = False  # Its use sized it, or a member: another source may ask for more.
     zeroed: bool = False  # Whether it is a shared variable with the null initialiser, `= {}`.
     formula: Formula | None = None  # The value of a variable whose storage is SPECIALISED.
+    subroutines: dict[str, int] | None = None  # Of a subroutine uniform: the indices it may hold.
 
     @property
     def block(self) -> Struct | None:
@@ -376,6 +377,11 @@ class Module:
     @property
     def has_open_constants(self) -> bool:
         return bool(self.open_constants or self.open_local_size)
+
+    @property
+    def follows_vulkan(self) -> bool:
+        """Whether it runs by Vulkan's conventions. Only the option chooses those."""
+        return self.language.target_env is TargetEnv.VULKAN
 
     @property
     def stage(self) -> Stage | None:

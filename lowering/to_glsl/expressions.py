@@ -147,6 +147,8 @@ class Expressions:
         """The call of the built-in function that spells a pack."""
         if pack.head.memory:
             return syntax.call(pack.function, [self.element(pack), *self.data(pack)])
+        if pack.function == "subpassLoad":  # Its last argument, gl_FragCoord, is implied.
+            return syntax.call(pack.function, self.arguments(pack, slice(-1)))
         return syntax.call(pack.function, [*self.arguments(pack), *map(self.output, pack.outputs)])
 
     def output(self, pack: Pack) -> Text:

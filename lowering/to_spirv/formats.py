@@ -20,8 +20,14 @@ def format_of(qualifiers: Qualifiers) -> str:
 def image_operands(type: Opaque, format: str) -> list[Literal]:
     """The operands of OpTypeImage after the type of a texel."""
     is_storage = type.resource is Resource.IMAGE
-    flags = type.shadow, type.arrayed, type.dimension == "2DMS", 1 + is_storage
-    dimension = enumerant("Dim", _DIMENSIONS.get(type.dimension, type.dimension))
+    flags = (
+        type.shadow,
+        type.arrayed,
+        type.dimension == "2DMS",
+        1 + (is_storage or type.is_subpass_input),
+    )
+    shape = _DIMENSIONS.get(type.dimension, type.dimension)
+    dimension = enumerant("Dim", "SubpassData" if type.is_subpass_input else shape)
     format_operand = enumerant("ImageFormat", format or "Unknown")
     return [dimension, *[integer(int(flag)) for flag in flags], format_operand]
 
@@ -30,7 +36,7 @@ def image_capabilities(type: Opaque, format: str) -> list[str]:
     is_storage = type.resource is Resource.IMAGE
     shape = _DIMENSIONS.get(type.dimension, type.dimension)
     shape = "CubeArray" if shape == "Cube" and type.arrayed else shape
-    found = []
+    found = ["InputAttachment"] * type.is_subpass_input
     if shape in ("1D", "Rect", "Buffer", "CubeArray"):
         found.append(("Image" if is_storage else "Sampled") + shape)
     if is_storage and type.dimension == "2DMS":

@@ -71,6 +71,7 @@ _NUMBERS = {
         Shader=1 Geometry=2 Float16=9 Float64=10 Int64=11 Int64Atomics=12 AtomicStorage=21
         Int16=22 ImageGatherExtended=25 StorageImageMultisample=27 ClipDistance=32
         CullDistance=33 ImageCubeArray=34 SampleRateShading=35 ImageRect=36 SampledRect=37
+        InputAttachment=40
         Int8=39 Sampled1D=43 Image1D=44 SampledCubeArray=45 SampledBuffer=46 ImageBuffer=47
         ImageMSArray=48 StorageImageExtendedFormats=49 ImageQuery=50 DerivativeControl=51
         InterpolationFunction=52 TransformFeedback=53 StorageImageReadWithoutFormat=55
@@ -119,7 +120,7 @@ _NUMBERS = {
     "AddressingModel": "Logical=0 PhysicalStorageBuffer64=5348",
     "MemoryModel": "GLSL450=1 Vulkan=3",
     "SourceLanguage": "Unknown=0 ESSL=1 GLSL=2",
-    "Dim": "1D=0 2D=1 3D=2 Cube=3 Rect=4 Buffer=5",
+    "Dim": "1D=0 2D=1 3D=2 Cube=3 Rect=4 Buffer=5 SubpassData=6",
     "ImageFormat": """
         Unknown=0 Rgba32f=1 Rgba16f=2 R32f=3 Rgba8=4 Rgba8Snorm=5 Rg32f=6 Rg16f=7 R11fG11fB10f=8
         R16f=9 Rgba16=10 Rgb10A2=11 Rg16=12 Rg8=13 R16=14 R8=15 Rgba16Snorm=16 Rg16Snorm=17

@@ -53,6 +53,9 @@ class ImageCall:
             level = [self.argument("lod")] if "lod" in self.given else []
             query = _QUERIES.get(found[0], "ImageQuerySize" + "Lod" * bool(level))
             return compute(query, self.result, self.image(), *level)
+        if self.type.is_subpass_input:
+            here = self.types.constant(numeric(Base.INT, 2), [0, 0])
+            return compute("ImageRead", self.result, self.image(), here, *_listed(self.options()))
         if name.startswith(("texelFetch", "image")):
             return self.transfer()
         return self.gather() if "Gather" in name else self.sample()

@@ -63,6 +63,8 @@ _ROWS = [
         Availability(150, NEVER, "ARB_fragment_coord_conventions")),
     _Row(" ".join(DEPTHS), sites.COLOR_OUTPUTS, Availability(420, NEVER,
         "ARB_conservative_depth AMD_conservative_depth EXT_conservative_depth")),
+    _Row("noncoherent", sites.COLOR_OUTPUTS | {sites.GLOBAL},
+        Availability(extensions="EXT_shader_framebuffer_fetch_non_coherent")),
     _Row("early_fragment_tests", sites.FRAGMENT_DEFAULTS, _IMAGE_UNITS),
     _Row("local_size_x= local_size_y= local_size_z=", sites.WORKGROUP_DEFAULTS,
         Availability(430, 310, "ARB_compute_shader")),

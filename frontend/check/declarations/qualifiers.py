@@ -93,7 +93,7 @@ def read(cx: Analysis, qualifiers: syntax.Qualifiers) -> QualifierSet:
     for qualifier in qualifiers:
         name, at = qualifier.name, qualifier.location
         if name == "subroutine":
-            cx.reject(at, "not supported: subroutines")
+            cx.reject(at, "'subroutine' is only for functions and uniform variables")
         kind = _KINDS[name]
         if kind is Category.MEMORY:
             if name in _COHERENCE.split():

@@ -1,14 +1,15 @@
 """Declaring something again: to size an array, or to qualify a built-in or an output."""
 
 from glslc.frontend.check import builtins, names
-from glslc.frontend.check.context import Analysis
+from glslc.frontend.check.context import Analysis, LayoutValues
 from glslc.frontend.check.declarations import layouts, ports, sites
 from glslc.frontend.check.declarations.qualifiers import Category, QualifierSet
 from glslc.frontend.check.features import Feature
 from glslc.frontend.syntax import nodes as syntax
-from glslc.ir.qualifiers import FEEDBACK_LAYOUTS, Storage
+from glslc.ir.qualifiers import FEEDBACK_LAYOUTS, Qualifiers, Storage
 from glslc.ir.source import Location
 from glslc.ir.stage import Stage
+from glslc.ir.tree.fragment_variables import LAST_COLORS
 from glslc.ir.tree.nodes import Assign, Body, Expression, Name, Variable
 from glslc.ir.types import Array, Member, Type
 from glslc.ir.versions import ALWAYS, NEVER, Availability
@@ -18,13 +19,17 @@ _SEPARATE = Availability(410, 310, "ARB_separate_shader_objects EXT_separate_sha
 _DEPTH = "ARB_conservative_depth AMD_conservative_depth EXT_conservative_depth"
 _REDECLARABLE = {
     **dict.fromkeys(("gl_TexCoord", "gl_ClipDistance", "gl_CullDistance"), ALWAYS),
-    **dict.fromkeys(("gl_SampleMask", "gl_SampleMaskIn"), ALWAYS),
+    **dict.fromkeys(("gl_SampleMask", "gl_SampleMaskIn", LAST_COLORS), ALWAYS),
     **{f"gl_{name}": Availability(130) for name in _COLORS.split()},
     **dict.fromkeys(("gl_Position", "gl_PointSize"), _SEPARATE),
     "gl_FragCoord": Availability(150, NEVER, "ARB_fragment_coord_conventions"),
     "gl_FragDepth": Availability(420, NEVER, _DEPTH),
 }
-_OWN_LAYOUTS = {"gl_FragCoord": layouts.ORIGINS, "gl_FragDepth": layouts.DEPTHS}
+_OWN_LAYOUTS = {
+    "gl_FragCoord": layouts.ORIGINS,
+    "gl_FragDepth": layouts.DEPTHS,
+    LAST_COLORS: ("noncoherent",),
+}
 
 # The built-in blocks, whose members stay separate variables.
 _BLOCKS = {
@@ -83,16 +88,25 @@ def builtin(cx: Analysis, new: Variable) -> bool:
     cx.require(Feature(f"redeclaring {name}", _REDECLARABLE[name]), at)
     if any(name in cx.module.redeclared.get(block, ()) for block in _BLOCKS):
         cx.reject(at, f"'{name}' has been redeclared inside its block already")
-    if new.storage is not variable.storage:
-        cx.reject(at, f"'{name}' can be redeclared only as '{variable.storage}'")
+    storage = Storage.TEMPORARY if name == LAST_COLORS else variable.storage
+    if new.storage is not storage:
+        cx.reject(at, f"'{name}' can be redeclared only as '{storage}'")
     if name not in cx.module.redeclared:
         if variable in cx.used and not isinstance(variable.type, Array):
             cx.error(at, f"'{name}' must be redeclared before it is used")
-    elif new.qualifiers.layout != variable.qualifiers.layout:
+    elif _layout(cx, new.qualifiers) != variable.qualifiers.layout:
         cx.error(at, f"'{name}' was redeclared before, with another layout")
     cx.module.redeclared[name] = ()
     _requalify(cx, variable, Member(name, new.type, new.qualifiers, at))
     return True
+
+
+def _layout(cx: Analysis, qualifiers: Qualifiers) -> LayoutValues:
+    """Under Vulkan's conventions row 0 is the top already, so `origin_upper_left` does nothing."""
+    layout = dict(qualifiers.layout)
+    if cx.module.follows_vulkan:
+        layout.pop("origin_upper_left", None)
+    return layout
 
 
 def _requalify(cx: Analysis, variable: Variable, new: Member) -> None:
@@ -100,7 +114,8 @@ def _requalify(cx: Analysis, variable: Variable, new: Member) -> None:
         cx.error(new.location, f"'{name}' cannot be used on {new.name}")
     _resize(cx, variable, new.type, new.location)
     invariant = new.qualifiers.invariant or variable.qualifiers.invariant
-    variable.qualifiers = new.qualifiers._replace(invariant=invariant)
+    layout = _layout(cx, new.qualifiers)
+    variable.qualifiers = new.qualifiers._replace(invariant=invariant, layout=layout)
     variable.location = new.location
 
 

@@ -21,6 +21,7 @@ from glslc.frontend.syntax import nodes as syntax
 from glslc.ir.builtin_variables import is_reserved
 from glslc.ir.qualifiers import Storage
 from glslc.ir.source import Location
+from glslc.ir.stage import Stage
 from glslc.ir.tree.nodes import Body, Constant, Declare, Expression, Statement, Variable
 from glslc.ir.types import Array, Member, Reference, Resource, Type
 
@@ -41,6 +42,8 @@ def declare_variables(cx: Analysis, node: syntax.Variables) -> Body:
                 type = specifiers.declared(cx, base, declarator)
                 variable = Variable(declarator.name, type, site.storage, declarator.location, said)
                 body += _declare(cx, variable, declarator, site, Category.CONST in written.words)
+                if written.word(Category.STORAGE) == "inout":
+                    cx.fetched.append(variable)
                 pending.discard(declarator.name)
     for name in pending:
         if cx.symbols.find_innermost(name) is None and not is_reserved(name):
@@ -54,6 +57,8 @@ def _site(cx: Analysis, written: QualifierSet) -> Site:
     if Category.STORAGE not in written.words:
         return sites.CONSTANT if Category.CONST in written.words else sites.GLOBAL
     word, at = written.word(Category.STORAGE), written.words[Category.STORAGE].location
+    if word == "inout" and cx.language.stage is Stage.FRAGMENT and cx.has(features.INOUT_OUTPUTS):
+        word = "out"
     if word in ("buffer", "inout"):
         cx.reject(at, f"'{word}' is only for {'blocks' if word == 'buffer' else 'parameters'}")
     if word in ("in", "out"):

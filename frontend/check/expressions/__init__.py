@@ -247,16 +247,29 @@ def _call(cx: Analysis, node: syntax.Call) -> Expression:
             message = "assert takes a condition, and perhaps a format and its values"
             cx.reject(node.location, message)
         return _report(cx, node, [condition(cx, node.arguments[0])])
+    if isinstance(symbol := cx.symbols.find(name), Variable) and symbol.subroutines is not None:
+        return _subroutine_call(cx, node, symbol)
     if callee.sizes or names.is_constructor(cx, name):
         type = array_of(cx, named_type(cx, callee), callee.sizes, callee)
         return constructors.construct(cx, type, _each(cx, node.arguments), node.location)
-    symbol = cx.symbols.find(name)
     if symbol is Marker.BROKEN:
         raise Rejected
     if isinstance(symbol, Variable | BlockMember) and not cx.functions_stand_apart:
         cx.reject(callee.location, f"'{name}' is a variable here, so it cannot be called")
     check = cooperative.call if cooperative.is_function(cx, name) else calls.call
     return check(cx, node, _each(cx, node.arguments, operand))
+
+
+def _subroutine_call(cx: Analysis, node: syntax.Call, uniform: Variable) -> Expression:
+    """The parser has taken the indices in `uniform[i](x)` for the sizes of a type."""
+    written: syntax.Expression = syntax.Name(node.callee.location, uniform.name)
+    for index in node.callee.sizes:
+        if index is None:
+            cx.reject(node.callee.location, "expected an index between the brackets")
+        written = syntax.Index(node.callee.location, written, index)
+    if isinstance((which := operand(cx, written)).type, Array):
+        cx.reject(written.location, f"'{uniform.name}' is an array: call one of its elements")
+    return calls.call_subroutine(cx, node, uniform, which, _each(cx, node.arguments, operand))
 
 
 def _report(cx: Analysis, node: syntax.Call, asserted: list[Expression]) -> Expression:

@@ -66,6 +66,27 @@ def call(cx: Analysis, node: syntax.Call, arguments: list[Expression]) -> Expres
             _check_argument(cx, callee, position, argument, node.arguments[position])
     if isinstance(callee, Overload) and cx.extension_scopes:
         _check_extension_scope(cx, callee, node.callee.location)
+    if isinstance(callee, Overload) and name == "subpassLoad":
+        arguments = [*arguments, names.value(cx, "gl_FragCoord", at)]
+        callee = choose(cx, library.private_overloads(name), arguments, at)
+    return _pass(cx, callee, arguments, at)
+
+
+def call_subroutine(
+    cx: Analysis, node: syntax.Call, uniform: Variable, which: Expression, given: list[Expression]
+) -> Expression:
+    """Call the function whose index is in `which`, which is the uniform or one of its elements."""
+    type = cx.subroutine_uniforms[uniform]
+    choose(cx, [type.signature], given, node.location)
+    for position, argument in enumerate(given):
+        _check_argument(cx, type.signature, position, argument, node.arguments[position])
+    if cx.symbols.is_global:
+        cx.reject(node.location, "a subroutine can be called only from a function")
+    return _pass(cx, type.chooser, [which, *given], node.location)
+
+
+def _pass(cx: Analysis, callee: Candidate, arguments: list[Expression], at: Location) -> Expression:
+    """Convert the arguments, which have been checked, and make the call."""
     if isinstance(callee, Function) and not cx.symbols.is_global:
         cx.frame.calls.setdefault(callee, at)
     if all(parameter.direction is Direction.IN for parameter in callee.parameters):

@@ -7,7 +7,7 @@ from typing import Any
 from glslc.frontend.check import expressions, features
 from glslc.frontend.check.context import Analysis, Frame, Rejected, recovering
 from glslc.frontend.check.conversions import coerce, common_base, with_base
-from glslc.frontend.check.declarations import qualifiers, specifiers
+from glslc.frontend.check.declarations import qualifiers, specifiers, subroutines
 from glslc.frontend.check.declarations.blocks import declare_block
 from glslc.frontend.check.declarations.defaults import qualification
 from glslc.frontend.check.declarations.functions import declare_function
@@ -77,9 +77,17 @@ def define(cx: Analysis, function: Function, body: syntax.Compound) -> None:
 
 
 def _function(cx: Analysis, node: syntax.Function) -> None:
-    function = declare_function(cx, node)
-    if node.body:
+    is_subroutine = subroutines.is_declared_by(node)
+    function = (subroutines.declare_function if is_subroutine else declare_function)(cx, node)
+    if function and node.body:
         define(cx, function, node.body)
+
+
+def _variables(cx: Analysis, node: syntax.Variables) -> Body | None:
+    if not subroutines.is_declared_by(node):
+        return declare_variables(cx, node)
+    subroutines.declare_uniforms(cx, node)
+    return None
 
 
 def _precision(cx: Analysis, node: syntax.Precision) -> None:
@@ -266,7 +274,7 @@ def _result(cx: Analysis, function: Function, node: syntax.Jump) -> Body:
 
 
 _CHECKERS: dict[type, Callable[[Analysis, Any], Body | None]] = {
-    syntax.Variables: declare_variables,
+    syntax.Variables: _variables,
     syntax.InterfaceBlock: declare_block,
     syntax.Qualification: qualification,
     syntax.Precision: _precision,

@@ -3,13 +3,16 @@
 // NUMBERED makes a name its own. STORED is the type of a channel, and COLOR that of the output.
 // LARGEST is what stands for 1.0 in a normalised format, and is 0 in any other.
 
-buffer NUMBERED(Attachment) { STORED NUMBERED(channels)[][CHANNELS]; };
+IN_TURNS buffer NUMBERED(Attachment) { STORED NUMBERED(channels)[][CHANNELS]; };
 
-#if BLENDED
-vec4 NUMBERED(read)(int index) {
+#if BLENDED || FETCHES
+COLOR NUMBERED(read)(int index) {
     STORED stored[CHANNELS] = NUMBERED(channels)[index];
-    vec4 color = vec4(0.0, 0.0, 0.0, 1.0);
-    EACH(i, CHANNELS) color[i] = float(stored[i]) / max(LARGEST, 1.0);
+    COLOR color = COLOR(0, 0, 0, 1);
+    EACH(i, CHANNELS) color[i] = COLOR(stored[i]).x;
+#if LARGEST
+    EACH(i, CHANNELS) color[i] /= LARGEST;
+#endif
 #if SRGB
     vec3 curved = pow((color.rgb + 0.055) / 1.055, vec3(2.4));
     color.rgb = mix(curved, color.rgb / 12.92, lessThanEqual(color.rgb, vec3(0.04045)));

@@ -11,6 +11,11 @@ struct Fragment {
     ivec4 vertices;  // As in the piece.
 };
 
+// The place of one of the fragment's samples in the framebuffer.
+int index_of(Fragment fragment, int number) {
+    return (fragment.pixel.y * size.x + fragment.pixel.x) * SAMPLES + number;
+}
+
 // Where a varying is evaluated, from the centre of pixel (0, 0).
 dvec2 centre(Fragment fragment) {
     return PER_SAMPLE == 1 ? fragment.pixel + sample_offset(fragment.number) : dvec2(fragment.pixel);

@@ -13,21 +13,29 @@
 
 uniform int capacity;
 
+// What one turn of `shade_in_turns` writes, the next must load again.
+#if FETCHES
+#define IN_TURNS volatile
+#else
+#define IN_TURNS
+#endif
+
 struct Inputs { uint is_helper; int piece, pixel; uint words[INPUT_WORDS]; };
 struct Outputs { uint is_helper; uint words[OUTPUT_WORDS]; };
 
 readonly buffer Jobs { Job jobs[]; };
 readonly buffer Queues { ivec2 queues[]; };
-buffer FragmentInputs { Inputs fragment_inputs[]; };
-buffer FragmentOutputs { Outputs fragment_outputs[]; };
+IN_TURNS buffer FragmentInputs { Inputs fragment_inputs[]; };
+IN_TURNS buffer FragmentOutputs { Outputs fragment_outputs[]; };
 
 // The host writes these for each program, after this file.
 uint[INPUT_WORDS] interpolate(Fragment fragment);
 void write_colors(int index, uint words[OUTPUT_WORDS]);
+void fetch_colors(int index, inout uint words[INPUT_WORDS]);
 
 // Tests one sample of a shaded fragment, and writes its colours.
 void merge(Fragment fragment, int number, uint words[OUTPUT_WORDS]) {
-    int index = (fragment.pixel.y * size.x + fragment.pixel.x) * SAMPLES + number;
+    int index = index_of(fragment, number);
 #if READS_DEPTH || STENCIL_TEST
 #ifdef DEPTH_WORD
     float depth = uintBitsToFloat(words[DEPTH_WORD]);
@@ -55,7 +63,11 @@ int turn_of(Fragment fragment) {
 void shade(Fragment fragment, int row) {
     int turn = turn_of(fragment);
 #if INTERPOLATES
-    fragment_inputs[row].words = interpolate(fragment);
+    uint words[INPUT_WORDS] = interpolate(fragment);
+#if FETCHES
+    fetch_colors(index_of(fragment, fragment.number), words);
+#endif
+    fragment_inputs[row].words = words;
     fragment_inputs[row].piece = fragment.piece;
     fragment_inputs[row].pixel = pair(fragment.pixel.x, fragment.pixel.y);
     fragment_inputs[row].is_helper = uint(fragment.covered == 0);
@@ -80,6 +92,20 @@ void shade(Fragment fragment, int row) {
 #endif
 }
 
+// A shader that reads the framebuffer must see what earlier fragments wrote there. So the whole of
+// it runs once for each turn, with the other lanes as helpers.
+void shade_in_turns(Fragment fragment, int row) {
+#if FETCHES && INTERPOLATES && MERGES
+    int turn = turn_of(fragment), covered = fragment.covered, now = 0;
+    [[dont_unroll]] do {
+        fragment.covered = turn == now ? covered : 0;
+        shade(fragment, row);
+    } while (subgroupAny(turn > now++));
+#else
+    shade(fragment, row);
+#endif
+}
+
 void main() {
     const int INVOCATIONS = PER_SAMPLE == 1 ? SAMPLES : 1;
     Job job = jobs[GROUP];
@@ -94,7 +120,7 @@ void main() {
         Fragment fragment = Fragment(piece, unpair(job.tile) * TILE + pixel, covered, 0, pieces[piece].vertices);
         [[dont_unroll]] do {
             if (PER_SAMPLE == 1) fragment.covered = covered & 1 << 4 * fragment.number;
-            shade(fragment, job.first_row + 4 * first * INVOCATIONS + fragment.number * LANES + LANE);
+            shade_in_turns(fragment, job.first_row + 4 * first * INVOCATIONS + fragment.number * LANES + LANE);
         } while (PER_SAMPLE == 1 && ++fragment.number < SAMPLES);
     }
 }

@@ -29,8 +29,10 @@ Blocks = Sequence[tuple[Variable, int | None]]  # Each with an element, if one i
 class Bindings:
     """Binds values to the uniforms and buffers of one shader, or of all a program's stages."""
 
-    def __init__(self, variables: Iterable[Variable], vulkan: bool = False) -> None:
-        self._vulkan = vulkan
+    def __init__(
+        self, variables: Iterable[Variable], vulkan: bool = False, top_first: bool = False
+    ) -> None:
+        self._vulkan, self._top_first = vulkan, top_first
         self.names = Names(variables)
         self.variables = self.names.variables
         self._defaults: Units = {RESOURCES: [EMPTY, EMPTY]}
@@ -90,6 +92,8 @@ class Bindings:
         type = part.layout.type
         if isinstance(type, Reference) and isinstance(value, np.ndarray) and value.ndim:
             value = address(value)  # Even if it holds uint64, which `pack` takes for addresses.
+        if part.variable.subroutines is not None:
+            value = _subroutine_indices(part.variable.subroutines, value, name)
         is_by_member = isinstance(type, Array) and isinstance(value, Mapping)
         if isinstance(innermost(type), Numeric) or is_by_member:
             words = pack(type, value, name)
@@ -131,7 +135,9 @@ class Bindings:
         from glslc.runtime.texture import bind_opaque
 
         try:
-            descriptor, texels, state = bind_opaque(type, value, part.variable.qualifiers)
+            descriptor, texels, state = bind_opaque(
+                type, value, part.variable.qualifiers, self._top_first
+            )
         except UsageError as error:
             raise UsageError(f"'{name}': {error}") from None
         handle = (len(bound.units[RESOURCES]), state) * 2
@@ -238,3 +244,15 @@ def _initial(variable: Variable) -> list[Words]:
     if variable.value:
         return [np.array(as_words(variable.type, variable.value.bits), np.uint32)]
     return [np.zeros(word_count(variable.type), np.uint32)]
+
+
+def _subroutine_indices(choices: Mapping[str, int], value: object, name: str) -> object:
+    """A subroutine is given by its name or its index, and an array of them as a list."""
+    value = value.tolist() if isinstance(value, np.ndarray | np.generic) else value
+    if isinstance(value, list | tuple):
+        return [_subroutine_indices(choices, each, name) for each in value]
+    if isinstance(value, str) and value in choices:
+        return choices[value]
+    if value not in list(choices.values()):
+        raise UsageError(f"'{name}' is one of the subroutines {', '.join(choices)}, not {value!r}")
+    return value

@@ -78,6 +78,12 @@ class Bound:
         for unit in self.sampled:
             self.units[RESOURCES][unit] = self.snapshot(self.units[RESOURCES][unit])
 
+    def snapshot_textures(self, images: Collection[NDArray[Any]]) -> None:
+        """Copy the textures that lie in these images, which a draw is about to write."""
+        for unit in self.sampled:
+            if any(np.may_share_memory(self.units[RESOURCES][unit], image) for image in images):
+                self.units[RESOURCES][unit] = self.units[RESOURCES][unit].copy()
+
     def snapshot(self, words: Words) -> Words:
         """These words, or a copy if the shader could change them while it runs."""
         return words.copy() if self.writable and self._may_be_written(words) else words

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from functools import lru_cache
 from itertools import accumulate
+from os import PathLike
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -14,6 +15,7 @@ from glslc.ir.errors import UsageError
 from glslc.ir.qualifiers import Qualifiers
 from glslc.ir.ssa.launch import Words
 from glslc.ir.types import Base, Opaque, Resource
+from glslc.runtime import srgb
 from glslc.runtime.texture import formats
 from glslc.runtime.texture.formats import Extent
 from glslc.runtime.texture.levels import next_level, with_seams
@@ -31,16 +33,25 @@ class BoundResource(NamedTuple):
         return BoundResource(self.descriptor, _words(array), self.state)
 
 
+_NO_LEVELS = ("2DRect", "2DMS", "Buffer")
 _DEFAULT = Sampler()
 _CLAMPING = Sampler(wrap="clamp_to_edge")
 _NOTHING: Words = np.zeros(0, np.uint32)
-_prepared: WeakKeyDictionary[Texture, dict[Opaque, BoundResource]] = WeakKeyDictionary()
+_prepared: WeakKeyDictionary[Texture, dict[tuple[Opaque, bool], BoundResource]] = (
+    WeakKeyDictionary()
+)
 
 
-def bind_opaque(type: Opaque, value: object, qualifiers: Qualifiers) -> BoundResource:
-    """Check the value given for a uniform of an opaque type, and lay it out for the kernel."""
-    if type.dimension == "2DMS":
-        raise UsageError(f"not supported: running a shader with a multisample {type}")
+def bind_opaque(
+    type: Opaque, value: object, qualifiers: Qualifiers, top_first: bool = False
+) -> BoundResource:
+    """Check the value given for a uniform of an opaque type, and lay it out for the kernel.
+
+    `top_first` says that row 0 of a picture file is its top, as it is under Vulkan's conventions.
+    """
+    if isinstance(value, str | PathLike) and type.resource is not Resource.SAMPLER:
+        value = as_array(value, top_first)
+        value.flags.writeable = False  # A store to it would be lost.
     match type.resource, value:
         case Resource.COUNTER, _:
             return _bind_counter(value)
@@ -53,9 +64,9 @@ def bind_opaque(type: Opaque, value: object, qualifiers: Qualifiers) -> BoundRes
             raise UsageError(f"{type} expects {wanted}, not {value.__class__.__name__}")
         case _, Texture() as texture:
             prepared = _prepared.setdefault(texture, {})
-            if type not in prepared:
-                prepared[type] = _bind_texture(type, texture)
-            return prepared[type]
+            if (key := (type, top_first and texture._is_picture)) not in prepared:
+                prepared[key] = _bind_texture(type, texture, is_flipped=key[1])
+            return prepared[key]
     if type.dimension == "Cube":
         return _bind_texture(type, Texture(as_array(value)))
     return _bind_array(type, _stored(type, as_array(value)))
@@ -122,23 +133,47 @@ def _describe_array(type: Opaque, shape: tuple[int, ...], dtype: np.dtype[Any]) 
     return _describe(type, _extent(type, shape), dtype, [0], _plain_sampler(type))
 
 
-def _bind_texture(type: Opaque, texture: Texture) -> BoundResource:
-    levels, extents = _levels(type, texture)
+def _bind_texture(type: Opaque, texture: Texture, is_flipped: bool = False) -> BoundResource:
+    given = [_stored(type, level[::-1] if is_flipped else level) for level in texture._levels]
+    if texture._srgb:
+        given = [_for_srgb(type, level) for level in given]
+    is_srgb = bool(texture._srgb) and given[0].dtype == np.uint8
+    levels, extents = _levels(type, given)
+    while texture._mipmaps and len(levels) < len(extents):
+        levels.append(next_level(levels[-1], is_srgb))
     wanted = slice(texture._base_level, texture._max_level + 1)
     if not levels[wanted]:
         raise UsageError(f"base_level is {texture._base_level}, but the last is {len(levels) - 1}")
-    parts = [with_seams(level) if type.dimension == "Cube" else level for level in levels[wanted]]
+    parts = levels[wanted]
+    if type.dimension == "Cube":
+        parts = [with_seams(level, is_srgb) for level in parts]
     starts = [0, *accumulate(part.size // part.shape[-1] for part in parts[:-1])]
     texels = np.concatenate(parts, axis=None) if len(parts) > 1 else parts[0]
     described = _describe(type, extents[wanted][0], texels.dtype, starts, texture._sampler)
-    return described.with_texels(texels)
+    return (_with_srgb_table(described) if is_srgb else described).with_texels(texels)
 
 
-def _levels(type: Opaque, texture: Texture) -> tuple[list[NDArray[Any]], list[Extent]]:
+def _for_srgb(type: Opaque, level: NDArray[Any]) -> NDArray[Any]:
+    """Bytes stay as they are, for the kernel to decode. Wider numbers are decoded now."""
+    if type.base is not Base.FLOAT or type.shadow or level.dtype.kind == "i":
+        raise UsageError(f"srgb=True is for unsigned colours, not for {level.dtype} in a {type}")
+    if level.dtype == np.uint8:
+        return level
+    colors = level.reshape(-1, _extent(type, level.shape).channels).astype(np.float32)
+    colors /= np.iinfo(level.dtype).max if level.dtype.kind == "u" else 1
+    return srgb.decoded(colors).reshape(level.shape)
+
+
+def _with_srgb_table(bound: BoundResource) -> BoundResource:
+    descriptor = np.pad(bound.descriptor, (0, DescriptorWord.SRGB_TABLE - len(bound.descriptor)))
+    descriptor = np.append(descriptor, _words((255 * srgb.TABLE).astype(np.float32)))
+    return bound._replace(descriptor=descriptor, state=bound.state | StateField.IS_SRGB.holding(1))
+
+
+def _levels(type: Opaque, given: list[NDArray[Any]]) -> tuple[list[NDArray[Any]], list[Extent]]:
     """The mip levels, with the axes that `levels.py` uses, and the extents of a full chain."""
-    given = [_stored(type, level) for level in texture._levels]
     extents = [_extent(type, given[0].shape)]
-    while extents[-1] != extents[-1].halved() and type.dimension not in ("2DRect", "Buffer"):
+    while extents[-1] != extents[-1].halved() and type.dimension not in _NO_LEVELS:
         extents.append(extents[-1].halved())
     if len(given) > len(extents):
         raise UsageError(f"{type} of shape {given[0].shape} has no level {len(extents)}")
@@ -150,8 +185,6 @@ def _levels(type: Opaque, texture: Texture) -> tuple[list[NDArray[Any]], list[Ex
                 f"not {level.dtype} of shape {level.shape}"
             )
         levels.append(level.reshape(-1, *extent[1:]))
-    while texture._mipmaps and len(levels) < len(extents):
-        levels.append(next_level(levels[-1]))
     return levels, extents
 
 
@@ -207,7 +240,8 @@ def _descriptor(sampler: Sampler, starts: list[int]) -> Words:
     with np.errstate(over="ignore"):
         descriptor.view(np.float32)[DescriptorWord.MIN_LOD : DescriptorWord.INTEGER_BORDER] = floats
     integers = np.clip(sampler._border, -(1 << 31), (1 << 32) - 1).astype(np.int64)
-    descriptor[DescriptorWord.INTEGER_BORDER : DescriptorWord.LEVEL_STARTS] = integers
+    descriptor[DescriptorWord.INTEGER_BORDER : DescriptorWord.DEPTH_MODE] = integers
+    descriptor[DescriptorWord.DEPTH_MODE] = sampler._depth_mode
     descriptor[DescriptorWord.LEVEL_STARTS :] = starts
     return descriptor
 

@@ -66,6 +66,7 @@ def widest(base: Base) -> str:
 def axis_names(type: Opaque) -> list[str]:
     """The axes of an array for this type, before its channels."""
     names = ["depth", "height", "width"][-AXES[type.dimension] :]
+    names += ["samples"] * (type.dimension == "2DMS")
     return ["layers"] * type.arrayed + ["faces"] * (type.dimension == "Cube") + names
 
 
@@ -73,6 +74,7 @@ def extent(type: Opaque, shape: tuple[int, ...]) -> Extent:
     """Name the axes of an array, or raise UsageError if its shape does not suit the type."""
     names = axis_names(type)
     sizes = dict(zip([*names, "channels"], shape, strict=False))
+    sizes["depth"] = sizes.get("samples", sizes.get("depth", 1))  # As in a descriptor.
     found = Extent(*[sizes.get(name, 1) for name in Extent._fields])
     is_cube = type.dimension == "Cube"
     if (

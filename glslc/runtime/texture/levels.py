@@ -8,7 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from glslc.runtime import srgb
 from glslc.runtime.texture.formats import FACES
+
+_BAND = 1 << 17  # About how many numbers of a level are averaged at once.
 
 # Each face's s, t and outward axes, from table 8.19 of the OpenGL 4.6 specification.
 _FACE_AXES = (
@@ -21,27 +24,37 @@ _FACE_AXES = (
 )
 
 
-def next_level(level: NDArray[Any]) -> NDArray[Any]:
-    """The next mip level, by a box filter: each texel is the mean of the area that it covers."""
-    mean = level.astype(np.float64)
-    for axis in (1, 2, 3):
-        mean = _halve(mean.swapaxes(axis, -1)).swapaxes(axis, -1)
-    return _rounded(mean, level.dtype)
+def next_level(level: NDArray[Any], is_srgb: bool = False) -> NDArray[Any]:
+    """The next mip level, by a box filter: each texel is the mean of the area that it covers.
+
+    The means are taken in float64, a band of rows at a time so that little memory is needed.
+    """
+    layers, depth, height, width, channels = level.shape
+    sizes = [max(size // 2, 1) for size in (depth, height, width)]
+    result = np.empty((layers, *sizes, channels), level.dtype)
+    rows = max(_BAND // (level.size // height), 1)
+    for first in range(0, sizes[1], rows):
+        band = level[:, :, 2 * first : 2 * (first + rows) + height % 2]
+        mean = _linear(band) if is_srgb else band.astype(np.float64)
+        for axis, start in (1, 0), (2, first), (3, 0):
+            mean = _halve(mean.swapaxes(axis, -1), level.shape[axis], start).swapaxes(axis, -1)
+        result[:, :, first : first + rows] = _rounded(mean, level.dtype, is_srgb)
+    return result
 
 
-def _halve(rows: NDArray[np.float64]) -> NDArray[np.float64]:
-    size = rows.shape[-1]
+def _halve(rows: NDArray[np.float64], size: int, start: int) -> NDArray[np.float64]:
+    """Halve a part of an axis of this size. The new texels are numbered from `start`."""
     if size == 1:
         return rows
     if size % 2 == 0:
         return (rows[..., 0::2] + rows[..., 1::2]) / 2
     # At an odd size, a new texel covers one old texel and a part of each of its neighbours.
-    half, i = size // 2, np.arange(size // 2)
+    half, i = size // 2, start + np.arange(rows.shape[-1] // 2)
     shares = rows[..., :-1:2] * (half - i) + rows[..., 1::2] * half + rows[..., 2::2] * (i + 1)
     return np.asarray(shares / size)
 
 
-def with_seams(level: NDArray[Any]) -> NDArray[Any]:
+def with_seams(level: NDArray[Any], is_srgb: bool = False) -> NDArray[Any]:
     """Surround each face of a cube map with a one-texel border from the adjacent faces.
 
     Three faces meet at a corner, so the fourth texel there is their mean.
@@ -57,7 +70,8 @@ def with_seams(level: NDArray[Any]) -> NDArray[Any]:
     for row, inner_row in (0, 1), (-1, -2):
         for column, inner_column in (0, 1), (-1, -2):
             met = padded[:, :, [row, inner_row, inner_row], [inner_column, column, inner_column]]
-            padded[:, :, row, column] = _rounded(met.mean(axis=2, dtype=np.float64), level.dtype)
+            mean = (_linear(met) if is_srgb else met).mean(axis=2, dtype=np.float64)
+            padded[:, :, row, column] = _rounded(mean, level.dtype, is_srgb)
     return padded
 
 
@@ -72,5 +86,12 @@ def _across_edges(x: NDArray[Any], y: NDArray[Any], size: int) -> tuple[NDArray[
     return faces, (t + outward) * size // (2 * outward), (s + outward) * size // (2 * outward)
 
 
-def _rounded(values: NDArray[np.float64], dtype: np.dtype[Any]) -> NDArray[Any]:
+def _linear(texels: NDArray[np.uint8]) -> NDArray[np.float64]:
+    """sRGB bytes in linear light, still on a scale of 255."""
+    return np.concatenate([255 * srgb.TABLE[texels[..., :3]], texels[..., 3:]], axis=-1)
+
+
+def _rounded(values: NDArray[np.float64], dtype: np.dtype[Any], is_srgb: bool) -> NDArray[Any]:
+    if is_srgb:
+        values = 255 * srgb.encoded(values / 255)
     return (values if dtype.kind == "f" else np.rint(values)).astype(dtype)

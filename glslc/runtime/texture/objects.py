@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from glslc.frontend.library.descriptor import Compare, Filter, Wrap
+from glslc.frontend.library.descriptor import Compare, DepthMode, Filter, Wrap
 from glslc.ir.errors import UsageError
 from glslc.runtime.pictures import read_picture
 
@@ -22,7 +22,8 @@ class Sampler:
     """How a texture is read. Options have OpenGL's names in lower case, such as "clamp_to_edge".
 
     `filter` sets both `min_filter` and `mag_filter`. `wrap` is one mode, or one for each axis.
-    `compare` matters only to a shadow sampler, and an integer texture is never filtered.
+    `compare` matters only to a shadow sampler, and `depth_mode` only to `shadow2D` and its
+    relatives. An integer texture is never filtered.
     """
 
     def __init__(
@@ -38,12 +39,14 @@ class Sampler:
         min_lod: float = -1000.0,
         max_lod: float = 1000.0,
         lod_bias: float = 0.0,
+        depth_mode: str = "luminance",
     ) -> None:
         within_level = (Filter.NEAREST, Filter.LINEAR)
         self._min_filter = _option("filter", min_filter or filter, within_level)
         self._mag_filter = _option("filter", mag_filter or filter, within_level)
         self._mip_filter = _option("mip_filter", mip_filter or "none", list(Filter))
         self._compare = _option("compare", compare, list(Compare))
+        self._depth_mode = _option("depth_mode", depth_mode, list(DepthMode))
         wraps = list(wrap) if isinstance(wrap, list | tuple) else [wrap]
         if not 1 <= len(wraps) <= 3:
             raise UsageError(f"wrap must be one mode, or one for each of 3 axes, not {wrap!r}")
@@ -60,8 +63,9 @@ class Texture:
     """A texture to bind to a sampler uniform. It also takes every option of `Sampler`.
 
     `data` is a picture file, an array, or a list of arrays, one for each level. `mipmaps=True`
-    generates the levels after the last one given. Texels are prepared once and cached, so make a
-    new Texture after changing `data`.
+    generates the levels after the last one given. `srgb=True` decodes red, green and blue before
+    they are filtered. Texels are prepared once and cached, so make a new Texture after changing
+    `data`.
     """
 
     def __init__(
@@ -69,12 +73,14 @@ class Texture:
         data: ArrayLike | Sequence[NDArray[Any]] | PathLike[str],
         *,
         mipmaps: bool = False,
+        srgb: bool = False,
         base_level: int = 0,
         max_level: int = 1000,
         **sampling: Any,
     ) -> None:
         self._levels = _levels(data)
-        self._mipmaps = mipmaps
+        self._is_picture = isinstance(data, str | PathLike)
+        self._mipmaps, self._srgb = mipmaps, srgb
         whole = isinstance(base_level, Integral) and isinstance(max_level, Integral)
         if not (whole and 0 <= int(base_level) <= int(max_level)):
             raise UsageError("base_level and max_level must be whole, with 0 ≤ base ≤ max")
@@ -82,9 +88,9 @@ class Texture:
         self._sampler = Sampler(**sampling)
 
 
-def as_array(data: object) -> NDArray[Any]:
+def as_array(data: object, top_first: bool = False) -> NDArray[Any]:
     if isinstance(data, str | PathLike):
-        return read_picture(fspath(data))
+        return read_picture(fspath(data), top_first)
     try:
         return np.asarray(data)
     except ValueError as error:

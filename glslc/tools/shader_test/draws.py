@@ -16,12 +16,17 @@ from glslc.tools.shader_test.resources import bind
 from glslc.tools.shader_test.state import GLState
 
 _MODES = {
+    "GL_POINTS": Mode.POINTS,
+    "GL_LINES": Mode.LINES,
+    "GL_LINE_STRIP": Mode.LINE_STRIP,
+    "GL_LINE_LOOP": Mode.LINE_LOOP,
     "GL_TRIANGLES": Mode.TRIANGLES,
     "GL_TRIANGLE_STRIP": Mode.STRIP,
     "GL_TRIANGLE_FAN": Mode.FAN,
     "GL_QUADS": Mode.QUADS,
     "GL_QUAD_STRIP": Mode.QUAD_STRIP,
 }
+_SWITCHES = {"GL_DEPTH_TEST": "depth_test", "GL_VERTEX_PROGRAM_TWO_SIDE": "two_sided"}
 _PLANES = {f"GL_CLIP_{kind}{i}": i for kind in ("PLANE", "DISTANCE") for i in range(8)}
 _MAX_VERTICES = 1 << 24
 
@@ -51,14 +56,16 @@ def _draw_to_window(state: GLState, arguments: Arguments) -> None:
     state.texture_target = None
 
 
-@command("memory barrier", "hint")
+@command("memory barrier", "fbfetch barrier", "hint")
 def _nothing_to_do(state: GLState, arguments: Arguments) -> None:
     """Every command ends before the next begins, and a hint may be ignored."""
 
 
 def _switch(on: bool, state: GLState, arguments: Arguments) -> None:
-    if arguments.accept("GL_DEPTH_TEST"):
-        state.depth_test = on
+    if arguments.accept("GL_PROGRAM_POINT_SIZE"):
+        return  # gl_PointSize always counts.
+    if name := next(filter(arguments.accept, _SWITCHES), None):
+        state.drawing[_SWITCHES[name]] = on
     elif on:
         state.enabled_planes.add(arguments.choice(_PLANES))
     else:
@@ -66,6 +73,14 @@ def _switch(on: bool, state: GLState, arguments: Arguments) -> None:
 
 
 COMMANDS.update(enable=partial(_switch, True), disable=partial(_switch, False))
+
+
+def _choose(keyword: str, state: GLState, arguments: Arguments) -> None:
+    state.drawing[keyword] = arguments.word()
+
+
+COMMANDS["shade model"] = partial(_choose, "shade_model")
+COMMANDS["provoking vertex"] = partial(_choose, "provoking_vertex")
 
 
 @command("clip plane")
@@ -180,7 +195,7 @@ def _draw(state: GLState, attributes: dict[int, NDArray[Any]], **how: Any) -> No
         elif variable.name == "gl_Color":
             inputs[variable.name] = state.color
     planes = {number: state.clip_planes[number] for number in sorted(state.enabled_planes)}
-    how |= {"depth_test": state.depth_test, "clip_planes": planes, **state.settings()}
+    how |= {**state.drawing, "clip_planes": planes, **state.settings()}
     state.program.draw(state.target, inputs, *bind(state), **how)
 
 

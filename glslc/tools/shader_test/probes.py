@@ -83,6 +83,7 @@ def _probe_color(kind: str, channels: int, state: GLState, arguments: Arguments)
 for _kind in _REGIONS:
     for _channels in "rgb", "rgba":
         COMMANDS[f"{_kind} {_channels}"] = partial(_probe_color, _kind, len(_channels))
+COMMANDS["relative probe rect rgba int"] = COMMANDS["relative probe rect rgba"]
 
 
 @command("probe depth")

@@ -21,6 +21,7 @@ COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
 _API_EXTENSIONS = (
     "ARB_depth_texture", "ARB_shadow", "ARB_texture_border_clamp", "ARB_texture_float",
     "ARB_texture_rg", "ARB_texture_swizzle", "EXT_texture_integer", "EXT_texture_swizzle",
+    "EXT_provoking_vertex", "ARB_provoking_vertex",
 )  # fmt: skip
 _KNOWN = {f"GL_{name}".upper() for name in (*EXTENSIONS, *_API_EXTENSIONS)}
 _VERSION = re.compile(r"GL(?:SL)?\s*(ES|CORE|COMPAT)?\s*([<>=!]=|[<>])\s*(\d)\.(\d\d?)")

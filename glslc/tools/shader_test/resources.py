@@ -44,6 +44,12 @@ def _uniform(state: GLState, arguments: Arguments) -> None:
         raise Failure(f"'{path}' is {declared}, not {given}")
 
 
+@command("subuniform")
+def _subroutine_uniform(state: GLState, arguments: Arguments) -> None:
+    _, path, function = arguments.word("a stage"), arguments.word(), arguments.word()
+    state.uniforms[path] = function
+
+
 def _may_set(declared: Numeric, given: Numeric) -> bool:
     """Any type sets a bool, and as in a buffer, either kind of integer sets the other."""
     alike = (declared.base.is_float, declared.base.width) == (given.base.is_float, given.base.width)

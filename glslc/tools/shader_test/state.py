@@ -47,7 +47,7 @@ class GLState:
     texture_target: Framebuffer | None = None
     clear_color: list[float] = field(default_factory=lambda: [0.0] * 4)
     clear_depth: float = 1.0
-    depth_test: bool = False
+    drawing: dict[str, Any] = field(default_factory=dict)  # Keywords of `Program.draw`.
     tolerance: NDArray[np.float64] = field(default_factory=lambda: np.full(4, 0.01))
 
     color: list[float] = field(default_factory=lambda: [1.0] * 4)

@@ -28,7 +28,7 @@ _FORMATS: dict[str, tuple[str, int]] = {
         for channels in ("R", "RG", "RGB", "RGBA")
         for suffix, dtype in [
             ("8", "uint8"), ("16F", "float16"), ("32F", "float32"),
-            ("32I", "int32"), ("32UI", "uint32"),
+            ("8I", "int8"), ("16I", "int16"), ("32I", "int32"), ("32UI", "uint32"),
         ]
     },
 }  # fmt: skip
@@ -129,6 +129,15 @@ def _miptree(state: GLState, arguments: Arguments) -> None:
     _create(state, arguments.count(), levels).sampling["mip_filter"] = "nearest"
 
 
+@command("texture storage")
+def _storage(state: GLState, arguments: Arguments) -> None:
+    number, axes = arguments.count(), arguments.choice({"1D": 1, "2D": 2, "3D": 3, "2DArray": 3})
+    format = arguments.choice(_FORMATS)
+    if arguments.count() != 1:
+        raise Unsupported("not supported: texture storage with several levels")
+    _create(state, number, [np.zeros((*_shape(arguments, axes), 4))], format)
+
+
 @command("texture integer")
 def _integer(state: GLState, arguments: Arguments) -> None:
     """A texel is (x, y, b, a), or with only one channel x + b·y + a."""
@@ -164,6 +173,8 @@ def _parameter(state: GLState, arguments: Arguments) -> None:
             sampling["wrap"]["str".index(name[-1])] = arguments.choice(_WRAPS)
         case "compare_func":
             sampling["compare"] = arguments.choice(_COMPARISONS)
+        case "depth_mode":
+            sampling["depth_mode"] = arguments.word()
         case "border_color":
             sampling["border"] = arguments.reals(4)
         case "base_level" | "max_level":
