@@ -60,6 +60,7 @@ BUILTINS = {
     "gl_PointCoord": Builtin(mediump=True),
     "gl_SamplePosition": Builtin(default=(0.5, 0.5), mediump=True),
     "gl_SampleMaskIn": Builtin(default=(1,)),
+    "gl_SampleOffsets": _LAUNCH,  # Only the library sees it: see `fragment.glsl`.
     "gl_HelperInvocation": _LAUNCH,
     # Fragment outputs.
     "gl_FragColor": Builtin(color=True, must_be_written=True),

@@ -21,7 +21,7 @@ from glslc.ir.ops import Op
 from glslc.ir.qualifiers import Qualifiers, Storage
 from glslc.ir.tree.nodes import Variable
 from glslc.ir.tree.traits import Trait
-from glslc.ir.types import UINT, Array, Member, Struct, Type
+from glslc.ir.types import UINT, Array, Base, Member, Struct, Type, numeric
 from glslc.ir.versions import MEMORY_SCOPES, Language
 
 __all__ = ["BuiltinParameter", "Demand", "Overload", "widths_of"]
@@ -37,6 +37,8 @@ def _view(name: str, *memory: str) -> tuple[str, Variable]:
 
 # Every bound resource as raw words: a descriptor at its unit, and its texels at the next.
 _VARIABLES = dict([_view("__units", "readonly"), _view("__writable_units")])
+_OFFSETS = Variable("gl_SampleOffsets", numeric(Base.INT, 4), Storage.INPUT, builtin=True)
+_VARIABLES[_OFFSETS.name] = _OFFSETS  # See `fragment.glsl`.
 
 
 @lru_cache(maxsize=1024)

@@ -20,15 +20,39 @@ genFType dFdyCoarse(genFType p) { return __fddy_coarse(p); }
 genFType fwidthFine(genFType p) { return abs(dFdxFine(p)) + abs(dFdyFine(p)); }
 genFType fwidthCoarse(genFType p) { return abs(dFdxCoarse(p)) + abs(dFdyCoarse(p)); }
 
-// A pixel has one sample, at its centre.
+// gl_SampleOffsets has offsets from a pixel's centre, in sixteenths of a pixel, as signed numbers
+// of four bits. x and y have one for each sample. z and w have that of the centroid, and then that
+// of the place where the inputs were evaluated. Outside a multisampled draw they are all zero.
+
+#section
+
+vec2 __pixel_offset(ivec2 fields, int index) {
+    return vec2(fields << 28 - 4 * (index & 7) >> 28) / 16.0;
+}
+
+#section widths=16,32
+
+genFType __extrapolate(genFType value, vec2 offset) {
+    offset -= vec2(__pixel_offset(gl_SampleOffsets.zw, 1));
+    return __ffma(dFdyFine(value), offset.y, __ffma(dFdxFine(value), offset.x, value));
+}
+
+genFType __move_to(genFType value, vec2 offset) {
+    genFType moved = __extrapolate(value, offset);
+    return offset == vec2(__pixel_offset(gl_SampleOffsets.zw, 1)) ? value : moved;
+}
 
 #section desktop=400 es=320 extensions=ARB_gpu_shader5,OES_shader_multisample_interpolation
     stage=frag widths=16,32
 
-genFType interpolateAtCentroid(interpolant genFType value) { return value; }
-genFType interpolateAtSample(interpolant genFType value, int32_t index) { return value; }
+genFType interpolateAtCentroid(interpolant genFType value) {
+    return __move_to(value, vec2(__pixel_offset(gl_SampleOffsets.zw, 0)));
+}
+genFType interpolateAtSample(interpolant genFType value, int32_t index) {
+    return __move_to(value, vec2(__pixel_offset(gl_SampleOffsets.xy, index)));
+}
 genFType interpolateAtOffset(interpolant genFType value, vec2 offset) {
-    return __ffma(dFdyFine(value), offset.y, __ffma(dFdxFine(value), offset.x, value));
+    return __extrapolate(value, offset);
 }
 
 #section extensions=EXT_demote_to_helper_invocation stage=frag

@@ -27,6 +27,7 @@ _BUILTINS = {
     "gl_PointCoord": "floatBitsToUint(vec2({point_coord}))",
     "gl_SampleID": "uvec2(fragment.number)",
     "gl_SamplePosition": "floatBitsToUint(vec2(sample_offset(fragment.number) + 0.5))",
+    "gl_SampleOffsets": "uvec4(sample_offsets(fragment))",
     "gl_SampleMaskIn": "uvec2(sample_mask(fragment))",
 }
 
@@ -58,7 +59,9 @@ class FragmentStage:
         self.per_sample = Sampling.SAMPLE in samplings or not shader.inputs.keys().isdisjoint(
             ["gl_SampleID", "gl_SamplePosition", *fetched]
         )
-        self.sees_coverage = Sampling.CENTROID in samplings or "gl_SampleMaskIn" in self.reads
+        self.sees_coverage = Sampling.CENTROID in samplings or not self.reads.keys().isdisjoint(
+            ["gl_SampleMaskIn", "gl_SampleOffsets"]
+        )
         code = shader.compilation.code
         self.has_subgroups = uses_subgroups(code)
         self.lanes = shader.compilation.options.subgroup_size if self.has_subgroups else LANES

@@ -109,6 +109,9 @@ def test_samples_are_covered_one_by_one_and_then_averaged():
     [
         ("centroid in vec4 v; void main() { o = vec4(v.x, gl_SampleMaskIn[0], gl_NumSamples, 1); }",
          [[0.375, 5, 4, 1], [0] * 4] * 2),
+        ("""in vec4 v; void main() { o = vec4(interpolateAtSample(v, 1).xy,
+            interpolateAtCentroid(v.y), interpolateAtOffset(v.x, vec2(0.25))); }""",
+         [[0.875, 0.375, 0.125, 0.75], [0] * 4] * 2),
         ("""sample in vec4 v; void main() {
             o = vec4(v.x, gl_SamplePosition.y, gl_SampleID, gl_SampleMaskIn[0]);
             gl_SampleMask[0] = ~1; }""",

@@ -77,6 +77,14 @@ vec4 frag_coord(Fragment fragment, bool from_top, float middle) {
 
 bool front_facing(Fragment fragment) { return (fragment.vertices.w & 1) != 0; }
 
+// What the `interpolateAt` functions of fragment.glsl need to know.
+ivec4 sample_offsets(Fragment fragment) {
+    ivec2 samples = ivec2(0);
+    EACH(s, SAMPLES) samples |= (ivec2(16 * sample_offset(s)) & 15) << 4 * s;
+    ivec2 middle = ivec2(16 * (centroid_of(fragment) - fragment.pixel)) & 15;
+    return ivec4(samples, middle | (ivec2(16 * (centre(fragment) - fragment.pixel)) & 15) << 4);
+}
+
 int sample_mask(Fragment fragment) {
     int mask = 0;
     EACH(s, SAMPLES) mask |= (fragment.covered >> 4 * s & 1) << s;
