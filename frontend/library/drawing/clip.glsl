@@ -87,10 +87,17 @@ dvec2 clip_line(Primitive primitive, int crossed) {
 // Two polygons, as weights. Each cut reads one and writes the other.
 dvec3 polygons[2 * MAX_CORNERS];
 
-// Sutherland and Hodgman's algorithm. Returns the number of corners, and where in `polygons` they start.
-int clip_triangle(Primitive primitive, int crossed, out int start) {
-    int count = 3;
-    start = 0;
+// A convex part of `polygons`. Its pieces fan out from `hub`, where the last cut entered it.
+struct Polygon { int start, count, hub; };
+
+dvec3 corner_of(Polygon polygon, int number) {
+    number += polygon.hub;
+    return polygons[polygon.start + (number < polygon.count ? number : number - polygon.count)];
+}
+
+// Sutherland and Hodgman's algorithm.
+Polygon clip_triangle(Primitive primitive, int crossed) {
+    int start = 0, count = 3, hub = 0;
     EACH(i, 3) polygons[i] = dmat3(1.0)[i];
     for (; crossed != 0 && count > 0; crossed &= crossed - 1) {
         dvec3 inside = inside_by(primitive, findLSB(crossed)), from = polygons[start + count - 1];
@@ -99,6 +106,7 @@ int clip_triangle(Primitive primitive, int crossed, out int start) {
             dvec3 to = polygons[start + i];
             double before = weigh(inside, from), after = weigh(inside, to);
             if (before < 0.0 != after < 0.0 && kept < MAX_CORNERS) {
+                if (before < 0.0) hub = kept;
                 // This is symmetrical, so an edge is cut at the same point in either direction.
                 polygons[other + kept++] = (from * abs(after) + to * abs(before)) / abs(before - after);
             }
@@ -108,7 +116,7 @@ int clip_triangle(Primitive primitive, int crossed, out int start) {
         start = other;
         count = kept;
     }
-    return count;
+    return Polygon(start, count, hub);
 }
 
 #endif

@@ -105,10 +105,12 @@ Corner[3] corners_of(Primitive primitive, int crossed, int number) {
 #else
 
 // A clipped triangle is a fan.
-int fan;
+Polygon fan;
 
 int divide(Primitive primitive, int crossed) {
-    return crossed == 0 ? 1 : max(clip_triangle(primitive, crossed, fan) - 2, 0);
+    if (crossed == 0) return 1;
+    fan = clip_triangle(primitive, crossed);
+    return max(fan.count - 2, 0);
 }
 
 Corner[3] corners_of(Primitive primitive, int crossed, int number) {
@@ -116,7 +118,7 @@ Corner[3] corners_of(Primitive primitive, int crossed, int number) {
     dmat3 weights = dmat3(1.0);
     if (crossed != 0) {
         EACH(i, 3) {
-            weights[i] = polygons[fan + (i == 0 ? 0 : number + i)];
+            weights[i] = corner_of(fan, i == 0 ? 0 : number + i);
             points[i] = position_at(primitive, weights[i]);
         }
     }
