@@ -87,7 +87,8 @@ class FragmentStage:
             compilation = self.shader.compilation
             pipeline = Pipeline(compilation.options._replace(subgroup_size=self.lanes))
             with deep_recursion():
-                code = splice(compiled(text).code, compilation.code, self.ports, pipeline.context)
+                around = compiled(text, self.lanes).code
+                code = splice(around, compilation.code, self.ports, pipeline.context)
             kernel = self._kernels[text] = Executable(code, pipeline)
         return kernel
 

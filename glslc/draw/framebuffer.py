@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -48,15 +48,16 @@ class Framebuffer:
             isinstance(n, int | np.integer) and 0 < n <= MAX_SIDE for n in sides
         ):
             raise UsageError(f"a size is (width, height), each from 1 to {MAX_SIDE}, not {size!r}")
-        if not (isinstance(samples, Integral) and samples in SAMPLE_POSITIONS):
+        if not (isinstance(samples, int | np.integer) and samples in SAMPLE_POSITIONS):
             raise UsageError(f"samples must be 1, 2, 4 or 8, not {samples!r}")
         if format is not None and not (isinstance(format, str) and format in FORMATS):
             raise UsageError.unknown("format", format, FORMATS)
-        self.size = width, height = int(sides[0]), int(sides[1])
-        self.samples, self.format = int(samples), format
-        self.colors = dict(colors or {})
-        self._shape = height, width
-        self._sample_shape = (height, width) if samples == 1 else (height, width, self.samples)
+        self.size: tuple[int, int] = int(sides[0]), int(sides[1])
+        self.samples: int = int(samples)
+        self.format: str | None = format
+        self.colors: dict[int, NDArray[Any]] = dict(colors or {})
+        self._shape: tuple[int, ...] = self.size[::-1]
+        self._sample_shape: tuple[int, ...] = self._shape + (self.samples,) * (self.samples > 1)
         self._samples: dict[int, NDArray[Any]] = {}
         self._background: NDArray[Any] | None = None  # The colour of the last `clear`.
         for location in self.colors:
@@ -111,7 +112,7 @@ class Framebuffer:
         items = list(color) if isinstance(color, tuple | list | np.ndarray) else []
         if color is not None and not (len(items) == 4 and all(isinstance(n, Real) for n in items)):
             raise UsageError(f"color must be (r, g, b, a) or None, not {color!r}")
-        if not isinstance(depth, Real | None) or not isinstance(stencil, Integral | None):
+        if not (isinstance(depth, Real | None) and isinstance(stencil, int | np.integer | None)):
             raise UsageError(
                 f"depth is a number and stencil an integer, not {depth!r} and {stencil!r}"
             )

@@ -36,8 +36,6 @@ LANES = 16  # The same on every CPU, so that quads are always queued in the same
 TILE_WIDTH, TILE_HEIGHT = 64, 32  # A row of blocks of 4 × 4 pixels has one for each lane.
 OWN = "draw "  # Begins the names of the kernels' memories. No variable of a shader has such a name.
 MAX_BYTES = 1 << 32  # A kernel cannot address more of one array.
-# Few lanes ever clip, so it is better to gather from their polygons than to search them.
-_OPTIONS = Options(subgroup_size=LANES, disable=frozenset(["lower-indirect"]))
 
 
 def defines(macros: Macros) -> str:
@@ -53,16 +51,17 @@ def source(file: str, macros: Macros) -> str:
 
 
 @lru_cache(maxsize=256)
-def compiled(text: str) -> Executable:
+def compiled(text: str, lanes: int = LANES) -> Executable:
     """A kernel of the library. Programs share these, so its code must not be changed."""
-    pipeline, key = Pipeline(_OPTIONS), (_compiler_stamp() + text).encode()
+    # Few lanes ever clip, so it is better to gather from their polygons than to search them.
+    pipeline = Pipeline(Options(subgroup_size=lanes, disable=frozenset(["lower-indirect"])))
+    key = (_compiler_stamp() + text).encode()
     # Optimising a kernel takes several times as long as reading its SSA back from the disk.
     if stored := disk.get(key):
         (code,) = parse_ssa(stored.decode(), "<draw>")
     else:
-        module, _ = compile_module(
-            text, "<draw>", SourceOptions(Stage.COMPUTE, include_dirs=[FOLDER])
-        )
+        options = SourceOptions(Stage.COMPUTE, include_dirs=[FOLDER])
+        module, _ = compile_module(text, "<draw>", options)
         with deep_recursion():
             code = pipeline.compile(module)
             disk.put(key, print_code(code).encode())

@@ -107,12 +107,11 @@ class Rasteriser:
             "MAX_BREADTH": MAX_BREADTH,
         }
         kernel, groups = self.launcher.kernel("setup.glsl", macros), -(-(end - start) // SPAN)
+        breadth = self.state.line_width if corners == 2 else self.state.point_size
         arrays = self.arrays | {
             "primitives": integers(start, end),
             "instance": integers(count, len(geometry.positions) // geometry.instances),
-            "breadth": np.float32(
-                [self.state.line_width if corners == 2 else self.state.point_size]
-            ),
+            "breadth": np.array([breadth], np.float32),
             "Indices": geometry.primitives,
             "Positions": geometry.positions,
             "Distances": geometry.distances,
@@ -181,7 +180,7 @@ def _settings(state: State, size: tuple[int, int]) -> Arrays:
     return {
         "viewport": np.array([x, y, width / 2, height / 2]) * 256,
         "region": integers(*low, *high),
-        "guard_band": np.float32([guard_band]),
+        "guard_band": np.array([guard_band], np.float32),
         "depth_bias": np.array([factor, units * DEPTH_UNIT]),
         # Vulkan's y points down, which reverses the sign of every area.
         "facing": integers(

@@ -69,15 +69,16 @@ class Shading:
             return source("shade.glsl", self.macros | halves) + definitions
 
         if stage.is_watched:
-            halves = [launcher.build(partial(compiled, text(n, not n))) for n in (True, False)]
+            makers = [partial(compiled, text(n, not n), stage.lanes) for n in (True, False)]
         else:
-            whole = launcher.build(partial(stage.kernel, text(True, True)))
+            makers = [partial(stage.kernel, text(True, True))]
+        kernels = [launcher.build(make) for make in makers]
         for jobs, found in rounds:
             arrays = {**found, **sent, **self.arrays}
             if stage.is_watched:
-                self._shade_apart(jobs, arrays, *halves)
+                self._shade_apart(jobs, arrays, *kernels)
             else:
-                launcher.run(whole, len(jobs), arrays, self.bound)
+                launcher.run(kernels[0], len(jobs), arrays, self.bound)
 
     def _shade_apart(
         self, jobs: NDArray[Any], arrays: Arrays, interpolate: Executable, merge: Executable
@@ -109,9 +110,8 @@ class Shading:
         order = np.arange(len(inputs))
         if not self.stage.has_subgroups:  # Reports and printing follow the order of the primitives.
             quads = np.lexsort([pixel[::4], piece[::4]])
-            order = order.reshape(-1, 4)[
-                quads[~is_helper.reshape(-1, 4).all(axis=1)[quads]]
-            ].ravel()
+            is_empty = is_helper.reshape(-1, 4).all(axis=1)
+            order = order.reshape(-1, 4)[quads[~is_empty[quads]]].ravel()
         words, pixel = inputs[order, INPUT_HEADER:], pixel[order]
         rows = {name: words[:, port.start : port.stop] for name, port in ports.inputs.items()}
         rows["gl_HelperInvocation"] = is_helper[order, None]

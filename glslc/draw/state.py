@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, IntEnum
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -29,6 +29,7 @@ Winding = IntEnum("Winding", {"CCW": 1, "CW": -1})  # The sign of the area, if y
 ShadeModel = IntEnum("ShadeModel", "SMOOTH FLAT")
 Provoking = IntEnum("Provoking", "FIRST LAST")
 
+_NUMBER = int, float, np.integer, np.floating
 _SYNONYMS = {"triangle_strip": "strip", "triangle_fan": "fan"} | {
     name: f"func_{name}" for name in ("add", "subtract", "reverse_subtract")
 }
@@ -232,15 +233,15 @@ def _items(name: str, value: object, count: int, wanted: str) -> list[Any]:
 
 def _numbers(name: str, value: object, parts: str) -> tuple[float, ...]:
     items = _items(name, value, parts.count(",") + 1, f"({parts})")
-    if not all(isinstance(item, Real) and abs(item) < 1e38 for item in items):
+    if not all(isinstance(item, _NUMBER) and -1e38 < item < 1e38 for item in items):
         raise UsageError(f"{name} must be ({parts}) as finite numbers, not {value!r}")
     return tuple(map(float, items))
 
 
 def _breadth(name: str, value: object) -> float:
-    if not (isinstance(value, Real) and value > 0):  # type: ignore[operator]
+    if not (isinstance(value, _NUMBER) and value > 0):
         raise UsageError(f"{name} must be a positive number of pixels, not {value!r}")
-    return float(min(value, MAX_BREADTH))  # type: ignore[call-overload]
+    return MAX_BREADTH if value > MAX_BREADTH else float(value)
 
 
 def _rectangle(name: str, value: object, may_flip: bool) -> tuple[float, ...] | None:

@@ -5,7 +5,7 @@ import pytest
 
 import glslc
 from tests.bits import assert_same_bits
-from tests.draw.scenes import ADD, SQUARE, WHOLE, draw, in_pixels, program, random_triangles
+from tests.draw.scenes import ADD, SQUARE, VERTEX, WHOLE, draw, in_pixels, program, random_triangles
 
 KINDS = """in vec4 p, c; out float a; noperspective out float b; flat out float f;
 void main() { gl_Position = p; a = c.x; b = c.y; f = c.z; }"""
@@ -65,6 +65,17 @@ def test_engines_levels_threads_and_checks_give_the_same_bits():
     assert_same_bits(draw(*scene, program(fragment, opt=0), threads=3, **state), expected)
     assert_same_bits(draw(*scene, program(fragment), engine="interpreter", **state), expected)
     assert_same_bits(draw(*scene, program(fragment), check=True, **state), expected)
+
+
+def test_a_subgroup_holds_the_same_quads_when_it_is_checked():
+    source = """#version 450
+    #extension GL_KHR_shader_subgroup_arithmetic : require
+    out vec4 o; void main() { o = vec4(subgroupAdd(1)); }"""
+    fragment = glslc.compile(source, "frag", subgroup_size=32)
+    using = glslc.link(glslc.compile("#version 450\n" + VERTEX, "vert"), fragment)
+    for check in (False, True):  # Eight quads fill one subgroup, and the other two are left over.
+        counts = draw((10, 4), WHOLE, using=using, check=check)[..., 0]
+        assert sorted(counts.ravel()) == [8] * 8 + [32] * 32
 
 
 def test_each_instance_takes_its_own_row_and_they_are_drawn_in_order(monkeypatch):

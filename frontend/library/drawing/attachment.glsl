@@ -23,7 +23,8 @@ COLOR NUMBERED(read)(int index) {
 
 void NUMBERED(write)(int index, COLOR color, vec4 second_source) {
 #if BLENDED && LARGEST
-    color = blend(Operands(saturate(color), saturate(second_source), NUMBERED(read)(index), saturate(blend_constant)));
+    color = blend(Operands(saturate(color), saturate(second_source), NUMBERED(read)(index),
+                           saturate(blend_constant)));
 #elif BLENDED
     color = blend(Operands(color, second_source, NUMBERED(read)(index), blend_constant));
 #endif

@@ -8,7 +8,7 @@ uniform int room;  // For the pieces of each workgroup of the set-up.
 
 readonly buffer Boxes { ivec2 boxes[]; };
 readonly buffer Counts { int counts[]; };
-readonly buffer Starts { int starts[]; };     // Where each list starts, and where the last one ends.
+readonly buffer Starts { int starts[]; };     // Where each list starts, and where the last ends.
 writeonly buffer Lists { ivec2 lists[]; };    // A piece, and the range of its columns.
 writeonly buffer Lengths { int lengths[]; };  // What each list needs, whether or not it had room.
 

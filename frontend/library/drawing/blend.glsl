@@ -17,7 +17,9 @@ vec4 weighted(vec4 color, int factor, Operands given) {
                : base == SRC1_ALPHA     ? given.second_source.aaaa
                : vec4(vec3(min(given.source.a, 1.0 - given.destination.a)), 1.0);
     // Zero leaves nothing even of an infinity.
-    return factor == ZERO ? vec4(0.0) : factor == ONE ? color : color * (factor == base ? value : 1.0 - value);
+    return factor == ZERO ? vec4(0.0)
+         : factor == ONE  ? color
+         : color * (factor == base ? value : 1.0 - value);
 }
 
 vec4 blend(Operands given, int source_factor, int destination_factor, int equation) {
@@ -30,4 +32,6 @@ vec4 blend(Operands given, int source_factor, int destination_factor, int equati
          : max(given.source, given.destination);
 }
 
-vec4 blend(Operands given) { return vec4(blend(given, COLOR_BLEND).rgb, blend(given, ALPHA_BLEND).a); }
+vec4 blend(Operands given) {
+    return vec4(blend(given, COLOR_BLEND).rgb, blend(given, ALPHA_BLEND).a);
+}

@@ -108,7 +108,8 @@ Polygon clip_triangle(Primitive primitive, int crossed) {
             if (before < 0.0 != after < 0.0 && kept < MAX_CORNERS) {
                 if (before < 0.0) hub = kept;
                 // This is symmetrical, so an edge is cut at the same point in either direction.
-                polygons[other + kept++] = (from * abs(after) + to * abs(before)) / abs(before - after);
+                dvec3 sum = from * abs(after) + to * abs(before);
+                polygons[other + kept++] = sum / abs(before - after);
             }
             if (after >= 0.0 && kept < MAX_CORNERS) polygons[other + kept++] = to;
             from = to;

@@ -48,7 +48,7 @@ struct Job {
 // Places count through the four quads of each block of 4 × 4 pixels, and the blocks row by row.
 const int PIECE_BITS = 23;
 
-// Two numbers below 2¹⁵ in one word. As a range, a pair has its start and the first number past it.
+// Two numbers below 2¹⁵ in one word. As a range, a pair has its start and one past its end.
 int pair(int low, int high) { return low | high << 16; }
 ivec2 unpair(int word) { return ivec2(word & 0xFFFF, word >> 16); }
 

@@ -1,4 +1,4 @@
-// Coverage: a workgroup takes the pieces of one tile in order, and queues the quads that they cover.
+// Coverage: a workgroup takes the pieces of one tile in order, and queues the quads they cover.
 //
 // The lanes are a block of 4 × 4 pixels. Edge functions are whole numbers, which doubles hold
 // exactly. A sample on an edge belongs to the piece on its right, or to the one above if the edge
@@ -76,7 +76,8 @@ void enqueue(int piece, ivec2 block, int ballots[SAMPLES]) {
     int quad = order >> (LANE & 6) & 3;
     EACH(s, SAMPLES) mask |= (ballots[s] >> 4 * quad & 15) << 4 * s;
     int place = cell_of(block) / 4 + quad;
-    queues[2 * (GROUP * capacity + queued) + LANE] = (LANE & 1) == 0 ? piece | place << PIECE_BITS : mask;
+    int word = (LANE & 1) == 0 ? piece | place << PIECE_BITS : mask;
+    queues[2 * (GROUP * capacity + queued) + LANE] = word;
     queued += count;
     subgroupBarrier();
 }
@@ -103,7 +104,8 @@ struct Edges { dvec3 by_column, by_row, origin; };
 
 Edges edges_of(int piece) {
     ivec4 corners = pieces[piece].corners, last = pieces[piece].last;
-    ivec3 x = ivec3(corners.xz, last.x), y = ivec3(corners.yw, last.y), dx = x.yzx - x, dy = y.yzx - y;
+    ivec3 x = ivec3(corners.xz, last.x), y = ivec3(corners.yw, last.y);
+    ivec3 dx = x.yzx - x, dy = y.yzx - y;
     dvec3 origin = dvec3(dx) * dvec3(HALF - y) - dvec3(dy) * dvec3(HALF - x);
     EACH(i, 3) origin[i] -= dy[i] > (dx[i] > 0 ? 0 : -1) ? 1.0 : 0.0;  // The fill rule.
     return Edges(dvec3(dy) * -SUBPIXELS, dvec3(dx) * SUBPIXELS, origin);
@@ -116,7 +118,7 @@ ivec2 narrow(Edges edges, ivec2 columns, int y) {
     dvec3 reach = 2.0 * (abs(edges.by_column) + abs(edges.by_row));
     dvec3 best = edges.origin + reach + change(edges, dvec2(columns.x + 4 * LANE, y) + 1.5);
     uint blocks = subgroupBallot(all(greaterThanEqual(best, dvec3(0.0)))).x;
-    return ivec2(columns.x + 4 * max(findLSB(blocks), 0), min(columns.y, columns.x + 4 * findMSB(blocks) + 4));
+    return min(columns.x + 4 * ivec2(max(findLSB(blocks), 0), findMSB(blocks) + 1), columns.y);
 }
 
 // Queues the quads that a piece covers from pixel `low` up to `high`.
@@ -149,11 +151,12 @@ void main() {
     Job job = jobs[GROUP];
     tile_corner = unpair(job.tile) * TILE;
     bool started = false;
-    uint waiting = 0u;  // A bit for each entry, of the LANES before the cursor, that is still to do.
+    uint waiting = 0u;  // A bit for each of the LANES entries before the cursor still to do.
     while (waiting != 0u || job.cursor < job.end) {
         if (waiting == 0u) {
             ivec2 columns = unpair(lists[job.cursor + LANE].y) - tile_corner.x;
-            waiting = subgroupBallot(all(bvec3(job.cursor + LANE < job.end, columns.x < TILE.x, columns.y > 0))).x;
+            bvec3 touches = bvec3(job.cursor + LANE < job.end, columns.x < TILE.x, columns.y > 0);
+            waiting = subgroupBallot(all(touches)).x;
             job.cursor += LANES;
             continue;
         }
@@ -165,7 +168,8 @@ void main() {
         if (!started) copy_tile(true);
         started = true;
         ivec2 columns = unpair(pieces[piece].last.z), rows = unpair(pieces[piece].last.w);
-        cover(piece, max(ivec2(columns.x, rows.x), tile_corner), min(ivec2(columns.y, rows.y), tile_corner + TILE));
+        cover(piece, max(ivec2(columns.x, rows.x), tile_corner),
+              min(ivec2(columns.y, rows.y), tile_corner + TILE));
         waiting &= waiting - 1u;
     }
     if (started) copy_tile(false);

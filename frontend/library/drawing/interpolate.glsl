@@ -18,7 +18,8 @@ int index_of(Fragment fragment, int number) {
 
 // Where a varying is evaluated, from the centre of pixel (0, 0).
 dvec2 centre(Fragment fragment) {
-    return PER_SAMPLE == 1 ? fragment.pixel + sample_offset(fragment.number) : dvec2(fragment.pixel);
+    if (PER_SAMPLE == 1) return fragment.pixel + sample_offset(fragment.number);
+    return fragment.pixel;
 }
 
 // The centre if every sample is covered, and otherwise the first sample that is.
@@ -30,7 +31,8 @@ dvec2 centroid_of(Fragment fragment) {
 
 double quantity(Fragment fragment, int which, dvec2 at) {
     uvec4 origins = pieces[fragment.piece].origins[which / 2];
-    return evaluate(pieces[fragment.piece].slopes[which], which % 2 == 0 ? origins.xy : origins.zw, at);
+    uvec2 origin = which % 2 == 0 ? origins.xy : origins.zw;
+    return evaluate(pieces[fragment.piece].slopes[which], origin, at);
 }
 
 // The weights of the second and third vertices, with and without the correction for perspective.
@@ -43,7 +45,8 @@ dvec2 smooth_weights(Fragment fragment, dvec2 at) {
 }
 
 dvec2 noperspective_weights(Fragment fragment, dvec2 at) {
-    return over_w(fragment, at) * dvec2(positions[fragment.vertices.y].w, positions[fragment.vertices.z].w);
+    dvec2 w = dvec2(positions[fragment.vertices.y].w, positions[fragment.vertices.z].w);
+    return over_w(fragment, at) * w;
 }
 
 double mixed(dvec3 values, dvec2 weights) {
@@ -65,7 +68,9 @@ uint interpolate_half(uvec3 bits, dvec2 weights) {
     return unless_constant(bits, uint(float16BitsToUint16(value)));
 }
 
-uvec3 clamped(uvec3 bits) { return floatBitsToUint(saturate(vec4(uintBitsToFloat(bits), 0.0)).xyz); }
+uvec3 clamped(uvec3 bits) {
+    return floatBitsToUint(saturate(vec4(uintBitsToFloat(bits), 0.0)).xyz);
+}
 
 // The built-in inputs.
 

@@ -9,10 +9,12 @@
 
 uniform ivec2 primitives;  // The range to set up, counted through all the instances.
 uniform ivec2 instance;    // How many primitives and vertices an instance has.
-uniform int room;          // For the pieces of a workgroup. The host tries again if it is too small.
+uniform int room;          // For the pieces of a workgroup. The host retries if it is too small.
 uniform dvec4 viewport;    // Its corner and half its size, in subpixels.
 uniform ivec4 region;      // The pixels that may be drawn: the lowest, and one past the highest.
-uniform dvec2 depth_bias;
+uniform dvec2 depth_bias;  // The factor of the slope, and a constant.
+uniform ivec2 facing;      // The sign of a front face's area, and a bit for each culled side.
+uniform int triangles_per_primitive;
 uniform float breadth;     // The width of lines, or the size of points that have none of their own.
 
 readonly buffer Indices { int indices[][CORNERS]; };
@@ -67,7 +69,7 @@ Corner[3] corners_of(Primitive primitive, int crossed, int number) {
 
 #elif CORNERS == 2
 
-// A line is a parallelogram, whose short sides are level or upright. Multisampled, it is a rectangle.
+// A line is a parallelogram with level or upright ends, or if multisampled, a rectangle.
 dvec2 part;
 
 int divide(Primitive primitive, int crossed) {
@@ -79,8 +81,10 @@ int divide(Primitive primitive, int crossed) {
 // diamond moves back to where the line enters that pixel's column or row.
 Corner leave_diamond(Corner end, Corner change, bool is_level) {
     dvec2 from_centre = end.at - (floor(end.at / SUBPIXELS) * SUBPIXELS + HALF);
-    double run = is_level ? change.at.x : change.at.y, past = is_level ? from_centre.x : from_centre.y;
-    double back = abs(from_centre.x) + abs(from_centre.y) < HALF ? (past + sign(run) * HALF) / run : 0.0;
+    double run = is_level ? change.at.x : change.at.y;
+    double past = is_level ? from_centre.x : from_centre.y;
+    bool is_inside = abs(from_centre.x) + abs(from_centre.y) < HALF;
+    double back = is_inside ? (past + sign(run) * HALF) / run : 0.0;
     return Corner(end.at - back * change.at, end.values - back * change.values);
 }
 
@@ -129,7 +133,7 @@ Corner[3] corners_of(Primitive primitive, int crossed, int number) {
 
 #endif
 
-// The ranges of the columns and rows in which a piece may cover a sample, or zeros if there are none.
+// The ranges of the columns and rows in which a piece may cover a sample, or else zeros.
 ivec2 box_of(Corner corners[3]) {
     ivec2 low = ivec2(min(min(corners[0].at, corners[1].at), corners[2].at));
     ivec2 high = ivec2(max(max(corners[0].at, corners[1].at), corners[2].at));
@@ -138,28 +142,30 @@ ivec2 box_of(Corner corners[3]) {
     return all(lessThan(low, high)) ? ivec2(pair(low.x, high.x), pair(low.y, high.y)) : ivec2(0);
 }
 
+uvec4 words_of(dvec2 two) { return uvec4(unpackDouble2x32(two.x), unpackDouble2x32(two.y)); }
+
 // `area` is twice that of the piece, and is positive if its corners run anticlockwise.
 Piece set_up(Corner corners[3], double area, ivec2 box, ivec4 vertices) {
     double scale = SUBPIXELS / area;
     dvec2 u = corners[1].at - corners[0].at, v = corners[2].at - corners[0].at;
-    dvec4 along_u = corners[1].values - corners[0].values, along_v = corners[2].values - corners[0].values;
-    dvec4 by_column = (along_u * v.y - along_v * u.y) * scale, by_row = (along_v * u.x - along_u * v.x) * scale;
+    dvec4 along_u = corners[1].values - corners[0].values;
+    dvec4 along_v = corners[2].values - corners[0].values;
+    dvec4 by_column = (along_u * v.y - along_v * u.y) * scale;
+    dvec4 by_row = (along_v * u.x - along_u * v.x) * scale;
     dvec2 first = (corners[0].at - HALF) * (1.0 / SUBPIXELS);
     dvec4 origins = corners[0].values - (by_column * first.x + by_row * first.y);
     if (CORNERS == 3) {  // Section 14.6.5.
-        origins[DEPTH] += depth_bias.x * max(abs(by_column[DEPTH]), abs(by_row[DEPTH])) + depth_bias.y;
+        double slope = max(abs(by_column[DEPTH]), abs(by_row[DEPTH]));
+        origins[DEPTH] += depth_bias.x * slope + depth_bias.y;
     }
     Piece piece;
     piece.corners = ivec4(corners[0].at, area > 0.0 ? corners[1].at : corners[2].at);
     piece.last = ivec4(area > 0.0 ? corners[2].at : corners[1].at, box);
     piece.vertices = vertices;
-    EACH(i, 4) piece.slopes[i] = uvec4(unpackDouble2x32(by_column[i]), unpackDouble2x32(by_row[i]));
-    EACH(i, 2) piece.origins[i] = uvec4(unpackDouble2x32(origins[2 * i]), unpackDouble2x32(origins[2 * i + 1]));
+    EACH(i, 4) piece.slopes[i] = words_of(dvec2(by_column[i], by_row[i]));
+    piece.origins = uvec4[](words_of(origins.xy), words_of(origins.zw));
     return piece;
 }
-
-uniform int triangles_per_primitive;
-uniform ivec2 facing;  // The sign of the area of a front face, and a bit for each side that is culled.
 
 void main() {
     int start = primitives.x + GROUP * SPAN, end = min(start + SPAN, primitives.y), count = 0;
@@ -183,7 +189,10 @@ void main() {
             double area = u.x * v.y - u.y * v.x;
             bool front = CORNERS < 3 || area * facing.x > 0.0;
             bool drawn = area != 0.0 && (CORNERS < 3 || (facing.y & (front ? 1 : 2)) == 0);
-            EACH(j, 3) drawn = drawn && corners[j].values[INVERSE_W] > 0.0 && !isinf(corners[j].values[INVERSE_W]);
+            EACH(j, 3) {  // Clipping leaves a corner at w = 0 if it lies exactly at the eye.
+                double inverse_w = corners[j].values[INVERSE_W];
+                drawn = drawn && inverse_w > 0.0 && !isinf(inverse_w);
+            }
             ivec2 box = drawn ? box_of(corners) : ivec2(0);
             if (i == 0) {  // The parts of one primitive keep their slots, even if they are empty.
                 if (parts == 1 && box.x == 0) parts = 0;
@@ -193,7 +202,8 @@ void main() {
             if (i < parts && slot + i < room) {
                 int at = GROUP * room + slot + i, identity = number >> triangles_per_primitive - 1;
                 boxes[at] = box;
-                pieces[at] = set_up(corners, area, box, ivec4(primitive.vertices, 2 * identity + int(front)));
+                ivec4 vertices = ivec4(primitive.vertices, 2 * identity + int(front));
+                pieces[at] = set_up(corners, area, box, vertices);
             }
         }
     }

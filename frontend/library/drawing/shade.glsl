@@ -2,7 +2,7 @@
 //
 // The fragment shader stands between `fragment_inputs` and `fragment_outputs`. Normally it is
 // pasted in at the store to `is_helper`, and those buffers never exist. A shader that is being
-// debugged runs on its own instead, between a kernel that only INTERPOLATES and one that only MERGES.
+// debugged runs on its own, between a kernel that only INTERPOLATES and one that only MERGES.
 
 #include "common.glsl"
 #include "tests.glsl"
@@ -117,10 +117,12 @@ void main() {
         ivec2 pixel = ivec2(place % TILE_WIDTH & ~3, place / TILE_WIDTH * 4);
         pixel += 2 * (ivec2(place, place >> 1) & 1) + (ivec2(LANE, LANE >> 1) & 1);
         int covered = quad < job.quads ? entry.y >> (LANE & 3) & 0x11111111 : 0;
-        Fragment fragment = Fragment(piece, unpair(job.tile) * TILE + pixel, covered, 0, pieces[piece].vertices);
+        pixel += unpair(job.tile) * TILE;
+        Fragment fragment = Fragment(piece, pixel, covered, 0, pieces[piece].vertices);
         [[dont_unroll]] do {
             if (PER_SAMPLE == 1) fragment.covered = covered & 1 << 4 * fragment.number;
-            shade_in_turns(fragment, job.first_row + 4 * first * INVOCATIONS + fragment.number * LANES + LANE);
+            int row = job.first_row + 4 * first * INVOCATIONS + fragment.number * LANES + LANE;
+            shade_in_turns(fragment, row);
         } while (PER_SAMPLE == 1 && ++fragment.number < SAMPLES);
     }
 }
