@@ -1,7 +1,7 @@
 """Check SPIR-V with spirv-val, run it beside shaderc's on lavapipe, or measure it.
 
     python -m conformance.spirv valid  corpus|ggml FOLDER, or generated, or builtins
-    python -m conformance.spirv run    ggml FOLDER, or generated, or draws
+    python -m conformance.spirv run    ggml FOLDER, or generated, or builtins, or draws
     python -m conformance.spirv size   corpus|ggml FOLDER
 
 `valid` needs spirv-val, and the others need shaderc. `run` also needs what `benchmarks/lavapipe.py`

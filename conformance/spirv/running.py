@@ -88,6 +88,23 @@ class Kernel(NamedTuple):
         return "" if is_close else f"the errors from NumPy and from shaderc are {errors}"
 
 
+class Features(NamedTuple):
+    """A shader with many built-ins. glslc's own run is the peer, as an old shaderc lacks some."""
+
+    name: str
+    opt: int
+
+    def problem(self, shaderc: Path) -> str:
+        path, size = Path(__file__).with_name("features.comp"), ggml_cases.SUBGROUP_SIZE
+        shader = glslc.load(path, target_env=ENVIRONMENT, subgroup_size=size, opt=self.opt)
+        arrays = [np.random.default_rng(0).random(80, "f4"), np.zeros(2048, "f4")]
+        run, copies = device().prepare(shader.emit("spirv"), {}, (1, 1, 1), bytes(4), arrays)
+        run()
+        shader.dispatch(1, buffers=dict(enumerate(arrays)))
+        wrong = np.flatnonzero(~np.isclose(copies[1], arrays[1], rtol=1e-4, atol=1e-4))
+        return f"the results differ at words {wrong}" if len(wrong) else ""
+
+
 class Draw(NamedTuple):
     """A textured mesh, whose colour is the expression `name`."""
 
@@ -113,5 +130,6 @@ JOBS = {
         Generated(f"seed {n}", n) for n in range(flags.seed, flags.seed + flags.count)
     ],
     "ggml": _kernels,
+    "builtins": lambda flags: [Features(f"-O{opt}", opt) for opt in range(3)],
     "draws": lambda flags: [Draw(colour) for colour in drawing.COLOURS],
 }

@@ -30,6 +30,7 @@ from glslc.lowering.to_spirv.encoding import Instruction, Operand, enumerant
 from glslc.lowering.to_spirv.memory import Memories
 from glslc.lowering.to_spirv.operations import Operations
 
+DEEPEST_NESTING = 1023  # SPIR-V, section 2.17.
 _HINTS = {Hint.UNROLL: ["Unroll"], Hint.DONT_UNROLL: ["DontUnroll"], None: []}
 _TERMINATES = (1, 6)  # This version deprecates OpKill.
 
@@ -64,6 +65,7 @@ class _Flow:
         self.memories = Memories(body, plan.paths)
         self.operations = Operations(body, self.memories)
         self.hints = loop_hints(body.interface.module)
+        self.depth = 0
         self.loops: list[int] = []  # The merge block of each loop around the code.
         self.edges: dict[int, list[_Edge]] = defaultdict(list)
         self.types: dict[Pack, Numeric] = {}  # Of phis.
@@ -71,6 +73,10 @@ class _Flow:
     def block(self, block: PlannedBlock) -> list[Held]:
         """Write statements. Returns the values that the last one gives to phis."""
         copied: list[Held] = []
+        if self.depth >= DEEPEST_NESTING:
+            note = "each `else if`, and each early `return`, nests what follows it"
+            raise self.builder.unsupported(f"control flow that is {self.depth:,} levels deep", note)
+        self.depth += 1
         for statement in block.statements:
             match statement:
                 case _ if not self.body.label:
@@ -85,6 +91,7 @@ class _Flow:
                     self.loop(statement, copied)
                 case Leave():
                     self.jump(self.loops[-1], copied)
+        self.depth -= 1
         return copied
 
     def pack(self, pack: Pack) -> None:
@@ -157,8 +164,9 @@ class _Flow:
             body.start(label)
             with body.scope():
                 self.jump(merge, self.block(arm))
-            target = self.code[-1].operands[0] if len(self.code) == start + 2 else None
-            if isinstance(target, int) and target not in targets:  # The arm is only a jump.
+            is_jump = [each.name for each in self.code[start : start + 2]] == ["Label", "Branch"]
+            target = self.code[-1].operands[0] if is_jump and len(self.code) == start + 2 else None
+            if isinstance(target, int) and target not in targets:  # It needs no block.
                 del self.code[start:]
                 label, self.edges[target][-1] = (
                     target,
@@ -196,14 +204,18 @@ class _Flow:
 
     def discard(self, pack: Pack) -> None:
         """SSA has one op for `discard` and `demote`, so it demotes if the shader can."""
-        body, builder = self.body, self.builder
-        taken, merge = builder.new_id(), builder.new_id()
-        self.select(body.gather(pack.arguments[0], BOOL), merge).extend([taken, merge])
-        body.start(taken)
+        body, builder, [[condition]] = self.body, self.builder, pack.arguments
+        merge = 0
+        if not condition.bits:
+            taken, merge = builder.new_id(), builder.new_id()
+            self.select(body.gather([condition], BOOL), merge).extend([taken, merge])
+            body.start(taken)
         if DEMOTE in body.interface.module.extensions:
             builder.require("DemoteToHelperInvocation")
             body.do("DemoteToHelperInvocation")
-            body.do("Branch", merge)
         else:
             body.do("TerminateInvocation" if builder.version >= _TERMINATES else "Kill")
-        body.start(merge)
+            body.label = 0
+        if merge:
+            self.jump(merge, [])
+            body.start(merge)

@@ -58,7 +58,7 @@ class Types:
                 element = self.of(type.element, layout and layout.element, format, kind)
                 return self.array(type, element, layout.stride if layout else 0)
             case Struct():
-                return self.struct(type, layout, kind)
+                return self.struct(type, layout, (kind or "Block") * type.is_block)
         return self.builder.unique("TypeVoid", 0)
 
     def numeric(self, type: Numeric) -> int:
@@ -114,8 +114,8 @@ class Types:
                 order = "ColMajor" if strides[0] > strides[1] else "RowMajor"
                 builder.decorate(result, order, member=n)
                 builder.decorate(result, "MatrixStride", integer(max(strides)), member=n)
-        if type.is_block:
-            builder.decorate(result, kind or "Block")
+        if kind:
+            builder.decorate(result, kind)
         self.qualify(result, type)
         return result
 

@@ -10,6 +10,8 @@ layout(local_size_x_id = 0) in;
 layout(constant_id = 1) const int N = 3;
 layout(constant_id = 2) const bool FLIP = false;
 layout(constant_id = 3) const float16_t GAIN = 0.5hf;
+struct Pair { int a; float b; };
+const Pair PAIRS[] = {{1, 2.0}, {3, 4.0}};
 const uint TWICE = FLIP && N > 2 ? uint(N) * 2u : 1u;
 
 struct Item { bvec2 on; mat2x3 m; };
@@ -38,7 +40,7 @@ void main() {
     controlBarrier(gl_ScopeWorkgroup, gl_ScopeWorkgroup, gl_StorageSemanticsShared, gl_SemanticsRelease);
     sums[i] = float(atomicCompSwap(overlay.words[i], 1u, 2u)) + float[](1.0 / 0.0, -0.0, 1e-40)[i];
     data[1].copy = items[i];
-    data[0].d *= -0.1lf;
+    data[0].d *= -0.1lf * PAIRS[i].b;
     data[0].h = FLIP ? GAIN : uint16BitsToFloat16(uint16_t(0x7E01));
     atomicAdd(data[steps].f[data[steps].f.length() - 1], sums[0]);
     while (steps == 77) { if (i > 0) break; else return; }
