@@ -250,16 +250,16 @@ int textureSamples(gtexture<MULTISAMPLED> s) { return __samples(VIEW(s)); }
 
 // 8.18 Subpass-input functions. An input attachment is a texture that is read at the fragment.
 
-#section desktop=140 es=310 stage=frag
+#section desktop=140 es=310 stage=frag late
 
-vec4 subpassLoad(subpassInput s);
-ivec4 subpassLoad(isubpassInput s);
-uvec4 subpassLoad(usubpassInput s);
-vec4 subpassLoad(subpassInputMS s, int index);
-ivec4 subpassLoad(isubpassInputMS s, int index);
-uvec4 subpassLoad(usubpassInputMS s, int index);
+vec4 subpassLoad(subpassInput s) { return subpassLoad(s, vec4(0.0)); }
+ivec4 subpassLoad(isubpassInput s) { return subpassLoad(s, vec4(0.0)); }
+uvec4 subpassLoad(usubpassInput s) { return subpassLoad(s, vec4(0.0)); }
+vec4 subpassLoad(subpassInputMS s, int index) { return subpassLoad(s, index, vec4(0.0)); }
+ivec4 subpassLoad(isubpassInputMS s, int index) { return subpassLoad(s, index, vec4(0.0)); }
+uvec4 subpassLoad(usubpassInputMS s, int index) { return subpassLoad(s, index, vec4(0.0)); }
 
-// The checker calls these instead, with gl_FragCoord as the last argument.
+// A built-in cannot read an input, so the checker calls these directly and passes gl_FragCoord.
 
 #define ATTACHMENT __view(__handle(s), 2)
 #define PIXEL __fetch(ATTACHMENT, ivec3(at.xy, 0), 0)

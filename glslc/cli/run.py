@@ -3,7 +3,7 @@
 glslc run plasma.frag --size 640x480 -u time=1.5 -o out.png
 glslc run scale.vert --input position=0,0,1 --input position=1,2,3
 glslc run sum.comp --groups 4 --buffer Values=in.npy -o out.npz
-glslc run mesh.vert mesh.frag --input position=triangles.npy --size 256x256 -o out.png
+glslc run mesh.vert mesh.frag --mesh teapot.obj --samples 4 -o out.png
 """
 
 import re
@@ -19,6 +19,7 @@ from numpy.typing import NDArray
 
 from glslc.api.program import join
 from glslc.api.shader import Shader, compilation_of, runnable_of
+from glslc.cli import drawing
 from glslc.cli.compile import link_files
 from glslc.cli.flags import (
     assignments,
@@ -71,7 +72,6 @@ def make_parser() -> ArgumentParser:
     add("--groups", default="1", metavar="X,Y,Z", help="the work groups of a compute shader")
     add("--count", type=int, help="the number of invocations, if no input sets it")
     add("--link", action="store_true", help="accepted; two stages are always linked")
-    add("--depth-test", action="store_true", help="draw only what is nearest")
     add("--engine", choices=["jit", "interpreter"], default="jit")
     add("--threads", type=int)
     add("--timeout", type=float, metavar="SECONDS")
@@ -80,11 +80,12 @@ def make_parser() -> ArgumentParser:
     add("--checks", metavar="A,B", help="report only these faults, such as index,race")
     add("--trace", metavar="X,Y", help="list the lines that one pixel, row or invocation runs")
     add("-o", dest="output", metavar="FILE", help="a .png, .npy or .npz file")
+    drawing.add_flags(parser)
     return parser
 
 
 def main(arguments: Sequence[str]) -> int:
-    flags = parse_with_files(make_parser(), arguments)
+    flags = parse_with_files(make_parser(), drawing.with_comparison(arguments))
     suffix = Path(flags.output).suffix.lower() if flags.output not in (None, "-") else None
     if suffix not in (None, ".png", ".npy", ".npz"):
         raise UsageError(f"-o takes a .png, .npy or .npz file, not '{flags.output}'")
@@ -146,10 +147,11 @@ def prepare(shaders: list[Shader], flags: Namespace) -> ShaderRun:
 def execute(run: ShaderRun, flags: Namespace, wants_image: bool, wants_all: bool) -> Arrays:
     """Choose from the stage and the flags how to run, and return the results by name."""
     inputs = inputs_of(run.first, flags)
+    if run.program:
+        return drawing.draw(run, inputs, flags, wants_all)
+    drawing.refuse_flags(flags)
     if run.first.stage is Stage.COMPUTE:
         return run.dispatch(parse_groups(flags.groups))
-    if run.program:
-        return run.draw(inputs, flags.count, flags.depth_test, wants_all)
     if flags.size or wants_image or shadertoy.is_completed(compilation_of(run.first).module):
         return run.render(inputs, wants_all)
     return run.rows(inputs, flags.count)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from glslc.api.program import Program
 from glslc.api.shader import Shader, compilation_of, runnable_of
-from glslc.draw.framebuffer import Framebuffer
+from glslc.draw.framebuffer import Framebuffer, format_of
 from glslc.ir.builtin_variables import is_reserved
 from glslc.ir.errors import UsageError
 from glslc.ir.qualifiers import Storage
@@ -53,12 +53,20 @@ class ShaderRun:
         outputs = self.first.run(inputs, count=count, **self._keywords)
         return dict(flatten(outputs)) | self._written()
 
-    def draw(self, inputs: Arrays, count: int | None, depth_test: bool, wants_all: bool) -> Arrays:
+    def draw(
+        self, target: Framebuffer, inputs: Arrays, state: dict[str, Any], wants_all: bool
+    ) -> Arrays:
+        """`state` has keywords of `Program.draw`."""
         assert self.program
-        target, self.is_image = Framebuffer(self.size), True
-        self.program.draw(target, inputs, count=count, depth_test=depth_test, **self._keywords)
-        images = {name: target.color(at) for name, at in self.program.locations.items()}
-        return images if wants_all else {runnable_of(self.last).colour()[0]: target.color()}
+        self.is_image = True
+        self.program.draw(target, inputs, **state, **self._keywords)
+        locations = self.program.locations if wants_all else {runnable_of(self.last).colour()[0]: 0}
+        if not target.format:
+            return {name: target.color(at) for name, at in locations.items()}
+        return {
+            name: format_of(target, at).as_floats(target.color(at))
+            for name, at in locations.items()
+        }
 
     def render(self, inputs: Arrays, wants_all: bool) -> Arrays:
         """Each output takes a run of its own, so a shader with side effects gives only one."""

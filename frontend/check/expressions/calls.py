@@ -66,7 +66,7 @@ def call(cx: Analysis, node: syntax.Call, arguments: list[Expression]) -> Expres
             _check_argument(cx, callee, position, argument, node.arguments[position])
     if isinstance(callee, Overload) and cx.extension_scopes:
         _check_extension_scope(cx, callee, node.callee.location)
-    if isinstance(callee, Overload) and name == "subpassLoad":
+    if isinstance(callee, Overload) and name == "subpassLoad" and not cx.private:
         arguments = [*arguments, names.value(cx, "gl_FragCoord", at)]
         callee = choose(cx, library.private_overloads(name), arguments, at)
     return _pass(cx, callee, arguments, at)

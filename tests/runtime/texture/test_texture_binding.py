@@ -63,7 +63,7 @@ def test_the_default_state_is_that_of_a_plain_array():
         (lambda: bind("usampler1D", [-1]), "values that fit uint32"),
         (lambda: bind("sampler2D", Sampler()), "expects texels"),
         (lambda: bind("sampler", zeros(4, 4)), "expects a glslc.Sampler"),
-        (lambda: bind("sampler2DMS", zeros(4, 4)), "not supported"),
+        (lambda: bind("sampler2DMS", zeros(4, 4)), "(height, width, samples, channels)"),
         (lambda: bind("sampler2D", Texture([zeros(4, 4), zeros(3, 3)])), "half the size"),
         (lambda: bind("sampler2D", Texture([zeros(1, 1), zeros(2, 2)])), "has no level 1"),
         (lambda: bind("sampler2D", Texture(zeros(4, 4), base_level=1)), "base_level is 1"),
