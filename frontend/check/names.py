@@ -37,7 +37,9 @@ def value(cx: Analysis, name: str, at: Location) -> Expression:
     source = symbol.value if symbol.value.is_relaxed else None
     bits, default = symbol.value.bits, symbol.value.default
     unfolded = Name(symbol, at) if symbol.value.unfolded else None
-    constant = Constant(symbol.type, bits, at, precision, source, default, unfolded)
+    constant = Constant(
+        symbol.type, bits, at, precision, source, default, unfolded, symbol.value.doubtful
+    )
     if not isinstance(symbol.type, Numeric):
         cx.origins[constant] = Name(symbol, at)
     return constant

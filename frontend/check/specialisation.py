@@ -36,7 +36,7 @@ def specialised(cx: Analysis, variable: Variable, written: Constant) -> Constant
     if not _fits(value, type.base):
         raise UsageError(f"the constant '{variable.name}' is {type}, so it cannot be {value!r}")
     bits = to_bits(bool(value) if type is BOOL else value, KINDS[type.base])
-    return replace(written, bits=(bits,), default=written.bits, unfolded=None)
+    return replace(written, bits=(bits,), default=written.bits, unfolded=None, doubtful=None)
 
 
 def _left_open(cx: Analysis, variable: Variable, written: Constant) -> Expression | None:

@@ -5,6 +5,7 @@
 #trait clamps clamp
 #trait highp floatBitsToInt floatBitsToUint intBitsToFloat uintBitsToFloat frexp ldexp
 
+#trait selects min max clamp
 #section desktop=110 es=100 widths=16,32,64 componentwise foldable
 
 genFType abs(genFType x) { return __fabs(x); }

@@ -1,6 +1,13 @@
 // GL_KHR_shader_subgroup. A subgroup has at most 64 lanes, which run in lockstep.
 
 #trait subgroup_barrier subgroupBarrier
+#trait reads_lane subgroupShuffleXor subgroupShuffleUp subgroupShuffleDown
+#trait reads_lane subgroupRotate subgroupClusteredRotate subgroupQuadBroadcast
+#trait reads_lane subgroupQuadSwapHorizontal subgroupQuadSwapVertical subgroupQuadSwapDiagonal
+#trait reads_quad subgroupQuadSwapHorizontal subgroupQuadSwapVertical subgroupQuadSwapDiagonal
+#trait reads_quad subgroupQuadBroadcast
+#trait reads_below subgroupShuffleUp
+#trait reads_above subgroupShuffleDown
 #trait constant_lane subgroupBroadcast
 
 #define LANE uint32_t(__subgroup_invocation())

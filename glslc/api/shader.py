@@ -20,6 +20,7 @@ from glslc.ir.stage import Stage
 from glslc.runtime.binding.bindings import Buffers, Uniforms
 from glslc.runtime.executable import Checks, Engine, Settings
 from glslc.runtime.inputs import Inputs
+from glslc.runtime.region import Region
 from glslc.runtime.runnable import Runnable
 
 if TYPE_CHECKING:
@@ -39,6 +40,7 @@ class Shader:
     threads   How many threads to use. The default is one for each core.
     timeout   Seconds of running after which `glslc.Timeout` is raised.
     check     Whether to report undefined behaviour, as `glslc.CheckError`, or a list of faults.
+              "visible", alone or in the list, leaves out the bad values that nothing shows.
     """
 
     def __init__(self, compilation: Compilation) -> None:
@@ -147,6 +149,7 @@ class Shader:
         *,
         inputs: Inputs | None = None,
         output: str | None = None,
+        region: Sequence[int] | None = None,
         engine: str | Engine = "jit",
         threads: int | None = None,
         timeout: float | None = None,
@@ -156,6 +159,9 @@ class Shader:
 
         An input is one value or an image of them. A float one that is not given holds texture
         coordinates from 0 to 1. A discarded pixel is zero.
+
+        With `region=(x, y, width, height)`, only that part is run and returned. It has the bits
+        that it would have in the whole image.
         """
         if self.stage is not Stage.FRAGMENT:
             raise UsageError(
@@ -165,7 +171,8 @@ class Shader:
         uniforms = shadertoy.with_defaults(self._compilation.module, (width, height), uniforms)
         settings = Settings.of(engine, threads, timeout, check)
         bound = self._runnable.bindings.bind(uniforms, buffers)
-        return self._runnable.render((width, height), inputs, output, bound, settings)
+        part = None if region is None else Region.of(region, (width, height))
+        return self._runnable.render((width, height), inputs, output, bound, settings, part)
 
     @shielded
     def dispatch(

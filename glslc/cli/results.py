@@ -13,10 +13,14 @@ from glslc.tools.running import Arrays
 
 
 def encode(
-    results: Arrays, suffix: str | None, are_images: bool = False, top_first: bool = False
+    results: Arrays,
+    suffix: str | None,
+    are_images: bool = False,
+    top_first: bool = False,
+    corner: tuple[int, ...] = (0, 0),
 ) -> str | bytes:
     if suffix is None:
-        return table(results, are_images)
+        return table(results, are_images, corner)
     file = io.BytesIO()
     if suffix == ".npz":
         import zipfile
@@ -38,7 +42,7 @@ def encode(
     return png(candidates[0], top_first=top_first)
 
 
-def table(results: Arrays, are_images: bool) -> str:
+def table(results: Arrays, are_images: bool, corner: tuple[int, ...]) -> str:
     """A line for each row, pixel or element, and a column for each result."""
     if not results:
         return ""
@@ -47,7 +51,10 @@ def table(results: Arrays, are_images: bool) -> str:
         rows = array.reshape(-1, array.shape[2]) if are_images else np.atleast_1d(array)
         columns.append([name, *[_cell(row) for row in rows]])
     if are_images:
-        places = ["x y", *[f"{x} {y}" for y, x in np.ndindex(array.shape[:2])]]
+        places = [
+            "x y",
+            *[f"{corner[0] + x} {corner[1] + y}" for y, x in np.ndindex(array.shape[:2])],
+        ]
     else:
         places = ["row", *map(str, range(max(map(len, columns)) - 1))]
     widths = [max(map(len, column)) for column in (places, *columns)]

@@ -21,6 +21,7 @@ from glslc.api.program import join
 from glslc.api.shader import Shader, compilation_of, runnable_of
 from glslc.cli import drawing
 from glslc.cli.compile import link_files
+from glslc.cli.faults import marking, mention_not_finite, plain_warnings
 from glslc.cli.flags import (
     assignments,
     compile_files,
@@ -57,6 +58,7 @@ def make_parser() -> ArgumentParser:
 
     add("files", nargs="+", metavar="FILE", help="one shader, or a vertex and a fragment shader")
     add("--size", metavar="WxH", help="render an image of this size")
+    add("--region", metavar="X,Y,W,H", help="render only this part of the image")
     repeated(
         "-u", "--uniform", metavar="NAME=V,V…", help="set a uniform, from numbers or a .npy file"
     )
@@ -77,7 +79,8 @@ def make_parser() -> ArgumentParser:
     add("--timeout", type=float, metavar="SECONDS")
     add("--check", action="store_true", help="report undefined behaviour, NaNs and races")
     add("--until-finding", action="store_true", help="end the trace at its first fault")
-    add("--checks", metavar="A,B", help="report only these faults, such as index,race")
+    add("--checks", metavar="A,B", help="report only these faults, such as index,race; or visible")
+    add("--mark", metavar="PNG", help="check, and write a picture that marks the pixels at fault")
     add("--trace", metavar="X,Y", help="list the lines that one pixel, row or invocation runs")
     add("-o", dest="output", metavar="FILE", help="a .png, .npy or .npz file")
     drawing.add_flags(parser)
@@ -89,13 +92,26 @@ def main(arguments: Sequence[str]) -> int:
     suffix = Path(flags.output).suffix.lower() if flags.output not in (None, "-") else None
     if suffix not in (None, ".png", ".npy", ".npz"):
         raise UsageError(f"-o takes a .png, .npy or .npz file, not '{flags.output}'")
+    if flags.mark and not flags.mark.lower().endswith(".png"):
+        raise UsageError(f"--mark takes a .png file, not '{flags.mark}'")
     shaders = compile_files(flags.files, flags, optimise=len(flags.files) == 1)
+    if (flags.region or flags.mark) and any(
+        each.stage not in (None, Stage.FRAGMENT) for each in shaders
+    ):
+        raise UsageError("--region and --mark are for a fragment shader that renders by itself")
+    top_first = compilation_of(shaders[-1]).module.follows_vulkan
     is_pixel = shaders[-1].stage is Stage.FRAGMENT and "," in (flags.trace or "")
     try:
-        with tracing(flags.trace, flags.until_finding) if flags.trace else nullcontext():
+        with (
+            tracing(flags, shaders) if flags.trace else nullcontext(),
+            marking(flags.mark, top_first),
+            plain_warnings(),
+        ):
             run = prepare(shaders, flags)
             wants_all = suffix in (None, ".npz") and not flags.trace
-            results = execute(run, flags, suffix == ".png" or is_pixel, wants_all)
+            results = execute(
+                run, flags, suffix == ".png" or is_pixel or bool(flags.mark), wants_all
+            )
     except UsageError as error:  # Name the flag, not the argument in Python.
         message = re.sub(r"in (`\w+`)", lambda at: f"with {FLAGS.get(at[1], at[1])}", str(error))
         raise UsageError(message) from None
@@ -104,20 +120,26 @@ def main(arguments: Sequence[str]) -> int:
             image[..., 3] = 1  # Shadertoy shows every pixel as opaque.
     if suffix == ".npz":
         results = run.named_buffers | results
+    corner = (run.region or (0, 0))[:2]
     if flags.output or not flags.trace:
-        top_first = compilation_of(run.last).module.follows_vulkan
-        write(flags.output or "-", encode(results, suffix, run.is_image, top_first))
+        write(flags.output or "-", encode(results, suffix, run.is_image, top_first, corner))
+    if suffix == ".png":
+        for image in results.values():
+            mention_not_finite(image, corner, arguments, flags.output, run.is_image)
     return 0
 
 
 @contextmanager
-def tracing(invocation: str, until_finding: bool) -> Iterator[None]:
+def tracing(flags: Namespace, shaders: list[Shader]) -> Iterator[None]:
     """The trace is printed even if the run fails, since it shows why."""
-    from glslc.debug.trace import Trace
+    from glslc.debug.trace import LoneTrace, Trace
 
+    invocation, is_draw = flags.trace, len({shader.stage for shader in shaders} - {None}) > 1
+    wants_findings = (flags.check or flags.checks) and not flags.until_finding
+    kind = Trace if flags.output or flags.mark or wants_findings or is_draw else LoneTrace
     if not re.fullmatch(r"\d{1,9}(,\d{1,9}){0,2}", invocation):
         raise UsageError(f"--trace takes a row, X,Y or X,Y,Z, not '{invocation}'")
-    with Trace(*map(int, invocation.split(",")), until_finding=until_finding) as trace:
+    with kind(*map(int, invocation.split(",")), until_finding=flags.until_finding) as trace:
         try:
             yield
         finally:
@@ -140,8 +162,11 @@ def prepare(shaders: list[Shader], flags: Namespace) -> ShaderRun:
     named = {name: read_array(path) for name, path in assignments(flags.buffer, "--buffer")}
     buffers = {number_or_name(name): array for name, array in named.items()}
     settings = {name: getattr(flags, name) for name in ("engine", "threads", "timeout")}
-    settings["check"] = flags.check if flags.checks is None else flags.checks.split(",")
-    return ShaderRun(first, last, program, size, uniforms, buffers, named, settings)
+    settings["check"] = flags.check or bool(flags.mark)
+    if flags.checks is not None:
+        settings["check"] = flags.checks.split(",")
+    region = parse_region(flags.region) if flags.region else None
+    return ShaderRun(first, last, program, size, uniforms, buffers, named, settings, region)
 
 
 def execute(run: ShaderRun, flags: Namespace, wants_image: bool, wants_all: bool) -> Arrays:
@@ -152,7 +177,8 @@ def execute(run: ShaderRun, flags: Namespace, wants_image: bool, wants_all: bool
     drawing.refuse_flags(flags)
     if run.first.stage is Stage.COMPUTE:
         return run.dispatch(parse_groups(flags.groups))
-    if flags.size or wants_image or shadertoy.is_completed(compilation_of(run.first).module):
+    is_shadertoy = shadertoy.is_completed(compilation_of(run.first).module)
+    if flags.size or flags.region or wants_image or is_shadertoy:
         return run.render(inputs, wants_all)
     return run.rows(inputs, flags.count)
 
@@ -161,6 +187,12 @@ def parse_groups(text: str) -> list[int]:
     if not re.fullmatch(r"\d{1,10}([,xX]\d{1,10}){0,2}", text.replace(" ", "")):
         raise UsageError(f"--groups takes X, X,Y or X,Y,Z, as in 8,8,1, not '{text}'")
     return list(map(int, re.findall(r"\d+", text)))
+
+
+def parse_region(text: str) -> tuple[int, ...]:
+    if not re.fullmatch(r"\d{1,9},\d{1,9},[1-9]\d{0,8}[,xX][1-9]\d{0,8}", text):
+        raise UsageError(f"--region takes X,Y,WIDTH,HEIGHT, as in 100,50,16,16, not '{text}'")
+    return tuple(map(int, re.findall(r"\d+", text)))
 
 
 def parse_size(text: str) -> tuple[int, int]:

@@ -5,6 +5,7 @@ access covers whole cells, and neighbouring scalars never share one.
 """
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +14,16 @@ from glslc.ir.layout import WORD
 from glslc.ir.ops import Lanes
 from glslc.ir.ssa.memory import Access, Memory
 from glslc.ir.ssa.nodes import Code
+
+
+class Part(NamedTuple):
+    """One cell of a scalar, for the lanes that find it in one unit."""
+
+    unit: int  # The unit's address, since one array may be bound to several elements.
+    contents: Lanes  # The unit, with an unsigned integer for each cell.
+    number: int  # Which of the scalar's cells it is.
+    lanes: Lanes
+    cells: Lanes
 
 
 class Cells:
@@ -33,10 +44,14 @@ class Cells:
         self, access: Access, indices: list[Lanes], mask: Lanes
     ) -> Iterator[tuple[Lanes, Lanes]]:
         """For each cell of a scalar, lowest first: the lanes in range, and each one's cell."""
+        return ((part.lanes, part.cells) for part in self.parts(access, indices, mask))
+
+    def parts(self, access: Access, indices: list[Lanes], mask: Lanes) -> Iterator[Part]:
+        """Like `touched`, for memories that may be arrays of blocks."""
         size = self._sizes[access.memory]
-        if access.size > WORD:  # A buffer may end between its halves.
-            for _, inside, _ in self._memories.locate(access.halves()[1], indices, mask):
-                mask = inside
-        for _, inside, offsets in self._memories.locate(access, indices, mask):
-            for part in range(access.size // size):
-                yield np.flatnonzero(inside), offsets * (access.grain // size) + part
+        last = access.halves()[1] if access.size > WORD else access  # A buffer may end between.
+        for words, inside, offsets in self._memories.locate(last, indices, mask):
+            contents, lanes = self._memories.in_grains(words, size), np.flatnonzero(inside)
+            first = offsets * (access.grain // size) - (last.offset - access.offset) // size
+            for number in range(access.size // size):
+                yield Part(words.ctypes.data, contents, number, lanes, first + number)

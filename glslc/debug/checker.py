@@ -10,9 +10,11 @@ from glslc.debug.cells import Cells
 from glslc.debug.domains import DOMAINS, OPERATORS
 from glslc.debug.findings import Fault
 from glslc.debug.formatting import scalar
+from glslc.debug.ghosts import is_ghost, texel_name
 from glslc.debug.overflow import Overflows
 from glslc.debug.probes import BLANK, PROBE
 from glslc.debug.races import Race, Races, Touch, contested_buffers, is_subgroup_barrier
+from glslc.debug.shadows import is_own
 from glslc.debug.uninitialised import NONE, Blank, Blanks
 from glslc.debug.watcher import Watcher, bits_of
 from glslc.ir import ops
@@ -32,6 +34,17 @@ from glslc.ir.tree.reports import Report
 from glslc.ir.types import path_name
 
 _SHOWN_OPERANDS = 9
+
+
+def _accessed(value: Value, operands: list[int]) -> str:
+    """What a message calls the scalar or the texel that an access touches."""
+    memory, indices = value.access.memory, iter(operands)
+    assert memory.variable
+    if is_ghost(memory):
+        return texel_name(value.access, operands)
+    path = tuple(next(indices) if step is None else step for step in value.access.path)
+    name = path_name(memory.variable.type, memory.variable.name, path).lstrip(".")
+    return f"{memory.storage} '{name}'"
 
 
 class Checker(Watcher):
@@ -124,6 +137,10 @@ class Checker(Watcher):
         match note := probe.note:
             case probes.Computed():
                 self._computed(probe, note, operands, live)
+            case probes.LaneRead(name):
+                message = f"{name} reads a lane that is inactive or does not exist"
+                lanes = live & operands[0]
+                self.report(Fault.INACTIVE_LANE, probe.location, lanes, lambda _: message)
             case probes.Rounded():
                 self.overflows.check(probe, note, operands[0], live)
             case probes.Read():
@@ -180,7 +197,7 @@ class Checker(Watcher):
     ) -> None:
         name, described, _ = note
         given, results = operands[: len(described)], operands[len(described) :]
-        if domain := DOMAINS.get(name):
+        for domain in DOMAINS.get(name, ()):
             pairs = zip(given, described, strict=True)
             typed = [as_signed(x) if each.base.is_signed else x for x, each in pairs]
             outside = live & domain.outside(*typed)
@@ -255,10 +272,11 @@ class Checker(Watcher):
         memory, live = value.access.memory, mask & ~self.helper
         if memory.storage is Storage.BUFFER and not memory.is_unit_table:
             self._use(value.operands, value, live)
-            self._inside_buffer(value, operands, live)
+            if not is_ghost(memory):
+                self._inside_buffer(value, operands, live)
             if memory in self._contested and value.op is not ops.ARRAY_LENGTH:
                 self._share(value, operands, live)
-        elif memory.storage in (Storage.TEMPORARY, Storage.SHARED) and not self._in_builtin:
+        elif is_own(value) and not self._in_builtin:
             if memory.storage is Storage.SHARED:
                 self._share(value, operands, live)
             self._shadow(value, operands, live)
@@ -296,18 +314,18 @@ class Checker(Watcher):
     def _share(self, value: Value, operands: list[Lanes], live: Lanes) -> None:
         memory, races = value.access.memory, self.races
         touch = Touch.of(value.op)
-        contents = self.cells.contents(memory)
-        for part, (lanes, cells) in enumerate(self.cells.touched(value.access, operands, live)):
+        for unit, contents, part, lanes, cells in self.cells.parts(value.access, operands, live):
+            array = memory, unit
             others = [other for other in Touch if other is not touch]
-            found = [race for each in others for race in races.against(memory, each, lanes, cells)]
+            found = [race for each in others for race in races.against(array, each, lanes, cells)]
             stored = contents[cells]
             if touch is Touch.WRITE:
                 bits = np.broadcast_to(to_words(operands[-1]), live.shape)[lanes]
                 stored = (bits >> 8 * contents.itemsize * part).astype(contents.dtype)
                 differs = contents[cells] != stored
-                for race in races.against(memory, touch, lanes, cells):
+                for race in races.against(array, touch, lanes, cells):
                     found.append(race._replace(clashes=race.clashes & differs))
-            races.record(memory, len(contents), touch, lanes, cells, value.location)
+            races.record(array, len(contents), touch, lanes, cells, value.location)
             if touch is Touch.WRITE:  # Lanes of this very store may collide too.
                 _, first, which = np.unique(cells, return_index=True, return_inverse=True)
                 here = np.full(len(lanes), races.places.index(value.location))
@@ -320,17 +338,12 @@ class Checker(Watcher):
     def _race(
         self, value: Value, operands: list[Lanes], touch: Touch, race: Race, lanes: Lanes
     ) -> None:
-        memory = value.access.memory
-
         def explain(lane: int) -> str:
-            i, indices = np.searchsorted(lanes, lane), iter(bits_of(operands, lane))
-            path = tuple(next(indices) if step is None else step for step in value.access.path)
-            assert memory.variable
-            name = path_name(memory.variable.type, memory.variable.name, path).lstrip(".")
+            i, name = np.searchsorted(lanes, lane), _accessed(value, bits_of(operands, lane))
             other = self.who.describe_number(int(race.invocations[i]))
             there = self.races.places[race.places[i]]
             return (
-                f"race on {memory.storage} '{name}': it is {touch} here and {race.touch} "
+                f"race on {name}: it is {touch} here and {race.touch} "
                 f"at {there} by {other}, with no barrier between"
             )
 

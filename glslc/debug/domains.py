@@ -7,13 +7,15 @@ a `reason`, the fields stand for limits of the first argument's type.
 
 from collections.abc import Callable
 from functools import partialmethod, reduce
+from math import inf
 from operator import and_
 from typing import Any, NamedTuple
 
 from glslc.debug.findings import Fault
-from glslc.ir.ops import Lanes
+from glslc.ir.ops import KINDS, Lanes
 from glslc.ir.ssa.builder import Builder
 from glslc.ir.ssa.nodes import Value
+from glslc.ir.types import Base
 
 
 class Term:
@@ -23,7 +25,7 @@ class Term:
         self.builder, self.value, self.is_signed = builder, value, is_signed
         self.itemsize = value.type.width // 8
 
-    def _apply(self, floating: str, signed: str, unsigned: str, *others: "Term | int") -> "Term":
+    def _apply(self, floating: str, signed: str, unsigned: str, *others: "Term | float") -> "Term":
         type, constant = self.value.type, self.builder.constant
         name = floating if type.is_float else signed if self.is_signed else unsigned
         rest = [x.value if isinstance(x, Term) else constant(x, type) for x in others]
@@ -34,6 +36,7 @@ class Term:
     __gt__ = partialmethod(_apply, "fgt", "igt", "ugt")
     __ge__ = partialmethod(_apply, "fge", "ige", "uge")
     __eq__ = partialmethod(_apply, "feq", "ieq", "ieq")  # type: ignore[assignment]
+    __ne__ = partialmethod(_apply, "fneu", "ine", "ine")  # type: ignore[assignment]
     __add__ = partialmethod(_apply, "fadd", "iadd", "iadd")
     __abs__ = partialmethod(_apply, "fabs", "iabs", "mov")
     __and__ = partialmethod(_apply, "", "iand", "iand")
@@ -51,6 +54,7 @@ class Domain(NamedTuple):
         return self.reason.format(bits=bits, top_bit=bits - 1, exponent=_EXPONENTS.get(bits))
 
 
+_LARGEST_HALF = 65504
 _EXPONENTS = {16: 16, 32: 128, 64: 1024}  # The largest that `ldexp` takes, by the float's width.
 
 
@@ -64,6 +68,21 @@ def _bad_field(*arguments: Lanes) -> Lanes:
     return (offset < 0) | (bits < 0) | (offset > width) | (bits > width) | (offset + bits > width)
 
 
+def _conversion(to: Base) -> Domain:
+    """A float must fit the integer once its fraction is dropped (section 5.4.1)."""
+    end = 1 << KINDS[to].width - to.is_signed
+    low = -end * to.is_signed
+
+    def outside(x: Lanes) -> Any:
+        def limit(n: int) -> float:
+            return n * inf if _width(x) == 16 and abs(n) > _LARGEST_HALF else float(n)
+
+        below = (x < limit(low)) & (x <= limit(low - 1))  # `low - 1` may round to `low`.
+        return below | (x >= limit(end)) | (x == -inf) | (x != x)
+
+    return Domain(outside, f"the range of {to} is {low} to {end - 1}", Fault.CONVERSION)
+
+
 # How each checked op is written in GLSL. The float ops are here because they can make a NaN.
 OPERATORS = {
     "fadd": "{} + {}", "fsub": "{} - {}", "fmul": "{} * {}", "fdiv": "{} / {}",
@@ -75,6 +94,7 @@ OPERATORS = {
 _OUTSIDE = "its domain is"
 _ROWS = {
     "idiv udiv irem umod": Domain(lambda a, b: b == 0, "integer division by zero", Fault.DIVISION),
+    "irem": Domain(lambda a, b: (a < 0) | (b < 0), "neither operand of % may be negative"),
     "ishl ishr ushr": Domain(
         lambda a, n: (n < 0) | (n >= _width(a)),
         "a shift count must be from 0 to {top_bit}",
@@ -105,4 +125,11 @@ _ROWS = {
         _bad_field, f"{_OUTSIDE} a field that lies within {{bits}} bits"
     ),
 }
-DOMAINS = {name: domain for names, domain in _ROWS.items() for name in names.split()}
+_ROWS |= {base: _conversion(base) for base in Base if base.is_integer}
+
+# By op, built-in, or the type that a float is converted to. The first that applies is blamed.
+DOMAINS = {
+    name: [domain for others, domain in _ROWS.items() if name in others.split()]
+    for names in _ROWS
+    for name in names.split()
+}

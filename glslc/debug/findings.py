@@ -3,11 +3,15 @@
 import re
 from collections.abc import Collection, Iterable
 from enum import StrEnum
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from glslc.ir.errors import Diagnostic, Error, UsageError
 from glslc.ir.source import Location
 
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+VISIBLE = "visible"  # Among the names of checks, it leaves out bad values that nothing shows.
 _ALLOW = re.compile(r"(?://|/\*)\s*glslc:\s*allow\s([\w\s,-]*)")
 
 
@@ -18,19 +22,22 @@ class Fault(StrEnum):
     SHIFT = "shift"
     DOMAIN = "domain"
     NOT_FINITE = "not-finite"
+    CONVERSION = "conversion"
     OVERFLOW = "overflow"
     DERIVATIVE = "derivative"
+    INACTIVE_LANE = "inactive-lane"
     BARRIER = "barrier"
     RACE = "race"
     ASSERTION = "assertion"
 
 
 def faults_named(names: Collection[str]) -> frozenset[Fault]:
-    """The faults that a run asks for. An assertion fails on any run."""
-    known = [fault.value for fault in Fault]
+    """The faults that a run asks for: all, if it names none. An assertion fails on any run."""
+    known = [fault.value for fault in Fault] + [VISIBLE]
     if unknown := sorted(set(names).difference(known)):
         raise UsageError(f"there is no check {unknown[0]!r}. The checks are: {', '.join(known)}")
-    return frozenset([*map(Fault, names), Fault.ASSERTION])
+    named = [Fault(name) for name in names if name != VISIBLE]
+    return frozenset([*(named or Fault), Fault.ASSERTION])
 
 
 def is_allowed(fault: Fault, at: Location) -> bool:
@@ -56,7 +63,13 @@ class CheckError(Error):
     """A shader did something undefined, or an assertion failed. `findings` are in running order.
 
     If `timed_out` is true the run did not finish, so there may be more faults than these.
+
+    After `render`, `image` is what it would have returned, and `pixels` is a boolean array of the
+    same height and width that is true at each pixel with a fault. Otherwise both are None.
     """
+
+    image: "NDArray[Any] | None" = None
+    pixels: "NDArray[Any] | None" = None
 
     def __init__(self, findings: Iterable[CheckFinding], timed_out: bool = False) -> None:
         self.findings = list(findings)

@@ -8,10 +8,12 @@ from functools import cache, partial
 
 from glslc.debug import probes
 from glslc.debug.domains import DOMAINS, OPERATORS
+from glslc.debug.ghosts import is_image_access, touch_ghost
 from glslc.debug.overflow import RESULTS
 from glslc.debug.probes import BLANK, PROBE
 from glslc.debug.sites import Sites
 from glslc.frontend.check import BUILTIN_FUNCTIONS
+from glslc.frontend.library.descriptor import StateField
 from glslc.ir import ops
 from glslc.ir.layout import reference_align
 from glslc.ir.ops import DERIVATIVES, KINDS, VOID, bits_signed
@@ -22,15 +24,28 @@ from glslc.ir.ssa.builder import Builder
 from glslc.ir.ssa.context import Context
 from glslc.ir.ssa.memory import Memory
 from glslc.ir.ssa.nodes import Code, Note, Value
+from glslc.ir.stage import Stage
 from glslc.ir.tree import nodes as tree
+from glslc.ir.tree.evaluate import constant
 from glslc.ir.tree.nodes import Body, Expression, Function, Label, Module, Statement, Variable
 from glslc.ir.tree.reports import Report
 from glslc.ir.tree.traits import Trait
 from glslc.ir.tree.walk import reachable, root, walk
-from glslc.ir.types import Array, Base, Numeric, Opaque, Reference, Struct, component_name
+from glslc.ir.types import (
+    HANDLE_STATES,
+    Array,
+    Base,
+    Numeric,
+    Opaque,
+    Reference,
+    Struct,
+    component_name,
+)
 from glslc.lowering.to_ssa.lowerer import Lowerer, Pending, lower
 from glslc.lowering.to_ssa.places import Place, Places
 from glslc.lowering.to_ssa.registers import Scalars
+
+MAX_UNFOLDED = 200  # Constants that are defined by each other can double in size at each step.
 
 
 def instrument(module: Module, sites: Sites, context: Context) -> Code:
@@ -66,6 +81,8 @@ class _ProbingLowerer(Lowerer):
         self.registers = self.places.registers
         self.probe = partial(_probe, self.builder)
         self.sites = sites
+        self.ghosts: dict[Memory, Memory] = {}
+        self.unfolded = 0  # How many parts of the current constant have been computed again.
         self.functions = {function.label: function for function in sites.entrances}
         self.results = {function.result for function in sites.entrances}
         self.names: dict[Value, str] = {}  # The source name under which each value was last read.
@@ -108,7 +125,8 @@ class _ProbingLowerer(Lowerer):
         strict = node is not self.copied and isinstance(node.type, Numeric)
         is_read = node is not self.swizzled and node.location is not NOWHERE
         self.swizzled = node.base if isinstance(node, tree.Swizzle) else None
-        scalars = self.latest = super().value(node)
+        source = known.doubtful if (known := constant(node)) else None
+        scalars = self.latest = self.unfold(node, source) if source else super().value(node)
         self.swizzled = None
         if isinstance(node, tree.Constant):
             self.names.update(dict.fromkeys(scalars, ""))
@@ -122,6 +140,19 @@ class _ProbingLowerer(Lowerer):
         if outcomes := self.sites.outcomes.get(node):
             self.probe(probes.Decision(outcomes), scalars, node.location)
         return scalars
+
+    def unfold(self, node: Expression, source: Expression) -> Scalars:
+        """Compute again what the front end folded, so that its faults are found like any other."""
+        folded, is_outermost = super().value(node), not self.unfolded
+        if self.unfolded >= MAX_UNFOLDED:
+            return folded
+        self.unfolded += 1
+        computed = self.value(source)
+        self.unfolded *= not is_outermost
+        if not is_outermost or all(value.type.is_float for value in computed):
+            return computed
+        self.probe(probes.Escapes(), computed)  # An integer may have to stay a constant.
+        return folded
 
     def place(self, node: Expression) -> Place:
         if not isinstance(node, tree.Index):
@@ -145,7 +176,11 @@ class _ProbingLowerer(Lowerer):
     def operation(self, node: tree.Operation) -> Scalars:
         results, name = super().operation(node), node.op.name
         if node.op in DERIVATIVES:
-            self.probe(probes.Derivative("a derivative"), [])
+            self.probe(probes.Derivative("a derivative"), [self.builder.constant(True), *results])
+        elif node.op is ops.SHUFFLE:  # A built-in whose whole body is this op.
+            is_active = self.builder.emit("shuffle", True, results[0].operands[1])
+            is_inactive = self.builder.emit("inot", is_active)
+            self.probe(probes.LaneRead("this subgroup operation"), [is_inactive, *results])
         elif node.op in ROUNDINGS.values():
             for result in results:
                 self.rounded(result, node.arguments[0])
@@ -174,10 +209,15 @@ class _ProbingLowerer(Lowerer):
             return results
         results = super().invoke(function, operands)
         if _takes_derivatives(function):
-            self.probe(probes.Derivative(f"{function.name}, which takes derivatives,"), [])
+            note = probes.Derivative(f"{function.name}, which takes derivatives,")
+            self.probe(note, [self.needs_derivatives(function, operands), *results])
         given = [p.type for p in function.parameters if p.direction is not Direction.OUT]
         if Trait.FETCHES_TEXEL in function.traits:
             self.texel(function, operands)
+        elif Trait.READS_LANE in function.traits:
+            self.lane_read(function, operands, results)
+        elif given and self.builder.code.stage is Stage.COMPUTE and is_image_access(function):
+            touch_ghost(self.builder, self.ghosts, function, operands, super().invoke)
         elif given and not any(isinstance(type, Opaque) for type in given):
             # A NaN that comes from another lane, or is unpacked from bits, is not this call's.
             assert self.library
@@ -185,13 +225,44 @@ class _ProbingLowerer(Lowerer):
             floats = [result for result in results if result.type.is_float and not foreign]
             if floats or function.name in DOMAINS:
                 bases = [base for type in given for base in type.bases]
-                self.computed(function.name, operands, bases, floats)
+                self.computed(function.name, operands, bases, floats or results)
         return results
+
+    def needs_derivatives(self, function: Function, operands: Scalars) -> Value:
+        """A sample does not, if it has one level to read and one filter to read it with."""
+        emit, sampler = self.builder.emit, function.parameters[0].type
+        if not isinstance(sampler, Opaque) or function.result.type.size == 2:  # It gives the LOD.
+            return self.builder.constant(True)
+        of_texture, of_sampler = [operands[word] for word in HANDLE_STATES]
+
+        def field(state: Value, field: StateField) -> Value:
+            return emit("iand", emit("ushr", state, field.shift), field.mask)
+
+        filters = [field(of_sampler, f) for f in (StateField.MIN_FILTER, StateField.MAG_FILTER)]
+        has_levels = emit("ine", field(of_texture, StateField.HAS_LEVELS), 0)
+        return emit("ior", has_levels, emit("ine", *filters))
 
     def computed(self, name: str, operands: Scalars, bases: list[Base], results: Scalars) -> None:
         pairs = zip(operands, bases, strict=True)
         described = [probes.Operand(self.names.get(value, ""), base) for value, base in pairs]
         self.probe(probes.Computed(name, described, self.target), [*operands, *results])
+
+    def lane_read(self, function: Function, operands: Scalars, results: Scalars) -> None:
+        """Read a one from the same lane. An inactive lane gives zero instead."""
+        builder, emit, size = self.builder, self.builder.emit, function.parameters[0].type.size
+        if Trait.READS_QUAD in function.traits and builder.code.stage is Stage.FRAGMENT:
+            return  # On a GPU the helper invocations of a quad answer too.
+        ones = [builder.constant(1, value.type) for value in operands[:size]]
+        answer = super().invoke(function, ones + operands[size:])[0]
+        is_inactive = emit(
+            "feq" if answer.type.is_float else "ieq", answer, builder.constant(0, answer.type)
+        )
+        if Trait.READS_BELOW in function.traits or Trait.READS_ABOVE in function.traits:
+            # Every scan shifts past the end of the subgroup, and ignores what it finds there.
+            step = "isub" if Trait.READS_BELOW in function.traits else "iadd"
+            lane = emit(step, emit("subgroup_invocation"), operands[-1])
+            is_inactive = emit("iand", is_inactive, emit("ult", lane, emit("subgroup_size")))
+        self.probe(probes.LaneRead(function.name), [is_inactive, *results])
 
     def texel(self, fetch: Function, operands: Scalars) -> None:
         """Each coordinate of a `texelFetch` is an index, below the size of its level."""
@@ -207,9 +278,11 @@ class _ProbingLowerer(Lowerer):
 
 
 def _may_overflow(node: tree.Operation) -> bool:
-    """Whether this converts to a float that some values of its operand are too large for."""
-    if not node.op.converts or not (to := node.type.bases[0]).is_float:
+    """Whether this converts to a type that some values of its operand are too large for."""
+    if not node.op.converts:
         return False
+    if not (to := node.type.bases[0]).is_float:
+        return node.arguments[0].type.bases[0].is_float
     return to is Base.FLOAT16 or (
         to is Base.FLOAT and node.arguments[0].type.bases[0] is Base.DOUBLE
     )

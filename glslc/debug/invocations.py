@@ -9,6 +9,7 @@ from glslc.ir.interpreter import Interpreter
 from glslc.ir.ops import Lanes
 from glslc.ir.ssa.launch import Shape, Triple
 from glslc.runtime.executable import Naming
+from glslc.runtime.region import Region
 
 
 class Invocations:
@@ -27,7 +28,8 @@ class Invocations:
             self.coordinates = naming.coordinates(np.minimum(self.order, extent[0] - 1))
         elif launch.shape is Shape.IMAGE:
             self.noun = "pixel"
-            x, y = self.coordinates = machine.pixels()
+            (x, y), region = machine.pixels(), Region.bound_in(machine.memories.units)
+            self.coordinates = x + region.window_x, y + region.window_y
             self.order, self.present = y * extent[0] + x, (x < extent[0]) & (y < extent[1])
         else:
             self.noun, self.local_size = "invocation", machine.code.local_size

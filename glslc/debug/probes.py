@@ -10,6 +10,7 @@ from glslc.debug.sites import BranchSite
 from glslc.ir.builtin_variables import builtin
 from glslc.ir.layout import WORD, lay_out
 from glslc.ir.ops import ANY, VOID, Op
+from glslc.ir.ssa.nodes import Value
 from glslc.ir.tree.nodes import Variable
 from glslc.ir.types import Base, Type
 
@@ -95,6 +96,30 @@ class Rounded(NamedTuple):
 
 
 class Derivative(NamedTuple):
-    """A built-in is about to read the other pixels of its quad."""
+    """A built-in has read the rest of its quad: whether its results depend on that, then those."""
 
     name: str
+
+
+class LaneRead(NamedTuple):
+    """Whether a built-in has read a lane that is inactive, then its results."""
+
+    name: str
+
+
+class Escapes(NamedTuple):
+    """These values go where `visibility` cannot follow them."""
+
+
+class Seen(NamedTuple):
+    """A value with this taint has got to an output, to shared memory or to a branch."""
+
+
+def results(probe: Value) -> list[Value]:
+    """The operands that a fault at this probe leaves with a bad value."""
+    match note := probe.note:
+        case Computed():
+            return probe.operands[len(note.operands) :]
+        case LaneRead() | Derivative():
+            return probe.operands[1:]
+    return []

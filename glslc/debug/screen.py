@@ -7,19 +7,20 @@ replays the flagged items for those. So a needless flag costs time, but never gi
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
-from functools import partial, reduce
-from math import inf
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 from glslc.debug import probes
-from glslc.debug.domains import DOMAINS, Term
+from glslc.debug.conditions import Conditions
 from glslc.debug.findings import Fault
+from glslc.debug.ghosts import is_ghost
 from glslc.debug.probes import BLANK, PROBE
 from glslc.debug.races import is_subgroup_barrier
 from glslc.debug.shadows import Shadows, is_own, may_be_blank
 from glslc.debug.sites import FunctionSite, LineSite, Site
 from glslc.debug.tallies import BUFFER_RACE, Suspect, Tallies, only_if
+from glslc.debug.visibility import Followed
 from glslc.ir import ops
 from glslc.ir.layout import WORD
 from glslc.ir.qualifiers import Storage
@@ -27,7 +28,6 @@ from glslc.ir.source import NOWHERE, Location
 from glslc.ir.ssa.context import Context
 from glslc.ir.ssa.nodes import Block, Break, Code, If, Loop, Node, Value, walk
 from glslc.ir.ssa.rewrite import Sweep
-from glslc.ir.stage import Stage
 from glslc.ir.tree.reports import Report
 
 # How many leading operands of each op make its result infinite or NaN if they are.
@@ -40,6 +40,7 @@ class Wanted(NamedTuple):
     checks: bool
     races: bool
     counts: bool
+    followed: Followed | None = None  # For `check="visible"`.
 
 
 def can_check(code: Code) -> bool:
@@ -58,7 +59,8 @@ class Screen(Sweep):
         super().__init__(code, context)
         self.wanted, self.consumed, self.emit = wanted, consumed, self.builder.emit
         self.blanks = may_be_blank(code) if wanted.checks else set()
-        self.tallies, self.shadows = Tallies(self.builder), Shadows(self.builder)
+        self.tallies, self.shadows = Tallies(self.builder, wanted.followed), Shadows(self.builder)
+        self.conditions = Conditions(self.builder)
         # A site's hits are a sum of counters, each with a sign.
         self.hits: dict[Site, list[tuple[int, int]]] = defaultdict(list)
         self._counter: int | None = None  # That of the straight run of code that is being built.
@@ -97,20 +99,14 @@ class Screen(Sweep):
 
     def settle(self) -> None:
         if self._tests:
-            alarms = [*self._alarms, *[self.emit("inot", self.finite(x)) for x in self._floats]]
-            with only_if(self.builder, self.any(alarms)):
+            alarms = [
+                *self._alarms,
+                *[self.emit("inot", self.conditions.finite(x)) for x in self._floats],
+            ]
+            with only_if(self.builder, self.conditions.any(alarms)):
                 for suspect, test in self._tests:
                     self.tallies.flag(suspect, test())
         self._tests, self._alarms, self._floats, self._counter = [], [], {}, None
-
-    def any(self, conditions: Iterable[Value]) -> Value:
-        return reduce(partial(self.emit, "ior"), conditions, self.builder.constant(False))
-
-    def all(self, conditions: Iterable[Value]) -> Value:
-        return reduce(partial(self.emit, "iand"), conditions, self.builder.constant(True))
-
-    def finite(self, value: Value) -> Value:
-        return self.emit("flt", self.emit("fabs", value), inf)
 
     # Control flow. Each phi that may be uninitialised gets a phi for its shadow.
 
@@ -181,6 +177,8 @@ class Screen(Sweep):
                 self._exits.append(self.builder.block)
         elif self.wanted.checks:
             self.check(value)
+        if value.memory and is_ghost(value.memory):  # Only its stamps are needed.
+            return value.set_operands(())
         return self.builder.block.append(value)
 
     def probe(self, probe: Value) -> None:
@@ -243,11 +241,18 @@ class Screen(Sweep):
 
     def check_probe(self, probe: Value) -> None:
         emit, shadows, operands, at = self.emit, self.shadows, probe.operands, probe.location
+        undefined = self.conditions.undefined(probe)
+        for fault, condition in undefined.items():
+            self.suspect(fault, at, condition)
         match note := probe.note:
             case probes.Computed():
-                self.computed(probe, note)
+                self.not_finite(probe, note, list(undefined.values()))
             case probes.Read(strict=True) if all(x in shadows.values for x in operands):
-                self.suspect(Fault.UNINITIALISED, at, wholly := self.all(map(shadows.of, operands)))
+                self.suspect(
+                    Fault.UNINITIALISED,
+                    at,
+                    wholly := self.conditions.all(map(shadows.of, operands)),
+                )
                 for value in operands:
                     shadows.values[value] = emit("iand", shadows.of(value), emit("inot", wholly))
             case probes.Bounds():
@@ -259,42 +264,14 @@ class Screen(Sweep):
                 self.suspect(Fault.INDEX, at, emit("uge", *wide))
             case probes.Output():
                 self.use([operands[index] for index in note.required(self.consumed)], at)
-            case probes.Derivative() if self.code.stage is Stage.FRAGMENT:
-                if self.builder.block is not self.code.body:
-                    # In a whole quad, lane numbers rise by one across and by two upwards.
-                    lane = emit("u2f", emit("iadd", emit("subgroup_invocation"), 1))
-                    across = emit("fneu", emit("fddx_fine", lane), 1.0)
-                    upwards = emit("fneu", emit("fddy_fine", lane), 2.0)
-                    diagonal = emit("fneu", emit("fddy_fine", emit("fddx_fine", lane)), 0.0)
-                    self.suspect(Fault.DERIVATIVE, at, self.any([across, upwards, diagonal]))
+            case probes.Seen():
+                self.tallies.see(operands[0])
 
-    def computed(self, probe: Value, note: probes.Computed) -> None:
-        emit, count = self.emit, len(note.operands)
-        given, results = probe.operands[:count], probe.operands[count:]
-        outside = self.builder.constant(False)
-        if domain := DOMAINS.get(note.name):
-            pairs = zip(given, note.operands, strict=True)
-            terms = [Term(self.builder, value, each.base.is_signed) for value, each in pairs]
-            if isinstance(verdict := domain.outside(*terms), Term):
-                self.suspect(domain.fault, probe.location, outside := verdict.value)
-        if not (results := [result for result in results if result.type.is_float]):
-            return
-        floats = [value for value in given if value.type.is_float]
-
-        def is_first_to_fail() -> Value:
-            nan = [
-                self.any(emit("fneu", x, x) for x in results),
-                *[emit("feq", x, x) for x in floats],
-            ]
-            infinite = [
-                emit("inot", self.all(map(self.finite, results))),
-                *map(self.finite, floats),
-            ]
-            return emit(
-                "iand", self.any([self.all(nan), self.all(infinite)]), emit("inot", outside)
-            )
-
-        for value in given[: _CONTAGIOUS.get(note.name, 0)]:
-            self._floats.pop(value, None)
-        self._floats.update(dict.fromkeys(results))
-        self._tests.append((Suspect(Fault.NOT_FINITE, probe.location), is_first_to_fail))
+    def not_finite(self, probe: Value, note: probes.Computed, undefined: list[Value]) -> None:
+        given = probe.operands[: len(note.operands)]
+        if results := [result for result in probes.results(probe) if result.type.is_float]:
+            for value in given[: _CONTAGIOUS.get(note.name, 0)]:
+                self._floats.pop(value, None)
+            self._floats.update(dict.fromkeys(results))
+            test = partial(self.conditions.first_not_finite, given, results, undefined)
+            self._tests.append((Suspect(Fault.NOT_FINITE, probe.location), test))

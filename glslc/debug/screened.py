@@ -1,7 +1,8 @@
 """Runs a screened kernel on the JIT, and works out which items the interpreter has to replay."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
+from functools import partial
 from math import prod
 
 import numpy as np
@@ -13,13 +14,13 @@ from glslc.debug.probes import Consumed
 from glslc.debug.screen import Screen, Wanted
 from glslc.debug.shadows import stamps_name
 from glslc.debug.sites import Site
-from glslc.debug.tallies import COUNTS, FLAGS, GRID, STRIPE_BYTES, STRIPES, Suspect
+from glslc.debug.tallies import COUNTS, FLAGS, GRID, MARKS, STRIPE_BYTES, STRIPES, Suspect
 from glslc.ir.layout import WORD
 from glslc.ir.ops import Lanes
 from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.launch import DISCARDED, Launch, Shape, Triple, Units, key_of
 from glslc.ir.ssa.nodes import Code
-from glslc.ir.ssa.rewrite import PLAIN, copy
+from glslc.ir.ssa.rewrite import PLAIN
 from glslc.runtime.executable import MAX_KERNELS, Executable, Settings
 from glslc.runtime.jit import Jit
 from glslc.runtime.machine_code import host
@@ -31,8 +32,14 @@ _DOUBTFUL = (Fault.RACE, Fault.BARRIER, Fault.DERIVATIVE)
 class Screening:
     """What a screened launch found. Items are numbered as the interpreter numbers them."""
 
-    def __init__(self, hits: Counter[Site], flagged: dict[Suspect, Lanes]) -> None:
+    def __init__(
+        self,
+        hits: Counter[Site],
+        flagged: dict[Suspect, Lanes],
+        pixels: Callable[[Collection[Suspect]], Lanes],
+    ) -> None:
         self.hits = hits
+        self.pixels = pixels  # For an image: whether each pixel has one of these suspects.
         self.flagged = flagged  # The items of each suspect, in order.
 
     def replays(
@@ -61,7 +68,7 @@ class Screened:
     def __init__(
         self, probed: Code, ordinary: Executable, wanted: Wanted, consumed: Consumed
     ) -> None:
-        self.ordinary, self.code = ordinary, copy(probed)
+        self.ordinary, self.code = ordinary, probed
         self.pipeline = pipeline = Pipeline(
             ordinary.pipeline.options._replace(print_after=frozenset())
         )
@@ -96,9 +103,14 @@ class Screened:
         }
         shadows = self.screen.shadows
         for buffer, touches in shadows.contested.items() if self.screen.wanted.races else ():
-            words = units[key_of(buffer)][0].nbytes * shadows.scales[buffer] // WORD
+            sizes = [unit.nbytes * shadows.scales[buffer] // WORD for unit in units[key_of(buffer)]]
             for touch in touches:
-                units[Storage.BUFFER, stamps_name(buffer, touch)] = [np.zeros(words, np.uint32)]
+                units[Storage.BUFFER, stamps_name(buffer, touch)] = [
+                    np.zeros(n, np.uint32) for n in sizes
+                ]
+        lanes = kernel.launch.lanes * (launch.shape is Shape.IMAGE)
+        marks = np.zeros((len(tallies.flags), prod(grid), lanes), np.uint32)
+        units[MARKS] = [marks.reshape(-1)]
         if launch.shape is Shape.ROWS:  # The optimiser may have proved that nothing is discarded.
             units.setdefault((Storage.OUTPUT, DISCARDED), [np.empty(extent[0], np.uint32)])
         kernel.run(units, extent, settings.threads, settings.deadline)
@@ -117,7 +129,18 @@ class Screened:
                 at = np.unravel_index(items, grid, order="F")
                 corners = [n * size for n, size in zip(at, item_size(kernel.launch), strict=True)]
                 flagged[suspect] = items_at(launch, extent, corners)
-        return Screening(hits, flagged)
+        return Screening(hits, flagged, partial(self._pixels, marks, kernel.launch, extent))
+
+    def _pixels(
+        self, marks: Lanes, launch: Launch, extent: Triple, suspects: Collection[Suspect]
+    ) -> Lanes:
+        numbers = [self.screen.tallies.suspects[suspect] for suspect in suspects]
+        at_fault = np.zeros(marks.shape[1:], bool)
+        for word in {number // 32 for number in numbers}:
+            at_fault |= marks[word] & sum(1 << n % 32 for n in numbers if n // 32 == word) != 0
+        (across, up, _), (width, height) = launch.grid(extent), launch.tile
+        tiles = at_fault[:, launch.pixel_lanes()].reshape(up, across, height, width)
+        return tiles.swapaxes(1, 2).reshape(up * height, -1)[: extent[1], : extent[0]]
 
 
 def item_size(launch: Launch) -> Triple:

@@ -41,7 +41,8 @@ def may_be_blank(code: Code) -> set[Value]:
 
 def is_own(access: Value) -> bool:
     """Whether this accesses private or shared memory, which starts without a value."""
-    return access.access.memory.storage in OWN and not access.access.memory.data
+    memory = access.access.memory
+    return memory.storage in OWN and bool(memory.variable) and not memory.data
 
 
 def stamps_name(buffer: Memory, touch: Touch) -> str:
@@ -154,7 +155,10 @@ class Shadows:
         builder, emit, access = self.builder, self.builder.emit, value.access
         touch, scale = Touch.of(value.op), self.scales[access.memory]
         indices = value.operands[: len(access.subscripts)]
-        subscripts = tuple(Subscript.of(None, each.stride * scale) for each in access.subscripts)
+        subscripts = tuple(
+            Subscript.of(None, each.stride * scale) if each.stride else each
+            for each in access.subscripts
+        )
         group = emit("ishl", emit("u2u", emit("iadd", group, 1), to=I64), 32)
         epoch = emit("ishl", load(builder, self._epoch), _CLOCK_SHIFT)
         epoch = emit("ior", group, emit("u2u", epoch, to=I64))
@@ -163,9 +167,10 @@ class Shadows:
         def on_stamps(op: ops.Op, kind: Touch, *new: Value) -> Value:
             name = stamps_name(access.memory, kind)
             memory = self._arrays.setdefault(
-                (access.memory, name), Memory(name, Storage.BUFFER, None, is_volatile=True)
+                (access.memory, name),
+                Memory(name, Storage.BUFFER, None, units=access.memory.units, is_volatile=True),
             )
-            where = Access(memory, access.offset * scale, subscripts, size=2 * WORD)
+            where = Access(memory, access.offset * scale, subscripts, access.unit, size=2 * WORD)
             return builder.make(op, I64, [*indices, *new], where)
 
         def is_foreign(earlier: Value) -> Value:

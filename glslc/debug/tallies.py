@@ -6,7 +6,7 @@ ends or is discarded. A helper invocation cannot write to a buffer, so it leaves
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from glslc.debug.findings import Fault
 from glslc.ir import ops
@@ -18,7 +18,11 @@ from glslc.ir.ssa.builder import Builder
 from glslc.ir.ssa.memory import Access, Memory, Subscript
 from glslc.ir.ssa.nodes import If, Value
 
+if TYPE_CHECKING:
+    from glslc.debug.visibility import Followed
+
 FLAGS = (Storage.BUFFER, "gl_Flags")  # For each item, a bit for each suspect.
+MARKS = (Storage.BUFFER, "gl_Marks")  # The same for each lane. Only an image binds it.
 COUNTS = (Storage.BUFFER, "gl_Counts")  # For each counter, `STRIPES` sums of 64 bits.
 GRID = (Storage.UNIFORM, "gl_Grid")  # The width and height of the grid, and its number of items.
 STRIPES = 64  # Threads work on distant items, so they seldom add to the same sum.
@@ -60,13 +64,15 @@ BUFFER_RACE = Suspect(Fault.RACE, NOWHERE)
 
 
 class Tallies:
-    def __init__(self, builder: Builder) -> None:
-        self.builder = builder
+    def __init__(self, builder: Builder, followed: "Followed | None") -> None:
+        self.builder, self.followed = builder, followed
+        self._seen = private_word(builder, "seen")  # The taints that have become visible.
         self.suspects: dict[Suspect, int] = {}  # The number of each one's bit.
         self.flags: list[Access] = []
         self.counters: list[Access] = []
         self._buffers = [
-            Memory(name, storage, None, is_volatile=True) for storage, name in (FLAGS, COUNTS)
+            Memory(name, storage, None, is_volatile=True)
+            for storage, name in (FLAGS, MARKS, COUNTS)
         ]
         self._grid = Memory(GRID[1], GRID[0], 3, readonly=True)
 
@@ -78,6 +84,20 @@ class Tallies:
             self.flags.append(private_word(builder, f"flags{word}"))
         new = builder.emit("bcsel", condition, 1 << bit, 0)
         store(builder, self.flags[word], builder.emit("ior", load(builder, self.flags[word]), new))
+
+    def see(self, taint: Value) -> None:
+        builder = self.builder
+        store(builder, self._seen, builder.emit("ior", load(builder, self._seen), taint))
+
+    def _visible(self, word: int) -> Value:
+        """A word of flags, without the suspects that are followed but have not been seen."""
+        builder, emit = self.builder, self.builder.emit
+        flags = load(builder, self.flags[word])
+        for suspect, number in self.suspects.items() if self.followed else ():
+            if number // 32 == word and self.followed and (bit := self.followed.bit(*suspect)):
+                is_seen = emit("ine", emit("iand", load(builder, self._seen), bit), 0)
+                flags = emit("bcsel", is_seen, flags, emit("iand", flags, ~(1 << number % 32)))
+        return flags
 
     def count(self, amount: Value | int) -> int:
         """Add to a new counter here, and give its number."""
@@ -95,13 +115,16 @@ class Tallies:
 
     def publish(self) -> None:
         """Add the invocation's flags and counts to the buffers."""
-        builder, emit, (flags, counts) = self.builder, self.builder.emit, self._buffers
+        builder, emit, (flags, marks, counts) = self.builder, self.builder.emit, self._buffers
         item, items = self.item(), load(builder, Access.of_word(self._grid, 2))
-        for number, word in enumerate(self.flags):
-            with only_if(builder, emit("ine", bits := load(builder, word), 0)):
+        for number in range(len(self.flags)):
+            with only_if(builder, emit("ine", bits := self._visible(number), 0)):
                 index = emit("iadd", emit("imul", items, number), item)
                 access = Access(flags, 0, (Subscript.of(None, WORD),))
                 builder.make(ops.OPS["atomic_ior"], I32, [index, bits], access)
+                first = emit("imul", index, emit("subgroup_size"))
+                lane = emit("iadd", first, emit("subgroup_invocation"))
+                store(builder, access._replace(memory=marks), bits, [lane])
         stripe = emit("iand", emit("ushr", item, 7), STRIPES - 1)
         for number, word in enumerate(self.counters):
             stripes = (Subscript(STRIPES, STRIPE_BYTES),)

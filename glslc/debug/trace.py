@@ -79,3 +79,9 @@ class Trace(Observer):
             comment = f"  // {', '.join(values)}" if values else ""
             lines.append(f"{place:{left}} {source:{width}}{comment}".rstrip() + "\n")
         return "".join(lines)
+
+
+class LoneTrace(Trace):
+    """A trace of a run whose results nobody reads. Only the invocation's tile or workgroup runs."""
+
+    _is_alone = True

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
 from operator import itemgetter
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,15 +15,26 @@ from glslc.debug.invocations import Invocations
 from glslc.debug.probes import BLANK, PROBE
 from glslc.debug.recording import Event
 from glslc.debug.sites import FunctionSite, LineSite, Site, Sites
+from glslc.debug.visibility import Followed, Source
 from glslc.ir import types
 from glslc.ir.interpreter import Interpreter
 from glslc.ir.ops import DTYPES, Lanes, to_words
 from glslc.ir.source import Location
-from glslc.ir.ssa.launch import Launch, Triple, Units
+from glslc.ir.ssa.launch import Launch, Shape, Triple, Units
 from glslc.ir.ssa.nodes import Code, Value
 from glslc.ir.tree.nodes import Variable
 from glslc.ir.tree.reports import Report
 from glslc.runtime.executable import Naming
+
+Explain = Callable[[int], str | tuple[str, str]]  # For a lane: the message, and perhaps a note.
+
+
+class _Unseen(NamedTuple):
+    """A bad value that is reported only if it becomes visible."""
+
+    lanes: Lanes
+    explain: Explain
+    callers: list[str]
 
 
 class Watcher(Interpreter):
@@ -37,17 +49,22 @@ class Watcher(Interpreter):
         followed: Iterable[tuple[int, ...]],
         consumed: Callable[[Variable, int], bool],
         faults: Collection[Fault],
+        visible: Followed | None = None,
     ) -> None:
         super().__init__(code, launch, LIBRARY)
         self.sites = sites
         self.naming = naming
         self.consumed = consumed  # Whether anything reads this word of an output.
         self.faults = faults
+        self.visible = visible  # If only visible faults are wanted, those that the code follows.
+        self.at_fault: Lanes | None = None  # For an image: whether each pixel has a wanted fault.
+        self.suspected: dict[Source, None] = {}  # Every fault met, seen or not, in order.
         self.hits: Counter[Site] = Counter()
         self.findings: dict[tuple[Fault, Location], CheckFinding] = {}
         # For each invocation that is followed, by row: a draw may shade one pixel many times.
         self.events: dict[tuple[int, ...], dict[int, list[Event]]] = {at: {} for at in followed}
         self._calls: list[tuple[str, Location]] = []
+        self._heads = {function.location for function in sites.entrances}
         self._printed: list[tuple[Report, Lanes, Lanes]] = []
 
     def run_items(
@@ -59,6 +76,8 @@ class Watcher(Interpreter):
     def start(self, units: Units, grid: Triple, invocations: Lanes) -> None:
         super().start(units, grid, invocations)
         self.who = Invocations(self, self.extent, self.naming)
+        self._seen = np.zeros(len(invocations), np.uint32)  # Each lane's visible taints.
+        self._unseen: dict[Source, list[_Unseen]] = {}
         self._followed = [
             (int(lane), rows.setdefault(int(invocations[lane]), []))
             for at, rows in self.events.items()
@@ -82,6 +101,10 @@ class Watcher(Interpreter):
                 self.hits[true] += int(np.count_nonzero(live & operands[0]))
                 self.hits[false] += int(np.count_nonzero(live & ~operands[0]))
                 self._note(probe, "condition", types.BOOL, operands, live)
+            case probes.Seen():
+                if (new := np.where(live, operands[0] & ~self._seen, 0)).any():
+                    self._seen |= new
+                    self._publish_seen()
             case probes.Calling(""):
                 self._calls.pop()
             case probes.Calling(name):
@@ -108,25 +131,50 @@ class Watcher(Interpreter):
             if live[lane]:
                 events.append(Event(probe.location, name, type, bits_of(operands, lane)))
 
-    def report(
-        self,
-        fault: Fault,
-        at: Location,
-        lanes: Lanes,
-        explain: Callable[[int], str | tuple[str, str]],
-    ) -> None:
-        """Record a finding, if any lane has it. `explain` gives its message, and perhaps a note."""
+    def report(self, fault: Fault, at: Location, lanes: Lanes, explain: Explain) -> None:
+        """Record a finding, if any lane has it."""
+        if not lanes.any():
+            return
+        self.suspected[fault, at] = None
+        if (
+            self.visible is None
+            or not self.is_wanted(fault, at)
+            or self.visible.bit(fault, at) is None
+        ):
+            self._record(fault, at, lanes, explain, self._callers())
+            return
+        waiting = self._unseen.setdefault((fault, at), [])
+        for earlier in waiting:  # An invocation's first bad value at a place stands for them all.
+            lanes = lanes & ~earlier.lanes
+        if lanes.any():
+            waiting.append(_Unseen(lanes, explain, self._callers()))
+            self._publish_seen()
 
+    def _publish_seen(self) -> None:
+        assert self.visible is not None
+        for (fault, at), waiting in self._unseen.items():
+            is_seen = self._seen & (self.visible.bit(fault, at) or 0) != 0
+            for lanes, explain, callers in waiting:
+                if (lanes := lanes & is_seen).any():
+                    self._record(fault, at, lanes, explain, callers)
+
+    def _record(
+        self, fault: Fault, at: Location, lanes: Lanes, explain: Explain, callers: list[str]
+    ) -> None:
         def explained(lane: int) -> tuple[str, str]:
             return (said, "") if isinstance(said := explain(lane), str) else said
 
         for lane, events in self._followed:
             if lanes[lane] and self.is_wanted(fault, at):
                 events.append(Event(at, "", types.VOID, [], explained(lane)[0]))
-        if (fault, at) not in self.findings and lanes.any():
+        if self.launch.shape is Shape.IMAGE and self.is_wanted(fault, at):
+            if self.at_fault is None:
+                self.at_fault = np.zeros(self.extent[1::-1], bool)
+            self.at_fault.reshape(-1)[self.who.order[lanes & self.who.present]] = True
+        if (fault, at) not in self.findings:
             message, note = explained(lane := self.who.first(lanes))
             message = f"{message} (in {self.who.describe(lane)})"
-            note = "; ".join(filter(None, [note, *self._callers()]))
+            note = "; ".join(filter(None, [note, *callers]))
             self.findings[fault, at] = CheckFinding(fault, at, message, self.who.at(lane), note)
 
     def is_wanted(self, fault: Fault, at: Location) -> bool:
@@ -134,12 +182,15 @@ class Watcher(Interpreter):
 
     def wanted_findings(self) -> list[CheckFinding]:
         """The others are recorded all the same, since they keep their consequences quiet."""
-        return [finding for key, finding in self.findings.items() if self.is_wanted(*key)]
+        return [
+            self.findings[key]
+            for key in self.suspected
+            if key in self.findings and self.is_wanted(*key)
+        ]
 
     def _callers(self) -> list[str]:
         """The call stack, innermost first, without a call that Python made."""
-        heads = {function.location for function in self.sites.entrances}
-        calls = [(name, at) for name, at in reversed(self._calls) if at not in heads]
+        calls = [(name, at) for name, at in reversed(self._calls) if at not in self._heads]
         return [f"in '{name}', called at {at}" for name, at in calls]
 
     def printed(self) -> Iterator[str]:

@@ -13,7 +13,7 @@ from glslc.ir import ops
 from glslc.ir.errors import UsageError
 from glslc.ir.layout import word_count
 from glslc.ir.qualifiers import Storage
-from glslc.ir.ssa.launch import DISCARDED, NARROW, PIXEL, Launch, Shape, Triple, Words
+from glslc.ir.ssa.launch import DISCARDED, NARROW, PIXEL, REGION, Launch, Shape, Triple, Words
 from glslc.ir.tree.fragment_variables import is_color_output
 from glslc.ir.tree.nodes import Operation, Variable
 from glslc.ir.tree.walk import walk
@@ -23,6 +23,7 @@ from glslc.runtime.binding.bound import Bound
 from glslc.runtime.binding.values import unpack
 from glslc.runtime.executable import Executable, Settings, check_extent
 from glslc.runtime.inputs import Inputs, as_rows, packed, supply
+from glslc.runtime.region import Region
 
 
 class Runnable:
@@ -105,17 +106,21 @@ class Runnable:
         output: str | None,
         bound: Bound,
         settings: Settings,
+        region: Region | None = None,
     ) -> NDArray[np.float32]:
         """Run a fragment shader for each pixel, and give the image of one output."""
         width, height = size
         check_extent((width, height))
         executable = self.executable_for(bound, settings)
         launch = supply(executable, packed(self.inputs, inputs, axes=2), bound, (height, width))
-        launch = launch._replace(colour=self.colour(output))
+        launch = launch._replace(colour=self.colour(output), has_region=bool(region))
+        if region:
+            width, height = region.window
+            bound.units[REGION] = [np.array(region, np.uint32)]
         image = allocate((height, width, 4))
         bound.units[PIXEL] = [image.reshape(-1)]
         executable.launch(launch, (width, height, 1), bound, settings)
-        return image.view(np.float32)
+        return (region.crop(image) if region else image).view(np.float32)
 
     def dispatch(self, groups: Triple, bound: Bound, settings: Settings) -> None:
         self.executable_for(bound, settings).launch(Launch(Shape.GROUPS), groups, bound, settings)

@@ -39,6 +39,7 @@ class ShaderRun:
     buffers: dict[int | str, NDArray[Any]]  # By binding or block name.
     named_buffers: Arrays  # The same arrays, under the names that the user wrote.
     settings: dict[str, Any]  # The engine, threads, timeout and checks.
+    region: tuple[int, ...] | None = None  # The part of the image to render.
     is_image: bool = False  # Set once the run has made images.
 
     @property
@@ -73,7 +74,9 @@ class ShaderRun:
         shader, first, self.is_image = self.first, runnable_of(self.first).colour()[0], True
         is_pure = not (self._written() or has_reports(compilation_of(shader).module))
         names = runnable_of(shader).colours if wants_all and is_pure and first else [first]
-        render = partial(shader.render, self.size, inputs=inputs, **self._keywords)
+        render = partial(
+            shader.render, self.size, inputs=inputs, region=self.region, **self._keywords
+        )
         return {name: render(output=name or None) for name in names}
 
     def _written(self) -> Arrays:

@@ -27,6 +27,7 @@ Units: TypeAlias = dict[Key, list[Words]]
 Triple: TypeAlias = tuple[int, int, int]
 
 EXTENT = (Storage.UNIFORM, "gl_Extent")  # The rows, the width and height, or the workgroups.
+REGION = (Storage.UNIFORM, "gl_Region")  # See `runtime/region.py`.
 RESOURCES = (Storage.BUFFER, "__units")  # The descriptors and texels that handles number.
 REFERENCED = (Storage.BUFFER, "gl_Referenced")  # The arrays that addresses number.
 PIXEL = (Storage.OUTPUT, "gl_Pixel")  # The one output of an image: four floats.
@@ -59,6 +60,7 @@ class Launch(NamedTuple):
     lanes: int = 0
     ragged: bool = False  # Whether the shader needs whole quads, but the last is incomplete.
     referenced: int = 256  # How many units there is room for under `REFERENCED`.
+    has_region: bool = False  # Whether the extent is only a window on a larger image.
 
     @property
     def tile(self) -> tuple[int, int]:

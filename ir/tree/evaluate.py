@@ -5,6 +5,7 @@ folded value has the bits that the engines would compute.
 """
 
 from collections import abc
+from math import isfinite
 from typing import TypeAlias
 
 from glslc.ir import ops
@@ -40,6 +41,10 @@ from glslc.ir.tree.walk import root
 from glslc.ir.types import VOID, Array, Base, Numeric, Struct
 
 Bits: TypeAlias = abc.Sequence[int]
+# The ops with an integer result that GLSL leaves undefined for some operands.
+_PARTIAL = {
+    ops.OPS[name] for name in ("idiv", "udiv", "irem", "umod", "ishl", "ishr", "ushr", "f2i", "f2u")
+}
 
 
 def constant(expression: Expression) -> Constant | None:
@@ -71,12 +76,14 @@ def fold(expression: Expression) -> Expression:
             operands = (expression,)
         case _:
             return expression
-    precisions, source, specialised = [], None, []
+    precisions, source, specialised, doubtful = [], None, [], None
     for operand in operands:
         if (known := constant(operand)) is None:
             return expression
         precisions.append(known.precision)
         source = expression if known.is_relaxed else source
+        if known.doubtful:
+            doubtful = known.doubtful if type(expression) is Name else expression
         if known.default:
             specialised.append(known)
     if expression.type is VOID:
@@ -92,7 +99,18 @@ def fold(expression: Expression) -> Expression:
     precision = None if is_bool else derived_precision(expression, precisions)
     unfolded = expression if specialised and any(each.unfolded for each in specialised) else None
     at = expression.location
-    return Constant(expression.type, bits, at, precision, source, default, unfolded)
+    doubtful = expression if _may_fail(expression, bits) else doubtful
+    return Constant(expression.type, bits, at, precision, source, default, unfolded, doubtful)
+
+
+def _may_fail(expression: Expression, bits: Bits) -> bool:
+    """Whether a check could find a fault in this last step of a constant expression."""
+    if not isinstance(expression, Operation):
+        return isinstance(expression, Call)
+    kind = ops.KINDS[expression.type.bases[0]]
+    if expression.op in _PARTIAL or not kind.is_float:
+        return expression.op in _PARTIAL
+    return not all(isfinite(ops.from_bits(each, kind)[0]) for each in bits)
 
 
 def overwrite(whole: Constant, place: Expression, value: Constant) -> Constant | None:

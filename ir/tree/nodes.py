@@ -137,6 +137,7 @@ class Constant:
     # If it depends on specialisation constants: its bits when they all have their default values.
     default: tuple[int, ...] | None = None
     unfolded: _Unfolded = None  # While checking: what was folded, if any of it is left open.
+    doubtful: _Unfolded = None  # What was folded, if any of it may be undefined or not finite.
 
     @property
     def is_relaxed(self) -> bool:

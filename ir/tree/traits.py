@@ -16,6 +16,11 @@ class Trait(StrEnum):
     FETCHES_TEXEL = "fetches_texel"  # It takes a texel's coordinates, which may be out of bounds.
     UNPACKS = "unpacks"  # It decodes floats from bits, which may spell a NaN.
     SUBGROUP_BARRIER = "subgroup_barrier"  # It orders the memory accesses of a subgroup.
+    SELECTS = "selects"  # Its result is one of its arguments.
+    READS_LANE = "reads_lane"  # It gives its first argument as one other lane has it.
+    READS_QUAD = "reads_quad"  # That lane is in the same quad.
+    READS_BELOW = "reads_below"  # That lane's number is lower by the last argument.
+    READS_ABOVE = "reads_above"  # That lane's number is higher by the last argument.
     CONSTANT_LANE = "constant_lane"  # Other compilers take only a constant for its lane's number.
     EXTENDED_TYPES = "extended_types"  # A subgroup op. Each sized type needs its own extension.
     SCOPED = "scoped"  # An atomic that may also be given a scope and semantics.

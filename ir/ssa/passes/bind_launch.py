@@ -19,7 +19,17 @@ from glslc.ir.ops import BOOL, F32, I32, LOAD, STORE, VOID, Kind
 from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.addresses import resolve
 from glslc.ir.ssa.context import Context
-from glslc.ir.ssa.launch import DISCARDED, EXTENT, PIXEL, Launch, Shape, input_key, needs_quads
+from glslc.ir.ssa.launch import (
+    DISCARDED,
+    EXTENT,
+    PIXEL,
+    REGION,
+    Launch,
+    Shape,
+    input_key,
+    needs_quads,
+    uses_subgroups,
+)
 from glslc.ir.ssa.memory import Access, Memory, Subscript
 from glslc.ir.ssa.nodes import Block, Code, Value
 from glslc.ir.ssa.rewrite import Sweep
@@ -47,7 +57,7 @@ class _Bind(Sweep):
             self.handles.setdefault(name, {}).update(enumerate(words, offset))
         self.memories: dict[str, Memory] = {}
         self.pixel = [self.builder.constant(channel) for channel in (0.0, 0.0, 0.0, 1.0)]
-        self.quads = needs_quads(code)
+        self.quads, self.subgroups = needs_quads(code), uses_subgroups(code)
         self.discards = any(value.op is ops.DISCARD_IF for value in code.instructions())
 
     def nodes(self, nodes: Block) -> None:
@@ -56,6 +66,10 @@ class _Bind(Sweep):
         self.lane = self.emit("subgroup_invocation")
         self.position = self.locate()
         self.helper = self.emit("is_helper")
+        if self.launch.has_region and not self.subgroups:  # A helper would leave its subgroup.
+            for axis, coordinate in enumerate(self.position):
+                within = self.emit("isub", coordinate, self.region(4 + axis))
+                self.emit("discard_if", self.emit("uge", within, self.region(6 + axis)))
         super().nodes(nodes)
         if self.launch.shape is Shape.IMAGE:
             pixel = Memory(PIXEL[1], Storage.OUTPUT, 4)
@@ -82,6 +96,8 @@ class _Bind(Sweep):
             emit("iadd", emit("imul", emit("batch", axis), size), offset)
             for axis, (size, offset) in enumerate(zip(sizes, offsets, strict=True))
         ]
+        if launch.has_region:
+            position = [emit("iadd", at, self.region(axis)) for axis, at in enumerate(position)]
         for axis, coordinate in enumerate(position):
             emit("discard_if", emit("ige", coordinate, self.extent(axis)))
         if "gl_HelperInvocation" in launch.per_lane:
@@ -98,7 +114,13 @@ class _Bind(Sweep):
     def memory(self, storage: Storage, name: str, size: int | None) -> Memory:
         return self.memories.setdefault(name, Memory(name, storage, size, readonly=True))
 
+    def region(self, word: int) -> Value:
+        """A word of: the window's corner, the whole size, the region's corner, and its size."""
+        return self.builder.make(LOAD, I32, (), Access.of_word(self.memory(*REGION, 8), word))
+
     def extent(self, axis: int) -> Value:
+        if self.launch.has_region:
+            return self.region(2 + axis)
         return self.builder.make(LOAD, I32, (), Access.of_word(self.memory(*EXTENT, 3), axis))
 
     @cached_property
