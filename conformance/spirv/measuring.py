@@ -11,6 +11,7 @@ from conformance.spirv.validating import Source
 from tests.lowering.to_spirv.modules import instructions
 
 TYPE_VECTOR, TYPE_MATRIX, FUNCTION, EXT_INST, DOT = 23, 24, 54, 12, 148
+MAGIC = bytes([0x03, 0x02, 0x23, 0x07])
 DEBUG = range(2, 9)  # From OpSourceContinued to OpLine. shaderc strips them under -O.
 # Conversions, arithmetic, comparisons, bit operations and derivatives, less OpBitcast.
 OPERATIONS = {*range(109, 216), EXT_INST} - {124}
@@ -36,9 +37,10 @@ def of_shaderc(source: Source, shaderc: Path) -> list[float] | None:
     with subprocess.Popen(
         [shaderc, *flags, source.file], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
     ) as process:
-        module = process.stdout.read()
+        output = process.stdout.read()
         usage = os.wait4(process.pid, 0)[2]
-    return figures(module, usage.ru_utime + usage.ru_stime) if module else None
+    start = output.find(MAGIC)  # It prints some warnings before the module.
+    return figures(output[start:], usage.ru_utime + usage.ru_stime) if start >= 0 else None
 
 
 def report(sources: Sequence[Source], shaderc: Path) -> int:

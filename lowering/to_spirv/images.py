@@ -121,7 +121,11 @@ class ImageCall:
             point = [*point[: _AXES[self.type.dimension]], point[-1]]
         is_explicit = bool(options.keys() & {"Lod", "Grad"})
         if not is_explicit and self.memories.module.stage is not Stage.FRAGMENT:
-            is_explicit, options["Lod"] = True, [body.constant(FLOAT, 0)]
+            is_explicit = True
+            if self.type.dimension == "2DRect":  # It has one level, and cannot be told which.
+                options["Grad"] = [body.constant(numeric(Base.FLOAT, 2), 0)] * 2
+            else:
+                options["Lod"] = [body.constant(FLOAT, 0)]
         level = "Explicit" if is_explicit else "Implicit"
         name = f"ImageSample{'Proj' * is_projected}{'Dref' * self.type.shadow}{level}Lod"
         operands = [body.gather(each) for each in (point, *reference)]
