@@ -7,8 +7,10 @@ __version__ = "0.1.0"
 
 if TYPE_CHECKING:
     from glslc.api.compiling import compile, load
+    from glslc.api.pictures import save, show
     from glslc.api.program import Program, link
     from glslc.api.shader import Shader
+    from glslc.api.toy import Shadertoy, load_shadertoy
     from glslc.debug.findings import CheckError
     from glslc.debug.trace import Trace
     from glslc.draw.framebuffer import Framebuffer
@@ -29,6 +31,7 @@ __all__ = [
     "Program",
     "Sampler",
     "Shader",
+    "Shadertoy",
     "Stencil",
     "Texture",
     "Timeout",
@@ -38,7 +41,10 @@ __all__ = [
     "compile",
     "link",
     "load",
+    "load_shadertoy",
     "prove",
+    "save",
+    "show",
     "verify",
 ]
 
@@ -48,12 +54,14 @@ _HOMES = {
     "glslc.debug.findings": ("CheckError",),
     "glslc.debug.trace": ("Trace",),
     "glslc.ir.errors": ("CompileError", "Diagnostic", "Error", "Timeout", "UsageError"),
+    "glslc.api.pictures": ("save", "show"),
     "glslc.api.program": ("Program", "link"),
     "glslc.draw.framebuffer": ("Framebuffer",),
     "glslc.draw.state": ("Blend", "Stencil"),
     "glslc.runtime.binding.addresses": ("address",),
     "glslc.runtime.texture": ("Sampler", "Texture"),
     "glslc.api.shader": ("Shader",),
+    "glslc.api.toy": ("Shadertoy", "load_shadertoy"),
     "glslc.tools.prover": ("prove",),
     "glslc.tools.verifier": ("verify",),
 }

@@ -167,7 +167,7 @@ class Shader:
             raise UsageError(
                 "only a fragment shader can render; `glslc.link` draws with two stages"
             )
-        width, height = _extent(size, "size must be (width, height)", 2, 2)[:2]
+        width, height = extent_of(size, "size must be (width, height)", 2, 2)[:2]
         uniforms = shadertoy.with_defaults(self._compilation.module, (width, height), uniforms)
         settings = Settings.of(engine, threads, timeout, check)
         bound = self._runnable.bindings.bind(uniforms, buffers)
@@ -189,7 +189,7 @@ class Shader:
         """Run a compute shader for (x, y, z) workgroups. It writes into the given arrays."""
         if self.stage is not Stage.COMPUTE:
             raise UsageError("only a compute shader can be dispatched")
-        extent = _extent(groups, "groups must be up to three counts", 1, 3)
+        extent = extent_of(groups, "groups must be up to three counts", 1, 3)
         settings = Settings.of(engine, threads, timeout, check)
         bound = self._runnable.bindings.bind(uniforms, buffers)
         self._runnable.dispatch(extent, bound, settings)
@@ -217,7 +217,7 @@ def runnable_of(shader: Shader) -> Runnable:
     return shader._runnable
 
 
-def _extent(value: object, expected: str, fewest: int, most: int) -> tuple[int, int, int]:
+def extent_of(value: object, expected: str, fewest: int, most: int) -> tuple[int, int, int]:
     counts: list[Any] = list(value) if isinstance(value, tuple | list | np.ndarray) else [value]
     if not fewest <= len(counts) <= most or not all(
         isinstance(count, int | np.integer) and count >= 0 for count in counts

@@ -28,6 +28,9 @@ def with_defaults(
         texture = uniforms.get(name)
         if len(shape := np.shape(getattr(texture, "_levels", [texture])[0])) >= 2:
             sizes[number] = shape[1], shape[0], 1
+        if len(shape) == 4:  # A cube map's faces or a volume's slices come first.
+            is_volume = any(v.name == name and "3D" in str(v.type) for v in module.variables)
+            sizes[number] = shape[2], shape[1], shape[0] if is_volume else 1
     defaults: dict[str, object] = {}
     for variable in module.variables:
         name, type = variable.name, variable.type

@@ -11,7 +11,8 @@ from glslc.cli.flags import number
 from glslc.draw.framebuffer import Framebuffer
 from glslc.frontend.library.descriptor import Compare
 from glslc.ir.errors import UsageError
-from glslc.tools.running import Arrays, ShaderRun, read_array
+from glslc.runtime.arrays import read_array
+from glslc.tools.running import Arrays, ShaderRun
 
 
 def _words(text: str) -> list[str]:

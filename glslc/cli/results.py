@@ -5,9 +5,11 @@ from itertools import zip_longest
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from glslc.ir.builtin_variables import is_reserved
 from glslc.ir.errors import UsageError
+from glslc.runtime.arrays import npy
 from glslc.runtime.pictures import png
 from glslc.tools.running import Arrays
 
@@ -29,6 +31,13 @@ def encode(
             for name, array in results.items():
                 archive.writestr(f"{name}.npy", encode({name: array}, ".npy"))
         return file.getvalue()
+    if suffix == ".npy":
+        return npy(only_result(results, suffix))
+    return png(only_result(results, suffix), top_first=top_first)
+
+
+def only_result(results: Arrays, suffix: str) -> NDArray[Any]:
+    """The result for a file that holds one. Built-in outputs give way to the shader's own."""
     own = [array for name, array in results.items() if not is_reserved(name)]
     candidates = own or list(results.values())
     if len(candidates) != 1:
@@ -36,10 +45,7 @@ def encode(
             f"a {suffix} file holds one result, but there are {len(results)}: "
             f"{', '.join(results)}. Use .npz"
         )
-    if suffix == ".npy":
-        np.save(file, candidates[0])
-        return file.getvalue()
-    return png(candidates[0], top_first=top_first)
+    return candidates[0]
 
 
 def table(results: Arrays, are_images: bool, corner: tuple[int, ...]) -> str:

@@ -4,6 +4,7 @@ glslc run plasma.frag --size 640x480 -u time=1.5 -o out.png
 glslc run scale.vert --input position=0,0,1 --input position=1,2,3
 glslc run sum.comp --groups 4 --buffer Values=in.npy -o out.npz
 glslc run mesh.vert mesh.frag --mesh teapot.obj --samples 4 -o out.png
+glslc run shadertoy-export.json --frames 100 --fps 25 -o out.gif
 """
 
 import re
@@ -11,7 +12,6 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 
 from glslc.api.program import join
 from glslc.api.shader import Shader, compilation_of, runnable_of
-from glslc.cli import drawing
+from glslc.cli import animation, drawing, toy
 from glslc.cli.compile import link_files
 from glslc.cli.faults import marking, mention_not_finite, plain_warnings
 from glslc.cli.flags import (
@@ -37,8 +37,9 @@ from glslc.compiler import shadertoy
 from glslc.ir.errors import UsageError
 from glslc.ir.qualifiers import Storage
 from glslc.ir.stage import Stage
+from glslc.runtime.arrays import read_array
 from glslc.runtime.pictures import read_picture
-from glslc.tools.running import Arrays, ShaderRun, as_rows, blank_images, read_array, resolutions
+from glslc.tools.running import Arrays, ShaderRun, as_rows, blank_images, resolutions
 
 DEFAULT_SIZE = (256, 256)
 FLAGS = {
@@ -56,7 +57,7 @@ def make_parser() -> ArgumentParser:
     def repeated(*names: str, metavar: str, help: str) -> None:
         add(*names, action="append", default=[], metavar=metavar, help=help)
 
-    add("files", nargs="+", metavar="FILE", help="one shader, or a vertex and a fragment shader")
+    add("files", nargs="+", metavar="FILE", help="one shader, a program's, or a Shadertoy project")
     add("--size", metavar="WxH", help="render an image of this size")
     add("--region", metavar="X,Y,W,H", help="render only this part of the image")
     repeated(
@@ -82,16 +83,22 @@ def make_parser() -> ArgumentParser:
     add("--checks", metavar="A,B", help="report only these faults, such as index,race; or visible")
     add("--mark", metavar="PNG", help="check, and write a picture that marks the pixels at fault")
     add("--trace", metavar="X,Y", help="list the lines that one pixel, row or invocation runs")
-    add("-o", dest="output", metavar="FILE", help="a .png, .npy or .npz file")
+    add("-o", dest="output", metavar="FILE", help="a .png, .gif, .webp, .npy or .npz file")
+    animation.add_flags(parser)
     drawing.add_flags(parser)
     return parser
 
 
 def main(arguments: Sequence[str]) -> int:
     flags = parse_with_files(make_parser(), drawing.with_comparison(arguments))
-    suffix = Path(flags.output).suffix.lower() if flags.output not in (None, "-") else None
-    if suffix not in (None, ".png", ".npy", ".npz"):
-        raise UsageError(f"-o takes a .png, .npy or .npz file, not '{flags.output}'")
+    suffix = animation.suffix_of(flags)
+    if suffix not in (None, ".npy", ".npz", *animation.PICTURES):
+        raise UsageError(f"-o takes a .png, .gif, .webp, .npy or .npz file, not '{flags.output}'")
+    if toy.is_project(flags.files):
+        drawing.refuse_flags(flags)
+        values = {name: parse_values(text) for name, text in assignments(flags.uniform, "-u")}
+        toy.run(flags, size_of(flags), values, settings_of(flags))
+        return 0
     if flags.mark and not flags.mark.lower().endswith(".png"):
         raise UsageError(f"--mark takes a .png file, not '{flags.mark}'")
     shaders = compile_files(flags.files, flags, optimise=len(flags.files) == 1)
@@ -108,6 +115,9 @@ def main(arguments: Sequence[str]) -> int:
             plain_warnings(),
         ):
             run = prepare(shaders, flags)
+            if animation.is_wanted(flags):
+                animation.animate(run, flags, partial(execute, run, flags))
+                return 0
             wants_all = suffix in (None, ".npz") and not flags.trace
             results = execute(
                 run, flags, suffix == ".png" or is_pixel or bool(flags.mark), wants_all
@@ -157,16 +167,25 @@ def prepare(shaders: list[Shader], flags: Namespace) -> ShaderRun:
     else:
         first = last = join(shaders) if len(shaders) > 1 else shaders[0]
     remark(dict.fromkeys([first, last]), flags)
-    size = parse_size(flags.size) if flags.size else DEFAULT_SIZE
+    size = size_of(flags)
     uniforms = uniforms_of(first, flags, size)
     named = {name: read_array(path) for name, path in assignments(flags.buffer, "--buffer")}
     buffers = {number_or_name(name): array for name, array in named.items()}
+    region = parse_region(flags.region) if flags.region else None
+    settings = settings_of(flags)
+    return ShaderRun(first, last, program, size, uniforms, buffers, named, settings, region)
+
+
+def size_of(flags: Namespace) -> tuple[int, int]:
+    return parse_size(flags.size) if flags.size else DEFAULT_SIZE
+
+
+def settings_of(flags: Namespace) -> dict[str, Any]:
     settings = {name: getattr(flags, name) for name in ("engine", "threads", "timeout")}
     settings["check"] = flags.check or bool(flags.mark)
     if flags.checks is not None:
         settings["check"] = flags.checks.split(",")
-    region = parse_region(flags.region) if flags.region else None
-    return ShaderRun(first, last, program, size, uniforms, buffers, named, settings, region)
+    return settings
 
 
 def execute(run: ShaderRun, flags: Namespace, wants_image: bool, wants_all: bool) -> Arrays:

@@ -56,6 +56,7 @@ class Drawable:
         self, mesh: Mesh, state: State, target: Framebuffer, bound: Bound, settings: Settings
     ) -> None:
         """Draw every instance into `target`."""
+        target._top_first = self.vulkan
         watched = any(stage.is_watched(settings) for stage in self.stages)
         vertex, fragment = self._watched if watched else self._packed(bound.aliased)
         vertices, launcher = vertex.fetch(mesh, self.stages[0]), Launcher(settings)

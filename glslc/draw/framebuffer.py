@@ -1,6 +1,7 @@
 """The images that a draw writes."""
 
 from collections.abc import Mapping, Sequence
+from copy import copy
 from functools import cached_property
 from numbers import Real
 from typing import Any
@@ -11,6 +12,7 @@ from numpy.typing import DTypeLike, NDArray
 from glslc.draw.formats import FORMATS, Format
 from glslc.ir.errors import UsageError
 from glslc.runtime.runnable import allocate
+from glslc.runtime.viewing import as_rgba, visible_png
 
 MAX_SIDE = 16384
 # Vulkan's standard sample locations, in sixteenths of a pixel from its corner.
@@ -60,8 +62,13 @@ class Framebuffer:
         self._sample_shape: tuple[int, ...] = self._shape + (self.samples,) * (self.samples > 1)
         self._samples: dict[int, NDArray[Any]] = {}
         self._background: NDArray[Any] | None = None  # The colour of the last `clear`.
+        self._top_first = False  # Whether the last draw followed Vulkan's conventions.
         for location in self.colors:
             self.color(location)
+
+    def _repr_png_(self) -> bytes:
+        """A notebook calls this to show the framebuffer."""
+        return visible_png(as_rgba(upright(self)))
 
     @cached_property
     def depth(self) -> NDArray[np.float32]:
@@ -132,6 +139,16 @@ def format_of(target: Framebuffer, location: int, holds_floats: bool = True) -> 
     if target.format:
         return FORMATS[target.format]
     return Format.of(target.color(location), holds_floats)
+
+
+def upright(target: Framebuffer) -> NDArray[np.float32]:
+    """The colour image at the lowest location, as floats, with row 0 at the bottom."""
+    if not target.colors:
+        target = copy(target)  # Making the image now would fix its type before the first draw.
+        target.colors = {}
+    location = min(target.colors, default=0)
+    image = format_of(target, location).as_floats(target.color(location))
+    return image[::-1] if target._top_first else image
 
 
 def _fill(image: NDArray[Any], format: Format, color: NDArray[Any]) -> None:

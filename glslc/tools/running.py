@@ -3,8 +3,6 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
-from tokenize import TokenError
 from typing import Any
 
 import numpy as np
@@ -143,13 +141,3 @@ def as_rows(variable: Variable, values: NDArray[Any]) -> NDArray[Any]:
             f"not {values.size}"
         )
     return values.reshape(shape_of(type) if values.size == type.size else (-1, *shape_of(type)))
-
-
-def read_array(path: str) -> NDArray[Any]:
-    try:
-        with Path(path).open("rb") as file:
-            return np.asarray(np.lib.format.read_array(file))
-    except (OSError, ValueError, MemoryError) as error:
-        raise UsageError(f"cannot read {path}: {getattr(error, 'strerror', error)}") from None
-    except (OverflowError, SyntaxError, TokenError, TypeError):  # NumPy lets these through.
-        raise UsageError(f"cannot read {path}: its header is damaged") from None

@@ -79,3 +79,20 @@ def test_a_damaged_stored_picture_is_an_error(compare, tmp_path):
 def test_an_argument_of_the_wrong_type_is_an_error(compare, wrong):
     with pytest.raises(glslc.UsageError):
         compare(**{"image": [[0]], "stored": "a.png"} | wrong)
+
+
+def test_a_npy_file_holds_unclamped_floats(store, compare, tmp_path):
+    image = np.array([[(5, -3), (np.inf, 0)]], np.float32)
+    path = store(image, tmp_path / "hdr.npy").rename(tmp_path / "hdr.npy")
+    assert np.load(path).tolist() == image.tolist()
+    compare(image, path, tolerance=0)
+    compare(image * 2, path, tolerance=5)
+    compare(image * 2, path, outliers=1)
+    with pytest.raises(AssertionError, match=r"\(0, 0\), by 5: it is \[10.0, -6.0\], not \[5.0,"):
+        compare(image * 2, path)
+    kinds = [name.split(".", 1)[1] for name, _, _ in compare.pictures]
+    assert kinds == ["actual.png", "actual.npy", "difference.png"]
+    with pytest.raises(AssertionError, match="by inf"):
+        compare(np.nan_to_num(image), path)
+    with pytest.raises(AssertionError, match="has shape"):
+        compare(image[..., 0], path)
