@@ -12,8 +12,19 @@ import numpy as np
 from glslc.ir.interpreter.memory import Memories
 from glslc.ir.layout import WORD
 from glslc.ir.ops import Lanes
+from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.memory import Access, Memory
-from glslc.ir.ssa.nodes import Code
+from glslc.ir.ssa.nodes import Code, Value
+
+
+def is_own(access: Value) -> bool:
+    """Whether this accesses private or shared memory, which starts without a value."""
+    memory = access.access.memory
+    return (
+        memory.storage in (Storage.TEMPORARY, Storage.SHARED)
+        and bool(memory.variable)
+        and not memory.data
+    )
 
 
 class Part(NamedTuple):

@@ -6,7 +6,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from glslc.debug import probes
-from glslc.debug.cells import Cells
+from glslc.debug.cells import Cells, is_own
 from glslc.debug.domains import DOMAINS, OPERATORS
 from glslc.debug.findings import Fault
 from glslc.debug.formatting import scalar
@@ -14,7 +14,6 @@ from glslc.debug.ghosts import is_ghost, texel_name
 from glslc.debug.overflow import Overflows
 from glslc.debug.probes import BLANK, PROBE
 from glslc.debug.races import Race, Races, Touch, contested_buffers, is_subgroup_barrier
-from glslc.debug.shadows import is_own
 from glslc.debug.uninitialised import NONE, Blank, Blanks
 from glslc.debug.watcher import Watcher, bits_of
 from glslc.ir import ops

@@ -12,12 +12,13 @@ from functools import partial
 from typing import NamedTuple
 
 from glslc.debug import probes
+from glslc.debug.cells import is_own
 from glslc.debug.conditions import Conditions
 from glslc.debug.findings import Fault
 from glslc.debug.ghosts import is_ghost
 from glslc.debug.probes import BLANK, PROBE
 from glslc.debug.races import is_subgroup_barrier
-from glslc.debug.shadows import Shadows, is_own, may_be_blank
+from glslc.debug.shadows import Shadows, may_be_blank
 from glslc.debug.sites import FunctionSite, LineSite, Site
 from glslc.debug.tallies import BUFFER_RACE, Suspect, Tallies, only_if
 from glslc.debug.visibility import Followed

@@ -7,6 +7,7 @@ shared memory has a shadow array of the same shape, whose words say which scalar
 from dataclasses import replace
 from math import prod
 
+from glslc.debug.cells import is_own
 from glslc.debug.probes import BLANK
 from glslc.debug.races import Touch, contested_buffers, is_subgroup_barrier
 from glslc.debug.tallies import load, only_if, private_word, store
@@ -18,7 +19,6 @@ from glslc.ir.ssa.builder import Builder
 from glslc.ir.ssa.memory import Access, Memory, Subscript
 from glslc.ir.ssa.nodes import Code, Value
 
-OWN = (Storage.TEMPORARY, Storage.SHARED)
 # A *stamp* says who last touched a word, and when. From the lowest bit, it has the invocation, a
 # bit for "and others of its subgroup", the subgroup's clock, and the workgroup's count of barriers.
 _EVERYONE = (1 << 11) - 1  # In place of the invocation, if several subgroups have come.
@@ -37,12 +37,6 @@ def may_be_blank(code: Code) -> set[Value]:
                 found.add(user)
                 work.append(user)
     return found
-
-
-def is_own(access: Value) -> bool:
-    """Whether this accesses private or shared memory, which starts without a value."""
-    memory = access.access.memory
-    return memory.storage in OWN and bool(memory.variable) and not memory.data
 
 
 def stamps_name(buffer: Memory, touch: Touch) -> str:

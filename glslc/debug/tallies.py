@@ -6,9 +6,10 @@ ends or is discarded. A helper invocation cannot write to a buffer, so it leaves
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from glslc.debug.findings import Fault
+from glslc.debug.visibility import Followed
 from glslc.ir import ops
 from glslc.ir.layout import WORD
 from glslc.ir.ops import I32, VOID, Kind
@@ -17,9 +18,6 @@ from glslc.ir.source import NOWHERE, Location
 from glslc.ir.ssa.builder import Builder
 from glslc.ir.ssa.memory import Access, Memory, Subscript
 from glslc.ir.ssa.nodes import If, Value
-
-if TYPE_CHECKING:
-    from glslc.debug.visibility import Followed
 
 FLAGS = (Storage.BUFFER, "gl_Flags")  # For each item, a bit for each suspect.
 MARKS = (Storage.BUFFER, "gl_Marks")  # The same for each lane. Only an image binds it.
@@ -64,7 +62,7 @@ BUFFER_RACE = Suspect(Fault.RACE, NOWHERE)
 
 
 class Tallies:
-    def __init__(self, builder: Builder, followed: "Followed | None") -> None:
+    def __init__(self, builder: Builder, followed: Followed | None) -> None:
         self.builder, self.followed = builder, followed
         self._seen = private_word(builder, "seen")  # The taints that have become visible.
         self.suspects: dict[Suspect, int] = {}  # The number of each one's bit.

@@ -17,10 +17,10 @@ from functools import partial, reduce
 from math import inf
 
 from glslc.debug import probes
+from glslc.debug.cells import is_own
 from glslc.debug.conditions import Conditions
 from glslc.debug.findings import Fault
 from glslc.debug.probes import BLANK, PROBE
-from glslc.debug.shadows import is_own
 from glslc.ir import ops
 from glslc.ir.layout import WORD
 from glslc.ir.ops import I32, VOID

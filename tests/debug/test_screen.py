@@ -119,6 +119,7 @@ def test_a_workgroup_may_wait_for_an_earlier_one(options):
     assert data.tolist() == [4, 1, 2, 3, 4]
 
 
+@pytest.mark.filterwarnings("ignore:uniform")
 def test_a_timeout_after_a_finding_is_mentioned():
     source = (
         "#version 330\nuniform int n; out vec4 c; void main() { c = vec4(1 / n); while (n == 0); }"
@@ -153,6 +154,7 @@ def test_races_on_buffers_are_found_between_workgroups(body, races):
     assert all(each.message.startswith("race on buffer 'data[") for each in screened)
 
 
+@pytest.mark.filterwarnings("ignore:uniform")
 def test_faults_are_chosen_by_name_and_allowed_by_line():
     source = """#version 330
         uniform int n; out vec4 c; void main() { c = vec4(1 / n);
