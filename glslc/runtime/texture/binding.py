@@ -18,7 +18,7 @@ from glslc.ir.types import Base, Opaque, Resource
 from glslc.runtime import srgb
 from glslc.runtime.texture import formats
 from glslc.runtime.texture.formats import Extent
-from glslc.runtime.texture.levels import next_level, with_seams
+from glslc.runtime.texture.levels import chained, with_seams
 from glslc.runtime.texture.objects import Sampler, Texture, as_array
 
 
@@ -139,17 +139,22 @@ def _bind_texture(type: Opaque, texture: Texture, is_flipped: bool = False) -> B
         given = [_for_srgb(type, level) for level in given]
     is_srgb = bool(texture._srgb) and given[0].dtype == np.uint8
     levels, extents = _levels(type, given)
-    while texture._mipmaps and len(levels) < len(extents):
-        levels.append(next_level(levels[-1], is_srgb))
-    wanted = slice(texture._base_level, texture._max_level + 1)
-    if not levels[wanted]:
-        raise UsageError(f"base_level is {texture._base_level}, but the last is {len(levels) - 1}")
-    parts = levels[wanted]
+    count = len(extents) if texture._mipmaps else len(levels)
+    if (first := texture._base_level) >= count:
+        raise UsageError(f"base_level is {first}, but the last is {count - 1}")
+    shapes = [(len(levels[0]), *extent[1:]) for extent in extents[:count][: texture._max_level + 1]]
+    texels, levels = (
+        chained(levels, shapes, is_srgb) if len(shapes) > 1 else (levels[0], levels[:1])
+    )
+    texels, parts = (
+        texels.reshape(-1)[sum(level.size for level in levels[:first]) :],
+        levels[first:],
+    )
     if type.dimension == "Cube":
         parts = [with_seams(level, is_srgb) for level in parts]
+        texels = np.concatenate(parts, axis=None)
     starts = [0, *accumulate(part.size // part.shape[-1] for part in parts[:-1])]
-    texels = np.concatenate(parts, axis=None) if len(parts) > 1 else parts[0]
-    described = _describe(type, extents[wanted][0], texels.dtype, starts, texture._sampler)
+    described = _describe(type, extents[first], texels.dtype, starts, texture._sampler)
     return (_with_srgb_table(described) if is_srgb else described).with_texels(texels)
 
 

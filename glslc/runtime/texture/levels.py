@@ -3,6 +3,9 @@
 Every array here has the axes (layers and faces, depth, height, width, channels).
 """
 
+from collections.abc import Sequence
+from itertools import accumulate
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -11,7 +14,7 @@ from numpy.typing import NDArray
 from glslc.runtime import srgb
 from glslc.runtime.texture.formats import FACES
 
-_BAND = 1 << 17  # About how many numbers of a level are averaged at once.
+_BAND = 1 << 16  # About how many numbers of a level are averaged at once.
 
 # Each face's s, t and outward axes, from table 8.19 of the OpenGL 4.6 specification.
 _FACE_AXES = (
@@ -24,14 +27,32 @@ _FACE_AXES = (
 )
 
 
-def next_level(level: NDArray[Any], is_srgb: bool = False) -> NDArray[Any]:
+def chained(
+    given: Sequence[NDArray[Any]], shapes: Sequence[tuple[int, ...]], is_srgb: bool
+) -> tuple[NDArray[Any], list[NDArray[Any]]]:
+    """One array with a level of each shape, and views of those. Any not given are generated."""
+    ends = list(accumulate(map(prod, shapes)))
+    texels = np.empty(ends[-1], given[0].dtype)
+    parts = np.split(texels, ends[:-1])
+    levels = [part.reshape(shape) for part, shape in zip(parts, shapes, strict=True)]
+    for number, level in enumerate(levels):
+        if number < len(given):
+            level[...] = given[number]
+        else:
+            next_level(levels[number - 1], is_srgb, level)
+    return texels, levels
+
+
+def next_level(
+    level: NDArray[Any], is_srgb: bool = False, out: NDArray[Any] | None = None
+) -> NDArray[Any]:
     """The next mip level, by a box filter: each texel is the mean of the area that it covers.
 
     The means are taken in float64, a band of rows at a time so that little memory is needed.
     """
     layers, depth, height, width, channels = level.shape
     sizes = [max(size // 2, 1) for size in (depth, height, width)]
-    result = np.empty((layers, *sizes, channels), level.dtype)
+    result = np.empty((layers, *sizes, channels), level.dtype) if out is None else out
     rows = max(_BAND // (level.size // height), 1)
     for first in range(0, sizes[1], rows):
         band = level[:, :, 2 * first : 2 * (first + rows) + height % 2]
