@@ -20,6 +20,7 @@ import glslc
 LISTS = Path(__file__).resolve().parent
 TIERS = ["exec-core", "exec-full", "link", "compile-pass", "compile-fail"]
 TIERS += ["exec-wide", "exec-state", "compile-pass-wide", "compile-fail-wide"]
+TIERS += ["compile-pass-more", "compile-fail-more"]
 KINDS = {"generated": "generated_tests/", "written": "tests/"}
 
 
@@ -40,7 +41,7 @@ def failures(tier: str, cases: list[str], flags: list[str], jobs: int) -> dict[s
     if not cases:
         return {}
     if tier.startswith("compile"):
-        wanted = tier.removesuffix("-wide")
+        wanted = tier.removesuffix("-wide").removesuffix("-more")
         with ProcessPoolExecutor(jobs) as pool:
             verdicts = zip(cases, pool.map(compile_verdict, cases, chunksize=16), strict=True)
         return {case: said for case, (verdict, said) in verdicts if verdict != wanted}

@@ -25,10 +25,12 @@ class Builtin(NamedTuple):
     fixed_function: bool = False  # Clipping or rasterising reads it, even if no shader does.
     color: bool = False  # It is written to the colour attachments.
     mediump: bool = False  # GLSL ES declares it `mediump`, even where `highp` is available.
+    patch: bool = False  # It has one value for a whole patch.
     must_be_written: bool = False  # The output has no meaning if any component is left unset.
 
 
 _LAUNCH = Builtin(describes_launch=True)
+_PATCH = Builtin(patch=True, fixed_function=True)
 _SUBGROUP = Builtin(describes_launch=True, describes_subgroup=True)
 
 BUILTINS = {
@@ -50,13 +52,17 @@ BUILTINS = {
     "gl_ViewportIndex": Builtin(fixed_function=True),
     "gl_BackColor": Builtin(for_back_faces=True),
     "gl_BackSecondaryColor": Builtin(for_back_faces=True),
+    # Tessellation control outputs.
+    "gl_TessLevelOuter": _PATCH,
+    "gl_TessLevelInner": _PATCH,
+    **{f"gl_BoundingBox{vendor}": _PATCH for vendor in ("", "EXT", "OES")},
     # Fragment inputs. The two colours are also vertex inputs.
     "gl_Color": Builtin(default=(1.0, 1.0, 1.0, 1.0), clamped=True),
     "gl_SecondaryColor": Builtin(clamped=True),
     "gl_TexCoord": Builtin(texture_coordinates=True),
     "gl_FragCoord": Builtin(default=(0.5, 0.5, 0.5, 1.0), rasterised=True),
     "gl_FrontFacing": Builtin(default=(True,), rasterised=True),
-    "gl_PrimitiveID": Builtin(rasterised=True),
+    "gl_PrimitiveID": Builtin(rasterised=True, fixed_function=True),  # Also a geometry output.
     "gl_PointCoord": Builtin(mediump=True),
     "gl_SamplePosition": Builtin(default=(0.5, 0.5), mediump=True),
     "gl_SampleMaskIn": Builtin(default=(1,)),

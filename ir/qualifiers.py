@@ -34,8 +34,11 @@ class Interpolation(StrEnum):
 
 
 class Sampling(StrEnum):
+    """The auxiliary storage qualifiers, which say where a varying has its value."""
+
     CENTROID = "centroid"
     SAMPLE = "sample"
+    PATCH = "patch"  # It has one value for a whole patch.
 
 
 class Precision(StrEnum):

@@ -146,6 +146,10 @@ INT64 = Availability(
 FLOAT16 = Availability(extensions=f"{explicit_types('float16')} AMD_gpu_shader_half_float")
 DOUBLE = Availability(400, NEVER, f"ARB_gpu_shader_fp64 {explicit_types('float64')}")
 
+GEOMETRY = Availability(150, 320, "EXT_geometry_shader OES_geometry_shader")
+TESSELLATION = Availability(
+    400, 320, "ARB_tessellation_shader EXT_tessellation_shader OES_tessellation_shader"
+)
 MEMORY_SCOPES = Availability(extensions="KHR_memory_scope_semantics")
 COOPERATIVE_MATRIX = Availability(extensions="KHR_cooperative_matrix")
 
@@ -179,6 +183,7 @@ _OFFERED = {
         EXT_null_initializer EXT_shared_memory_block
         EXT_shader_16bit_storage EXT_shader_8bit_storage {EXPLICIT_TYPES} {_SUBGROUP_TYPES}
         KHR_shader_subgroup_basic {" ".join(_SUBGROUP_EXTENSIONS)}""",
+    Availability(150): "ARB_tessellation_shader ARB_viewport_array",
     Availability(420, 310): """
         EXT_expect_assume EXT_shader_atomic_float EXT_shader_atomic_float2 EXT_shader_atomic_int64
         KHR_memory_scope_semantics""",
@@ -202,7 +207,10 @@ _OFFERED = {
         EXT_gpu_shader5 EXT_shader_implicit_conversions EXT_shader_io_blocks EXT_texture_buffer
         EXT_texture_cube_map_array NV_image_formats OES_gpu_shader5 OES_shader_image_atomic
         OES_shader_io_blocks OES_texture_buffer OES_texture_cube_map_array
-        OES_texture_storage_multisample_2d_array""",
+        OES_texture_storage_multisample_2d_array OES_viewport_array
+        EXT_geometry_shader EXT_geometry_point_size OES_geometry_shader OES_geometry_point_size
+        EXT_tessellation_shader EXT_tessellation_point_size EXT_primitive_bounding_box
+        OES_tessellation_shader OES_tessellation_point_size OES_primitive_bounding_box""",
 }
 EXTENSIONS = {name: where for where, names in _OFFERED.items() for name in names.split()}
 
@@ -212,6 +220,11 @@ IMPLIED_EXTENSIONS = dict.fromkeys(_SUBGROUP_EXTENSIONS, "KHR_shader_subgroup_ba
     "EXT_buffer_reference_uvec2": "EXT_buffer_reference",
     "KHR_cooperative_matrix": "KHR_shader_subgroup_basic",
     "GOOGLE_include_directive": "GOOGLE_cpp_style_line_directive",
+    **{
+        f"{vendor}_{stage}_shader": f"{vendor}_shader_io_blocks"
+        for vendor in ("EXT", "OES")
+        for stage in ("geometry", "tessellation")
+    },
 }
 
 # Real extensions outside the subset, by the start of their names. Requiring one is "not supported",
@@ -221,15 +234,14 @@ UNSUPPORTED_EXTENSIONS = (
     "NVX_", "OVR_", "QCOM_", "ARB_bindless_texture", "ARB_compute_variable_group_size",
     "ARB_fragment_shader_interlock", "ARB_geometry_shader4", "ARB_gl_spirv",
     "ARB_post_depth_coverage", "ARB_shader_stencil_export",
-    "ARB_shader_viewport_layer_array", "ARB_sparse_texture", "ARB_tessellation_shader",
-    "ARB_transform_feedback3", "ARB_viewport_array", "EXT_YUV_target", "EXT_blend_func_extended",
-    "EXT_device_group", "EXT_draw_instanced", "EXT_fragment_", "EXT_geometry_", "EXT_gpu_shader4",
-    "EXT_mesh_shader", "EXT_multiview", "EXT_primitive_bounding_box", "EXT_ray_",
+    "ARB_shader_viewport_layer_array", "ARB_sparse_texture",
+    "ARB_transform_feedback3", "EXT_YUV_target", "EXT_blend_func_extended",
+    "EXT_device_group", "EXT_draw_instanced", "EXT_fragment_", "EXT_gpu_shader4",
+    "EXT_mesh_shader", "EXT_multiview", "EXT_ray_",
     "EXT_shader_image_int64", "EXT_shader_image_load_store",
     "EXT_shader_non_constant_global_initializers", "EXT_shader_pixel_local_storage",
     "EXT_shader_samples_identical", "EXT_spirv_intrinsics", "EXT_subgroup_uniform_control_flow",
-    "EXT_tessellation_", "KHR_blend_equation_advanced", "OES_geometry_",
-    "OES_primitive_bounding_box", "OES_tessellation_", "OES_viewport_array", "EXT_bfloat16",
+    "KHR_blend_equation_advanced", "EXT_bfloat16",
     "EXT_control_flow_attributes2", "EXT_float_e", "EXT_maximal_reconvergence",
     "EXT_opacity_micromap", "EXT_post_depth_coverage", "EXT_shader_quad_control",
     "EXT_shader_tile_image", "EXT_spec_constant_composites", "EXT_subgroupuniform_qualifier",

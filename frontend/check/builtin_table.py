@@ -10,14 +10,16 @@ from glslc.ir.stage import Stage
 from glslc.ir.versions import (
     ALWAYS,
     COOPERATIVE_MATRIX,
+    GEOMETRY,
     MEMORY_SCOPES,
     NEVER,
+    TESSELLATION,
     VULKAN,
     Availability,
     TargetEnv,
 )
 
-_VERTEX, _FRAGMENT, _COMPUTE = Stage
+_VERTEX, _CONTROL, _EVALUATION, _GEOMETRY, _FRAGMENT, _COMPUTE = Stage
 _IN, _OUT, _UNIFORM = Storage.INPUT, Storage.OUTPUT, Storage.UNIFORM
 _OPENGL = TargetEnv.OPENGL
 
@@ -39,6 +41,30 @@ _MATRICES = " ".join(
 _PLANES = " ".join(f"gl_{space}Plane{axis}[8]" for space in ("Eye", "Object") for axis in "STRQ")
 _COORDINATES = " ".join(f"gl_MultiTexCoord{unit}" for unit in range(8))
 
+_LEVELS = "float gl_TessLevelOuter[4] gl_TessLevelInner[2]"
+_TESS_SIZE = Availability(150, NEVER, "EXT_tessellation_point_size OES_tessellation_point_size")
+_GEOMETRY_SIZE = Availability(150, NEVER, "EXT_geometry_point_size OES_geometry_point_size")
+_VIEWPORTS = Availability(410, NEVER, "ARB_viewport_array OES_viewport_array")
+INVOCATIONS = GEOMETRY._replace(desktop=400, extensions=f"ARB_gpu_shader5 {GEOMETRY.extensions}")
+
+# The members of `gl_PerVertex` in each stage, in their order.
+PER_VERTEX = {
+    stage: [
+        (ALWAYS, "vec4 gl_Position"),
+        (point_size, "float gl_PointSize"),
+        (_CLIP, "float gl_ClipDistance[]"),
+        (_CULL, "float gl_CullDistance[]"),
+        (COMPATIBILITY, "vec4 gl_ClipVertex gl_FrontColor gl_BackColor gl_FrontSecondaryColor"
+            " gl_BackSecondaryColor gl_TexCoord[]; float gl_FogFragCoord"),
+    ]
+    for stage, point_size in [
+        (_VERTEX, ALWAYS), (_CONTROL, _TESS_SIZE), (_EVALUATION, _TESS_SIZE),
+        (_GEOMETRY, _GEOMETRY_SIZE),
+    ]
+}  # fmt: skip
+# The arrays of those blocks. Their rows below say `void`, since the members depend on the dialect.
+VERTEX_ARRAYS = {_IN: "gl_in", _OUT: "gl_out"}
+
 # A stage of None is every stage.
 VARIABLES: list[tuple[Stage | None, Storage, Availability, str]] = [
     (_VERTEX, _IN, Availability(130, 300, only=_OPENGL), "int gl_VertexID"),
@@ -51,19 +77,16 @@ VARIABLES: list[tuple[Stage | None, Storage, Availability, str]] = [
     (_VERTEX, _IN, COMPATIBILITY,
         f"vec4 gl_Vertex gl_Color gl_SecondaryColor {_COORDINATES}; vec3 gl_Normal;"
         "float gl_FogCoord"),
-    (_VERTEX, _OUT, ALWAYS, "vec4 gl_Position; float gl_PointSize"),
-    (_VERTEX, _OUT, _CLIP, "float gl_ClipDistance[]"),
-    (_VERTEX, _OUT, _CULL, "float gl_CullDistance[]"),
-    (_VERTEX, _OUT, COMPATIBILITY,
-        "vec4 gl_ClipVertex gl_FrontColor gl_BackColor gl_FrontSecondaryColor"
-        " gl_BackSecondaryColor gl_TexCoord[]; float gl_FogFragCoord"),
+    *[(stage, _OUT, *member) for stage in (_VERTEX, _EVALUATION, _GEOMETRY)
+        for member in PER_VERTEX[stage]],
 
     (_FRAGMENT, _IN, ALWAYS, "vec4 gl_FragCoord; bool gl_FrontFacing; vec2 gl_PointCoord"),
     (_FRAGMENT, _IN, _CLIP, "float gl_ClipDistance[]"),
     (_FRAGMENT, _IN, _CULL, "float gl_CullDistance[]"),
-    (_FRAGMENT, _IN, Availability(150, 320), "int gl_PrimitiveID"),
-    (_FRAGMENT, _IN, Availability(430, 320, "ARB_fragment_layer_viewport"), "int gl_Layer"),
-    (_FRAGMENT, _IN, Availability(430, NEVER, "ARB_fragment_layer_viewport"),
+    (_FRAGMENT, _IN, GEOMETRY, "int gl_PrimitiveID"),
+    (_FRAGMENT, _IN, Availability(430, 320, f"ARB_fragment_layer_viewport {GEOMETRY.extensions}"),
+        "int gl_Layer"),
+    (_FRAGMENT, _IN, Availability(430, NEVER, "ARB_fragment_layer_viewport OES_viewport_array"),
         "int gl_ViewportIndex"),
     (_FRAGMENT, _IN, _SAMPLES, "int gl_SampleID; vec2 gl_SamplePosition"),
     (_FRAGMENT, _IN, Availability(400, 320, "ARB_gpu_shader5 OES_sample_variables"),
@@ -77,6 +100,19 @@ VARIABLES: list[tuple[Stage | None, Storage, Availability, str]] = [
     (_FRAGMENT, _OUT, Availability(110, 300), "float gl_FragDepth"),
     (_FRAGMENT, _OUT, Availability(extensions="EXT_frag_depth"), "float gl_FragDepthEXT"),
     (_FRAGMENT, _OUT, _SAMPLES, "int gl_SampleMask[1]"),
+
+    (_CONTROL, _IN, ALWAYS, "void gl_in[]; int gl_PatchVerticesIn gl_PrimitiveID gl_InvocationID"),
+    (_CONTROL, _OUT, ALWAYS, f"void gl_out[]; {_LEVELS}"),
+    (_CONTROL, _OUT, Availability(es=320), "vec4 gl_BoundingBox[2]"),
+    *[(_CONTROL, _OUT, Availability(extensions=f"{vendor}_primitive_bounding_box"),
+        f"vec4 gl_BoundingBox{vendor}[2]") for vendor in ("EXT", "OES")],
+    (_EVALUATION, _IN, ALWAYS,
+        f"void gl_in[]; int gl_PatchVerticesIn gl_PrimitiveID; vec3 gl_TessCoord; {_LEVELS}"),
+
+    (_GEOMETRY, _IN, ALWAYS, "void gl_in[]; int gl_PrimitiveIDIn"),
+    (_GEOMETRY, _IN, INVOCATIONS, "int gl_InvocationID"),
+    (_GEOMETRY, _OUT, ALWAYS, "int gl_PrimitiveID gl_Layer"),
+    (_GEOMETRY, _OUT, _VIEWPORTS, "int gl_ViewportIndex"),
 
     (_COMPUTE, _IN, _DISPATCH,
         "uvec3 gl_NumWorkGroups gl_WorkGroupID gl_LocalInvocationID gl_GlobalInvocationID;"
@@ -134,28 +170,29 @@ LIMITS: list[tuple[Availability, str]] = [
     (_CULL, "MaxCullDistances=8 MaxCombinedClipAndCullDistances=8"),
     (Availability(150), """MaxVertexOutputComponents=128 MaxFragmentInputComponents=128
         MaxGeometryVaryingComponents=64"""),
-    (Availability(150, 320), """MaxGeometryInputComponents=64 MaxGeometryOutputComponents=128
+    (GEOMETRY, """MaxGeometryInputComponents=64 MaxGeometryOutputComponents=128
         MaxGeometryTextureImageUnits=16 MaxGeometryOutputVertices=256
         MaxGeometryTotalOutputComponents=1024 MaxGeometryUniformComponents=1024"""),
-    (Availability(400, 320), """MaxTessControlInputComponents=128 MaxTessGenLevel=64
+    (TESSELLATION, """MaxTessControlInputComponents=128 MaxTessGenLevel=64
         MaxTessControlOutputComponents=128 MaxTessControlTextureImageUnits=16 MaxPatchVertices=32
         MaxTessControlUniformComponents=1024 MaxTessControlTotalOutputComponents=4096
         MaxTessEvaluationInputComponents=128 MaxTessEvaluationOutputComponents=128
         MaxTessEvaluationTextureImageUnits=16 MaxTessEvaluationUniformComponents=1024
         MaxTessPatchComponents=120"""),
-    (Availability(410), "MaxViewports=16"),
+    (_VIEWPORTS, "MaxViewports=16"),
+    (Availability(400, NEVER, "ARB_gpu_shader5"), "MaxVertexStreams=4"),
     (Availability(420, 310, "ARB_shader_atomic_counters"), """MaxVertexAtomicCounters=4096
         MaxFragmentAtomicCounters=4096 MaxCombinedAtomicCounters=4096 MaxAtomicCounterBindings=32
-        MaxGeometryAtomicCounters=0 MaxTessControlAtomicCounters=0
-        MaxTessEvaluationAtomicCounters=0"""),
+        MaxGeometryAtomicCounters=4096 MaxTessControlAtomicCounters=4096
+        MaxTessEvaluationAtomicCounters=4096"""),
     (Availability(420, 310), """MaxVertexAtomicCounterBuffers=32 MaxFragmentAtomicCounterBuffers=32
         MaxCombinedAtomicCounterBuffers=32 MaxAtomicCounterBufferSize=16384
-        MaxGeometryAtomicCounterBuffers=0 MaxTessControlAtomicCounterBuffers=0
-        MaxTessEvaluationAtomicCounterBuffers=0"""),
+        MaxGeometryAtomicCounterBuffers=32 MaxTessControlAtomicCounterBuffers=32
+        MaxTessEvaluationAtomicCounterBuffers=32"""),
     (Availability(420, 310, "ARB_shader_image_load_store"), """MaxImageUnits=32
         MaxVertexImageUniforms=32 MaxFragmentImageUniforms=32 MaxCombinedImageUniforms=64
-        MaxGeometryImageUniforms=0 MaxTessControlImageUniforms=0
-        MaxTessEvaluationImageUniforms=0"""),
+        MaxGeometryImageUniforms=32 MaxTessControlImageUniforms=32
+        MaxTessEvaluationImageUniforms=32"""),
     (Availability(420, NEVER, "ARB_shader_image_load_store"),
         "MaxCombinedImageUnitsAndFragmentOutputs=64 MaxImageSamples=0"),
     (Availability(430, 310, "ARB_ES3_1_compatibility"), "MaxCombinedShaderOutputResources=64"),

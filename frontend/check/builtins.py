@@ -1,20 +1,21 @@
 """Built-in variables. Each is made on first use, so a module lists only those that it needs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
 from glslc.frontend.check import builtin_table as table
+from glslc.frontend.check import per_vertex
 from glslc.frontend.check.context import Analysis
 from glslc.frontend.check.features import Feature
 from glslc.ir import types
-from glslc.ir.builtin_variables import ALIASES
+from glslc.ir.builtin_variables import ALIASES, builtin
 from glslc.ir.ops import ALL_BITS
-from glslc.ir.qualifiers import Storage
+from glslc.ir.qualifiers import Qualifiers, Sampling, Storage
 from glslc.ir.source import Location
 from glslc.ir.stage import Stage
-from glslc.ir.tree.nodes import Constant, Construct, Expression, Name, Variable
+from glslc.ir.tree.nodes import Constant, Construct, Expression, Field, Name, Variable
 from glslc.ir.types import Array, Base, Member, Struct, Type, numeric
 from glslc.ir.versions import Availability
 
@@ -67,9 +68,28 @@ def limit(name: str, component: int = 0) -> int:
 
 def largest_length(array: Expression) -> int | None:
     """How long a built-in array with no size may become."""
-    if isinstance(array, Name) and array.variable.name in table.ARRAY_LIMITS:
-        return limit(table.ARRAY_LIMITS[array.variable.name])
-    return None
+    name = array.variable.name if isinstance(array, Name) else ""
+    if isinstance(array, Field) and isinstance(block := array.base.type, Struct):
+        name = block.members[array.member].name
+    return limit(table.ARRAY_LIMITS[name]) if name in table.ARRAY_LIMITS else None
+
+
+def vertex_members(stage: Stage) -> dict[str, tuple[Member, Availability]]:
+    """What `gl_PerVertex` may hold in a stage."""
+    return {m.name: (m, where) for where, text in table.PER_VERTEX[stage] for m in _members(text)}
+
+
+def vertex_array(cx: Analysis, variable: Variable, members: Sequence[Member]) -> None:
+    """Make a variable `gl_in` or `gl_out`, with these members in its block."""
+    block = Struct("gl_PerVertex", tuple(members), is_block=True)
+    length = variable.type.length if isinstance(variable.type, Array) else None
+    variable.type, variable.builtin = Array(block, length), True
+    per_vertex.declare(cx, variable)
+    for position, member in enumerate(members):
+        if isinstance(member.type, Array) and member.type.length is None:
+            cx.extents[variable, position] = 1
+    cx.builtins[variable.name] = variable
+    cx.module.variables.append(variable)
 
 
 def visible(cx: Analysis) -> dict[str, BuiltinRow]:
@@ -83,6 +103,8 @@ def visible(cx: Analysis) -> dict[str, BuiltinRow]:
 
 def _row_for_stage(cx: Analysis, name: str) -> BuiltinRow | None:
     stage = cx.language.stage
+    if not stage and name in table.VERTEX_ARRAYS.values():
+        return None
     return next((row for row in rows()[name] if not stage or row.stage in (stage, None)), None)
 
 
@@ -96,7 +118,8 @@ def find(cx: Analysis, name: str, at: Location) -> Variable | None:
         return None
     row = _row_for_stage(cx, name)
     if row is None:
-        stages = " and ".join(row.stage.noun for row in rows()[name] if row.stage)
+        *others, last = [s.noun for s in Stage if any(row.stage is s for row in rows()[name])]
+        stages = f"{', '.join(others)} and {last}" if others else last
         cx.reject(at, f"'{name}' exists only in {stages} shaders")
     if not cx.language.has(row.availability):
         cx.reject(at, f"'{name}' {cx.language.lacks(row.availability)}", _SUCCESSORS.get(name, ""))
@@ -131,9 +154,15 @@ def _create(cx: Analysis, name: str, row: BuiltinRow, at: Location) -> Variable:
         if cx.open and cx.module.open_local_size:
             axes = tuple([cx.open.read(each, at) for each in cx.module.open_local_size])
             variable.value = replace(variable.value, unfolded=Construct(row.type, axes, at))
+    elif name in table.VERTEX_ARRAYS.values():
+        assert row.stage
+        members = vertex_members(row.stage).values()
+        vertex_array(cx, variable, [member for member, where in members if cx.language.has(where)])
     elif row.bits:
         variable.value = Constant(row.type, row.bits, at)
     else:
+        if builtin(name).patch:
+            variable.qualifiers = Qualifiers(sampling=Sampling.PATCH)
         cx.module.variables.append(variable)
     return variable
 

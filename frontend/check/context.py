@@ -92,6 +92,7 @@ class Analysis:
     constant_bytes: int = 0  # Of the arrays and structs that have been folded.
     depth: int = 0  # How many loops and first arms of an `if` are around this point.
     counter_offsets: dict[int, int] = field(default_factory=dict)  # The next one, by binding.
+    stream: int = 0  # The default for a geometry shader's outputs.
     # Transform feedback: the default buffer, and each buffer's stride and the bytes that are taken.
     feedback_buffer: int = 0
     feedback_strides: dict[int, int] = field(default_factory=dict)

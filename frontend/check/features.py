@@ -5,8 +5,17 @@ Keywords are the lexer's business, and layout qualifiers and built-ins have tabl
 
 from typing import NamedTuple
 
+from glslc.ir.stage import Stage
 from glslc.ir.types import Base
-from glslc.ir.versions import EXPLICIT_TYPES, NEVER, VULKAN, Availability, TargetEnv
+from glslc.ir.versions import (
+    EXPLICIT_TYPES,
+    GEOMETRY,
+    NEVER,
+    TESSELLATION,
+    VULKAN,
+    Availability,
+    TargetEnv,
+)
 
 
 class Feature(NamedTuple):
@@ -32,6 +41,12 @@ _SHADER5 = "ARB_gpu_shader5 EXT_gpu_shader5 OES_gpu_shader5"
 _IMPLICIT = f"EXT_shader_implicit_conversions {EXPLICIT_TYPES}"
 _CONVERSIONS = f"ARB_gpu_shader5 MESA_shader_integer_functions {_IMPLICIT}"
 _OPENGL = Availability(110, 100, only=TargetEnv.OPENGL)
+
+STAGES = {
+    Stage.GEOMETRY: Feature("a geometry shader", GEOMETRY),
+    Stage.TESS_CONTROL: Feature("a tessellation control shader", TESSELLATION),
+    Stage.TESS_EVALUATION: Feature("a tessellation evaluation shader", TESSELLATION),
+}
 
 # Expressions.
 TO_FLOAT = _row("implicit conversion to float", 120, NEVER, _IMPLICIT)

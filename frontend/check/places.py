@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import takewhile
 
-from glslc.frontend.check import features
+from glslc.frontend.check import features, per_vertex
 from glslc.frontend.check.context import Analysis
 from glslc.frontend.syntax import nodes as syntax
 from glslc.ir.qualifiers import Qualifiers, Storage
@@ -123,6 +123,8 @@ def check_writable(cx: Analysis, place: Expression, written: syntax.Expression) 
         cx.reject(location, f"cannot change '{written.name}': {opaque} is an opaque type")
     if storage is Storage.BUFFER and "readonly" in memory_qualifiers(place):
         cx.error(location, f"cannot change {describe(place)}, which is readonly")
+    if variable.per_vertex:
+        per_vertex.check_own_vertex(cx, [*steps(place)][-2:][0], location)
     # The innermost selections are members, and any after those are swizzles.
     members = sum([isinstance(step, Field) for step in steps(place)]) - (not variable.name)
     for swizzle in letters[: len(letters) - members]:

@@ -1,7 +1,7 @@
 """Checking a whole file, and the rules that only a whole file can break."""
 
 from glslc.frontend import library
-from glslc.frontend.check import bounds, color_outputs, statements
+from glslc.frontend.check import bounds, color_outputs, features, per_vertex, statements
 from glslc.frontend.check.accuracy import annotate
 from glslc.frontend.check.context import Analysis, Specialisation, recovering
 from glslc.frontend.check.declarations import functions, qualifiers, subroutines
@@ -14,6 +14,7 @@ from glslc.frontend.includes import paths_of
 from glslc.frontend.library.bodies import Bodies
 from glslc.frontend.syntax import nodes as syntax
 from glslc.ir.qualifiers import Storage
+from glslc.ir.source import Location
 from glslc.ir.stage import Stage
 from glslc.ir.tree.nodes import Assign, Body, Declare, Function, Module, Name, Statement, Variable
 from glslc.ir.versions import LIBRARY, Language, TargetEnv
@@ -35,6 +36,8 @@ def check(
     cx = Analysis(language, diagnostics, module, BUILTIN_FUNCTIONS, constants)
     cx.declarations, cx.extension_scopes = unit.declarations, unit.extension_scopes
     cx.subgroup_size, cx.open, cx.host = subgroup_size, open, host or cx.host
+    if language.stage in features.STAGES and not cx.has(feature := features.STAGES[language.stage]):
+        diagnostics.fatal(Location(file, 1, 1), cx.lacks(feature))
     qualifiers.predeclare_precisions(cx)
     module.initialisers = _declarations_only(statements.statements(cx, unit.declarations))
     subroutines.finish(cx)
@@ -44,6 +47,7 @@ def check(
             message = f"a shader cannot write both '{first.name}' and '{other.name}'"
             cx.error(cx.written[other], message)
     _check_shared(cx)
+    per_vertex.check_barriers(cx)
     cooperative.check_module(cx)
     diagnostics.raise_errors()
     size_arrays(cx)

@@ -32,7 +32,8 @@ class Bodies:
         if op := single_op(overload):
             return Operation(overload.result, op, tuple(arguments), at)
         function = self.function(_body_signature(overload))
-        if any(parameter.demand is Demand.MEMORY for parameter in overload.parameters):
+        changes_memory = any(each.demand is Demand.MEMORY for each in overload.parameters)
+        if changes_memory or Trait.EMITS in overload.traits:
             return _in_place(function, arguments, at)
         return Call(overload.result, function, tuple(arguments), at)
 
@@ -79,11 +80,11 @@ class Bodies:
 
 
 def _in_place(function: Function, arguments: Sequence[Expression], at: Location) -> Expression:
-    """The one atomic op of a function, applied to the arguments. A call would copy its memory."""
+    """The one op of a function, applied to the arguments. A call would hide the memory in use."""
     given = dict(zip(function.parameters, arguments, strict=True))
-    [atomic] = [node for node in walk(function.body or ()) if isinstance(node, Operation)]
-    operands = [given[x.variable] if isinstance(x, Name) else x for x in atomic.arguments]
-    result = Operation(atomic.type, atomic.op, tuple(operands), at)
+    [only] = [node for node in walk(function.body or ()) if isinstance(node, Operation)]
+    operands = [given[x.variable] if isinstance(x, Name) else x for x in only.arguments]
+    result = Operation(only.type, only.op, tuple(operands), at)
     if function.result.type is VOID:
         return tree.Sequence((Evaluate(result, at),), None, at)
     return result

@@ -1,11 +1,26 @@
+// 8.13 Geometry shader functions.
+
+#section desktop=150 es=320 extensions=EXT_geometry_shader,OES_geometry_shader stage=geom emits
+
+void EmitVertex() { __emit_vertex(0); }
+void EndPrimitive() { __end_primitive(0); }
+
+#section desktop=400 extensions=ARB_gpu_shader5 stage=geom emits
+
+void EmitStreamVertex(stream int number) { __emit_vertex(number); }
+void EndStreamPrimitive(stream int number) { __end_primitive(number); }
+
 // 8.16 Shader invocation control functions.
 
 #section desktop=430 es=310 extensions=ARB_compute_shader stage=comp
+    or desktop=150 es=310 stage=tesc
 
 void barrier() { __barrier(); }
 
 // 8.17 Shader memory control functions. The engines never reorder an invocation's accesses, so
 // these only restrain the optimiser.
+
+#section desktop=430 es=310 extensions=ARB_compute_shader stage=comp
 
 void memoryBarrierShared() { __fence(); }
 void groupMemoryBarrier() { __fence(); }

@@ -47,8 +47,9 @@ _STAGE_NAMES: dict[Stage | str, str] = {
     Stage.VERTEX: "vert vertex vs vsh glslv",
     Stage.FRAGMENT: "frag fragment fs fsh glslf",
     Stage.COMPUTE: "comp compute cs csh",
-    "geometry": "geom geometry gs gsh",
-    "tessellation": "tesc tese tesscontrol tesseval tcs tes",
+    Stage.GEOMETRY: "geom geometry gs gsh",
+    Stage.TESS_CONTROL: "tesc tesscontrol tcs",
+    Stage.TESS_EVALUATION: "tese tesseval tes",
     "mesh": "mesh task",
     "ray tracing": "rgen rint rahit rchit rmiss rcall",
 }

@@ -8,6 +8,7 @@ from glslc.ir.versions import (
     ALWAYS,
     MEMORY_SCOPES,
     NEVER,
+    TESSELLATION,
     VULKAN,
     Availability,
     Language,
@@ -92,7 +93,7 @@ _QUALIFIERS = {
     "centroid": Availability(120, 300),
     "flat smooth": Availability(130, 300),
     "noperspective": Availability(130, NEVER, "NV_shader_noperspective_interpolation"),
-    "patch": Availability(400, 320),
+    "patch": TESSELLATION,
     "precise": Availability(400, 320, _GPU_SHADER5),
     "sample": Availability(400, 320, "ARB_gpu_shader5 OES_shader_multisample_interpolation"),
     "coherent readonly restrict volatile writeonly": Availability(

@@ -56,7 +56,8 @@ def compile(
 ) -> Shader:
     """Check and optimise GLSL. Machine code is made on first use. Raises `CompileError`.
 
-    stage          "vert", "frag" or "comp". By default, from the file's name or a pragma.
+    stage          "vert", "tesc", "tese", "geom", "frag" or "comp". By default, from the file's
+                   name or a pragma.
     file           The name in messages, and where includes start from.
     opt, target    The level, from 0 to 2; and a target's name or TOML file.
     target_env     "opengl" or "vulkan", to hold the source to that API's rules.

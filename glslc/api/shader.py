@@ -57,7 +57,7 @@ class Shader:
 
     @property
     def stage(self) -> Stage | None:
-        """Equal to "vert", "frag" or "comp". It is None for a library that has no stage."""
+        """Equal to "vert", "tesc", "tese", "geom", "frag" or "comp", or None for a library."""
         return self._compilation.module.stage
 
     @property

@@ -270,6 +270,8 @@ OTHERS = [
     Op("promote", (), VOID, effect=True),  # Undoes every demotion, between the quads of a draw.
     Op("is_helper", (), BOOL, divergence=ALWAYS, effect=True),
     Op("barrier", (), VOID, convergent=True, effect=True),
+    Op("emit_vertex", (I32,), VOID, effect=True),  # To a stream: see `stage.py`.
+    Op("end_primitive", (I32,), VOID, effect=True),
     Op("fence", (), VOID, effect=True),  # No access to shared memory or a buffer moves past it.
     Op("clock", (), I32, divergence=NEVER, convergent=True, effect=True),
     Op("batch", (I32,), I32),  # A coordinate of the lanes in flight, as a launch counts them.
@@ -296,7 +298,7 @@ ATOMIC_EXCHANGE, ATOMIC_COMP_SWAP, CONST = _rows("atomic_exchange atomic_comp_sw
 PARAMETER, PHI, CALL, RESULT, DISCARD = _rows("parameter phi call result discard")
 DISCARD_IF, IS_HELPER, BARRIER, CLOCK, BATCH = _rows("discard_if is_helper barrier clock batch")
 REDUCE_IADD, FENCE = _rows("reduce_iadd fence")
-PROMOTE = OPS["promote"]
+PROMOTE, EMIT_VERTEX, END_PRIMITIVE = _rows("promote emit_vertex end_primitive")
 
 
 @lru_cache(maxsize=1 << 12)

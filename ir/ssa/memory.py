@@ -23,9 +23,9 @@ UNBOUNDED = MAX_BYTES // WORD  # The length of an array of words that only its b
 class Memory:
     """A variable that is not split into values.
 
-    Inputs and outputs are only ever accessed at constant offsets, and outputs only stored once,
-    at the end. A TEMPORARY memory is a private array. What the host provides is a *unit*: one
-    array of words. An array of blocks has a unit for each element.
+    `stage.py` says how inputs and outputs are accessed. A TEMPORARY memory is a private array.
+    What the host provides is a *unit*: one array of words. An array of blocks has a unit for each
+    element.
     """
 
     name: str

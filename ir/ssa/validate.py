@@ -21,6 +21,7 @@ from glslc.ir.qualifiers import Direction, Storage
 from glslc.ir.source import NOWHERE, Location
 from glslc.ir.ssa.memory import ADDRESS
 from glslc.ir.ssa.nodes import Block, Break, Callee, Code, If, Loop, Node, User, Value
+from glslc.ir.stage import Stage
 
 
 class InvalidSSA(ValueError):
@@ -172,9 +173,13 @@ class _CodeValidator:
             raise InvalidSSA(value, f"can reach outside {memory!r}")
         if value.op.effect and memory.readonly:
             raise InvalidSSA(value, f"writes {memory!r}, which is read-only")
+        stage = self.code.stage
+        if stage and stage.has_vertex_arrays(memory.storage):
+            return
         if memory.storage in (Storage.INPUT, Storage.OUTPUT) and steps:
             raise InvalidSSA(value, f"indexes {memory!r}")
-        if memory.storage is Storage.OUTPUT and (self.depth or value.op is LOAD):
+        is_nested = self.depth and stage is not Stage.GEOMETRY
+        if memory.storage is Storage.OUTPUT and (is_nested or value.op is LOAD):
             raise InvalidSSA(value, f"uses {memory!r} other than by a store at the top level")
 
 

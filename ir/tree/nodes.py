@@ -14,12 +14,13 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar, dataclass_transform
 from glslc.ir.accuracy import FULL, Accuracy
 from glslc.ir.errors import Diagnostic
 from glslc.ir.formula import Formula
+from glslc.ir.layout import word_count
 from glslc.ir.ops import Op
-from glslc.ir.qualifiers import Direction, Precision, Qualifiers, Storage
+from glslc.ir.qualifiers import Direction, Precision, Qualifiers, Sampling, Storage
 from glslc.ir.source import NOWHERE, Location
-from glslc.ir.stage import Stage
+from glslc.ir.stage import INPUT_PRIMITIVES, MAX_PATCH_VERTICES, Stage
 from glslc.ir.tree.traits import Trait
-from glslc.ir.types import VOID, Resource, Struct, Type, innermost
+from glslc.ir.types import VOID, Array, Resource, Struct, Type, innermost
 from glslc.ir.versions import Language, TargetEnv
 
 T = TypeVar("T")
@@ -42,6 +43,7 @@ class Variable:
     direction: Direction | None = None  # Only a parameter has one.
     builtin: bool = False
     implicit_size: bool = False  # Its use sized it, or a member: another source may ask for more.
+    per_vertex: bool = False  # It is an array over the vertices of a primitive: see `stage.py`.
     zeroed: bool = False  # Whether it is a shared variable with the null initialiser, `= {}`.
     formula: Formula | None = None  # The value of a variable whose storage is SPECIALISED.
     subroutines: dict[str, int] | None = None  # Of a subroutine uniform: the indices it may hold.
@@ -55,6 +57,21 @@ class Variable:
     def interface_name(self) -> str:
         """The name that the host and the other stage know it by."""
         return block.name if (block := self.block) else self.name
+
+    @property
+    def vertex_type(self) -> Type:
+        """The type of what an input or output holds for one vertex."""
+        return self.type.element if self.per_vertex and isinstance(self.type, Array) else self.type
+
+    @property
+    def vertex_words(self) -> int:
+        return word_count(self.vertex_type)
+
+    @property
+    def is_in_patch_memory(self) -> bool:
+        """Whether it is an input or output that the invocations of a primitive have in common."""
+        is_patch = self.qualifiers.sampling is Sampling.PATCH
+        return self.per_vertex or (is_patch and self.storage is Storage.OUTPUT)
 
     @property
     def is_referent(self) -> bool:
@@ -357,6 +374,8 @@ class Module:
     functions: list[Function] = field(default_factory=list)
     # From `layout(...) in;`, such as {"local_size_x": 8, "early_fragment_tests": None}.
     layout: dict[str, int | None] = field(default_factory=dict)
+    # From `layout(...) out;`, such as {"triangle_strip": None, "max_vertices": 3}.
+    output_layout: dict[str, int | None] = field(default_factory=dict)
     precisions: dict[str, Precision] = field(default_factory=dict)  # Global defaults, by type.
     includes: list[str] = field(default_factory=list)
     sources: list[SourceFile] = field(default_factory=list)
@@ -413,7 +432,18 @@ class Module:
     def main(self) -> Function | None:
         return next((f for f in self.functions if f.name == "main" and f.body is not None), None)
 
+    def vertex_count(self, storage: Storage) -> int | None:
+        """The length of its per-vertex inputs or outputs, if its layout has said."""
+        if storage is Storage.OUTPUT:
+            return self.output_layout.get("vertices")
+        if self.stage is not Stage.GEOMETRY:
+            return MAX_PATCH_VERTICES
+        return next((n for name, n in INPUT_PRIMITIVES.items() if name in self.layout), None)
+
     @property
     def local_size(self) -> tuple[int, int, int]:
+        """The size of a workgroup. That of tessellation control is the patch that it writes."""
+        if vertices := self.vertex_count(Storage.OUTPUT):
+            return vertices, 1, 1
         x, y, z = (self.layout.get(f"local_size_{axis}") or 1 for axis in "xyz")
         return x, y, z

@@ -21,6 +21,7 @@ class Trait(StrEnum):
     READS_QUAD = "reads_quad"  # That lane is in the same quad.
     READS_BELOW = "reads_below"  # That lane's number is lower by the last argument.
     READS_ABOVE = "reads_above"  # That lane's number is higher by the last argument.
+    EMITS = "emits"  # It is one op of a geometry shader, which may read every output.
     CONSTANT_LANE = "constant_lane"  # Other compilers take only a constant for its lane's number.
     EXTENDED_TYPES = "extended_types"  # A subgroup op. Each sized type needs its own extension.
     SCOPED = "scoped"  # An atomic that may also be given a scope and semantics.

@@ -23,6 +23,7 @@ from glslc.ir.ssa import nodes as ssa
 from glslc.ir.ssa.builder import Builder
 from glslc.ir.ssa.context import Context
 from glslc.ir.ssa.nodes import Code, Value, ends_in_break
+from glslc.ir.stage import Stage
 from glslc.ir.tree import nodes as tree
 from glslc.ir.tree.nodes import Body, Expression, Function, Label, Module, Statement, Variable
 from glslc.ir.types import BOOL
@@ -42,15 +43,17 @@ def lower(module: Module, context: Context, kind: Callable[..., "Lowerer"] | Non
     places, builder = lowerer.places, lowerer.builder
     for variable in module.variables:
         builder.location = variable.location
+        if variable.is_in_patch_memory:
+            continue
         if variable.storage is Storage.OUTPUT:
             places.declare(variable, None)
+            lowerer.outputs[variable] = places.interface(variable)
         elif variable.storage is Storage.INPUT and variable in lowerer.survey.indexed:
             places.declare(variable, places.read(places.interface(variable)))
     lowerer.statements(body)
-    for variable in module.variables:
-        if variable.storage is Storage.OUTPUT:
-            builder.location = main.location if variable.builtin else variable.location
-            places.write(places.interface(variable), places.read(places.variable(variable)))
+    for variable in lowerer.outputs if module.stage is not Stage.GEOMETRY else ():
+        builder.location = main.location if variable.builtin else variable.location
+        lowerer.store_output(variable)
     return code
 
 
@@ -80,6 +83,10 @@ class Lowerer:
         self.registers = self.places.registers
         self.scopes: dict[Label, Scope] = {}
         self.innermost: tuple[ssa.Loop, Scope] | None = None
+        self.outputs: dict[Variable, Place] = {}  # Where each private copy of an output is stored.
+
+    def store_output(self, variable: Variable) -> None:
+        self.places.write(self.outputs[variable], self.places.read(self.places.variable(variable)))
 
     # Statements.
 
@@ -325,8 +332,15 @@ class Lowerer:
         self.at(node)
         if op is ops.MOV:
             return arguments[0] * (node.type.size // len(arguments[0]))
+        if op is ops.EMIT_VERTEX:
+            for variable in self.outputs:
+                if variable.qualifiers.layout.get("stream", 0) == arguments[0][0].bits:
+                    self.store_output(variable)
+        if op is ops.DISCARD:
+            builder.emit("discard_if", True)
+            return []
         if op.result is VOID:
-            builder.emit("discard_if", True) if op is ops.DISCARD else builder.operate(op, ())
+            builder.operate(op, [scalar for (scalar,) in arguments])
             return []
         builder.accuracy = node.accuracy
         to = KINDS[node.type.bases[0]]

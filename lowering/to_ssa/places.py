@@ -93,7 +93,11 @@ class Places:
             if storage is Storage.CONSTANT:
                 assert variable.value
                 place = self.table(variable.value, variable.name)
-            elif (storage is Storage.INPUT and not indexed) or storage in _FROM_HOST:
+            elif (
+                (storage is Storage.INPUT and not indexed)
+                or storage in _FROM_HOST
+                or variable.is_in_patch_memory
+            ):
                 place = self.interface(variable)
             elif storage is Storage.SHARED and variable.block:
                 place = self._overlay(variable)
@@ -204,7 +208,7 @@ class Places:
         start, known = element.start, index.bits
         if known is not None and known >= subscript.length:
             known = None
-        if known is None and (not start or start.memory.storage is Storage.INPUT):
+        if known is None and (not start or _has_constant_offsets(start.memory)):
             return element._replace(choices=[])
         if not start:
             return element._replace(first=element.first + (known or 0) * element.type.size)
@@ -311,9 +315,13 @@ def _blocks_in(type: Type) -> int:
     return prod([length or UNSIZED_BLOCKS for length in lengths(type)])
 
 
+def _has_constant_offsets(memory: Memory) -> bool:
+    return memory.storage is Storage.INPUT and not (memory.variable and memory.variable.per_vertex)
+
+
 def _is_addressable(place: Place) -> bool:
-    """Whether an index becomes an address. A vector's does only in shared memory or a buffer."""
+    """Whether an index becomes an address. A vector's does only where invocations may race."""
     if not isinstance(place.root, Memory):
         return False
     is_vector = isinstance(place.type, Numeric) and place.type.is_vector
-    return not is_vector or place.root.storage in (Storage.BUFFER, Storage.SHARED)
+    return not is_vector or place.root.storage in (Storage.BUFFER, Storage.SHARED, Storage.OUTPUT)

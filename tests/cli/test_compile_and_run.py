@@ -61,7 +61,7 @@ def test_an_error_points_at_its_place_and_writes_nothing(glslc):
     [
         ("", "no input files"),
         ("none.vert", "cannot read none.vert"),
-        ("a.vert -fshader-stage=geometry", "not supported: geometry"),
+        ("a.vert -fshader-stage=mesh", "not supported: mesh"),
         ("a.vert a.frag --link --emit obj -o x.o", "-o names one file"),
         ("a.vert -E -o a.vert", "would be overwritten"),
         ("run twice.comp --groups nan", "X,Y,Z"),

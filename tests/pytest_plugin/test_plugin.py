@@ -62,7 +62,7 @@ def test_collects_shader_test_files(pytester, run):
         ".shader_test",
         green=SCRIPT.format(requirement="", colour="0 1 0 1"),
         red=SCRIPT.format(requirement="", colour="1 0 0 1"),
-        foreign=SCRIPT.format(requirement="GL_ARB_tessellation_shader", colour="0 1 0 1"),
+        foreign=SCRIPT.format(requirement="GL_EXT_mesh_shader", colour="0 1 0 1"),
     )
     result = run()
     result.assert_outcomes(passed=1, failed=1, skipped=1)

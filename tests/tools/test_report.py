@@ -25,7 +25,7 @@ def folder(tmp_path, monkeypatch):
         "pair.vert": VERTEX,
         "pair.frag": FRAGMENT,
         "broken.frag": "void main() { x = 1; }",
-        "shape.geom": "",
+        "shape.mesh": "",
         "script.shader_test": f"[vertex shader]\n{VERTEX}[fragment shader]\n{FRAGMENT}",
         "notes.txt": "",
     }
@@ -76,7 +76,7 @@ def test_failures_are_listed_and_the_rest_is_compared(report):
     assert len(found["programs"]) == 4
     broken, shape = found["failed"]
     assert broken["reason"].startswith("broken.frag:1:15: ")
-    assert shape["reason"].endswith("not supported: geometry shaders")
+    assert shape["reason"].endswith("not supported: mesh shaders")
 
 
 def test_workers_get_plugins_and_rules_and_give_the_same_report(report):

@@ -2,12 +2,13 @@
 
 from typing import NamedTuple
 
-from glslc.frontend.check import features, places, specialisation
+from glslc.frontend.check import features, per_vertex, places, specialisation
 from glslc.frontend.check.context import Analysis, LayoutValues, Rejected
 from glslc.frontend.check.declarations import (
     feedback,
     layouts,
     ports,
+    primitives,
     qualifiers,
     redeclarations,
     sites,
@@ -21,10 +22,10 @@ from glslc.frontend.check.scopes import BlockMember, Marker
 from glslc.frontend.syntax import nodes as syntax
 from glslc.ir.builtin_variables import is_reserved
 from glslc.ir.layout import Packing, lay_out_block
-from glslc.ir.qualifiers import Qualifiers, Storage
+from glslc.ir.qualifiers import Qualifiers, Sampling, Storage
 from glslc.ir.source import Location
 from glslc.ir.tree.nodes import Variable
-from glslc.ir.types import Array, Member, Struct, reference
+from glslc.ir.types import Array, Member, Struct, lengths, reference
 from glslc.ir.versions import VULKAN
 
 
@@ -61,17 +62,23 @@ def _declare(cx: Analysis, node: syntax.InterfaceBlock) -> None:
     members = _members(cx, node, storage, said)
     block = Struct(node.name, tuple(members), is_block=True)
     if storage in _PORTS:
+        said = _with_patch(
+            cx, storage, primitives.with_stream(cx, storage, said, at, members), block, at
+        )
         feedback.check_block(cx, storage, Member(node.name, block, said, at), members)
-    if is_reserved(node.name):
-        redeclarations.block(cx, node, storage, members)
-        return
     variable = Variable("", block, storage, at, said)
     if node.instance:
         cx.require(features.INSTANCE_NAMES, node.instance.location)
         variable.name = node.instance.name
         variable.type = array_of(cx, block, node.instance.sizes, node.instance)
-        if len(node.instance.sizes) > 1 and cx.has(features.ARRAYS_OF_ARRAYS):
-            cx.tolerate(features.ARRAYS_OF_BLOCK_ARRAYS, node.instance.location)
+    if is_reserved(node.name):
+        redeclarations.block(cx, variable, block)
+        return
+    per_vertex.declare(cx, variable)
+    if len(lengths(variable.vertex_type)) > 1 and cx.has(features.ARRAYS_OF_ARRAYS):
+        cx.tolerate(
+            features.ARRAYS_OF_BLOCK_ARRAYS, node.instance.location if node.instance else at
+        )
     if site is sites.IO_BLOCK:
         _check_ports(cx, variable, block)
     else:
@@ -83,6 +90,20 @@ def _declare(cx: Analysis, node: syntax.InterfaceBlock) -> None:
             return
     _note_sizes(cx, variable, block)
     _bind(cx, variable, block)
+
+
+def _with_patch(
+    cx: Analysis, storage: Storage, said: Qualifiers, block: Struct, at: Location
+) -> Qualifiers:
+    """A block belongs to the patch if its members do, which they must do all together."""
+    in_patch = [member.qualifiers.sampling is Sampling.PATCH for member in block.members]
+    if not any(in_patch):
+        return said
+    if (site := sites.of_global(storage, cx.language.stage)) not in sites.PATCH_PORTS:
+        cx.reject(at, f"'patch' cannot be used on {site}")
+    if not all(in_patch):
+        cx.reject(at, "'patch' must be on all the members of a block, or on none")
+    return said._replace(sampling=Sampling.PATCH)
 
 
 def _declare_referent(cx: Analysis, instance: Variable, block: Struct) -> None:
@@ -171,7 +192,7 @@ def _check_ports(cx: Analysis, variable: Variable, block: Struct) -> None:
         else:
             for member in block.members:
                 ports.check_located(cx, member)
-    if any(located) and isinstance(variable.type, Array):
+    if any(located) and isinstance(variable.vertex_type, Array):
         cx.error(variable.location, "the members of an array of blocks cannot have locations")
     site = sites.of_global(variable.storage, cx.language.stage)
     assert site
@@ -226,16 +247,16 @@ def _check_offsets(cx: Analysis, variable: Variable, block: Struct) -> None:
 
 def _note_sizes(cx: Analysis, variable: Variable, block: Struct) -> None:
     if isinstance(variable.type, Array):
-        variables.check_sizes(cx, variable.name, variable.type, variable.location)
+        variables.check_sizes(cx, variable, variable.type, variable.location)
         if variable.type.length is None:
             cx.extents[variable, None] = 1
     for position, member in enumerate(block.members):
-        name, type, _, at = member
+        type, at = member.type, member.location
         if not isinstance(type, Array) or not places.is_unsized(type):
             continue
         ends_buffer = variable.storage is Storage.BUFFER and member is block.members[-1]
         if not ends_buffer or places.is_unsized(type.element):
-            variables.check_sizes(cx, name, type, at)
+            variables.check_sizes(cx, member, type, at)
             cx.extents[variable, position] = 1
 
 

@@ -4,7 +4,14 @@ from math import prod
 
 from glslc.frontend.check import builtins, features, specialisation
 from glslc.frontend.check.context import Analysis, LayoutValues, recovering
-from glslc.frontend.check.declarations import feedback, layouts, qualifiers, redeclarations, sites
+from glslc.frontend.check.declarations import (
+    feedback,
+    layouts,
+    primitives,
+    qualifiers,
+    redeclarations,
+    sites,
+)
 from glslc.frontend.check.declarations.qualifiers import Category, QualifierSet
 from glslc.frontend.check.declarations.sites import Site
 from glslc.frontend.check.scopes import Marker
@@ -20,7 +27,6 @@ _SITES = {
     "uniform": sites.ALL_UNIFORMS,
     "buffer": sites.ALL_BUFFERS,
     "shared": sites.ALL_SHARED,
-    "out": sites.ALL_OUTPUTS,
 }
 _AXES = ("local_size_x", "local_size_y", "local_size_z")
 
@@ -44,6 +50,8 @@ def qualification(cx: Analysis, node: syntax.Qualification) -> None:
     if not cx.symbols.is_global:
         cx.reject(at, "defaults can be set only outside functions")
     site = _input_site(cx, written.options) if word == "in" else _SITES.get(word)
+    if word == "out":
+        site = sites.ALL_OUTPUTS[cx.language.stage or Stage.VERTEX]
     if site is None:
         cx.reject(at, "qualifiers alone must include 'uniform', 'buffer', 'in' or 'out'")
     if site is sites.ALL_SHARED:
@@ -52,12 +60,13 @@ def qualification(cx: Analysis, node: syntax.Qualification) -> None:
     if site in sites.BLOCK_DEFAULTS:
         earlier = cx.block_layouts.get(Storage(word), {})
         cx.block_layouts[Storage(word)] = layouts.override(earlier, layout)
-    elif site is sites.ALL_OUTPUTS:
+    elif word == "out":
         feedback.set_defaults(cx, layout, at)
+        primitives.set_layout(cx, Storage.OUTPUT, layout, at)
     elif site in sites.WORKGROUP_DEFAULTS and layout:
         _set_local_size(cx, layout, at)
     else:
-        cx.module.layout |= layout
+        primitives.set_layout(cx, Storage.INPUT, layout, at)
 
 
 def _declare_ahead(cx: Analysis, written: QualifierSet, name: syntax.Name) -> None:

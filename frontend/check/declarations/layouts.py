@@ -4,6 +4,7 @@ from collections.abc import Sequence, Set
 from typing import NamedTuple
 
 from glslc.frontend.check import features
+from glslc.frontend.check.builtin_table import INVOCATIONS
 from glslc.frontend.check.context import Analysis, LayoutValues, recovering
 from glslc.frontend.check.declarations import sites
 from glslc.frontend.check.declarations.sites import Site
@@ -12,7 +13,9 @@ from glslc.frontend.check.features import Feature
 from glslc.frontend.check.opaque import ES_FORMATS, FORMATS
 from glslc.frontend.diagnostics import suggest
 from glslc.frontend.syntax import nodes as syntax
-from glslc.ir.versions import NEVER, SPIRV, VULKAN, Availability, TargetEnv
+from glslc.ir import stage
+from glslc.ir.stage import Stage
+from glslc.ir.versions import ALWAYS, NEVER, SPIRV, VULKAN, Availability, TargetEnv
 
 
 class _Row(NamedTuple):
@@ -30,6 +33,7 @@ _EXCLUSIVE = (PACKINGS, MATRIX_ORDERS, DEPTHS)  # In each, a later one replaces 
 _BLOCKS = sites.MEMORY_BLOCKS | sites.BLOCK_DEFAULTS | {sites.PUSH_CONSTANTS, sites.SHARED_BLOCK}
 _IMAGES = {sites.UNIFORM, sites.PARAMETER, sites.STRUCT_MEMBER}
 _CAPTURED = sites.VARYING_OUTPUTS | {sites.IO_BLOCK, sites.IO_MEMBER}
+_EMITTED_DEFAULTS = {sites.ALL_OUTPUTS[Stage.GEOMETRY]}
 _SSBO = "ARB_shader_storage_buffer_object"
 _BLOCK_LAYOUT = Availability(140, 300, f"ARB_uniform_buffer_object {_SSBO}")
 _SEPARATE = Availability(410, 310, "ARB_separate_shader_objects EXT_separate_shader_objects")
@@ -68,8 +72,16 @@ _ROWS = [
     _Row("early_fragment_tests", sites.FRAGMENT_DEFAULTS, _IMAGE_UNITS),
     _Row("local_size_x= local_size_y= local_size_z=", sites.WORKGROUP_DEFAULTS,
         Availability(430, 310, "ARB_compute_shader")),
-    _Row("xfb_buffer= xfb_stride=", _CAPTURED | {sites.ALL_OUTPUTS}, _ENHANCED),
+    _Row("xfb_buffer= xfb_stride=", _CAPTURED | {*sites.ALL_OUTPUTS.values()}, _ENHANCED),
     _Row("xfb_offset=", _CAPTURED, _ENHANCED),
+    _Row(" ".join(stage.INPUT_PRIMITIVES), {sites.ALL_INPUTS[Stage.GEOMETRY]}, ALWAYS),
+    _Row("invocations=", {sites.ALL_INPUTS[Stage.GEOMETRY]}, INVOCATIONS),
+    _Row(" ".join([*stage.OUTPUT_PRIMITIVES, "max_vertices="]), _EMITTED_DEFAULTS, ALWAYS),
+    _Row("stream=", sites.EMITTED_OUTPUTS | _EMITTED_DEFAULTS | {sites.IO_BLOCK, sites.IO_MEMBER},
+        Availability(400, NEVER, "ARB_gpu_shader5")),
+    _Row("vertices=", {sites.ALL_OUTPUTS[Stage.TESS_CONTROL]}, ALWAYS),
+    _Row(" ".join([*stage.DOMAINS, *stage.SPACINGS, *stage.WINDINGS, "point_mode"]),
+        {sites.ALL_INPUTS[Stage.TESS_EVALUATION]}, ALWAYS),
     # Vulkan.
     _Row("set=", sites.MEMORY_BLOCKS | {sites.UNIFORM}, VULKAN),
     _Row("binding=", sites.MEMORY_BLOCKS | {sites.UNIFORM}, VULKAN),

@@ -28,7 +28,6 @@ class Category(IntEnum):
     MEMORY = 7
     LAYOUT = 8
     NONUNIFORM = 9
-    OTHER_STAGES = 10
 
 
 _COHERENCE = "coherent devicecoherent queuefamilycoherent workgroupcoherent subgroupcoherent"
@@ -36,14 +35,13 @@ _WORDS = {
     Category.PRECISE: "precise",
     Category.INVARIANT: "invariant",
     Category.INTERPOLATION: "smooth flat noperspective",
-    Category.SAMPLING: "centroid sample",
+    Category.SAMPLING: "centroid sample patch",
     Category.CONST: "const",
     Category.STORAGE: "in out inout attribute varying uniform buffer shared",
     Category.PRECISION: "lowp mediump highp",
     Category.MEMORY: f"{_COHERENCE} nonprivate volatile restrict readonly writeonly",
     Category.LAYOUT: "layout",
     Category.NONUNIFORM: "nonuniformEXT",
-    Category.OTHER_STAGES: "patch",
 }
 _KINDS = {word: kind for kind, words in _WORDS.items() for word in words.split()}
 
@@ -59,7 +57,6 @@ _ONLY_AT: dict[Category, Set[Site]] = {
         sites.UNIFORM, sites.PARAMETER, sites.STRUCT_MEMBER, sites.BUFFER_BLOCK, sites.BUFFER_MEMBER
     },
     Category.NONUNIFORM: sites.PORTS | {sites.LOCAL, sites.GLOBAL, sites.PARAMETER, sites.RESULT},
-    Category.OTHER_STAGES: set(),
 }  # fmt: skip
 _NOT_AT = {
     Category.PRECISE: {sites.STRUCT_MEMBER},
@@ -130,6 +127,8 @@ def resolve(
             continue
         if site in _NOT_AT.get(kind, ()) or site not in _ONLY_AT.get(kind, {site}):
             cx.error(qualifier.location, f"'{qualifier.name}' cannot be used on {site}")
+        elif qualifier.name == Sampling.PATCH and site in sites.PORTS - sites.PATCH_PORTS:
+            cx.error(qualifier.location, f"'patch' cannot be used on {site}")
         elif kind is Category.MEMORY and not _is_memory(site, type):
             message = f"'{qualifier.name}' is for images and buffers, not for {type}"
             cx.error(qualifier.location, message)

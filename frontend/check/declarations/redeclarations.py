@@ -1,6 +1,7 @@
 """Declaring something again: to size an array, or to qualify a built-in or an output."""
 
 from glslc.frontend.check import builtins, names
+from glslc.frontend.check.builtin_table import VERTEX_ARRAYS
 from glslc.frontend.check.context import Analysis, LayoutValues
 from glslc.frontend.check.declarations import layouts, ports, sites
 from glslc.frontend.check.declarations.qualifiers import Category, QualifierSet
@@ -11,7 +12,7 @@ from glslc.ir.source import Location
 from glslc.ir.stage import Stage
 from glslc.ir.tree.fragment_variables import LAST_COLORS
 from glslc.ir.tree.nodes import Assign, Body, Expression, Name, Variable
-from glslc.ir.types import Array, Member, Type
+from glslc.ir.types import Array, Member, Struct, Type, lengths
 from glslc.ir.versions import ALWAYS, NEVER, Availability
 
 _COLORS = "Color SecondaryColor FrontColor BackColor FrontSecondaryColor BackSecondaryColor"
@@ -32,10 +33,7 @@ _OWN_LAYOUTS = {
 }
 
 # The built-in blocks, whose members stay separate variables.
-_BLOCKS = {
-    "gl_PerVertex": (Stage.VERTEX, Storage.OUTPUT),
-    "gl_PerFragment": (Stage.FRAGMENT, Storage.INPUT),
-}
+_BLOCKS = (("gl_PerVertex", Storage.OUTPUT), ("gl_PerFragment", Storage.INPUT))
 _PER_FRAGMENT = ("gl_FogFragCoord", "gl_TexCoord", "gl_Color", "gl_SecondaryColor")
 
 
@@ -86,7 +84,7 @@ def builtin(cx: Analysis, new: Variable) -> bool:
     if name not in _REDECLARABLE or not cx.symbols.is_global:
         cx.reject(at, f"the built-in '{name}' cannot be redeclared here")
     cx.require(Feature(f"redeclaring {name}", _REDECLARABLE[name]), at)
-    if any(name in cx.module.redeclared.get(block, ()) for block in _BLOCKS):
+    if any(name in cx.module.redeclared.get(block, ()) for block, _ in _BLOCKS):
         cx.reject(at, f"'{name}' has been redeclared inside its block already")
     storage = Storage.TEMPORARY if name == LAST_COLORS else variable.storage
     if new.storage is not storage:
@@ -110,7 +108,8 @@ def _layout(cx: Analysis, qualifiers: Qualifiers) -> LayoutValues:
 
 
 def _requalify(cx: Analysis, variable: Variable, new: Member) -> None:
-    for name in new.qualifiers.layout.keys() - FEEDBACK_LAYOUTS - {*_OWN_LAYOUTS.get(new.name, ())}:
+    allowed = {*FEEDBACK_LAYOUTS, "stream", *_OWN_LAYOUTS.get(new.name, ())}
+    for name in new.qualifiers.layout.keys() - allowed:
         cx.error(new.location, f"'{name}' cannot be used on {new.name}")
     _resize(cx, variable, new.type, new.location)
     invariant = new.qualifiers.invariant or variable.qualifiers.invariant
@@ -119,36 +118,53 @@ def _requalify(cx: Analysis, variable: Variable, new: Member) -> None:
     variable.location = new.location
 
 
-def block(
-    cx: Analysis, node: syntax.InterfaceBlock, storage: Storage, members: list[Member]
-) -> None:
+def block(cx: Analysis, new: Variable, struct: Struct) -> None:
     """`out gl_PerVertex { ... };` keeps only the members that it lists (section 7.1.7)."""
-    name, at = node.name, node.location
-    stage, own_storage = _BLOCKS.get(name, (None, None))
-    if storage is not own_storage or cx.language.stage not in (stage, None):
+    name, at, storage = struct.name, new.location, new.storage
+    stage = cx.language.stage or (Stage.VERTEX if storage is Storage.OUTPUT else Stage.FRAGMENT)
+    if name == "gl_PerVertex" and stage.has_vertex_arrays(storage):
+        _vertex_array(cx, new, struct, stage)
+        return
+    if (name, storage) != _BLOCKS[stage.is_rasterised]:
         cx.reject(at, f"this stage has no built-in '{storage}' block named {name}")
-    if node.instance:
-        cx.error(node.instance.location, f"{name} has no instance name in this stage")
+    if new.name:
+        cx.error(at, f"{name} has no instance name in this stage")
     if name in cx.module.redeclared:
         cx.reject(at, f"{name} can be redeclared only once")
-    own = _PER_FRAGMENT if stage is Stage.FRAGMENT else _vertex_outputs()
+    own = _PER_FRAGMENT if stage.is_rasterised else tuple(builtins.vertex_members(stage))
     for variable in cx.builtins.values():
         if variable.name in own and variable in cx.used:
             cx.error(at, f"{name} must be redeclared before {variable.name} is used")
         elif variable.name in own and variable.name in cx.module.redeclared:
             cx.error(at, f"{name} cannot be redeclared after {variable.name} has been by itself")
-    for member in members:
+    for member in struct.members:
         found = builtins.find(cx, member.name, member.location) if member.name in own else None
         if found is None:
             cx.reject(member.location, f"'{member.name}' is not a member of {name}")
-        _requalify(cx, found, member)
-    cx.module.redeclared[name] = tuple(member.name for member in members)
+        layout = {**member.qualifiers.layout}
+        layout |= {key: value for key, value in new.qualifiers.layout.items() if key == "stream"}
+        _requalify(cx, found, member._replace(qualifiers=member.qualifiers._replace(layout=layout)))
+    cx.module.redeclared[name] = tuple(member.name for member in struct.members)
     cx.withdrawn |= set(own) - set(cx.module.redeclared[name])
 
 
-def _vertex_outputs() -> tuple[str, ...]:
-    wanted = _BLOCKS["gl_PerVertex"]
-    return tuple(name for name, rows in builtins.rows().items() if rows[0][:2] == wanted)
+def _vertex_array(cx: Analysis, new: Variable, struct: Struct, stage: Stage) -> None:
+    """`in gl_PerVertex { ... } gl_in[];`, or the same for `gl_out`."""
+    name, at = VERTEX_ARRAYS[new.storage], new.location
+    if new.name != name or len(lengths(new.type)) != 1:
+        cx.reject(at, f"this gl_PerVertex must be redeclared with the instance name {name}[]")
+    if name in cx.builtins:
+        problem = "only once" if name in cx.module.redeclared else "only before it is used"
+        cx.reject(at, f"{name} can be redeclared {problem}")
+    known = builtins.vertex_members(stage)
+    for member in struct.members:
+        if member.name not in known:
+            cx.reject(member.location, f"'{member.name}' is not a member of gl_PerVertex")
+        own, availability = known[member.name]
+        cx.require(Feature(f"'{member.name}'", availability), member.location)
+        _requalify(cx, Variable(own.name, own.type, builtin=True), member)
+    builtins.vertex_array(cx, new, struct.members)
+    cx.module.redeclared[name] = tuple(member.name for member in struct.members)
 
 
 def qualify(cx: Analysis, written: QualifierSet, node: syntax.Name) -> None:

@@ -40,7 +40,7 @@ IO_MEMBER = Site("a member of an input or output block")
 ALL_UNIFORMS = Site("'uniform' alone")
 ALL_BUFFERS = Site("'buffer' alone")
 ALL_SHARED = Site("'shared' alone")
-ALL_OUTPUTS = Site("'out' alone")
+ALL_OUTPUTS = {stage: Site(f"'out' alone in a {stage.noun} shader") for stage in Stage}
 ALL_INPUTS = {stage: Site(f"'in' alone in a {stage.noun} shader") for stage in Stage}
 
 _GRAPHICS = [stage for stage in Stage if not stage.has_workgroups]
@@ -53,6 +53,8 @@ INTERPOLATED_INPUTS = {site for stage, site in _INPUTS.items() if stage.is_raste
 COLOR_OUTPUTS = {site for stage, site in _OUTPUTS.items() if stage.is_rasterised}
 VARYINGS = PORTS - ATTRIBUTES - COLOR_OUTPUTS  # These pass from one stage to the next.
 VARYING_OUTPUTS = VARYINGS & {*_OUTPUTS.values()}
+PATCH_PORTS = {_OUTPUTS[Stage.TESS_CONTROL], _INPUTS[Stage.TESS_EVALUATION]}
+EMITTED_OUTPUTS = {_OUTPUTS[Stage.GEOMETRY]}
 FRAGMENT_DEFAULTS = {site for stage, site in ALL_INPUTS.items() if stage.is_rasterised}
 WORKGROUP_DEFAULTS = {site for stage, site in ALL_INPUTS.items() if stage.has_workgroups}
 MEMORY_BLOCKS = {UNIFORM_BLOCK, BUFFER_BLOCK}
@@ -74,6 +76,8 @@ def of_global(word: str, stage: Stage | None) -> Site | None:
             return _INPUTS[stage or Stage.VERTEX]
         case "varying" if stage and stage.reads_attributes:
             return _OUTPUTS[stage]
+        case "varying" if stage and stage.reads_primitives:
+            return None
         case "in" | "varying":
             return _INPUTS.get(stage or Stage.FRAGMENT)
         case "out":

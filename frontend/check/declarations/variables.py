@@ -1,11 +1,12 @@
 """Declarations of variables, global and local (sections 4.1 and 4.3)."""
 
-from glslc.frontend.check import features, opaque, places, specialisation
+from glslc.frontend.check import features, opaque, per_vertex, places, specialisation
 from glslc.frontend.check.context import Analysis, Rejected, recovering
 from glslc.frontend.check.conversions import coerce
 from glslc.frontend.check.declarations import (
     feedback,
     ports,
+    primitives,
     qualifiers,
     redeclarations,
     sites,
@@ -91,6 +92,7 @@ def _declare(
 ) -> Body:
     name, at = variable.name, variable.location
     if site in sites.VARYING_OUTPUTS:
+        variable.qualifiers = primitives.with_stream(cx, site.storage, variable.qualifiers, at)
         feedback.check_output(cx, Member(name, variable.type, variable.qualifiers, at))
     if is_reserved(name) and not node.initializer and redeclarations.builtin(cx, variable):
         return ()
@@ -99,6 +101,7 @@ def _declare(
         _make_constant(cx, variable, node, value)
     elif site is sites.UNIFORM and isinstance(value, Constant):
         variable.value = value
+    per_vertex.declare(cx, variable)
     _check_type(cx, variable, site)
     if earlier := redeclarations.array(cx, variable):
         return redeclarations.initialize(earlier, variable, value)
@@ -173,12 +176,14 @@ def _make_constant(
 def _check_type(cx: Analysis, variable: Variable, site: Site) -> None:
     type, at = variable.type, variable.location
     if isinstance(type, Array):
-        check_sizes(cx, variable.name, type, at)
+        check_sizes(cx, variable, type, at)
     if site is not sites.UNIFORM and site not in sites.PORTS:
         require_arithmetic(cx, f"{site} of type", type, at)
     found = places.opaque_in(type)
     if site in sites.PORTS:
-        ports.check_port(cx, Member(variable.name, type, variable.qualifiers, at), site)
+        ports.check_port(
+            cx, Member(variable.name, variable.vertex_type, variable.qualifiers, at), site
+        )
     elif site is sites.UNIFORM:
         opaque.check_uniform(cx, variable)
         if not found:
@@ -187,9 +192,9 @@ def _check_type(cx: Analysis, variable: Variable, site: Site) -> None:
         cx.error(at, f"{site} cannot hold {found}", "opaque types are for uniforms and parameters")
 
 
-def check_sizes(cx: Analysis, name: str, type: Array, at: Location) -> None:
+def check_sizes(cx: Analysis, named: Variable | Member, type: Array, at: Location) -> None:
     """Only the outermost size may be left to the uses of an array."""
     if places.is_unsized(type.element):
-        cx.reject(at, f"'{name}' may leave out only its first array size")
-    if type.length is None:
+        cx.reject(at, f"'{named.name}' may leave out only its first array size")
+    if type.length is None and not (isinstance(named, Variable) and named.per_vertex):
         cx.require(features.IMPLICIT_SIZES, at)

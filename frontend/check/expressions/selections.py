@@ -121,7 +121,11 @@ def _check_variable_index(cx: Analysis, array: Expression, type: Array, at: Loca
     variable, element = root(array), innermost(type)
     storage, is_builtin = (variable.storage, variable.builtin) if variable else (None, False)
     is_block = isinstance(element, Struct) and element.is_block
-    if type.length is None and not _is_runtime_sized(array):
+    if isinstance(array, Name) and array.variable.per_vertex:
+        if type.length is None and storage is Storage.INPUT:
+            message = f"{places.describe(array)} has no size yet, so its index must be constant"
+            cx.reject(at, message, "declare the primitive first, as in 'layout(triangles) in;'")
+    elif type.length is None and not _is_runtime_sized(array):
         if not (is_block or isinstance(element, Opaque)) or not cx.has(features.DESCRIPTOR_ARRAYS):
             message = f"{places.describe(array)} has no size, so its index must be constant"
             cx.reject(at, message, "declare it with a size first")
@@ -199,6 +203,8 @@ def length(cx: Analysis, base: Expression, at: Location) -> Expression:
     if type.length is None:
         if (variable := root(base)) and variable.is_referent:
             cx.reject(at, f"{places.describe(base)} has no length(): a reference has no size")
+        if isinstance(base, Name) and base.variable.per_vertex:
+            cx.reject(at, f"{places.describe(base)} has no length() until a layout gives it one")
         if not _is_runtime_sized(base):
             cx.require(features.IMPLICIT_LENGTH, at)
         return Operation(INT, OPS["array_length"], (base,), at, Accuracy(Precision.HIGH))

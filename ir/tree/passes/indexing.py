@@ -41,7 +41,9 @@ def storage(node: Index) -> Storage:
 def is_unsupported(node: Index, target: Target) -> bool:
     if not is_indirect(node) or is_open(origin(node).type):
         return False
-    where = storage(node)
+    where, source = storage(node), origin(node)
+    if isinstance(source, Name) and source.variable.is_in_patch_memory:
+        return False
     if where is Storage.CONSTANT and length(node) < LARGE_TABLE:
         where = Storage.TEMPORARY
     return where in target.no_indirect and length(node) > 0 and not _holds_opaque(node.type)

@@ -152,7 +152,7 @@ def test_stage_comes_from_option_then_pragma_then_name():
     assert run(MAIN, "dir.frag/A.VSH.glsl").language.stage is Stage.VERTEX
     assert run("void f() {}", "lib.glsl").language.stage is None
     assert run(MAIN, "a.glsl").language.stage is None  # Only compiling it needs one.
-    assert errors(MAIN, "a.geom") == ["1: not supported: geometry shaders"]
+    assert errors(MAIN, "a.mesh") == ["1: not supported: mesh shaders"]
 
 
 def test_extensions_count_if_enabled_for_some_code():
