@@ -1,7 +1,8 @@
 """Geometry and tessellation shaders, from source to SSA."""
 
-import glslc
 import pytest
+
+import glslc
 
 TRIANGLES = "layout(triangles) in; layout(triangle_strip, max_vertices = 3) out;"
 
