@@ -40,6 +40,7 @@ DOMAINS = ("triangles", "quads", "isolines")
 SPACINGS = ("equal_spacing", "fractional_even_spacing", "fractional_odd_spacing")
 WINDINGS = ("ccw", "cw")
 
+PER_VERTEX = "gl_PerVertex"  # The name of the block in `gl_in` and `gl_out`.
 MAX_PATCH_VERTICES = 32
 MAX_STREAMS = 4
 

@@ -1,4 +1,4 @@
-"""The route of one scalar from the vertex stage to the fragment stage."""
+"""The route of one scalar from a stage to the next."""
 
 from typing import NamedTuple
 
@@ -7,7 +7,8 @@ from glslc.ir.types import Base
 
 
 class Varying(NamedTuple):
-    """Names are `Variable.interface_name`, and words count from the start of a variable.
+    """Names are `Variable.interface_name`, and words count from the start of a variable, or
+    of one vertex's element if it is a per-vertex array.
 
     The qualifiers are the consumer's, since they alone decide how the value is interpolated.
     """

@@ -175,6 +175,7 @@ _OFFERED = {
         ARB_shading_language_420pack ARB_shading_language_packing ARB_texture_cube_map_array
         ARB_texture_gather ARB_texture_multisample ARB_texture_query_levels ARB_texture_query_lod
         ARB_texture_rectangle ARB_uniform_buffer_object EXT_texture_array
+        ARB_tessellation_shader ARB_viewport_array
         EXT_shader_image_load_formatted""",
     Availability(130, 300): """
         EXT_shader_integer_mix EXT_texture_shadow_lod MESA_shader_integer_functions""",
@@ -183,7 +184,6 @@ _OFFERED = {
         EXT_null_initializer EXT_shared_memory_block
         EXT_shader_16bit_storage EXT_shader_8bit_storage {EXPLICIT_TYPES} {_SUBGROUP_TYPES}
         KHR_shader_subgroup_basic {" ".join(_SUBGROUP_EXTENSIONS)}""",
-    Availability(150): "ARB_tessellation_shader ARB_viewport_array",
     Availability(420, 310): """
         EXT_expect_assume EXT_shader_atomic_float EXT_shader_atomic_float2 EXT_shader_atomic_int64
         KHR_memory_scope_semantics""",

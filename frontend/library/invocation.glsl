@@ -7,8 +7,8 @@ void EndPrimitive() { __end_primitive(0); }
 
 #section desktop=400 extensions=ARB_gpu_shader5 stage=geom emits
 
-void EmitStreamVertex(stream int number) { __emit_vertex(number); }
-void EndStreamPrimitive(stream int number) { __end_primitive(number); }
+void EmitStreamVertex(const int number) { __emit_vertex(number); }
+void EndStreamPrimitive(const int number) { __end_primitive(number); }
 
 // 8.16 Shader invocation control functions.
 

@@ -20,7 +20,6 @@ class Demand(StrEnum):
 
     CONSTANT = "const"  # A constant expression.
     COMPONENT = "component"  # A constant expression from 0 to 3.
-    STREAM = "stream"  # A constant that numbers a geometry shader's stream.
     CLUSTER = "cluster"  # A constant expression that is a power of two.
     INTERPOLANT = "interpolant"  # A shader input, or a part of one.
     MEMORY = "memory"  # A buffer or shared variable. It is passed as the place itself.

@@ -41,16 +41,17 @@ class Port(NamedTuple):
 def ports(variable: Variable, is_attribute: bool = False) -> list[Port]:
     """Split an input or output into the parts that are matched between stages.
 
+    Of a per-vertex array, they are those of one vertex.
     An attribute is a vertex shader's input in OpenGL, where even a `dvec4` takes one location.
     """
-    outer, block = variable.qualifiers, variable.block
+    outer, block, whole = variable.qualifiers, variable.block, variable.vertex_type
     position = outer.layout.get("location")
     if not block:
-        slots = _slots(variable.type, position, outer, is_attribute)
-        return [Port(variable, variable.name, variable.type, outer, variable.location, 0, slots)]
+        slots = _slots(whole, position, outer, is_attribute)
+        return [Port(variable, variable.name, whole, outer, variable.location, 0, slots)]
     found, word = [], 0
-    for element in range(variable.type.size // (block.size or 1)):
-        prefix = f"{block.name}[{element}]" if variable.type is not block else block.name
+    for element in range(whole.size // (block.size or 1)):
+        prefix = f"{block.name}[{element}]" if whole is not block else block.name
         for name, type, inner, location in block.members:
             if element == 0:  # Later elements of an array of blocks follow on.
                 position = inner.layout.get("location", position)
@@ -96,7 +97,7 @@ def assign_slots(
     for variable in variables:
         taken = {location for others in slots.values() for location, _ in others}
         candidates = (
-            _slots(variable.type, at, variable.qualifiers, are_attributes) for at in count()
+            _slots(variable.vertex_type, at, variable.qualifiers, are_attributes) for at in count()
         )
         slots[variable] = slots[variable] or next(
             candidate for candidate in candidates if taken.isdisjoint(at for at, _ in candidate)

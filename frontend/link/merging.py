@@ -8,6 +8,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from glslc.frontend.check.context import LayoutValues
+from glslc.frontend.check.declarations.primitives import contradictions
 from glslc.frontend.check.sizing import ImplicitLength, length_of
 from glslc.frontend.diagnostics import Diagnostics
 from glslc.frontend.link.agreement import (
@@ -17,11 +19,11 @@ from glslc.frontend.link.agreement import (
     global_key,
     link_report,
 )
-from glslc.frontend.link.usage import usage
+from glslc.frontend.link.primitives import unlike_redeclarations
+from glslc.frontend.link.usage import start_of
 from glslc.ir.errors import Diagnostic, UsageError
 from glslc.ir.qualifiers import Storage
 from glslc.ir.recursion import deep_recursion
-from glslc.ir.source import Location
 from glslc.ir.tree.nodes import (
     Call,
     Constant,
@@ -58,11 +60,6 @@ def merge(modules: Sequence[Module], warnings: list[Diagnostic] | None = None) -
     return merged
 
 
-def start_of(module: Module) -> Location:
-    """The place to blame for something that a module lacks."""
-    return module.main.location if module.main else Location(module.file, 1, 1)
-
-
 def check_dialects(modules: Sequence[Module], report: Diagnostics) -> None:
     """Desktop versions may be mixed; an ES version goes only with itself."""
     first = modules[0]
@@ -80,10 +77,12 @@ def _join(modules: Sequence[Module], report: Diagnostics) -> Module:
     check_dialects(staged, report)
     _check_redeclarations(modules, report)
     variables, functions = _unify_globals(modules, report), _unify_functions(modules, report)
-    layout, initialisers = (
-        _unify_layouts(modules, report),
-        _initialisers(modules, variables, report),
-    )
+    layout, output_layout = _unify_layouts(modules, report)
+    laid_out = replace(staged[0], layout=layout, output_layout=output_layout)
+    for variable in dict.fromkeys(variables.values()):
+        if variable.per_vertex and (count := laid_out.vertex_count(variable.storage)):
+            _size_for_vertices(variable, count, report)
+    initialisers = _initialisers(modules, variables, report)
     report.raise_errors()
 
     def rename(node: Any) -> Any:
@@ -115,7 +114,9 @@ def _join(modules: Sequence[Module], report: Diagnostics) -> Module:
         variables=list(dict.fromkeys(variables.values())),
         initialisers=rebuild_all(initialisers, rename),
         functions=list(dict.fromkeys(functions.values())),
+        redeclared={name: kept for module in modules for name, kept in module.redeclared.items()},
         layout=layout,
+        output_layout=output_layout,
         includes=[path for module in modules for path in module.includes],
         sources=[source for module in modules for source in module.sources],
     )
@@ -181,16 +182,10 @@ def _check_redeclarations(modules: Sequence[Module], report: Diagnostics) -> Non
                     )
                     place = variable.location if name in module.redeclared else start_of(module)
                     conflict(report, place, first.location, message)
-    blocks = [module for module in modules if "gl_PerVertex" in module.redeclared]
-    if blocks:
-        for module in modules:
-            members = module.redeclared.get("gl_PerVertex")
-            uses = any(v.builtin and v.storage is Storage.OUTPUT for v in usage(module).used)
-            if (members or uses) and members != blocks[0].redeclared["gl_PerVertex"]:
-                message = (
-                    "gl_PerVertex must be redeclared in the same way in every source that uses it"
-                )
-                report.error(start_of(module), message, f"it is redeclared in {blocks[0].file}")
+    for storage in Storage.INPUT, Storage.OUTPUT:
+        for module, note in unlike_redeclarations([(module, storage) for module in modules]):
+            message = "gl_PerVertex must be redeclared in the same way in every source that uses it"
+            report.error(start_of(module), message, note)
 
 
 def _unify_functions(modules: Sequence[Module], report: Diagnostics) -> dict[Function, Function]:
@@ -214,13 +209,30 @@ def _calling_convention(function: Function) -> list[object]:
     return [str(function.result.type), function.result.type.bases, *parameters]
 
 
-def _unify_layouts(modules: Sequence[Module], report: Diagnostics) -> dict[str, int | None]:
+def _unify_layouts(modules: Sequence[Module], report: Diagnostics) -> list[LayoutValues]:
+    """The stage's layouts for `in` and for `out`."""
     sized = [m for m in modules if any(name.startswith("local_size") for name in m.layout)]
     for module in sized:
         if module.local_size != sized[0].local_size:
             message = f"the local size is {module.local_size} here but {sized[0].local_size} in "
             report.error(start_of(module), message + sized[0].file)
-    return {name: value for module in modules for name, value in module.layout.items()}
+    merged: list[LayoutValues] = [{}, {}]
+    for module in modules:
+        for known, new in zip(merged, (module.layout, module.output_layout), strict=True):
+            for problem in contradictions(known, new):
+                report.error(start_of(module), problem)
+            known |= new
+    return merged
+
+
+def _size_for_vertices(variable: Variable, count: int, report: Diagnostics) -> None:
+    """A source may leave the length of its per-vertex arrays to another source's layout."""
+    assert isinstance(variable.type, Array) and variable.type.length
+    length = variable.type.length
+    if length > count or (length < count and not variable.implicit_size):
+        message = f"'{variable.name}' has {length} elements here, but the layout gives it {count}"
+        report.error(variable.location, message)
+    variable.type = Array(variable.type.element, count)
 
 
 def _initialisers(

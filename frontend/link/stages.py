@@ -1,9 +1,9 @@
-"""The checks on a whole stage, and the matching of a vertex stage with a fragment stage.
+"""The checks on a whole stage, and the matching of each stage with the next.
 
 GLSL 4.60, sections 4.3.4 to 4.3.9 and 7.1; OpenGL 4.6, section 7.4.1.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -20,10 +20,12 @@ from glslc.frontend.link.agreement import (
     type_difference,
 )
 from glslc.frontend.link.locations import Port, check_locations, check_uniform_places, ports
-from glslc.frontend.link.merging import check_dialects, start_of
-from glslc.frontend.link.usage import Usage, usage
+from glslc.frontend.link.merging import check_dialects
+from glslc.frontend.link.primitives import check_layout, check_order, unlike_redeclarations
+from glslc.frontend.link.usage import Usage, start_of, usage
+from glslc.ir.builtin_variables import builtin
 from glslc.ir.errors import Diagnostic
-from glslc.ir.qualifiers import Interpolation, Storage
+from glslc.ir.qualifiers import Interpolation, Sampling, Storage
 from glslc.ir.recursion import deep_recursion
 from glslc.ir.stage import Stage
 from glslc.ir.tree.nodes import Module, Variable
@@ -46,6 +48,8 @@ _BUILTIN_SOURCES = {
 }
 # GLSL ES 1.00, section 4.6.4: the input may be invariant only if the output is.
 _INVARIANT_SOURCES = {"gl_FragCoord": "gl_Position", "gl_PointCoord": "gl_PointSize"}
+# Shaders written for Vulkan, whose stages match by location, redeclare gl_PerVertex freely.
+_LOOSE_BLOCKS_SINCE = 410
 _DISTANCES = ("gl_ClipDistance", "gl_CullDistance")
 
 
@@ -61,6 +65,11 @@ class _Side(NamedTuple):
     def ports(self, storage: Storage) -> list[Port]:
         return [port for variable in self.stored(storage) for port in ports(variable)]
 
+    def builtin_ports(self, storage: Storage) -> dict[str, Port]:
+        """The built-in inputs or outputs, with the members of `gl_in` or `gl_out`, by name."""
+        variables = [v for v in self.module.variables if v.storage is storage and v.builtin]
+        return {port.name.rpartition(".")[2]: port for v in variables for port in ports(v)}
+
     def builtin(self, name: str) -> Variable | None:
         return next((v for v in self.module.variables if v.builtin and v.name == name), None)
 
@@ -74,26 +83,32 @@ def check_stage(module: Module) -> None:
 
 
 def match(
-    vertex: Module, fragment: Module, *, warnings: list[Diagnostic] | None = None
+    first: Module,
+    second: Module,
+    *,
+    earlier: Sequence[Module] = (),
+    warnings: list[Diagnostic] | None = None,
 ) -> list[Varying]:
-    """Check two merged stages and route each scalar between them.
+    """Check two consecutive merged stages and route each scalar between them.
 
+    The second must also agree on uniforms with the `earlier` stages of the program.
     Raises CompileError, and adds any warnings to `warnings`.
     """
-    report = link_report([vertex, fragment])
-    for module, stage in (vertex, Stage.VERTEX), (fragment, Stage.FRAGMENT):
-        if module.stage is not stage:
-            report.fatal(start_of(module), f"expected a {stage.noun} shader")
+    report = link_report([first, second])
+    check_order(first, second, report)
     with deep_recursion():
-        producer, consumer = _Side(vertex, usage(vertex)), _Side(fragment, usage(fragment))
-        check_dialects([vertex, fragment], report)
+        producer, consumer = _Side(first, usage(first)), _Side(second, usage(second))
+        check_dialects([first, second], report)
         _check_side(producer, report)
         _check_side(consumer, report)
-        _match_uniforms(producer, consumer, report)
+        for side in (*[_Side(module, usage(module)) for module in earlier], producer):
+            _match_uniforms(side, consumer, report)
         _match_blocks(producer, consumer, report)
+        is_last = second.stage is Stage.FRAGMENT
+        route_builtins = _route_to_fragments if is_last else _route_to_primitives
         varyings = [
             *_route(producer, consumer, report),
-            *_route_builtins(producer, consumer, report),
+            *route_builtins(producer, consumer, report),
         ]
     report.raise_errors()
     if warnings is not None:
@@ -101,9 +116,14 @@ def match(
     return varyings
 
 
+def _noun(module: Module) -> str:
+    return module.stage.noun if module.stage else "library"
+
+
 def _check_side(side: _Side, report: Diagnostics) -> None:
     module, start = side.module, start_of(side.module)
     check_locations(module, report)
+    check_layout(module, report)
     for name in _DISTANCES:
         if side.usage.writes("gl_ClipVertex") and side.usage.writes(name):
             report.error(start, f"a stage cannot write both gl_ClipVertex and {name}")
@@ -153,7 +173,11 @@ def _match_blocks(producer: _Side, consumer: _Side, report: Diagnostics) -> None
     for input in consumer.stored(Storage.INPUT):
         output = outputs.get(input.interface_name)
         by_name = input.block and "location" not in input.qualifiers.layout
-        if by_name and output and (difference := type_difference(input.type, output.type)):
+        if (
+            by_name
+            and output
+            and (difference := type_difference(input.vertex_type, output.vertex_type))
+        ):
             message = f"the block '{input.interface_name}' {difference}"
             conflict(report, input.location, output.location, message)
 
@@ -162,6 +186,7 @@ def _route(producer: _Side, consumer: _Side, report: Diagnostics) -> Iterator[Va
     """An input with a location is matched by it, and any other by its name."""
     outputs, module = producer.ports(Storage.OUTPUT), consumer.module
     must_write = not module.es and max(module.version, producer.module.version) <= 120
+    noun = _noun(producer.module)
     by_name = {port.name: port for port in outputs}
     by_slot = {port.slots[0]: port for port in outputs if port.slots}
     for input in consumer.ports(Storage.INPUT):
@@ -170,19 +195,26 @@ def _route(producer: _Side, consumer: _Side, report: Diagnostics) -> Iterator[Va
         if output is None:
             if needed:
                 where = f" at location {input.slots[0].location}" if input.slots else ""
-                message = f"the vertex shader has no output{where} for the input '{input.name}'"
+                message = f"the {noun} shader has no output{where} for the input '{input.name}'"
                 report.error(input.location, message)
             continue
         for difference in _port_differences(input, output, producer.module, module):
             conflict(report, input.location, output.location, f"'{input.name}' {difference}")
         if needed and must_write and output.variable not in producer.usage.written:
-            message = f"'{input.name}' is read here but the vertex shader never writes it"
+            message = f"'{input.name}' is read here but the {noun} shader never writes it"
             conflict(report, input.location, output.location, message)
         yield from _scalars(output, input)
 
 
-def _port_differences(input: Port, output: Port, vertex: Module, fragment: Module) -> Iterator[str]:
-    if input.slots and (vertex.vulkan or fragment.vulkan):  # An input may take a vector's start.
+def _port_differences(input: Port, output: Port, first: Module, second: Module) -> Iterator[str]:
+    if (input.qualifiers.sampling is Sampling.PATCH) != (
+        output.qualifiers.sampling is Sampling.PATCH
+    ):
+        yield "must be 'patch' in both stages or in neither"
+        return
+    if stream := output.variable.qualifiers.layout.get("stream"):
+        yield f"is sent to stream {stream}, but only stream 0 is drawn"
+    if input.slots and (first.vulkan or second.vulkan):  # An input may take a vector's start.
         size = input.type.size
         if (input.slots, input.type.bases) == (output.slots[:size], output.type.bases[:size]):
             return
@@ -194,17 +226,35 @@ def _port_differences(input: Port, output: Port, vertex: Module, fragment: Modul
         yield difference
     for name, aspect in ASPECTS.items():
         here, there = aspect(input.qualifiers), aspect(output.qualifiers)
-        if here != there and _must_agree(name, vertex, fragment):
-            yield f"is {here} here but {there} in the vertex shader"
+        if here != there and _must_agree(name, first, second):
+            yield f"is {here} here but {there} in the {_noun(first)} shader"
 
 
-def _must_agree(aspect: str, vertex: Module, fragment: Module) -> bool:
-    if aspect == "invariance" and vertex.invariant_all:
+def _must_agree(aspect: str, first: Module, second: Module) -> bool:
+    if aspect == "invariance" and first.invariant_all:
         return False
-    return max(vertex.version, fragment.version) < _FREE_SINCE[aspect][fragment.es]
+    if second.es and second.stage is not Stage.FRAGMENT:
+        return False
+    return max(first.version, second.version) < _FREE_SINCE[aspect][second.es]
 
 
-def _route_builtins(producer: _Side, consumer: _Side, report: Diagnostics) -> Iterator[Varying]:
+def _route_to_primitives(
+    producer: _Side, consumer: _Side, report: Diagnostics
+) -> Iterator[Varying]:
+    """The members of `gl_in`, and the tessellation levels, come from outputs of the same name."""
+    outputs, inputs = producer.builtin_ports(Storage.OUTPUT), consumer.builtin_ports(Storage.INPUT)
+    for name, input in inputs.items():
+        if name in outputs and (input.variable.per_vertex or builtin(name).patch):
+            yield from _scalars(outputs[name], input)
+    first, second = producer.module, consumer.module
+    for module, note in unlike_redeclarations([(first, Storage.OUTPUT), (second, Storage.INPUT)]):
+        if not (first.vulkan or second.vulkan):
+            message = "gl_PerVertex must be redeclared in the same way in both stages that use it"
+            is_common = min(first.version, second.version) >= _LOOSE_BLOCKS_SINCE
+            (report.tolerate if is_common else report.error)(start_of(module), message, note)
+
+
+def _route_to_fragments(producer: _Side, consumer: _Side, report: Diagnostics) -> Iterator[Varying]:
     must_agree = _must_agree("interpolation", producer.module, consumer.module)
     for name, sources in _BUILTIN_SOURCES.items():
         if not (input := consumer.builtin(name)):

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from glslc.ir.source import Location
 from glslc.ir.tree.nodes import Body, Function, Module, Name, Variable
 from glslc.ir.tree.walk import places_written, reachable, root, walk
 
@@ -31,3 +32,8 @@ def usage(module: Module) -> Usage:
             else:
                 found.written.update(v for place in places_written(node) if (v := root(place)))
     return found
+
+
+def start_of(module: Module) -> Location:
+    """The place to blame for something that a module lacks."""
+    return module.main.location if module.main else Location(module.file, 1, 1)

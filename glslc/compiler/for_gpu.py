@@ -120,6 +120,7 @@ def _removed(
     inputs = {m.name for m in consumer.code.memories() if m.storage is Storage.INPUT}
     inputs |= {varying.input for varying in before if varying.output in outputs}
     outputs |= inputs & producer.declared(Storage.OUTPUT).keys()
+    outputs |= {m.name for m in producer.code.memories() if m.storage is Storage.OUTPUT}
     return {
         variable
         for stage, storage, used in [

@@ -14,9 +14,10 @@ from glslc.ir.ssa.rewrite import copy
 
 def match_stages(stages: Sequence[Compilation]) -> Stages:
     """Pair each stage's outputs with the next one's inputs. Raises `CompileError`."""
+    modules = [stage.module for stage in stages]
     varyings = [
-        match(producer.module, consumer.module, warnings=consumer.warnings)
-        for producer, consumer in pairwise(stages)
+        match(producer.module, consumer.module, earlier=modules[:n], warnings=consumer.warnings)
+        for n, (producer, consumer) in enumerate(pairwise(stages))
     ]
     return Stages(stages, varyings)
 

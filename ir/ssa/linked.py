@@ -13,3 +13,8 @@ class Linked:
     producer: Code
     consumer: Code
     varyings: list[Varying]  # The scalars that the producer hands to the consumer.
+
+    @property
+    def is_per_vertex(self) -> bool:
+        """Whether the consumer reads the vertices themselves, and not values between them."""
+        return bool(self.consumer.stage and self.consumer.stage.reads_primitives)

@@ -8,7 +8,7 @@ lowering has turned `continue` and `return` into ifs.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple, TypeAlias
 
 from glslc.ir.accuracy import FULL
@@ -313,3 +313,13 @@ def delete(code: Code, block: Block) -> None:
     for value in values:
         if value.users:
             value.replace_with(code.constant(value.type, 0))
+
+
+def remove(code: Code, instructions: Collection[Node]) -> None:
+    """Take instructions out of whichever blocks they are in, and delete them."""
+    blocks = [code.body]
+    for node in walk(code.body) if instructions else ():
+        blocks += node.arms if type(node) is If else [node.body] if type(node) is Loop else []
+    for block in blocks:
+        block[:] = [node for node in block if node not in instructions]
+    delete(code, list(instructions))

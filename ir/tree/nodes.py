@@ -74,6 +74,13 @@ class Variable:
         return self.per_vertex or (is_patch and self.storage is Storage.OUTPUT)
 
     @property
+    def is_captured(self) -> bool:
+        """Whether transform feedback records it, or a member of its block."""
+        members = self.block.members if self.block else ()
+        layouts = [self.qualifiers.layout, *[each.qualifiers.layout for each in members]]
+        return any("xfb_offset" in layout for layout in layouts)
+
+    @property
     def is_referent(self) -> bool:
         """Whether it stands for what buffer references point to: blocks, indexed by address."""
         return "buffer_reference" in self.qualifiers.layout

@@ -41,7 +41,7 @@ def test_control_outputs_are_read_again_after_a_barrier():
         ("geom", "in vec4 a[2], b[3]; void main() {}", "same number of vertices"),
         ("geom", f"{TRIANGLES} layout(lines) in; void main() {{}}", "cannot be both"),
         ("geom", "void main() { gl_in.length(); }", "has no length"),
-        ("geom", "void main() { EmitStreamVertex(4); }", "from 0 to 3"),
+        ("geom", "uniform int n; void main() { EmitStreamVertex(n); }", "constant"),
         ("geom", "layout(max_vertices = 257) out; void main() {}", "from 0 to 256"),
         ("geom", "patch in float a; void main() {}", "'patch' cannot be used"),
         ("tesc", "out float a[]; void main() { a[0] = 1.0; }", "only at the index gl_InvocationID"),

@@ -27,7 +27,6 @@ from glslc.frontend.syntax import nodes as syntax
 from glslc.ir.accuracy import Accuracy
 from glslc.ir.qualifiers import Direction, Precision, Storage
 from glslc.ir.source import Location
-from glslc.ir.stage import MAX_STREAMS
 from glslc.ir.tree.evaluate import fold
 from glslc.ir.tree.nodes import (
     Assign,
@@ -240,8 +239,6 @@ def _unmet(
         case Demand.CLUSTER if isinstance(value, Constant):
             size = integer_value(value)
             return "be a power of two" if size < 1 or size & (size - 1) else None
-        case Demand.STREAM if not isinstance(value, Constant) or value.bits[0] >= MAX_STREAMS:
-            return f"be a constant from 0 to {MAX_STREAMS - 1}"
         case Demand.SCOPE | Demand.STORAGE | Demand.SEMANTICS:
             if not isinstance(value, Constant):
                 return "be a constant expression"

@@ -57,7 +57,7 @@ def _flatten(linked: Linked, routes: list[Route], context: Context) -> bool:
             if is_uniform_load or (value.operands and not value.memory):
                 uniform.add(value)
     equal = set()
-    for varying, store, _ in routes:
+    for varying, store, *_ in routes:
         if store.operands[0] in uniform and varying.interpolation is not Interpolation.FLAT:
             equal.add(varying)
             context.remark(store.location, f"`{varying.output}` is uniform, so it is made flat")

@@ -18,6 +18,8 @@ SLOT = 4
 
 
 def pack_varyings(linked: Linked, context: Context) -> bool:
+    if linked.is_per_vertex:
+        return False  # Only the rasteriser has slots.
     kinds: dict[object, list[Varying]] = {}
     for varying in linked.varyings:
         if not varying.builtin:
