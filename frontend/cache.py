@@ -47,7 +47,8 @@ def put(key: bytes, value: bytes) -> None:
         _evict(path.parent)
 
 
-def _path(key: bytes) -> Path | None:
+def folder() -> str | None:
+    """Where the cache lives, or None if it is turned off."""
     if os.environ.get("GLSLC_CACHE") == "0":
         return None
     root = os.environ.get("GLSLC_CACHE_DIR")
@@ -55,6 +56,12 @@ def _path(key: bytes) -> Path | None:
         from platformdirs import user_cache_dir  # Takes milliseconds to import.
 
         root = user_cache_dir("glslc", appauthor=False)
+    return root
+
+
+def _path(key: bytes) -> Path | None:
+    if not (root := folder()):
+        return None
     digest = sha256(key).digest()
     return Path(root, f"shard-{digest[0] % SHARDS:02}", digest.hex())
 

@@ -13,11 +13,10 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
-import numpy as np
-
 from glslc.frontend.check.accuracy import variable_precision
 from glslc.ir import ops
 from glslc.ir.accuracy import Accuracy
+from glslc.ir.ops.deferred import np
 from glslc.ir.ops.mediump import ROUNDINGS, overflows
 from glslc.ir.qualifiers import Direction, Precision, Storage
 from glslc.ir.source import Location

@@ -90,6 +90,12 @@ class Ssa:
 
 
 @pytest.fixture(scope="session")
+def edges():
+    """The bits of the edge values of each type."""
+    return EDGES
+
+
+@pytest.fixture(scope="session")
 def ssa():
     return Ssa
 

@@ -14,7 +14,8 @@ import glslc
 
 RELEASED = Path(__file__).with_name("released_surface.txt")
 MEMBERS = {
-    "Shader": "call run render dispatch emit stats stage warnings remarks blocks",
+    "Shader": "call run render dispatch emit stats stage warnings remarks blocks "
+    "evaluate uniforms samplers inputs outputs constants workgroup_size",
     "Program": "vertex fragment draw locations",
     "Framebuffer": "size samples format colors depth stencil color color_samples clear",
     "block": "name set binding dtype dtype_for view",

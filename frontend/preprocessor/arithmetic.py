@@ -81,7 +81,8 @@ class Evaluator:
         if token.kind in (TokenKind.NAME, TokenKind.SPENT):
             if self._strict and live:
                 message = f"'{token.text}' is not a macro, and it does not count as 0 here"
-                raise DirectiveError(token, message)
+                note = f"if the host supplies it, define it in a prelude or with -D{token.text}=0"
+                raise DirectiveError(token, message, note)
             return 0
         if token.kind is TokenKind.NUMBER and (parts := integer(token.text)):
             return parts[0]

@@ -11,6 +11,7 @@ from glslc.frontend.includes import Includes
 from glslc.frontend.lexer import Token, TokenKind
 from glslc.frontend.preprocessor.errors import DirectiveError
 from glslc.frontend.preprocessor.macros import Macro
+from glslc.frontend.query import Query
 from glslc.ir import versions
 from glslc.ir.errors import CompileError, UsageError
 from glslc.ir.source import NOWHERE, Location
@@ -41,6 +42,8 @@ class SourceOptions(NamedTuple):
     open_constants: bool = False  # Whether those not in `constants` stay open. Then it cannot run.
     spirv: bool = False  # Whether the rules of GL_ARB_gl_spirv or GL_KHR_vulkan_glsl apply in full.
     host: HostOptions = HostOptions()
+    prelude: Sequence[str | Path] = ()  # Files to read after `#version` and before the source.
+    query: Query | None = None  # An expression to compile after the source, in its scope.
 
 
 _STAGE_NAMES: dict[Stage | str, str] = {

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain, pairwise
+from itertools import chain, islice, pairwise
 
 from glslc.frontend.diagnostics import Diagnostics, suggest
 from glslc.frontend.extension_scopes import ExtensionScopes
@@ -65,6 +65,7 @@ class _Preprocessor:
         is_library = not (has_main or options.target_env)
         self.language = Language() if is_library else Language(110, assumed=True)
         self.tokens: list[Token] = []
+        self.source_start = 0  # The index of the first token after those of the preludes.
         self.kept: dict[int, list[str]] = {}
         self.pragmas: list[tuple[int, Token]] = []  # Those that belong outside functions.
         # The extensions in force for each run of tokens, by the index at which the run ends.
@@ -72,14 +73,23 @@ class _Preprocessor:
 
     def process(self, text: str) -> Preprocessed:
         start = Location(self.file, 1, 1)
-        lines: Iterator[Tokens] = iter(self.files.open(text, self.file, start))
-        first = next(lines, [])
-        self.has_version = [token.text for token in first[:2]] == ["#", "version"]
-        self._choose_version(first[1:] if self.has_version else [], start)
+        version, lines = _split_version(self.files.open(text, self.file, start))
+        preludes = (
+            _split_version(self.files.prelude(number, name, start))
+            for number, name in enumerate(self.options.prelude, 1)
+        )
+        # The first prelude gives the version if the source does not, as an engine's header would.
+        first = list(islice(preludes, 1))
+        version = version or (first[0][0] if first else [])
+        self.has_version = bool(version)
+        self._choose_version(version, start)
         self._predefine()
-        if first and not self.has_version:
-            lines = chain([first], lines)
+        for _, prelude in chain(first, preludes):
+            self.macros.expand(chain.from_iterable(self._code(prelude)), self.tokens)
+        self.source_start = len(self.tokens)
         self.macros.expand(chain.from_iterable(self._code(lines)), self.tokens)
+        if query := self.options.query:
+            self.macros.expand(query.tokens(self.diagnostics), self.tokens)
         everywhere = self.language.extensions.union(*self.runs.values())
         self._end_run()
         self.language = self.language._replace(
@@ -204,7 +214,8 @@ class _Preprocessor:
         raise DirectiveError(directive, "#version must come before everything except comments")
 
     def _extension(self, directive: Token, rest: Tokens) -> None:
-        if self.tokens and (self.language.es or self.language.target_env is TargetEnv.OPENGL):
+        is_late = len(self.tokens) > self.source_start
+        if is_late and (self.language.es or self.language.target_env is TargetEnv.OPENGL):
             self.diagnostics.tolerate(directive.location, "#extension must come before any code")
         self._end_run()
         self.language = dialect.apply_extension(self.language, directive, rest, self.diagnostics)
@@ -282,6 +293,15 @@ class _Preprocessor:
             elif pragma.text == "invariant" and is_fragment and self.language.has(_ES3):
                 message = f"a fragment shader cannot use this pragma in {self.language}"
                 self.diagnostics.error(pragma.location, message)
+
+
+def _split_version(file: Scanner) -> tuple[Tokens, Iterator[Tokens]]:
+    """A file's `#version` directive, which is empty if it has none, and its other lines."""
+    lines = iter(file)
+    first = next(lines, [])
+    if [token.text for token in first[:2]] == ["#", "version"]:
+        return first[1:], lines
+    return [], chain([first] if first else [], lines)
 
 
 def _macro_name(directive: Token, rest: Tokens) -> Token:

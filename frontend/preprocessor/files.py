@@ -1,5 +1,6 @@
 """Finds and opens included files, within the limits on depth and total size."""
 
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,6 +11,12 @@ from glslc.ir.limits import INCLUDE_DEPTH, SOURCE_BYTES
 from glslc.ir.source import Location
 
 _LEAST_BYTES = 1024  # What even an empty file counts for, so that a bomb of tiny ones ends soon.
+
+
+def _is_there(path: Path) -> bool:
+    if not (found := path.is_file()):
+        sys.audit("glslc.missing_include", str(path))  # `--watch` waits for it to appear.
+    return found
 
 
 class IncludeFiles:
@@ -54,8 +61,18 @@ class IncludeFiles:
             note = "a file that includes itself needs a guard or '#pragma once'"
             self._diagnostics.fatal(location, message, note)
         request = Request(self._open[-1][0], f'"{name}"' if beside else f"<{name}>")
+        return self._answer(request, name, [request.includer.parent] * beside, location)
+
+    def prelude(self, number: int, name: str | Path, location: Location) -> Scanner:
+        """Open a prelude, from the working directory or else from the include directories."""
+        request = Request(self._open[0][0], f"prelude {number}")
+        return self._answer(request, str(name), [Path()], location)
+
+    def _answer(
+        self, request: Request, name: str, first: list[Path], location: Location
+    ) -> Scanner:
         if self._stored is None:
-            path, text = self._read(name, [request.includer.parent] * beside, location)
+            path, text = self._read(name, first, location)
         elif request in self._stored:
             path, text = self._stored[request]
             text = "" if self._is_spent(path) else text
@@ -67,7 +84,7 @@ class IncludeFiles:
     def _read(self, name: str, first: list[Path], location: Location) -> Included:
         directories = first + self._directories
         try:
-            path = next((d / name for d in directories if (d / name).is_file()), None)
+            path = next((d / name for d in directories if _is_there(d / name)), None)
             if path is None:
                 searched = ", ".join(map(str, directories)) or "no directory; give one with -I"
                 self._diagnostics.fatal(location, f"cannot find '{name}'", f"searched {searched}")

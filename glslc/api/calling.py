@@ -61,6 +61,7 @@ class Entry:
         uniforms: Uniforms | None,
         buffers: Buffers | None,
         settings: Settings,
+        ignore_unknown: bool = False,
     ) -> Any:
         if len(arguments) != len(self.arguments):
             raise wrong_count([self.function], arguments)
@@ -79,7 +80,7 @@ class Entry:
             raise UsageError(f"{self.function.signature}: the arguments do not broadcast: {found}")
         check_extent(shape)
         rows = {name: _rows(each, shape) for name, each in words.items()}
-        bound = self.runnable.bindings.bind(uniforms, buffers)
+        bound = self.runnable.bindings.bind(uniforms, buffers, ignore_unknown)
         if len(shape) > 1:
             naming = Naming("element", lambda rows: np.unravel_index(rows, shape))
             settings = settings._replace(naming=naming)

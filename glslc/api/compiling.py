@@ -3,29 +3,21 @@
 from collections.abc import Iterable, Mapping
 from os import PathLike
 from pathlib import Path
-from typing import Any, SupportsFloat, TypeVar
-
-import numpy as np
+from typing import Any
 
 from glslc.api.shader import Shader, compilation_of
 from glslc.api.shield import shielded
 from glslc.compiler import shadertoy
 from glslc.compiler.compilation import Compilation
-from glslc.compiler.options import MEDIUMP_WIDTHS, Options, is_among, is_list, listed
+from glslc.compiler.options import Options
 from glslc.compiler.plugins import Plugin
-from glslc.frontend.lexer import read_source
+from glslc.compiler.sources import Defines, check_constants, read, source_options
 from glslc.frontend.preprocessor import SourceOptions
-from glslc.frontend.preprocessor.dialect import stage_named
-from glslc.ir.errors import CompileError, UsageError
-from glslc.ir.source import NOWHERE
-from glslc.ir.stage import Stage
+from glslc.ir.errors import UsageError
 from glslc.ir.tree.nodes import Module
 from glslc.ir.tree.walk import reachable
-from glslc.ir.versions import TargetEnv
 
-E = TypeVar("E")
-Defines = Mapping[str, object] | Iterable[str]  # The latter as after -D: "NAME" or "NAME=VALUE".
-STAGES = {name: stage for stage in Stage for name in (stage.value, stage.name.lower())}
+__all__ = ["Defines", "build", "compile", "load", "read", "source_options"]
 
 
 @shielded
@@ -39,6 +31,7 @@ def compile(
     target_env: str | None = None,
     defines: Defines | None = None,
     include_dirs: Iterable[str | Path] = (),
+    prelude: Iterable[str | Path] = (),
     std: str | None = None,
     constants: Mapping[int | str, bool | int | float] | None = None,
     disable: Iterable[str] = (),
@@ -63,6 +56,7 @@ def compile(
     target_env     "opengl" or "vulkan", to hold the source to that API's rules.
     defines        Macros, as a dict or as a list of "NAME=VALUE".
     include_dirs   The folders that `#include` searches.
+    prelude        Files to read after `#version` and before the source.
     std            A version that overrides `#version`, such as "310es".
     constants      Specialisation constants, by id or name.
     disable        The names of passes to leave out.
@@ -98,60 +92,17 @@ def compile(
         print_changed=print_changed,
         fast_math=fast_math,
     ).for_spirv(target_env, target_spv, debug_info)
-    source = source_options(stage, target_env, defines, include_dirs, std, constants, mediump)
+    source = source_options(
+        stage, target_env, defines, include_dirs, std, constants, mediump, prelude
+    )
     shader = build(text, file, source, options)
-    check_constants(source, [shader])
+    check_constants(source, [compilation_of(shader).module])
     return shader
 
 
 def load(path: str | Path, stage: str | None = None, **options: Any) -> Shader:
     """`compile` a file. Its name gives the stage, unless `stage` or a pragma does."""
     return compile(read(path), stage, file=str(path), **options)
-
-
-def read(path: str | Path) -> str:
-    try:
-        return read_source(path)
-    except (OSError, TypeError, ValueError) as error:
-        raise UsageError(f"cannot read {path}: {getattr(error, 'strerror', error)}") from error
-
-
-def source_options(
-    stage: str | None = None,
-    target_env: str | None = None,
-    defines: Defines | None = None,
-    include_dirs: Iterable[str | Path] = (),
-    std: str | None = None,
-    constants: Mapping[int | str, bool | int | float] | None = None,
-    mediump: int = 32,
-) -> SourceOptions:
-    """Check those options of `compile` that the front end takes. Raises `UsageError`."""
-    if not isinstance(defines, Mapping):
-        defines = dict(str(each).partition("=")[::2] for each in listed(defines))
-    if isinstance(target_env, str):  # As shaderc spells them: vulkan1.2, opengl4.5, opengl_compat.
-        target_env = target_env.removesuffix("_compat").rstrip("0123456789.")
-    if not isinstance(std, str) and (isinstance(std, np.ndarray) or std):
-        raise UsageError(f"std must be a string such as '450core', not {std!r}")
-    if not isinstance(constants, Mapping) and (isinstance(constants, np.ndarray) or constants):
-        raise UsageError(f"constants must map names or ids to numbers, not {constants!r}")
-    for key, value in (constants or {}).items():
-        if not isinstance(value, SupportsFloat) or np.size(value) != 1:
-            raise UsageError(f"the constant {key!r} must be a number, not {value!r}")
-    if not is_among(mediump, MEDIUMP_WIDTHS):
-        raise UsageError(f"mediump must be 16 or 32, not {mediump!r}")
-    folders: list[Any] = list(include_dirs) if is_list(include_dirs) else [include_dirs]
-    folders = folders if is_list(include_dirs) or include_dirs else []
-    if not all(isinstance(folder, str | PathLike) for folder in folders):
-        raise UsageError(f"include_dirs must be a list of paths, not {include_dirs!r}")
-    return SourceOptions(
-        _stage(stage),
-        _choose("target_env", target_env, {env.value: env for env in TargetEnv}),
-        dict(defines),  # Copies, since the source may be compiled again after the caller's change.
-        folders,
-        std,
-        dict(constants or {}),
-        mediump=int(mediump),
-    )
 
 
 @shielded
@@ -167,36 +118,9 @@ def build(
     return Shader(compilation)
 
 
-def check_constants(source: SourceOptions, shaders: Iterable[Shader]) -> None:
-    """Each specialisation constant that was given must belong to one of these shaders."""
-    known: list[object] = []
-    if source.constants:
-        for module in [compilation_of(shader).module for shader in shaders]:
-            known += module.constant_ids
-            known += [v.name for v in module.variables if "constant_id" in v.qualifiers.layout]
-    for key in source.constants:
-        if key not in known:
-            raise UsageError.unknown("specialisation constant", key, map(str, known))
-
-
 def _is_whole(module: Module) -> bool:
     """Whether a module defines every function that it calls, or leaves some to be linked."""
     if all(function.body is not None for function in module.functions):
         return True
     called = reachable([*module.initialisers, *((module.main and module.main.body) or ())])
     return all(function.body is not None for function in called)
-
-
-def _stage(name: str | None) -> Stage | None:
-    """The stage with this name, which may be any that a file's suffix or the pragma uses."""
-    try:
-        named = stage_named(name, NOWHERE) if isinstance(name, str) else None
-    except CompileError as error:
-        raise UsageError(error.diagnostics[0].message) from None
-    return named or _choose("stage", name, STAGES)
-
-
-def _choose(option: str, name: str | None, choices: Mapping[str, E]) -> E | None:
-    if name is not None and not (isinstance(name, str) and name in choices):
-        raise UsageError(f"{option} must be one of {', '.join(choices)}, not {name!r}")
-    return None if name is None else choices[name]

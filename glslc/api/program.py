@@ -117,6 +117,7 @@ class Program:
         threads: int | None = None,
         timeout: float | None = None,
         check: Checks = False,
+        ignore_unknown: bool = False,
     ) -> NDArray[Any]:
         """Draw primitives in order, and give the image at location 0 as [y][x][rgba].
 
@@ -155,7 +156,7 @@ class Program:
         settings = Settings.of(engine, threads, timeout, check)
         if target.samples > 1:
             uniforms = {"gl_NumSamples": target.samples, **as_dict(uniforms, "uniforms")}
-        bound = self._drawable.stages[0].bindings.bind(uniforms, buffers)
+        bound = self._drawable.stages[0].bindings.bind(uniforms, buffers, ignore_unknown)
         mesh = Mesh(
             inputs, indices, count, instances, instance_inputs, primitive_restart, clip_planes
         )

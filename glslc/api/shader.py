@@ -1,6 +1,6 @@
 """A compiled shader, and the ways to run it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -12,12 +12,14 @@ from glslc.api.blocks import Blocks, ShaderBlock
 from glslc.api.shield import shielded
 from glslc.compiler.compilation import Compilation
 from glslc.compiler.linking import link_stages
-from glslc.compiler.recipes import Recipe, rebuild, recipes_of
+from glslc.compiler.recipes import Recipe, rebuild, recipes_of, with_query
 from glslc.debug.debuggable import Debuggable
+from glslc.frontend.query import QUERY, Query
 from glslc.ir.errors import Diagnostic, UsageError
 from glslc.ir.recursion import deep_recursion
 from glslc.ir.stage import Stage
-from glslc.runtime.binding.bindings import Buffers, Uniforms
+from glslc.runtime.binding.bindings import Buffers, Uniforms, as_dict
+from glslc.runtime.binding.values import as_partial
 from glslc.runtime.executable import Checks, Engine, Settings
 from glslc.runtime.inputs import Inputs
 from glslc.runtime.region import Region
@@ -25,6 +27,7 @@ from glslc.runtime.runnable import Runnable
 
 if TYPE_CHECKING:
     from glslc.api.calling import Functions
+    from glslc.api.reflection import Declared, Reflection
 
 
 class Shader:
@@ -41,12 +44,16 @@ class Shader:
     timeout   Seconds of running after which `glslc.Timeout` is raised.
     check     Whether to report undefined behaviour, as `glslc.CheckError`, or a list of faults.
               "visible", alone or in the list, leaves out the bad values that nothing shows.
+
+    With `ignore_unknown`, they skip the uniforms, members and buffers that the shader lacks, so
+    that one dict can serve several shaders.
     """
 
     def __init__(self, compilation: Compilation) -> None:
         """For glslc's own use: call `glslc.compile` or `glslc.load` instead."""
         self._compilation = compilation
         self._runnable = Debuggable(compilation)
+        self._queries: dict[Query, Shader] = {}
 
     def __repr__(self) -> str:
         file, level = self._compilation.module.file, self._compilation.options.opt
@@ -82,6 +89,39 @@ class Shader:
         """The uniform and buffer blocks by name. Each has its binding and its NumPy dtype."""
         return Blocks({n: ShaderBlock(each) for n, each in self._runnable.bindings.blocks.items()})
 
+    @property
+    def uniforms(self) -> dict[str, "Declared"]:
+        """The uniforms by name, with samplers and the members of uniform blocks.
+
+        Each has a `type` in GLSL's spelling, and a `location`, `set` and `binding` or None.
+        """
+        return self._reflection.uniforms
+
+    @property
+    def samplers(self) -> dict[str, "Declared"]:
+        """Those of `uniforms` that are samplers, textures, images or atomic counters."""
+        return self._reflection.samplers
+
+    @property
+    def inputs(self) -> dict[str, "Declared"]:
+        """The inputs that the source declares, by name, described as `uniforms` are."""
+        return self._reflection.inputs
+
+    @property
+    def outputs(self) -> dict[str, "Declared"]:
+        """The outputs that the source declares, by name, described as `uniforms` are."""
+        return self._reflection.outputs
+
+    @property
+    def constants(self) -> dict[str, "Declared"]:
+        """The specialisation constants by name. Each has a `type`, `constant_id` and `value`."""
+        return self._reflection.constants
+
+    @property
+    def workgroup_size(self) -> tuple[int, int, int] | None:
+        """The invocations of a workgroup along x, y and z, or None if it is no compute shader."""
+        return self._compilation.module.local_size if self.stage is Stage.COMPUTE else None
+
     @shielded
     def emit(self, kind: str = "llvm") -> Any:
         """Text for llvm, tree, ssa, asm, glsl, spirv-asm or stats, and bytes for obj or spirv."""
@@ -103,16 +143,41 @@ class Shader:
         threads: int | None = None,
         timeout: float | None = None,
         check: Checks = False,
+        ignore_unknown: bool = False,
+        partial: bool = False,
     ) -> Any:
         """Call a GLSL function. The leading axes of the arguments broadcast, as in NumPy.
 
         Shapes and dtypes choose among overloads, unless `name` is a signature: "f(vec3, float)".
         An `out` parameter is not passed. It follows the returned value in a tuple, as an `inout`
-        one does; a lone result comes by itself.
+        one does; a lone result comes by itself. With `partial`, the members that a structure's
+        dict leaves out are zero.
         """
+        arguments = tuple(map(as_partial, arguments)) if partial else arguments
         entry = self._functions.entry(name, arguments)
         settings = Settings.of(engine, threads, timeout, check)
-        return entry.call(arguments, inputs or {}, uniforms, buffers, settings)
+        return entry.call(arguments, inputs or {}, uniforms, buffers, settings, ignore_unknown)
+
+    @shielded
+    def evaluate(
+        self, expression: str, variables: Mapping[str, object] | None = None, **options: Any
+    ) -> Any:
+        """The value of a GLSL expression, in the scope at the end of the source.
+
+        It may name constants, macros, uniforms and functions. `variables` adds more, by their
+        declarations, as in `evaluate("saturate(x)", {"float x": array})`. Their values broadcast
+        as arguments do, and the `options` are those of `call`.
+        """
+        given = as_dict(variables, "variables")
+        if not all(isinstance(text, str) for text in (expression, *given)):
+            raise UsageError("an expression and the declarations of its variables are strings")
+        for text in given:
+            if len(text.split()) < 2:
+                raise UsageError(f"a variable needs a type and a name, as in 'float {text}'")
+        query = Query(expression, tuple(given))
+        if query not in self._queries:
+            self._queries[query] = Shader(with_query(self._compilation, query))
+        return self._queries[query].call(QUERY, *given.values(), **options)
 
     @shielded
     def run(
@@ -126,6 +191,7 @@ class Shader:
         threads: int | None = None,
         timeout: float | None = None,
         check: Checks = False,
+        ignore_unknown: bool = False,
     ) -> dict[str, Any]:
         """Run one invocation for each row of the inputs, or `count` of them. Gives the outputs.
 
@@ -137,7 +203,9 @@ class Shader:
         settings = Settings.of(engine, threads, timeout, check)
         runnable = self._runnable
         count, rows = runnable.rows(inputs, count)
-        outputs = runnable.execute(count, rows, runnable.bindings.bind(uniforms, buffers), settings)
+        outputs = runnable.execute(
+            count, rows, runnable.bindings.bind(uniforms, buffers, ignore_unknown), settings
+        )
         return runnable.unpacked(count, outputs)
 
     @shielded
@@ -154,6 +222,7 @@ class Shader:
         threads: int | None = None,
         timeout: float | None = None,
         check: Checks = False,
+        ignore_unknown: bool = False,
     ) -> NDArray[np.float32]:
         """Run a fragment shader for each pixel of a (width, height) image. Gives [y][x][rgba].
 
@@ -170,7 +239,7 @@ class Shader:
         width, height = extent_of(size, "size must be (width, height)", 2, 2)[:2]
         uniforms = shadertoy.with_defaults(self._compilation.module, (width, height), uniforms)
         settings = Settings.of(engine, threads, timeout, check)
-        bound = self._runnable.bindings.bind(uniforms, buffers)
+        bound = self._runnable.bindings.bind(uniforms, buffers, ignore_unknown)
         part = None if region is None else Region.of(region, (width, height))
         return self._runnable.render((width, height), inputs, output, bound, settings, part)
 
@@ -185,14 +254,22 @@ class Shader:
         threads: int | None = None,
         timeout: float | None = None,
         check: Checks = False,
+        ignore_unknown: bool = False,
     ) -> None:
         """Run a compute shader for (x, y, z) workgroups. It writes into the given arrays."""
         if self.stage is not Stage.COMPUTE:
             raise UsageError("only a compute shader can be dispatched")
         extent = extent_of(groups, "groups must be up to three counts", 1, 3)
         settings = Settings.of(engine, threads, timeout, check)
-        bound = self._runnable.bindings.bind(uniforms, buffers)
+        bound = self._runnable.bindings.bind(uniforms, buffers, ignore_unknown)
         self._runnable.dispatch(extent, bound, settings)
+
+    @cached_property
+    def _reflection(self) -> "Reflection":
+        from glslc.api.reflection import Reflection  # Deferred, since few commands need it.
+
+        with deep_recursion():
+            return Reflection(self._compilation.module.exact or self._compilation.module)
 
     @cached_property
     def _functions(self) -> "Functions":

@@ -5,12 +5,14 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from importlib import import_module
 
-from glslc.cli import inputs, process
-from glslc.cli.process import INTERRUPTED, complain
+from glslc.cli import inputs, messages, process
+from glslc.cli.messages import complain
+from glslc.cli.process import INTERRUPTED
 
 SUBCOMMANDS = {
     "run": "run a shader on the CPU",
     "report": "compare two configurations over many shaders",
+    "reflect": "list a shader's uniforms, inputs, outputs and blocks as JSON",
     "layout": "show the offsets in blocks, or match them to C structs",
     "test": "run piglit-format .shader_test files",
     "verify": "check that optimisation keeps every result",
@@ -38,9 +40,23 @@ def _main(arguments: Sequence[str] | None, run: Callable[[list[str]], int]) -> i
     try:
         if arguments is None:
             process.prepare()
-        return _report_errors(list(sys.argv[1:] if arguments is None else arguments), run)
+        words = list(sys.argv[1:] if arguments is None else arguments)
+        if "--watch" in words:
+            return _report_errors(words, partial(_watch, run))
+        return _run_once(words, run)
     except KeyboardInterrupt:
         return INTERRUPTED
+
+
+def _run_once(words: list[str], run: Callable[[list[str]], int]) -> int:
+    with messages.formatted(words):
+        return _report_errors(list(words), run)
+
+
+def _watch(run: Callable[[list[str]], int], words: list[str]) -> int:
+    from glslc.cli.watching import repeat
+
+    repeat(partial(_run_once, words, run), announce=not messages.wants_json(words))
 
 
 def _report_errors(words: list[str], run: Callable[[list[str]], int]) -> int:

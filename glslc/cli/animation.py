@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from glslc.api import clock
 from glslc.api.pictures import as_image
 from glslc.api.shader import compilation_of
+from glslc.cli.messages import complain
 from glslc.cli.output import write
-from glslc.cli.process import complain
 from glslc.cli.results import encode, only_result
 from glslc.compiler.shadertoy import is_completed
 from glslc.ir.errors import UsageError

@@ -4,11 +4,12 @@ import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import glslc
-from glslc.api.shader import Shader, compilation_of
 from glslc.cli import SUBCOMMANDS, shaderc
 from glslc.cli.flags import (
+    check_files,
     compile_files,
     new_parser,
     options_of,
@@ -18,16 +19,18 @@ from glslc.cli.flags import (
     source_of,
     warn,
 )
+from glslc.cli.messages import complain
 from glslc.cli.output import write, write_all
-from glslc.cli.process import complain
 from glslc.cli.shaderc import ASSEMBLY, SPIRV
 from glslc.frontend.diagnostics import Diagnostics
 from glslc.frontend.preprocessor import Preprocessed, preprocess
 from glslc.ir.errors import UsageError
 from glslc.ir.recursion import deep_recursion
 from glslc.ir.stage import Stage
-from glslc.runtime.emit import joined
 from glslc.tools.make_rule import rule
+
+if TYPE_CHECKING:
+    from glslc.api.shader import Shader
 
 SUFFIXES = {
     "llvm": ".ll",
@@ -64,6 +67,8 @@ def make_parser(as_shaderc: bool = False) -> ArgumentParser:
     add("-S", dest="assembly", action="store_true", help="write assembly, of SPIR-V or this CPU")
     add("-c", action="store_true", help="compile each file by itself, and name its output")
     add("-E", dest="preprocess", action="store_true", help="only preprocess")
+    add("-fsyntax-only", dest="syntax_only", action="store_true", help="check, and write nothing")
+    add("--watch", action="store_true", help="compile again whenever an input changes")
     add("--link", action="store_true", help="optimise a vertex and a fragment shader together")
     add("-MD", dest="dependencies", action="store_true", help="write a make rule to OUTPUT.d")
     add("-M", "-MM", dest="rule_only", action="store_true", help="only write that rule")
@@ -90,6 +95,8 @@ def main(arguments: Sequence[str], as_shaderc: bool = False) -> int:
         transform(flags)
     elif flags.rule_only or flags.preprocess:
         preprocess_all(flags)
+    elif flags.syntax_only:
+        check_all(flags)
     else:
         compile_all(flags)
     return 0
@@ -143,7 +150,17 @@ def preprocessed(path: str, flags: Namespace) -> Preprocessed:
     return result
 
 
+def check_all(flags: Namespace) -> None:
+    if flags.link:
+        link_files(compile_files(flags.files, flags, optimise=False), flags)
+    else:
+        check_files(flags.files, flags)
+
+
 def compile_all(flags: Namespace) -> None:
+    from glslc.api.shader import compilation_of  # These load NumPy, which a check does without.
+    from glslc.runtime.emit import joined
+
     kind, output = flags.kind, flags.output
     if flags.as_shaderc and kind == SPIRV and not (output or flags.c or flags.link):
         if len(flags.files) > 1:
@@ -172,7 +189,7 @@ def compile_all(flags: Namespace) -> None:
                 print(f"{shader.module.file}: {name:22}{seconds * 1e3:8.2f} ms", file=sys.stderr)
 
 
-def emitted(shader: Shader, flags: Namespace) -> str | bytes:
+def emitted(shader: "Shader", flags: Namespace) -> str | bytes:
     """The output for one stage. Writing for a GPU may add warnings."""
     shown = len(shader.warnings)
     content: str | bytes = shader.emit(flags.kind)
@@ -186,11 +203,11 @@ def warn_of_llvm(flags: Namespace) -> None:
     is_for_vulkan = (flags.target_env or "").startswith("vulkan")
     is_unclear = flags.output != "-" and output.is_file() and output.suffix.lower() != ".ll"
     if flags.kind == "llvm" and not flags.emit and is_for_vulkan and is_unclear and not flags.quiet:
-        complain(f"glslc: warning: {output} holds LLVM IR, not SPIR-V")
-        complain("note: for SPIR-V, name the output .spv, pass --emit spirv or run glslc-spirv")
+        advice = "for SPIR-V, name the output .spv, pass --emit spirv or run glslc-spirv"
+        complain(f"glslc: warning: {output} holds LLVM IR, not SPIR-V\nnote: {advice}")
 
 
-def link_files(shaders: Sequence[Shader], flags: Namespace) -> "glslc.Program":
+def link_files(shaders: Sequence["Shader"], flags: Namespace) -> "glslc.Program":
     vertex, fragment = (
         [s for s in shaders if s.stage is stage] for stage in (Stage.VERTEX, Stage.FRAGMENT)
     )

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from glslc.cli.messages import complain
 from glslc.cli.output import write
-from glslc.cli.process import complain
 from glslc.debug.findings import CheckError
 from glslc.runtime.pictures import png
 
@@ -28,12 +28,10 @@ def mention_not_finite(
     count, value = int(bad.sum()), " ".join(map(str, image[y, x]))
     x, y = x + corner[0], y + corner[1]
     pixels = "1 pixel that is" if count == 1 else f"{count:,} pixels that are"
-    complain(
-        f"glslc: warning: {file} has {pixels} NaN or infinite; the first is ({x}, {y}): {value}"
-    )
+    problem = f"{file} has {pixels} NaN or infinite; the first is ({x}, {y}): {value}"
     words = [*_without_output(arguments, file), "--checks", "visible"]
     words += ["--trace", f"{x},{y}", "--until-finding"] * can_trace
-    complain(f"note: to see why, run: glslc run {shlex.join(words)}")
+    complain(f"glslc: warning: {problem}\nnote: to see why, run: glslc run {shlex.join(words)}")
 
 
 def _without_output(arguments: Sequence[str], file: str) -> list[str]:

@@ -3,18 +3,24 @@
 import re
 import sys
 from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
-from collections.abc import Iterable, Sequence
-from typing import NoReturn
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, NoReturn, TypeVar
 
-from glslc.api import compiling as api
-from glslc.api.shader import Shader
 from glslc.cli import inputs
-from glslc.cli.process import complain
-from glslc.compiler.options import MEDIUMP_WIDTHS, SUBGROUP_SIZES, Options
+from glslc.cli.messages import FORMAT_FLAG, complain
+from glslc.compiler import sources
+from glslc.compiler.arguments import MEDIUMP_WIDTHS, SUBGROUP_SIZES
 from glslc.frontend.preprocessor import SourceOptions
 from glslc.ir.errors import CompileError, Diagnostic, Severity, UsageError
 from glslc.ir.limits import SOURCE_BYTES
 
+# The optimiser and the runtime load NumPy, so only the functions that use them import them.
+if TYPE_CHECKING:
+    from glslc.api.shader import Shader
+    from glslc.compiler.options import Options
+    from glslc.ir.tree.nodes import Module
+
+T = TypeVar("T")
 _LEVELS = {"-O0": 0, "-O1": 1, "-O2": 2, "-O": 2, "-Os": 2, "-O3": 2}
 _STAGE_FLAG = "-fshader-stage"
 
@@ -22,7 +28,8 @@ _STAGE_FLAG = "-fshader-stage"
 class _TerseParser(ArgumentParser):
     def error(self, message: str) -> NoReturn:
         """Leave out the usage, whose dozen lines of flags would bury the cause."""
-        self.exit(2, f"{self.prog}: error: {message} (see {self.prog} --help)\n")
+        complain(f"{self.prog}: error: {message} (see {self.prog} --help)")
+        self.exit(2)
 
 
 def plain_parser(command: str, description: str | None, epilog: str = "") -> ArgumentParser:
@@ -56,6 +63,14 @@ def new_parser(command: str, description: str | None, epilog: str = "") -> Argum
         metavar="DIR",
         help="look here for includes",
     )
+    add(
+        "-include",
+        dest="prelude",
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="read this after #version and before the source",
+    )
     add("-std", metavar="VERSION", help="override #version, as in -std=310es")
     add(_STAGE_FLAG, dest="stage", metavar="STAGE", help="vert, frag or comp")
     parser.set_defaults(stages={}, for_gpu={})  # The latter has further `SourceOptions`.
@@ -77,6 +92,7 @@ def new_parser(command: str, description: str | None, epilog: str = "") -> Argum
     )
     add("-w", dest="quiet", action="store_true", help="show no warnings")
     add("-Werror", dest="strict", action="store_true", help="treat warnings as errors")
+    add(FORMAT_FLAG, choices=["text", "json"], help="how to write messages to standard error")
     add("-g", action="store_true", help="record source lines in SPIR-V")
 
     add = parser.add_argument_group("optimisation").add_argument
@@ -114,7 +130,7 @@ def new_parser(command: str, description: str | None, epilog: str = "") -> Argum
     )
     add("--fast-math", action="store_true", help="allow inexact rules, as GPU compilers do")
     add("--validate", action="store_true", help="check the IR after every pass")
-    add("--subgroup-size", type=int, choices=SUBGROUP_SIZES, default=Options().subgroup_size)
+    add("--subgroup-size", type=int, choices=SUBGROUP_SIZES, default=SourceOptions().subgroup_size)
     return parser
 
 
@@ -136,7 +152,9 @@ def without_paths(flags: Namespace) -> Namespace:
     return Namespace(**vars(flags) | {"paths": []})
 
 
-def options_of(flags: Namespace) -> Options:
+def options_of(flags: Namespace) -> "Options":
+    from glslc.compiler.options import Options
+
     def split(names: list[str]) -> list[str]:
         return [name for each in names for name in each.split(",")]
 
@@ -161,7 +179,7 @@ def source_of(flags: Namespace, path: str = "") -> SourceOptions:
         for name, value in assignments(flags.constant, "--constant")
     }
     stage = flags.stages.get(path, flags.stage)
-    return api.source_options(
+    return sources.source_options(
         stage,
         flags.target_env,
         flags.defines,
@@ -169,6 +187,7 @@ def source_of(flags: Namespace, path: str = "") -> SourceOptions:
         flags.std,
         constants,
         flags.mediump,
+        flags.prelude,
     )._replace(**flags.for_gpu)
 
 
@@ -199,7 +218,7 @@ def number(text: str) -> bool | int | float:
 def read(path: str) -> tuple[str, str]:
     """The text of a file or of standard input, and its name."""
     if path != "-":
-        return api.read(path), path
+        return sources.read(path), path
     inputs.record([0])
     try:
         return sys.stdin.buffer.read(SOURCE_BYTES + 1).decode(errors="replace"), "<stdin>"
@@ -207,22 +226,47 @@ def read(path: str) -> tuple[str, str]:
         raise UsageError(f"cannot read standard input: {error.strerror}") from None
 
 
-def compile_files(paths: Sequence[str], flags: Namespace, optimise: bool = True) -> list[Shader]:
+def compile_files(paths: Sequence[str], flags: Namespace, optimise: bool = True) -> list["Shader"]:
     """Compile every file, and raise the errors of them all at once."""
-    options, shaders, errors = options_of(flags), [], []
+    from glslc.api.compiling import build
+    from glslc.api.shader import compilation_of
+
+    def compile(path: str) -> "Shader":
+        shader = build(*read(path), source_of(flags, path), options, optimise)
+        warn(shader.warnings, flags)
+        return shader
+
+    options = options_of(flags)
+    shaders = _for_each(compile, paths, flags)
+    sources.check_constants(source_of(flags), [compilation_of(each).module for each in shaders])
+    return shaders
+
+
+def check_files(paths: Sequence[str], flags: Namespace) -> None:
+    """Like `compile_files`, but run only the front end."""
+    from glslc.compiler.shadertoy import compile_module
+
+    def check(path: str) -> "Module":
+        source = source_of(flags, path)._replace(subgroup_size=flags.subgroup_size)
+        module, warnings = compile_module(*read(path), source)
+        warn(warnings, flags)
+        return module
+
+    sources.check_constants(source_of(flags), _for_each(check, paths, flags))
+
+
+def _for_each(job: Callable[[str], T], paths: Sequence[str], flags: Namespace) -> list[T]:
+    results, errors = [], []
     for path in paths:
         try:
-            shader = api.build(*read(path), source_of(flags, path), options, optimise)
-            warn(shader.warnings, flags)
-            shaders.append(shader)
+            results.append(job(path))
         except CompileError as error:
             errors += [
                 d for d in error.diagnostics if d.severity is Severity.ERROR or not flags.quiet
             ]
     if errors:
         raise CompileError(errors)
-    api.check_constants(source_of(flags), shaders)
-    return shaders
+    return results
 
 
 def warn(warnings: Sequence[Diagnostic], flags: Namespace) -> None:
@@ -232,7 +276,7 @@ def warn(warnings: Sequence[Diagnostic], flags: Namespace) -> None:
         complain(warning)
 
 
-def remark(shaders: Iterable[Shader], flags: Namespace) -> None:
+def remark(shaders: Iterable["Shader"], flags: Namespace) -> None:
     if flags.remarks:
         for shader in shaders:
             for each in shader.remarks:

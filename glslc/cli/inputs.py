@@ -18,19 +18,21 @@ _recordings: list[set[str | int]] = []  # The paths and descriptors that each ru
 
 
 @contextmanager
-def recording() -> Iterator[None]:
+def recording() -> Iterator[set[str | int]]:
+    """Gives the set that gathers what is read, and the includes that were sought in vain."""
     _install_hook()
     _recordings.append(set())
     try:
-        yield
+        yield _recordings[-1]
     finally:
         _recordings.pop()
 
 
 def record(files: Iterable[str | int]) -> None:
     """Count these paths or descriptors as inputs of the running command."""
-    if _recordings:
-        _recordings[-1].update(files)
+    files = list(files)
+    for each in _recordings:
+        each.update(files)
 
 
 def name_of(status: os.stat_result) -> str | None:
@@ -56,3 +58,5 @@ def _on_event(event: str, arguments: tuple[Any, ...]) -> None:
         path, _, flags = arguments
         if not isinstance(path, int) and not flags & (os.O_WRONLY | os.O_CREAT):
             record([os.fsdecode(path)])
+    elif event == "glslc.missing_include":
+        record(arguments)

@@ -6,10 +6,11 @@ import io
 import os
 import signal
 import sys
-from contextlib import suppress
 from functools import partial
 from types import TracebackType
 from typing import NoReturn
+
+from glslc.cli.messages import complain
 
 INTERRUPTED = 130
 
@@ -22,12 +23,6 @@ def prepare() -> None:
         sys.excepthook = _report_internal_error
     _prepare_streams()
     _start_quickly()
-
-
-def complain(message: object) -> None:
-    """Print to standard error. If that fails too, the exit status is all that is left."""
-    with suppress(OSError):
-        print(message, file=sys.stderr)
 
 
 def _prepare_streams() -> None:

@@ -75,6 +75,8 @@ def make_parser() -> ArgumentParser:
     add("--groups", default="1", metavar="X,Y,Z", help="the work groups of a compute shader")
     add("--count", type=int, help="the number of invocations, if no input sets it")
     add("--link", action="store_true", help="accepted; two stages are always linked")
+    add("--ignore-unknown", action="store_true", help="skip uniforms and buffers that it lacks")
+    add("--watch", action="store_true", help="run again whenever an input changes")
     add("--engine", choices=["jit", "interpreter"], default="jit")
     add("--threads", type=int)
     add("--timeout", type=float, metavar="SECONDS")
@@ -182,6 +184,7 @@ def size_of(flags: Namespace) -> tuple[int, int]:
 
 def settings_of(flags: Namespace) -> dict[str, Any]:
     settings = {name: getattr(flags, name) for name in ("engine", "threads", "timeout")}
+    settings["ignore_unknown"] = flags.ignore_unknown
     settings["check"] = flags.check or bool(flags.mark)
     if flags.checks is not None:
         settings["check"] = flags.checks.split(",")

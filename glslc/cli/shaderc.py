@@ -54,7 +54,7 @@ def prepared(arguments: Sequence[str]) -> list[str]:
     rest = list(arguments)
     while rest:
         word = rest.pop(0)
-        is_value = words[-1:] in (["-o"], ["-MF"], ["-MT"], ["-I"], ["-D"])
+        is_value = words[-1:] in (["-o"], ["-MF"], ["-MT"], ["-I"], ["-D"], ["-include"])
         if (words[-1:], word) == (["-x"], "hlsl") or (_REFUSED.fullmatch(word) and not is_value):
             raise UsageError(f"not supported: HLSL ('{word}')")
         if Path(word).suffix.lower() in SUFFIXES and not is_value and not word.startswith("-"):

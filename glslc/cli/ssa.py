@@ -5,8 +5,8 @@ import sys
 from argparse import Namespace
 
 from glslc.cli.flags import options_of, read
+from glslc.cli.messages import complain
 from glslc.cli.output import write
-from glslc.cli.process import complain
 from glslc.compiler.pipeline import Pipeline, show
 from glslc.compiler.ssa_text import parse_ssa, run_passes
 from glslc.ir.errors import UsageError

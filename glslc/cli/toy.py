@@ -30,6 +30,8 @@ def run(
     for name in ("input", "buffer", "count", "trace", "region", "mark", "target_env"):
         if getattr(flags, name):
             raise UsageError(f"--{name.replace('_', '-')} does not apply to a Shadertoy project")
+    if flags.prelude and not Path(flags.files[0]).is_dir():
+        raise UsageError("-include does not apply to a Shadertoy export, which reads no files")
     fps, textures = animation.fps_of(flags), dict(assignments(flags.texture, "--texture"))
     toy = Shadertoy(Path(flags.files[0]), textures, source_of(flags), options_of(flags))
     warn(toy.warnings, flags)

@@ -1,9 +1,10 @@
 """The options that steer the optimiser, and the checking of what a user gives for them."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any, NamedTuple, TypeGuard
+from typing import NamedTuple
 
+from glslc.compiler.arguments import SUBGROUP_SIZES, is_among, is_list, listed
 from glslc.compiler.passes import PASSES, Pass
 from glslc.compiler.plugins import Plugin, with_plugins
 from glslc.ir.errors import UsageError
@@ -11,8 +12,6 @@ from glslc.ir.ops import Op
 from glslc.ir.ssa.rules.language import Rule, parse_checked
 from glslc.ir.target import TARGETS, Target, load_target
 
-SUBGROUP_SIZES = (8, 16, 32, 64)
-MEDIUMP_WIDTHS = (16, 32)
 SPIRV_VERSIONS = {f"spv1.{minor}": (1, minor) for minor in range(7)}
 # The newest SPIR-V that each version of Vulkan takes.
 _VULKAN_SPIRV = {f"vulkan1.{n}": (1, minor) for n, minor in enumerate([0, 3, 5, 6, 6])}
@@ -98,26 +97,6 @@ class Options(NamedTuple):
     def without_dumps(self) -> "Options":
         """The same options for compiling a shader again, which should print nothing twice."""
         return self._replace(print_after=frozenset(), print_before=frozenset(), print_changed=False)
-
-
-def is_list(value: object) -> TypeGuard[Iterable[Any]]:
-    """Whether a value has items. A string does not count, nor does a NumPy array without axes."""
-    has_items = isinstance(value, Iterable) and getattr(value, "ndim", 1) > 0
-    return has_items and not isinstance(value, str)
-
-
-def is_among(value: object, choices: tuple[object, ...]) -> bool:
-    return isinstance(value, Hashable) and value in choices  # An array is not hashable.
-
-
-def listed(names: Iterable[str] | None) -> list[str]:
-    """The strings as a list. A lone string is one item, and None is no items."""
-    if isinstance(names, str):
-        return [names]
-    items: list[Any] = list(names) if is_list(names) else [names] if names else []
-    if not all(isinstance(item, str) for item in items):
-        raise UsageError(f"expected a string or a list of strings, not {names!r}")
-    return items
 
 
 def _pass_names(names: Iterable[str], passes: tuple[Pass, ...]) -> frozenset[str]:

@@ -12,6 +12,7 @@ from glslc.compiler.linking import match_stages
 from glslc.compiler.options import Options
 from glslc.frontend import driver
 from glslc.frontend.link import merge
+from glslc.frontend.query import Query
 from glslc.ir.errors import Diagnostic
 from glslc.ir.tree.nodes import Module, SourceFile
 
@@ -40,6 +41,14 @@ def rebuild(recipes: list[Recipe]) -> Stages:
     for stage, recipe in zip(stages.compilations, recipes, strict=True):
         stage.warnings = list(recipe.warnings)
     return stages
+
+
+def with_query(compilation: Compilation, query: Query) -> Compilation:
+    """The stage compiled again, with an expression in the scope of its last source."""
+    recipe = recipes_of(compilation)[compilation.position]
+    *others, last = recipe.sources
+    sources = [*others, last._replace(options=last.options._replace(query=query))]
+    return Compilation(_module(recipe._replace(sources=sources)), recipe.options.without_dumps())
 
 
 def _module(recipe: Recipe) -> Module:

@@ -70,7 +70,8 @@ def _read_if_toy(text: str, file: str, options: SourceOptions) -> Preprocessed |
     """The preprocessed file, if it has `mainImage` as a function or a macro, and has no `main`."""
     if options.target_env or options.stage not in (None, Stage.FRAGMENT):
         return None
-    if _ENTRY not in f"{text}{options.defines}" and "include" not in text and "##" not in text:
+    may_hide = options.prelude or "include" in text or "##" in text
+    if _ENTRY not in f"{text}{options.defines}" and not may_hide:
         return None  # This spares most files a run of the preprocessor.
     source = preprocess(text, file, options._replace(stage=Stage.FRAGMENT), Diagnostics())
     called = _called(source)

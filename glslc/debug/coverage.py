@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 FORMAT = 1
 Branch = tuple[int, int, int, bool]  # Line, column, number among the decisions there, and outcome.
 # Code that glslc adds to a shader. Its name is in angle brackets, as is that of any unnamed text.
-_GENERATED = {"<shadertoy>", "<fixed function>", "<built-in>", "<generated>"}
+_GENERATED = {"<shadertoy>", "<fixed function>", "<built-in>", "<generated>", "<expression>"}
 
 
 @dataclass

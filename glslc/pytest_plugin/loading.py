@@ -27,9 +27,10 @@ class ShaderLoader:
     ) -> Shader | Program: ...
     def __call__(self, path: object, stage: str | None = None, **options: Any) -> Shader | Program:
         """Load a file, or link a list of files: one stage gives a Shader, and two a Program."""
-        include_dirs = self._resolve(options.pop("include_dirs", None) or (), "include_dirs")
+        for name in "include_dirs", "prelude":
+            options[name] = self._resolve(options.get(name) or (), name)
         shaders = [
-            load(os.path.normpath(each), stage, include_dirs=include_dirs, **options)
+            load(os.path.normpath(each), stage, **options)
             for each in self._resolve(path, "the shader")
         ]
         if self.coverage:

@@ -11,8 +11,7 @@ from enum import IntFlag
 from functools import cache
 from typing import Any, TypeAlias
 
-import numpy as np
-
+from glslc.ir.ops.deferred import np
 from glslc.ir.ops.kinds import Lanes
 
 Meaning: TypeAlias = Callable[..., Any]

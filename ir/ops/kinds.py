@@ -4,16 +4,21 @@ These are the machine's types: an integer's sign lies in the op, not in the valu
 bits, as a Python int that is never negative. NumPy holds integers in unsigned arrays.
 """
 
+import struct
+from collections.abc import Iterator, Mapping
 from enum import StrEnum
-from math import isinf
-from typing import Any, TypeAlias
+from math import copysign, inf, isinf
+from typing import TYPE_CHECKING, Any, TypeAlias
 
-import numpy as np
-from numpy.typing import NDArray
-
+from glslc.ir.ops.deferred import np
 from glslc.ir.types import Base
 
-Lanes: TypeAlias = NDArray[Any]  # One value for each invocation, or one for them all.
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    Lanes: TypeAlias = NDArray[Any]  # One value for each invocation, or one for them all.
+else:
+    Lanes = Any
 
 
 class Kind(StrEnum):
@@ -42,11 +47,26 @@ KINDS = {
     base: BOOL if base is Base.BOOL else Kind(f"{'f' if base.is_float else 'i'}{base.width}")
     for base in Base
 }
-DTYPES: dict[Kind, Any] = {
-    F32: np.float32, F16: np.float16, F64: np.float64,
-    I32: np.uint32, I8: np.uint8, I16: np.uint16, I64: np.uint64, BOOL: np.bool_,
-}  # fmt: skip
 ALL_BITS = I32.mask
+_NUMPY_NAMES = {kind: f"float{kind.width}" for kind in FLOATS}
+_NUMPY_NAMES |= {kind: f"uint{kind.width}" for kind in INTEGERS} | {BOOL: "bool_"}
+_STRUCT_FORMATS = {F32: "<f", F16: "<e", F64: "<d"}
+
+
+class _ScalarTypes(Mapping[Kind, Any]):
+    """NumPy's type for each kind of value. Only a look-up imports NumPy."""
+
+    def __getitem__(self, kind: Kind) -> Any:
+        return getattr(np, _NUMPY_NAMES[kind])
+
+    def __iter__(self) -> Iterator[Kind]:
+        return iter(_NUMPY_NAMES)
+
+    def __len__(self) -> int:
+        return len(_NUMPY_NAMES)
+
+
+DTYPES = _ScalarTypes()
 
 
 def integer_kind(kind: Kind) -> Kind:
@@ -65,12 +85,20 @@ def to_bits(number: float, kind: Kind) -> int:
 
 def float_bits(value: float, kind: Kind = F32) -> int:
     """The bits of the float nearest to `value`."""
-    with np.errstate(over="ignore"):
-        return int(DTYPES[kind](value).view(f"u{kind.width // 8}"))
+    if value != value or type(value) not in (float, int):  # `struct` drops a NaN's payload.
+        with np.errstate(over="ignore"):
+            return int(DTYPES[kind](value).view(f"u{kind.width // 8}"))
+    value = float(value)
+    try:
+        return int.from_bytes(struct.pack(_STRUCT_FORMATS[kind], value), "little")
+    except OverflowError:
+        return float_bits(copysign(inf, value), kind)
 
 
 def bits_float(bits: int, kind: Kind = F32) -> float:
-    return float(np.frombuffer(bits.to_bytes(kind.width // 8, "little"), DTYPES[kind])[0])
+    stored = bits.to_bytes(kind.width // 8, "little")
+    value: float = struct.unpack(_STRUCT_FORMATS[kind], stored)[0]
+    return value if value == value else float(np.frombuffer(stored, DTYPES[kind])[0])
 
 
 def bits_signed(bits: int, kind: Kind = I32) -> int:

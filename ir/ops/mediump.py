@@ -1,7 +1,6 @@
 """The ops that hold a 32-bit value to the 16 bits of `mediump`, and when they overflow."""
 
-import numpy as np
-
+from glslc.ir.ops.deferred import np
 from glslc.ir.ops.kinds import Lanes
 from glslc.ir.ops.table import OPS, Op
 from glslc.ir.types import Base

@@ -9,10 +9,9 @@ from enum import Enum
 from functools import lru_cache, partial
 from math import inf
 
-import numpy as np
-
-from glslc.ir.ops import arithmetic
+from glslc.ir.ops import arithmetic, shortcuts
 from glslc.ir.ops.arithmetic import Meaning, as_signed, shift_count, signed
+from glslc.ir.ops.deferred import functions as np
 from glslc.ir.ops.kinds import (
     ANY,
     BOOL,
@@ -205,9 +204,9 @@ ALU = [
     Op("b2i", (BOOL,), I32, lambda a, _: a, converts=True),
     Op("b2f", (BOOL,), F32, lambda a, _: a, converts=True),
     # What a 32-bit value becomes in the 16 bits of `mediump`.
-    Op("fround16", (F32,), F32, lambda a: a.astype(np.float16)),
-    Op("iwrap16", (I32,), I32, lambda a: a.astype(np.int16)),
-    Op("uwrap16", (I32,), I32, lambda a: a.astype(np.uint16)),
+    Op("fround16", (F32,), F32, lambda a: a.astype("float16")),
+    Op("iwrap16", (I32,), I32, lambda a: a.astype("int16")),
+    Op("uwrap16", (I32,), I32, lambda a: a.astype("uint16")),
     # Bit casts.
     Op("f2bits", A1, I32, lambda a: a.view(f"u{a.itemsize}"), FLOATS, reinterprets=True),
     Op("bits2f", A1, F32, lambda a: a.view(f"f{a.itemsize}"), (I32, I16, I64), reinterprets=True),
@@ -305,5 +304,7 @@ PROMOTE, EMIT_VERTEX, END_PRIMITIVE = _rows("promote emit_vertex end_primitive")
 def fold(op: Op, signature: Signature, *operands: int) -> int:
     """Evaluate an arithmetic op on the bits of constants."""
     result, *kinds = signature
+    if (bits := shortcuts.fold(op.name, result, kinds, operands)) is not None:
+        return bits
     with np.errstate(all="ignore"):
         return int(to_words(op.apply(result, *map(from_bits, operands, kinds)))[0])

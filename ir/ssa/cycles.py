@@ -9,6 +9,7 @@ import numpy as np
 
 from glslc.ir.costs import Costs
 from glslc.ir.ops import CALL, CONST, OPS, RESULT, Lanes, from_bits
+from glslc.ir.ops.deferred import Deferred
 from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.nodes import Block, If, Loop, Value, ends_in_break
 from glslc.ir.tree.traits import Trait
@@ -84,6 +85,7 @@ def _series(value: Value, loop: Loop) -> Lanes | None:
         if value not in (counter, following) or following.operands[:1] != [counter]:
             continue
         step, meaning = following.operands[-1], following.op.meaning
+        meaning = getattr(np, meaning.name) if isinstance(meaning, Deferred) else None
         is_binary = isinstance(meaning, np.ufunc) and len(following.operands) == 2
         if is_binary and start.op is step.op is CONST and step.type is value.type:
             assert isinstance(meaning, np.ufunc)

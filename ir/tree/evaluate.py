@@ -110,7 +110,7 @@ def _may_fail(expression: Expression, bits: Bits) -> bool:
     kind = ops.KINDS[expression.type.bases[0]]
     if expression.op in _PARTIAL or not kind.is_float:
         return expression.op in _PARTIAL
-    return not all(isfinite(ops.from_bits(each, kind)[0]) for each in bits)
+    return not all(isfinite(ops.bits_float(each, kind)) for each in bits)
 
 
 def overwrite(whole: Constant, place: Expression, value: Constant) -> Constant | None:

@@ -4,17 +4,18 @@ from collections.abc import Callable, Iterable
 from contextlib import nullcontext
 from typing import Any
 
-from glslc.frontend.check import expressions, features
+from glslc.frontend.check import expressions, features, places
 from glslc.frontend.check.context import Analysis, Frame, Rejected, recovering
 from glslc.frontend.check.conversions import coerce, common_base, with_base
 from glslc.frontend.check.declarations import qualifiers, specifiers, subroutines
 from glslc.frontend.check.declarations.blocks import declare_block
 from glslc.frontend.check.declarations.defaults import qualification
-from glslc.frontend.check.declarations.functions import declare_function
+from glslc.frontend.check.declarations.functions import declare_function, signature
 from glslc.frontend.check.declarations.variables import declare_variables
 from glslc.frontend.check.expressions import operators
 from glslc.frontend.check.expressions.selections import integer_value, is_integer
 from glslc.frontend.check.statements.switches import SwitchCase, lower_switch
+from glslc.frontend.query import QUERY
 from glslc.frontend.syntax import nodes as syntax
 from glslc.frontend.syntax.nodes import JumpKind, LoopKind
 from glslc.ir.ops import OPS
@@ -76,7 +77,30 @@ def define(cx: Analysis, function: Function, body: syntax.Compound) -> None:
         cx.error(function.location, message)
 
 
+def _define_query(cx: Analysis, node: syntax.Function) -> None:
+    """Define the function that returns the value of a host's expression: see `query.py`."""
+    if not (node.body and node.body.statements):  # The parser has reported why.
+        return
+    only, *others = node.body.statements
+    if others or not (isinstance(only, syntax.ExpressionStatement) and only.expression):
+        cx.reject(node.location, "expected one expression")
+    function = signature(cx, node)
+    cx.frames.append(Frame(function))
+    with cx.scope():
+        for parameter in function.parameters:
+            cx.declare(parameter.name, parameter, parameter.location)
+        value = expressions.expression(cx, only.expression)
+    if value.type is VOID or places.opaque_in(value.type) or places.is_unsized(value.type):
+        cx.reject(node.location, f"an expression of type {value.type} has no value to give")
+    function.result.type = value.type
+    function.body = (Assign(Name(function.result), value, node.location),)
+    cx.module.functions.append(function)
+
+
 def _function(cx: Analysis, node: syntax.Function) -> None:
+    if node.name == QUERY:
+        _define_query(cx, node)
+        return
     is_subroutine = subroutines.is_declared_by(node)
     function = (subroutines.declare_function if is_subroutine else declare_function)(cx, node)
     if function and node.body:

@@ -1,6 +1,7 @@
 """Turns the `uniforms` and `buffers` of a call into the arrays of words that a kernel reads."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -17,8 +18,16 @@ from glslc.runtime.binding.addresses import SPACE, address
 from glslc.runtime.binding.blocks import BlockLayout
 from glslc.runtime.binding.bound import Bound
 from glslc.runtime.binding.buffers import as_memory, blocks_at, misfit, opaques_at, widest_scalar
-from glslc.runtime.binding.names import Names, Part, builtin_type, key_for, narrow, root_of
-from glslc.runtime.binding.values import members_of, pack
+from glslc.runtime.binding.names import (
+    Names,
+    Part,
+    Undeclared,
+    builtin_type,
+    key_for,
+    narrow,
+    root_of,
+)
+from glslc.runtime.binding.values import members_of, pack, without_unknown
 
 EMPTY: Words = np.zeros(0, np.uint32)
 Uniforms = Mapping[str, object]
@@ -51,14 +60,22 @@ class Bindings:
         variables = [*self.names.referents, *self.variables.values()]
         return {v.interface_name: BlockLayout.of(v) for v in variables if v.block}
 
-    def bind(self, uniforms: Uniforms | None, buffers: Buffers | None) -> Bound:
+    def bind(
+        self, uniforms: Uniforms | None, buffers: Buffers | None, ignore_unknown: bool = False
+    ) -> Bound:
         """The memory for one call. A uniform that is not given keeps its initial value."""
         uniforms, buffers = as_dict(uniforms, "uniforms"), as_dict(buffers, "buffers")
+        if ignore_unknown:
+            uniforms = self._known(uniforms)
         bound = Bound(dict(self._initial_state if self._builtins else self._defaults))
         if self._builtins:
             uniforms = self._with_matrices(uniforms)
         for name, value in buffers.items():
-            self._bind_buffer(bound, name, value)
+            try:
+                self._bind_buffer(bound, name, value)
+            except Undeclared:
+                if not ignore_unknown:
+                    raise
         for name, value in uniforms.items():
             if name not in self._parts:
                 if builtin_type(name, Storage.UNIFORM) and root_of(name) not in self._builtins:
@@ -69,6 +86,18 @@ class Bindings:
             bound.units[REFERENCED], bound.owners = SPACE.units()
         bound.resolve_overlaps(self._writable)
         return bound
+
+    def _known(self, uniforms: Uniforms) -> Uniforms:
+        """Those uniforms, and members of them, that the shader has."""
+        known = {}
+        for name, value in uniforms.items():
+            if builtin_type(name, Storage.UNIFORM):  # Another built-in may be derived from it.
+                known[name] = value
+                continue
+            with suppress(Undeclared):
+                self._parts[name] = self._parts.get(name) or self.names.find(name)
+                known[name] = without_unknown(self._parts[name].layout.type, value)
+        return known
 
     # Built-in uniforms.
 
@@ -170,7 +199,7 @@ class Bindings:
             advice = "give the array to a uniform of that type, or store `glslc.address(array)`"
             raise UsageError(f"'{name}' is a reference type, which has no binding: {advice}")
         else:
-            raise UsageError.unknown("block", name, self.blocks)
+            raise Undeclared.unknown("block", name, self.blocks)
 
     def _bind_blocks(self, bound: Bound, blocks: Blocks, name: Hashable, value: Any) -> None:
         """Back these blocks with one array, or their elements with a list of arrays."""

@@ -13,6 +13,10 @@ from glslc.ir.tree.nodes import Variable
 from glslc.ir.types import Array, Numeric, Struct, Type
 
 
+class Undeclared(UsageError):
+    """The shader has no uniform, member or block of some name."""
+
+
 class Part(NamedTuple):
     """What a name such as `lights[1].color` denotes."""
 
@@ -75,7 +79,7 @@ class Names:
     def _unknown(self, path: object) -> UsageError:
         names = [name for name, v in self.roots.items() if name and v.storage is Storage.UNIFORM]
         names += [name for name, (v, *_) in self._members.items() if v.storage is Storage.UNIFORM]
-        return UsageError.unknown("uniform", path, names)
+        return Undeclared.unknown("uniform", path, names)
 
     def block_named(self, name: str) -> tuple[Variable, int | None] | None:
         """Look up a block, and perhaps its index, by name, `Name[2]` or sole member."""
@@ -125,7 +129,7 @@ def narrow(part: Part, step: str, path: str) -> Part:
     if isinstance(type, Struct):
         names = [member.name for member in type.members]
         if step not in names:
-            raise UsageError(f"'{path}': {type} has no member '{step}'; it has {', '.join(names)}")
+            raise Undeclared(f"'{path}': {type} has no member '{step}'; it has {', '.join(names)}")
         offset, layout = layout.members[names.index(step)]
     elif layout.element:
         offset, layout = _index(step, type, path) * layout.stride, layout.element

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glslc.ir.errors import UsageError
-from glslc.ir.layout import WORD, lay_out
+from glslc.ir.layout import WORD, lay_out, word_count
 from glslc.ir.ssa.launch import Words
 from glslc.ir.types import Array, Base, Numeric, Reference, Struct, Type, innermost
 from glslc.runtime.binding.addresses import address
@@ -26,6 +26,21 @@ DTYPES: dict[Base, Any] = {
     Base.DOUBLE: np.float64, Base.INT64: np.int64, Base.UINT64: np.uint64,
     Base.INT8: np.int8, Base.UINT8: np.uint8,
 }  # fmt: skip
+
+
+class Partial(dict[str, object]):
+    """The value of a structure whose other members are zero."""
+
+
+def as_partial(value: Any) -> object:
+    """The value, with every structure in it allowed to leave out members."""
+    if isinstance(value, np.ndarray | np.void) and value.dtype.names:
+        value = {field: value[field] for field in value.dtype.names}
+    if isinstance(value, Mapping):
+        return Partial({name: as_partial(member) for name, member in value.items()})
+    if isinstance(value, list | tuple):
+        return (list if isinstance(value, list) else tuple)(map(as_partial, value))
+    return value
 
 
 def shape_of(type: Type) -> tuple[int, ...]:
@@ -58,10 +73,23 @@ def pack(type: Type, value: object, name: str) -> Words:
         return _join([pack(type.element, item, f"{name}[{i}]") for i, item in enumerate(value)])
     if not isinstance(inner, Struct):
         raise UsageError(f"'{name}' is {type}, which cannot be given here")
+    if isinstance(value, list | tuple) and value and all(isinstance(v, Partial) for v in value):
+        rows = [pack(type, row, name) for row in value]  # Each may name other members.
+        joined = _join(rows)
+        return np.moveaxis(joined.reshape(*joined.shape[:-1], len(rows), -1), -2, 0)
     given = members_of(inner, value, name)
-    if missing := [member.name for member in inner.members if member.name not in given]:
-        raise UsageError(f"'{name}' is {type}, so it also expects {', '.join(missing)}")
-    words = _join([pack(m.type, given[m.name], f"{name}.{m.name}") for m in inner.members])
+    missing = [member.name for member in inner.members if member.name not in given]
+    if missing and not isinstance(given, Partial):
+        advice = "; in a `call`, `partial=True` makes those zero"
+        raise UsageError(f"'{name}' is {type}, so it also expects {', '.join(missing)}{advice}")
+    words = _join(
+        [
+            pack(member.type, given[member.name], f"{name}.{member.name}")
+            if member.name in given
+            else np.zeros((*shape, word_count(member.type)), np.uint32)
+            for member in inner.members
+        ]
+    )
     leading = words.shape[: words.ndim - 1 - len(shape)]
     if words.shape[:-1] != leading + shape:
         raise UsageError(f"'{name}' is {type}, so it expects shape {shape}, not {words.shape[:-1]}")
@@ -87,6 +115,17 @@ def members_of(type: Struct, value: object, name: str) -> Mapping[str, object]:
         raise UsageError(f"'{name}' is {type}, so it expects a dict with {', '.join(names)}")
     if unknown := [key for key in value if key not in names]:
         raise UsageError(f"'{name}' has no member '{unknown[0]}'; it has {', '.join(names)}")
+    return value
+
+
+def without_unknown(type: Type, value: Any) -> object:
+    """The value of a structure or of an array of them, less the members that the type lacks."""
+    inner = innermost(type)
+    if isinstance(inner, Struct) and isinstance(value, Mapping):
+        members = [member for member in inner.members if member.name in value]
+        return {each.name: without_unknown(each.type, value[each.name]) for each in members}
+    if isinstance(inner, Struct) and isinstance(type, Array) and isinstance(value, list | tuple):
+        return [without_unknown(type.element, item) for item in value]
     return value
 
 

@@ -106,7 +106,8 @@ class _Reduction:
             self.tried.add(key)
             modules = list(self.best.subject.modules)
             sources = list(modules[stage].sources)
-            sources[number] = sources[number]._replace(text=text_of(edited))
+            options = sources[number].options._replace(prelude=())  # The tokens include it.
+            sources[number] = sources[number]._replace(text=text_of(edited), options=options)
             try:
                 modules[stage] = _compiled(sources)
             except Error:

@@ -50,6 +50,7 @@ def _write(text: str, file: str, options: SourceOptions, names: PortableNames) -
         },
         "std": options.std,
         **({"mediump": options.mediump} if options.mediump != 32 else {}),
+        **({"prelude": [Path(each).name for each in options.prelude]} if options.prelude else {}),
     }
     return {
         "file": names(file),

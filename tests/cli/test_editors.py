@@ -1,0 +1,76 @@
+"""What editors, hooks and scripts use: -fsyntax-only, JSON messages, --watch and reflect."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+GOOD = """#version 450
+layout(local_size_x = 8) in;
+layout(binding = 1, std430) buffer Data { float first; vec4 rest[]; };
+void main() { first = -sin(SCALE * 2.0) + vec2(1).x; }
+"""
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("a.comp").write_text(GOOD)
+    Path("engine.glsl").write_text("const float SCALE = 1.5;")
+
+
+def test_a_syntax_check_writes_nothing_and_loads_neither_numpy_nor_llvm():
+    script = (
+        "import sys, glslc.cli; print(glslc.cli.main(), {'numpy', 'llvmlite'} & {*sys.modules})"
+    )
+    words = ["-fsyntax-only", "-include", "engine.glsl", "a.comp"]
+    assert subprocess.check_output([sys.executable, "-c", script, *words]).split() == [
+        b"0",
+        b"set()",
+    ]
+    assert sorted(path.name for path in Path().iterdir()) == ["a.comp", "engine.glsl"]
+
+
+def test_messages_are_one_json_array(glslc):
+    def messages(line, status):
+        return json.loads(glslc(f"-fsyntax-only -fdiagnostics-format=json {line}", status).err)
+
+    assert messages("-DSCALE=1.0 a.comp", 0) == []
+    (error,) = messages("a.comp", 1)
+    assert list(error.values())[:6] == ["a.comp", 4, 28, 5, "error", "'SCALE' is not declared"]
+    for line, cause in ("gone.comp", "cannot read gone.comp"), ("--wrong", "unrecognized"):
+        (error,) = messages(line, 2)
+        assert error["file"] is None and error["message"].startswith(cause)
+
+
+def test_reflect_describes_blocks_and_the_workgroup(glslc):
+    found = json.loads(glslc("reflect a.comp -include engine.glsl").out)
+    block = found["blocks"]["Data"]
+    assert found["workgroup_size"] == [8, 1, 1]
+    assert (block["binding"], block["storage"], block["packing"]) == (1, "buffer", "std430")
+    assert block["members"]["rest"] == {"type": "vec4[]", "offset": 16}
+
+
+def test_watch_follows_an_include_from_before_it_exists(glslc, monkeypatch):
+    Path("b.vert").write_text('#include "lib/k.glsl"\nvoid main() { gl_Position = vec4(K); }')
+    edits = ["#define K 2.0", "#define K 30.0"]
+
+    def watch(*folders, **_):
+        yield set()  # Nothing has changed yet, so this must not run the command.
+        if not edits:
+            raise KeyboardInterrupt
+        Path("lib").mkdir(exist_ok=True)
+        Path("lib/k.glsl").write_text(edits.pop(0))
+        yield set()
+
+    monkeypatch.setattr(pytest.importorskip("watchfiles"), "watch", watch)
+    out, err = glslc("run b.vert --count 1 --engine interpreter --watch", 130)
+    assert [line.split()[1] for line in out.splitlines()[1::2]] == ["2.0", "30.0"]
+    assert "failed; watching 1 file\n" in err and err.count("done; watching 2 files") == 2
+
+
+def test_watch_names_its_extra(glslc, monkeypatch):
+    monkeypatch.setitem(sys.modules, "watchfiles", None)
+    assert "glslc[watch]" in glslc("a.comp --watch", 2).err
