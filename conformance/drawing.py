@@ -88,8 +88,7 @@ def invent(seed: int) -> Case:
 
     mode, count = pick([*MODES, *["triangles"] * 5]), 30
     is_filled = MODES[mode] >= MODES["triangles"]
-    # Triangles also cross the planes of the view volume.
-    points = rng.uniform(-1, 1, (count, 3)) * (1.3 if is_filled else 0.9)
+    points = rng.uniform(-1, 1, (count, 3))
     position = np.c_[points, np.ones(count)] * rng.uniform(0.5, 2, (count, 1))
     functions = [pick(each) for each in (FACTORS, FACTORS, EQUATIONS) * 2]
     state = {
@@ -107,8 +106,11 @@ def invent(seed: int) -> Case:
         "color_mask": sometimes((rng.random(4) < 0.7).tolist()) or [True] * 4,
         "point_size": pick([1, 2, 3]),
     }
-    inputs = {"position": position.astype("f4"), "tint": rng.random((count, 4), np.float32)}
-    return Case(pick(FORMATS), pick([1, 1, 4]) if is_filled else 1, inputs, state)
+    tint, format = rng.random((count, 4), np.float32), pick(FORMATS)
+    # Triangles cross the planes of the view volume, if `differing` could see a NaN in the format.
+    position[:, :3] *= 1.3 if is_filled and format != "rgba8" else 0.9
+    inputs = {"position": position.astype("f4"), "tint": tint}
+    return Case(format, pick([1, 1, 4]) if is_filled else 1, inputs, state)
 
 
 def on_glslc(program: glslc.Program, case: Case) -> Images:

@@ -268,12 +268,8 @@ def _route_to_fragments(producer: _Side, consumer: _Side, report: Diagnostics) -
                 report.error(start_of(consumer.module), message)
     if consumer.module.es:
         for name, source in _INVARIANT_SOURCES.items():
-            input, output = consumer.builtin(name), producer.builtin(source)
-            if (
-                input
-                and input.qualifiers.invariant
-                and not (output and output.qualifiers.invariant)
-            ):
+            input, sent = consumer.builtin(name), producer.builtin(source)
+            if input and input.qualifiers.invariant and not (sent and sent.qualifiers.invariant):
                 report.error(
                     start_of(consumer.module), f"{name} may be invariant only if {source} is"
                 )
