@@ -228,9 +228,9 @@ def test_a_library_is_checked_function_by_function():
     assert not verify(glslc.compile("const int one = 1;"))
 
 
-def test_what_cannot_be_run_is_no_pass():
+def test_a_multisample_texture_is_invented():
     result = verify(fragment("c = texelFetch(s, ivec2(n), 0);", "uniform sampler2DMS s;"))
-    assert not result and "multisample" in str(result)
+    assert result and result.invocations
 
 
 def test_the_seed_decides_the_run():
