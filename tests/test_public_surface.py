@@ -19,6 +19,7 @@ MEMBERS = {
     "Program": "vertex fragment draw locations",
     "Framebuffer": "size samples format colors depth stencil color color_samples clear",
     "block": "name set binding dtype dtype_for view",
+    "Shadertoy": "render frames tabs warnings",
     "Texture": "",
     "Sampler": "",
     "Trace": "finding steps start stop",
@@ -32,14 +33,17 @@ CONSTRUCTED = ("Framebuffer", "Texture", "Sampler", "Trace", "Coverage")
 
 
 @pytest.fixture(scope="module")
-def examples():
+def examples(tmp_path_factory):
     """An object of each public class."""
     text = "#version 450\nuniform B { float x; }; out vec4 c; void main() { c = vec4(x + 0.0); }"
     shader = glslc.compile(text, "frag", rewrites=["(fadd a 0.0) -> 1.0"])
     vertex = glslc.compile("#version 450\nvoid main() { gl_Position = vec4(0); }", "vert")
     result = glslc.verify(shader, effort=0.1, save=None)
+    toy = tmp_path_factory.mktemp("toy")
+    (toy / "image.glsl").write_text("void mainImage(out vec4 c, vec2 p) { c = p.xyxy; }")
     return {
         "Shader": shader,
+        "Shadertoy": glslc.load_shadertoy(toy),
         "Program": glslc.link(vertex, shader),
         "Framebuffer": glslc.Framebuffer((1, 1)),
         "block": shader.blocks["B"],

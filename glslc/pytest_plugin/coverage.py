@@ -1,6 +1,5 @@
 """Measures GLSL coverage over a session, and gathers that of pytest-xdist's workers."""
 
-import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 import pytest
 
 from glslc.debug.coverage import Coverage, FileCoverage, is_unnamed, on_one_line
+from glslc.pytest_plugin.paths import portable_path
 
 _KEY = "glsl_coverage"
 
@@ -36,7 +36,7 @@ class CoverageReport:
         coverage.files = {name: f for name, f in coverage.files.items() if not is_unnamed(name)}
         if hasattr(self.config, "workeroutput"):  # Its copy of the project may lie elsewhere.
             root = self.config.rootpath.resolve()
-            exported = _renamed(coverage.export(), lambda name: os.path.relpath(name, root))
+            exported = _renamed(coverage.export(), lambda name: portable_path(name, root))
             self.config.workeroutput[_KEY] = exported
         elif not option.collectonly and (problems := [*self._write_lcov(), *self._shortfall()]):
             self.notes += [f"FAIL: {problem}" for problem in problems]

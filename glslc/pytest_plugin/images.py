@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 from glslc.api.pictures import as_image
 from glslc.draw.framebuffer import Framebuffer
 from glslc.ir.errors import UsageError
+from glslc.pytest_plugin.paths import portable_path
 from glslc.runtime.arrays import npy, read_array
 from glslc.runtime.pictures import read_picture
 from glslc.runtime.viewing import as_rgba, read_visible_png, visible_png
@@ -78,7 +79,7 @@ class ImageCheck:
         self._store(path, actual)
 
     def _store(self, path: Path, image: NDArray[Any]) -> None:
-        self._send(Path(os.path.relpath(path, self.test.config.rootpath)).as_posix(), True, image)
+        self._send(portable_path(path, self.test.config.rootpath), True, image)
 
     def _fail(
         self, stored: str | Path, problem: str, pictures: dict[str, NDArray[Any]], advice: str

@@ -1,4 +1,5 @@
 import configparser
+import shutil
 from contextlib import nullcontext
 from pathlib import Path
 
@@ -126,6 +127,20 @@ def test_measures_coverage(pytester, run, spread):
     assert result.ret == pytest.ExitCode.TESTS_FAILED
     assert {"DA:2,2", "DA:3,1", "DA:5,0", "DA:6,1"} <= set(Path("out/a.info").read_text().split())
     assert Path("suite/images/dot.png").exists()
+
+
+def test_a_worker_with_its_own_copy_sends_everything_home(pytester, run, tmp_path):
+    pytest.importorskip("xdist")
+    picture = PICTURE.format(value=5.0, options="")
+    write_test(pytester, GRADES + picture + '    assert_image(image, "images/dot.npy")')
+    pytester.makeini("[pytest]")
+    copy = shutil.copytree(pytester.path, tmp_path / "elsewhere")
+    spread = "-p", "xdist", "-d", f"--tx=popen//chdir={copy}"
+    run(*spread, "--glsl-cov-lcov=a.info", "--glsl-update-images").assert_outcomes(passed=3)
+    assert f"SF:{Path('suite/grade.glsl').resolve()}" in Path("a.info").read_text().splitlines()
+    assert np.load("suite/images/dot.npy").max() == 5
+    assert Path("suite/images/dot.png").exists()
+    assert not (copy / "suite/images").exists()
 
 
 def test_lcov_leaves_out_what_genhtml_could_not_show(pytester, run):
