@@ -4,8 +4,10 @@ import re
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, islice
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from itertools import chain
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +19,8 @@ from glslc.cli.messages import complain
 from glslc.cli.output import write
 from glslc.cli.results import encode, only_result
 from glslc.compiler.shadertoy import is_completed
-from glslc.ir.errors import UsageError
+from glslc.debug.findings import CheckError
+from glslc.ir.errors import Timeout, UsageError
 from glslc.runtime.pictures import png
 from glslc.runtime.runnable import allocate
 from glslc.runtime.viewing import (
@@ -32,6 +35,15 @@ from glslc.tools.running import Arrays, ShaderRun
 
 PICTURES = (".png", *ANIMATED)
 _NUMBER = re.compile(r"%(0[1-9])?d")  # Where a file's name takes its frame's number.
+
+
+class Look(NamedTuple):
+    """How a frame's results are to be shown."""
+
+    is_image: bool  # Otherwise they are rows or buffers.
+    opaque: bool  # Whether alpha is ignored, as Shadertoy does.
+    top_first: bool = False  # Whether row 0 is the top, as under Vulkan's conventions.
+    corner: tuple[int, ...] = (0, 0)  # Where `--region` starts.
 
 
 def add_flags(parser: ArgumentParser) -> None:
@@ -70,50 +82,83 @@ def animate(run: ShaderRun, flags: Namespace, execute: Callable[[bool, bool], Ar
     if flags.trace or flags.mark:
         raise UsageError("--trace and --mark look at one frame, so set its time with -u")
     fps, given, suffix = fps_of(flags), run.uniforms, suffix_of(flags)
-    module = compilation_of(run.last).module
-
-    def frames() -> Iterator[Arrays]:
-        for frame in range(flags.skip + (flags.frames or 1)):
-            run.uniforms = clock.at_frame(run.first, given, frame, fps)
-            yield execute(suffix in PICTURES, suffix in (None, ".npz"))
-
-    is_still = not clock.at_frame(run.first, {}, 0, fps) and not run.buffers
+    module, has_state = compilation_of(run.last).module, run.has_state()
+    is_still = not (has_state or clock.at_frame(run.first, {}, 0, fps))
     if is_still and (flags.frames or 1) > 1 and not flags.quiet:
         names = ", ".join([*clock.TIMES, *clock.FRAMES])
         complain(f"glslc: warning: no uniform advances, since none is named one of: {names}")
-    first = next(series := frames())  # Only a run shows whether the results are images.
-    looks = run.is_image, is_completed(module), module.follows_vulkan
-    write_frames(chain([first], series), flags, fps, *looks)
+
+    def frames(numbers: Iterable[int]) -> Iterator[Arrays]:
+        for frame in numbers:
+            if frame >= flags.skip or has_state:
+                run.uniforms = clock.at_frame(run.first, given, frame, fps)
+                results = execute(suffix in PICTURES, suffix in (None, ".npz"))
+                if frame >= flags.skip:
+                    yield run.named_buffers | results if suffix == ".npz" else results
+
+    with frame_numbers(flags) as numbers:
+        first = next(series := frames(numbers))  # Only a run shows whether its results are images.
+        corner = (run.region or (0, 0))[:2]
+        look = Look(run.is_image, is_completed(module), module.follows_vulkan, corner)
+        write_frames(chain([first], series), flags, fps, look)
 
 
-def write_frames(
-    frames: Iterable[Arrays],
-    flags: Namespace,
-    fps: float,
-    are_images: bool,
-    opaque: bool,
-    top_first: bool,
-) -> None:
-    """Take `--skip` and `--frames` frames, and write the latter where `-o` says."""
+@contextmanager
+def frame_numbers(flags: Namespace) -> Iterator[Iterator[int]]:
+    """Count through the skipped and the written frames, and say in which one a shader fails."""
+    count, current = flags.skip + (flags.frames or 1), 0
+
+    def numbers(progress: Iterable[int]) -> Iterator[int]:
+        nonlocal current
+        for number in progress:
+            yield (current := number)
+
+    try:
+        with _progress(count) as progress:
+            yield numbers(progress)
+    except (CheckError, Timeout):
+        if count > 1:
+            complain(f"In frame {current}:")
+        raise
+
+
+def _progress(count: int) -> AbstractContextManager[Iterable[int]]:
+    if count == 1 or not sys.stderr.isatty():
+        return nullcontext(range(count))
+    from tqdm import tqdm
+
+    return tqdm(range(count), unit="frame", leave=False)
+
+
+def write_frames(frames: Iterator[Arrays], flags: Namespace, fps: float, look: Look) -> None:
+    """Write the frames where `-o` says."""
     suffix, count = suffix_of(flags), flags.frames or 1
-    wanted = islice(_with_progress(frames, flags.skip + count), flags.skip, None)
-    if suffix not in PICTURES:
-        results = _stacked(wanted, count) if flags.frames else list(wanted)[-1]
-        write(flags.output or "-", encode(results, suffix, are_images))
+    if suffix is None or suffix not in PICTURES:
+        results = _stacked(frames, count) if flags.frames else next(frames)
+        write(flags.output or "-", encode(results, suffix, look.is_image, corner=look.corner))
         return
-
-    def pictures() -> Iterator[NDArray[np.uint8]]:
-        for results in wanted:
-            picture = as_rgba(as_image(only_result(results, suffix), top_first))
-            if suffix in ANIMATED:
-                _check_memory(count, picture.nbytes)
-            yield made_opaque(picture) if opaque else picture
-
+    pictures = _pictures((only_result(results, suffix) for results in frames), flags, look)
     if suffix in ANIMATED:
-        write(flags.output, animation(pictures(), suffix, fps))
+        write(flags.output, animation(pictures, suffix, fps))
         return
-    for number, picture in enumerate(pictures(), flags.skip):
+    for number, picture in enumerate(pictures, flags.skip):
         write(_numbered(flags.output, number) if flags.frames else flags.output, png(picture))
+
+
+def _pictures(
+    images: Iterable[NDArray[Any]], flags: Namespace, look: Look
+) -> Iterator[NDArray[np.uint8]]:
+    """Each image as bytes. Those hide NaN and infinity, so the first frame with any is named."""
+    has_warned = flags.quiet
+    for number, image in enumerate(images, flags.skip):
+        picture = as_rgba(as_image(image, look.top_first))
+        if suffix_of(flags) in ANIMATED:
+            _check_memory(flags.frames or 1, picture.nbytes)
+        if not has_warned and not np.isfinite(image[..., :3] if look.opaque else image).all():
+            complain(f"glslc: warning: frame {number} has pixels that are NaN or infinite")
+            complain("note: to see why, add --checks visible")
+            has_warned = True
+        yield made_opaque(picture) if look.opaque else picture
 
 
 def suffix_of(flags: Namespace) -> str | None:
@@ -145,11 +190,3 @@ def _check_memory(count: int, frame_bytes: int) -> None:
             f"{count} frames of this size are past the limit of {MAX_HELD_BYTES >> 30} GB for one "
             "file; numbered .png files have no limit"
         )
-
-
-def _with_progress(frames: Iterable[Arrays], count: int) -> Iterable[Arrays]:
-    if count == 1 or not sys.stderr.isatty():
-        return frames
-    from tqdm import tqdm
-
-    return tqdm(frames, total=count, unit="frame", leave=False)

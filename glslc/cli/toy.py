@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from glslc.cli import animation
+from glslc.cli.faults import plain_warnings
 from glslc.cli.flags import assignments, options_of, remark, source_of, warn
 from glslc.ir.errors import UsageError
 
@@ -36,7 +37,8 @@ def run(
     toy = Shadertoy(Path(flags.files[0]), textures, source_of(flags), options_of(flags))
     warn(toy.warnings, flags)
     remark(toy.tabs.values(), flags)
-    frames = play(toy, size, flags.skip + (flags.frames or 1), uniforms, fps, settings)
-    if animation.suffix_of(flags) != ".npz":
-        frames = ({IMAGE: pictures[IMAGE]} for pictures in frames)
-    animation.write_frames(frames, flags, fps, are_images=True, opaque=True, top_first=False)
+    wanted = list(toy.tabs) if animation.suffix_of(flags) == ".npz" else [IMAGE]
+    with animation.frame_numbers(flags) as numbers, plain_warnings():
+        played = play(toy, size, numbers, flags.skip, uniforms, fps, settings)
+        frames = ({name: pictures[name] for name in wanted} for pictures in played)
+        animation.write_frames(frames, flags, fps, animation.Look(is_image=True, opaque=True))

@@ -77,6 +77,10 @@ class ShaderRun:
         )
         return {name: render(output=name or None) for name in names}
 
+    def has_state(self) -> bool:
+        """Whether a run may leave something behind for the next one."""
+        return bool(self.buffers or self._written())
+
     def _written(self) -> Arrays:
         """The images and buffers that the shader may change."""
         bindings, results = runnable_of(self.first).bindings, {}

@@ -38,6 +38,22 @@ def test_a_given_time_is_where_the_clock_starts(glslc):
     assert np.load("a.npy")[:, 0, 0, 0].tolist() == [7, 7.25, 7.5]
 
 
+def test_a_buffer_carries_over_from_skipped_frames(glslc):
+    Path("a.comp").write_text(
+        "#version 430\nlayout(local_size_x = 1) in; buffer B { int n; }; void main() { n *= 2; }"
+    )
+    np.save("in.npy", np.ones(1, np.int32))
+    glslc("run a.comp --buffer B=in.npy --skip 2 --frames 2 -o a.npy")
+    assert np.load("a.npy").tolist() == [[8], [16]]
+
+
+def test_the_frame_that_goes_wrong_is_named(glslc):
+    Path("a.frag").write_text("uniform float time; void main() { gl_FragColor.r = sqrt(-time); }")
+    command = "run a.frag --size 1x1 -u time=-1.5 --frames 4 --fps 1 -o a.gif"
+    assert glslc(command).err.count("has pixels that are NaN") == 1
+    assert glslc(command + " --checks domain", 1).err.startswith("In frame 2:\na.frag:1:")
+
+
 def test_a_terminal_gets_a_progress_bar(glslc, monkeypatch):
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     assert "0/2" in glslc("run a.frag --size 1x1 --frames 2 -o a.gif").err

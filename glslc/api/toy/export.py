@@ -115,7 +115,7 @@ def _channels(tab: Json, ids: dict[str, str], place: str) -> dict[str, Channel]:
     for number, each in enumerate(of_type(tab.get("inputs") or [], list, f"{place}: inputs")):
         at = f"{place}: inputs[{number}]"
         index = of_type(each, dict, at).get("channel")
-        index = index if index is None else str(index)
+        index = index if index is None else str(index).removesuffix(".0")
         uniform = CHANNELS[int(one_of(index, ("0", "1", "2", "3"), f"{at}: channel"))]
         if uniform in channels:
             raise UsageError(f"{at} is a second input for {uniform}")

@@ -1,7 +1,6 @@
 """Compiles the tabs of a Shadertoy project, and runs them frame by frame."""
 
 import re
-from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
@@ -80,10 +79,7 @@ class Shadertoy:
     ) -> Iterator[Picture]:
         """The first `count` frames, each as `Shader.render` gives it, made as they are taken."""
         clock.check_frames(count, "count", 0)
-        clock.check_fps(fps)
-        name = one_of(tab_named(str(tab)) or tab, self.tabs, "tab")
-        played = play(self, size, count, uniforms or {}, fps, settings)
-        return (pictures[name].copy() for pictures in played)  # The next frame reads the original.
+        return self._pictures(size, range(count), uniforms, fps, tab, settings)
 
     def render(
         self,
@@ -95,10 +91,23 @@ class Shadertoy:
         tab: str = IMAGE,
         **settings: Any,
     ) -> Picture:
-        """One frame. All those before it are run too, since buffers remember them."""
+        """One frame. The buffers run for all those before it too, since they remember them."""
         clock.check_frames(frame, "frame", 0)
-        frames = self.frames(size, frame + 1, uniforms, fps=fps, tab=tab, **settings)
-        return deque(frames, maxlen=1)[0]
+        return next(self._pictures(size, range(frame, frame + 1), uniforms, fps, tab, settings))
+
+    def _pictures(
+        self,
+        size: Sequence[int],
+        wanted: range,
+        uniforms: Mapping[str, object] | None,
+        fps: float,
+        tab: str,
+        settings: Mapping[str, Any],
+    ) -> Iterator[Picture]:
+        clock.check_fps(fps)
+        name = one_of(tab_named(str(tab)) or tab, self.tabs, "tab")
+        played = play(self, size, range(wanted.stop), wanted.start, uniforms or {}, fps, settings)
+        return (pictures[name].copy() for pictures in played)  # The next frame reads the original.
 
 
 def load_shadertoy(
@@ -125,12 +134,13 @@ def load_shadertoy(
 def play(
     toy: Shadertoy,
     size: Sequence[int],
-    count: int,
+    numbers: Iterable[int],
+    first: int,
     uniforms: Mapping[str, object],
     fps: float,
     settings: Mapping[str, Any],
 ) -> Iterator[dict[str, Picture]]:
-    """Every tab's picture, for each frame.
+    """Every tab's picture, for each frame from `first` on. `numbers` counts from 0.
 
     A channel reads the newest picture of its buffer. That is this frame's if the buffer runs
     earlier, and otherwise the previous frame's, which is how feedback works.
@@ -139,8 +149,10 @@ def play(
     shares = _shared_out(uniforms, toy.tabs)
     newest = dict.fromkeys(BUFFERS, allocate((height, width, 4), np.float32, np.zeros))
     used = {name: _used_channels(shader) for name, shader in toy.tabs.items()}
-    for frame in range(count):
+    for frame in numbers:
         for name, shader in toy.tabs.items():
+            if name == IMAGE and frame < first:
+                continue  # No channel can read it.
             inputs: dict[str, object] = {}
             for uniform in CHANNELS:
                 channel = toy._project.tabs[name].channels.get(uniform)
@@ -150,7 +162,8 @@ def play(
                     inputs[uniform] = media.sampled(newest[channel.source], channel)
             values = clock.at_frame(shader, inputs | shares[name], frame, fps)
             newest[name] = shader.render(size, values, **settings)
-        yield {name: newest[name] for name in toy.tabs}
+        if frame >= first:
+            yield {name: newest[name] for name in toy.tabs}
 
 
 def _shared_out(
