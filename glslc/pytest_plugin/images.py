@@ -17,7 +17,7 @@ from glslc.draw.framebuffer import Framebuffer
 from glslc.ir.errors import UsageError
 from glslc.pytest_plugin.paths import portable_path
 from glslc.runtime.arrays import npy, read_array
-from glslc.runtime.pictures import read_picture
+from glslc.runtime.pictures import png, read_picture
 from glslc.runtime.viewing import as_rgba, read_visible_png, visible_png
 
 _HOW_TO_STORE = "If the actual picture is right, store it with --glsl-update-images."
@@ -96,7 +96,10 @@ class ImageCheck:
         raise AssertionError("\n".join([*lines, advice]))
 
     def _send(self, path: str, is_stored: bool, image: NDArray[Any]) -> None:
-        content = npy(image) if _is_unclamped(path) else visible_png(as_rgba(image))
+        if _is_unclamped(path):
+            content = npy(image)
+        else:
+            content = png(image) if image.shape[2:] == (3,) else visible_png(as_rgba(image))
         self.pictures.append((path, is_stored, content.hex()))
 
 

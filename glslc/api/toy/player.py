@@ -51,6 +51,8 @@ class Shadertoy:
     ) -> None:
         """For glslc's own use: call `glslc.load_shadertoy` instead."""
         project = self._project = read_folder(path) if path.is_dir() else read_export(path)
+        if source.prelude and project.is_export:
+            raise UsageError("an export takes no prelude; put that code in its Common tab")
         given = media.by_slot(project, textures)
         self.tabs = _compile_tabs(project, source, options)
         used = [(name, each) for name, tab in self.tabs.items() for each in _used_channels(tab)]
@@ -146,7 +148,7 @@ def play(
     earlier, and otherwise the previous frame's, which is how feedback works.
     """
     width, height, _ = extent_of(size, "size must be (width, height)", 2, 2)
-    shares = _shared_out(uniforms, toy.tabs)
+    shares = _shared_out(uniforms, toy.tabs, settings.get("ignore_unknown", False))
     newest = dict.fromkeys(BUFFERS, allocate((height, width, 4), np.float32, np.zeros))
     used = {name: _used_channels(shader) for name, shader in toy.tabs.items()}
     for frame in numbers:
@@ -167,7 +169,7 @@ def play(
 
 
 def _shared_out(
-    uniforms: Mapping[str, object], tabs: Mapping[str, Shader]
+    uniforms: Mapping[str, object], tabs: Mapping[str, Shader], ignore_unknown: bool
 ) -> dict[str, dict[str, object]]:
     """For each tab, the uniforms that it declares. Each must belong to at least one."""
     if not isinstance(uniforms, Mapping):
@@ -176,7 +178,8 @@ def _shared_out(
     shares: dict[str, dict[str, object]] = {name: {} for name in tabs}
     for path, value in uniforms.items():
         variable = re.split(r"[.\[]", str(path))[0]
-        if not (owners := [name for name in tabs if variable in declared[name]]):
+        owners = [name for name in tabs if variable in declared[name]]
+        if not (owners or ignore_unknown):
             raise UsageError.unknown("uniform", path, set().union(*declared.values()))
         for name in owners:
             shares[name][path] = value
