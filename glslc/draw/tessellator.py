@@ -1,0 +1,67 @@
+"""Launches `tessellate.glsl`, which turns levels of detail into coordinates and primitives."""
+
+from collections.abc import Iterator
+from enum import IntEnum
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from glslc.draw.assembly import Primitives
+from glslc.draw.kernels import LANES, Launcher
+
+MAX_LEVEL = 64  # The value of gl_MaxTessGenLevel.
+VERTICES_AT_ONCE = 1 << 16
+
+Domain = IntEnum("Domain", "TRIANGLES QUADS ISOLINES")
+Spacing = IntEnum("Spacing", "EQUAL_SPACING FRACTIONAL_EVEN_SPACING FRACTIONAL_ODD_SPACING")
+
+
+class Tessellated(NamedTuple):
+    """What some consecutive patches have become. Patches are numbered as they were given."""
+
+    coordinates: NDArray[np.float32]  # The gl_TessCoord of each vertex.
+    owners: NDArray[np.int32]  # The patch of each vertex.
+    primitives: Primitives
+    sources: NDArray[np.int32]  # The patch of each primitive.
+
+
+class Tessellator(NamedTuple):
+    """What the layout qualifiers of an evaluation shader ask for."""
+
+    domain: Domain
+    spacing: Spacing = Spacing.EQUAL_SPACING
+    clockwise: bool = False
+    point_mode: bool = False
+
+    def run(
+        self, outer: NDArray[np.float32], inner: NDArray[np.float32], launcher: Launcher
+    ) -> Iterator[Tessellated]:
+        """Divide the patches that have these rows of levels, a limited amount at a time."""
+        macros = {**Domain.__members__, **Spacing.__members__, "MAX_LEVEL": MAX_LEVEL}
+        macros |= {"DOMAIN": self.domain, "SPACING": self.spacing, "CLOCKWISE": self.clockwise}
+        count, write = [launcher.kernel("tessellate.glsl", macros | {"WRITES": n}) for n in (0, 1)]
+        sizes = np.empty((len(outer), 2), np.int32)
+        launcher.run(
+            count, -(-len(outer) // LANES), {"Outer": outer, "Inner": inner, "Places": sizes}
+        )
+        for some in _runs_within(sizes[:, 0], VERTICES_AT_ONCE):
+            ends = sizes[some].cumsum(axis=0, dtype=np.int32)
+            vertices, primitives = ends[-1]
+            coordinates, owners = np.empty((vertices, 3), np.float32), np.empty(vertices, np.int32)
+            indices = np.empty((primitives, 2 if self.domain is Domain.ISOLINES else 3), np.int32)
+            sources = np.empty(primitives, np.int32)
+            arrays = {"Outer": outer[some], "Inner": inner[some], "Places": ends - sizes[some]}
+            arrays |= {"Coordinates": coordinates, "Owners": owners}
+            launcher.run(write, len(ends), arrays | {"Indices": indices, "Sources": sources})
+            if self.point_mode:
+                indices, sources = np.arange(vertices, dtype=np.int32)[:, None], owners
+            yield Tessellated(coordinates, owners + some.start, indices, sources + some.start)
+
+
+def _runs_within(sizes: NDArray[np.int32], limit: int) -> list[slice]:
+    """Cut a list into runs whose sizes add up to about `limit`, leaving out those of size zero."""
+    starts = sizes.cumsum(dtype=np.int64) - sizes
+    cuts = [0, *(np.flatnonzero(np.diff(starts // limit)) + 1).tolist(), len(sizes)]
+    return [slice(start, end) for start, end in pairwise(cuts) if sizes[start:end].any()]
