@@ -101,4 +101,6 @@ def without_adjacency(mode: Mode, primitives: Primitives) -> Primitives:
     """The lines or triangles themselves. Only a geometry shader sees their neighbours."""
     if not mode.endswith("adjacency"):
         return primitives
-    return np.ascontiguousarray(primitives[:, 1:3] if primitives.shape[1] == 4 else primitives[:, ::2])
+    return np.ascontiguousarray(
+        primitives[:, 1:3] if primitives.shape[1] == 4 else primitives[:, ::2]
+    )

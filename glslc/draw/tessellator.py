@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from enum import IntEnum
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from glslc.draw.assembly import Primitives
-from glslc.draw.kernels import LANES, Launcher
+from glslc.draw.kernels import LANES, Launcher, integers
 
 MAX_LEVEL = 64  # The value of gl_MaxTessGenLevel.
 VERTICES_AT_ONCE = 1 << 16
@@ -40,19 +40,24 @@ class Tessellator(NamedTuple):
     ) -> Iterator[Tessellated]:
         """Divide the patches that have these rows of levels, a limited amount at a time."""
         macros = {**Domain.__members__, **Spacing.__members__, "MAX_LEVEL": MAX_LEVEL}
-        macros |= {"DOMAIN": self.domain, "SPACING": self.spacing, "CLOCKWISE": self.clockwise}
+        macros |= {"DOMAIN": self.domain}
+        uniforms = {"spacing": integers(self.spacing), "clockwise": integers(self.clockwise)}
         count, write = [launcher.kernel("tessellate.glsl", macros | {"WRITES": n}) for n in (0, 1)]
         sizes = np.empty((len(outer), 2), np.int32)
-        launcher.run(
-            count, -(-len(outer) // LANES), {"Outer": outer, "Inner": inner, "Places": sizes}
-        )
+        arrays: dict[str, NDArray[Any]] = {
+            **uniforms,
+            "Outer": outer,
+            "Inner": inner,
+            "Places": sizes,
+        }
+        launcher.run(count, -(-len(outer) // LANES), arrays)
         for some in _runs_within(sizes[:, 0], VERTICES_AT_ONCE):
             ends = sizes[some].cumsum(axis=0, dtype=np.int32)
             vertices, primitives = ends[-1]
             coordinates, owners = np.empty((vertices, 3), np.float32), np.empty(vertices, np.int32)
             indices = np.empty((primitives, 2 if self.domain is Domain.ISOLINES else 3), np.int32)
             sources = np.empty(primitives, np.int32)
-            arrays = {"Outer": outer[some], "Inner": inner[some], "Places": ends - sizes[some]}
+            arrays |= {"Outer": outer[some], "Inner": inner[some], "Places": ends - sizes[some]}
             arrays |= {"Coordinates": coordinates, "Owners": owners}
             launcher.run(write, len(ends), arrays | {"Indices": indices, "Sources": sources})
             if self.point_mode:

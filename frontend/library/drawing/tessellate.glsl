@@ -8,6 +8,9 @@
 
 #include "common.glsl"
 
+uniform int spacing;
+uniform bool clockwise;
+
 readonly buffer Outer { vec4 outer_levels[]; };
 readonly buffer Inner { vec2 inner_levels[]; };
 buffer Places { ivec2 places[]; };  // A patch's vertices and primitives: how many, then the first.
@@ -38,7 +41,7 @@ Division divide(float level, int spacing) {
 }
 
 // An inner level of 1 counts as a little more, unless the patch is not divided at all.
-Division divide_inner(float level) { return divide(max(1.0 + 1.0 / 65536, level), SPACING); }
+Division divide_inner(float level) { return divide(max(1.0 + 1.0 / 65536, level), spacing); }
 
 int position(Division edge, int i) {
     double step = ONE / double(edge.level), middle = 0.5 * (ONE - step * (edge.segments & 1));
@@ -52,7 +55,7 @@ void put_vertex(int i, ivec3 at) {
 }
 
 void put_primitive(int i, ivec3 corners) {
-    if (CLOCKWISE == 1 && DOMAIN != ISOLINES) corners = corners.xzy;
+    if (clockwise && DOMAIN != ISOLINES) corners = corners.xzy;
     EACH(j, indices[0].length()) indices[next_primitive + i][j] = corners[j];
     sources[next_primitive + i] = number;
 }
@@ -79,7 +82,7 @@ void stitch(Side outer, Side inner) {
 #if DOMAIN == ISOLINES
 
 void tessellate(vec4 outer, vec2 inner) {
-    Division across = divide(outer[0], EQUAL_SPACING), along = divide(outer[1], SPACING);
+    Division across = divide(outer[0], EQUAL_SPACING), along = divide(outer[1], spacing);
     int length = along.segments + 1;
     SHARED_OUT(i, across.segments * length) {
         put_vertex(i, ivec3(position(along, i % length), position(across, i / length), 0));
@@ -158,7 +161,7 @@ void fill(Side outside[3], vec2 inner) {
 void tessellate(vec4 outer, vec2 inner) {
     // The sides start with the one where v is 0, which has the second level.
     Division edges[SIDES];
-    EACH(i, SIDES) edges[i] = divide(outer[(i + 1) % SIDES], SPACING);
+    EACH(i, SIDES) edges[i] = divide(outer[(i + 1) % SIDES], spacing);
     int first = next_vertex;
     Side border[SIDES] = ring(edges, 0);
     bool has_inside = inner[0] > 1.0 || DOMAIN == QUADS && inner[1] > 1.0;
