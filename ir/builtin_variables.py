@@ -25,6 +25,7 @@ class Builtin(NamedTuple):
     fixed_function: bool = False  # Clipping or rasterising reads it, even if no shader does.
     color: bool = False  # It is written to the colour attachments.
     mediump: bool = False  # GLSL ES declares it `mediump`, even where `highp` is available.
+    per_invocation: bool = False  # It differs among the invocations that share a primitive.
     patch: bool = False  # It has one value for a whole patch.
     must_be_written: bool = False  # The output has no meaning if any component is left unset.
 
@@ -52,6 +53,12 @@ BUILTINS = {
     "gl_ViewportIndex": Builtin(fixed_function=True),
     "gl_BackColor": Builtin(for_back_faces=True),
     "gl_BackSecondaryColor": Builtin(for_back_faces=True),
+    # Inputs of the stages that read primitives. Only `bind-launch` sees the last two.
+    "gl_PatchVerticesIn": Builtin(default=(32,)),
+    "gl_InvocationID": Builtin(per_invocation=True),
+    "gl_TessCoord": Builtin(per_invocation=True),
+    "gl_Owner": Builtin(per_invocation=True),
+    "gl_Row": Builtin(numbers_vertices=True),
     # Tessellation control outputs.
     "gl_TessLevelOuter": _PATCH,
     "gl_TessLevelInner": _PATCH,

@@ -1,4 +1,4 @@
-"""A vertex and a fragment shader, linked and ready to draw."""
+"""The shaders of a graphics pipeline, linked and ready to draw."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -15,22 +15,42 @@ from glslc.compiler.webgl import in_one_language
 from glslc.draw.attachments import color_channels
 from glslc.draw.drawing import Drawable
 from glslc.draw.framebuffer import Framebuffer, format_of
-from glslc.draw.state import Blend, State, Stencil
+from glslc.draw.state import Assembly, Blend, State, Stencil
 from glslc.draw.vertices import Mesh
-from glslc.frontend.link import merge
-from glslc.ir.errors import UsageError
+from glslc.frontend.link import check_stage, merge
+from glslc.frontend.link.merging import start_of
+from glslc.ir.errors import CompileError, UsageError
+from glslc.ir.stage import MAX_STREAMS, Stage
 from glslc.runtime.binding.bindings import Buffers, Uniforms, as_dict
 from glslc.runtime.executable import Checks, Engine, Settings
 from glslc.runtime.inputs import Inputs
 
+Sources = Shader | Sequence[Shader]
+
 
 @shielded
-def link(vertex: Shader | Sequence[Shader], fragment: Shader | Sequence[Shader]) -> "Program":
-    """Check and optimise two stages together, leaving the given shaders as they are.
+def link(
+    vertex: Sources,
+    fragment: Sources | None,
+    *,
+    geometry: Sources | None = None,
+    tess_control: Sources | None = None,
+    tess_evaluation: Sources | None = None,
+) -> "Program":
+    """Check and optimise stages together, leaving the given shaders as they are.
 
-    A stage may have several sources, and takes the options of the first. Raises `CompileError`.
+    A stage may have several sources, and takes the options of the first. A program without a
+    fragment shader can only `capture`. Raises `CompileError`.
     """
-    joined = [compilation_of(join(sources)) for sources in (vertex, fragment)]
+    given = zip(Stage, [vertex, tess_control, tess_evaluation, geometry, fragment], strict=False)
+    joined = []
+    for stage, sources in given:
+        if sources is not None or stage is Stage.VERTEX:
+            joined.append(compilation_of(join(sources or [])))
+            if (module := joined[-1].module).stage is not stage:
+                raise CompileError.at(start_of(module), f"expected a {stage.noun} shader")
+    if len(joined) == 1:
+        check_stage(joined[0].module)
     modules = in_one_language([stage.module for stage in joined])
     stages = [
         Compilation(module, stage.options, stage.warnings)
@@ -39,7 +59,7 @@ def link(vertex: Shader | Sequence[Shader], fragment: Shader | Sequence[Shader])
     return Program(Drawable(match_stages(stages)))
 
 
-def join(sources: Shader | Sequence[Shader]) -> Shader:
+def join(sources: Sources) -> Shader:
     """The sources of one stage as one shader. Raises `CompileError`."""
     shaders = list(sources) if isinstance(sources, list | tuple) else [sources]
     checked = [compilation_of(shader) for shader in shaders if isinstance(shader, Shader)]
@@ -58,7 +78,7 @@ class Program:
     def __init__(self, drawable: Drawable) -> None:
         """For glslc's own use: call `glslc.link` instead."""
         self._drawable = drawable
-        self._shaders = [Shader(stage) for stage in drawable.linked.compilations]
+        self._shaders = {each.module.stage: Shader(each) for each in drawable.linked.compilations}
 
     def __repr__(self) -> str:
         files = [stage.module.file for stage in self._drawable.stages]
@@ -69,17 +89,36 @@ class Program:
 
     @property
     def vertex(self) -> Shader:
-        """The vertex stage, as optimised together with the fragment stage."""
-        return self._shaders[0]
+        """The vertex stage, as optimised together with the others."""
+        return self._shaders[Stage.VERTEX]
+
+    @property
+    def tess_control(self) -> Shader | None:
+        """The tessellation control stage, as optimised together with the others."""
+        return self._shaders.get(Stage.TESS_CONTROL)
+
+    @property
+    def tess_evaluation(self) -> Shader | None:
+        """The tessellation evaluation stage, as optimised together with the others."""
+        return self._shaders.get(Stage.TESS_EVALUATION)
+
+    @property
+    def geometry(self) -> Shader | None:
+        """The geometry stage, as optimised together with the others."""
+        return self._shaders.get(Stage.GEOMETRY)
 
     @property
     def fragment(self) -> Shader:
-        """The fragment stage, as optimised together with the vertex stage."""
-        return self._shaders[-1]
+        """The fragment stage, as optimised together with the others. Raises if there is none."""
+        if Stage.FRAGMENT not in self._shaders:
+            raise UsageError("this program has no fragment shader")
+        return self._shaders[Stage.FRAGMENT]
 
     @property
     def locations(self) -> dict[str, int]:
         """The first location of each colour output, which is its key in `Framebuffer.colors`."""
+        if not self._drawable.has_fragment:
+            return {}
         by_location = sorted(color_channels(self._drawable.stages[-1].module).items(), reverse=True)
         return {channel.output: at for at, channels in by_location for channel in channels}
 
@@ -97,6 +136,9 @@ class Program:
         instances: int = 1,
         instance_inputs: Inputs | None = None,
         primitive_restart: bool | int = False,
+        patch_vertices: int = 3,
+        patch_default_outer_level: Sequence[float] = (1.0, 1.0, 1.0, 1.0),
+        patch_default_inner_level: Sequence[float] = (1.0, 1.0),
         cull: str | None = None,
         front_face: str = "ccw",
         depth_test: bool | str = False,
@@ -104,8 +146,8 @@ class Program:
         depth_bias: Sequence[float] | None = None,
         blend: Sequence[str] | Blend | None = None,
         stencil: Stencil | Sequence[Stencil] | None = None,
-        viewport: Sequence[float] | None = None,
-        scissor: Sequence[int] | None = None,
+        viewport: Sequence[float] | Sequence[Sequence[float]] | None = None,
+        scissor: Sequence[int] | Sequence[Sequence[int]] | None = None,
         color_mask: Sequence[bool] = (True, True, True, True),
         point_size: float = 1.0,
         line_width: float = 1.0,
@@ -126,8 +168,10 @@ class Program:
         row for each vertex, or there are `count` vertices; a vector with too few components is
         filled from (0, 0, 0, 1). The state has OpenGL's names, in lower case, and its defaults.
 
-        mode               points, lines, line_strip, line_loop, triangles, strip, fan, quads or
-                           quad_strip.
+        mode               points, lines, line_strip, line_loop, triangles, strip, fan, quads,
+                           quad_strip, patches, or one with adjacency such as lines_adjacency.
+        patch_vertices     How many vertices make a patch. With no control shader, patches are
+                           divided by `patch_default_outer_level` and `patch_default_inner_level`.
         instances          How many times to draw. If it is 1, the rows of `instance_inputs` say.
         primitive_restart  The index that ends a strip, or True for the one that has all bits set.
         cull, front_face   None, "back", "front" or "front_and_back"; and "ccw" or "cw".
@@ -136,7 +180,7 @@ class Program:
         depth_bias         (factor, units), added to the depths of triangles.
         blend              (source, destination) factors, or a Blend.
         stencil            A Stencil, or two for front and back faces.
-        viewport, scissor  (x, y, width, height).
+        viewport, scissor  (x, y, width, height), or a list for gl_ViewportIndex to choose from.
         color_mask         Which of the four channels are written.
         point_size         In pixels, if the shader does not write gl_PointSize.
         line_width         In pixels.
@@ -148,23 +192,64 @@ class Program:
         if that is given. A shader that writes none is clipped by the planes themselves.
         """
         target = size if isinstance(size, Framebuffer) else Framebuffer(size)
-        state = State.of(
-            mode, cull, front_face, depth_test, depth_write, depth_bias, blend, stencil, viewport,
-            scissor, color_mask, point_size, line_width, provoking_vertex, shade_model, two_sided,
+        vulkan, levels = (
             self._drawable.vulkan,
+            (patch_default_outer_level, patch_default_inner_level),
+        )
+        state = State.of(
+            Assembly.of(mode, provoking_vertex, patch_vertices, *levels, vulkan),
+            cull, front_face, depth_test, depth_write, depth_bias, blend, stencil, viewport,
+            scissor, color_mask, point_size, line_width, shade_model, two_sided, vulkan,
         )  # fmt: skip
         settings = Settings.of(engine, threads, timeout, check)
         if target.samples > 1:
             uniforms = {"gl_NumSamples": target.samples, **as_dict(uniforms, "uniforms")}
         bound = self._drawable.stages[0].bindings.bind(uniforms, buffers, ignore_unknown)
-        mesh = Mesh(
-            inputs, indices, count, instances, instance_inputs, primitive_restart, clip_planes
-        )
-        self._drawable.draw(mesh, state, target, bound, settings)
+        mesh = Mesh(inputs, indices, count, instances, instance_inputs, primitive_restart)
+        self._drawable.draw(mesh, state, clip_planes, target, bound, settings)
         image = target.color()
         if target.format:
             return format_of(target, 0).as_floats(image)
         return image if target is size else image.astype(np.float32, copy=False)
+
+    @shielded
+    def capture(
+        self,
+        inputs: Inputs | None = None,
+        uniforms: Uniforms | None = None,
+        buffers: Buffers | None = None,
+        *,
+        indices: ArrayLike | None = None,
+        mode: str = "triangles",
+        count: int | None = None,
+        instances: int = 1,
+        instance_inputs: Inputs | None = None,
+        primitive_restart: bool | int = False,
+        patch_vertices: int = 3,
+        patch_default_outer_level: Sequence[float] = (1.0, 1.0, 1.0, 1.0),
+        patch_default_inner_level: Sequence[float] = (1.0, 1.0),
+        provoking_vertex: str | None = None,
+        stream: int = 0,
+        engine: str | Engine = "jit",
+        threads: int | None = None,
+        timeout: float | None = None,
+        check: Checks = False,
+        ignore_unknown: bool = False,
+    ) -> dict[str, Any]:
+        """Run the stages before the rasteriser, and give the outputs of the last one by name.
+
+        Each has a row for every vertex of every primitive, in the order of drawing, so strips come
+        apart into separate lines or triangles. Nothing is clipped or culled. `stream` chooses among
+        the vertex streams of a geometry shader. The other arguments are those of `draw`.
+        """
+        if not (isinstance(stream, int | np.integer) and 0 <= stream < MAX_STREAMS):
+            raise UsageError(f"stream must be from 0 to {MAX_STREAMS - 1}, not {stream!r}")
+        levels = patch_default_outer_level, patch_default_inner_level
+        how = Assembly.of(mode, provoking_vertex, patch_vertices, *levels, self._drawable.vulkan)
+        settings = Settings.of(engine, threads, timeout, check)
+        bound = self._drawable.stages[0].bindings.bind(uniforms, buffers, ignore_unknown)
+        mesh = Mesh(inputs, indices, count, instances, instance_inputs, primitive_restart)
+        return self._drawable.capture(mesh, how, int(stream), bound, settings)
 
 
 @shielded

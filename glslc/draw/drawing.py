@@ -1,27 +1,35 @@
 """A draw call: shades the vertices, then rasterises the primitives and shades their fragments."""
 
+from collections.abc import Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from numpy.typing import NDArray
 
 from glslc.compiler.compilation import Stages
 from glslc.compiler.linking import link_stages, link_with_aliasing, pack_stages
 from glslc.debug.debuggable import Debuggable
-from glslc.draw.assembly import assemble
+from glslc.draw.capture import captured
 from glslc.draw.fragment_stage import FragmentStage
 from glslc.draw.framebuffer import Framebuffer
+from glslc.draw.geometry import ClipPlanes, geometries
 from glslc.draw.kernels import Launcher
 from glslc.draw.rasteriser import Rasteriser
 from glslc.draw.shading import Shading
-from glslc.draw.state import State
-from glslc.draw.vertices import Mesh, VertexStage
+from glslc.draw.state import Assembly, State
+from glslc.draw.vertex_processing import VertexProcessing
+from glslc.draw.vertices import Mesh
+from glslc.ir.errors import UsageError
+from glslc.ir.stage import Stage
+from glslc.ir.varyings import Varying
 from glslc.runtime.binding.bound import Bound
 from glslc.runtime.executable import Settings
 from glslc.runtime.runnable import Runnable
 
 
 class _Shaders(NamedTuple):
-    vertex: VertexStage
-    fragment: FragmentStage
+    processing: VertexProcessing
+    fragment: FragmentStage | None
 
 
 class Drawable:
@@ -32,42 +40,77 @@ class Drawable:
         self.linked = link_stages(matched)
         self.stages = [Debuggable(stage) for stage in self.linked.compilations]
         self.vulkan = any(stage.module.follows_vulkan for stage in self.stages)
+        self.has_fragment = self.stages[-1].module.stage is Stage.FRAGMENT
         self._variants: dict[frozenset[str], _Shaders] = {}  # By the blocks that are aliased.
 
     def _packed(self, aliased: frozenset[str]) -> _Shaders:
         """The stages with their varyings packed, for when other names may write these blocks."""
         if aliased not in self._variants:
             linked = link_with_aliasing(self.matched, aliased) if aliased else self.linked
-            (vertex, fragment), (varyings,) = pack_stages(linked)
-            last = FragmentStage(Runnable(fragment), varyings, self.matched.varyings[-1])
-            self._variants[aliased] = _Shaders(VertexStage(Runnable(vertex)), last)
+            packed = pack_stages(linked)
+            shaders = [Runnable(stage) for stage in packed.compilations]
+            self._variants[aliased] = self._shaders(shaders, packed.varyings, is_watched=False)
         return self._variants[aliased]
 
     @cached_property
     def _watched(self) -> _Shaders:
         from glslc.debug.watched import watched_stages  # The debugger is slow to import.
 
-        vertex, fragment = watched_stages(self.matched, self.linked, self.stages[-1].consumed)
-        varyings = self.matched.varyings[-1]
-        last = FragmentStage(fragment, varyings, varyings, is_watched=True)
-        return _Shaders(VertexStage(vertex, is_watched=True), last)
+        shaders = watched_stages(self.matched, self.linked, self.stages[-1].consumed)
+        return self._shaders(shaders, self.matched.varyings, is_watched=True)
+
+    def _shaders(
+        self, shaders: Sequence[Runnable], varyings: Sequence[list[Varying]], is_watched: bool
+    ) -> _Shaders:
+        if not self.has_fragment:
+            return _Shaders(VertexProcessing(shaders, varyings, is_watched), None)
+        last = FragmentStage(shaders[-1], varyings[-1], self.matched.varyings[-1], is_watched)
+        return _Shaders(VertexProcessing(shaders[:-1], varyings, is_watched), last)
+
+    def _shaders_for(self, bound: Bound, settings: Settings) -> _Shaders:
+        watched = any(stage.is_watched(settings) for stage in self.stages)
+        return self._watched if watched else self._packed(bound.aliased)
+
+    @cached_property
+    def _without_fragment(self) -> "Drawable":
+        """The other stages linked again, so that no output is lost to the fragment shader."""
+        return Drawable(Stages(self.matched.compilations[:-1], self.matched.varyings[:-1]))
+
+    def capture(
+        self, mesh: Mesh, how: Assembly, stream: int, bound: Bound, settings: Settings
+    ) -> dict[str, NDArray[Any]]:
+        """The outputs of the last stage before the rasteriser."""
+        if self.has_fragment:
+            return self._without_fragment.capture(mesh, how, stream, bound, settings)
+        processing = self._shaders_for(bound, settings).processing
+        parts = processing.run(mesh, how, self.stages[0], bound, Launcher(settings), stream)
+        return captured(parts, self.stages[-1], stream)
 
     def draw(
-        self, mesh: Mesh, state: State, target: Framebuffer, bound: Bound, settings: Settings
+        self,
+        mesh: Mesh,
+        state: State,
+        planes: ClipPlanes,
+        target: Framebuffer,
+        bound: Bound,
+        settings: Settings,
     ) -> None:
         """Draw every instance into `target`."""
         target._top_first = self.vulkan
-        watched = any(stage.is_watched(settings) for stage in self.stages)
-        vertex, fragment = self._watched if watched else self._packed(bound.aliased)
-        vertices, launcher = vertex.fetch(mesh, self.stages[0]), Launcher(settings)
-        primitives = assemble(state.mode, vertices.order, vertices.restarts, state.first_provokes)
+        (processing, fragment), launcher = self._shaders_for(bound, settings), Launcher(settings)
+        if not fragment:
+            raise UsageError("this program has no fragment shader: use `capture`")
+        parts = processing.run(mesh, state.assembly, self.stages[0], bound, launcher)
         shading = Shading(fragment, state, target, bound, launcher)
         written_depth = [target.depth] if state.depth_write else []
-        bound.snapshot_textures([*shading.arrays.values(), *written_depth])
+        bound.snapshot_textures([*[each.samples for each in shading.attachments], *written_depth])
         rasteriser = Rasteriser(state, target, launcher, shading.tests_early, shading.is_opaque)
         try:
-            for geometry in vertex.shade(vertices, primitives, mesh, bound, launcher):
-                shading.shade(geometry, rasteriser.rounds(geometry))
+            for part in parts:
+                for geometry in geometries(
+                    part, planes, target.layers, state.assembly.first_provokes
+                ):
+                    shading.shade(geometry, rasteriser.rounds(geometry))
         finally:
             for each in shading.attachments if target.samples > 1 else ():
                 target.color(each.location)[:] = each.format.resolve(each.samples)

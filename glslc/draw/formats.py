@@ -44,9 +44,9 @@ class Format(NamedTuple):
     def resolve(self, samples: NDArray[Any]) -> NDArray[Any]:
         """The mean of each pixel's samples, in linear light. Of integers, it is the first."""
         if self.dtype.kind != "f" and not self.largest:
-            return samples[:, :, 0]
+            return samples[..., 0, :]
         with np.errstate(all="ignore"):
-            parts = [self._linear(samples[:, :, n]) for n in range(samples.shape[2])]
+            parts = [self._linear(samples[..., n, :]) for n in range(samples.shape[-2])]
             while len(parts) > 1:  # Halving in pairs leaves equal samples exactly as they are.
                 parts = [(a + b) * 0.5 for a, b in zip(parts[::2], parts[1::2], strict=True)]
         return self.encode(parts[0])

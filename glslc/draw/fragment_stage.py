@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 
 from glslc.compiler.pipeline import Pipeline
 from glslc.draw.attachments import ColorOutputs
+from glslc.draw.geometry import Geometry
 from glslc.draw.kernels import LANES, Arrays, compiled
-from glslc.draw.rasteriser import Geometry
 from glslc.draw.splice import Ports, splice
 from glslc.draw.state import ShadeModel, State
 from glslc.ir.builtin_variables import builtin
@@ -143,7 +143,7 @@ def _interpolated(route: Varying, bits: str, corners: int, state: State) -> str:
         bits = f"clamped({bits})"
     is_blended = route.base in (Base.FLOAT, Base.FLOAT16) and corners > 1
     if route.interpolation is Interpolation.FLAT or not is_blended:
-        return f"{bits}.x" if state.first_provokes else f"{bits}.z"
+        return f"{bits}.x" if state.assembly.first_provokes else f"{bits}.z"
     at = "centroid_of(fragment)" if route.sampling is Sampling.CENTROID else "centre(fragment)"
     type = "half" if route.base is Base.FLOAT16 else "float"
     return f"interpolate_{type}({bits}, {route.interpolation}_weights(fragment, {at}))"

@@ -15,6 +15,7 @@ from glslc.runtime.runnable import allocate
 from glslc.runtime.viewing import as_rgba, visible_png
 
 MAX_SIDE = 16384
+MAX_LAYERS = 2048
 # Vulkan's standard sample locations, in sixteenths of a pixel from its corner.
 SAMPLE_POSITIONS = {
     1: [(8, 8)],
@@ -35,6 +36,7 @@ class Framebuffer:
     samples  1, 2, 4 or 8 for each pixel. `colors` then has their mean after each draw.
     format   Of every colour image: "rgba8", "srgb8_alpha8", "rgba16f", "r32f" or another of
              OpenGL's names. By default, an image has four channels of its output's type.
+    layers   How many, for gl_Layer to choose from. Every array then begins with an axis for them.
     """
 
     def __init__(
@@ -44,6 +46,7 @@ class Framebuffer:
         *,
         samples: int = 1,
         format: str | None = None,
+        layers: int | None = None,
     ) -> None:
         sides = list(size) if isinstance(size, tuple | list | np.ndarray) else []
         if len(sides) != 2 or not all(
@@ -54,11 +57,16 @@ class Framebuffer:
             raise UsageError(f"samples must be 1, 2, 4 or 8, not {samples!r}")
         if format is not None and not (isinstance(format, str) and format in FORMATS):
             raise UsageError.unknown("format", format, FORMATS)
+        if not (
+            layers is None or (isinstance(layers, int | np.integer) and 0 < layers <= MAX_LAYERS)
+        ):
+            raise UsageError(f"layers must be None or from 1 to {MAX_LAYERS}, not {layers!r}")
+        self.layers: int | None = None if layers is None else int(layers)
         self.size: tuple[int, int] = int(sides[0]), int(sides[1])
         self.samples: int = int(samples)
         self.format: str | None = format
         self.colors: dict[int, NDArray[Any]] = dict(colors or {})
-        self._shape: tuple[int, ...] = self.size[::-1]
+        self._shape: tuple[int, ...] = (*self.size, *filter(None, [self.layers]))[::-1]
         self._sample_shape: tuple[int, ...] = self._shape + (self.samples,) * (self.samples > 1)
         self._samples: dict[int, NDArray[Any]] = {}
         self._background: NDArray[Any] | None = None  # The colour of the last `clear`.
@@ -92,21 +100,20 @@ class Framebuffer:
         is_numeric = isinstance(image, np.ndarray) and image.dtype.kind in "iuf"
         fits = is_numeric and image.itemsize <= 8 and image.flags.carray
         if not fits or image.shape not in [(*self._shape, n) for n in (1, 2, 3, 4)]:
-            height, width = self._shape
-            wanted = f"a contiguous, writable array of shape ({height}, {width}, 1 to 4)"
+            wanted = f"a contiguous, writable array of shape ({', '.join(map(str, self._shape))}, 1 to 4)"
             raise UsageError(f"the image for location {location} must be {wanted}")
-        if named and (image.dtype, image.shape[2]) != (named.dtype, named.channels):
+        if named and (image.dtype, image.shape[-1]) != (named.dtype, named.channels):
             wanted = f"{named.channels} channels of {named.dtype}, as {self.format} has"
             raise UsageError(f"the image for location {location} must have {wanted}")
         return image
 
     def color_samples(self, location: int = 0) -> NDArray[Any]:
         """The colours at a location before they are resolved, as [y][x][sample][channel]."""
-        pixels = self.color(location)[:, :, None]
+        pixels = self.color(location)[..., None, :]
         if self.samples == 1:
             return pixels
         if location not in self._samples:
-            self._samples[location] = pixels.repeat(self.samples, axis=2)
+            self._samples[location] = pixels.repeat(self.samples, axis=-2)
         return self._samples[location]
 
     def clear(
@@ -148,10 +155,18 @@ def upright(target: Framebuffer) -> NDArray[np.float32]:
         target.colors = {}
     location = min(target.colors, default=0)
     image = format_of(target, location).as_floats(target.color(location))
+    if target.layers:
+        image = np.concatenate(list(image), axis=1)  # They are shown side by side.
     return image[::-1] if target._top_first else image
 
 
+def layer_of(target: Framebuffer, image: NDArray[Any], layer: int) -> NDArray[Any]:
+    """One layer of an array of this framebuffer, or all of it if there are no layers."""
+    return image[layer] if target.layers else image
+
+
 def _fill(image: NDArray[Any], format: Format, color: NDArray[Any]) -> None:
+    image = image.reshape(-1, *image.shape[-2:])
     image[0] = format.encode(color)[: format.channels]
     image[1:] = image[0]  # Whole rows copy much faster than single pixels.
 

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from glslc.compiler.options import Options
 from glslc.compiler.pipeline import Pipeline
 from glslc.compiler.ssa_text import parse_ssa
-from glslc.draw.framebuffer import SAMPLE_POSITIONS, Framebuffer
+from glslc.draw.framebuffer import SAMPLE_POSITIONS, Framebuffer, layer_of
 from glslc.draw.state import Operation, State
 from glslc.frontend import cache as disk
 from glslc.frontend.driver import compile_module
@@ -94,13 +94,19 @@ def macros_of_tests(state: State, samples: int, applies: bool) -> Macros:
     }
 
 
-def arrays_of_tests(state: State, target: Framebuffer) -> Arrays:
+def arrays_of_tests(state: State, target: Framebuffer, layer: int) -> Arrays:
     """What `common.glsl` and `tests.glsl` read. A buffer is not made until a test needs it."""
     arrays = {"size": integers(*target.size)}
     if state.depth_test is not None:
-        arrays |= {"Depths": target.depth, "depth_comparison": integers(state.depth_test)}
+        arrays |= {
+            "Depths": layer_of(target, target.depth, layer),
+            "depth_comparison": integers(state.depth_test),
+        }
     if state.stencil:
-        arrays |= {"Stencils": target.stencil, "faces": np.array(state.stencil, np.int32)}
+        arrays |= {
+            "Stencils": layer_of(target, target.stencil, layer),
+            "faces": np.array(state.stencil, np.int32),
+        }
     return arrays
 
 

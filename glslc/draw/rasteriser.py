@@ -6,7 +6,7 @@ Neither cut depends on the number of threads, and each tile sees its primitives 
 """
 
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import suppress
 from math import ceil, floor, log2
 from typing import Any, NamedTuple
@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glslc.draw.framebuffer import Framebuffer
+from glslc.draw.geometry import Geometry
 from glslc.draw.kernels import (
     TILE_HEIGHT,
     TILE_WIDTH,
@@ -25,7 +26,6 @@ from glslc.draw.kernels import (
     macros_of_tests,
 )
 from glslc.draw.state import MAX_BREADTH, State
-from glslc.ir.ssa.launch import Words
 
 SPAN = 512  # The primitives that one workgroup sets up.
 CHUNK = 256 * SPAN
@@ -41,17 +41,6 @@ MOST_SPARE_BYTES = 32 << 20  # A larger scratch array is not kept after its draw
 Scratch = dict[str, NDArray[np.int32]]
 # Fresh pages take longer to map than to fill, so each draw leaves its scratch memory for the next.
 _SPARE: deque[Scratch] = deque(maxlen=1)
-
-
-class Geometry(NamedTuple):
-    """What the last stage before the rasteriser has made."""
-
-    outputs: Mapping[str, Words]  # Each has a row for every vertex of every instance.
-    positions: NDArray[np.float32]
-    distances: NDArray[np.float32]  # For each vertex: those to clip by, and then those to cull by.
-    clip_distances: int
-    primitives: NDArray[np.int32]  # [primitive, corner] of the first instance, as rows.
-    instances: int = 1  # Each has the same primitives, made of the rows after the previous one's.
 
 
 class Round(NamedTuple):
@@ -74,7 +63,7 @@ class Rasteriser:
         self.state, self.launcher, self.samples = state, launcher, target.samples
         macros = {**macros_of_tests(state, self.samples, tests), "OPAQUE": opaque}
         self.cover = launcher.kernel("cover.glsl", macros)
-        self.arrays = {**arrays_of_tests(state, target), **_settings(state, target.size)}
+        self.target, self.arrays = target, _settings(state, target.size)
         self.columns, self.rows = (
             -(-target.size[0] // TILE_WIDTH),
             -(-target.size[1] // TILE_HEIGHT),
@@ -105,10 +94,13 @@ class Rasteriser:
             "MULTISAMPLED": self.samples > 1,
             "VULKAN": self.state.vulkan,
             "MAX_BREADTH": MAX_BREADTH,
+            "CHOOSES_VIEWPORT": "gl_ViewportIndex" in geometry.outputs,
         }
         kernel, groups = self.launcher.kernel("setup.glsl", macros), -(-(end - start) // SPAN)
         breadth = self.state.line_width if corners == 2 else self.state.point_size
-        arrays = self.arrays | {
+        arrays = {
+            **self.arrays,
+            **arrays_of_tests(self.state, self.target, geometry.layer),
             "primitives": integers(start, end),
             "instance": integers(count, len(geometry.positions) // geometry.instances),
             "breadth": np.array([breadth], np.float32),
@@ -116,6 +108,8 @@ class Rasteriser:
             "Positions": geometry.positions,
             "Distances": geometry.distances,
             "PointSizes": geometry.outputs.get("gl_PointSize", integers()),
+            "ViewportIndices": geometry.outputs.get("gl_ViewportIndex", integers()),
+            "Identities": integers() if geometry.identities is None else geometry.identities,
             "Counts": np.empty(groups, np.int32),
         }
         room = min(end - start, SPAN) * (1 if corners == 3 else 2) + SPAN // 4  # Some are clipped.
@@ -167,24 +161,32 @@ class Rasteriser:
 
 def _settings(state: State, size: tuple[int, int]) -> Arrays:
     """The uniforms of `setup.glsl` that hold for a whole draw."""
-    x, y, width, height = viewport = state.viewport or (0, 0, *size)
-    low, high = [0, 0], list(size)
-    for box in (viewport, state.scissor or viewport):
-        for axis in (0, 1):  # A pixel is inside if its centre is.
-            first, last = sorted([box[axis], box[axis] + box[axis + 2]])
-            low[axis] = min(max(low[axis], ceil(first - 0.5)), size[axis])
-            high[axis] = max(min(high[axis], ceil(last - 0.5)), 0)
+    viewports, scissors = state.viewports or [(0, 0, *size)], state.scissors or [(0, 0, *size)]
+    pairs = np.stack(np.broadcast_arrays(np.array(viewports, float), scissors), axis=1)
+    widest = max(np.abs(pairs[:, 0, 2:]).max(), 1)
     # A power of two scales exactly. This one keeps corners within 2¹⁶ pixels of the viewport.
-    guard_band = 2.0 ** min(5, floor(17 - log2(max(width, abs(height), 1))))
+    guard_band = 2.0 ** min(5, floor(17 - log2(widest)))
     factor, units = state.depth_bias
     return {
-        "viewport": np.array([x, y, width / 2, height / 2]) * 256,
-        "region": integers(*low, *high),
+        "Viewports": pairs[:, 0] * (256, 256, 128, 128),
+        "Regions": np.array([_region(boxes, size) for boxes in pairs.tolist()], np.int32),
+        "first_provokes": integers(state.assembly.first_provokes),
         "guard_band": np.array([guard_band], np.float32),
         "depth_bias": np.array([factor, units * DEPTH_UNIT]),
         # Vulkan's y points down, which reverses the sign of every area.
         "facing": integers(
             -state.front_face if state.vulkan else state.front_face, state.cull or 0
         ),
-        "triangles_per_primitive": integers(state.mode.triangles_per_primitive),
+        "triangles_per_primitive": integers(state.assembly.mode.triangles_per_primitive),
     }
+
+
+def _region(boxes: list[list[float]], size: tuple[int, int]) -> list[int]:
+    """The pixels whose centres are in all the boxes: the lowest, and one past the highest."""
+    low, high = [0, 0], list(size)
+    for box in boxes:
+        for axis in (0, 1):
+            first, last = sorted([box[axis], box[axis] + box[axis + 2]])
+            low[axis] = min(max(low[axis], ceil(first - 0.5)), size[axis])
+            high[axis] = max(min(high[axis], ceil(last - 0.5)), 0)
+    return low + high

@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glslc.draw.fragment_stage import FragmentStage
-from glslc.draw.framebuffer import Framebuffer
+from glslc.draw.framebuffer import Framebuffer, layer_of
+from glslc.draw.geometry import Geometry
 from glslc.draw.kernels import Arrays, Launcher, Macros, compiled, macros_of_tests, source
-from glslc.draw.rasteriser import Geometry, Round
+from glslc.draw.rasteriser import Round
 from glslc.draw.splice import INPUT_HEADER, OUTPUT_HEADER
 from glslc.draw.state import ONE_MINUS, Equation, Factor, State, blend_functions
 from glslc.ir.ssa.launch import DISCARDED
@@ -39,7 +40,7 @@ class Shading:
         self.is_opaque &= stage.is_unobserved and not stage.may_drop_samples
         self.is_opaque &= not stage.colors.fetches
         self.invocations = target.samples if stage.per_sample else 1
-        self.arrays = {f"Attachment{n}": each.samples for n, each in enumerate(self.attachments)}
+        self.target, self.arrays = target, {}
         outputs = stage.ports.outputs
         self.macros = {
             **macros_of_tests(state, target.samples, not self.tests_early),
@@ -73,8 +74,12 @@ class Shading:
         else:
             makers = [partial(stage.kernel, text(True, True))]
         kernels = [launcher.build(make) for make in makers]
+        images = {
+            f"Attachment{n}": layer_of(self.target, each.samples, geometry.layer)
+            for n, each in enumerate(self.attachments)
+        }
         for jobs, found in rounds:
-            arrays = {**found, **sent, **self.arrays}
+            arrays = {**found, **sent, **images, **self.arrays}
             if stage.is_watched:
                 self._shade_apart(jobs, arrays, *kernels)
             else:

@@ -11,8 +11,11 @@ import numpy as np
 from glslc.draw.assembly import Mode
 from glslc.frontend.library.descriptor import Compare
 from glslc.ir.errors import UsageError
+from glslc.ir.stage import MAX_PATCH_VERTICES
 
 E = TypeVar("E", bound=Enum)
+Rectangle = tuple[float, ...]  # x, y, width and height.
+MAX_VIEWPORTS = 16
 MAX_COORDINATE = 1 << 15  # Of a viewport. Set-up is exact only within this.
 MAX_BREADTH = 2048.0  # Of a point or a line, in pixels.
 ONE_MINUS = 1  # The bit that tells a blend factor from its complement.
@@ -129,11 +132,46 @@ class StencilFace(NamedTuple):
         )
 
 
+class Assembly(NamedTuple):
+    """How vertices become primitives."""
+
+    mode: Mode = Mode.TRIANGLES
+    first_provokes: bool = False  # Whether flat varyings come from a primitive's first vertex.
+    patch_vertices: int = 3
+    levels: tuple[tuple[float, ...], ...] = ()  # Outer and inner, if there is no control shader.
+
+    @classmethod
+    def of(
+        cls,
+        mode: object,
+        provoking_vertex: object,
+        patch_vertices: object,
+        outer_level: object,
+        inner_level: object,
+        vulkan: bool,
+    ) -> "Assembly":
+        """Check these keywords of `Program.draw`. Raises `UsageError`."""
+        if provoking_vertex is None:
+            provoking_vertex = "first" if vulkan else "last"
+        count, most = patch_vertices, MAX_PATCH_VERTICES
+        if not (isinstance(count, int | np.integer) and 1 <= count <= most):
+            raise UsageError(f"patch_vertices must be an integer from 1 to {most}, not {count!r}")
+        return cls(
+            _named("mode", mode, Mode),
+            _named("provoking_vertex", provoking_vertex, Provoking) is Provoking.FIRST,
+            int(count),
+            (
+                _numbers("patch_default_outer_level", outer_level, "left, bottom, right, top"),
+                _numbers("patch_default_inner_level", inner_level, "across, up"),
+            ),
+        )
+
+
 @dataclass(frozen=True, slots=True)
 class State:
     """All that decides which pixels a primitive changes, and how, apart from the shaders."""
 
-    mode: Mode = Mode.TRIANGLES
+    assembly: Assembly
     cull: Cull | None = None
     front_face: Winding = Winding.CCW
     depth_test: Compare | None = None
@@ -141,12 +179,11 @@ class State:
     depth_bias: tuple[float, ...] = (0.0, 0.0)
     blend: Blend | None = None
     stencil: tuple[StencilFace, ...] = ()  # For front faces and back faces, if there is a test.
-    viewport: tuple[float, ...] | None = None
-    scissor: tuple[float, ...] | None = None
+    viewports: tuple[Rectangle, ...] = ()  # By gl_ViewportIndex. Without any, it is the image.
+    scissors: tuple[Rectangle, ...] = ()  # One for each viewport, or one for all, or none.
     color_mask: tuple[bool, ...] = (True,) * 4
     point_size: float = 1.0
     line_width: float = 1.0
-    first_provokes: bool = False  # Whether flat varyings come from a primitive's first vertex.
     shade_model: ShadeModel = ShadeModel.SMOOTH
     two_sided: bool = False
     vulkan: bool = False  # Whether Vulkan's conventions hold, rather than OpenGL's.
@@ -154,7 +191,7 @@ class State:
     @classmethod
     def of(
         cls,
-        mode: object,
+        assembly: Assembly,
         cull: object,
         front_face: object,
         depth_test: object,
@@ -167,7 +204,6 @@ class State:
         color_mask: object,
         point_size: object,
         line_width: object,
-        provoking_vertex: object,
         shade_model: object,
         two_sided: object,
         vulkan: bool,
@@ -178,11 +214,13 @@ class State:
         else:
             is_tested = depth_test is not None and _flag("depth_test", depth_test)
             comparison = Compare.LESS if is_tested else None
-        if provoking_vertex is None:
-            provoking_vertex = "first" if vulkan else "last"
+        viewports = _rectangles("viewport", viewport, may_flip=vulkan)
+        scissors = _rectangles("scissor", scissor, may_flip=False)
+        if min(len(viewports), len(scissors)) > 1 and len(viewports) != len(scissors):
+            raise UsageError(f"there are {len(viewports)} viewports but {len(scissors)} scissors")
         mask = _items("color_mask", color_mask, 4, "four bools")
         return cls(
-            _named("mode", mode, Mode),
+            assembly,
             None if cull is None else _named("cull", cull, Cull),
             _named("front_face", front_face, Winding),
             comparison,
@@ -192,12 +230,11 @@ class State:
             else _numbers("depth_bias", depth_bias, "factor, units"),
             _blend(blend),
             _stencil(stencil),
-            _rectangle("viewport", viewport, may_flip=vulkan),
-            _rectangle("scissor", scissor, may_flip=False),
+            viewports,
+            scissors,
             tuple([_flag("each of color_mask", each) for each in mask]),
             _breadth("point_size", point_size),
             _breadth("line_width", line_width),
-            _named("provoking_vertex", provoking_vertex, Provoking) is Provoking.FIRST,
             _named("shade_model", shade_model, ShadeModel),
             _flag("two_sided", two_sided),
             vulkan,
@@ -244,10 +281,24 @@ def _breadth(name: str, value: object) -> float:
     return MAX_BREADTH if value > MAX_BREADTH else float(value)
 
 
-def _rectangle(name: str, value: object, may_flip: bool) -> tuple[float, ...] | None:
-    """Vulkan lets a viewport have a negative height, which turns the picture over."""
+def _rectangles(name: str, value: object, may_flip: bool) -> tuple[Rectangle, ...]:
+    """No rectangle, one, or a list of them."""
     if value is None:
-        return None
+        return ()
+    items = value.tolist() if isinstance(value, np.ndarray) else value
+    if not (
+        isinstance(items, list | tuple)
+        and items
+        and isinstance(items[0], list | tuple | np.ndarray)
+    ):
+        items = [value]
+    if len(items) > MAX_VIEWPORTS:
+        raise UsageError(f"{name} may list up to {MAX_VIEWPORTS} rectangles, not {len(items)}")
+    return tuple([_rectangle(name, item, may_flip) for item in items])
+
+
+def _rectangle(name: str, value: object, may_flip: bool) -> Rectangle:
+    """Vulkan lets a viewport have a negative height, which turns the picture over."""
     _, _, width, height = numbers = _numbers(name, value, "x, y, width, height")
     if width < 0 or (height < 0 and not may_flip):
         raise UsageError(f"{name} must not have a negative width or height, as {value!r} has")

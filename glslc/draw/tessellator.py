@@ -35,6 +35,11 @@ class Tessellator(NamedTuple):
     clockwise: bool = False
     point_mode: bool = False
 
+    @property
+    def corners(self) -> int:
+        """How many vertices each of the primitives that it makes has."""
+        return 1 if self.point_mode else 2 if self.domain is Domain.ISOLINES else 3
+
     def run(
         self, outer: NDArray[np.float32], inner: NDArray[np.float32], launcher: Launcher
     ) -> Iterator[Tessellated]:

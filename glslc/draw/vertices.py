@@ -1,6 +1,6 @@
 """The vertex half of a draw: fetches the vertices of every instance, and shades them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from glslc.draw.kernels import Launcher
-from glslc.draw.rasteriser import Geometry
+from glslc.draw.primitives import Shaded
 from glslc.ir.errors import UsageError
 from glslc.ir.ssa.launch import Words, uses_subgroups, writes_memory
 from glslc.ir.ssa.loops import is_counted
@@ -35,7 +35,6 @@ class Mesh(NamedTuple):
     instances: int = 1
     instance_inputs: Inputs | None = None
     primitive_restart: bool | int | None = False
-    clip_planes: Mapping[int, Sequence[float]] | None = None
 
 
 class Vertices(NamedTuple):
@@ -117,10 +116,9 @@ class VertexStage:
         self,
         vertices: Vertices,
         primitives: NDArray[np.int32],
-        mesh: Mesh,
         bound: Bound,
         launcher: Launcher,
-    ) -> Iterator[Geometry]:
+    ) -> Iterator[Shaded]:
         """Run the shader, on many instances at a time."""
         total, reads = vertices.total, self.shader.executable.inputs
         step = max(ROWS_AT_ONCE // max(total, len(primitives), 1), 1)
@@ -146,22 +144,7 @@ class VertexStage:
             with launcher.launching(self.shader.executable) as settings:
                 settings = settings._replace(naming=Naming("vertex", vertices.coordinates))
                 outputs = self.shader.execute(total * count, given, bound, settings)
-            yield geometry_of(outputs, total * count, primitives, mesh.clip_planes, count)
-
-
-def geometry_of(
-    outputs: Mapping[str, Words],
-    rows: int,
-    primitives: NDArray[np.int32],
-    clip_planes: Mapping[int, Sequence[float]] | None,
-    instances: int = 1,
-) -> Geometry:
-    """What the rasteriser needs of the outputs of the last stage before it."""
-    positions = _floats(outputs, "gl_Position", np.zeros((0, 4), np.float32))
-    positions = positions if len(positions) else np.zeros((rows, 4), np.float32)
-    clip = _clip_distances(outputs, positions, clip_planes)
-    distances = np.hstack([clip, _floats(outputs, "gl_CullDistance", positions[:, :0])])
-    return Geometry(outputs, positions, distances, clip.shape[1], primitives, instances)
+            yield Shaded(outputs, total * count, primitives, count)
 
 
 def _has_rows(words: Mapping[str, Words]) -> bool:
@@ -221,28 +204,3 @@ def _filled(value: object, type: object) -> object:
     rows = np.full((len(given), type.rows), (0, 0, 0, 1)[: type.rows], given.dtype)
     rows[:, : given.shape[1]] = given
     return rows
-
-
-def _floats(
-    shaded: Mapping[str, Words], name: str, default: NDArray[np.float32]
-) -> NDArray[np.float32]:
-    return shaded[name].view(np.float32) if name in shaded else default
-
-
-def _clip_distances(
-    shaded: Mapping[str, Words],
-    positions: NDArray[np.float32],
-    planes: Mapping[int, Sequence[float]] | None,
-) -> NDArray[np.float32]:
-    written = _floats(shaded, "gl_ClipDistance", positions[:, :0])
-    if planes is None:
-        return written
-    if not isinstance(planes, Mapping) or any(np.shape(plane) != (4,) for plane in planes.values()):
-        raise UsageError(
-            "clip_planes must be a dict of four numbers for each plane that is enabled"
-        )
-    if written.size or not planes:
-        return written[:, [i for i in range(written.shape[1]) if i in planes]]
-    points = _floats(shaded, "gl_ClipVertex", positions)
-    with np.errstate(all="ignore"):
-        return np.asarray((points[:, None] * list(planes.values())).sum(axis=2), np.float32)

@@ -13,7 +13,18 @@ from glslc.ir import ops
 from glslc.ir.errors import UsageError
 from glslc.ir.layout import word_count
 from glslc.ir.qualifiers import Storage
-from glslc.ir.ssa.launch import DISCARDED, NARROW, PIXEL, REGION, Launch, Shape, Triple, Words
+from glslc.ir.ssa.launch import (
+    DISCARDED,
+    NARROW,
+    PIXEL,
+    REGION,
+    Launch,
+    Shape,
+    Triple,
+    Words,
+    output_key,
+)
+from glslc.ir.stage import Stage
 from glslc.ir.tree.fragment_variables import is_color_output
 from glslc.ir.tree.nodes import Operation, Variable
 from glslc.ir.tree.walk import walk
@@ -23,6 +34,7 @@ from glslc.runtime.binding.bound import Bound
 from glslc.runtime.binding.values import unpack
 from glslc.runtime.executable import Executable, Settings, check_extent
 from glslc.runtime.inputs import Inputs, as_rows, packed, supply
+from glslc.runtime.primitives import addressed_outputs, emitted_vertices, supply_primitives
 from glslc.runtime.region import Region
 
 
@@ -70,13 +82,21 @@ class Runnable:
     ) -> dict[str, Words]:
         """Run `count` rows. Each input is (count, words), or (1, words) to serve every row."""
         executable = self.executable_for(bound, settings)
-        launch = supply(executable, inputs, bound, (count,))
-        sizes = {name: memory.size or 0 for name, memory in executable.outputs.items()}
-        outputs = {}
-        for name, size in (sizes | {DISCARDED: 1} if executable.discards else sizes).items():
-            make = np.zeros if size > NARROW else np.empty  # A narrow output is written whole.
-            outputs[name] = allocate((count, size), np.uint32, make)
-            bound.units[Storage.OUTPUT, name] = [outputs[name].reshape(-1)]
+        stage, outputs = self.module.stage, {}
+        if stage and stage.reads_primitives:
+            launch = supply_primitives(executable, self.module, inputs, bound)
+        else:
+            launch = supply(executable, inputs, bound, (count,))
+        if stage in (Stage.TESS_CONTROL, Stage.GEOMETRY):
+            for name, size in addressed_outputs(executable, self.module).items():
+                outputs[name] = allocate((count, size), np.uint32, np.zeros)
+                bound.units[output_key(name)] = [outputs[name].reshape(-1)]
+        else:
+            sizes = {name: memory.size or 0 for name, memory in executable.outputs.items()}
+            for name, size in (sizes | {DISCARDED: 1} if executable.discards else sizes).items():
+                make = np.zeros if size > NARROW else np.empty  # A narrow output is written whole.
+                outputs[name] = allocate((count, size), np.uint32, make)
+                bound.units[Storage.OUTPUT, name] = [outputs[name].reshape(-1)]
         executable.launch(launch, (count, 1, 1), bound, settings)
         return outputs
 
@@ -85,6 +105,8 @@ class Runnable:
         if self._can_discard:  # Even if optimisation has found that it never does.
             outputs.setdefault(DISCARDED, np.zeros((count, 1), np.uint32))
         declared = self.outputs
+        if self.module.stage is Stage.GEOMETRY:
+            return emitted_vertices(self.module, declared, outputs)
         return {
             name: unpack(declared[name].type, each) if name in declared else each[:, 0] != 0
             for name, each in outputs.items()

@@ -32,6 +32,11 @@ RESOURCES = (Storage.BUFFER, "__units")  # The descriptors and texels that handl
 REFERENCED = (Storage.BUFFER, "gl_Referenced")  # The arrays that addresses number.
 PIXEL = (Storage.OUTPUT, "gl_Pixel")  # The one output of an image: four floats.
 DISCARDED = "gl_Discarded"
+OWNER = "gl_Owner"  # For each invocation, the row of the primitive that it works on.
+EMITTED = (
+    "gl_Emitted"  # For each vertex, its place in its strip from 1, or 0 if it was not emitted.
+)
+STREAM = "gl_Stream"  # For each emitted vertex.
 NARROW = 4  # Rows of up to this many words move as whole vectors and are shuffled.
 
 
@@ -60,6 +65,8 @@ class Launch(NamedTuple):
     lanes: int = 0
     ragged: bool = False  # Whether the shader needs whole quads, but the last is incomplete.
     referenced: int = 256  # How many units there is room for under `REFERENCED`.
+    vertices: int = 0  # How many the per-vertex inputs are given for.
+    max_vertices: int = 0  # How many an invocation of a geometry shader has room to emit.
     has_region: bool = False  # Whether the extent is only a window on a larger image.
 
     @property
@@ -99,6 +106,11 @@ def key_of(memory: Memory) -> Key:
 def input_key(name: str) -> Key:
     """The key of an input that the kernel loads by address, as it does a uniform."""
     return Storage.UNIFORM, f"in {name}"
+
+
+def output_key(name: str) -> Key:
+    """The key of an output that the kernel stores by address, as it does a buffer."""
+    return Storage.BUFFER, f"out {name}"
 
 
 def uses_subgroups(code: Code) -> bool:

@@ -10,19 +10,33 @@
 uniform ivec2 primitives;  // The range to set up, counted through all the instances.
 uniform ivec2 instance;    // How many primitives and vertices an instance has.
 uniform int room;          // For the pieces of a workgroup. The host retries if it is too small.
-uniform dvec4 viewport;    // Its corner and half its size, in subpixels.
-uniform ivec4 region;      // The pixels that may be drawn: the lowest, and one past the highest.
 uniform dvec2 depth_bias;  // The factor of the slope, and a constant.
 uniform ivec2 facing;      // The sign of a front face's area, and a bit for each culled side.
 uniform int triangles_per_primitive;
+uniform bool first_provokes;
 uniform float breadth;     // The width of lines, or the size of points that have none of their own.
 
 readonly buffer Indices { int indices[][CORNERS]; };
 readonly buffer Positions { vec4 positions[]; };
 readonly buffer PointSizes { float point_sizes[]; };
+readonly buffer ViewportIndices { uint viewport_indices[]; };
+readonly buffer Identities { int identities[]; };  // Of the primitives, unless they simply count.
+readonly buffer Viewports { dvec4 viewports[]; };
+readonly buffer Regions { ivec4 regions[]; };
 writeonly buffer Pieces { Piece pieces[]; };
 writeonly buffer Boxes { ivec2 boxes[]; };  // The ranges of each piece again, for binning to scan.
 writeonly buffer Counts { int counts[]; };  // The number of pieces from each workgroup.
+
+dvec4 viewport;  // That of the primitive: its corner and half its size, in subpixels.
+ivec4 region;    // The pixels that it may draw: the lowest, and one past the highest.
+
+// An index that has no viewport takes the first.
+void choose_viewport(ivec3 vertices) {
+    uint index = CHOOSES_VIEWPORT == 1 ? viewport_indices[first_provokes ? vertices.x : vertices.z] : 0;
+    if (CHOOSES_VIEWPORT == 1 && index >= viewports.length()) index = 0;
+    viewport = viewports[index];
+    region = regions[index];
+}
 
 struct Corner {
     dvec2 at;      // In subpixels.
@@ -180,6 +194,7 @@ void main() {
         EACH(i, 3) primitive.vertices[i] = given[min(i, CORNERS - 1)];
         primitive.vertices += copy * instance.y;
         EACH(i, 3) primitive.positions[i] = positions[primitive.vertices[i]];
+        choose_viewport(primitive.vertices);
 
         int crossed, parts = 0, slot = 0;
         if (classify(primitive, crossed) && start + LANE < end) parts = divide(primitive, crossed);
@@ -201,6 +216,7 @@ void main() {
             }
             if (i < parts && slot + i < room) {
                 int at = GROUP * room + slot + i, identity = number >> triangles_per_primitive - 1;
+                if (identities.length() > 0) identity = identities[number];
                 boxes[at] = box;
                 ivec4 vertices = ivec4(primitive.vertices, 2 * identity + int(front));
                 pieces[at] = set_up(corners, area, box, vertices);

@@ -1,0 +1,90 @@
+"""All the stages before the rasteriser, from the arrays of a mesh to shaded primitives."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from glslc.draw.assembly import Mode, assemble, without_adjacency
+from glslc.draw.geometry_stage import GeometryStage
+from glslc.draw.kernels import Launcher
+from glslc.draw.primitives import PrimitiveStage, Shaded
+from glslc.draw.state import Assembly
+from glslc.draw.tessellation import Tessellation
+from glslc.draw.vertices import Mesh, VertexStage
+from glslc.ir.errors import UsageError
+from glslc.ir.qualifiers import Storage
+from glslc.ir.stage import INPUT_PRIMITIVES, Stage
+from glslc.ir.varyings import Varying
+from glslc.runtime.binding.bound import Bound
+from glslc.runtime.runnable import Runnable
+
+_NAMES = {corners: name for name, corners in INPUT_PRIMITIVES.items()}
+
+
+class VertexProcessing:
+    """Linked shaders in their order. Item n of `varyings` goes from shader n to the next."""
+
+    def __init__(
+        self, shaders: Sequence[Runnable], varyings: Sequence[list[Varying]], is_watched: bool
+    ) -> None:
+        self.vertex = VertexStage(shaders[0], is_watched)
+        fed = {each.module.stage: (each, v) for each, v in zip(shaders[1:], varyings, strict=False)}
+        control, evaluation = [
+            PrimitiveStage(*fed[stage]) if stage in fed else None
+            for stage in (Stage.TESS_CONTROL, Stage.TESS_EVALUATION)
+        ]
+        if control and not evaluation:
+            raise UsageError("a tessellation control shader needs an evaluation shader after it")
+        self.tessellation = evaluation and Tessellation(control, evaluation)
+        self.geometry = GeometryStage(*fed[Stage.GEOMETRY]) if Stage.GEOMETRY in fed else None
+
+    def run(
+        self,
+        mesh: Mesh,
+        how: Assembly,
+        plain: Runnable,
+        bound: Bound,
+        launcher: Launcher,
+        stream: int = 0,
+    ) -> Iterator[Shaded]:
+        """The points, lines or triangles, some at a time. `plain` is as for `VertexStage.fetch`."""
+        self._check(how.mode)
+        vertices = self.vertex.fetch(mesh, plain)
+        # OpenGL, unlike Vulkan, shows a geometry shader one order whichever vertex provokes.
+        first_provokes = plain.module.follows_vulkan if self.geometry else how.first_provokes
+        primitives = assemble(
+            how.mode, vertices.order, vertices.restarts, first_provokes, how.patch_vertices
+        )
+        if not self.geometry:
+            primitives = without_adjacency(how.mode, primitives)
+        parts = self.vertex.shade(vertices, primitives, bound, launcher)
+        if tessellation := self.tessellation:
+            parts = (
+                made
+                for part in parts
+                for made in tessellation.shade(part, how.levels, bound, launcher)
+            )
+        if geometry := self.geometry:
+            parts = (
+                made
+                for part in parts
+                for made in geometry.shade(part, stream, how.first_provokes, bound, launcher)
+            )
+        return parts
+
+    def _check(self, mode: Mode) -> None:
+        """Refuse primitives of a kind that the next stage does not take."""
+        if self.tessellation and mode is not Mode.PATCHES:
+            raise UsageError(f'a program that tessellates needs mode="patches", not "{mode}"')
+        if mode is Mode.PATCHES and not self.tessellation:
+            raise UsageError('mode="patches" needs a tessellation evaluation shader')
+        if not self.geometry:
+            return
+        if self.tessellation:
+            source, given = "the tessellator makes", _NAMES[self.tessellation.tessellator.corners]
+        else:
+            source, given = f'mode="{mode}" makes', _NAMES[assemble(mode, np.int32([])).shape[1]]
+            given = "quads" if mode.triangles_per_primitive > 1 else given
+        wanted = _NAMES[self.geometry.shader.module.vertex_count(Storage.INPUT) or 1]
+        if given != wanted:
+            raise UsageError(f"the geometry shader takes {wanted}, but {source} {given}")
