@@ -159,14 +159,14 @@ class Checker(Watcher):
     def _bounds(
         self, probe: Value, note: probes.Bounds, operands: list[Lanes], live: Lanes
     ) -> None:
-        name, base = note
+        name, base, message = note
         self._use(probe.operands[:1], probe, live)
 
         def explain(lane: int) -> str:
             index, length = bits_of(operands, lane)
             what = f"'{name}'" if name else "this value"
             shown = scalar(base, index).removesuffix("u")
-            return f"index {shown} is out of range for {what}, whose length is {length}"
+            return message.format(index=shown, what=what, length=length)
 
         self.report(Fault.INDEX, probe.location, live & (operands[0] >= operands[1]), explain)
 
@@ -269,7 +269,11 @@ class Checker(Watcher):
 
     def access(self, value: Value, operands: list[Lanes], mask: Lanes) -> Lanes | None:
         memory, live = value.access.memory, mask & ~self.helper
-        if memory.storage is Storage.BUFFER and not memory.is_unit_table:
+        if memory.variable and memory.variable.storage is Storage.OUTPUT and not is_own(value):
+            if self.code.stage is Stage.TESS_CONTROL:  # A patch shares its outputs.
+                self._share(value, operands, live)
+                self._shadow(value, operands, live)
+        elif memory.storage is Storage.BUFFER and not memory.is_unit_table:
             self._use(value.operands, value, live)
             if not is_ghost(memory):
                 self._inside_buffer(value, operands, live)

@@ -22,7 +22,7 @@ from glslc.ir.qualifiers import Direction, Storage
 from glslc.ir.source import NOWHERE, Location
 from glslc.ir.ssa.builder import Builder
 from glslc.ir.ssa.context import Context
-from glslc.ir.ssa.memory import Memory
+from glslc.ir.ssa.memory import Access, Memory
 from glslc.ir.ssa.nodes import Code, Note, Value
 from glslc.ir.stage import Stage
 from glslc.ir.tree import nodes as tree
@@ -33,6 +33,7 @@ from glslc.ir.tree.traits import Trait
 from glslc.ir.tree.walk import reachable, root, walk
 from glslc.ir.types import (
     HANDLE_STATES,
+    INT,
     Array,
     Base,
     Numeric,
@@ -46,10 +47,12 @@ from glslc.lowering.to_ssa.places import Place, Places
 from glslc.lowering.to_ssa.registers import Scalars
 
 MAX_UNFOLDED = 200  # Constants that are defined by each other can double in size at each step.
+_EMITTED = Variable("emitted", INT)  # It is kept in memory, as no loop knows to carry it.
+_PATCH_SIZE = Access(Memory("gl_PatchVerticesIn", Storage.INPUT, 1, readonly=True))
 
 
 def instrument(module: Module, sites: Sites, context: Context) -> Code:
-    return lower(module, context, partial(_ProbingLowerer, sites))
+    return lower(module, context, partial(_ProbingLowerer, module, sites))
 
 
 def _probe(builder: Builder, about: object, operands: Scalars, at: Location = NOWHERE) -> None:
@@ -67,17 +70,31 @@ class _ProbingPlaces(Places):
 
     def write(self, place: Place, scalars: Scalars) -> None:
         memory = place.root
-        if isinstance(memory, Memory) and memory.storage is Storage.OUTPUT and memory.variable:
-            _probe(self.builder, probes.Output(memory.variable), scalars)
+        variable = (
+            memory.variable
+            if isinstance(memory, Memory) and memory.storage is Storage.OUTPUT
+            else None
+        )
+        if variable and not variable.is_in_patch_memory:
+            _probe(self.builder, probes.Output(variable), scalars)
         super().write(place, scalars)
 
 
 class _ProbingLowerer(Lowerer):
     def __init__(
-        self, sites: Sites, code: Code, context: Context, body: Body, whole_builtins: bool
+        self,
+        module: Module,
+        sites: Sites,
+        code: Code,
+        context: Context,
+        body: Body,
+        whole_builtins: bool,
     ) -> None:
         super().__init__(code, context, body, whole_builtins)
-        self.places = _ProbingPlaces(self.builder, self.survey.indexed)
+        self.places = _ProbingPlaces(self.builder, self.survey.indexed | {_EMITTED})
+        self.module = module
+        if code.stage is Stage.GEOMETRY:
+            self.places.declare(_EMITTED, [self.builder.constant(0)])
         self.registers = self.places.registers
         self.probe = partial(_probe, self.builder)
         self.sites = sites
@@ -165,6 +182,11 @@ class _ProbingLowerer(Lowerer):
                 self.at(node)
                 align = reference_align(variable.qualifiers)
                 self.probe(probes.Dereference(variable.name, align), [index])
+        elif self.is_patch(node.base):
+            self.at(node)
+            message = "index {index} is out of range for {what}: the patch has {length} vertices"
+            bounds = probes.Bounds(_spell(node.base), node.index.type.bases[0], message)
+            self.probe(bounds, [index, self.builder.load(_PATCH_SIZE, ops.I32)])
         elif type.length or (isinstance(whole.type, Array) and not _is_block(type.element)):
             self.at(node)
             length = self.builder.constant(type.length) if type.length else None
@@ -173,10 +195,18 @@ class _ProbingLowerer(Lowerer):
                 self.probe(bounds, [index, length or self.places.array_length(whole)])
         return self.places.element(whole, index)
 
+    def is_patch(self, node: Expression) -> bool:
+        """Whether this is a whole input array of a tessellation shader. Only a part is given."""
+        is_input = isinstance(node, tree.Name) and node.variable.storage is Storage.INPUT
+        variable = root(node) if self.module.stage is not Stage.GEOMETRY else None
+        return bool(is_input and variable and variable.per_vertex)
+
     def operation(self, node: tree.Operation) -> Scalars:
         results, name = super().operation(node), node.op.name
         if node.op in DERIVATIVES:
             self.probe(probes.Derivative("a derivative"), [self.builder.constant(True), *results])
+        elif node.op is ops.EMIT_VERTEX:
+            self.emitted(node)
         elif node.op is ops.SHUFFLE:  # A built-in whose whole body is this op.
             is_active = self.builder.emit("shuffle", True, results[0].operands[1])
             is_inactive = self.builder.emit("inot", is_active)
@@ -190,6 +220,16 @@ class _ProbingLowerer(Lowerer):
             for result in results:
                 self.computed(name, result.operands, bases, [result])
         return results
+
+    def emitted(self, node: tree.Operation) -> None:
+        """Count a vertex of a geometry shader, and compare the count with its maximum."""
+        self.at(node)
+        counter, builder = self.places.variable(_EMITTED), self.builder
+        (count,) = self.places.read(counter)
+        self.places.write(counter, [builder.emit("iadd", count, 1)])
+        message = "this vertex is dropped: max_vertices is {length}, and {index} have been emitted"
+        most = builder.constant(self.module.output_layout.get("max_vertices") or 0)
+        self.probe(probes.Bounds("", Base.INT, message), [count, most])
 
     def rounded(self, result: Value, source: Expression) -> None:
         (value,) = result.operands

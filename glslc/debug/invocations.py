@@ -8,6 +8,7 @@ import numpy as np
 from glslc.ir.interpreter import Interpreter
 from glslc.ir.ops import Lanes
 from glslc.ir.ssa.launch import Shape, Triple
+from glslc.ir.stage import Stage
 from glslc.runtime.executable import Naming
 from glslc.runtime.region import Region
 
@@ -20,6 +21,7 @@ class Invocations:
 
     def __init__(self, machine: Interpreter, extent: Triple, naming: Naming) -> None:
         launch, self.order = machine.launch, machine.invocations
+        self._naming = naming
         self._extent, self._group_size = extent, machine.batches * launch.lanes
         self.local_size: Sequence[int] = ()
         self.coordinates: Sequence[Lanes]
@@ -31,6 +33,13 @@ class Invocations:
             (x, y), region = machine.pixels(), Region.bound_in(machine.memories.units)
             self.coordinates = x + region.window_x, y + region.window_y
             self.order, self.present = y * extent[0] + x, (x < extent[0]) & (y < extent[1])
+        elif machine.code.stage is Stage.TESS_CONTROL:
+            index = machine.coordinates[3] * launch.lanes + machine.lane
+            self.noun, self.present = (
+                f"{naming.noun} and invocation",
+                index < machine.code.local_size[0],
+            )
+            self.coordinates = [*naming.coordinates(machine.coordinates[0]), index]
         else:
             self.noun, self.local_size = "invocation", machine.code.local_size
             *groups, batch = machine.coordinates
@@ -62,6 +71,9 @@ class Invocations:
     def describe_number(self, invocation: int) -> str:
         """Name any invocation of a dispatch, even one that is no longer in a lane."""
         item, index = divmod(invocation, self._group_size)
+        if not self.local_size:  # The group is a patch.
+            ((patch,),) = self._naming.coordinates(np.array([item]))
+            return self._spell((int(patch), index))
         group = np.unravel_index(item, self._extent, order="F")
         local = np.unravel_index(index, self.local_size, order="F")
         axes = zip(group, self.local_size, local, strict=True)

@@ -65,6 +65,7 @@ class Bounds(NamedTuple):
 
     name: str
     base: Base
+    message: str = "index {index} is out of range for {what}, whose length is {length}"
 
 
 class Dereference(NamedTuple):

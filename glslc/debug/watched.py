@@ -25,12 +25,14 @@ from glslc.debug.unset import UnsetUniforms
 from glslc.debug.visibility import Followed, Unfollowed, follow
 from glslc.debug.watcher import Watcher
 from glslc.ir.errors import Timeout
+from glslc.ir.layout import WORD
 from glslc.ir.qualifiers import Storage
 from glslc.ir.recursion import deep_recursion
 from glslc.ir.ssa.launch import PIXEL, Launch, Triple
 from glslc.ir.ssa.nodes import Code
 from glslc.ir.ssa.passes.bind_launch import bind_launch
 from glslc.ir.ssa.rewrite import PLAIN, copy
+from glslc.ir.stage import Stage
 from glslc.ir.tree.nodes import Module
 from glslc.ir.varyings import Varying
 from glslc.runtime.binding.bound import Bound
@@ -141,6 +143,8 @@ class Watched(Executable):
         """Whether to screen a launch on the JIT, rather than interpret all of it."""
         if settings.engine is not jit or prod(extent) * prod(self.code.local_size) <= FEW:
             return False
+        if self.code.stage is Stage.TESS_CONTROL:  # The screen does not follow a patch's outputs.
+            return False
         if bound.aliased or any(memory.is_referenced for memory in self.code.memories()):
             return False
         return not settings.check or (self.can_check() and buffers_fit(self.code, bound.units))
@@ -174,5 +178,18 @@ def watched_stages(matched: Stages, linked: Stages, consumed: Consumed) -> list[
 def _consumed_by(consumer: Executable, varyings: list[Varying]) -> Consumed:
     accesses = [value.access for value in consumer.code.instructions() if value.memory]
     read = {(a.memory.name, a.word) for a in accesses if a.memory.storage is Storage.INPUT}
+    for access in accesses:  # What is read of any vertex is needed of every one.
+        if (
+            (variable := access.memory.variable)
+            and variable.per_vertex
+            and access.memory.storage is Storage.INPUT
+        ):
+            words = [access.word]
+            for length, stride, _ in access.subscripts:
+                words = [word + n * stride // WORD for word in words for n in range(length)]
+            read |= {(access.memory.name, word % variable.vertex_words) for word in words}
     used = {(v.output, v.output_word) for v in varyings if (v.input, v.input_word) in read}
-    return lambda output, word: output.builtin or (output.interface_name, word) in used
+    is_rasterised = consumer.code.stage is Stage.FRAGMENT
+    return lambda output, word: (
+        (output.builtin and is_rasterised) or (output.interface_name, word) in used
+    )

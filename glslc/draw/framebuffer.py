@@ -100,7 +100,8 @@ class Framebuffer:
         is_numeric = isinstance(image, np.ndarray) and image.dtype.kind in "iuf"
         fits = is_numeric and image.itemsize <= 8 and image.flags.carray
         if not fits or image.shape not in [(*self._shape, n) for n in (1, 2, 3, 4)]:
-            wanted = f"a contiguous, writable array of shape ({', '.join(map(str, self._shape))}, 1 to 4)"
+            sides = ", ".join(map(str, self._shape))
+            wanted = f"a contiguous, writable array of shape ({sides}, 1 to 4)"
             raise UsageError(f"the image for location {location} must be {wanted}")
         if named and (image.dtype, image.shape[-1]) != (named.dtype, named.channels):
             wanted = f"{named.channels} channels of {named.dtype}, as {self.format} has"

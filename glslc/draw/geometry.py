@@ -30,7 +30,7 @@ class Geometry(NamedTuple):
 def geometries(
     shaded: Shaded, planes: ClipPlanes, layers: int | None, first_provokes: bool
 ) -> Iterator[Geometry]:
-    """The primitives of each layer, in their order. Those of a layer that is missing are dropped."""
+    """The primitives of each layer, in their order. Those of a missing layer are dropped."""
     outputs = shaded.outputs
     positions = _floats(outputs, "gl_Position", np.zeros((0, 4), np.float32))
     positions = positions if len(positions) else np.zeros((shaded.rows, 4), np.float32)

@@ -27,7 +27,7 @@ class GeometryStage(PrimitiveStage):
     def shade(
         self, shaded: Shaded, stream: int, first_provokes: bool, bound: Bound, launcher: Launcher
     ) -> Iterator[Shaded]:
-        """What the shader emits to one stream, in the order of primitives and then of invocations."""
+        """What the shader emits to one stream, primitive by primitive and then by invocation."""
         module = self.shader.module
         invocations = module.layout.get("invocations") or 1
         words = invocations * sum(addressed_outputs(self.shader.executable, module).values())

@@ -53,7 +53,7 @@ class PrimitiveStage:
                 pairs += [(each.input_word + n, each.output_word + n) for n in words]
 
     def receive(self, outputs: Mapping[str, Words], per_vertex: bool = True) -> dict[str, Words]:
-        """The rows of the earlier stage's outputs, as rows of per-vertex inputs or of the others."""
+        """The earlier stage's outputs, row for row, as the per-vertex inputs or as the others."""
         inputs = {}
         for name, sources in self._routes.items():
             variable = self.reads[name].variable

@@ -1,6 +1,7 @@
 """The tessellator against section 11.2.2 and appendix A.4 of OpenGL 4.6."""
 
 from collections import Counter
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -66,7 +67,7 @@ def test_patches_are_covered_once_and_their_edges_depend_on_one_level(domain, sp
 def test_isolines_leave_out_the_last_line_and_have_two_short_segments(spacing, level, lengths):
     (part,) = divide(Tessellator(Domain.ISOLINES, spacing), [1.2, level, 0, 0, 0, 0])
     u = np.cumsum([0, *lengths]) / sum(lengths)
-    lines = [[(a, v, 0), (b, v, 0)] for v in (0, 0.5) for a, b in zip(u, u[1:], strict=False)]
+    lines = [[(a, v, 0), (b, v, 0)] for v in (0, 0.5) for a, b in pairwise(u)]
     np.testing.assert_allclose(part.coordinates[part.primitives], lines, atol=1e-7)
 
 

@@ -40,22 +40,36 @@ def compile_script(
     return shaders
 
 
-def link_script(sources: StageShaders) -> Program | Shader:
+def link_script(sources: StageShaders, is_separable: bool = False) -> Program | Shader:
     """A Program, or a Shader if there is only one stage. Raises `CompileError`."""
-    if len(sources) == 1:
+    if len(sources) == 1 and (is_separable or not next(iter(sources)).reads_primitives):
         shader = join(*sources.values())
         check_stage(compilation_of(shader).module)
         return shader
     if Stage.COMPUTE in sources:
         start = Location(compilation_of(sources[Stage.COMPUTE][0]).module.file, 1, 1)
         raise CompileError.at(start, "a compute shader cannot be linked with another stage")
-    return link(sources[Stage.VERTEX], sources[Stage.FRAGMENT])
+    if Stage.VERTEX not in sources:
+        module = compilation_of(next(iter(sources.values()))[0]).module
+        raise CompileError.at(Location(module.file, 1, 1), "this program needs a vertex shader")
+    return _linked(sources)
 
 
-def with_fixed_function(shader: Shader) -> Program:
-    """A program from a lone vertex or fragment shader."""
-    stage = Stage.FRAGMENT if shader.stage is Stage.VERTEX else Stage.VERTEX
-    text = f"#version 460 compatibility\nvoid main() {{ {_FIXED_FUNCTION[stage]} }}\n"
-    module, _ = driver.compile_module(text, "<fixed function>", SourceOptions(stage))
-    other = Shader(Compilation(module, compilation_of(shader).options))
-    return link(other, shader) if stage is Stage.VERTEX else link(shader, other)
+def _linked(sources: StageShaders) -> Program:
+    return link(
+        sources[Stage.VERTEX],
+        sources.get(Stage.FRAGMENT),
+        geometry=sources.get(Stage.GEOMETRY),
+        tess_control=sources.get(Stage.TESS_CONTROL),
+        tess_evaluation=sources.get(Stage.TESS_EVALUATION),
+    )
+
+
+def with_fixed_function(sources: StageShaders) -> Program:
+    """A program from shaders that lack the vertex stage, the fragment stage, or both."""
+    options, whole = compilation_of(next(iter(sources.values()))[0]).options, dict(sources)
+    for stage in _FIXED_FUNCTION.keys() - sources.keys():
+        text = f"#version 460 compatibility\nvoid main() {{ {_FIXED_FUNCTION[stage]} }}\n"
+        module, _ = driver.compile_module(text, "<fixed function>", SourceOptions(stage))
+        whole[stage] = [Shader(Compilation(module, options))]
+    return _linked(whole)

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from glslc.api.shader import Shader, runnable_of
 from glslc.draw.assembly import Mode
 from glslc.draw.framebuffer import as_stored
+from glslc.draw.state import MAX_VIEWPORTS
 from glslc.runtime.binding.values import DTYPES, shape_of
 from glslc.tools.shader_test.arguments import Arguments, Failure
 from glslc.tools.shader_test.commands import COMMANDS, command
@@ -25,6 +26,8 @@ _MODES = {
     "GL_TRIANGLE_FAN": Mode.FAN,
     "GL_QUADS": Mode.QUADS,
     "GL_QUAD_STRIP": Mode.QUAD_STRIP,
+    "GL_PATCHES": Mode.PATCHES,
+    **{f"GL_{mode.name}": mode for mode in Mode if mode.endswith("adjacency")},
 }
 _SWITCHES = {"GL_DEPTH_TEST": "depth_test", "GL_VERTEX_PROGRAM_TWO_SIDE": "two_sided"}
 _PLANES = {f"GL_CLIP_{kind}{i}": i for kind in ("PLANE", "DISTANCE") for i in range(8)}
@@ -46,7 +49,7 @@ def _clear(state: GLState, arguments: Arguments) -> None:
     if arguments:
         raise Failure("expected 'color', 'depth' or nothing after 'clear'")
     for image in state.target.colors.values():
-        image[0] = as_stored(np.array(state.clear_color[: image.shape[2]]), image.dtype)
+        image[0] = as_stored(np.array(state.clear_color[: image.shape[-1]]), image.dtype)
         image[1:] = image[0]  # Whole rows copy much faster than single pixels.
     state.target.depth.fill(state.clear_depth)
 
@@ -126,9 +129,26 @@ def _compute(state: GLState, arguments: Arguments) -> None:
     state.linked.dispatch(groups, *bind(state), **state.settings())
 
 
-def _draw_rectangle(
-    in_pixels: bool, textured: bool, state: GLState, arguments: Arguments, instances: int = 1
-) -> None:
+@command("patch parameter vertices")
+def _patch_vertices(state: GLState, arguments: Arguments) -> None:
+    state.drawing["patch_vertices"] = arguments.count()
+
+
+@command("patch parameter default level")
+def _default_level(state: GLState, arguments: Arguments) -> None:
+    name, count = arguments.choice({"outer": ("outer", 4), "inner": ("inner", 2)})
+    state.drawing[f"patch_default_{name}_level"] = arguments.reals(count)
+
+
+@command("viewport indexed")
+def _viewport(state: GLState, arguments: Arguments) -> None:
+    index = arguments.count(MAX_VIEWPORTS - 1)
+    state.viewports[index] = arguments.reals(4)
+
+
+@command("draw rect")
+def _draw_rectangle(state: GLState, arguments: Arguments, instances: int = 1) -> None:
+    in_pixels, is_patch, textured = map(arguments.accept, ["ortho", "patch", "tex"])
     corners, locations = _corners(arguments), state.attribute_locations
     if in_pixels:
         corners[:, :2] = corners[:, :2] * 2 / state.target.size - 1
@@ -136,18 +156,15 @@ def _draw_rectangle(
     if textured:
         arrays |= dict.fromkeys(["piglit_texcoord", "gl_MultiTexCoord0"], _corners(arguments))
     attributes = {locations[name]: rows for name, rows in arrays.items() if name in locations}
-    _draw(state, attributes, mode=Mode.STRIP, count=4, instances=instances)
-
-
-COMMANDS["draw rect"] = partial(_draw_rectangle, False, False)
-COMMANDS["draw rect tex"] = partial(_draw_rectangle, False, True)
-COMMANDS["draw rect ortho"] = partial(_draw_rectangle, True, False)
-COMMANDS["draw rect ortho tex"] = partial(_draw_rectangle, True, True)
+    how = {"mode": Mode.PATCHES, "patch_vertices": 4} if is_patch else {"mode": Mode.STRIP}
+    _draw(state, attributes, **how, count=4, instances=instances)
 
 
 @command("draw instanced rect")
 def _draw_rectangles(state: GLState, arguments: Arguments) -> None:
-    _draw_rectangle(False, False, state, arguments, arguments.count())
+    words = list(filter(arguments.accept, ["ortho", "patch"]))
+    instances = arguments.count()
+    _draw_rectangle(state, Arguments([*words, *[arguments.word() for _ in range(4)]]), instances)
 
 
 def _corners(arguments: Arguments) -> NDArray[np.float64]:
@@ -195,7 +212,10 @@ def _draw(state: GLState, attributes: dict[int, NDArray[Any]], **how: Any) -> No
         elif variable.name == "gl_Color":
             inputs[variable.name] = state.color
     planes = {number: state.clip_planes[number] for number in sorted(state.enabled_planes)}
-    how |= {**state.drawing, "clip_planes": planes, **state.settings()}
+    how = {**state.drawing, **how, "clip_planes": planes, **state.settings()}
+    if state.viewports:
+        whole = 0, 0, *state.target.size
+        how["viewport"] = [state.viewports.get(n, whole) for n in range(MAX_VIEWPORTS)]
     state.program.draw(state.target, inputs, *bind(state), **how)
 
 

@@ -23,9 +23,9 @@ from glslc.ir.errors import CompileError
 from glslc.ir.source import Location
 from glslc.ir.stage import Stage
 
-_STAGES = {f"{stage.name.lower()} shader": stage for stage in Stage}
+_STAGES = {f"{stage.noun} shader": stage for stage in Stage}
 _FOREIGN = re.compile(  # Sections that piglit knows and that lie outside the subset.
-    r"(geometry|tessellation|mesh|task|shader include).*|\w+ program|\w+ shader (spirv|spec\w+)"
+    r"(geometry layout|mesh|task|shader include).*|\w+ program|[\w ]+ shader (spirv|spec\w+)"
 )
 _HEADER = re.compile(r"\[([a-z][^\]]*)\]\s*(#.*)?")
 _GLSL = re.compile(r"GLSL\s*(ES)?\s*(?:>=|==)\s*(\d)\.(\d\d?)")
@@ -60,9 +60,7 @@ class Script:
     sources: list[ShaderSection] = field(default_factory=list)
     vertex_data: list[ScriptLine] = field(default_factory=list)
     commands: list[ScriptLine] = field(default_factory=list)
-    unsupported: list[ScriptLine] = field(
-        default_factory=list
-    )  # Headers, such as [geometry shader].
+    unsupported: list[ScriptLine] = field(default_factory=list)  # Headers, such as [mesh shader].
 
 
 def read(path: str | Path) -> Script:
@@ -97,7 +95,7 @@ def parse(text: str, file: str = "<shader_test>") -> Script:
 
 
 def parse_supported(text: str, file: str) -> Script:
-    """Like `parse`, but a section such as [geometry shader] is an error."""
+    """Like `parse`, but a section such as [mesh shader] is an error."""
     script = parse(text, file)
     for header in script.unsupported:
         raise CompileError.at(header.location, f"not supported: {header.text}")

@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 
+from glslc.draw.framebuffer import layer_of
 from glslc.ir.layout import WORD
 from glslc.ir.types import Base
 from glslc.tools.shader_test.arguments import Arguments, Failure
@@ -57,7 +58,9 @@ _REGIONS = {
 def _probe_color(kind: str, channels: int, state: GLState, arguments: Arguments) -> None:
     x, y, width, height = _inside(state, _REGIONS[kind](state, arguments))
     expected, tolerance = np.array(arguments.reals(channels)), state.tolerance[:channels]
-    stored = state.target.color()[y : y + height, x : x + width, :channels]
+    stored = layer_of(state.target, state.target.color(), 0)[
+        y : y + height, x : x + width, :channels
+    ]
     if (present := stored.shape[2]) < channels:
         one = 255 if stored.dtype == np.uint8 else 1
         rest = np.full((height, width, channels - present), (0, 0, 0, one)[present:channels])
@@ -89,7 +92,7 @@ COMMANDS["relative probe rect rgba int"] = COMMANDS["relative probe rect rgba"]
 @command("probe depth")
 def _probe_depth(state: GLState, arguments: Arguments) -> None:
     x, y, _, _ = _inside(state, _point(state, arguments))
-    expected, observed = arguments.real(), state.target.depth[y, x]
+    expected, observed = arguments.real(), layer_of(state.target, state.target.depth, 0)[y, x]
     if not abs(observed - expected) < 0.01:
         raise Failure(f"at ({x}, {y}) expected depth {expected:g}, observed {observed:g}")
 

@@ -107,7 +107,7 @@ class _Runner:
             outcome: Program | Shader | CompileError = link_script(sources)
         except CompileError as error:
             outcome = error
-        state = GLState(script, outcome, window, engine, threads, deadline)
+        state = GLState(script, sources, outcome, window, engine, threads, deadline)
         for self.line in script.commands:
             handler, arguments = look_up(self.line.text)
             handler(state, arguments)

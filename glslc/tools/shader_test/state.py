@@ -19,7 +19,7 @@ from glslc.ir.types import Numeric, Opaque, innermost, leaves
 from glslc.runtime.binding.bindings import Bindings
 from glslc.runtime.executable import Engine
 from glslc.tools.shader_test.arguments import Failure
-from glslc.tools.shader_test.building import with_fixed_function
+from glslc.tools.shader_test.building import StageShaders, with_fixed_function
 from glslc.tools.shader_test.parser import Script
 from glslc.tools.shader_test.units import Unit
 from glslc.tools.shader_test.vertex_data import VertexData, read_vertex_data
@@ -37,6 +37,7 @@ class OpaquePart(NamedTuple):
 @dataclass
 class GLState:
     script: Script
+    sources: StageShaders
     outcome: Program | Shader | CompileError  # What linking gave.
     window: Framebuffer
     engine: str | Engine
@@ -48,6 +49,7 @@ class GLState:
     clear_color: list[float] = field(default_factory=lambda: [0.0] * 4)
     clear_depth: float = 1.0
     drawing: dict[str, Any] = field(default_factory=dict)  # Keywords of `Program.draw`.
+    viewports: dict[int, list[float]] = field(default_factory=dict)
     tolerance: NDArray[np.float64] = field(default_factory=lambda: np.full(4, 0.01))
 
     color: list[float] = field(default_factory=lambda: [1.0] * 4)
@@ -76,11 +78,11 @@ class GLState:
 
     @cached_property
     def program(self) -> Program:
-        if isinstance(self.linked, Program):
-            return self.linked
-        if self.linked.stage is Stage.COMPUTE:
+        if Stage.COMPUTE in self.sources:
             raise Failure("a compute shader cannot draw")
-        return with_fixed_function(self.linked)
+        if isinstance(self.linked, Program) and Stage.FRAGMENT in self.sources:
+            return self.linked
+        return with_fixed_function(self.sources)
 
     @cached_property
     def bindings(self) -> Bindings:

@@ -212,3 +212,11 @@ def _draw_to_textures(state: GLState, arguments: Arguments) -> None:
     if any(image.ndim != 3 for image in images):
         raise Unsupported("not supported: drawing to a texture that is not 2D")
     state.texture_target = Framebuffer(images[0].shape[1::-1], dict(enumerate(images)))
+
+
+@command("fb tex layered")
+def _draw_to_layers(state: GLState, arguments: Arguments) -> None:
+    _, image = _texels(state, arguments)
+    if image.ndim != 4:
+        raise Failure("the texture has no layers")
+    state.texture_target = Framebuffer(image.shape[2:0:-1], {0: image}, layers=len(image))

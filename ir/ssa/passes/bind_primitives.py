@@ -65,7 +65,7 @@ class _BindPrimitives(Sweep):
             super().instruction(value)
 
     def input(self, load: Value) -> Value:
-        """A patch may have fewer vertices than its arrays have room for. The others read as zero."""
+        """A patch may have fewer vertices than its arrays have room for. The rest read as zero."""
         access, indices = load.access, load.operands
         memory, subscripts = access.memory, access.subscripts
         words = memory.size or 0
@@ -132,7 +132,7 @@ class _BindGeometry(_BindPrimitives):
         value.set_operands(())
 
     def store(self, access: Access, value: Value) -> None:
-        """Write to the next vertex. Past the last one, the index is out of range and so is dropped."""
+        """Write to the next vertex. Past the last one, the store is out of range and is dropped."""
         if room := self.launch.max_vertices:
             stride = (access.memory.size or 0) * WORD
             subscripts = Subscript(room, stride), Subscript.of(None, room * stride)
