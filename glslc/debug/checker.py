@@ -43,7 +43,7 @@ def _accessed(value: Value, operands: list[int]) -> str:
         return texel_name(value.access, operands)
     path = tuple(next(indices) if step is None else step for step in value.access.path)
     name = path_name(memory.variable.type, memory.variable.name, path).lstrip(".")
-    return f"{memory.storage} '{name}'"
+    return f"{memory.variable.storage} '{name}'"
 
 
 class Checker(Watcher):

@@ -29,6 +29,7 @@ from glslc.ir.source import NOWHERE, Location
 from glslc.ir.ssa.memory import Access, Memory
 from glslc.ir.ssa.nodes import Code, If, Loop, Node, Note, Value, walk
 from glslc.ir.ssa.rewrite import PLAIN, Sweep
+from glslc.ir.stage import Stage
 from glslc.ir.tree.traits import Trait
 
 Source = tuple[Fault, Location]
@@ -205,7 +206,10 @@ class _Follow(Sweep):
         """A private array has an array of taints, in which zero stands for a blank."""
         builder, memory = self.builder, value.access.memory
         if memory.storage is not Storage.TEMPORARY:
-            if value.has_effect and memory.storage is not Storage.OUTPUT:
+            is_probed = (
+                memory.storage is Storage.OUTPUT and builder.code.stage is not Stage.TESS_CONTROL
+            )
+            if value.has_effect and not is_probed:
                 self.see(*value.operands)
             may_be_blank = self.blank if memory.storage is Storage.SHARED else 0
             return self.union([self.of(*value.operands), builder.constant(may_be_blank)])

@@ -4,22 +4,39 @@ A row is one invocation of a geometry or an evaluation shader, or one patch of a
 """
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from glslc.ir.builtin_variables import builtin
+from glslc.ir.errors import UsageError
 from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.launch import EMITTED, OWNER, STREAM, Launch, Shape, Words, input_key
-from glslc.ir.stage import Stage
+from glslc.ir.stage import MAX_PATCH_VERTICES, Stage
 from glslc.ir.tree.nodes import Module, Variable
 from glslc.ir.types import INT, Array
 from glslc.runtime.binding.bound import Bound
 from glslc.runtime.binding.values import unpack
 from glslc.runtime.executable import Executable
+from glslc.runtime.inputs import Inputs
 
 
 def max_vertices(module: Module) -> int:
     """How many vertices an invocation of a geometry shader may emit."""
     return module.output_layout.get("max_vertices") or 0
+
+
+def with_patch_size(declared: Mapping[str, Variable], inputs: Inputs) -> Mapping[str, Variable]:
+    """The inputs, with their arrays cut to `gl_PatchVerticesIn` if the host gives that."""
+    if (size := inputs.get("gl_PatchVerticesIn")) is None:
+        return declared
+    if not (isinstance(size, int | np.integer) and 1 <= size <= MAX_PATCH_VERTICES):
+        raise UsageError(f"gl_PatchVerticesIn must be one integer from 1 to {MAX_PATCH_VERTICES}")
+    return {
+        name: replace(each, type=Array(each.vertex_type, int(size))) if each.per_vertex else each
+        for name, each in declared.items()
+    }
 
 
 def supply_primitives(

@@ -29,12 +29,17 @@ from glslc.ir.tree.fragment_variables import is_color_output
 from glslc.ir.tree.nodes import Operation, Variable
 from glslc.ir.tree.walk import walk
 from glslc.ir.types import Numeric, innermost
-from glslc.runtime.binding.bindings import Bindings
+from glslc.runtime.binding.bindings import Bindings, as_dict
 from glslc.runtime.binding.bound import Bound
 from glslc.runtime.binding.values import unpack
 from glslc.runtime.executable import Executable, Settings, check_extent
 from glslc.runtime.inputs import Inputs, as_rows, packed, supply
-from glslc.runtime.primitives import addressed_outputs, emitted_vertices, supply_primitives
+from glslc.runtime.primitives import (
+    addressed_outputs,
+    emitted_vertices,
+    supply_primitives,
+    with_patch_size,
+)
 from glslc.runtime.region import Region
 
 
@@ -75,7 +80,8 @@ class Runnable:
 
     def rows(self, inputs: Inputs | None, count: int | None) -> tuple[int, dict[str, Words]]:
         """The number of rows and the raw words that `execute` takes."""
-        return as_rows(self.executable, packed(self.inputs, inputs, axes=1), count)
+        declared = with_patch_size(self.inputs, as_dict(inputs, "inputs"))
+        return as_rows(self.executable, packed(declared, inputs, axes=1), count)
 
     def execute(
         self, count: int, inputs: Mapping[str, Words], bound: Bound, settings: Settings

@@ -40,9 +40,9 @@ def compile_script(
     return shaders
 
 
-def link_script(sources: StageShaders, is_separable: bool = False) -> Program | Shader:
+def link_script(sources: StageShaders) -> Program | Shader:
     """A Program, or a Shader if there is only one stage. Raises `CompileError`."""
-    if len(sources) == 1 and (is_separable or not next(iter(sources)).reads_primitives):
+    if len(sources) == 1 and not next(iter(sources)).reads_primitives:
         shader = join(*sources.values())
         check_stage(compilation_of(shader).module)
         return shader
