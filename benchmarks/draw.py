@@ -7,6 +7,7 @@ the clear and the draw, without upload or read-back; glslc's covers the whole Py
 """
 
 import argparse
+import re
 import statistics
 import sys
 import time
@@ -36,6 +37,60 @@ void main() {
     float shine = pow(max(dot(unit, vec3(0.0, 0.6, 0.8)), 0.0), 24.0);
     color = vec4(texture(albedo, uv).rgb * (0.2 + diffuse) + shine, 0.25);
 }"""
+PATCH_SHADERS = {
+    "vertex": """#version 450
+in vec3 position; out vec3 corner;
+void main() { corner = position; }""",
+    "tess_control": """#version 450
+layout(vertices = 4) out;
+in vec3 corner[]; out vec3 point[];
+float level(int a, int b) { return 90.0 / distance((corner[a] + corner[b]) / 2.0, vec3(0, 0, 3)); }
+void main() {
+    point[gl_InvocationID] = corner[gl_InvocationID];
+    if (gl_InvocationID == 0) {
+        vec4 levels = min(vec4(level(0, 2), level(0, 1), level(1, 3), level(2, 3)), 32.0);
+        gl_TessLevelOuter = float[](levels.x, levels.y, levels.z, levels.w);
+        gl_TessLevelInner = float[](max(levels.y, levels.w), max(levels.x, levels.z));
+    }
+}""",
+    "tess_evaluation": """#version 450
+layout(quads, fractional_even_spacing) in;
+uniform mat4 camera;
+in vec3 point[]; out vec3 n; out vec2 uv;
+void main() {
+    vec2 at = gl_TessCoord.xy;
+    vec3 p = mix(mix(point[0], point[1], at.x), mix(point[2], point[3], at.x), at.y);
+    vec2 s = sin(1.7 * p.xz), c = cos(1.7 * p.xz);
+    p.y += 0.3 * s.x * c.y;
+    n = vec3(-0.51 * c.x * c.y, 1.0, 0.51 * s.x * s.y);
+    uv = p.xz / 16.0;
+    gl_Position = camera * vec4(p, 1.0);
+}""",
+}
+SPRITE_SHADERS = {
+    "vertex": """#version 450
+uniform mat4 camera;
+in vec3 position; in vec3 normal; out vec3 facing;
+void main() { facing = normal; gl_Position = camera * vec4(position, 1.0); }""",
+    "geometry": """#version 450
+layout(points) in;
+layout(triangle_strip, max_vertices = 4) out;
+in vec3 facing[]; out vec3 n; out vec2 uv;
+void main() {
+    for (int i = 0; i < 4; i++) {
+        vec2 corner = vec2(i & 1, i >> 1);
+        n = facing[0];
+        uv = corner / 64.0;
+        gl_Position = gl_in[0].gl_Position + vec4(corner * vec2(0.03, 0.04), 0.0, 0.0);
+        EmitVertex();
+    }
+}""",
+}
+STAGES = {
+    "vertex": "vert", "tess_control": "tesc", "tess_evaluation": "tese", "geometry": "geom",
+    "fragment": "frag",
+}  # fmt: skip
+MODES = {"triangles": moderngl.TRIANGLES, "points": moderngl.POINTS, "patches": moderngl.PATCHES}
 # Column by column: a right angle of view down -z, from 3 units back, seeing from 0.5 to 20.
 CAMERA = np.float32([[0.75, 0, 0, 0], [0, 1, 0, 0], [0, 0, -1.0513, -1], [0, 0, 2.1282, 3]])
 _y, _x = np.mgrid[:512, :512] * (2 * np.pi / 512)
@@ -49,6 +104,7 @@ class Scene:
     coord: np.ndarray
     indices: np.ndarray
     state: dict[str, object] = field(default_factory=lambda: {"depth_test": True})
+    shaders: dict[str, str] = field(default_factory=lambda: {"vertex": VERTEX})
 
 
 @dataclass
@@ -109,16 +165,38 @@ def smoke(rng: np.random.Generator) -> Scene:
     return scene
 
 
-SCENES = {make.__name__: make for make in (torus, terrain, layers, smoke)}
+def patches(rng: np.random.Generator) -> Scene:
+    """A terrain of 1,024 patches, each tessellated according to its distance."""
+    scene = surface(32, lambda u, v: [16 * u - 8, 0 * u - rng.uniform(0.9, 1.1), 4 - 16 * v])
+    scene.indices, scene.shaders = scene.indices[..., [0, 1, 2, 5]], PATCH_SHADERS
+    scene.state |= {"mode": "patches", "patch_vertices": 4}
+    return scene
+
+
+def sprites(rng: np.random.Generator) -> Scene:
+    """100,000 points, which a geometry shader turns into blended squares."""
+    count = 100_000
+    position = rng.uniform([-4, -3, -1], [4, 3, 0], (count, 3))
+    state = {"mode": "points", "blend": ("src_alpha", "one_minus_src_alpha")}
+    normal = rng.uniform(0.1, 1, (count, 3))
+    return Scene(position, normal, position[:, :2], np.arange(count), state, SPRITE_SHADERS)
+
+
+SCENES = {make.__name__: make for make in (torus, terrain, layers, smoke, patches, sprites)}
 
 
 def arrays(scene: Scene) -> tuple[dict[str, np.ndarray], np.ndarray]:
-    inputs = {name: np.float32(getattr(scene, name)) for name in ("position", "normal", "coord")}
+    names = re.findall(r"\bin vec\d (\w+)", scene.shaders["vertex"])
+    inputs = {name: np.float32(getattr(scene, name)) for name in names}
     return inputs, np.int32(scene.indices).ravel()
 
 
+def sources(scene: Scene) -> dict[str, str]:
+    return scene.shaders | {"fragment": FRAGMENT}
+
+
 def on_llvmpipe(gl: moderngl.Context, scene: Scene) -> Drawing:
-    program = gl.program(vertex_shader=VERTEX, fragment_shader=FRAGMENT)
+    program = gl.program(**{f"{stage}_shader": text for stage, text in sources(scene).items()})
     program["camera"].write(CAMERA.tobytes())
     albedo = gl.texture(ALBEDO.shape[:2], 4, ALBEDO.tobytes())
     albedo.build_mipmaps()
@@ -129,11 +207,12 @@ def on_llvmpipe(gl: moderngl.Context, scene: Scene) -> Drawing:
     color = gl.texture(SIZE, 4, dtype="f4")
     frame = gl.framebuffer(color, gl.depth_texture(SIZE))
     frame.use()
+    gl.patch_vertices = scene.state.get("patch_vertices", 3)
     gl.enable_only(moderngl.BLEND if "blend" in scene.state else moderngl.DEPTH_TEST)
 
     def draw() -> None:
         frame.clear()
-        mesh.render()
+        mesh.render(MODES[scene.state.get("mode", "triangles")])
         gl.finish()
 
     draw()
@@ -141,7 +220,9 @@ def on_llvmpipe(gl: moderngl.Context, scene: Scene) -> Drawing:
 
 
 def on_glslc(scene: Scene) -> Drawing:
-    program = glslc.link(glslc.compile(VERTEX, "vert"), glslc.compile(FRAGMENT, "frag"))
+    program = glslc.link(
+        **{name: glslc.compile(text, STAGES[name]) for name, text in sources(scene).items()}
+    )
     uniforms = {"camera": CAMERA, "albedo": glslc.Texture(ALBEDO, mipmaps=True)}
     inputs, indices = arrays(scene)
 

@@ -19,7 +19,7 @@ import glslc
 
 LISTS = Path(__file__).resolve().parent
 TIERS = ["exec-core", "exec-full", "link", "compile-pass", "compile-fail"]
-TIERS += ["exec-wide", "exec-state", "compile-pass-wide", "compile-fail-wide"]
+TIERS += ["exec-wide", "exec-state", "exec-stages", "compile-pass-wide", "compile-fail-wide"]
 TIERS += ["compile-pass-more", "compile-fail-more"]
 KINDS = {"generated": "generated_tests/", "written": "tests/"}
 

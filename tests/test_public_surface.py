@@ -17,7 +17,7 @@ MEMBERS = {
     "Shader": "call run render dispatch emit stats stage warnings remarks blocks "
     "evaluate uniforms samplers inputs outputs constants workgroup_size",
     "Program": "vertex fragment draw locations",
-    "Framebuffer": "size samples format colors depth stencil color color_samples clear",
+    "Framebuffer": "size samples format layers colors depth stencil color color_samples clear",
     "block": "name set binding dtype dtype_for view",
     "Shadertoy": "render frames tabs warnings",
     "Texture": "",

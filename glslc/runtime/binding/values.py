@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from glslc.ir.builtin_variables import is_reserved
 from glslc.ir.errors import UsageError
 from glslc.ir.layout import WORD, lay_out, word_count
 from glslc.ir.ssa.launch import Words
@@ -79,7 +80,8 @@ def pack(type: Type, value: object, name: str) -> Words:
         return np.moveaxis(joined.reshape(*joined.shape[:-1], len(rows), -1), -2, 0)
     given = members_of(inner, value, name)
     missing = [member.name for member in inner.members if member.name not in given]
-    if missing and not isinstance(given, Partial):
+    # Few shaders use every member of `gl_in`.
+    if missing and not (isinstance(given, Partial) or (inner.is_block and is_reserved(inner.name))):
         advice = "; in a `call`, `partial=True` makes those zero"
         raise UsageError(f"'{name}' is {type}, so it also expects {', '.join(missing)}{advice}")
     words = _join(

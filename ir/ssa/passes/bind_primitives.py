@@ -50,7 +50,11 @@ class _BindPrimitives(Sweep):
 
     def instruction(self, value: Value) -> None:
         memory, launch = value.memory, self.launch
-        if memory and memory.storage is Storage.OUTPUT:
+        if (
+            memory
+            and memory.storage is Storage.OUTPUT
+            and self.code.stage is not Stage.TESS_EVALUATION
+        ):
             self.output(value)
         elif not memory or memory.storage is not Storage.INPUT:
             super().instruction(value)
