@@ -24,7 +24,7 @@ from glslc.ir.ops.arithmetic import as_signed
 from glslc.ir.ops.mediump import ROUNDINGS
 from glslc.ir.qualifiers import Storage
 from glslc.ir.source import NOWHERE
-from glslc.ir.ssa.launch import REFERENCED, Triple, Units
+from glslc.ir.ssa.launch import REFERENCED, Triple, Units, is_addressed_output
 from glslc.ir.ssa.memory import Memory
 from glslc.ir.ssa.nodes import Break, If, Loop, Value
 from glslc.ir.stage import Stage
@@ -269,7 +269,7 @@ class Checker(Watcher):
 
     def access(self, value: Value, operands: list[Lanes], mask: Lanes) -> Lanes | None:
         memory, live = value.access.memory, mask & ~self.helper
-        if memory.variable and memory.variable.storage is Storage.OUTPUT and not is_own(value):
+        if is_addressed_output(memory):
             if self.code.stage is Stage.TESS_CONTROL:  # A patch shares its outputs.
                 self._share(value, operands, live)
                 self._shadow(value, operands, live)

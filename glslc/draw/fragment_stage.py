@@ -30,6 +30,11 @@ _BUILTINS = {
     "gl_SampleOffsets": "uvec4(sample_offsets(fragment))",
     "gl_SampleMaskIn": "uvec2(sample_mask(fragment))",
 }
+# These come from the provoking vertex, or are zero if no shader writes them.
+_CHOICES = [
+    Varying(name, 0, name, 0, Interpolation.FLAT, builtin=True, base=Base.INT)
+    for name in ("gl_Layer", "gl_ViewportIndex")
+]
 
 
 class FragmentStage:
@@ -49,6 +54,7 @@ class FragmentStage:
         self.shader, self.is_watched, module = shader, is_watched, shader.module
         self.reads, writes = shader.executable.inputs, shader.executable.outputs
         self.routes = [varying for varying in varyings if varying.input in self.reads]
+        self.routes += [route for route in _CHOICES if route.input in self.reads]
         provided = {route.input for route in self.routes} | _BUILTINS.keys()
         fetched = {name for name in shader.inputs if name.startswith(LAST_COLORS)}
         provided |= fetched

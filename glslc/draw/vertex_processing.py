@@ -33,8 +33,6 @@ class VertexProcessing:
             PrimitiveStage(*fed[stage]) if stage in fed else None
             for stage in (Stage.TESS_CONTROL, Stage.TESS_EVALUATION)
         ]
-        if control and not evaluation:
-            raise UsageError("a tessellation control shader needs an evaluation shader after it")
         self.tessellation = evaluation and Tessellation(control, evaluation)
         self.geometry = GeometryStage(*fed[Stage.GEOMETRY]) if Stage.GEOMETRY in fed else None
 

@@ -113,6 +113,11 @@ def output_key(name: str) -> Key:
     return Storage.BUFFER, f"out {name}"
 
 
+def is_addressed_output(memory: Memory) -> bool:
+    """Whether this buffer has such a key, and so stands for an output."""
+    return memory.storage is Storage.BUFFER and memory.name.startswith(output_key("")[1])
+
+
 def uses_subgroups(code: Code) -> bool:
     """Whether results depend on the subgroup, so that a batch must be exactly one."""
 

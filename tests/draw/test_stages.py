@@ -157,7 +157,7 @@ def test_a_patch_shares_its_outputs_across_a_barrier(how):
     [
         ("barrier();", "", r"race on out\w* 'own\[1\]'.* by patch and invocation \(0, 1\)"),
         ("% gl_PatchVerticesIn", "", "index 2 is out of range for 'id': the patch has 2 vertices"),
-        ("total = 0;", "", "'total' is read while uninitialised"),
+        ("total = 0;", "", "'total' starts without a value"),
     ],
 )
 def test_checks_find_the_faults_of_a_control_shader(old, new, message):
