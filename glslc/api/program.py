@@ -88,6 +88,11 @@ class Program:
         return _unpickle, (recipes_of(self._drawable.stages[0].compilation),)
 
     @property
+    def stages(self) -> list[Shader]:
+        """All its stages, in the order in which they run."""
+        return list(self._shaders.values())
+
+    @property
     def vertex(self) -> Shader:
         """The vertex stage, as optimised together with the others."""
         return self._shaders[Stage.VERTEX]

@@ -109,7 +109,8 @@ def test_each_stream_has_its_own_outputs():
 @pytest.mark.parametrize("how", HOW)
 def test_one_draw_fills_layers_and_viewports(how):
     program = linked(
-        geometry="""layout(points, invocations = 4) in; layout(triangle_strip, max_vertices = 3) out;
+        geometry="""layout(points, invocations = 4) in;
+        layout(triangle_strip, max_vertices = 3) out;
         in int id[];
         void main() {
             for (int i = 0; i < 3; i++) {
@@ -118,7 +119,8 @@ def test_one_draw_fills_layers_and_viewports(how):
                 EmitVertex();
             }
         }""",
-        fragment="out vec4 o; void main() { o = vec4(gl_Layer, gl_ViewportIndex, gl_PrimitiveID, 1); }",
+        fragment="""out vec4 o;
+        void main() { o = vec4(gl_Layer, gl_ViewportIndex, gl_PrimitiveID, 1); }""",
     )
     target = glslc.Framebuffer((3, 1), layers=3)
     viewports = [(0, 0, 1, 1), (2, 0, 1, 1)]
@@ -140,7 +142,9 @@ void main() {
 }"""
 EVALUATION = """layout(isolines, point_mode) in;
 in int own[]; patch in int total; out vec4 made;
-void main() { made = vec4(gl_PrimitiveID, gl_TessCoord.x, total, own[int(19 * gl_TessCoord.x)]); }"""
+void main() {
+    made = vec4(gl_PrimitiveID, gl_TessCoord.x, total, own[int(19 * gl_TessCoord.x)]);
+}"""
 
 
 @pytest.mark.parametrize("how", HOW)

@@ -101,7 +101,7 @@ def test_windows_line_ends_and_a_byte_order_mark_are_read(run):
         (PLAIN + "compute 1 1 1", "FAIL", "no compute shader"),
         (PLAIN + "blit color", "SKIP", "line 9: unknown command 'blit color'"),
         (PLAIN + "draw arrays GL_POLYGON 0 2", "SKIP", "not supported: GL_POLYGON"),
-        (PLAIN + "[geometry shader]", "SKIP", "not supported: [geometry shader]"),
+        (PLAIN + "[mesh shader]", "SKIP", "not supported: [mesh shader]"),
         (PLAIN.replace("SIZE 8 8", "GL_NV_fog"), "SKIP", "line 3: requires GL_NV_fog"),
         (PLAIN.replace("1.30", "9.90"), "SKIP", "requires GLSL >= 9.90"),
         (script("#extension GL_ARB_bindless_texture : require", ""), "SKIP", "not supported:"),
