@@ -146,14 +146,14 @@ def rewritten(path: Path, options: Options) -> str:
     """The script, with each stage's sources replaced by one that is linked and optimised."""
     script = scripts.read(path)
     built = link_script(compile_script(script, options))
-    stages = [built] if isinstance(built, Shader) else [built.vertex, built.fragment]
+    stages = [built] if isinstance(built, Shader) else built.stages
     sections = {
         "require": script.requirements,
         "vertex data": script.vertex_data,
         "test": script.commands,
     }
     texts = {name: "".join(f"{line.text}\n" for line in lines) for name, lines in sections.items()}
-    shaders = {f"{stage.stage.name.lower()} shader": stage.emit("glsl") for stage in stages}
+    shaders = {f"{stage.stage.noun} shader": stage.emit("glsl") for stage in stages}
     ordered = {"require": texts["require"], **shaders, **texts}
     return "".join(f"[{name}]\n{text}\n" for name, text in ordered.items() if text)
 

@@ -172,7 +172,7 @@ def compile_all(flags: Namespace) -> None:
     shaders = compile_files(flags.files, flags, optimise=not (flags.link or flags.only_for_gpu))
     if flags.link:
         program = link_files(shaders, flags)
-        shaders = [program.vertex, program.fragment]
+        shaders = program.stages
     stages = [compilation_of(shader) for shader in shaders]
     outputs = [output or default_name(stage.module.file, flags) for stage in stages]
     contents = [joined(stages, kind)] if is_joined else [emitted(each, flags) for each in shaders]

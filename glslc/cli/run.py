@@ -165,7 +165,7 @@ def prepare(shaders: list[Shader], flags: Namespace) -> ShaderRun:
     program = None
     if len({shader.stage for shader in shaders} - {None}) > 1:
         program = link_files(shaders, flags)
-        first, last = program.vertex, program.fragment
+        first, last = program.vertex, program.stages[-1]
     else:
         first = last = join(shaders) if len(shaders) > 1 else shaders[0]
     remark(dict.fromkeys([first, last]), flags)

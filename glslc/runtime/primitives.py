@@ -46,7 +46,9 @@ def supply_primitives(
 
     If `OWNER` is among them, it says which row of the primitives' inputs each invocation takes.
     """
-    varying, common, vertices = [], [], 0
+    varying: list[str] = []
+    common: list[str] = []
+    vertices = 0
     for name, each in words.items():
         memory = executable.inputs.get(name)
         if memory is None and name != OWNER:

@@ -108,7 +108,7 @@ def _stages(files: Files, configuration: Configuration) -> list[Shader]:
     else:
         shaders = [api.build(api.read(f), f, source, options, optimise=False) for f in files]
         built = link(*shaders) if len(shaders) == 2 else shaders[0]
-    return [built] if isinstance(built, Shader) else [built.vertex, built.fragment]
+    return [built] if isinstance(built, Shader) else built.stages
 
 
 def _figures(stages: Sequence[Shader]) -> Figures:

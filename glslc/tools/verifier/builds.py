@@ -19,13 +19,23 @@ from glslc.compiler.passes import PASSES, Phase
 from glslc.ir.builtin_variables import builtin
 from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.builder import BUILDER_PARTS
-from glslc.ir.ssa.launch import DISCARDED, PIXEL, Launch, Shape, Units, input_key, key_of
+from glslc.ir.ssa.launch import (
+    DISCARDED,
+    PIXEL,
+    Launch,
+    Shape,
+    Units,
+    input_key,
+    key_of,
+    output_key,
+)
 from glslc.ir.ssa.memory import Memory
 from glslc.ir.ssa.rewrite import copy
 from glslc.ir.stage import Stage
 from glslc.ir.tree.nodes import Function, Module
 from glslc.ir.varyings import Varying
 from glslc.runtime.executable import Executable
+from glslc.runtime.primitives import addressed_outputs, max_vertices
 from glslc.runtime.runnable import Runnable
 from glslc.tools.verifier.quads import interpolate
 from glslc.tools.verifier.runners import MakeRunner, Runner
@@ -45,8 +55,8 @@ class Subject(NamedTuple):
 
     @property
     def shape(self) -> Shape:
-        is_compute = self.modules[0].stage is Stage.COMPUTE and not self.function
-        return Shape.GROUPS if is_compute else Shape.ROWS
+        has_groups = self.modules[0].stage in (Stage.COMPUTE, Stage.TESS_CONTROL)
+        return Shape.GROUPS if has_groups and not self.function else Shape.ROWS
 
     @property
     def unoptimised(self) -> Options:
@@ -89,6 +99,8 @@ class Build:
         launch = trials.launch._replace(
             per_lane=given, lanes=stage.compilation.options.subgroup_size
         )
+        if stage.module.stage and stage.module.stage.reads_primitives:
+            return _with_primitives(stage.module, trials._replace(launch=launch))
         if launch.shape is Shape.IMAGE:
             launch = launch._replace(colour=stage.colour())
         elif stage.executable.needs_quads and trials.rows % 4 and len(self.stages) == 1:
@@ -124,6 +136,8 @@ class Build:
         for stage in self.stages:
             sizes = {name: memory.size or 0 for name, memory in stage.executable.outputs.items()}
             sizes = {PIXEL[1]: 4} if trials.launch.shape is Shape.IMAGE else sizes | {DISCARDED: 1}
+            if stage.module.stage in (Stage.TESS_CONTROL, Stage.GEOMETRY):
+                sizes = addressed_outputs(stage.executable, stage.module)
             outputs = {
                 (Storage.OUTPUT, name): [np.zeros((trials.total, trials.rows, size), np.uint32)]
                 for name, size in sizes.items()
@@ -151,3 +165,18 @@ class Build:
             ]
             for name, words in inputs.items()
         }
+
+
+def _with_primitives(module: Module, trials: Trials) -> Trials:
+    """The trials as a stage that reads primitives takes them. Each row is one primitive."""
+    units = {}
+    for (storage, name), arrays in trials.units.items():
+        if storage is Storage.INPUT and not builtin(name).per_invocation:
+            units[input_key(name)] = arrays
+        elif storage is Storage.OUTPUT and module.stage is not Stage.TESS_EVALUATION:
+            units[output_key(name)] = arrays
+        else:
+            units[storage, name] = arrays
+    vertices = module.vertex_count(Storage.INPUT) or 0
+    launch = trials.launch._replace(vertices=vertices, max_vertices=max_vertices(module))
+    return trials._replace(launch=launch, units=units)

@@ -10,7 +10,8 @@ from glslc.api import compiling as api
 from glslc.api.program import Program
 from glslc.api.shader import Shader, compilation_of
 from glslc.api.shield import shielded
-from glslc.compiler.compilation import with_fast_math
+from glslc.compiler.compilation import Compilation, with_fast_math
+from glslc.compiler.linking import match_stages
 from glslc.compiler.options import Options
 from glslc.compiler.webgl import in_one_language
 from glslc.frontend.link import merge
@@ -138,7 +139,7 @@ def _shaders(given: Verifiable, source: SourceOptions, options: Options) -> list
     if isinstance(given, Shader):
         return [given]
     if isinstance(given, Program):
-        return [given.vertex, given.fragment]
+        return list(given.stages)
     text = api.read(given)
     if Path(given).suffix.lower() != ".shader_test":
         return [api.build(text, str(given), source, options, optimise=False)]
@@ -157,13 +158,16 @@ def _stages(modules: list[Module]) -> tuple[Module, ...]:
     if sum(map(len, stages.values())) < len(modules) or (
         Stage.COMPUTE in stages and len(stages) > 1
     ):
-        raise UsageError("only the sources of one stage, or a vertex and a fragment stage, link")
+        raise UsageError("only the sources of one stage, or the stages of one program, link")
     return tuple(in_one_language([merge(each) for each in stages.values()]))
 
 
 def _parts(whole: Subject) -> list[Subject]:
-    """A library is checked function by function."""
+    """A library is checked function by function, and a program with middle stages one by one."""
     first = whole.modules[0]
+    if len(whole.modules) > 1 and any(m.stage and m.stage.reads_primitives for m in whole.modules):
+        match_stages([Compilation(module, whole.options) for module in whole.modules])
+        return [whole._replace(modules=(module,)) for module in whole.modules]
     if first.main or len(whole.modules) > 1:
         return [whole]
     return [whole._replace(function=each) for each in first.functions if each.body is not None]

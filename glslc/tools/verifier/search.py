@@ -66,7 +66,11 @@ class Search:
         self.original, _ = self.builds(subject)
         modules = [stage.module for stage in self.original.stages]
         bindings = Bindings([v for module in modules for v in module.variables], modules[0].vulkan)
-        inputs = self.original.inputs if subject.shape is Shape.ROWS else []
+        inputs = (
+            []
+            if modules[0].stage is Stage.COMPUTE and not subject.function
+            else self.original.inputs
+        )
         self.inventor = Inventor(self.original.codes, inputs, bindings, seed)
         self.steering = Steering(self.original.varyings, self.inventor.numbers)
         self.overlapper = Overlapper(
@@ -180,6 +184,8 @@ class Search:
 
     def sizes(self) -> list[TrialSize]:
         """The usual size of a trial, then smaller ones to fall back on if the shader races."""
+        if self.subject.modules[0].stage is Stage.TESS_CONTROL and not self.subject.function:
+            return [TrialSize((1, 1, 1)), ALONE]  # One patch.
         if self.subject.shape is Shape.GROUPS:
             is_flat = self.original.codes[0].local_size[1] == 1
             return [TrialSize((2, 1 if is_flat else 2, 1)), TrialSize((1, 1, 1)), ALONE]
