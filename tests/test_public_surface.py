@@ -16,7 +16,8 @@ RELEASED = Path(__file__).with_name("released_surface.txt")
 MEMBERS = {
     "Shader": "call run render dispatch emit stats stage warnings remarks blocks "
     "evaluate uniforms samplers inputs outputs constants workgroup_size",
-    "Program": "stages vertex tess_control tess_evaluation geometry fragment draw capture locations",
+    "Program": "stages vertex tess_control tess_evaluation geometry fragment draw capture "
+    "locations",
     "Framebuffer": "size samples format layers colors depth stencil color color_samples clear",
     "block": "name set binding dtype dtype_for view",
     "Shadertoy": "render frames tabs warnings",

@@ -18,7 +18,7 @@ from glslc.draw.framebuffer import Framebuffer, format_of
 from glslc.draw.state import Assembly, Blend, State, Stencil
 from glslc.draw.vertices import Mesh
 from glslc.frontend.link import check_stage, merge
-from glslc.frontend.link.merging import start_of
+from glslc.frontend.link.usage import start_of
 from glslc.ir.errors import CompileError, UsageError
 from glslc.ir.stage import MAX_STREAMS, Stage
 from glslc.runtime.binding.bindings import Buffers, Uniforms, as_dict
@@ -57,6 +57,17 @@ def link(
         for module, stage in zip(modules, joined, strict=True)
     ]
     return Program(Drawable(match_stages(stages)))
+
+
+def link_by_stage(sources: Mapping[Stage, Sequence[Shader]]) -> "Program":
+    """`link`, for the tools. A stage that has no sources is left out."""
+    return link(
+        sources[Stage.VERTEX],
+        sources.get(Stage.FRAGMENT) or None,
+        geometry=sources.get(Stage.GEOMETRY) or None,
+        tess_control=sources.get(Stage.TESS_CONTROL) or None,
+        tess_evaluation=sources.get(Stage.TESS_EVALUATION) or None,
+    )
 
 
 def join(sources: Sources) -> Shader:

@@ -208,14 +208,15 @@ def warn_of_llvm(flags: Namespace) -> None:
 
 
 def link_files(shaders: Sequence["Shader"], flags: Namespace) -> "glslc.Program":
-    vertex, fragment = (
-        [s for s in shaders if s.stage is stage] for stage in (Stage.VERTEX, Stage.FRAGMENT)
-    )
-    if not vertex or not fragment or len(vertex) + len(fragment) < len(shaders):
-        raise UsageError("linking takes a vertex and a fragment shader, each in one or more files")
-    program = glslc.link(vertex, fragment)
+    from glslc.api.program import link_by_stage  # It loads NumPy.
+
+    found = {stage: [s for s in shaders if s.stage is stage] for stage in Stage}
+    is_graphics = all(s.stage and not s.stage.has_workgroups for s in shaders)
+    if not (is_graphics and 0 < len(found[Stage.VERTEX]) < len(shaders)):
+        raise UsageError("linking takes a vertex and a fragment shader, and any stages between")
+    program = link_by_stage(found)
     shown = [warning for shader in shaders for warning in shader.warnings]
-    warn([w for w in program.vertex.warnings + program.fragment.warnings if w not in shown], flags)
+    warn([w for stage in program.stages for w in stage.warnings if w not in shown], flags)
     return program
 
 

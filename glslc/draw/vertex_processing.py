@@ -81,7 +81,10 @@ class VertexProcessing:
         if self.tessellation:
             source, given = "the tessellator makes", _NAMES[self.tessellation.tessellator.corners]
         else:
-            source, given = f'mode="{mode}" makes', _NAMES[assemble(mode, np.int32([])).shape[1]]
+            source, given = (
+                f'mode="{mode}" makes',
+                _NAMES[assemble(mode, np.zeros(0, np.int32)).shape[1]],
+            )
             given = "quads" if mode.triangles_per_primitive > 1 else given
         wanted = _NAMES[self.geometry.shader.module.vertex_count(Storage.INPUT) or 1]
         if given != wanted:

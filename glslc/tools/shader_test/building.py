@@ -2,7 +2,7 @@
 
 from typing import TypeAlias
 
-from glslc.api.program import Program, join, link
+from glslc.api.program import Program, join, link_by_stage
 from glslc.api.shader import Shader, compilation_of
 from glslc.compiler.compilation import Compilation
 from glslc.compiler.options import Options
@@ -52,17 +52,7 @@ def link_script(sources: StageShaders) -> Program | Shader:
     if Stage.VERTEX not in sources:
         module = compilation_of(next(iter(sources.values()))[0]).module
         raise CompileError.at(Location(module.file, 1, 1), "this program needs a vertex shader")
-    return _linked(sources)
-
-
-def _linked(sources: StageShaders) -> Program:
-    return link(
-        sources[Stage.VERTEX],
-        sources.get(Stage.FRAGMENT),
-        geometry=sources.get(Stage.GEOMETRY),
-        tess_control=sources.get(Stage.TESS_CONTROL),
-        tess_evaluation=sources.get(Stage.TESS_EVALUATION),
-    )
+    return link_by_stage(sources)
 
 
 def with_fixed_function(sources: StageShaders) -> Program:
@@ -72,4 +62,4 @@ def with_fixed_function(sources: StageShaders) -> Program:
         text = f"#version 460 compatibility\nvoid main() {{ {_FIXED_FUNCTION[stage]} }}\n"
         module, _ = driver.compile_module(text, "<fixed function>", SourceOptions(stage))
         whole[stage] = [Shader(Compilation(module, options))]
-    return _linked(whole)
+    return link_by_stage(whole)

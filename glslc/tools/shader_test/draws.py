@@ -146,7 +146,6 @@ def _viewport(state: GLState, arguments: Arguments) -> None:
     state.viewports[index] = arguments.reals(4)
 
 
-@command("draw rect")
 def _draw_rectangle(state: GLState, arguments: Arguments, instances: int = 1) -> None:
     in_pixels, is_patch, textured = map(arguments.accept, ["ortho", "patch", "tex"])
     corners, locations = _corners(arguments), state.attribute_locations
@@ -158,6 +157,9 @@ def _draw_rectangle(state: GLState, arguments: Arguments, instances: int = 1) ->
     attributes = {locations[name]: rows for name, rows in arrays.items() if name in locations}
     how = {"mode": Mode.PATCHES, "patch_vertices": 4} if is_patch else {"mode": Mode.STRIP}
     _draw(state, attributes, **how, count=4, instances=instances)
+
+
+COMMANDS["draw rect"] = _draw_rectangle
 
 
 @command("draw instanced rect")

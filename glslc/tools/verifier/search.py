@@ -66,11 +66,8 @@ class Search:
         self.original, _ = self.builds(subject)
         modules = [stage.module for stage in self.original.stages]
         bindings = Bindings([v for module in modules for v in module.variables], modules[0].vulkan)
-        inputs = (
-            []
-            if modules[0].stage is Stage.COMPUTE and not subject.function
-            else self.original.inputs
-        )
+        is_dispatched = subject.shape is Shape.GROUPS and modules[0].stage is Stage.COMPUTE
+        inputs = [] if is_dispatched else self.original.inputs
         self.inventor = Inventor(self.original.codes, inputs, bindings, seed)
         self.steering = Steering(self.original.varyings, self.inventor.numbers)
         self.overlapper = Overlapper(

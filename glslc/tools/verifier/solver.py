@@ -33,7 +33,7 @@ from glslc.ir.ops import (
     to_words,
 )
 from glslc.ir.qualifiers import Storage
-from glslc.ir.ssa.launch import Key, Launch, Shape, key_of
+from glslc.ir.ssa.launch import Key, Launch, Shape, input_key, key_of
 from glslc.ir.ssa.nodes import Code, Value
 from glslc.ir.varyings import Varying
 from glslc.tools.verifier.numbers import Numbers, kinds_of
@@ -152,8 +152,10 @@ class Solver:
         return to_lanes(np.concatenate([bits, bits + 1, bits - 1, random])[:GUESSES], kind)
 
     def load(self, machine: Reference, value: Value, wanted: Lanes, test: Test) -> list[Edit]:
-        access = value.access
-        for operand in value.operands:
+        access, indices, key = value.access, value.operands, key_of(value.access.memory)
+        if key == input_key(name := key[1].partition(" ")[2]):  # The last index chooses the row.
+            indices, key = indices[:-1], (Storage.INPUT, name)
+        for operand in indices:
             index = int(self.now(machine, operand)[0])
             if index >= access.subscripts[0].length:
                 return []
@@ -163,5 +165,5 @@ class Solver:
         if is_varying and (source := self.sources.get((access.memory.name, access.word))):
             return self.visit(self.machines[0], source, wanted, test)
         data = int(to_words(wanted)[0]).to_bytes(access.size, "little")
-        edit = Edit(key_of(access.memory), access.unit, access.offset, data)
+        edit = Edit(key, access.unit, access.offset, data)
         return [edit] if is_input or is_bound(access.memory) else []
