@@ -5,6 +5,7 @@ import sys
 from base64 import b64encode
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from importlib import import_module
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -81,7 +82,7 @@ def show(
             bundle = {"text/html": f'<img src="data:image/webp;base64,{data}">'}
         else:
             bundle = {"image/png": b64encode(visible_png(next(colours))).decode()}
-        ipython.display.display(bundle, raw=True)
+        import_module("IPython.display").display(bundle, raw=True)
         return
     if _is_series(result):
         raise UsageError("only a notebook can show an animation; use `glslc.save`")

@@ -64,6 +64,8 @@ def fps_of(flags: Namespace) -> float:
         clock.check_frames(flags.frames, "--frames", 1)
         if not suffix_of(flags):
             raise UsageError("--frames needs -o with a .gif, .webp, .png, .npy or .npz file")
+    if flags.output and not (folder := Path(flags.output).parent).is_dir():  # Fail before the wait.
+        raise UsageError(f"cannot write {flags.output}: there is no folder {folder}")
     clock.check_frames(flags.skip, "--skip", 0)
     is_gif = suffix_of(flags) == ".gif"
     if flags.fps is None:

@@ -22,6 +22,7 @@ from glslc.ir.stage import Stage
 from glslc.ir.tree.nodes import Module
 
 FILE = "<shadertoy>"
+AS_LIBRARY = "so the file is read as a library of functions, not as a Shadertoy file"
 _ENTRY = "mainImage"
 CHANNELS = [f"iChannel{number}" for number in range(4)]
 _INTERFACE = """
@@ -60,8 +61,9 @@ def compile_module(text: str, file: str, options: SourceOptions) -> tuple[Module
         # The file may be a library that only includes a Shadertoy file or defines a macro for one.
         with suppress(CompileError):
             module, warnings = driver.compile_module(text, file, options)
-            note = "so the file is read as a library of functions, not as a Shadertoy file"
-            reasons = [d._replace(severity=Severity.WARNING, note=note) for d in error.diagnostics]
+            reasons = [
+                d._replace(severity=Severity.WARNING, note=AS_LIBRARY) for d in error.diagnostics
+            ]
             return module, [*reasons, *warnings]
         raise
 

@@ -53,9 +53,10 @@ def test_show_hands_a_notebook_the_picture(monkeypatch):
     shown = []
     notebook = SimpleNamespace(
         get_ipython=lambda: SimpleNamespace(kernel=None),
-        display=SimpleNamespace(display=lambda bundle, raw: shown.append(bundle)),
+        display=lambda bundle, raw: shown.append(bundle),
     )
     monkeypatch.setitem(sys.modules, "IPython", notebook)
+    monkeypatch.setitem(sys.modules, "IPython.display", notebook)
     glslc.show(RAMP)
     glslc.show(iter([RAMP, 1 - RAMP]))
     assert pixels(b64decode(shown[0]["image/png"])).tolist() == [[255], [0]]

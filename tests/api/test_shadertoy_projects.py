@@ -162,6 +162,8 @@ def test_messages_keep_the_name_and_lines_of_each_tab():
     assert places == [("toy.json#Common", 3), ("toy.json#Buffer A", 3), ("toy.json#Image", 2)]
     with pytest.raises(glslc.CheckError, match=r"toy\.json#Image:2:"):
         glslc.load_shadertoy(export(tab("Image", "c = sqrt(-p.xxxx);"))).render((1, 1), check=True)
+    with pytest.raises(glslc.CompileError, match=r"Image:1:\d+: error: 'Q' is not declared"):
+        glslc.load_shadertoy(export(tab("Image", "") | {"code": "#define mainImage(O, U) O = Q"}))
     with pytest.raises(glslc.CompileError, match="Image tab must define mainImage"):
         glslc.load_shadertoy(export(tab("Image", "") | {"code": ""}))
 

@@ -63,6 +63,7 @@ def test_a_terminal_gets_a_progress_bar(glslc, monkeypatch):
     ("flags", "message"),
     [
         ("--frames 0 -o a.gif", "--frames must be from 1"),
+        ("--frames 2 -o absent/a.gif", "there is no folder absent"),
         ("--frames 2", "--frames needs -o"),
         ("--frames 2 --fps nan -o a.gif", "--fps must be from"),
         ("--frames 1000000 -o a.webp", "past the limit"),

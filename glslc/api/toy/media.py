@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from glslc.api.toy.tabs import Channel, Feed, Project, tab_named
+from glslc.api.toy.tabs import COMMON, Channel, Feed, Project, tab_named
 from glslc.compiler.shadertoy import CHANNELS
 from glslc.ir.errors import UsageError
 from glslc.runtime.arrays import read_array
@@ -48,7 +48,8 @@ def by_slot(project: Project, textures: Mapping[str, object]) -> dict[Slot, obje
             slots = [
                 (name, key)
                 for name, each in project.tabs.items()
-                if key not in each.channels or each.channels[key].feed is not Feed.BUFFER
+                if name != COMMON
+                and (key not in each.channels or each.channels[key].feed is not Feed.BUFFER)
             ]
         if not slots:
             known = ", ".join(_short_name(project, slot) for slot, _ in _media(project))

@@ -17,7 +17,7 @@ from glslc.api.toy.export import read_export
 from glslc.api.toy.folder import read_folder
 from glslc.api.toy.tabs import BUFFERS, COMMON, IMAGE, PASSES, Feed, Project, one_of, tab_named
 from glslc.compiler.options import Options
-from glslc.compiler.shadertoy import CHANNELS, is_completed
+from glslc.compiler.shadertoy import AS_LIBRARY, CHANNELS, is_completed
 from glslc.frontend.includes import Included, Request
 from glslc.frontend.preprocessor import SourceOptions
 from glslc.ir.errors import CompileError, Diagnostic, Severity, UsageError
@@ -216,8 +216,12 @@ def _compile_tab(project: Project, name: str, source: SourceOptions, options: Op
     source = source._replace(stage=Stage.FRAGMENT, stored_includes=stored or None)
     shader = build("\n".join(lines), str(tab.file), source, options)
     if not is_completed(compilation_of(shader).module):
+        # A lone file with errors in a mainImage macro may be a library, but a tab may not.
+        errors = [
+            Diagnostic(w.location, w.message) for w in shader.warnings if w.note == AS_LIBRARY
+        ]
         message = f"the {name} tab must define mainImage, and not main"
-        raise CompileError([*shader.warnings, Diagnostic(Location(str(tab.file), 1, 1), message)])
+        raise CompileError(errors or [Diagnostic(Location(str(tab.file), 1, 1), message)])
     return shader
 
 

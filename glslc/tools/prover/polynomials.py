@@ -69,21 +69,21 @@ class Ring:
         return _sum(kind, (bits,))
 
     def apply(self, op: Op, kind: Kind, *operands: Word) -> Word:
-        match op.name, *operands:
-            case "iadd", a, b:
+        match op.name, operands:
+            case "iadd", [a, b]:
                 return _sum(kind, (a,), (b,))
-            case "isub", a, b:
+            case "isub", [a, b]:
                 return _sum(kind, (a,), (-1, b))
-            case "imul", a, b:
+            case "imul", [a, b]:
                 return _sum(kind, (a, b))
-            case "ineg", a:
+            case "ineg", [a]:
                 return _sum(kind, (-1, a))
-            case "ishl", a, count:
+            case "ishl", [a, count]:
                 return _sum(kind, (a, 1 << _number(count) % kind.width))
-            case "shladd", a, count, b, flags:
+            case "shladd", [a, count, b, flags]:
                 first, second = (-1 if _number(flags) & int(flag) else 1 for flag in Shladd)
                 return _sum(kind, (first, a, 1 << _number(count) % kind.width), (second, b))
-            case "xmad", a, b, c, flags:
+            case "xmad", [a, b, c, flags]:
                 return _xmad(kind, a, b, c, _number(flags))
         raise Undecided
 
