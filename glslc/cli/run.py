@@ -38,6 +38,7 @@ from glslc.ir.errors import UsageError
 from glslc.ir.qualifiers import Storage
 from glslc.ir.stage import Stage
 from glslc.runtime.arrays import read_array
+from glslc.runtime.binding.names import root_of
 from glslc.runtime.pictures import read_picture
 from glslc.tools.running import Arrays, ShaderRun, as_rows, blank_images, resolutions
 
@@ -227,10 +228,9 @@ def uniforms_of(shader: Shader, flags: Namespace, size: tuple[int, int]) -> dict
     uniforms = resolutions(shader, size)
     picture = partial(read_picture, top_first=compilation_of(shader).module.follows_vulkan)
     for name, text in assignments(flags.uniform, "-u"):
-        if (
-            all(map(str.isidentifier, words := text.split(",")))
-            and runnable_of(shader).bindings.names.find(name).variable.subroutines
-        ):
+        declared = runnable_of(shader).bindings.names.roots.get(root_of(name))
+        words = text.split(",")
+        if declared and declared.subroutines and all(map(str.isidentifier, words)):
             uniforms[name] = words if len(words) > 1 else text
             continue
         uniforms[name] = picture(text) if text.lower().endswith(".png") else parse_values(text)

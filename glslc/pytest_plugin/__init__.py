@@ -32,11 +32,15 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add("--glsl-cov", action="store_true", help="measure GLSL line and branch coverage")
     add("--glsl-cov-lcov", metavar="FILE", help="measure it, and write it as LCOV")
     add("--glsl-cov-fail-under", type=float, metavar="PERCENT", help="measure it, and require this")
+    for verb, meaning in ("include", "count only"), ("omit", "leave out"):
+        help = f"{meaning} the files or folders that match, from the root directory"
+        add(f"--glsl-cov-{verb}", action="append", default=[], metavar="GLOB", help=help)
 
 
 def pytest_configure(config: pytest.Config) -> None:
     option = config.option
-    if option.glsl_cov or option.glsl_cov_lcov or option.glsl_cov_fail_under is not None:
+    measures = option.glsl_cov or option.glsl_cov_lcov or option.glsl_cov_fail_under is not None
+    if measures or option.glsl_cov_include or option.glsl_cov_omit:
         from glslc.pytest_plugin.coverage import CoverageReport
 
         config.pluginmanager.register(CoverageReport(config), "glslc-coverage")

@@ -1,6 +1,9 @@
 """Measures GLSL coverage over a session, and gathers that of pytest-xdist's workers."""
 
+import glob
+import os
 from collections.abc import Callable
+from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
@@ -32,8 +35,7 @@ class CoverageReport:
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         coverage, option = self.coverage, self.config.option
         coverage.stop()
-        # Text from `glslc.compile` has no file to report on.
-        coverage.files = {name: f for name, f in coverage.files.items() if not is_unnamed(name)}
+        coverage.files = {name: f for name, f in coverage.files.items() if self._counts(name)}
         if hasattr(self.config, "workeroutput"):  # Its copy of the project may lie elsewhere.
             root = self.config.rootpath.resolve()
             exported = _renamed(coverage.export(), lambda name: portable_path(name, root))
@@ -41,6 +43,18 @@ class CoverageReport:
         elif not option.collectonly and (problems := [*self._write_lcov(), *self._shortfall()]):
             self.notes += [f"FAIL: {problem}" for problem in problems]
             session.exitstatus = session.exitstatus or pytest.ExitCode.TESTS_FAILED
+
+    def _counts(self, name: str) -> bool:
+        """Whether a file is reported. Text from `glslc.compile` has no file to report on."""
+        root, option = self.config.rootpath.resolve(), self.config.option
+        places = [Path(name), *Path(name).parents]
+
+        def matches(patterns: list[str]) -> bool:
+            whole = [os.path.normpath(Path(glob.escape(str(root)), each)) for each in patterns]
+            return any(fnmatch(str(place), pattern) for place in places for pattern in whole)
+
+        is_included = not option.glsl_cov_include or matches(option.glsl_cov_include)
+        return is_included and not is_unnamed(name) and not matches(option.glsl_cov_omit)
 
     def _write_lcov(self) -> list[str]:
         if name := self.config.option.glsl_cov_lcov:

@@ -98,7 +98,9 @@ def float_bits(value: float, kind: Kind = F32) -> int:
 def bits_float(bits: int, kind: Kind = F32) -> float:
     stored = bits.to_bytes(kind.width // 8, "little")
     value: float = struct.unpack(_STRUCT_FORMATS[kind], stored)[0]
-    return value if value == value else float(np.frombuffer(stored, DTYPES[kind])[0])
+    if kind is F16 and value != value:  # `struct` would drop this NaN's payload.
+        return float(np.frombuffer(stored, np.float16)[0])
+    return value
 
 
 def bits_signed(bits: int, kind: Kind = I32) -> int:

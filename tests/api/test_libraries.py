@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import glslc
+from glslc.cli import main
 
 LIBRARY = """
 #define TAU (2.0 * PI)
@@ -74,3 +75,13 @@ def test_errors_keep_the_lines_of_the_prelude_and_of_the_source(tmp_path):
         glslc.compile("float c = d;", prelude=prelude)
     places = [(each.file, each.line) for each in error.value.diagnostics]
     assert places == [(str(prelude), 3), ("<string>", 1)]
+
+
+def test_a_reproducer_holds_its_prelude(tmp_path, capsys):
+    (prelude := tmp_path / "engine.glsl").write_text("uniform float gain;")
+    text = "void main() { gl_Position.x = gain + 0.5; }"
+    shader = glslc.compile(text, "vert", prelude=[prelude], rewrites=["(fadd a 0.5) -> 7.0"])
+    (finding,) = glslc.verify(shader, effort=0.1, save=tmp_path).findings
+    prelude.unlink()
+    assert main(["verify", str(finding.reproducer)]) == 1
+    assert "FAIL" in capsys.readouterr().out

@@ -1,6 +1,7 @@
 """What editors, hooks and scripts use: -fsyntax-only, JSON messages, --watch and reflect."""
 
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -74,3 +75,17 @@ def test_watch_follows_an_include_from_before_it_exists(glslc, monkeypatch):
 def test_watch_names_its_extra(glslc, monkeypatch):
     monkeypatch.setitem(sys.modules, "watchfiles", None)
     assert "glslc[watch]" in glslc("a.comp --watch", 2).err
+
+
+def test_the_documented_problem_matcher_reads_a_message(glslc):
+    page = (Path(__file__).parents[2] / "docs/editors.md").read_text(encoding="utf-8")
+    (task,) = json.loads(re.search(r"```json\n(.*?)```", page, re.S)[1])["tasks"]
+    found = re.findall(task["problemMatcher"]["pattern"]["regexp"], glslc("a.comp", 1).err, re.M)
+    assert found == [("a.comp", "4", "28", "error", "'SCALE' is not declared")]
+
+
+def test_run_skips_unknown_uniforms_on_request(glslc):
+    Path("c.vert").write_text("uniform float k; void main() { gl_Position = vec4(k); }")
+    line = "run c.vert --count 1 --engine interpreter -u k=2 -u fog=true"
+    assert "2.0 2.0" in glslc(f"{line} --ignore-unknown").out
+    assert "no uniform 'fog'" in glslc(line, 2).err

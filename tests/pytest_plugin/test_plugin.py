@@ -143,6 +143,17 @@ def test_a_worker_with_its_own_copy_sends_everything_home(pytester, run, tmp_pat
     assert not (copy / "suite/images").exists()
 
 
+def test_coverage_counts_only_the_chosen_files(pytester):
+    names = ["mine.glsl", "vendor/a.glsl", "vendor/deep/b.glsl"]
+    (pytester.path / "vendor/deep").mkdir(parents=True)
+    for name in names:
+        (pytester.path / name).write_text("float f() { return 1.0; }")
+    pytester.makepyfile(f"def test_it(load_shader): [load_shader(each) for each in {names}]")
+    options = ["--glsl-cov-include=vendor", "--glsl-cov-omit=*/a.glsl"]
+    lines = pytester.runpytest("-p", "glslc.pytest_plugin", *options).outlines
+    assert [line.split()[0] for line in lines if ".glsl" in line] == [str(Path(names[2]))]
+
+
 def test_lcov_leaves_out_what_genhtml_could_not_show(pytester, run):
     (pytester.path / "suite/moved.glsl").write_text("#line 90\nvoid f() {}")
     more = """
