@@ -84,11 +84,12 @@ class ShaderRun:
     def _written(self) -> Arrays:
         """The images and buffers that the shader may change."""
         bindings, results = runnable_of(self.first).bindings, {}
-        for name, value in self.uniforms.items():
+        for name in bindings.known(self.uniforms):
             if not is_reserved(name) and is_written_image(bindings.names.find(name)):
-                results[name] = value
+                results[name] = self.uniforms[name]
         for key, value in self.buffers.items():
-            if bindings.bind(None, {key: value}).given & runnable_of(self.first).executable.written:
+            given = bindings.bind(None, {key: value}, ignore_unknown=True).given
+            if given & runnable_of(self.first).executable.written:
                 results[str(key)] = value
         return results
 

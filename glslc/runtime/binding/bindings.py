@@ -66,7 +66,7 @@ class Bindings:
         """The memory for one call. A uniform that is not given keeps its initial value."""
         uniforms, buffers = as_dict(uniforms, "uniforms"), as_dict(buffers, "buffers")
         if ignore_unknown:
-            uniforms = self._known(uniforms)
+            uniforms = self.known(uniforms)
         bound = Bound(dict(self._initial_state if self._builtins else self._defaults))
         if self._builtins:
             uniforms = self._with_matrices(uniforms)
@@ -87,7 +87,7 @@ class Bindings:
         bound.resolve_overlaps(self._writable)
         return bound
 
-    def _known(self, uniforms: Uniforms) -> Uniforms:
+    def known(self, uniforms: Uniforms) -> Uniforms:
         """Those uniforms, and members of them, that the shader has."""
         known = {}
         for name, value in uniforms.items():
