@@ -159,8 +159,8 @@ def test_memory_grows_linearly_with_the_depth_of_calls():
 @pytest.mark.parametrize("name", ["sum", "else-if", "returns", "table"])
 def test_a_deep_shader_runs_and_is_emitted_from_another_thread(name):
     def work():
-        shader = run_long(name, LONG["SHADERS"][name].size)
-        assert all(shader.emit(kind) for kind in EMITTERS if kind != "asm")
+        shader = run_long(name, LONG["SHADERS"][name].size, target_env="opengl")
+        assert all(shader.emit(kind) for kind in EMITTERS if "asm" not in kind)
 
     settings = sys.getrecursionlimit(), gc.get_threshold()
     with ThreadPoolExecutor(1) as pool:

@@ -6,7 +6,7 @@
 
 // Spreads the result of a depth comparison over the channels that the depth mode names.
 vec4 __spread(ivec4 handle, float result) {
-    int mode = int(__units[handle.z].words[DEPTH_MODE]);
+    int mode = int(__units[handle.z].words[DEPTH_MODE]) ^ LUMINANCE;
     return __bcsel(bvec4(mode & ivec4(1, 2, 4, 8)), vec4(result), vec4(0.0, 0.0, 0.0, 1.0));
 }
 

@@ -90,7 +90,10 @@ class StateField(Enum):
 
 
 class DescriptorWord(IntEnum):
-    """The words of a descriptor. A level's texels run along x, then y, z and the layers."""
+    """The words of a descriptor. A level's texels run along x, then y, z and the layers.
+
+    Reproducers store descriptors, so no word may move. One that an older file lacks reads as zero.
+    """
 
     WIDTH = 0
     HEIGHT = 1
@@ -102,8 +105,8 @@ class DescriptorWord(IntEnum):
     LOD_BIAS = 7
     FLOAT_BORDER = 8
     INTEGER_BORDER = 12
-    DEPTH_MODE = 16
-    LEVEL_STARTS = 17  # In texels, for each level.
+    LEVEL_STARTS = 16  # In texels, for each level.
+    DEPTH_MODE = 47  # The bits in which it differs from LUMINANCE, so that zero is the default.
     SRGB_TABLE = 48  # Only if it is sRGB: for each byte, its linear value on a scale of 255.
 
 
@@ -122,7 +125,7 @@ MAX_TEXELS = 1 << 27  # So that the offset of any byte fits an int.
 
 def macros() -> dict[str, str]:
     """The names above as GLSL. A field of the state word expands to its shift and its mask."""
-    numbers: list[IntEnum] = [*Encoding, *Narrowing, *Filter, *Wrap, *DescriptorWord]
+    numbers: list[IntEnum] = [*Encoding, *Narrowing, *Filter, *Wrap, *DepthMode, *DescriptorWord]
     return {
         **{number.name: str(number.value) for number in numbers},
         **{field.name: f"{field.shift}, {field.mask}" for field in StateField},

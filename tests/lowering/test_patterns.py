@@ -130,7 +130,7 @@ def test_a_shared_value_is_read_again_only_after_a_store_or_a_barrier():
     shader, b = glslc.compile(source, "comp"), np.zeros((64, 4), "u4")
     shader.dispatch(1, buffers={0: b})
     assert b.tolist() == [[2 * i, 5, 63 - i, 0] for i in range(64)]
-    assert shader.emit("ssa").count("load.i32 @s+") == 3
+    assert shader.emit("ssa").count("load.i32 @s+") == 1  # The other loads follow their own stores.
 
 
 def test_accumulators_keep_their_old_values_for_as_long_as_they_are_read():

@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from glslc.frontend.library.descriptor import DescriptorWord, StateField
+from glslc.frontend.library.descriptor import DepthMode, DescriptorWord, StateField
 from glslc.ir.errors import UsageError
 from glslc.ir.qualifiers import Qualifiers
 from glslc.ir.ssa.launch import Words
@@ -170,8 +170,7 @@ def _for_srgb(type: Opaque, level: NDArray[Any]) -> NDArray[Any]:
 
 
 def _with_srgb_table(bound: BoundResource) -> BoundResource:
-    descriptor = np.pad(bound.descriptor, (0, DescriptorWord.SRGB_TABLE - len(bound.descriptor)))
-    descriptor = np.append(descriptor, _words((255 * srgb.TABLE).astype(np.float32)))
+    descriptor = np.append(bound.descriptor, _words((255 * srgb.TABLE).astype(np.float32)))
     return bound._replace(descriptor=descriptor, state=bound.state | StateField.IS_SRGB.holding(1))
 
 
@@ -240,14 +239,14 @@ def _describe(
 
 def _descriptor(sampler: Sampler, starts: list[int]) -> Words:
     """A descriptor whose sizes are still zero. `starts` has the first texel of each mip level."""
-    descriptor = np.zeros(DescriptorWord.LEVEL_STARTS + len(starts), np.uint32)
+    descriptor = np.zeros(DescriptorWord.SRGB_TABLE, np.uint32)
     floats = [sampler._min_lod, sampler._max_lod, sampler._lod_bias, *sampler._border]
     with np.errstate(over="ignore"):
         descriptor.view(np.float32)[DescriptorWord.MIN_LOD : DescriptorWord.INTEGER_BORDER] = floats
     integers = np.clip(sampler._border, -(1 << 31), (1 << 32) - 1).astype(np.int64)
-    descriptor[DescriptorWord.INTEGER_BORDER : DescriptorWord.DEPTH_MODE] = integers
-    descriptor[DescriptorWord.DEPTH_MODE] = sampler._depth_mode
-    descriptor[DescriptorWord.LEVEL_STARTS :] = starts
+    descriptor[DescriptorWord.INTEGER_BORDER : DescriptorWord.LEVEL_STARTS] = integers
+    descriptor[DescriptorWord.LEVEL_STARTS :][: len(starts)] = starts
+    descriptor[DescriptorWord.DEPTH_MODE] = sampler._depth_mode ^ DepthMode.LUMINANCE
     return descriptor
 
 

@@ -246,7 +246,7 @@ def first_operand_only(real):
 
 def not_a_source(prefix):
     def spoil(real):
-        return lambda value: real(value) and not value.op.name.startswith(prefix)
+        return lambda value, size: real(value, size) and not value.op.name.startswith(prefix)
 
     return divergence, "_is_source", spoil
 
