@@ -96,6 +96,7 @@ BUILTINS = {
     },
 }
 ALIASES = {row.alias: name for name, row in BUILTINS.items() if row.alias}
+ALIASES["gl_InstanceIDEXT"] = "gl_InstanceID"
 _PLAIN = Builtin()
 
 

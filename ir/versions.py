@@ -150,6 +150,7 @@ GEOMETRY = Availability(150, 320, "EXT_geometry_shader OES_geometry_shader")
 TESSELLATION = Availability(
     400, 320, "ARB_tessellation_shader EXT_tessellation_shader OES_tessellation_shader"
 )
+INTEGERS = Availability(130, 300, "EXT_gpu_shader4")  # With unsigned types and operators on bits.
 MEMORY_SCOPES = Availability(extensions="KHR_memory_scope_semantics")
 COOPERATIVE_MATRIX = Availability(extensions="KHR_cooperative_matrix")
 
@@ -175,13 +176,13 @@ _OFFERED = {
         ARB_shading_language_420pack ARB_shading_language_packing ARB_texture_cube_map_array
         ARB_texture_gather ARB_texture_multisample ARB_texture_query_levels ARB_texture_query_lod
         ARB_texture_rectangle ARB_uniform_buffer_object EXT_texture_array
-        ARB_tessellation_shader ARB_viewport_array
+        ARB_tessellation_shader ARB_viewport_array EXT_gpu_shader4
         EXT_shader_image_load_formatted""",
     Availability(130, 300): """
         EXT_shader_integer_mix EXT_texture_shadow_lod MESA_shader_integer_functions""",
     Availability(140, 310): f"""
         EXT_nonuniform_qualifier EXT_samplerless_texture_functions EXT_scalar_block_layout
-        EXT_null_initializer EXT_shared_memory_block
+        EXT_multiview EXT_null_initializer EXT_shared_memory_block
         EXT_shader_16bit_storage EXT_shader_8bit_storage {EXPLICIT_TYPES} {_SUBGROUP_TYPES}
         KHR_shader_subgroup_basic {" ".join(_SUBGROUP_EXTENSIONS)}""",
     Availability(420, 310): """
@@ -195,9 +196,10 @@ _OFFERED = {
         ARB_gpu_shader_fp64 ARB_gpu_shader_int64 ARB_shader_subroutine ARB_vertex_attrib_64bit""",
     Availability(400): "AMD_gpu_shader_half_float AMD_gpu_shader_int16 AMD_gpu_shader_int64",
     Availability(es=100): """
-        EXT_separate_shader_objects OES_EGL_image_external OES_standard_derivatives""",
+        EXT_draw_buffers EXT_draw_instanced EXT_separate_shader_objects OES_EGL_image_external
+        OES_standard_derivatives""",
     Availability(es=100, es_until=300): """
-        EXT_draw_buffers EXT_frag_depth EXT_shader_texture_lod EXT_shadow_samplers
+        EXT_frag_depth EXT_shader_texture_lod EXT_shadow_samplers
         OES_texture_3D""",
     Availability(es=300): """
         EXT_clip_cull_distance EXT_conservative_depth EXT_shader_group_vote EXT_texture_query_lod
@@ -236,8 +238,8 @@ UNSUPPORTED_EXTENSIONS = (
     "ARB_post_depth_coverage", "ARB_shader_stencil_export",
     "ARB_shader_viewport_layer_array", "ARB_sparse_texture",
     "ARB_transform_feedback3", "EXT_YUV_target", "EXT_blend_func_extended",
-    "EXT_device_group", "EXT_draw_instanced", "EXT_fragment_", "EXT_gpu_shader4",
-    "EXT_mesh_shader", "EXT_multiview", "EXT_ray_",
+    "EXT_device_group", "EXT_fragment_",
+    "EXT_mesh_shader", "EXT_ray_",
     "EXT_shader_image_int64", "EXT_shader_image_load_store",
     "EXT_shader_non_constant_global_initializers", "EXT_shader_pixel_local_storage",
     "EXT_shader_samples_identical", "EXT_spirv_intrinsics", "EXT_subgroup_uniform_control_flow",

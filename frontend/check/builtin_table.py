@@ -11,6 +11,7 @@ from glslc.ir.versions import (
     ALWAYS,
     COOPERATIVE_MATRIX,
     GEOMETRY,
+    INTEGERS,
     MEMORY_SCOPES,
     NEVER,
     TESSELLATION,
@@ -67,8 +68,10 @@ VERTEX_ARRAYS = {_IN: "gl_in", _OUT: "gl_out"}
 
 # A stage of None is every stage.
 VARIABLES: list[tuple[Stage | None, Storage, Availability, str]] = [
-    (_VERTEX, _IN, Availability(130, 300, only=_OPENGL), "int gl_VertexID"),
-    (_VERTEX, _IN, Availability(140, 300, "ARB_draw_instanced", only=_OPENGL), "int gl_InstanceID"),
+    (_VERTEX, _IN, INTEGERS._replace(only=_OPENGL), "int gl_VertexID"),
+    (_VERTEX, _IN, Availability(140, 300, "ARB_draw_instanced EXT_gpu_shader4", only=_OPENGL),
+        "int gl_InstanceID"),
+    (_VERTEX, _IN, Availability(extensions="EXT_draw_instanced"), "int gl_InstanceIDEXT"),
     (_VERTEX, _IN, Availability(extensions="ARB_draw_instanced"), "int gl_InstanceIDARB"),
     (_VERTEX, _IN, VULKAN, "int gl_VertexIndex gl_InstanceIndex"),
     (_VERTEX, _IN, Availability(460), "int gl_BaseVertex gl_BaseInstance gl_DrawID"),
@@ -83,7 +86,8 @@ VARIABLES: list[tuple[Stage | None, Storage, Availability, str]] = [
     (_FRAGMENT, _IN, ALWAYS, "vec4 gl_FragCoord; bool gl_FrontFacing; vec2 gl_PointCoord"),
     (_FRAGMENT, _IN, _CLIP, "float gl_ClipDistance[]"),
     (_FRAGMENT, _IN, _CULL, "float gl_CullDistance[]"),
-    (_FRAGMENT, _IN, GEOMETRY, "int gl_PrimitiveID"),
+    (_FRAGMENT, _IN, GEOMETRY._replace(extensions=f"{GEOMETRY.extensions} EXT_gpu_shader4"),
+        "int gl_PrimitiveID"),
     (_FRAGMENT, _IN, Availability(430, 320, f"ARB_fragment_layer_viewport {GEOMETRY.extensions}"),
         "int gl_Layer"),
     (_FRAGMENT, _IN, Availability(430, NEVER, "ARB_fragment_layer_viewport OES_viewport_array"),
@@ -120,6 +124,8 @@ VARIABLES: list[tuple[Stage | None, Storage, Availability, str]] = [
     (_COMPUTE, Storage.CONSTANT, _DISPATCH, "uvec3 gl_WorkGroupSize"),
     (_COMPUTE, _IN, _SUBGROUP, "uint gl_NumSubgroups gl_SubgroupID"),
 
+    *[(stage, _IN, Availability(extensions="EXT_multiview"), "int gl_ViewIndex")
+        for stage in Stage if not stage.has_workgroups],
     (None, _IN, _SUBGROUP, "uint gl_SubgroupSize gl_SubgroupInvocationID"),
     (None, _IN, Availability(extensions="KHR_shader_subgroup_ballot"), f"uvec4 {_MASKS}"),
     (None, _IN, Availability(extensions="ARB_shader_ballot"),
@@ -164,7 +170,7 @@ LIMITS: list[tuple[Availability, str]] = [
         "MaxVertexUniformVectors=1024 MaxFragmentUniformVectors=1024"),
     (Availability(410, 100, "ARB_ES2_compatibility", es_until=300), "MaxVaryingVectors=32"),
     (Availability(es=300), "MaxVertexOutputVectors=32 MaxFragmentInputVectors=32"),
-    (Availability(130, 300), "MinProgramTexelOffset=-32 MaxProgramTexelOffset=31"),
+    (INTEGERS, "MinProgramTexelOffset=-32 MaxProgramTexelOffset=31"),
     (Availability(130), "MaxVaryingComponents=128"),
     (_CLIP, "MaxClipDistances=8"),
     (_CULL, "MaxCullDistances=8 MaxCombinedClipAndCullDistances=8"),

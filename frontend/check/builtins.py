@@ -15,6 +15,7 @@ from glslc.ir.ops import ALL_BITS
 from glslc.ir.qualifiers import Qualifiers, Sampling, Storage
 from glslc.ir.source import Location
 from glslc.ir.stage import Stage
+from glslc.ir.tree.fragment_variables import LAST_COLORS
 from glslc.ir.tree.nodes import Constant, Construct, Expression, Field, Name, Variable
 from glslc.ir.types import Array, Base, Member, Struct, Type, numeric
 from glslc.ir.versions import Availability
@@ -124,6 +125,8 @@ def find(cx: Analysis, name: str, at: Location) -> Variable | None:
     if not cx.language.has(row.availability):
         cx.reject(at, f"'{name}' {cx.language.lacks(row.availability)}", _SUCCESSORS.get(name, ""))
     cx.require(Feature(name, row.availability), at)
+    if name == LAST_COLORS and cx.language.es and cx.language.version > 100:
+        cx.reject(at, f"'{name}' was removed in GLSL ES 3.00", "declare an 'inout' output instead")
     if name in table.REMOVED:
         cx.tolerate(Feature(f"'{name}'", table.REMOVED[name]), at)
     canonical = ALIASES.get(name, name)

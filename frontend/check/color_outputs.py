@@ -6,8 +6,9 @@ applies the rule to each source, and the linker to all the sources of a stage to
 
 from collections.abc import Iterable
 
+from glslc.frontend.check.context import Analysis
 from glslc.ir.qualifiers import Qualifiers, Storage
-from glslc.ir.tree.fragment_variables import is_color_output, last_color_of
+from glslc.ir.tree.fragment_variables import LAST_COLORS, is_color_output, last_color_of
 from glslc.ir.tree.nodes import Assign, Module, Name, Variable
 
 
@@ -26,3 +27,11 @@ def start_from_framebuffer(module: Module, outputs: Iterable[Variable]) -> None:
         module.variables.append(last)
         if main := module.main:
             main.body = (Assign(Name(output, at), Name(last, at), at), *(main.body or ()))
+
+
+def check_coherence(cx: Analysis) -> None:
+    """With only the non-coherent extension, whatever reads the framebuffer must be marked so."""
+    if "EXT_shader_framebuffer_fetch" not in cx.language.extensions:
+        for variable in filter(None, [cx.builtins.get(LAST_COLORS), *cx.fetched]):
+            if "noncoherent" not in variable.qualifiers.layout:
+                cx.error(variable.location, f"'{variable.name}' needs layout(noncoherent)")

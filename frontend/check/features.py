@@ -10,6 +10,7 @@ from glslc.ir.types import Base
 from glslc.ir.versions import (
     EXPLICIT_TYPES,
     GEOMETRY,
+    INTEGERS,
     NEVER,
     TESSELLATION,
     VULKAN,
@@ -58,7 +59,7 @@ FROM_SMALL = _row(
 )  # fmt: skip
 UINT_TO_INT64 = _row("implicit conversion from uint to int64_t", NEVER, NEVER, EXPLICIT_TYPES)
 BEST_OVERLOAD = _row("choosing between inexact overloads", 400, NEVER, _CONVERSIONS)
-INTEGER_OPERATORS = _row("this integer operator", 130, 300)
+INTEGER_OPERATORS = Feature("this integer operator", INTEGERS)
 SCALAR_SWIZZLE = _row("a swizzle of a scalar", 420, NEVER, _PACK)
 MATRIX_FROM_MATRIX = _row("constructing a matrix from a matrix", 120, 100)
 CONSTANT_COMMA = _row("a comma in a constant expression", 110, 100, core_until=430, es_until=300)
@@ -131,10 +132,12 @@ LAYOUT_EXPRESSIONS = _row("an expression in a layout qualifier", 440, NEVER, "AR
 # Inputs and outputs.
 IN_AND_OUT = _row(
     "'in' or 'out' on a global variable", 130, 300,
-    "ARB_explicit_attrib_location ARB_separate_shader_objects ARB_fragment_coord_conventions",
+    "ARB_explicit_attrib_location ARB_separate_shader_objects ARB_fragment_coord_conventions"
+    " EXT_gpu_shader4",
 )  # fmt: skip
 ATTRIBUTE_AND_VARYING = _row("'attribute' or 'varying'", 110, 100, core_until=420)
-INTEGER_INTERFACE = _row("an integer input or output", 130, 300)
+INTERPOLATED_VARYING = _row("interpolation on 'varying'", NEVER, NEVER, "EXT_gpu_shader4")
+INTEGER_INTERFACE = Feature("an integer input or output", INTEGERS)
 STRUCT_VARYINGS = _row("a struct as an input or output", 150, 300)
 ARRAY_ATTRIBUTES = _row("an array as a vertex input", 150)
 DOUBLE_ATTRIBUTES = _row("a double as a vertex input", 410, NEVER, "ARB_vertex_attrib_64bit")

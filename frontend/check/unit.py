@@ -47,6 +47,7 @@ def check(
             message = f"a shader cannot write both '{first.name}' and '{other.name}'"
             cx.error(cx.written[other], message)
     _check_shared(cx)
+    color_outputs.check_coherence(cx)
     per_vertex.check_barriers(cx)
     cooperative.check_module(cx)
     diagnostics.raise_errors()

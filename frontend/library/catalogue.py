@@ -13,6 +13,7 @@ With `widths=16,32,64` the declarations exist at each of those widths (see `widt
 their types do. An alternative that gives nothing but widths asks for no version or extension.
 In a section marked `through_float`, a function of halves calls that of floats and rounds once.
 A `#trait` line gives one more trait to every overload of the functions that it names.
+A name with `SHAPED` in it stands for a function for each shape of its sampler, with that shape.
 Names that start with `__` are for the library's own use. A prototype borrows the body that has the
 same signature, or for a componentwise function the same scalar signature.
 """
@@ -114,9 +115,22 @@ def index() -> Catalogue:
                 for each in names:
                     found.traits.setdefault(each, []).append(trait)
             elif name:
-                found.entries.setdefault(name, []).append(RawFunction(section, signature, body))
+                for own, text in _by_shape(name, signature, found.macros):
+                    found.entries.setdefault(own, []).append(RawFunction(section, text, body))
             else:
                 section = heading
+    return found
+
+
+def _by_shape(name: str, signature: str, macros: dict[str, LibraryMacro]) -> list[tuple[str, str]]:
+    """A declaration's name and signature, or one of each for every shape if it is `SHAPED`."""
+    if "SHAPED" not in name:
+        return [(name, signature)]
+    listed = signature[signature.index("<") + 1 : signature.index(">")]
+    found = []
+    for shape in _MACRO.sub(lambda use: macros[use[1]].text, listed).split(","):
+        own = name.replace("SHAPED", shape.removesuffix("Shadow"))
+        found.append((own, signature.replace(f"<{listed}>", f"<{shape}>").replace(name, own)))
     return found
 
 

@@ -43,7 +43,7 @@ float __with_sign(float magnitude, float x) {
     return __bits2f(__f2bits(magnitude) | (__f2bits(x) & SIGN_BIT));
 }
 
-#section desktop=130 es=300 widths=8,16,32,64 componentwise foldable
+#section desktop=130 es=300 extensions=EXT_gpu_shader4 widths=8,16,32,64 componentwise foldable
 
 genIType abs(genIType x) { return __iabs(x); }
 genIType sign(genIType x) { return clamp(x, int(-1), int(1)); }

@@ -26,7 +26,7 @@ bool all(bvec3 x) { return __iand(__iand(x.x, x.y), x.z); }
 bool all(bvec4 x) { return __iand(__iand(x.x, x.y), __iand(x.z, x.w)); }
 bvec not(bvec x) { return __inot(x); }
 
-#section desktop=130 es=300 widths=8,16,32,64 foldable
+#section desktop=130 es=300 extensions=EXT_gpu_shader4 widths=8,16,32,64 foldable
 
 bvec lessThan(uvec x, uvec y) { return __ult(x, y); }
 bvec lessThanEqual(uvec x, uvec y) { return __ule(x, y); }

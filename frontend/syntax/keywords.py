@@ -64,6 +64,7 @@ def _or_with(availability: Availability, extension: str) -> Availability:
 
 _IMAGES = "ARB_shader_image_load_store"
 _BUFFERS = "ARB_shader_storage_buffer_object"
+_SHADER4 = "EXT_gpu_shader4"
 _GPU_SHADER5 = "ARB_gpu_shader5 EXT_gpu_shader5 OES_gpu_shader5"
 _TEXTURE_BUFFER = "EXT_texture_buffer OES_texture_buffer"
 _CUBE_ARRAY = "EXT_texture_cube_map_array OES_texture_cube_map_array"
@@ -90,9 +91,10 @@ _QUALIFIERS = {
     "const in inout out uniform": ALWAYS,
     "attribute varying": Availability(110, 100, es_until=300),
     "invariant": Availability(120, 100),
-    "centroid": Availability(120, 300),
-    "flat smooth": Availability(130, 300),
-    "noperspective": Availability(130, NEVER, "NV_shader_noperspective_interpolation"),
+    "centroid": Availability(120, 300, _SHADER4),
+    "flat": versions.INTEGERS,
+    "smooth": Availability(130, 300),
+    "noperspective": Availability(130, NEVER, f"NV_shader_noperspective_interpolation {_SHADER4}"),
     "patch": TESSELLATION,
     "precise": Availability(400, 320, _GPU_SHADER5),
     "sample": Availability(400, 320, "ARB_gpu_shader5 OES_shader_multisample_interpolation"),
@@ -114,12 +116,14 @@ _TYPES = {
     "sampler2DRect sampler2DRectShadow": Availability(110),
     "mat2x2 mat2x3 mat2x4 mat3x2 mat3x3 mat3x4 mat4x2 mat4x3 mat4x4": Availability(120, 300),
     """uint uvec2 uvec3 uvec4 samplerCubeShadow isampler2D usampler2D isampler3D usampler3D
-    isamplerCube usamplerCube isampler2DArray usampler2DArray""": Availability(130, 300),
-    "isampler1D usampler1D isampler1DArray usampler1DArray": Availability(130),
-    "sampler1DArray sampler1DArrayShadow": Availability(130, NEVER, "EXT_texture_array"),
-    "sampler2DArray sampler2DArrayShadow": Availability(130, 300, "EXT_texture_array"),
-    "isampler2DRect usampler2DRect": Availability(140),
-    "*samplerBuffer": Availability(140, 320, _TEXTURE_BUFFER),
+    isamplerCube usamplerCube isampler2DArray usampler2DArray""": versions.INTEGERS,
+    "isampler1D usampler1D isampler1DArray usampler1DArray": Availability(130, NEVER, _SHADER4),
+    "sampler1DArray sampler1DArrayShadow": Availability(
+        130, NEVER, f"EXT_texture_array {_SHADER4}"
+    ),
+    "sampler2DArray sampler2DArrayShadow": Availability(130, 300, f"EXT_texture_array {_SHADER4}"),
+    "isampler2DRect usampler2DRect": Availability(140, NEVER, _SHADER4),
+    "*samplerBuffer": Availability(140, 320, f"{_TEXTURE_BUFFER} {_SHADER4}"),
     "*sampler2DMS": Availability(150, 310, "ARB_texture_multisample"),
     "*sampler2DMSArray": Availability(150, 320, _MULTISAMPLE_ARRAY),
     "*samplerCubeArray samplerCubeArrayShadow": Availability(

@@ -9,7 +9,7 @@ from glslc.frontend.lexer import Token
 from glslc.frontend.syntax.nodes import Literal, LiteralKind, String
 from glslc.ir import versions
 from glslc.ir.types import Base
-from glslc.ir.versions import Availability, Language
+from glslc.ir.versions import INTEGERS, Availability, Language
 
 _FLOAT = re.compile(r"((?:\d+\.\d*|\.\d+)(?:e[-+]?\d+)?|\d+e[-+]?\d+)((?:[lh]?f)?)")
 _INTEGER_SUFFIXES = {
@@ -27,7 +27,7 @@ _FLOAT_SUFFIXES = {
     "hf": LiteralKind.FLOAT16,
 }
 _LATER_SUFFIXES = {
-    "u": Availability(130, 300),
+    "u": INTEGERS,
     "f": Availability(120, 300),
     "lf": versions.DOUBLE,
     "hf": versions.FLOAT16,

@@ -13,6 +13,7 @@ from glslc.ir.versions import LIBRARY, Availability, Language
 
 _MAX_NAME_LENGTH = 1024
 _NAME_LENGTH_IS_LIMITED = Availability(es=300)
+_SHADER4_PAIRS = {("unsigned", "int"): "uint", ("varying", "out"): "out"}
 _STRAY_NOTES = {
     "\\": "a backslash continues a line only as its very last character",
     "'": "GLSL has no character literals",
@@ -60,6 +61,8 @@ def parse_tokens(
     """Parse tokens that have been preprocessed."""
     check_nesting(tokens, diagnostics)
     tokens = _without_strays(tokens, diagnostics)
+    if "EXT_gpu_shader4" in language.extensions:
+        tokens = _respelled(tokens)
     terminals, values = _classify(tokens, language, diagnostics)
     declarations = _run(terminals, values)
     if declarations is None:
@@ -71,6 +74,15 @@ def parse_tokens(
     if declarations is None:
         raise CompileError(diagnostics.in_source_order())
     return declarations
+
+
+def _respelled(tokens: list[Token]) -> list[Token]:
+    """Replace each pair of words in `_SHADER4_PAIRS` with GLSL 1.30's word for it."""
+    found: list[Token] = []
+    for token in tokens:
+        word = _SHADER4_PAIRS.get((found[-1].text, token.text)) if found else None
+        found.append(found.pop()._replace(text=word) if word else token)
+    return found
 
 
 def _without_strays(tokens: list[Token], diagnostics: Diagnostics) -> list[Token]:

@@ -11,9 +11,11 @@ from glslc.frontend.check import builtins
 from glslc.frontend.check.features import ARRAY_VALUES, INTEGER_OPERATORS
 from glslc.frontend.syntax.keywords import Terminal, classify
 from glslc.ir import versions
-from glslc.ir.builtin_variables import builtin
+from glslc.ir.builtin_variables import ALIASES
+from glslc.ir.errors import CompileError
 from glslc.ir.ops import Op
 from glslc.ir.qualifiers import Storage
+from glslc.ir.source import Location
 from glslc.ir.tree.nodes import Module, Variable
 from glslc.ir.tree.traits import Trait
 from glslc.ir.types import Base, Struct, parts
@@ -67,14 +69,18 @@ class _Dialect(NamedTuple):
         return library.spellings(op, self.language)
 
     def builtin_name(self, name: str) -> str:
-        if alias := builtin(name).alias:
-            for each in name, alias:
+        if aliases := [alias for alias, canonical in ALIASES.items() if canonical == name]:
+            for each in name, *aliases:
                 if any(self.language.has(row.availability) for row in builtins.rows()[each]):
                     return each
         return name
 
 
 def glsl(shader: Compilation) -> str:
+    language = shader.module.language
+    if language.has(versions.INTEGERS) and language.version < versions.INTEGERS.desktop:
+        message = f"not supported: writing GL_EXT_gpu_shader4 in {language}"
+        raise CompileError.at(Location(shader.module.file, 1, 1), message, "use #version 130")
     stage, removed = optimise_for_gpu(shader, _OUTPUT)
     return write(stage.module, stage.code, _dialect(stage.module, removed), removed)
 

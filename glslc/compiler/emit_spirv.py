@@ -7,7 +7,9 @@ from itertools import count
 
 from glslc.compiler.compilation import Compilation
 from glslc.compiler.for_gpu import Output, optimise_for_gpu
+from glslc.frontend.diagnostics import Diagnostics
 from glslc.frontend.link.locations import assign_slots, leaf_count, ports
+from glslc.frontend.link.primitives import check_layout
 from glslc.ir.builtin_variables import builtin
 from glslc.ir.errors import CompileError, Diagnostic, Severity
 from glslc.ir.qualifiers import Storage
@@ -45,6 +47,9 @@ def spirv(shader: Compilation) -> Encoded:
     if module.stage is None:
         message = "cannot write SPIR-V for a file whose stage is not known"
         raise CompileError.at(Location(module.file, 1, 1), message, "name it .vert, .frag or .comp")
+    report = Diagnostics()
+    check_layout(module, report)
+    report.raise_errors()
     vulkan = module.language.target_env is not TargetEnv.OPENGL
     placed: Placed = defaultdict(dict)
     _place_ports(stage.program_modules, vulkan, placed)
@@ -58,7 +63,7 @@ def spirv(shader: Compilation) -> Encoded:
 
 def _is_ordinary(variable: Variable, module: Module) -> bool:
     """Whether SPIR-V has no built-in for it, and so knows it by a number."""
-    return not (variable.builtin and builtin_named(variable, module))
+    return not (variable.builtin and (variable.per_vertex or builtin_named(variable, module)))
 
 
 def _place_ports(stages: Sequence[Module], vulkan: bool, placed: Placed) -> None:

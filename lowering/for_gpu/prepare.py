@@ -1,7 +1,7 @@
 """Remove from SSA what must not be written, and replace the ops that the output lacks."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
 
 from glslc.ir.ops import CALL, RESULT, STORE
@@ -9,11 +9,12 @@ from glslc.ir.qualifiers import Qualifiers, Storage
 from glslc.ir.source import Location
 from glslc.ir.ssa.builder import Builder
 from glslc.ir.ssa.context import Context
-from glslc.ir.ssa.nodes import Code, Node, Value, delete
+from glslc.ir.ssa.nodes import Code, Node, Value, remove
 from glslc.ir.ssa.passes.dead_code import remove_dead_code
 from glslc.ir.ssa.rewrite import rewrite
 from glslc.ir.ssa.rules.language import parse
 from glslc.ir.ssa.rules.matcher import Rules
+from glslc.ir.stage import Stage
 from glslc.ir.tree import nodes as tree
 from glslc.ir.tree.nodes import Constant, Field, Index, Module, Name, Swizzle, Variable
 from glslc.ir.tree.walk import places_written, walk
@@ -58,7 +59,9 @@ def loop_hints(module: Module) -> dict[Location, tree.Hint | None]:
 
 
 def output_stores(code: Code) -> list[Value]:
-    """The stores to the shader's outputs, which lowering puts at the end."""
+    """The stores to the shader's outputs, if lowering puts them at the end."""
+    if code.stage in (Stage.GEOMETRY, Stage.TESS_CONTROL):
+        return []
     stores = [node for node in code.body if isinstance(node, Value) and node.op is STORE]
     return [store for store in stores if store.access.memory.storage is Storage.OUTPUT]
 
@@ -78,7 +81,7 @@ def _without_missing_resources(builder: Builder, value: Value) -> Value | None:
 def _drop_copies(code: Code) -> None:
     """Lowering indexes a private copy of an input or output. A GPU can index the thing itself.
 
-    The copy stays if linking has made it differ.
+    The copy stays if linking has made it differ, or if it must outlive an `EmitVertex`.
     """
     stores: dict[Variable | None, list[Value]] = defaultdict(list)
     for value in code.instructions():
@@ -90,12 +93,13 @@ def _drop_copies(code: Code) -> None:
     for memory in code.memories():
         variable = memory.variable
         if variable and memory.storage is Storage.TEMPORARY and variable.storage in _PORTS:
-            if stores[variable] and all(map(_is_plain_copy, stores[variable])):
+            is_emitted = code.stage is Stage.GEOMETRY and variable.storage is Storage.OUTPUT
+            if stores[variable] and not is_emitted and all(map(_is_plain_copy, stores[variable])):
                 dropped.update(stores[variable])
             else:
                 type = _as_struct(variable.type)
                 memory.variable = replace(variable, type=type, storage=Storage.TEMPORARY)
-    _drop(code, dropped)
+    remove(code, dropped)
 
 
 def _as_struct(type: Type) -> Type:
@@ -117,26 +121,22 @@ def _is_plain_copy(store: Value) -> bool:
     return source.memory.variable is target.memory.variable and source.offset == target.offset
 
 
-def _drop(code: Code, nodes: Collection[Node]) -> None:
-    """Take instructions out of the outermost block."""
-    code.body[:] = [node for node in code.body if node not in nodes]
-    delete(code, list(nodes))
-
-
 def _drop_unwritten_outputs(module: Module, code: Code) -> None:
     """Drop the zeros that lowering stores: on a GPU, writing `gl_ClipDistance` has an effect."""
     paths, written = Paths(), _written(module)
     stores: dict[Leaf, list[Value]] = {}
-    for store in output_stores(code):
-        stores.setdefault(paths.accessed(store).leaf, []).append(store)
+    for store in code.instructions():
+        if store.op is STORE and store.access.memory.storage is Storage.OUTPUT:
+            stores.setdefault(paths.accessed(store).leaf, []).append(store)
     dropped = {
         store: None
         for (variable, selectors, *_), group in stores.items()
-        if written.isdisjoint((variable, each) for each in (None, *selectors[:1]))
+        if not variable.is_in_patch_memory
+        and written.isdisjoint((variable, each) for each in (None, *selectors[:1]))
         and all(store.operands[0].bits == 0 for store in group)
         for store in group
     }
-    _drop(code, dropped)
+    remove(code, dropped)
 
 
 def _written(module: Module) -> _WrittenParts:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from glslc.ir.builtin_variables import is_reserved
 from glslc.ir.errors import CompileError
 from glslc.ir.layout import Layout, lay_out_block
-from glslc.ir.qualifiers import FEEDBACK_LAYOUTS, Precision, Qualifiers, Storage
+from glslc.ir.qualifiers import FEEDBACK_LAYOUTS, Precision, Qualifiers, Sampling, Storage
 from glslc.ir.ssa.memory import Memory
 from glslc.ir.stage import Stage
 from glslc.ir.tree.nodes import Module, Variable
@@ -162,7 +162,11 @@ class Declarations:
                 *["#pragma STDGL invariant(all)"] * module.invariant_all,
             ],
             [f"precision {precision} {type};" for type, precision in module.precisions.items()],
-            [f"{_layout(layout)} in;"] if layout else [],
+            [
+                f"{_layout(said)} {word};"
+                for word, said in [("in", layout), ("out", module.output_layout)]
+                if said
+            ],
             [f"// Folded in: {self._global(each)}" for each in folded],
             self.formulas.declarations(module.es),
             [f"layout(buffer_reference) buffer {name};" for name in self.references],
@@ -251,11 +255,14 @@ class Declarations:
 
     def _global(self, variable: Variable) -> str:
         said, storage = self._said(variable), self._storage(variable)
+        if variable.per_vertex:  # The layout, or the driver's limit, gives the size.
+            variable = replace(variable, type=Array(variable.vertex_type, None))
         if block := variable.block:
             instance = "" if variable.is_referent else variable.name + self._sizes(variable.type)
             if not variable.is_referent and any(block is v.block for v in self.referents):
                 block = replace(block, name=self._claim(block.name))  # The type has the name.
-            opening = _layout(said.layout), *sorted(said.memory), storage, block.name
+            patch = "patch" * (said.sampling is Sampling.PATCH)
+            opening = _layout(said.layout), *sorted(said.memory), patch, storage, block.name
             return _words(*opening, self._body(_pinned(block, said), said.memory), instance) + ";"
         text = self._declaration(Member(variable.name, variable.type, said), storage, said.memory)
         if variable.value:
@@ -284,7 +291,7 @@ class Declarations:
         builtins = {each.name: each for each in self.variables if each.builtin}
         lines = []
         for name, kept in self.module.redeclared.items():
-            if kept:
+            if kept and name not in builtins:
                 variables = [builtins.pop(member) for member in kept]
                 members = [Member(each.name, each.type, each.qualifiers) for each in variables]
                 body = self._body(Struct(name, tuple(members)))

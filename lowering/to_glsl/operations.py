@@ -33,6 +33,11 @@ LOGIC = _by_op({
     "<": "flt ilt ult", "<=": "fle ile ule", ">": "fgt igt ugt", ">=": "fge ige uge",
 })  # fmt: skip
 CONVERSIONS = {op.name for op in ops.OPS.values() if op.converts}
+# The function for the first stream, which every version has, and the one for any stream.
+EMITTING = {
+    ops.EMIT_VERTEX: ("EmitVertex", "EmitStreamVertex"),
+    ops.END_PRIMITIVE: ("EndPrimitive", "EndStreamPrimitive"),
+}
 _ON_BITS = ("%", "<<", ">>", "&", "|", "^", "~")
 SIGNS = _by_op({
     Base.INT: "idiv irem ishr ilt ile igt ige i2f f2i i2i",
@@ -106,6 +111,8 @@ class Speller:
         self, head: Value, columns: list[Scalars], sign: Base | None = None
     ) -> Spelling | None:
         """Spell an op on the operand vectors `columns`, or None if no one operation does it."""
+        if head.op in EMITTING:
+            return Spelling(EMITTING[head.op][1], [numeric(Base.INT)], numeric(Base.FLOAT))
         name, width = head.op.name, len(columns[0]) if columns else 1
         sign = SIGNS.get(name, sign)
         sizes = [1 if is_splat(column) else width for column in columns]

@@ -3,10 +3,10 @@
 from collections.abc import Collection
 from dataclasses import replace
 
-from glslc.ir.layout import lay_out
-from glslc.ir.ops import KINDS, STORE, VOID
+from glslc.ir.layout import WORD, lay_out
+from glslc.ir.ops import I32, KINDS, LOAD, STORE, VOID
 from glslc.ir.qualifiers import Storage
-from glslc.ir.ssa.memory import Access, Memory
+from glslc.ir.ssa.memory import Access, Memory, Subscript
 from glslc.ir.ssa.nodes import Code, Value
 from glslc.ir.tree.nodes import Module, Variable
 from glslc.ir.types import Array, scalar_paths
@@ -29,6 +29,7 @@ _PLAINER = [
 def prepare_for(dialect: Dialect, module: Module, code: Code) -> None:
     """Make `code` writable in the dialect."""
     prepare(module, code, [] if dialect.is_modern else _PLAINER)
+    _index_by_invocation(module, code)
     for memory in code.memories():
         if memory.storage is Storage.CONSTANT and not _can_be_constant(memory, dialect):
             _fill_table(code, memory)
@@ -50,12 +51,39 @@ def declared(module: Module, code: Code, removed: Collection[Variable]) -> list[
         if variable.storage is Storage.SHARED and variable.block:
             continue  # This is the union of the shared blocks, which are declared one by one.
         found.setdefault(variable, variable)
-        if variable.implicit_size and isinstance(type := variable.type, Array):
+        if (
+            variable.implicit_size
+            and not variable.per_vertex
+            and isinstance(type := variable.type, Array)
+        ):
             index = paths.accessed(value).leaf.selectors[0]
             is_last = not variable.block and index == (type.length or 0) - 1
             if is_last or (index is None and NONUNIFORM in module.extensions):
                 found[variable] = replace(variable, type=Array(type.element, None))
     return list(found.values())
+
+
+def _index_by_invocation(module: Module, code: Code) -> None:
+    """GLSL wants `gl_InvocationID` itself in a store to a per-vertex output, not an equal value."""
+    own = next((each for each in module.variables if each.name == "gl_InvocationID"), None)
+    if own is None:
+        return
+    invocation = Value(LOAD, I32, (), Access(Memory(own.name, own.storage, 1, True, variable=own)))
+    for store in code.instructions():
+        variable = store.access.memory.variable if store.op is STORE else None
+        if variable and variable.per_vertex:
+            access, stride = store.access, variable.vertex_words * WORD
+            was_dynamic = access.path[0] is None
+            store.set_operands([invocation, *store.operands[was_dynamic:]])
+            store.payload = access._replace(
+                offset=access.offset % stride,
+                subscripts=(
+                    Subscript(code.local_size[0], stride),
+                    *access.subscripts[was_dynamic:],
+                ),
+                path=(None, *access.path[1:]),
+            )
+    code.body[:0] = [invocation] if invocation.users else []
 
 
 def _can_be_constant(table: Memory, dialect: Dialect) -> bool:

@@ -26,7 +26,7 @@ from glslc.lowering.for_gpu.prepare import loop_hints
 from glslc.lowering.to_glsl import syntax
 from glslc.lowering.to_glsl.expressions import declared_type, source_of
 from glslc.lowering.to_glsl.interface import INDENT, Declarations
-from glslc.lowering.to_glsl.operations import symbol
+from glslc.lowering.to_glsl.operations import EMITTING, symbol
 from glslc.lowering.to_glsl.syntax import Text
 from glslc.lowering.to_glsl.wrappers import WrappingExpressions
 
@@ -131,6 +131,8 @@ class _Writer:
         if head.op is ops.DISCARD_IF:
             guard = "" if head.operands[0].bits else f"if ({text.arguments(pack)[0].text}) "
             self.line(f"{guard}{self.interface.discard};")
+        elif head.op in EMITTING and not head.operands[0].bits:
+            self.line(f"{EMITTING[head.op][0]}();")
         elif head.op is STORE:
             self.line(
                 self.assign(self.plan.arrays.get(pack), text.element(pack), *text.data(pack)) + ";"

@@ -23,6 +23,7 @@ from glslc.lowering.to_spirv.flow import write_main
 from glslc.lowering.to_spirv.interface import Interface, Placed
 from glslc.lowering.to_spirv.opcodes import OPS, PLAINER, needs_expanding
 from glslc.lowering.to_spirv.operations import fits
+from glslc.lowering.to_spirv.primitives import split_vertex_arrays, uses_streams
 
 __all__ = ["Encoded", "Environment", "builtin_named", "can_write", "needs_expanding", "write"]
 
@@ -41,10 +42,11 @@ def write(
 ) -> Encoded:
     """Write `module` from `code`, which is destroyed. Omits the `removed` varyings."""
     prepare(module, code, PLAINER)
+    split_vertex_arrays(code)
     plan = Grouper(fits).regroup(code)
     join_scalars(plan, fits)
     builder = Builder(environment)
-    builder.require("Shader")
+    builder.require("Shader", "GeometryStreams" * uses_streams(code))
     interface = Interface(module, builder, placed)
     interface.declare_all([v for v in module.variables if v not in removed], _unsized(code))
     interface.enter(write_main(Body(interface, code), plan))

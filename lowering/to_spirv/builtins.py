@@ -10,6 +10,8 @@ from glslc.lowering.to_spirv.grammar import numbers
 # Any other name only loses its `gl_`, and has `Id` for `ID` and `group` for `Group`.
 _RENAMED = {
     "SampleMaskIn": "SampleMask",
+    "PatchVerticesIn": "PatchVertices",
+    "PrimitiveIdIn": "PrimitiveId",
     "DrawId": "DrawIndex",
     "SubgroupInvocation": "SubgroupLocalInvocationId",
     "SubgroupInvocationId": "SubgroupLocalInvocationId",
@@ -18,7 +20,7 @@ _CAPABILITIES = {
     "ClipDistance": "ClipDistance", "CullDistance": "CullDistance",
     "SampleId": "SampleRateShading", "SamplePosition": "SampleRateShading",
     "BaseVertex": "DrawParameters", "BaseInstance": "DrawParameters", "DrawIndex": "DrawParameters",
-    "ViewportIndex": "MultiViewport",
+    "ViewportIndex": "MultiViewport", "ViewIndex": "MultiView",
 }  # fmt: skip
 _IN_VULKAN = {"VertexIndex": True, "InstanceIndex": True, "VertexId": False, "InstanceId": False}
 
@@ -47,4 +49,6 @@ def builtin_named(variable: Variable, module: Module) -> BuiltIn | None:
         capability = "SubgroupBallotKHR" if is_old else capability
     elif name in ("PrimitiveId", "Layer") and module.stage is Stage.FRAGMENT:
         capability = "Geometry"
+    elif name == "PointSize" and module.stage and module.stage.reads_primitives:
+        capability = ("Geometry" if module.stage is Stage.GEOMETRY else "Tessellation") + name
     return BuiltIn(name, capability, _IN_VULKAN.get(name))

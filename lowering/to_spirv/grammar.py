@@ -33,7 +33,8 @@ _NUMBERS = {
         ShiftRightArithmetic=195 ShiftLeftLogical=196 BitwiseOr=197 BitwiseXor=198 BitwiseAnd=199
         Not=200 BitFieldInsert=201 BitFieldSExtract=202 BitFieldUExtract=203 BitReverse=204
         BitCount=205 DPdx=207 DPdy=208 Fwidth=209 DPdxFine=210 DPdyFine=211 FwidthFine=212
-        DPdxCoarse=213 DPdyCoarse=214 FwidthCoarse=215 ControlBarrier=224 MemoryBarrier=225
+        DPdxCoarse=213 DPdyCoarse=214 FwidthCoarse=215 EmitVertex=218 EndPrimitive=219
+        EmitStreamVertex=220 EndStreamPrimitive=221 ControlBarrier=224 MemoryBarrier=225
         AtomicLoad=227 AtomicStore=228 AtomicExchange=229 AtomicCompareExchange=230
         AtomicIIncrement=232 AtomicIDecrement=233 AtomicIAdd=234 AtomicISub=235 AtomicSMin=236
         AtomicUMin=237 AtomicSMax=238 AtomicUMax=239 AtomicAnd=240 AtomicOr=241 AtomicXor=242
@@ -71,7 +72,8 @@ _NUMBERS = {
         Shader=1 Geometry=2 Float16=9 Float64=10 Int64=11 Int64Atomics=12 AtomicStorage=21
         Int16=22 ImageGatherExtended=25 StorageImageMultisample=27 ClipDistance=32
         CullDistance=33 ImageCubeArray=34 SampleRateShading=35 ImageRect=36 SampledRect=37
-        InputAttachment=40
+        InputAttachment=40 Tessellation=3 TessellationPointSize=23 GeometryPointSize=24
+        GeometryStreams=54 MultiView=4439
         Int8=39 Sampled1D=43 Image1D=44 SampledCubeArray=45 SampledBuffer=46 ImageBuffer=47
         ImageMSArray=48 StorageImageExtendedFormats=49 ImageQuery=50 DerivativeControl=51
         InterpolationFunction=52 TransformFeedback=53 StorageImageReadWithoutFormat=55
@@ -99,7 +101,7 @@ _NUMBERS = {
         Restrict=19 Aliased=20 Volatile=21 Constant=22 Coherent=23 NonWritable=24 NonReadable=25
         Uniform=26 Location=30 Component=31 Index=32 Binding=33 DescriptorSet=34 Offset=35
         XfbBuffer=36 XfbStride=37 NoContraction=42 InputAttachmentIndex=43 NonUniform=5300
-        AliasedPointer=5356""",
+        Patch=15 Stream=29 AliasedPointer=5356""",
     "BuiltIn": """
         Position=0 PointSize=1 ClipDistance=3 CullDistance=4 VertexId=5 InstanceId=6
         PrimitiveId=7 InvocationId=8 Layer=9 ViewportIndex=10 TessLevelOuter=11 TessLevelInner=12
@@ -109,14 +111,20 @@ _NUMBERS = {
         LocalInvocationIndex=29 SubgroupSize=36 NumSubgroups=38 SubgroupId=40
         SubgroupLocalInvocationId=41 VertexIndex=42 InstanceIndex=43 SubgroupEqMask=4416
         SubgroupGeMask=4417 SubgroupGtMask=4418 SubgroupLeMask=4419 SubgroupLtMask=4420
-        BaseVertex=4424 BaseInstance=4425 DrawIndex=4426""",
+        BaseVertex=4424 BaseInstance=4425 DrawIndex=4426 ViewIndex=4440""",
     "StorageClass": """
         UniformConstant=0 Input=1 Uniform=2 Output=3 Workgroup=4 Private=6 Function=7
         PushConstant=9 AtomicCounter=10 Image=11 StorageBuffer=12 PhysicalStorageBuffer=5349""",
-    "ExecutionModel": "Vertex=0 Geometry=3 Fragment=4 GLCompute=5",
+    "ExecutionModel": """
+        Vertex=0 TessellationControl=1 TessellationEvaluation=2 Geometry=3 Fragment=4
+        GLCompute=5""",
     "ExecutionMode": """
         PixelCenterInteger=6 OriginUpperLeft=7 OriginLowerLeft=8 EarlyFragmentTests=9 Xfb=11
-        DepthReplacing=12 DepthGreater=14 DepthLess=15 DepthUnchanged=16 LocalSize=17""",
+        DepthReplacing=12 DepthGreater=14 DepthLess=15 DepthUnchanged=16 LocalSize=17
+        Invocations=0 SpacingEqual=1 SpacingFractionalEven=2 SpacingFractionalOdd=3 VertexOrderCw=4
+        VertexOrderCcw=5 PointMode=10 InputPoints=19 InputLines=20 InputLinesAdjacency=21
+        Triangles=22 InputTrianglesAdjacency=23 Quads=24 Isolines=25 OutputVertices=26
+        OutputPoints=27 OutputLineStrip=28 OutputTriangleStrip=29""",
     "AddressingModel": "Logical=0 PhysicalStorageBuffer64=5348",
     "MemoryModel": "GLSL450=1 Vulkan=3",
     "SourceLanguage": "Unknown=0 ESSL=1 GLSL=2",

@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 
 from glslc.ir.builtin_variables import builtin
 from glslc.ir.layout import lay_out_block
-from glslc.ir.qualifiers import Interpolation, Precision, Qualifiers, Storage
+from glslc.ir.qualifiers import Interpolation, Precision, Qualifiers, Sampling, Storage
 from glslc.ir.stage import Stage
 from glslc.ir.tree.nodes import Module, Variable
 from glslc.ir.types import (
@@ -28,6 +28,7 @@ from glslc.lowering.to_spirv.builder import SUBGROUPS, Builder, Section
 from glslc.lowering.to_spirv.builtins import builtin_named
 from glslc.lowering.to_spirv.encoding import Operand, enumerant, integer, string
 from glslc.lowering.to_spirv.formats import format_of
+from glslc.lowering.to_spirv.primitives import primitive_modes
 from glslc.lowering.to_spirv.types import Types, arithmetic_capability
 
 _CLASSES = {
@@ -37,18 +38,26 @@ _CLASSES = {
 _LAYOUTS = {
     "location": "Location", "component": "Component", "index": "Index", "set": "DescriptorSet",
     "binding": "Binding", "xfb_offset": "Offset", "xfb_buffer": "XfbBuffer",
-    "xfb_stride": "XfbStride", "input_attachment_index": "InputAttachmentIndex",
+    "xfb_stride": "XfbStride", "stream": "Stream", "input_attachment_index": "InputAttachmentIndex",
 }  # fmt: skip
 _WORDS = {
     "flat": "Flat", "noperspective": "NoPerspective", "centroid": "Centroid", "sample": "Sample",
     "readonly": "NonWritable", "writeonly": "NonReadable", "volatile": "Volatile",
-    "restrict": "Restrict",
+    "restrict": "Restrict", "patch": "Patch",
 }  # fmt: skip
 _MODES = {
     "early_fragment_tests": "EarlyFragmentTests", "pixel_center_integer": "PixelCenterInteger",
     "depth_greater": "DepthGreater", "depth_less": "DepthLess", "depth_unchanged": "DepthUnchanged",
 }  # fmt: skip
-_MODELS = {Stage.VERTEX: "Vertex", Stage.FRAGMENT: "Fragment", Stage.COMPUTE: "GLCompute"}
+# The execution model of each stage, and the capability that it needs.
+_MODELS = {
+    Stage.VERTEX: ("Vertex", ""),
+    Stage.TESS_CONTROL: ("TessellationControl", "Tessellation"),
+    Stage.TESS_EVALUATION: ("TessellationEvaluation", "Tessellation"),
+    Stage.GEOMETRY: ("Geometry", "Geometry"),
+    Stage.FRAGMENT: ("Fragment", ""),
+    Stage.COMPUTE: ("GLCompute", ""),
+}
 # The capability for a narrow type in each kind of memory. The width fills the gap.
 _NARROW_ACCESS = {
     "StorageBuffer": "StorageBuffer{}BitAccess",
@@ -194,7 +203,8 @@ class Interface:
         elif variable.builtin and "location" not in layout:
             raise builder.unsupported(variable.name)
         if block := variable.block:  # Its members have inherited these.
-            said = said._replace(interpolation=None, sampling=None, invariant=False)
+            patch = said.sampling if said.sampling is Sampling.PATCH else None
+            said = said._replace(interpolation=None, sampling=patch, invariant=False)
             for n, member in enumerate(block.members):
                 if "location" in member.qualifiers.layout:
                     layout.pop("location", None)  # Then each member must have its own.
@@ -215,6 +225,7 @@ class Interface:
             if word in _LAYOUTS and value is not None and (word != "set" or self.vulkan):
                 builder.decorate(id, _LAYOUTS[word], integer(value), member=member)
                 builder.require("TransformFeedback" * word.startswith("xfb"))
+                builder.require("GeometryStreams" * (word == "stream"))
         words = [said.interpolation, said.sampling, *sorted(said.memory)]
         names = [_WORDS[word] for word in words if word in _WORDS]
         names += ["Coherent"] * any(map(_is_coherent, said.memory))
@@ -245,7 +256,9 @@ class Interface:
             for id, storage in self.declared.values()
             if storage in PORTS or (storage != "Function" and builder.version >= _LISTS_ALL_GLOBALS)
         ]
-        model = enumerant("ExecutionModel", _MODELS[module.stage])
+        name, capability = _MODELS[module.stage]
+        builder.require(capability)
+        model = enumerant("ExecutionModel", name)
         builder.add(Section.ENTRY, "EntryPoint", model, function, string("main"), *listed)
         builder.name(function, "main")
         for mode, values in self._modes().items():
@@ -268,6 +281,7 @@ class Interface:
         builtins = [each for each in self.declared if each.builtin]
         said = [*module.layout, *[word for each in builtins for word in each.qualifiers.layout]]
         modes: dict[str, Sequence[int]] = {_MODES[word]: () for word in said if word in _MODES}
+        modes |= primitive_modes(module)
         if module.stage is Stage.COMPUTE:
             modes["LocalSize"] = module.local_size
         if module.stage is Stage.FRAGMENT:
@@ -284,7 +298,7 @@ class Interface:
 
 def _faces_host(variable: Variable) -> bool:
     """Whether it is declared even if unused. A built-in output is not, as that has an effect."""
-    if variable.storage is Storage.OUTPUT:
+    if variable.storage is Storage.OUTPUT or variable.per_vertex:
         return not variable.builtin
     is_given = variable.storage in (Storage.INPUT, Storage.UNIFORM, Storage.BUFFER)
     return is_given and not variable.is_referent

@@ -17,6 +17,7 @@ from glslc.lowering.to_spirv.opcodes import (
     is_collective,
     is_opaque_call,
 )
+from glslc.lowering.to_spirv.primitives import EMITTING
 from glslc.lowering.to_spirv.subgroups import barrier, collective
 
 _SCALAR_PARAMETERS = ("offset", "bits", "n")  # They stay scalars when the others are vectors.
@@ -54,6 +55,10 @@ class Operations:
             self.memories.load(pack.values)
         elif head.op is STORE:
             self.memories.store(pack.values)
+        elif head.op in EMITTING:
+            has_streams = "GeometryStreams" in self.builder.features
+            stream = [body.types.uint(head.operands[0].constant_bits)] * has_streams
+            body.do(EMITTING[head.op][has_streams], *stream)
         elif head.op is ops.BARRIER or (head.op is CALL and "Barrier" in head.callee.function.name):
             barrier(body, pack)
         elif head.op is not ops.CLEAR and (result := self.result(pack)):

@@ -5,6 +5,7 @@ import re
 from glslc.ir import ops
 from glslc.ir.memory_model import Scope, Semantics, StorageSemantics
 from glslc.ir.ops import CALL, CONST, KINDS
+from glslc.ir.stage import Stage
 from glslc.ir.types import BOOL, UINT, Base, Numeric, numeric
 from glslc.lowering.for_gpu.plan import Pack
 from glslc.lowering.to_spirv.body import Body, Held
@@ -48,6 +49,8 @@ def barrier(body: Body, pack: Pack) -> None:
         execution, scope, storage, semantics = [0, *given][-4:]
         scope = Scope.DEVICE if scope == Scope.QUEUE_FAMILY else scope
         storage, semantics = storage & ~StorageSemantics.OUTPUT, semantics & _ORDERS
+    elif name == "barrier" and body.interface.module.stage is Stage.TESS_CONTROL:
+        scope, storage, semantics = Scope.INVOCATION, 0, 0  # It orders outputs without being told.
     else:
         scopes = {"s": Scope.SUBGROUP, "m": Scope.DEVICE}
         scope, semantics = scopes.get(name[0], Scope.WORKGROUP), Semantics.ACQUIRE_RELEASE

@@ -66,7 +66,8 @@ def _site(cx: Analysis, written: QualifierSet) -> Site:
         cx.require(features.IN_AND_OUT, at, "the older words are 'attribute' and 'varying'")
     elif word in ("attribute", "varying"):
         cx.require(features.ATTRIBUTE_AND_VARYING, at, "the newer words are 'in' and 'out'")
-        if modern := written.word(Category.INTERPOLATION) or written.word(Category.LAYOUT):
+        how = "" if cx.has(features.INTERPOLATED_VARYING) else written.word(Category.INTERPOLATION)
+        if modern := how or written.word(Category.LAYOUT):
             cx.error(at, f"'{modern}' goes with 'in' and 'out', not with '{word}'")
     site = sites.of_global(word, cx.language.stage)
     return site or cx.reject(at, f"this stage cannot have '{word}' variables")
