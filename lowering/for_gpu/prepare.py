@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import replace
 
 from glslc.ir.ops import CALL, RESULT, STORE
 from glslc.ir.qualifiers import Qualifiers, Storage
@@ -97,8 +96,9 @@ def _drop_copies(code: Code) -> None:
             if stores[variable] and not is_emitted and all(map(_is_plain_copy, stores[variable])):
                 dropped.update(stores[variable])
             else:
-                type = _as_struct(variable.type)
-                memory.variable = replace(variable, type=type, storage=Storage.TEMPORARY)
+                type, said = _as_struct(variable.type), variable.qualifiers
+                own = Qualifiers(precision=said.precision, precise=said.precise)
+                memory.variable = Variable(variable.name, type, qualifiers=own)
     remove(code, dropped)
 
 

@@ -147,6 +147,7 @@ _EXTENSIONS = {
     (1, 3): """
         KHR_storage_buffer_storage_class: ;
         KHR_shader_draw_parameters: DrawParameters;
+        KHR_multiview: MultiView;
         KHR_16bit_storage: StorageBuffer16BitAccess UniformAndStorageBuffer16BitAccess
             StoragePushConstant16 StorageInputOutput16""",
     (1, 5): """

@@ -70,6 +70,7 @@ _TOLERATED = {
     sites.PARAMETER: (Category.LAYOUT,),
     sites.STRUCT_MEMBER: (Category.LAYOUT, Category.MEMORY),
 }
+_EITHER_ORDER = (Category.INTERPOLATION, Category.SAMPLING)  # With GL_EXT_gpu_shader4.
 _NO_QUALIFIERS = Qualifiers()
 
 
@@ -106,7 +107,8 @@ def read(cx: Analysis, qualifiers: syntax.Qualifiers) -> QualifierSet:
             cx.error(at, f"'{name}' {clash}", "write 'inout'" * ({name, earlier} == {"in", "out"}))
         rank = Category.INTERPOLATION if kind is Category.LAYOUT else kind
         for other, word in written.words.items():
-            if rank < other <= Category.PRECISION:
+            is_free = (kind, other) == _EITHER_ORDER and cx.has(features.INTERPOLATED_VARYING)
+            if rank < other <= Category.PRECISION and not is_free:
                 cx.require(features.ANY_ORDER, at, f"put '{name}' before '{word.name}'")
         written.words.setdefault(kind, qualifier)
     return written
