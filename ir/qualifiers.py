@@ -6,6 +6,7 @@ from types import MappingProxyType
 from typing import NamedTuple
 
 FEEDBACK_LAYOUTS = frozenset(["xfb_buffer", "xfb_offset", "xfb_stride"])
+BLOCK_WIDE = ("stream", "xfb_buffer")  # The layouts on which an output block's members must agree.
 
 
 class Storage(StrEnum):

@@ -85,3 +85,6 @@ class Stage(StrEnum):
         if storage is Storage.OUTPUT:
             return self is Stage.TESS_CONTROL
         return storage is Storage.INPUT and self.reads_primitives
+
+
+GRAPHICS = [stage for stage in Stage if not stage.has_workgroups]

@@ -6,7 +6,7 @@ How each variable behaves is in `ir/builtin_variables.py`.
 from glslc.frontend.check.features import FETCH
 from glslc.ir.memory_model import Scope, Semantics, StorageSemantics
 from glslc.ir.qualifiers import Storage
-from glslc.ir.stage import Stage
+from glslc.ir.stage import GRAPHICS, Stage
 from glslc.ir.versions import (
     ALWAYS,
     COOPERATIVE_MATRIX,
@@ -125,7 +125,7 @@ VARIABLES: list[tuple[Stage | None, Storage, Availability, str]] = [
     (_COMPUTE, _IN, _SUBGROUP, "uint gl_NumSubgroups gl_SubgroupID"),
 
     *[(stage, _IN, Availability(extensions="EXT_multiview"), "int gl_ViewIndex")
-        for stage in Stage if not stage.has_workgroups],
+        for stage in GRAPHICS],
     (None, _IN, _SUBGROUP, "uint gl_SubgroupSize gl_SubgroupInvocationID"),
     (None, _IN, Availability(extensions="KHR_shader_subgroup_ballot"), f"uvec4 {_MASKS}"),
     (None, _IN, Availability(extensions="ARB_shader_ballot"),

@@ -93,9 +93,8 @@ class Analysis:
     depth: int = 0  # How many loops and first arms of an `if` are around this point.
     counter_offsets: dict[int, int] = field(default_factory=dict)  # The next one, by binding.
     stream: int = 0  # The default for a geometry shader's outputs.
-    # Transform feedback: the default buffer, and each buffer's stride and the bytes that are taken.
+    # Transform feedback: the default buffer, and the bytes that are taken in each buffer.
     feedback_buffer: int = 0
-    feedback_strides: dict[int, int] = field(default_factory=dict)
     feedback_outputs: dict[int, dict[range, str]] = field(default_factory=dict)
 
     first_matrix: Location | None = None  # Where a cooperative matrix is first named.

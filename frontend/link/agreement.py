@@ -16,7 +16,10 @@ from glslc.ir.types import Array, Member, Struct, Type, innermost
 
 PACKINGS = ("std140", "std430", "scalar", "packed", "shared")
 # Only one of two declarations need give these, but if both do they must agree.
-NUMBERED = ("location", "component", "index", "binding", "set", "offset", "constant_id")
+NUMBERED = (
+    "location", "component", "index", "binding", "set", "offset", "constant_id", "xfb_buffer",
+    "xfb_offset", "stream",
+)  # fmt: skip
 _IMAGE_FORMAT = re.compile(r"r(g|gb|gba)?\d")
 _IN_MEMORY = (Storage.UNIFORM, Storage.BUFFER)
 

@@ -82,6 +82,7 @@ def _join(modules: Sequence[Module], report: Diagnostics) -> Module:
     for variable in dict.fromkeys(variables.values()):
         if variable.per_vertex and (count := laid_out.vertex_count(variable.storage)):
             _size_for_vertices(variable, count, report)
+    strides = _unify_strides(modules, report)
     initialisers = _initialisers(modules, variables, report)
     report.raise_errors()
 
@@ -117,6 +118,7 @@ def _join(modules: Sequence[Module], report: Diagnostics) -> Module:
         redeclared={name: kept for module in modules for name, kept in module.redeclared.items()},
         layout=layout,
         output_layout=output_layout,
+        feedback_strides=strides,
         includes=[path for module in modules for path in module.includes],
         sources=[source for module in modules for source in module.sources],
     )
@@ -223,6 +225,16 @@ def _unify_layouts(modules: Sequence[Module], report: Diagnostics) -> list[Layou
                 report.error(start_of(module), problem)
             known |= new
     return merged
+
+
+def _unify_strides(modules: Sequence[Module], report: Diagnostics) -> dict[int, int]:
+    strides: dict[int, int] = {}
+    for module in modules:
+        for buffer, stride in module.feedback_strides.items():
+            if (first := strides.setdefault(buffer, stride)) != stride:
+                message = f"buffer {buffer} has xfb_stride {stride} here but {first} elsewhere"
+                report.error(start_of(module), message)
+    return strides
 
 
 def _size_for_vertices(variable: Variable, count: int, report: Diagnostics) -> None:

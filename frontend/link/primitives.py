@@ -8,10 +8,12 @@ from collections.abc import Sequence
 from glslc.frontend.check.builtins import vertex_members
 from glslc.frontend.diagnostics import Diagnostics
 from glslc.frontend.link.usage import start_of, usage
+from glslc.ir.errors import CompileError
 from glslc.ir.ops import EMIT_VERTEX, END_PRIMITIVE
 from glslc.ir.qualifiers import Storage
 from glslc.ir.stage import (
     DOMAINS,
+    GRAPHICS,
     INPUT_PRIMITIVES,
     MAX_STREAMS,
     OUTPUT_PRIMITIVES,
@@ -20,8 +22,9 @@ from glslc.ir.stage import (
 )
 from glslc.ir.tree.nodes import Constant, Module, Operation
 from glslc.ir.tree.walk import walk
+from glslc.ir.versions import Availability
 
-_GRAPHICS = [stage for stage in Stage if not stage.has_workgroups]
+_HAS_BLOCKS = Availability(150)
 _EMITTING = (EMIT_VERTEX, END_PRIMITIVE)
 _NEEDED_LAYOUTS = [
     (Stage.TESS_CONTROL, Storage.OUTPUT, ("vertices",), "vertices = 3"),
@@ -34,9 +37,9 @@ _NEEDED_LAYOUTS = [
 
 def check_order(first: Module, second: Module, report: Diagnostics) -> None:
     """OpenGL 4.6, section 11.2. Only GLSL ES needs a control stage before an evaluation stage."""
-    if first.stage not in _GRAPHICS[:-1]:
+    if first.stage not in GRAPHICS[:-1]:
         report.fatal(start_of(first), "expected a vertex shader")
-    if second.stage not in _GRAPHICS[_GRAPHICS.index(first.stage) + 1 :]:
+    if second.stage not in GRAPHICS[GRAPHICS.index(first.stage) + 1 :]:
         report.fatal(start_of(second), "expected a fragment shader")
     controls, evaluates = first.stage is Stage.TESS_CONTROL, second.stage is Stage.TESS_EVALUATION
     if controls and not evaluates:
@@ -89,3 +92,14 @@ def unlike_redeclarations(sides: Sequence[tuple[Module, Storage]]) -> list[tuple
         for module, storage, members in said
         if first and members != first[1] and (members or uses_per_vertex(module, storage))
     ]
+
+
+def check_separable(module: Module) -> None:
+    """Raise CompileError unless a stage redeclares the gl_PerVertex blocks that it uses.
+
+    OpenGL asks this of a separable program from GLSL 1.50 on (GL_ARB_separate_shader_objects).
+    """
+    for storage in (Storage.INPUT, Storage.OUTPUT) if module.language.has(_HAS_BLOCKS) else ():
+        if uses_per_vertex(module, storage) and not redeclared_members(module, storage):
+            message = f"a separable program must redeclare its '{storage} gl_PerVertex' block"
+            raise CompileError.at(start_of(module), message)

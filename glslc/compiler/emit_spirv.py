@@ -7,6 +7,7 @@ from itertools import count
 
 from glslc.compiler.compilation import Compilation
 from glslc.compiler.for_gpu import Output, optimise_for_gpu
+from glslc.frontend.check.declarations.feedback import strides
 from glslc.frontend.diagnostics import Diagnostics
 from glslc.frontend.link.locations import assign_slots, leaf_count, ports
 from glslc.frontend.link.primitives import check_layout
@@ -54,6 +55,10 @@ def spirv(shader: Compilation) -> Encoded:
     placed: Placed = defaultdict(dict)
     _place_ports(stage.program_modules, vulkan, placed)
     _place_uniforms(stage.program_modules, vulkan, placed)
+    taken = strides(module)
+    for variable in module.variables:
+        if variable.is_captured:
+            placed[variable]["xfb_stride"] = taken[variable.qualifiers.layout["xfb_buffer"] or 0]
     environment = Environment(vulkan, options.spirv_version, options.debug_info)
     written = write(module, stage.code, environment, placed, removed)
     found = _cautions(module, options.subgroup_size, placed)
@@ -70,6 +75,10 @@ def _place_ports(stages: Sequence[Module], vulkan: bool, placed: Placed) -> None
     """An input takes the location of its namesake in the stage before. Others take free ones."""
     before: dict[str, int] = {}
     for module in stages:
+        for array in [v for v in module.variables if v.builtin and v.per_vertex]:
+            for n, member in enumerate(array.block.members if array.block else ()):
+                if member.name in _OLD_VARYINGS:
+                    placed[array, n]["location"] = _OLD_VARYINGS[member.name]
         for storage in Storage.INPUT, Storage.OUTPUT:
             first = module.stage and module.stage.reads_attributes and storage is Storage.INPUT
             known = {} if first else _OLD_VARYINGS | (before if storage is Storage.INPUT else {})
@@ -127,7 +136,11 @@ def _numbers_taken(variable: Variable) -> int:
 def _cautions(module: Module, subgroup_size: int, placed: Placed) -> list[Diagnostic]:
     found = []
     for variable in module.variables:
-        if variable.builtin and variable in placed and not builtin(variable.name).color:
+        if (
+            variable.builtin
+            and "location" in placed.get(variable, ())
+            and not builtin(variable.name).color
+        ):
             where = f"at location {placed[variable]['location']}"
             message = f"SPIR-V has no {variable.name}, so it is an ordinary variable {where}"
             found.append(Diagnostic(variable.location, message, Severity.WARNING))

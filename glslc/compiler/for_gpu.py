@@ -128,5 +128,5 @@ def _removed(
             (consumer, Storage.INPUT, inputs),
         ]
         for name, variable in stage.declared(storage).items()
-        if name not in used and not variable.builtin
+        if name not in used and not (variable.builtin or variable.is_captured)
     }

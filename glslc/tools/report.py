@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from glslc.api import compiling as api
-from glslc.api.program import Program, link
+from glslc.api.program import Program, link_by_stage
 from glslc.api.shader import Shader
 from glslc.compiler.options import Options
 from glslc.frontend.preprocessor import SourceOptions
 from glslc.frontend.preprocessor.dialect import stage_of_file
 from glslc.ir.errors import CompileError, Error, Severity, UsageError
-from glslc.ir.stage import Stage
+from glslc.ir.stage import GRAPHICS, Stage
 from glslc.tools.shader_test import compile_script, link_script, parse_supported
 
 FORMAT = 1  # The version of the JSON.
@@ -51,18 +51,19 @@ class Failed(NamedTuple):
 
 
 def programs_under(paths: Sequence[str]) -> list[Files]:
-    """The files and the shaders in the folders, with `x.vert` and `x.frag` as one program."""
+    """The files and the shaders in the folders, with the stages named `x.*` as one program."""
     found = [file for path in paths for file in _shaders_at(Path(path))]
     files = {Path(realpath(file)): file for file in found}  # `resolve` raises on a loop of links.
     stems: dict[Path, list[str]] = {}
     for path, file in files.items():
-        is_half = _stage(file) in (Stage.VERTEX, Stage.FRAGMENT)
+        is_part = _stage(file) in GRAPHICS
         bare = path.with_suffix("") if path.suffix.lower() == ".glsl" else path
-        stems.setdefault(bare.with_suffix(".pair") if is_half else path, []).append(file)
+        stems.setdefault(bare.with_suffix(".pair") if is_part else path, []).append(file)
     programs: list[Files] = []
     for group in stems.values():
-        if len(group) == len(set(map(_stage, group))) == 2:
-            programs.append(tuple(sorted(group, key=lambda file: _stage(file) is Stage.FRAGMENT)))
+        stages = {_stage(file): file for file in group}
+        if len(group) == len(stages) and {Stage.VERTEX, Stage.FRAGMENT} <= stages.keys():
+            programs.append(tuple(stages[stage] for stage in GRAPHICS if stage in stages))
         else:
             programs += [(file,) for file in group]
     return programs
@@ -107,19 +108,21 @@ def _stages(files: Files, configuration: Configuration) -> list[Shader]:
         built = link_script(compile_script(script, options, source))
     else:
         shaders = [api.build(api.read(f), f, source, options, optimise=False) for f in files]
-        built = link(*shaders) if len(shaders) == 2 else shaders[0]
+        by_stage = {shader.stage: [shader] for shader in shaders if shader.stage}
+        built = link_by_stage(by_stage) if len(shaders) > 1 else shaders[0]
     return [built] if isinstance(built, Shader) else built.stages
 
 
 def _figures(stages: Sequence[Shader]) -> Figures:
     """A varying is counted once: where it is written, or else where it is read."""
     stats = [stage.stats for stage in stages]
-    side = {Stage.VERTEX: "outputs", Stage.FRAGMENT: "inputs"}.get(stages[0].stage or Stage.COMPUTE)
+    senders = [each.stats["outputs"] for each in stages if each.stage in GRAPHICS[:-1]]
+    received = stats[0]["inputs"] if stages[0].stage is Stage.FRAGMENT else 0
     return {
         "instructions": sum(each["instructions"] for each in stats),
         "cycles": sum(each["cycles"] for each in stats),
         "max_live": max(each["max_live"] for each in stats),
-        "varyings": stats[0][side] if side else 0,
+        "varyings": sum(senders) + received,
         "loops": sum(each["loops"] for each in stats),
     }
 

@@ -383,6 +383,7 @@ class Module:
     layout: dict[str, int | None] = field(default_factory=dict)
     # From `layout(...) out;`, such as {"triangle_strip": None, "max_vertices": 3}.
     output_layout: dict[str, int | None] = field(default_factory=dict)
+    feedback_strides: dict[int, int] = field(default_factory=dict)  # Each buffer's `xfb_stride`.
     precisions: dict[str, Precision] = field(default_factory=dict)  # Global defaults, by type.
     includes: list[str] = field(default_factory=list)
     sources: list[SourceFile] = field(default_factory=list)

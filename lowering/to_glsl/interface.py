@@ -8,7 +8,7 @@ from typing import NamedTuple
 from glslc.ir.builtin_variables import is_reserved
 from glslc.ir.errors import CompileError
 from glslc.ir.layout import Layout, lay_out_block
-from glslc.ir.qualifiers import FEEDBACK_LAYOUTS, Precision, Qualifiers, Sampling, Storage
+from glslc.ir.qualifiers import BLOCK_WIDE, Precision, Qualifiers, Sampling, Storage
 from glslc.ir.ssa.memory import Memory
 from glslc.ir.stage import Stage
 from glslc.ir.tree.nodes import Module, Variable
@@ -83,7 +83,6 @@ class Declarations:
         self.structs: dict[Struct, str] = {}
         for variable in self.variables:
             self._check_names(variable)
-            _refuse_feedback(variable)
             self._add_structs(variable.type, is_private=False)
         own = [name for variable in self.variables for name in global_names(variable)]
         self.names = Names([*_ALWAYS_NEEDED, *functions, *own], dialect.is_keyword)
@@ -177,6 +176,10 @@ class Declarations:
             *[self._struct(each) for each in self.structs if each not in early_types],
             self._redeclarations(),
             [self._global(variable) for variable in late],
+            [
+                f"layout(xfb_buffer = {buffer}, xfb_stride = {stride}) out;"
+                for buffer, stride in module.feedback_strides.items()
+            ],
             [self._table(variable, name) for variable, name in self.tables.items()],
         ]
 
@@ -295,7 +298,9 @@ class Declarations:
                 variables = [builtins.pop(member) for member in kept]
                 members = [Member(each.name, each.type, each.qualifiers) for each in variables]
                 body = self._body(Struct(name, tuple(members)))
-                lines.append(f"{variables[0].storage} {name} {body};")
+                said = variables[0].qualifiers.layout
+                layout = _layout({key: said[key] for key in BLOCK_WIDE if key in said})
+                lines.append(_words(layout, variables[0].storage, name, body) + ";")
         for name, variable in builtins.items():
             if name in self.module.redeclared:
                 lines.append(self._global(variable))
@@ -353,14 +358,6 @@ def global_names(variable: Variable) -> set[str]:
     if variable.block and not variable.name:
         names |= {member.name for member in variable.block.members}
     return names - {""}
-
-
-def _refuse_feedback(variable: Variable) -> None:
-    """Linking drops and packs outputs, which would change what transform feedback records."""
-    members = variable.block.members if variable.block else ()
-    for said in (variable.qualifiers, *[member.qualifiers for member in members]):
-        if said.layout.keys() & FEEDBACK_LAYOUTS:
-            raise CompileError.at(variable.location, "not supported: writing transform feedback")
 
 
 def _layout(layout: Mapping[str, int | None]) -> str:

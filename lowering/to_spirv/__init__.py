@@ -20,10 +20,10 @@ from glslc.lowering.to_spirv.builder import Builder, Environment
 from glslc.lowering.to_spirv.builtins import builtin_named
 from glslc.lowering.to_spirv.encoding import Encoded
 from glslc.lowering.to_spirv.flow import write_main
-from glslc.lowering.to_spirv.interface import Interface, Placed
+from glslc.lowering.to_spirv.interface import Interface
 from glslc.lowering.to_spirv.opcodes import OPS, PLAINER, needs_expanding
 from glslc.lowering.to_spirv.operations import fits
-from glslc.lowering.to_spirv.primitives import split_vertex_arrays, uses_streams
+from glslc.lowering.to_spirv.primitives import Placed, split_vertex_arrays, uses_streams
 
 __all__ = ["Encoded", "Environment", "builtin_named", "can_write", "needs_expanding", "write"]
 
@@ -42,7 +42,7 @@ def write(
 ) -> Encoded:
     """Write `module` from `code`, which is destroyed. Omits the `removed` varyings."""
     prepare(module, code, PLAINER)
-    split_vertex_arrays(code)
+    split_vertex_arrays(code, placed)
     plan = Grouper(fits).regroup(code)
     join_scalars(plan, fits)
     builder = Builder(environment)

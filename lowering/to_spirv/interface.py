@@ -1,8 +1,8 @@
 """What the host sees of a module: its global variables, their decorations and the entry point."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from glslc.ir.builtin_variables import builtin
 from glslc.ir.layout import lay_out_block
@@ -28,7 +28,7 @@ from glslc.lowering.to_spirv.builder import SUBGROUPS, Builder, Section
 from glslc.lowering.to_spirv.builtins import builtin_named
 from glslc.lowering.to_spirv.encoding import Operand, enumerant, integer, string
 from glslc.lowering.to_spirv.formats import format_of
-from glslc.lowering.to_spirv.primitives import primitive_modes
+from glslc.lowering.to_spirv.primitives import Placed, primitive_modes
 from glslc.lowering.to_spirv.types import Types, arithmetic_capability
 
 _CLASSES = {
@@ -70,10 +70,6 @@ _NARROW_ACCESS = {
 }
 PORTS = ("Input", "Output")
 _LISTS_ALL_GLOBALS = (1, 4)  # From this version on, an entry point names more than its ports.
-
-
-# The locations and bindings that the source leaves out, for a variable or a member of its block.
-Placed: TypeAlias = Mapping[Variable | tuple[Variable, int], Mapping[str, int]]
 
 
 class Declared(NamedTuple):

@@ -1,14 +1,18 @@
 """What SPIR-V needs for the geometry and tessellation stages: modes, streams and `gl_in`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import TypeAlias
 
 from glslc.ir.ops import EMIT_VERTEX, END_PRIMITIVE
 from glslc.ir.ssa.memory import Memory
 from glslc.ir.ssa.nodes import Code
 from glslc.ir.stage import SPACINGS, WINDINGS, Stage
-from glslc.ir.tree.nodes import Module
+from glslc.ir.tree.nodes import Module, Variable
 from glslc.ir.types import Array
+
+# The locations and bindings that the source leaves out, for a variable or a member of its block.
+Placed: TypeAlias = Mapping[Variable | tuple[Variable, int], Mapping[str, int]]
 
 _INPUT_MODES = {
     "points": "InputPoints", "lines": "InputLines", "lines_adjacency": "InputLinesAdjacency",
@@ -50,7 +54,7 @@ def uses_streams(code: Code) -> bool:
     return any(each.op in EMITTING and each.operands[0].bits for each in code.instructions())
 
 
-def split_vertex_arrays(code: Code) -> None:
+def split_vertex_arrays(code: Code, placed: Placed) -> None:
     """Make each member of `gl_in` and `gl_out` an array of its own.
 
         gl_in[i].gl_Position      =>      gl_Position[i]
@@ -64,6 +68,7 @@ def split_vertex_arrays(code: Code) -> None:
             assert whole.block and isinstance(whole.type, Array)
             memory, (vertex, position, *rest) = value.access.memory, value.access.path
             name, type, said, _ = whole.block.members[position or 0]
+            said = said._replace(layout={**said.layout, **placed.get((whole, position or 0), {})})
             array = Array(type, whole.type.length)
             member = replace(whole, name=name, type=array, qualifiers=said)
             own = arrays.setdefault((memory, position or 0), replace(memory, variable=member))

@@ -65,7 +65,9 @@ def _declare(cx: Analysis, node: syntax.InterfaceBlock) -> None:
         said = _with_patch(
             cx, storage, primitives.with_stream(cx, storage, said, at, members), block, at
         )
-        feedback.check_block(cx, storage, Member(node.name, block, said, at), members)
+        whole = Member(node.name, block, said, at)
+        said, members = feedback.check_block(cx, storage, whole, members)
+        block = Struct(node.name, tuple(members), is_block=True)
     variable = Variable("", block, storage, at, said)
     if node.instance:
         cx.require(features.INSTANCE_NAMES, node.instance.location)

@@ -1,6 +1,7 @@
 """The layout qualifiers of transform feedback (section 4.4.2.1).
 
-They say where OpenGL would record each output. glslc checks them, and they change no result.
+They say where OpenGL records each output. Once checked, each recorded variable or member has its
+own `xfb_offset`, and each variable its `xfb_buffer`, whatever it inherited them from.
 """
 
 from collections.abc import Mapping, Sequence
@@ -8,8 +9,9 @@ from collections.abc import Mapping, Sequence
 from glslc.frontend.check import builtins, places
 from glslc.frontend.check.context import Analysis
 from glslc.ir.layout import WORD
-from glslc.ir.qualifiers import FEEDBACK_LAYOUTS, Storage
+from glslc.ir.qualifiers import FEEDBACK_LAYOUTS, Qualifiers, Storage
 from glslc.ir.source import Location
+from glslc.ir.tree.nodes import Module
 from glslc.ir.types import Array, Member, Numeric, Struct, Type, parts
 
 
@@ -18,23 +20,48 @@ def set_defaults(cx: Analysis, layout: Mapping[str, int | None], at: Location) -
     cx.feedback_buffer = _buffer(cx, layout, cx.feedback_buffer, at)
 
 
-def check_block(cx: Analysis, storage: Storage, block: Member, members: Sequence[Member]) -> None:
+def check_block(
+    cx: Analysis, storage: Storage, block: Member, members: Sequence[Member]
+) -> tuple[Qualifiers, list[Member]]:
+    """The block's qualifiers and its members, with their places spelled out."""
     if storage is Storage.OUTPUT:
-        check_output(cx, block, members)
-        return
+        return _place(cx, block, members)
     for each in (block, *members):
         for name in sorted(each.qualifiers.layout.keys() & FEEDBACK_LAYOUTS):
             cx.error(each.location, f"the layout qualifier '{name}' is only for outputs")
+    return block.qualifiers, list(members)
 
 
-def check_output(cx: Analysis, output: Member, members: Sequence[Member] = ()) -> None:
-    """Check an output variable, or a block and its members."""
-    layout = output.qualifiers.layout
+def check_output(cx: Analysis, output: Member) -> Qualifiers:
+    """The qualifiers of an output variable, with its place spelled out."""
+    return _place(cx, output, ())[0]
+
+
+def strides(module: Module) -> dict[int, int]:
+    """The bytes that a vertex takes in each buffer: as declared, or else as few as will do."""
+    ends: dict[int, list[tuple[int, Type]]] = {}
+    for variable in module.variables:
+        whole = Member(variable.name, variable.type, variable.qualifiers)
+        for _, type, said, _ in variable.block.members if variable.block else [whole]:
+            if (offset := said.layout.get("xfb_offset")) is not None:
+                buffer = variable.qualifiers.layout.get("xfb_buffer") or 0
+                ends.setdefault(buffer, []).append((_end(type, offset), type))
+    least = {
+        buffer: max(_round_up(end, type) for end, _ in found for _, type in found)
+        for buffer, found in ends.items()
+    }
+    return least | module.feedback_strides
+
+
+def _place(
+    cx: Analysis, output: Member, members: Sequence[Member]
+) -> tuple[Qualifiers, list[Member]]:
+    layout, placed = dict(output.qualifiers.layout), list(members)
     buffer = _buffer(cx, layout, cx.feedback_buffer, output.location)
     offset = layout.get("xfb_offset")
     if members and offset is not None:
         _check_alignment(cx, output, offset)
-    for member in members or [output]:
+    for position, member in enumerate(members or [output]):
         own = member.qualifiers.layout
         if members and _buffer(cx, own, buffer, member.location) != buffer:
             cx.error(member.location, f"'{member.name}' must be in its block's buffer, {buffer}")
@@ -46,6 +73,13 @@ def check_output(cx: Analysis, output: Member, members: Sequence[Member] = ()) -
             offset = _end(member.type, start)
             if written is None:
                 _capture(cx, member, buffer, start)
+                said = member.qualifiers._replace(layout={**own, "xfb_offset": start})
+                placed[position] = member._replace(qualifiers=said)
+    if members:
+        layout.pop("xfb_offset", None)
+    if any(each.qualifiers.layout.keys() & FEEDBACK_LAYOUTS for each in (output, *members)):
+        layout["xfb_buffer"] = buffer
+    return output.qualifiers._replace(layout=layout), placed
 
 
 def _buffer(cx: Analysis, layout: Mapping[str, int | None], inherited: int, at: Location) -> int:
@@ -57,7 +91,7 @@ def _buffer(cx: Analysis, layout: Mapping[str, int | None], inherited: int, at: 
         longest = builtins.limit("gl_MaxTransformFeedbackInterleavedComponents") * WORD
         if stride > longest:
             cx.error(at, f"xfb_stride must be at most {longest}")
-        elif (first := cx.feedback_strides.setdefault(buffer, stride)) != stride:
+        elif (first := cx.module.feedback_strides.setdefault(buffer, stride)) != stride:
             cx.error(at, f"buffer {buffer} already has an xfb_stride of {first}")
         else:
             _check_stride(cx, buffer, at)
@@ -77,7 +111,7 @@ def _capture(cx: Analysis, output: Member, buffer: int, start: int) -> None:
 
 
 def _check_stride(cx: Analysis, buffer: int, at: Location) -> None:
-    stride = cx.feedback_strides.get(buffer)
+    stride = cx.module.feedback_strides.get(buffer)
     for taken, name in cx.feedback_outputs.get(buffer, {}).items():
         if stride is not None and taken.stop > stride:
             cx.error(at, f"'{name}' ends at byte {taken.stop}, past the xfb_stride of {stride}")

@@ -7,7 +7,7 @@ from glslc.frontend.check.declarations import layouts, ports, sites
 from glslc.frontend.check.declarations.qualifiers import Category, QualifierSet
 from glslc.frontend.check.features import Feature
 from glslc.frontend.syntax import nodes as syntax
-from glslc.ir.qualifiers import FEEDBACK_LAYOUTS, Qualifiers, Storage
+from glslc.ir.qualifiers import BLOCK_WIDE, FEEDBACK_LAYOUTS, Qualifiers, Storage
 from glslc.ir.source import Location
 from glslc.ir.stage import Stage
 from glslc.ir.tree.fragment_variables import LAST_COLORS
@@ -142,7 +142,7 @@ def block(cx: Analysis, new: Variable, struct: Struct) -> None:
         if found is None:
             cx.reject(member.location, f"'{member.name}' is not a member of {name}")
         layout = {**member.qualifiers.layout}
-        layout |= {key: value for key, value in new.qualifiers.layout.items() if key == "stream"}
+        layout |= {key: value for key, value in new.qualifiers.layout.items() if key in BLOCK_WIDE}
         _requalify(cx, found, member._replace(qualifiers=member.qualifiers._replace(layout=layout)))
     cx.module.redeclared[name] = tuple(member.name for member in struct.members)
     cx.withdrawn |= set(own) - set(cx.module.redeclared[name])

@@ -7,7 +7,7 @@ such as `VARYINGS`, and those sets follow from the properties of each `Stage`.
 from dataclasses import dataclass
 
 from glslc.ir.qualifiers import Storage
-from glslc.ir.stage import Stage
+from glslc.ir.stage import GRAPHICS, Stage
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -43,9 +43,8 @@ ALL_SHARED = Site("'shared' alone")
 ALL_OUTPUTS = {stage: Site(f"'out' alone in a {stage.noun} shader") for stage in Stage}
 ALL_INPUTS = {stage: Site(f"'in' alone in a {stage.noun} shader") for stage in Stage}
 
-_GRAPHICS = [stage for stage in Stage if not stage.has_workgroups]
-_INPUTS = {stage: Site(f"a {stage.noun} input", Storage.INPUT) for stage in _GRAPHICS}
-_OUTPUTS = {stage: Site(f"a {stage.noun} output", Storage.OUTPUT) for stage in _GRAPHICS}
+_INPUTS = {stage: Site(f"a {stage.noun} input", Storage.INPUT) for stage in GRAPHICS}
+_OUTPUTS = {stage: Site(f"a {stage.noun} output", Storage.OUTPUT) for stage in GRAPHICS}
 
 PORTS = {*_INPUTS.values(), *_OUTPUTS.values()}
 ATTRIBUTES = {site for stage, site in _INPUTS.items() if stage.reads_attributes}

@@ -94,7 +94,8 @@ def _declare(
     name, at = variable.name, variable.location
     if site in sites.VARYING_OUTPUTS:
         variable.qualifiers = primitives.with_stream(cx, site.storage, variable.qualifiers, at)
-        feedback.check_output(cx, Member(name, variable.type, variable.qualifiers, at))
+        output = Member(name, variable.type, variable.qualifiers, at)
+        variable.qualifiers = feedback.check_output(cx, output)
     if is_reserved(name) and not node.initializer and redeclarations.builtin(cx, variable):
         return ()
     value = _initial_value(cx, variable, node.initializer, site) if node.initializer else None

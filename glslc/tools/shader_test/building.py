@@ -8,6 +8,7 @@ from glslc.compiler.compilation import Compilation
 from glslc.compiler.options import Options
 from glslc.frontend import driver
 from glslc.frontend.link import check_stage
+from glslc.frontend.link.primitives import check_separable
 from glslc.frontend.preprocessor import SourceOptions
 from glslc.ir.errors import CompileError
 from glslc.ir.source import Location
@@ -40,8 +41,10 @@ def compile_script(
     return shaders
 
 
-def link_script(sources: StageShaders) -> Program | Shader:
+def link_script(sources: StageShaders, separable: bool = False) -> Program | Shader:
     """A Program, or a Shader if there is only one stage. Raises `CompileError`."""
+    for shaders in sources.values() if separable else ():
+        check_separable(compilation_of(join(shaders)).module)
     if len(sources) == 1 and not next(iter(sources)).reads_primitives:
         shader = join(*sources.values())
         check_stage(compilation_of(shader).module)

@@ -103,8 +103,9 @@ class _Runner:
         window = Framebuffer((width, height))
         window.color(0, np.uint8)
         sources = compile_script(script, options, source)
+        separable = any(line.text == "SEPARABLE PROGRAM ENABLED" for line in script.requirements)
         try:
-            outcome: Program | Shader | CompileError = link_script(sources)
+            outcome: Program | Shader | CompileError = link_script(sources, separable)
         except CompileError as error:
             outcome = error
         state = GLState(script, sources, outcome, window, engine, threads, deadline)
