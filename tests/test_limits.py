@@ -160,7 +160,11 @@ def test_memory_grows_linearly_with_the_depth_of_calls():
 def test_a_deep_shader_runs_and_is_emitted_from_another_thread(name):
     def work():
         shader = run_long(name, LONG["SHADERS"][name].size, target_env="opengl")
-        assert all(shader.emit(kind) for kind in EMITTERS if "asm" not in kind)
+        kinds = [kind for kind in EMITTERS if "asm" not in kind]
+        if name == "table":  # One SPIR-V instruction cannot hold so many elements.
+            with pytest.raises(glslc.UsageError, match="SPIR-V cannot hold"):
+                shader.emit(kinds.pop(kinds.index("spirv")))
+        assert all(shader.emit(kind) for kind in kinds)
 
     settings = sys.getrecursionlimit(), gc.get_threshold()
     with ThreadPoolExecutor(1) as pool:
