@@ -9,6 +9,7 @@ DESKTOP_VERSIONS = (110, 120, 130, 140, 150, 330, 400, 410, 420, 430, 440, 450, 
 ES_VERSIONS = (100, 300, 310, 320)
 NEVER = 1000  # Later than every version.
 FIRST_WITH_PROFILE = 150  # In earlier versions, `#version` takes no profile.
+_SUPERSEDED = "EXT_gpu_shader4"  # No message suggests it, since GLSL 1.30 is the better way.
 
 
 class Profile(StrEnum):
@@ -99,7 +100,8 @@ class Language(NamedTuple):
         if self.version >= removed:
             return f"was removed in {version_name(removed, self.es)}" + " core" * (not self.es)
         ways = [version_name(first, self.es)] if first < NEVER else []
-        ways += [f"GL_{name}" for name in feature.extensions.split() if self.offers(name)]
+        names = [name for name in feature.extensions.split() if name != _SUPERSEDED]
+        ways += [f"GL_{name}" for name in names if self.offers(name)]
         reason = f"requires {' or '.join(ways[:3])}" if ways else f"is not available in {self}"
         return reason + f" (a file with no #version is {self})" * self.assumed
 

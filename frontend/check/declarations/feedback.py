@@ -4,14 +4,14 @@ They say where OpenGL records each output. Once checked, each recorded variable 
 own `xfb_offset`, and each variable its `xfb_buffer`, whatever it inherited them from.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from glslc.frontend.check import builtins, places
 from glslc.frontend.check.context import Analysis
-from glslc.ir.layout import WORD
+from glslc.ir.layout import WORD, word_count
 from glslc.ir.qualifiers import FEEDBACK_LAYOUTS, Qualifiers, Storage
 from glslc.ir.source import Location
-from glslc.ir.tree.nodes import Module
+from glslc.ir.tree.nodes import Module, Variable
 from glslc.ir.types import Array, Member, Numeric, Struct, Type, parts
 
 
@@ -51,6 +51,35 @@ def strides(module: Module) -> dict[int, int]:
         for buffer, found in ends.items()
     }
     return least | module.feedback_strides
+
+
+def recorded_words(variable: Variable) -> Iterator[tuple[int, int, int]]:
+    """Each word of an output that is recorded, with its buffer and its byte offset in a vertex.
+
+    Each element of an array of blocks goes to the next buffer.
+    """
+    whole, word = Member(variable.name, variable.type, variable.qualifiers), 0
+    first = variable.qualifiers.layout.get("xfb_buffer") or 0
+    for element in range(variable.type.size // variable.block.size if variable.block else 1):
+        for _, type, said, _ in variable.block.members if variable.block else [whole]:
+            if (offset := said.layout.get("xfb_offset")) is not None:
+                for n, at in enumerate(_word_offsets(type, offset), word):
+                    yield n, first + element, at
+            word += word_count(type)
+
+
+def _word_offsets(type: Type, start: int) -> Iterator[int]:
+    start = _round_up(start, type)
+    if isinstance(type, Struct):
+        inner = [member.type for member in type.members]
+    elif isinstance(type, Array):
+        inner = [type.element] * (type.length or 0)
+    else:
+        yield from range(start, _end(type, start), WORD)
+        return
+    for part in inner:
+        yield from _word_offsets(part, start)
+        start = _end(part, start)
 
 
 def _place(

@@ -1,7 +1,7 @@
 """The commands that draw, dispatch and clear, and those that set the state for them."""
 
 from functools import partial
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -15,6 +15,8 @@ from glslc.tools.shader_test.arguments import Arguments, Failure
 from glslc.tools.shader_test.commands import COMMANDS, command
 from glslc.tools.shader_test.resources import bind
 from glslc.tools.shader_test.state import GLState
+
+Attributes: TypeAlias = dict[int, NDArray[Any]]  # By location.
 
 _MODES = {
     "GL_POINTS": Mode.POINTS,
@@ -186,6 +188,12 @@ def _position_inputs(state: GLState) -> list[str]:
 
 @command("draw arrays")
 def _draw_arrays(state: GLState, arguments: Arguments) -> None:
+    attributes, how = array_attributes(state, arguments)
+    _draw(state, attributes, **how)
+
+
+def array_attributes(state: GLState, arguments: Arguments) -> tuple[Attributes, dict[str, Any]]:
+    """The vertex data by location, and the keywords that draw the range which the command names."""
     is_instanced = arguments.accept("instanced")
     mode, first, count = arguments.choice(_MODES), arguments.count(), arguments.count(_MAX_VERTICES)
     instances, attributes = arguments.count() if is_instanced else 1, {}
@@ -195,13 +203,12 @@ def _draw_arrays(state: GLState, arguments: Arguments) -> None:
         if first + count > len(rows):
             raise Failure(f"there are only {len(rows)} rows of vertex data")
         attributes[state.attribute_locations[column.name] + column.offset] = rows
-    _draw(
-        state, attributes, mode=mode, indices=np.arange(first, first + count), instances=instances
-    )
+    indices = np.arange(first, first + count)
+    return attributes, {"mode": mode, "indices": indices, "instances": instances}
 
 
-def _draw(state: GLState, attributes: dict[int, NDArray[Any]], **how: Any) -> None:
-    """`attributes` are by location. A component with no array comes from (0, 0, 0, 1)."""
+def vertex_inputs(state: GLState, attributes: Attributes) -> dict[str, object]:
+    """The inputs by name. A component with no array comes from (0, 0, 0, 1)."""
     inputs: dict[str, object] = {}
     for variable, slots in state.slots.items():
         if not variable.builtin or slots[0][0] in attributes:
@@ -213,6 +220,11 @@ def _draw(state: GLState, attributes: dict[int, NDArray[Any]], **how: Any) -> No
             inputs[variable.name] = values.reshape(values.shape[:-1] + shape_of(variable.type))
         elif variable.name == "gl_Color":
             inputs[variable.name] = state.color
+    return inputs
+
+
+def _draw(state: GLState, attributes: Attributes, **how: Any) -> None:
+    inputs = vertex_inputs(state, attributes)
     planes = {number: state.clip_planes[number] for number in sorted(state.enabled_planes)}
     how = {**state.drawing, **how, "clip_planes": planes, **state.settings()}
     if state.viewports:
@@ -221,6 +233,6 @@ def _draw(state: GLState, attributes: dict[int, NDArray[Any]], **how: Any) -> No
     state.program.draw(state.target, inputs, *bind(state), **how)
 
 
-def _component(attributes: dict[int, NDArray[Any]], location: int, component: int) -> ArrayLike:
+def _component(attributes: Attributes, location: int, component: int) -> ArrayLike:
     rows = attributes.get(location)
     return rows[:, component] if rows is not None and component < rows.shape[1] else component // 3

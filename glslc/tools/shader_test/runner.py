@@ -15,7 +15,7 @@ from glslc.draw.framebuffer import MAX_SIDE, Framebuffer
 from glslc.frontend.preprocessor import SourceOptions
 from glslc.ir.errors import CompileError, Error, Severity
 from glslc.runtime.executable import Engine
-from glslc.tools.shader_test import draws, probes, requirements, resources, textures  # noqa: F401
+from glslc.tools.shader_test import draws, feedback, probes, requirements, resources, textures  # noqa: F401
 from glslc.tools.shader_test.arguments import Arguments, Failure, Unsupported
 from glslc.tools.shader_test.building import compile_script, link_script
 from glslc.tools.shader_test.commands import command, look_up, split

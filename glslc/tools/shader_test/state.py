@@ -62,6 +62,7 @@ class GLState:
     block_index: int = 0
     storage_buffers: Buffers = field(default_factory=dict)
     counter_buffers: Buffers = field(default_factory=dict)
+    feedback_buffers: Buffers = field(default_factory=dict)
     units: dict[int, Unit] = field(default_factory=dict)
     images: dict[int, NDArray[Any]] = field(default_factory=dict)
     active: Unit | None = None

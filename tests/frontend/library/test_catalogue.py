@@ -42,7 +42,10 @@ def test_the_index_misses_no_declaration():
     files = Path(library.__file__).parent.glob("*.glsl")
     starts = sum(len(re.findall(r"^\w", path.read_text("utf-8"), re.M)) for path in files)
     index = catalogue.index()
-    assert starts == sum(map(len, index.entries.values())) + len(index.structs)
+    # The functions that one `SHAPED` declaration stands for share the string that is its body.
+    entries = [entry for found in index.entries.values() for entry in found]
+    bodies = {id(entry.body) for entry in entries if entry.body}
+    assert starts == len(bodies) + sum(not entry.body for entry in entries) + len(index.structs)
 
 
 def test_a_macro_takes_its_variables_as_arguments():

@@ -190,3 +190,18 @@ def test_a_job_that_kills_its_worker_spoils_no_other():
     assert results[::3] == [1, 4]
     assert "process died" in results[1]
     assert "ZeroDivisionError" in results[2]
+
+
+@pytest.mark.parametrize(("expected", "verdict"), [(4, Verdict.PASS), (3, Verdict.FAIL)])
+def test_transform_feedback_records_at_each_offset_and_stride(run, expected, verdict):
+    text = f"""[require]\nGLSL >= 4.40\n[vertex shader]
+layout(xfb_buffer = 1, xfb_offset = 4, xfb_stride = 16) out B {{ float a, b; }};
+void main() {{ a = gl_VertexID; b = gl_VertexID + 3; }}
+[test]\nxfb buffer object 1 32\nxfb draw arrays GL_POINTS 0 2
+probe xfb buffer float 1 5 1\nprobe xfb buffer float 1 6 {expected}\n"""
+    assert run(text).verdict is verdict
+
+
+def test_a_separable_program_must_redeclare_gl_pervertex(run):
+    text = PLAIN.replace("1.30", "1.50\nSEPARABLE PROGRAM ENABLED")
+    assert run(text + "link error\n").verdict is Verdict.PASS
