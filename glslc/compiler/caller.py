@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from glslc.compiler.compilation import Compilation
 from glslc.ir.errors import UsageError
+from glslc.ir.ops import EMIT_VERTEX, END_PRIMITIVE
 from glslc.ir.qualifiers import Direction, Storage
 from glslc.ir.tree.nodes import (
     Assign,
@@ -19,9 +20,11 @@ from glslc.ir.tree.nodes import (
     Label,
     Module,
     Name,
+    Operation,
     Statement,
     Variable,
 )
+from glslc.ir.tree.walk import reachable, walk
 from glslc.ir.types import VOID, Opaque, Type, innermost, leaves
 
 
@@ -32,7 +35,15 @@ class Caller:
         self.function = function
         self.arguments: list[Variable] = []  # Inputs, or uniforms if they hold a sampler.
         self.results: list[Variable] = []  # Outputs.
-        self.compilation = Compilation(self._with_main(library.module), library.options)
+        module = self._with_main(library.module)
+        if _needs_primitive(module):
+            problem = "emits vertices or uses those of a primitive, so it needs its stage"
+            raise UsageError(f"{function.signature} {problem}: use `run` or `capture`")
+        if module.stage and module.stage.reads_primitives:  # Each call is then one plain row.
+            module = replace(
+                module, language=module.language._replace(stage=None), output_layout={}
+            )
+        self.compilation = Compilation(module, library.options)
         for memory in self.compilation.code.memories():
             if memory.storage is Storage.SHARED:
                 problem = f"uses the shared variable '{memory.name}', so it needs a work group"
@@ -72,6 +83,16 @@ class Caller:
         # The shader's own `main` stays, behind this one, so that it can be called too.
         variables = [*module.variables, *self.arguments, *self.results]
         return replace(module, variables=variables, functions=[main, *module.functions], layout={})
+
+
+def _needs_primitive(module: Module) -> bool:
+    entry = (*module.initialisers, *(module.main.body or () if module.main else ()))
+    bodies = [node for function in reachable(entry) for node in function.body or ()]
+    return any(
+        (isinstance(node, Name) and node.variable.is_in_patch_memory)
+        or (isinstance(node, Operation) and node.op in (EMIT_VERTEX, END_PRIMITIVE))
+        for node in walk([*entry, *bodies])
+    )
 
 
 def holds_opaque(type: Type) -> bool:

@@ -110,6 +110,12 @@ class Access(NamedTuple):
         return self.offset // WORD
 
     @property
+    def vertex_word(self) -> int:
+        """Like `word`, but in a per-vertex array it counts from the start of the vertex."""
+        variable = self.memory.variable
+        return self.word % variable.vertex_words if variable and variable.per_vertex else self.word
+
+    @property
     def grain(self) -> int:
         """The bytes in which the engines count addresses. A 64-bit scalar moves as two words."""
         return min(self.size, WORD)

@@ -21,7 +21,9 @@ def statistics(code: Code, context: Context) -> dict[str, Any]:
 
     def components(storage: Storage) -> int:
         own = [each for each in accesses if not each.memory.is_builtin]
-        return len({(each.memory, each.offset) for each in own if each.memory.storage is storage})
+        return len(
+            {(each.memory, each.vertex_word) for each in own if each.memory.storage is storage}
+        )
 
     return {
         "instructions": len(instructions),

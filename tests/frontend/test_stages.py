@@ -173,3 +173,11 @@ def test_gpu_shader4_has_unsigned_integers_and_shaped_lookups():
     )
     texture = glslc.Texture([[[0.25, 0, 0, 1], [0.5, 0, 0, 1]]])
     assert shader.run({"n": [3]}, {"s": texture})["color"].tolist() == [[0.5, 2, 12, -1]]
+
+
+def test_a_function_can_be_called_unless_it_needs_the_primitive():
+    body = "float twice(float x) { return 2.0 * x; } void emit() { EmitVertex(); } void main() {}"
+    shader = compiled("geom", TRIANGLES + body)
+    assert shader.call("twice", 4.0) == 8.0
+    with pytest.raises(glslc.UsageError, match="needs its stage"):
+        shader.call("emit")

@@ -154,5 +154,5 @@ def _value(cx: Analysis, node: syntax.Expression, name: str) -> int:
 def _check_repeat(cx: Analysis, option: syntax.Option, name: str, layout: LayoutValues) -> None:
     if name in FORMATS and layout.keys() & FORMATS:
         cx.error(option.location, "an image has only one format")
-    elif name in layout and option.value:
+    elif name in layout and (option.value or name in stage.INPUT_PRIMITIVES):
         cx.require(features.REPEATED_LAYOUT, option.location)

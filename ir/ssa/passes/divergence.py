@@ -72,7 +72,8 @@ def _is_source(value: Value, local_size: tuple[int, ...] | None) -> bool:
         access, traits = value.access, builtin(value.access.memory.name)
         if local_size and traits.within_workgroup and not access.subscripts:
             return local_size[access.word] > 1
-        return access.memory.storage is Storage.INPUT and not traits.uniform
+        # On a GPU a subgroup may span several patches, each with its own outputs.
+        return access.memory.storage in (Storage.INPUT, Storage.OUTPUT) and not traits.uniform
     if value.op is CALL:  # Image atomics, and subgroup functions not yet expanded.
         callee = value.callee
         writes = callee.effect and Trait.LOADS_IMAGE not in callee.function.traits

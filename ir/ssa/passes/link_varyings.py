@@ -170,9 +170,8 @@ def _remark(dead: dict[Value, str], context: Context) -> None:
 
 def _words(value: Value) -> list[Word]:
     """Each word that an access may start at. In a per-vertex array, any vertex's counts alike."""
-    memory, word, steps = value.access.memory, value.access.word, value.access.subscripts
+    memory, word, steps = value.access.memory, value.access.vertex_word, value.access.subscripts
     if memory.variable and memory.variable.per_vertex:
-        word %= memory.variable.vertex_words
         steps = steps[1:] if value.access.path[0] is None else steps
     moves = product(*[range(0, step.length * step.stride, step.stride) for step in steps])
     return [(memory.name, word + sum(move) // WORD) for move in moves]
