@@ -30,14 +30,16 @@ def _buffer(state: GLState, arguments: Arguments) -> None:
 def _record(state: GLState, arguments: Arguments) -> None:
     attributes, how = array_attributes(state, arguments)
     how |= {key: value for key, value in state.drawing.items() if key.startswith(_FOR_VERTICES)}
+    how |= state.settings()
     inputs, program = vertex_inputs(state, attributes), state.program
     last = [stage for stage in program.stages if stage.stage is not Stage.FRAGMENT][-1]
     module = compilation_of(last).module
     outputs = [variable for variable in module.variables if variable.is_captured]
     streams = {each: each.qualifiers.layout.get("stream") or 0 for each in outputs}
     found: dict[str, Any] = {}
+    uniforms, buffers = bind(state)
     for stream in sorted(set(streams.values())):
-        found |= program.capture(inputs, *bind(state), **how, stream=stream, **state.settings())
+        found |= program.capture(inputs, uniforms, buffers, **how, stream=stream)
     for variable in outputs:
         words = pack(variable.type, found[variable.interface_name], variable.interface_name)
         for word, number, offset in recorded_words(variable):
