@@ -11,7 +11,8 @@ from glslc.ir import ops
 from glslc.ir.ops import Kind
 from glslc.ir.ops.arithmetic import Shladd, Xmad
 from glslc.lowering.to_llvm import halves, patterns
-from glslc.lowering.to_llvm.emitter import TYPES, Emitter, Reg, constant, integer, zero
+from glslc.lowering.to_llvm.emitter import Emitter
+from glslc.lowering.to_llvm.registers import TYPES, Reg, constant, integer, zero
 
 Lowering = Callable[..., Reg]
 

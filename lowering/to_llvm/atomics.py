@@ -7,8 +7,9 @@ from glslc.ir.layout import WORD
 from glslc.ir.ops import Op
 from glslc.ir.ssa.memory import Access
 from glslc.lowering.to_llvm.alu import operate
-from glslc.lowering.to_llvm.emitter import Emitter, Reg, zero
+from glslc.lowering.to_llvm.emitter import Emitter
 from glslc.lowering.to_llvm.memory import Memories, from_words, to_word
+from glslc.lowering.to_llvm.registers import Reg, zero
 
 _READ_MODIFY_WRITE = {
     "iadd": "add", "imin": "min", "imax": "max", "umin": "umin", "umax": "umax",

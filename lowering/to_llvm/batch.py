@@ -14,16 +14,10 @@ from glslc.ir.ssa.launch import needs_quads
 from glslc.ir.ssa.nodes import Block, Break, Code, If, Loop, Node, Value, defined_by, ends_in_break
 from glslc.lowering.to_llvm import runs
 from glslc.lowering.to_llvm.carried import updated_in_place
-from glslc.lowering.to_llvm.emitter import (
-    CACHE_LINE,
-    LONG_BLOCK,
-    TYPES,
-    Reg,
-    Slot,
-    integer,
-)
+from glslc.lowering.to_llvm.emitter import CACHE_LINE, LONG_BLOCK, Slot
 from glslc.lowering.to_llvm.instructions import Instructions
 from glslc.lowering.to_llvm.interface import Interface
+from glslc.lowering.to_llvm.registers import TYPES, Reg, integer
 
 CHEAP = 12  # An arm this short costs less to run than a test for whether any lane wants it.
 SUSPEND = "suspend"  # Where a batch goes at a barrier.

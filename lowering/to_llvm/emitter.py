@@ -3,118 +3,25 @@
 Nothing that an author wrote ever reaches the text: registers and labels are numbered.
 """
 
-import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import NamedTuple
 
 from glslc.ir import ops
 from glslc.ir.layout import round_up
-from glslc.ir.ops import Kind
+from glslc.lowering.to_llvm.registers import (
+    EVERYWHERE,
+    Pattern,
+    Reg,
+    constant,
+    integer,
+    integers,
+    type_of,
+    zero,
+)
 
-TYPES = {kind: str(kind) for kind in ops.INTEGERS}
-TYPES |= {ops.F16: "half", ops.F32: "float", ops.F64: "double", ops.BOOL: "i1"}
-_KINDS = {element: kind for kind, element in TYPES.items()}
-_MANGLED = {"half": "f16", "float": "f32", "double": "f64", "ptr": "p0"}
-EVERYWHERE = -1  # The segment of constants and of the preamble.
 CACHE_LINE = 64
 USUALLY = '!{!"branch_weights", i32 1000, i32 1}'
 LONG_BLOCK = 2000  # In lines. LLVM's time grows with the square of a block's length.
-
-
-class Pattern(NamedTuple):
-    """A vector of integers as a scalar plus a constant for each lane. See `patterns.py`."""
-
-    base: "Reg | None"  # None if the offsets are only a guess. A constant base is always zero.
-    offsets: tuple[int, ...]
-
-    @property
-    def is_flat(self) -> bool:
-        return len(set(self.offsets)) == 1
-
-    @property
-    def is_consecutive(self) -> bool:
-        return self.offsets == tuple(range(self.offsets[0], self.offsets[0] + len(self.offsets)))
-
-
-class Reg:
-    """An LLVM value: a scalar, or a vector of `width` of them. It prints with its type."""
-
-    __slots__ = (
-        "bits",
-        "element",
-        "factor",
-        "line",
-        "most",
-        "name",
-        "pattern",
-        "quadwise",
-        "segment",
-        "type",
-        "width",
-    )  # fmt: skip
-
-    def __init__(self, element: str, width: int, name: str, segment: int = EVERYWHERE) -> None:
-        self.element = element
-        self.width = width
-        self.type = type_of(element, width)
-        self.name = name
-        self.segment = segment
-        self.line = 0
-        self.bits: int | None = None  # Of a scalar constant.
-        # What is known of a 32-bit integer, taken as unsigned.
-        self.most = ops.ALL_BITS
-        self.factor = 1  # A power of two that divides it.
-        self.pattern: Pattern | None = None
-        self.quadwise = False  # Whether it is known to be the same in each four adjacent lanes.
-
-    @property
-    def is_same_in_quads(self) -> bool:
-        if self.pattern and self.pattern.base and not self.quadwise:
-            return all(self.pattern.offsets[n::4] == self.pattern.offsets[::4] for n in (1, 2, 3))
-        return self.quadwise or not self.width
-
-    def as_pattern(self, width: int) -> Pattern | None:
-        """Its pattern, or for a scalar the one that it has when it is in every lane."""
-        if self.width or self.element != "i32":
-            return self.pattern
-        if self.bits is None:
-            return Pattern(self, (0,) * width)
-        return Pattern(_ZERO, (ops.bits_signed(self.bits),) * width)
-
-    @property
-    def mangled(self) -> str:
-        return (f"v{self.width}" if self.width else "") + _MANGLED.get(self.element, self.element)
-
-    @property
-    def kind(self) -> Kind:
-        return _KINDS[self.element]
-
-    def like(self, number: float) -> "Reg":
-        """A scalar constant of this register's type."""
-        return constant(self.kind, ops.to_bits(number, self.kind))
-
-    def __str__(self) -> str:
-        return f"{self.type} {self.name}"
-
-
-def type_of(element: str, width: int) -> str:
-    return f"<{width} x {element}>" if width else element
-
-
-def constant(kind: Kind, bits: int) -> Reg:
-    if not kind.is_float:
-        name = ("false", "true")[bits] if kind is ops.BOOL else str(ops.bits_signed(bits, kind))
-    elif kind is not ops.F32:
-        name = f"0xH{bits:04X}" if kind is ops.F16 else f"0x{bits:016X}"
-    elif math.isfinite(number := ops.bits_float(bits)):
-        name = repr(number) if "." in repr(number) else f"{number:.1e}"
-    else:
-        name = f"bitcast (i32 {ops.bits_signed(bits)} to float)"
-    reg = Reg(TYPES[kind], 0, name)
-    reg.bits = reg.most = bits
-    reg.factor = bits & -bits or 1 << 32
-    return reg
 
 
 def alignment(element: str) -> int:
@@ -124,21 +31,6 @@ def alignment(element: str) -> int:
 
 def _frame_bytes(element: str, width: int) -> int:
     return (8 if element in ("i64", "double") else 4) * max(width, 1)
-
-
-def integer(value: int) -> Reg:
-    return constant(ops.I32, value & ops.ALL_BITS)
-
-
-_ZERO = integer(0)
-
-
-def integers(values: Sequence[int]) -> Reg:
-    return Reg("i32", len(values), f"<{', '.join([f'i32 {value}' for value in values])}>")
-
-
-def zero(element: str, width: int) -> Reg:
-    return Reg(element, width, "zeroinitializer")
 
 
 class Emitter:
@@ -306,7 +198,7 @@ class Emitter:
     def anchor(self, reg: Reg, like: Pattern) -> Pattern:
         """The pattern that a vector has, if its lanes differ from each other as those of `like`."""
         offsets = [ops.bits_signed(each - like.offsets[0] & ops.ALL_BITS) for each in like.offsets]
-        return Pattern(self.extract(reg, _ZERO), tuple(offsets))
+        return Pattern(self.extract(reg, integer(0)), tuple(offsets))
 
     def alike(self, *regs: Reg) -> Sequence[Reg]:
         """All vectors if any is."""

@@ -5,7 +5,8 @@ Each op is done in single precision and rounded back. That is as good as roundin
 it is not, the first rounding is to odd, which keeps the second right (Boldo and Melquiond, 2008).
 """
 
-from glslc.lowering.to_llvm.emitter import Emitter, Reg, integer, zero
+from glslc.lowering.to_llvm.emitter import Emitter
+from glslc.lowering.to_llvm.registers import Reg, integer, zero
 
 # LLVM calls these two on a CPU that cannot convert half floats, and the process may not have them.
 _CONVERSIONS = """define internal float @__extendhfsf2(half %half) nounwind {

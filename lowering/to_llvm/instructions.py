@@ -11,17 +11,10 @@ from glslc.ir.stage import Stage
 from glslc.lowering.to_llvm import runs, subgroups
 from glslc.lowering.to_llvm.alu import operate
 from glslc.lowering.to_llvm.atomics import add_unseen, atomic
-from glslc.lowering.to_llvm.emitter import (
-    EVERYWHERE,
-    TYPES,
-    Reg,
-    Slot,
-    constant,
-    integer,
-    zero,
-)
+from glslc.lowering.to_llvm.emitter import Slot
 from glslc.lowering.to_llvm.interface import Interface
 from glslc.lowering.to_llvm.lane_constants import LaneConstants
+from glslc.lowering.to_llvm.registers import EVERYWHERE, TYPES, Reg, constant, integer, zero
 
 
 class Instructions:

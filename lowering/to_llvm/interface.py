@@ -6,7 +6,6 @@ from glslc.ir.layout import WORD
 from glslc.ir.ops import I32, Kind
 from glslc.ir.ssa.launch import EXTENT, NARROW, Launch, Shape, key_of
 from glslc.ir.ssa.memory import Access, Memory
-from glslc.lowering.to_llvm.emitter import Reg, integer, integers, zero
 from glslc.lowering.to_llvm.memory import (
     Memories,
     from_words,
@@ -15,6 +14,7 @@ from glslc.lowering.to_llvm.memory import (
     to_word,
 )
 from glslc.lowering.to_llvm.patterns import lane_numbers
+from glslc.lowering.to_llvm.registers import Reg, integer, integers, zero
 
 
 class Interface:

@@ -15,9 +15,10 @@ from glslc.ir.ssa.launch import EXTENT, Key, Launch
 from glslc.ir.ssa.memory import Memory
 from glslc.ir.ssa.nodes import Code
 from glslc.lowering.to_llvm.batch import STOP, SUSPEND, Batch
-from glslc.lowering.to_llvm.emitter import CACHE_LINE, Emitter, Reg, constant, integer
+from glslc.lowering.to_llvm.emitter import CACHE_LINE, Emitter
 from glslc.lowering.to_llvm.interface import Interface
 from glslc.lowering.to_llvm.memory import Memories
+from glslc.lowering.to_llvm.registers import Reg, constant, integer
 
 ENTRY = "shader"
 BATCH_AXIS = 3  # After the three coordinates of an item comes the number of a batch within it.

@@ -11,8 +11,9 @@ import numpy as np
 from glslc.ir import ops
 from glslc.ir.ops import BOOL, CONST, I32, Lanes
 from glslc.ir.ssa.nodes import Value
-from glslc.lowering.to_llvm.emitter import Emitter, Reg
+from glslc.lowering.to_llvm.emitter import Emitter
 from glslc.lowering.to_llvm.patterns import constant_vector
+from glslc.lowering.to_llvm.registers import Reg
 
 
 class LaneConstants:

@@ -14,18 +14,9 @@ from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.launch import RESOURCES, Key, key_of
 from glslc.ir.ssa.memory import Access, Memory
 from glslc.lowering.to_llvm.alu import operate
-from glslc.lowering.to_llvm.emitter import (
-    CACHE_LINE,
-    EVERYWHERE,
-    TYPES,
-    Emitter,
-    Reg,
-    alignment,
-    integer,
-    integers,
-    zero,
-)
+from glslc.lowering.to_llvm.emitter import CACHE_LINE, Emitter, alignment
 from glslc.lowering.to_llvm.patterns import in_lane, lane_numbers
+from glslc.lowering.to_llvm.registers import EVERYWHERE, TYPES, Reg, integer, integers, zero
 
 TABLE = Reg("ptr", 0, "%units")
 _PROVIDED = (Storage.INPUT, Storage.OUTPUT, Storage.UNIFORM, Storage.BUFFER)

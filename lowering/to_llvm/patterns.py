@@ -14,7 +14,8 @@ import operator
 from collections.abc import Callable, Sequence
 
 from glslc.ir.ops import ALL_BITS, bits_signed
-from glslc.lowering.to_llvm.emitter import Emitter, Pattern, Reg, integer
+from glslc.lowering.to_llvm.emitter import Emitter
+from glslc.lowering.to_llvm.registers import Pattern, Reg, integer
 
 _MODULUS = ALL_BITS + 1
 _AS_UNSIGNED = {"idiv": "udiv", "irem": "umod", "ishr": "ushr", "imul_high": "umul_high"}

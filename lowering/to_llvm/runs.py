@@ -15,8 +15,9 @@ from glslc.ir.ops import CONST, LOAD, STORE, Kind, bits_signed
 from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.nodes import Block, Node, Value
 from glslc.lowering.to_llvm import windows
-from glslc.lowering.to_llvm.emitter import Emitter, Reg, integer
+from glslc.lowering.to_llvm.emitter import Emitter
 from glslc.lowering.to_llvm.memory import Address, Memories, from_words, to_word
+from glslc.lowering.to_llvm.registers import Reg, integer
 from glslc.lowering.to_llvm.windows import Site
 
 LONGEST = 4

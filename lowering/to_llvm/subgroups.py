@@ -3,7 +3,8 @@
 from glslc.ir import ops
 from glslc.ir.ops import Op, lanes
 from glslc.lowering.to_llvm.alu import operate
-from glslc.lowering.to_llvm.emitter import Emitter, Reg, integer, zero
+from glslc.lowering.to_llvm.emitter import Emitter
+from glslc.lowering.to_llvm.registers import Reg, integer, zero
 
 
 def derivative(out: Emitter, op: Op, mask: Reg | None, x: Reg) -> Reg:

@@ -12,14 +12,10 @@ from typing import NamedTuple
 
 from glslc.ir.layout import WORD
 from glslc.ir.ssa.memory import Access
-from glslc.lowering.to_llvm.emitter import (
-    CACHE_LINE,
-    Reg,
-    integer,
-    zero,
-)
+from glslc.lowering.to_llvm.emitter import CACHE_LINE
 from glslc.lowering.to_llvm.memory import Address, Memories, to_word
 from glslc.lowering.to_llvm.patterns import in_lane
+from glslc.lowering.to_llvm.registers import Reg, integer, zero
 
 FURTHEST = 1 << 20  # Lanes that are more elements apart than this are left to a gather.
 
