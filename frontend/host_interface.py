@@ -5,11 +5,13 @@
 Numbers are given as shaderc gives them, so that a host written for its module works with ours.
 """
 
+from collections import defaultdict
 from math import prod
 from typing import Any
 
 from glslc.frontend.diagnostics import Diagnostics
 from glslc.frontend.host_options import Descriptor, HostOptions
+from glslc.frontend.link.locations import claim_numbers
 from glslc.ir.ops import OPS
 from glslc.ir.qualifiers import Storage
 from glslc.ir.stage import Stage
@@ -80,16 +82,12 @@ def _bind(module: Module, options: HostOptions) -> None:
 
 def _number(wanted: list[tuple[Variable, int, int]]) -> None:
     """Give each variable without a binding the first free run of them: from a base, of a length."""
-    taken: set[tuple[int, int]] = set()
+    taken: dict[int, set[int]] = defaultdict(set)  # By descriptor set.
     given_first = sorted(wanted, key=lambda row: "binding" not in row[0].qualifiers.layout)
     for variable, base, length in given_first:
         layout = variable.qualifiers.layout
-        space, given = layout.get("set") or 0, layout.get("binding")
-        first = base if given is None else given
-        while given is None and any((space, first + n) in taken for n in range(length)):
-            first += 1
-        _rebind(variable, first)
-        taken |= {(space, first + n) for n in range(length)}
+        in_set = taken[layout.get("set") or 0]
+        _rebind(variable, claim_numbers(in_set, length, layout.get("binding"), base))
 
 
 def _kind(variable: Variable) -> Descriptor | None:

@@ -105,6 +105,18 @@ def assign_slots(
     return slots
 
 
+def claim_numbers(taken: set[int], length: int, given: int | None, base: int = 0) -> int:
+    """Take `length` consecutive bindings or locations, and return the first.
+
+    They start at `given`, or else they are the lowest that are free from `base` upwards.
+    """
+    first = given
+    if first is None:
+        first = next(n for n in count(base) if taken.isdisjoint(range(n, n + length)))
+    taken.update(range(first, first + length))
+    return first
+
+
 def check_locations(module: Module, report: Diagnostics) -> None:
     """All that one stage can get wrong in placing its variables."""
     inputs, outputs, uniforms = (

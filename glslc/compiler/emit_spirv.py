@@ -3,13 +3,12 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import count
 
 from glslc.compiler.compilation import Compilation
 from glslc.compiler.for_gpu import Output, optimise_for_gpu
 from glslc.frontend.check.declarations.feedback import strides
 from glslc.frontend.diagnostics import Diagnostics
-from glslc.frontend.link.locations import assign_slots, leaf_count, ports
+from glslc.frontend.link.locations import assign_slots, claim_numbers, leaf_count, ports
 from glslc.frontend.link.primitives import check_layout
 from glslc.ir.builtin_variables import builtin
 from glslc.ir.errors import CompileError, Diagnostic, Severity
@@ -119,11 +118,9 @@ def _place_uniforms(stages: Sequence[Module], vulkan: bool, placed: Placed) -> N
         taken: set[int] = set()
         for variable in sorted(variables, key=lambda each: word not in each.qualifiers.layout):
             size = 1 if vulkan else _numbers_taken(variable)
-            first = variable.qualifiers.layout.get(word, numbers.get(variable.interface_name))
-            if first is None:
-                first = next(n for n in count() if taken.isdisjoint(range(n, n + size)))
-            placed[variable][word] = numbers[variable.interface_name] = first
-            taken.update(range(first, first + size))
+            name = variable.interface_name
+            given = variable.qualifiers.layout.get(word, numbers.get(name))
+            placed[variable][word] = numbers[name] = claim_numbers(taken, size, given)
 
 
 def _numbers_taken(variable: Variable) -> int:

@@ -111,7 +111,7 @@ class Op:
         return self.name
 
 
-A1, A2, LOGIC = (ANY,), (ANY, ANY), (*INTEGERS, BOOL)
+A1, LOGIC = (ANY,), (*INTEGERS, BOOL)
 NEVER, ALWAYS = Divergence.NEVER, Divergence.ALWAYS
 
 
