@@ -21,7 +21,7 @@ class BaseContext:
     counts: Counter[str] = field(default_factory=Counter)  # Figures for `stats`.
     # How often each rule was applied, by its text, and each pass changed something, by its name.
     fired: Counter[str] = field(default_factory=Counter)
-    can_write: Callable[[Op], bool] | None = None  # Set if the output is GLSL.
+    can_write: Callable[[Op], bool] | None = None  # Set if the output is GLSL or SPIR-V.
 
     @property
     def separates_precisions(self) -> bool:

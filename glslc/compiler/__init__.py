@@ -1,1 +1,1 @@
-"""Drives the compiler: its options, the table of passes, plugins, linking and GLSL output."""
+"""Drives the compiler: its options, the table of passes, plugins, linking and code for a GPU."""
