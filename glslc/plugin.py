@@ -10,7 +10,7 @@ def my_pass(code, context):
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from glslc.ir.ops import BOOL, Divergence, bits_float, bits_signed
+from glslc.ir.ops import Divergence, bits_number
 from glslc.ir.ssa.builder import Builder
 from glslc.ir.ssa.context import Context
 from glslc.ir.ssa.linked import Linked
@@ -92,11 +92,7 @@ def _check(name: object, before: str | None, after: str | None) -> None:
 
 def number(value: Value) -> bool | int | float | None:
     """What a constant stands for, or None for any other value. Integers are read as signed."""
-    if (bits := value.bits) is None:
-        return None
-    if value.type is BOOL:
-        return bool(bits)
-    return bits_float(bits, value.type) if value.type.is_float else bits_signed(bits, value.type)
+    return None if value.bits is None else bits_number(value.bits, value.type)
 
 
 def analyse_divergence(code: Code, context: Context) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from glslc.compiler.caller import holds_opaque
 from glslc.ir.errors import UsageError
-from glslc.ir.qualifiers import Direction, Storage
+from glslc.ir.qualifiers import Storage
 from glslc.ir.tree.nodes import (
     Function,
     Module,
@@ -88,7 +88,7 @@ def _choose(candidates: list[Function], values: Sequence[object], widths: list[_
 
     Among those that fit equally well, the widths of the arguments decide.
     """
-    fitting = [function for function in candidates if len(_given(function)) == len(values)]
+    fitting = [function for function in candidates if len(function.inputs) == len(values)]
     if not fitting:
         raise wrong_count(candidates, values)
     if len(fitting) == 1:
@@ -113,7 +113,7 @@ def _choose(candidates: list[Function], values: Sequence[object], widths: list[_
 def _costs(function: Function, values: Sequence[object]) -> list[int] | None:
     """For each argument, how many axes are left to broadcast and how far its kind is off."""
     costs, shapes = list[int](), list[Axes]()
-    for parameter, value in zip(_given(function), values, strict=True):
+    for parameter, value in zip(function.inputs, values, strict=True):
         fit = _fit(parameter.type, value)
         if fit is None:
             return None
@@ -125,7 +125,7 @@ def _costs(function: Function, values: Sequence[object]) -> list[int] | None:
 def _distance(function: Function, widths: list[_Width]) -> list[int]:
     """The bits that the arguments would lose and gain: those with a dtype, and then the rest."""
     distance = [0, 0, 0, 0]
-    for parameter, width in zip(_given(function), widths, strict=True):
+    for parameter, width in zip(function.inputs, widths, strict=True):
         if isinstance(inner := innermost(parameter.type), Numeric):
             gained = inner.base.width - width.bits
             distance[(0 if width.has_dtype else 2) + (gained > 0)] += abs(gained)
@@ -160,14 +160,10 @@ def _as_array(argument: object) -> object:
     return argument if array.dtype.hasobject else array
 
 
-def _given(function: Function) -> list[Variable]:
-    return [p for p in function.parameters if p.direction is not Direction.OUT]
-
-
 def wrong_count(candidates: list[Function], arguments: Sequence[object]) -> UsageError:
-    lists = [", ".join(f"{p.type} {p.name}".strip() for p in _given(f)) for f in candidates]
+    lists = [", ".join(f"{p.type} {p.name}".strip() for p in f.inputs) for f in candidates]
     takes = " or ".join(f"({each})" for each in lists)
-    has_outs = any(len(_given(f)) < len(f.parameters) for f in candidates)
+    has_outs = any(len(f.inputs) < len(f.parameters) for f in candidates)
     hint = "; an `out` parameter is not passed, it comes back as a result" * has_outs
     count = f"{len(arguments)} argument{'s' * (len(arguments) != 1)}"
     return UsageError(f"'{candidates[0].name}' takes {takes}, not {count}{hint}")

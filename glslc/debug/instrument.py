@@ -251,7 +251,7 @@ class _ProbingLowerer(Lowerer):
         if _takes_derivatives(function):
             note = probes.Derivative(f"{function.name}, which takes derivatives,")
             self.probe(note, [self.needs_derivatives(function, operands), *results])
-        given = [p.type for p in function.parameters if p.direction is not Direction.OUT]
+        given = [p.type for p in function.inputs]
         if Trait.FETCHES_TEXEL in function.traits:
             self.texel(function, operands)
         elif Trait.READS_LANE in function.traits:

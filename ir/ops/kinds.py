@@ -107,6 +107,13 @@ def bits_signed(bits: int, kind: Kind = I32) -> int:
     return bits - (bits >> kind.width - 1 << kind.width)
 
 
+def bits_number(bits: int, kind: Kind) -> bool | int | float:
+    """A constant as Python's bool, signed int or float."""
+    if kind is BOOL:
+        return bool(bits)
+    return bits_float(bits, kind) if kind.is_float else bits_signed(bits, kind)
+
+
 def from_bits(bits: int, kind: Kind) -> Lanes:
     """A constant, as an array of one element."""
     return to_lanes(np.array([bits], np.uint64 if kind.width == 64 else np.uint32), kind)

@@ -17,7 +17,7 @@ from glslc.ir.ops import (
     VOID,
     Kind,
 )
-from glslc.ir.qualifiers import Direction, Storage
+from glslc.ir.qualifiers import Storage
 from glslc.ir.source import NOWHERE, Location
 from glslc.ir.ssa.memory import ADDRESS
 from glslc.ir.ssa.nodes import Block, Break, Callee, Code, If, Loop, Node, User, Value
@@ -151,7 +151,7 @@ class _CodeValidator:
 
     def call(self, value: Value) -> None:
         function, results = value.callee.function, value.callee.results
-        inputs = [each for each in function.parameters if each.direction is not Direction.OUT]
+        inputs = function.inputs
         _expect(value, [KINDS[base] for each in inputs for base in each.type.bases])
         if value.type is not (results[0] if len(results) == 1 else VOID):
             raise InvalidSSA(value, f"does not have the type of {function.signature}")

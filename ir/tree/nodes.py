@@ -139,6 +139,11 @@ class Function:
         return Trait.LATE in self.traits
 
     @property
+    def inputs(self) -> list[Variable]:
+        """The parameters that receive a value from the caller: all but the `out` ones."""
+        return [each for each in self.parameters if each.direction is not Direction.OUT]
+
+    @property
     def signature(self) -> str:
         return f"{self.name}({', '.join(str(p.type) for p in self.parameters)})"
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from glslc.ir.ops import KINDS, PARAMETER
-from glslc.ir.qualifiers import Direction, Storage
+from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.context import Context
 from glslc.ir.ssa.nodes import Callee, Code, Value
 from glslc.ir.ssa.passes.control_flow import flatten_control_flow
@@ -56,7 +56,7 @@ class BuiltinLibrary:
     def body(self, callee: Callee, constants: Sequence[int | None]) -> Code:
         states: dict[int, int | None] = {}
         start = 0
-        for parameter in _inputs_of(callee.function):
+        for parameter in callee.function.inputs:
             if isinstance(parameter.type, Opaque):
                 states |= {start + word: constants[start + word] for word in HANDLE_STATES}
             start += parameter.type.size
@@ -78,7 +78,7 @@ class PlainLibrary(BuiltinLibrary):
 
 def _lower(function: Function, known: dict[int, int | None], context: Context) -> Code:
     code = Code()
-    bases = [base for parameter in _inputs_of(function) for base in parameter.type.bases]
+    bases = [base for parameter in function.inputs for base in parameter.type.bases]
     code.parameters = [Value(PARAMETER, KINDS[base]) for base in bases]
     operands = [
         parameter if (bits := known.get(position)) is None else code.constant(parameter.type, bits)
@@ -97,10 +97,6 @@ def _optimised(code: Code) -> Code:
     for value in code.instructions():
         value.origin = None  # The library's variable names would mean nothing to the user.
     return code
-
-
-def _inputs_of(function: Function) -> list[Variable]:
-    return [p for p in function.parameters if p.direction is not Direction.OUT]
 
 
 def _is_writable(variable: Variable) -> bool:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from glslc.ir.ops import BOOL, Kind, bits_float, bits_signed, from_bits
+from glslc.ir.ops import Kind, bits_number, from_bits
 
 
 class Verdict(StrEnum):
@@ -43,13 +43,6 @@ class Proof:
         return f"{self.verdict} {' '.join(self.rule.split())}: {self.detail}"
 
 
-def number(bits: int, kind: Kind) -> float:
-    """A value as Python's bool, signed int or float."""
-    if kind is BOOL:
-        return bool(bits)
-    return bits_float(bits, kind) if kind.is_float else bits_signed(bits, kind)
-
-
 def spelling(bits: int, kind: Kind) -> str:
     """A value as a rule would write it."""
-    return str(from_bits(bits, kind)[0] if kind.is_float else number(bits, kind)).lower()
+    return str(from_bits(bits, kind)[0] if kind.is_float else bits_number(bits, kind)).lower()

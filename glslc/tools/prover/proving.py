@@ -9,11 +9,11 @@ import numpy as np
 from glslc.api.shield import shielded
 from glslc.compiler.pipeline import LIBRARY
 from glslc.ir.errors import UsageError
-from glslc.ir.ops import BOOL, Kind, Lanes, from_bits, to_words
+from glslc.ir.ops import BOOL, Kind, Lanes, bits_number, from_bits, to_words
 from glslc.ir.ssa.rules.evaluate import Bits, counterexample, sides
 from glslc.ir.ssa.rules.language import Rule, TypedRule, parse_checked
 from glslc.tools.prover import exhaustive, polynomials
-from glslc.tools.prover.proof import GAVE_UP, Proof, Undecided, Verdict, number, spelling
+from glslc.tools.prover.proof import GAVE_UP, Proof, Undecided, Verdict, spelling
 from glslc.tools.verifier.entry import check_settings
 from glslc.tools.verifier.numbers import EDGES, kinds_of
 
@@ -117,6 +117,6 @@ def _refutation(rule: Rule, case: TypedRule, found: Bits) -> Proof:
         f"{', '.join(given) or 'always'}: the pattern gives {spelling(old, case.type)}, "
         f"but the replacement gives {spelling(new, case.type)}"
     )
-    values = {name: number(found[name], kind) for name, kind in case.names.items()}
-    results = number(old, case.type), number(new, case.type)
+    values = {name: bits_number(found[name], kind) for name, kind in case.names.items()}
+    results = bits_number(old, case.type), bits_number(new, case.type)
     return Proof(rule.text, Verdict.REFUTED, detail, values, results)
