@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import count
 
 from glslc.ir import ops
 from glslc.ir.accuracy import FULL, Accuracy
@@ -32,6 +33,7 @@ from glslc.ir.ssa.rules.matcher import builtin_op
 
 BUILDER_PARTS = ("constant-fold", "algebraic", "value-numbering")  # Each can be disabled.
 REWRITES = 31  # The most rules applied to one instruction, in case a user's rules loop.
+_CLOCK = count(1)  # Orders the examinations of values.
 
 
 class Builder:
@@ -50,7 +52,6 @@ class Builder:
         self._known: dict[tuple[object, ...], Value] = {}
         self._epoch = 0  # Changes at each effect, and wherever the set of active lanes may.
         self._rewrites = 0
-        self._tries_conditions = True
 
     def constant(self, value: bool | int | float, type: Kind | None = None) -> Value:
         """A number as a constant: of 32 bits, unless a type is given."""
@@ -114,20 +115,17 @@ class Builder:
             return _reuse(earlier, accuracy)
         value = Value(op, type, operands, payload, self.location)
         value.accuracy = accuracy
+        self._settle(value)
         self._add(key, value)
         return value
 
     def keep(self, value: Value) -> Value:
         """Like `make`, for an existing instruction, which is appended if nothing replaces it."""
         op, type, operands, payload = value.op, value.type, value.operands, value.payload
-        # Conditions are slow to decide, so they are tried again only when an operand has changed.
-        self._tries_conditions = value.examined != operands
-        simpler = self.simplify(op, type, operands, payload)
-        self._tries_conditions = True
-        if simpler:
-            return simpler
-        if self.rules:
-            value.examined = operands
+        if not self._is_settled(value):
+            if simpler := self.simplify(op, type, operands, payload):
+                return simpler
+            self._settle(value)
         key = self._key(op, type, operands, payload)
         if key and self._separates and value.accuracy.is_relaxed:
             key += (value.accuracy.precision,)
@@ -169,8 +167,7 @@ class Builder:
         else:
             return None
         if self.rules and self._rewrites < REWRITES and op is not CALL:
-            rules = self.rules if self._tries_conditions else self.rules.unconditional
-            found = rules.match(op, type, operands)
+            found = self.rules.match(op, type, operands)
             return self.apply(*found) if found else None
         return None
 
@@ -188,7 +185,7 @@ class Builder:
 
     def apply(self, text: str, replacement: Term, names: dict[str, Value]) -> Value:
         """Build the replacement of a rule that has matched."""
-        outermost, self._tries_conditions = self._rewrites == 0, True
+        outermost = self._rewrites == 0
         self._rewrites += 1
         self.context.fired[text] += 1
         value = self.build(replacement, names)
@@ -237,6 +234,21 @@ class Builder:
             is_shared = payload.memory.storage is Storage.SHARED
             return (op, type, payload, self._epoch, *operands) if is_shared else None
         return (op, type, payload, self._epoch if traits.convergent else None, *operands)
+
+    def _settle(self, value: Value) -> None:
+        """Record that neither folding nor any rule simplifies a value as it now stands."""
+        if self.folds and self.rules and self._rewrites < REWRITES:
+            value.examined, value.examined_at = (self.rules, value.operands), next(_CLOCK)
+
+    def _is_settled(self, value: Value) -> bool:
+        """Whether nothing that a value is computed from has changed since these rules saw it.
+
+        Matching is the dearest part of a sweep, and most values are as the last sweep left them.
+        An operand that has changed is examined again first, so the news spreads to all its users.
+        """
+        if value.examined != (self.rules, value.operands):
+            return False
+        return all(operand.examined_at < value.examined_at for operand in value.operands)
 
     def _add(self, key: tuple[object, ...] | None, value: Value) -> None:
         self.block.append(value)

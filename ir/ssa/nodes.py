@@ -74,6 +74,7 @@ class Value(User):
         "accuracy",
         "divergent",
         "examined",
+        "examined_at",
         "merged",
         "op",
         "origin",
@@ -97,7 +98,8 @@ class Value(User):
         self.users: dict[User, None] = {}  # An ordered set.
         self.origin: tuple[Variable, int] | None = None
         self.accuracy = FULL  # Only arithmetic and calls of built-ins have another.
-        self.examined: list[Value] | None = None  # Its operands when no rule's condition held.
+        self.examined: object = None  # The rules that last left it alone, and its operands then.
+        self.examined_at = 0  # When that was, by the builder's clock.
         self.merged = False  # Whether it also stands for another expression of the source.
         self.divergent = op is not CONST  # Until divergence analysis knows better.
 

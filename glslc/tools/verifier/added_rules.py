@@ -42,7 +42,6 @@ class _HeldBack(Rules):
     def __init__(self, added: Sequence[Rule]) -> None:
         super().__init__(algebra.rules())
         self.added = Rules(added)
-        self.unconditional = self  # Whichever rules the builder asks for, it must hold back.
 
     def match(self, op: Op, type: Kind, operands: Sequence[Value]) -> Match | None:
         return None if self.added.match(op, type, operands) else super().match(op, type, operands)

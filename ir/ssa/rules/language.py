@@ -150,6 +150,7 @@ def parse(text: str) -> Rule:
     return Rule(text, pattern, replacement, condition, inexact)
 
 
+@cache
 def _operation(name: str, count: int) -> Op:
     """The op or the built-in function that has this name and takes this many operands."""
     if name in OPS and OPS[name].meaning:
@@ -174,6 +175,7 @@ def parse_checked(text: str) -> Rule:
     return rule
 
 
+@cache
 def _with_widths(token: str) -> tuple[str, tuple[int, ...]]:
     """Split `a@8|16` into the name and its widths."""
     name, at, text = token.partition("@")
@@ -182,6 +184,7 @@ def _with_widths(token: str) -> tuple[str, tuple[int, ...]]:
     return name, tuple(map(int, text.split("|"))) if at else WIDTHS
 
 
+@cache
 def atom(token: str) -> Hole | Number:
     name, widths = _with_widths(token)
     if name not in _WORDS and re.fullmatch(r"#?[A-Za-z_]\w*", name):

@@ -1,7 +1,7 @@
 """Finds the first rule whose pattern matches an instruction."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache, cached_property
+from functools import cache
 from itertools import product
 from math import isnan
 from typing import NamedTuple
@@ -110,11 +110,6 @@ class Rules:
 
     def __iter__(self) -> Iterator[Rule]:
         return iter(self._rules)
-
-    @cached_property
-    def unconditional(self) -> "Rules":
-        """Those of the rules that have no condition."""
-        return Rules(rule for rule in self._rules if rule.condition is None)
 
     def match(self, op: Op, type: Kind, operands: Sequence[Value]) -> Match | None:
         """The first rule that applies to an instruction. For a call, `op` is its `builtin_op`."""
