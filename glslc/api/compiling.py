@@ -7,15 +7,12 @@ from typing import Any
 
 from glslc.api.shader import Shader, compilation_of
 from glslc.api.shield import shielded
-from glslc.compiler import shadertoy
-from glslc.compiler.compilation import Compilation
+from glslc.compiler.compilation import compile_source
 from glslc.compiler.options import Options
 from glslc.compiler.plugins import Plugin
 from glslc.compiler.sources import Defines, check_constants, read, source_options
 from glslc.frontend.preprocessor import SourceOptions
 from glslc.ir.errors import UsageError
-from glslc.ir.tree.nodes import Module
-from glslc.ir.tree.walk import reachable
 
 __all__ = ["Defines", "build", "compile", "load", "read", "source_options"]
 
@@ -109,18 +106,5 @@ def load(path: str | Path, stage: str | None = None, **options: Any) -> Shader:
 def build(
     text: str, file: str, source: SourceOptions, options: Options, optimise: bool = True
 ) -> Shader:
-    """Check the text, and optimise it now unless it is to be linked first."""
-    source = source._replace(subgroup_size=options.subgroup_size)
-    module, warnings = shadertoy.compile_module(text, file, source)
-    compilation = Compilation(module, options, warnings)
-    if optimise and _is_whole(module):
-        _ = compilation.code
-    return Shader(compilation)
-
-
-def _is_whole(module: Module) -> bool:
-    """Whether a module defines every function that it calls, or leaves some to be linked."""
-    if all(function.body is not None for function in module.functions):
-        return True
-    called = reachable([*module.initialisers, *((module.main and module.main.body) or ())])
-    return all(function.body is not None for function in called)
+    """`compile`, for callers that have already checked their options."""
+    return Shader(compile_source(text, file, source, options, optimise))

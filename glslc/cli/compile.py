@@ -10,12 +10,12 @@ import glslc
 from glslc.cli import SUBCOMMANDS, shaderc
 from glslc.cli.flags import (
     check_files,
+    compilations_of,
     compile_files,
     new_parser,
     options_of,
     parse_with_files,
     read,
-    remark,
     source_of,
     warn,
 )
@@ -31,6 +31,7 @@ from glslc.tools.make_rule import rule
 
 if TYPE_CHECKING:
     from glslc.api.shader import Shader
+    from glslc.compiler.compilation import Compilation
 
 SUFFIXES = {
     "llvm": ".ll",
@@ -158,8 +159,7 @@ def check_all(flags: Namespace) -> None:
 
 
 def compile_all(flags: Namespace) -> None:
-    from glslc.api.shader import compilation_of  # These load NumPy, which a check does without.
-    from glslc.runtime.emit import joined
+    from glslc.runtime.emit import joined  # It loads the optimiser, which a check does without.
 
     kind, output = flags.kind, flags.output
     if flags.as_shaderc and kind == SPIRV and not (output or flags.c or flags.link):
@@ -169,14 +169,14 @@ def compile_all(flags: Namespace) -> None:
     is_joined = flags.link and output and kind in JOINED
     if output not in (None, "-") and len(flags.files) > 1 and not is_joined:
         raise UsageError("-o names one file, but each shader needs its own: leave -o out, or use -")
-    shaders = compile_files(flags.files, flags, optimise=not (flags.link or flags.only_for_gpu))
     if flags.link:
-        program = link_files(shaders, flags)
-        shaders = program.stages
-    stages = [compilation_of(shader) for shader in shaders]
+        stages = linked_stages(flags)
+    else:
+        stages = compilations_of(flags.files, flags, optimise=not flags.only_for_gpu)
     outputs = [output or default_name(stage.module.file, flags) for stage in stages]
-    contents = [joined(stages, kind)] if is_joined else [emitted(each, flags) for each in shaders]
-    remark(shaders, flags)
+    contents = [joined(stages, kind)] if is_joined else [emitted(each, flags) for each in stages]
+    for remark in [each for stage in stages if flags.remarks for each in stage.remarks()]:
+        complain(remark)
     rules_for = [
         (module.file, name, [*(flags.files if flags.link else [module.file]), *module.includes])
         for module, name in zip([stage.module for stage in stages], outputs, strict=True)
@@ -189,10 +189,20 @@ def compile_all(flags: Namespace) -> None:
                 print(f"{shader.module.file}: {name:22}{seconds * 1e3:8.2f} ms", file=sys.stderr)
 
 
-def emitted(shader: "Shader", flags: Namespace) -> str | bytes:
+def linked_stages(flags: Namespace) -> list["Compilation"]:
+    from glslc.api.shader import compilation_of  # It loads NumPy.
+
+    program = link_files(compile_files(flags.files, flags, optimise=False), flags)
+    return [compilation_of(shader) for shader in program.stages]
+
+
+def emitted(shader: "Compilation", flags: Namespace) -> str | bytes:
     """The output for one stage. Writing for a GPU may add warnings."""
+    from glslc.runtime.emit import emit
+
     shown = len(shader.warnings)
-    content: str | bytes = shader.emit(flags.kind)
+    with deep_recursion():
+        content = emit(shader, flags.kind)
     warn(shader.warnings[shown:], flags)
     return shaderc.formatted(content, flags.mfmt) if isinstance(content, bytes) else content
 

@@ -14,9 +14,10 @@ from glslc.frontend.preprocessor import SourceOptions
 from glslc.ir.errors import CompileError, Diagnostic, Severity, UsageError
 from glslc.ir.limits import SOURCE_BYTES
 
-# The optimiser and the runtime load NumPy, so only the functions that use them import them.
+# The optimiser and the runtime are slow to load, so only the functions that use them import them.
 if TYPE_CHECKING:
     from glslc.api.shader import Shader
+    from glslc.compiler.compilation import Compilation
     from glslc.compiler.options import Options
     from glslc.ir.tree.nodes import Module
 
@@ -227,19 +228,25 @@ def read(path: str) -> tuple[str, str]:
 
 
 def compile_files(paths: Sequence[str], flags: Namespace, optimise: bool = True) -> list["Shader"]:
-    """Compile every file, and raise the errors of them all at once."""
-    from glslc.api.compiling import build
-    from glslc.api.shader import compilation_of
+    """`compilations_of`, as shaders that can run. This loads NumPy."""
+    from glslc.api.shader import Shader
 
-    def compile(path: str) -> "Shader":
-        shader = build(*read(path), source_of(flags, path), options, optimise)
-        warn(shader.warnings, flags)
-        return shader
+    return [Shader(each) for each in compilations_of(paths, flags, optimise)]
+
+
+def compilations_of(paths: Sequence[str], flags: Namespace, optimise: bool) -> list["Compilation"]:
+    """Compile every file, and raise the errors of them all at once."""
+    from glslc.compiler.compilation import compile_source
+
+    def compile(path: str) -> "Compilation":
+        compilation = compile_source(*read(path), source_of(flags, path), options, optimise)
+        warn(compilation.warnings, flags)
+        return compilation
 
     options = options_of(flags)
-    shaders = _for_each(compile, paths, flags)
-    sources.check_constants(source_of(flags), [compilation_of(each).module for each in shaders])
-    return shaders
+    compilations = _for_each(compile, paths, flags)
+    sources.check_constants(source_of(flags), [each.module for each in compilations])
+    return compilations
 
 
 def check_files(paths: Sequence[str], flags: Namespace) -> None:

@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from glslc.compiler import shadertoy
 from glslc.compiler.options import Options
 from glslc.compiler.pipeline import LIBRARY, Pipeline
 from glslc.frontend import library
+from glslc.frontend.preprocessor import SourceOptions
 from glslc.ir.errors import Diagnostic
 from glslc.ir.qualifiers import Storage
 from glslc.ir.recursion import deep_recursion
@@ -13,6 +15,7 @@ from glslc.ir.ssa.nodes import Code
 from glslc.ir.ssa.passes.divergence import remark_on_branches
 from glslc.ir.ssa.statistics import statistics
 from glslc.ir.tree.nodes import Module, Variable
+from glslc.ir.tree.walk import reachable
 from glslc.ir.varyings import Varying
 
 
@@ -96,3 +99,23 @@ class Compilation:
     def stats(self) -> dict[str, Any]:
         with deep_recursion():
             return statistics(self.code, self.pipeline.context)
+
+
+def compile_source(
+    text: str, file: str, source: SourceOptions, options: Options, optimise: bool = True
+) -> Compilation:
+    """Check the text, and optimise it now unless it is to be linked first."""
+    source = source._replace(subgroup_size=options.subgroup_size)
+    module, warnings = shadertoy.compile_module(text, file, source)
+    compilation = Compilation(module, options, warnings)
+    if optimise and _is_whole(module):
+        _ = compilation.code
+    return compilation
+
+
+def _is_whole(module: Module) -> bool:
+    """Whether a module defines every function that it calls, or leaves some to be linked."""
+    if all(function.body is not None for function in module.functions):
+        return True
+    called = reachable([*module.initialisers, *((module.main and module.main.body) or ())])
+    return all(function.body is not None for function in called)

@@ -1,8 +1,8 @@
 """Folds the common ops on ordinary numbers in plain Python, so that checking needs no NumPy.
 
 The op table remains the definition, and a test holds these to it. Whatever is delicate is left to
-it: 64-bit types, NaNs and division by zero. A double has more than twice a float's
-digits, so a sum, product, quotient or root is the same after being rounded to both in turn.
+it: 64-bit types, arithmetic on NaNs and division by zero. A double has more than twice a
+float's digits, so a sum, product, quotient or root is the same after being rounded to both in turn.
 """
 
 import math
@@ -23,7 +23,7 @@ def _fma(a: float, b: float, c: float) -> float:
 
 
 def _to_whole(rounding: Callable[[float], int]) -> Callable[[float], float]:
-    return lambda x: math.copysign(rounding(x), x)
+    return lambda x: x if math.isinf(x) else math.copysign(rounding(x), x)
 
 
 def _same(x: float) -> float:
@@ -45,6 +45,7 @@ _PLAIN: dict[str, Callable[..., Any]] = {
     "iadd": does.add, "isub": does.sub, "imul": does.mul, "ineg": does.neg,
     "udiv": does.floordiv, "umod": does.mod, "umin": min, "umax": max,
     "iand": does.and_, "ior": does.or_, "ixor": does.xor,
+    "bit_count": int.bit_count, "ufind_msb": lambda a: a.bit_length() - 1,
     "feq": does.eq, "fneu": does.ne, "ieq": does.eq, "ine": does.ne,
     "u2f": float, "b2f": float, "f2f": _same, "u2u": _same, "b2i": _same,
     **{f"{kind}{name}": test for kind in "fu" for name, test in _ORDERINGS.items()},
@@ -75,7 +76,7 @@ def fold(name: str, result: Kind, kinds: Sequence[Kind], operands: Sequence[int]
         bits_float(bits, kind) if kind.is_float else bits
         for bits, kind in zip(operands, kinds, strict=True)
     ]
-    if any(map(math.isnan, numbers)):
+    if result is not Kind.BOOL and any(map(math.isnan, numbers)):
         return None
     if name in ("f2i", "f2u"):  # Only a number that is out of range needs saturating.
         lowest = -(1 << width - 1) if name == "f2i" else 0

@@ -5,11 +5,9 @@ once for each trip if a constant counter gives their number, and otherwise `UNKN
 The estimate ranks two compilations of one shader. It knows nothing of latency or caches.
 """
 
-import numpy as np
-
 from glslc.ir.costs import Costs
 from glslc.ir.ops import CALL, CONST, OPS, RESULT, Lanes, from_bits
-from glslc.ir.ops.deferred import Deferred
+from glslc.ir.ops.deferred import Deferred, np
 from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.nodes import Block, If, Loop, Value, ends_in_break
 from glslc.ir.tree.traits import Trait

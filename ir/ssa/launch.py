@@ -7,10 +7,7 @@ coordinates and, fourth, the number of the batch in it.
 
 from enum import StrEnum
 from math import prod
-from typing import NamedTuple, TypeAlias
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from glslc.ir.builtin_variables import builtin
 from glslc.ir.ops import CALL, SUBGROUP
@@ -19,7 +16,11 @@ from glslc.ir.ssa.memory import Memory
 from glslc.ir.ssa.nodes import Code, Value
 from glslc.ir.stage import Stage
 
-Words: TypeAlias = NDArray[np.uint32]
+if TYPE_CHECKING:  # Compiling does without NumPy, which is slow to import.
+    import numpy as np
+    from numpy.typing import NDArray
+
+Words: TypeAlias = "NDArray[np.uint32]"
 Key: TypeAlias = tuple[Storage, str]
 # Flat arrays, under the key of their memory. A buffer that ends inside a word is given as bytes,
 # and the rest of that word must be there to be read.

@@ -6,10 +6,8 @@ SSA has no constant that differs between lanes, but LLVM has. A shuffle by such 
 or two machine instructions, where one by a computed order goes through memory.
 """
 
-import numpy as np
-
 from glslc.ir import ops
-from glslc.ir.ops import BOOL, CONST, I32, Lanes
+from glslc.ir.ops import BOOL, CONST, I32
 from glslc.ir.ssa.nodes import Value
 from glslc.lowering.to_llvm.emitter import Emitter
 from glslc.lowering.to_llvm.patterns import constant_vector
@@ -21,23 +19,21 @@ class LaneConstants:
 
     def __init__(self, out: Emitter) -> None:
         self.out = out
-        self.known: dict[Value, Lanes] = {}
+        self.known: dict[Value, list[int]] = {}
 
     def of(self, value: Value) -> list[int]:
         """The value in each lane, or an empty list."""
-        return [int(each) for each in self.known.get(value, ())]
+        return self.known.get(value, [])
 
     def fold(self, value: Value) -> Reg | None:
         """The instruction as a constant vector, if it is one."""
         if value.op is ops.SUBGROUP_INVOCATION:
-            self.known[value] = np.arange(self.out.lanes, dtype=np.uint32)
+            self.known[value] = list(range(self.out.lanes))
         elif self._is_foldable(value):
-            operands = [
-                self.known[x] if x in self.known else ops.from_bits(x.constant_bits, x.type)
-                for x in value.operands
-            ]
-            with np.errstate(all="ignore"):
-                self.known[value] = value.op.apply(value.type, *operands)
+            signature = value.type, *[x.type for x in value.operands]
+            operands = [self.of(x) or [x.constant_bits] * self.out.lanes for x in value.operands]
+            lanes = zip(*operands, strict=True)
+            self.known[value] = [ops.fold(value.op, signature, *bits) for bits in lanes]
         else:
             return None
         numbers = self.of(value)

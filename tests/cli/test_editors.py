@@ -34,6 +34,17 @@ def test_a_syntax_check_writes_nothing_and_loads_neither_numpy_nor_llvm():
     assert sorted(path.name for path in Path().iterdir()) == ["a.comp", "engine.glsl"]
 
 
+@pytest.mark.parametrize("kind", ["llvm", "spirv"])
+def test_compiling_plain_arithmetic_does_without_numpy(kind):
+    script = "import sys, glslc.cli; print(glslc.cli.main(), 'numpy' in sys.modules)"
+    Path("b.frag").write_text(
+        "#version 450\nlayout(location = 0) out vec4 c;"
+        "void main() { c = floor(sin(gl_FragCoord) / 4.0); if (c.x < 0.5) discard; }"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", script, "b.frag", "--emit", kind])
+    assert printed.split() == [b"0", b"False"]
+
+
 def test_messages_are_one_json_array(glslc):
     def messages(line, status):
         return json.loads(glslc(f"-fsyntax-only -fdiagnostics-format=json {line}", status).err)

@@ -9,9 +9,7 @@ from itertools import product
 from math import inf, isnan
 from typing import NamedTuple
 
-import numpy as np
-
-from glslc.ir.ops import DTYPES, Kind
+from glslc.ir.ops import OPS, Kind, bits_float, fold, to_bits
 
 
 class Floats(NamedTuple):
@@ -35,15 +33,16 @@ class Floats(NamedTuple):
 Transfer = Callable[..., Floats | None]
 
 
-def at_corners(function: Callable[..., float]) -> Transfer:
+def at_corners(name: str) -> Transfer:
     """For an op that is monotonic in each operand, and gives a number for finite ones."""
 
     def transfer(type: Kind, *operands: Floats) -> Floats | None:
         if len(operands) > 1 and not all(each.is_finite for each in operands):
             return None
-        bounds = [np.array([each.low, each.high], DTYPES[each.type]) for each in operands]
-        with np.errstate(all="ignore"):
-            corners = [float(DTYPES[type](function(*corner))) for corner in product(*bounds)]
+        signature = type, *[each.type for each in operands]
+        bounds = [(to_bits(x.low, x.type), to_bits(x.high, x.type)) for x in operands]
+        results = [fold(OPS[name], signature, *corner) for corner in product(*bounds)]
+        corners = [bits_float(bits, type) for bits in results]
         if any(map(isnan, corners)):
             return None
         return Floats(type, min(corners), max(corners), any(x.may_be_nan for x in operands))
@@ -72,7 +71,7 @@ def _maximum(type: Kind, a: Floats, b: Floats) -> Floats:
 
 def _root(type: Kind, a: Floats) -> Floats | None:
     roots = a._replace(low=max(a.low, 0.0), may_be_nan=a.may_be_nan or a.low < 0)
-    return at_corners(np.sqrt)(type, roots)
+    return at_corners("fsqrt")(type, roots)
 
 
 # For each op: the range of its result, given its type and the ranges of its operands.
@@ -80,14 +79,8 @@ TRANSFERS: dict[str, Transfer] = {
     "fneg": _negation,
     "fmin": _minimum,
     "fmax": _maximum,
-    "fadd": at_corners(np.add),
-    "fsub": at_corners(np.subtract),
-    "fmul": at_corners(np.multiply),
     "fabs": _magnitude,
     "fsqrt": _root,
-    "ffloor": at_corners(np.floor),
-    "fceil": at_corners(np.ceil),
-    "ftrunc": at_corners(np.trunc),
-    "fround_even": at_corners(np.rint),
-    "f2f": at_corners(np.positive),
+    **{name: at_corners(name) for name in ("fadd", "fsub", "fmul", "f2f")},
+    **{name: at_corners(name) for name in ("ffloor", "fceil", "ftrunc", "fround_even")},
 }
