@@ -23,20 +23,24 @@ from glslc.ir.qualifiers import Storage
 from glslc.ir.source import NOWHERE, Location
 from glslc.ir.ssa.launch import (
     DISCARDED,
+    EMITTED,
     PIXEL,
     REFERENCED,
     RESOURCES,
+    STREAM,
     Key,
     Launch,
     Shape,
     Words,
     key_of,
+    output_key,
 )
 from glslc.ir.ssa.nodes import If, Value, values_in, walk
 from glslc.ir.ssa.printer import name_of
 from glslc.ir.tree.nodes import Variable
-from glslc.ir.types import Base, Opaque, component_name, innermost, leaves
+from glslc.ir.types import Array, Base, Opaque, component_name, innermost, leaves
 from glslc.runtime.executable import Executable
+from glslc.runtime.primitives import max_vertices
 from glslc.tools.verifier.builds import Build
 from glslc.tools.verifier.comparison import Mismatch, TrialCase, Wrong
 from glslc.tools.verifier.invention import sized, sized_block
@@ -85,7 +89,7 @@ def _problem(
 ) -> tuple[str, Location]:
     match mismatch:
         case Wrong():
-            place = _wrong_scalar(variables, case, mismatch)
+            place = _wrong_scalar(variables, case, mismatch, max_vertices(before.stages[-1].module))
             expected, actual = (number(place.read(x), place.base) for x in mismatch.contents)
             problem = f"`{place.name}` should be {expected}, but is {actual}"
             return problem, _parting(case, mismatch, place, before, after)
@@ -120,7 +124,9 @@ def _scalars(variable: Variable, case: TrialCase) -> list[_Place]:
     return list(map(_Place, names, layout.type.bases, layout.offsets()))
 
 
-def _wrong_scalar(variables: dict[Key, Variable], case: TrialCase, wrong: Wrong) -> _Place:
+def _wrong_scalar(
+    variables: dict[Key, Variable], case: TrialCase, wrong: Wrong, emitted: int
+) -> _Place:
     word = wrong.offset // WORD
     if wrong.key == RESOURCES:
         owner = next(name for name, _, h in case.trials.launch.handles if h[0] + 1 == wrong.unit)
@@ -132,7 +138,12 @@ def _wrong_scalar(variables: dict[Key, Variable], case: TrialCase, wrong: Wrong)
         return _Place(f"pixel.{'rgba'[word]}", Base.FLOAT, word * WORD)
     if wrong.key[1] == DISCARDED:
         return _Place("discarded", Base.BOOL, 0)
-    for place in _scalars(variables[wrong.key], case):
+    if wrong.key[1] in (EMITTED, STREAM):
+        return _Place(f"{wrong.key[1]}[{word}]", Base.UINT, word * WORD)
+    variable = variables[wrong.key]
+    if wrong.key[0] is Storage.OUTPUT and emitted:
+        variable = replace(variable, type=Array(variable.type, emitted))
+    for place in _scalars(variable, case):
         if 0 <= wrong.offset - place.offset < place.base.width // 8:
             return place
     return _Place(f"{wrong.key[1]}, padding word {word}", Base.UINT, word * WORD)
@@ -253,6 +264,7 @@ def _parting(
         return [x for x in found if lost_at.get(x, inf) < lost_at[value]]  # Not a later iteration.
 
     stores = writes[wrong.key, None if wrong.row is None else place.offset // WORD]
+    stores = stores or writes[output_key(wrong.key[1]), None]
     if wrong.key[1] == DISCARDED or not stores:
         stores = [v for v in writes[RESOURCES, None] if v.location is not NOWHERE] or stores
     trail = dict.fromkeys(stores[-1:])

@@ -118,6 +118,7 @@ class Steering:
             return fresh
         generations, which = np.divmod(np.arange(len(places)), len(self.parents))
         trials, rows = np.array([each[:2] for each in self.parents])[which].T
+        rows = np.minimum(rows, fresh.rows - 1)  # All the lanes of a patch share its one row.
         children = self.previous.take(trials, rows[:, None].repeat(fresh.rows, axis=1))
         for key, arrays in fresh.units.items():
             for unit, new in enumerate(arrays):
