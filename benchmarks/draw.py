@@ -207,12 +207,16 @@ def on_llvmpipe(gl: moderngl.Context, scene: Scene) -> Drawing:
     color = gl.texture(SIZE, 4, dtype="f4")
     frame = gl.framebuffer(color, gl.depth_texture(SIZE))
     frame.use()
+    # llvmpipe 22.3 draws garbage if one batch of patches makes more than 65,536 vertices.
+    mode = scene.state.get("mode", "triangles")
+    step = 32 * 4 if mode == "patches" else len(indices)
     gl.patch_vertices = scene.state.get("patch_vertices", 3)
     gl.enable_only(moderngl.BLEND if "blend" in scene.state else moderngl.DEPTH_TEST)
 
     def draw() -> None:
         frame.clear()
-        mesh.render(MODES[scene.state.get("mode", "triangles")])
+        for first in range(0, len(indices), step):
+            mesh.render(MODES[mode], step, first=first)
         gl.finish()
 
     draw()

@@ -18,6 +18,7 @@ from glslc.ir.varyings import Varying
 from glslc.runtime.binding.bound import Bound
 from glslc.runtime.runnable import Runnable
 
+_NO_INDICES = np.zeros(0, np.int32)
 _NAMES = {corners: name for name, corners in INPUT_PRIMITIVES.items()}
 
 
@@ -83,7 +84,7 @@ class VertexProcessing:
         else:
             source, given = (
                 f'mode="{mode}" makes',
-                _NAMES[assemble(mode, np.zeros(0, np.int32)).shape[1]],
+                _NAMES[assemble(mode, _NO_INDICES).shape[1]],
             )
             given = "quads" if mode.triangles_per_primitive > 1 else given
         wanted = _NAMES[self.geometry.shader.module.vertex_count(Storage.INPUT) or 1]

@@ -192,3 +192,16 @@ def test_a_stage_runs_by_itself_with_a_row_for_each_primitive():
 def test_primitives_that_do_not_fit_the_program_are_refused(stages, keywords, message):
     with pytest.raises(glslc.UsageError, match=message):
         linked(**stages).capture(count=3, **keywords)
+
+
+@pytest.mark.parametrize(
+    "kind, layout, body",
+    [
+        ("geom", "layout(points) in; layout(points, max_vertices = 1) out;", "EmitVertex();"),
+        ("tesc", "layout(vertices = 1) out; patch", ""),
+    ],
+)
+def test_verify_sees_the_outputs_that_are_stored_by_address(kind, layout, body):
+    text = f"#version 450\nin int a[]; {layout} out int b; void main() {{ b = a[0] * 5; {body} }}"
+    wrong = glslc.compile(text, kind, rewrites=["(imul a 5) -> a"])
+    assert "should be" in glslc.verify(wrong, effort=0.1, save=None).findings[0].problem
