@@ -25,12 +25,12 @@ from glslc.debug.unset import UnsetUniforms
 from glslc.debug.visibility import Followed, Unfollowed, follow
 from glslc.debug.watcher import Watcher
 from glslc.ir.errors import Timeout
-from glslc.ir.layout import WORD
 from glslc.ir.qualifiers import Storage
 from glslc.ir.recursion import deep_recursion
 from glslc.ir.ssa.launch import PIXEL, Launch, Triple
 from glslc.ir.ssa.nodes import Code
 from glslc.ir.ssa.passes.bind_launch import bind_launch
+from glslc.ir.ssa.passes.link_varyings import words_reached
 from glslc.ir.ssa.rewrite import PLAIN, copy
 from glslc.ir.stage import Stage
 from glslc.ir.tree.nodes import Module
@@ -176,18 +176,9 @@ def watched_stages(matched: Stages, linked: Stages, consumed: Consumed) -> list[
 
 
 def _consumed_by(consumer: Executable, varyings: list[Varying]) -> Consumed:
-    accesses = [value.access for value in consumer.code.instructions() if value.memory]
-    read = {(a.memory.name, a.word) for a in accesses if a.memory.storage is Storage.INPUT}
-    for access in accesses:  # What is read of any vertex is needed of every one.
-        if (
-            (variable := access.memory.variable)
-            and variable.per_vertex
-            and access.memory.storage is Storage.INPUT
-        ):
-            words = [access.word]
-            for length, stride, _ in access.subscripts:
-                words = [word + n * stride // WORD for word in words for n in range(length)]
-            read |= {(access.memory.name, word % variable.vertex_words) for word in words}
+    loads = [value for value in consumer.code.instructions() if value.memory]
+    loads = [load for load in loads if load.access.memory.storage is Storage.INPUT]
+    read = {word for load in loads for word in words_reached(load)}
     used = {(v.output, v.output_word) for v in varyings if (v.input, v.input_word) in read}
     is_rasterised = consumer.code.stage is Stage.FRAGMENT
     return lambda output, word: (

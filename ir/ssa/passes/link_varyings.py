@@ -46,7 +46,7 @@ class Route(NamedTuple):
 def link_varyings(linked: Linked, context: Context) -> bool:
     loads = _accesses(linked.consumer, Storage.INPUT)
     replaced = _replacements(replaceable_routes(linked), context, not linked.is_per_vertex)
-    sources = {_words(route.load)[0]: source for route, source in replaced.items()}
+    sources = {words_reached(route.load)[0]: source for route, source in replaced.items()}
     fates = {route.store: _fate(source) for route, source in replaced.items()}
     if sources:
         _forward(linked.consumer, sources, context)
@@ -59,7 +59,7 @@ def link_varyings(linked: Linked, context: Context) -> bool:
         store: fates.get(stores[0], "is never read")
         for stores in outputs.values()
         for store in stores
-        if needed.isdisjoint(_words(store)) and not _is_kept(store.access.memory)
+        if needed.isdisjoint(words_reached(store)) and not _is_kept(store.access.memory)
     }
     _remark(
         {stores[0]: dead[stores[0]] for stores in outputs.values() if stores[0] in dead}, context
@@ -90,7 +90,7 @@ def replaceable_routes(linked: Linked) -> list[Route]:
         if (output := (each.output, each.output_word)) in stores
         and (input := (each.input, each.input_word)) in loads
         and _may_replace(each, interpolated)
-        and all(len(_words(load)) == 1 for load in loads[input])
+        and all(len(words_reached(load)) == 1 for load in loads[input])
     ]
 
 
@@ -125,7 +125,7 @@ def _forward(consumer: Code, sources: dict[Word, Value], context: Context) -> No
 
     def visit(builder: Builder, value: Value) -> Value | None:
         is_input = value.memory and value.memory.storage is Storage.INPUT
-        source = sources.get(_words(value)[0]) if is_input else None
+        source = sources.get(words_reached(value)[0]) if is_input else None
         if source is None:
             return None
         if source.op is CONST:
@@ -161,14 +161,14 @@ def _remark(dead: dict[Value, str], context: Context) -> None:
         said.setdefault((store.access.memory, fate.replace(f"{component}`", "`")), []).append(store)
     for (memory, fate), stores in said.items():
         size = memory.variable.vertex_words if memory.variable else memory.size
-        if sum(len(_words(store)) * store.access.size for store in stores) // WORD == size:
+        if sum(len(words_reached(store)) * store.access.size for store in stores) // WORD == size:
             context.remark(stores[0].location, f"`{memory.name}` {fate}, so it is removed")
         else:
             for store in stores:
                 context.remark(store.location, f"`{_name(store)}` {dead[store]}, so it is removed")
 
 
-def _words(value: Value) -> list[Word]:
+def words_reached(value: Value) -> list[Word]:
     """Each word that an access may start at. In a per-vertex array, any vertex's counts alike."""
     memory, word, steps = value.access.memory, value.access.vertex_word, value.access.subscripts
     if memory.variable and memory.variable.per_vertex:
@@ -182,7 +182,7 @@ def _accesses(code: Code, storage: Storage) -> dict[Word, list[Value]]:
     found: dict[Word, list[Value]] = {}
     for value in code.instructions():
         if value.memory and value.memory.storage is storage:
-            for word in _words(value):
+            for word in words_reached(value):
                 found.setdefault(word, []).append(value)
     return found
 
