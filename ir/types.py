@@ -351,6 +351,19 @@ def innermost(type: Type) -> Type:
     return type
 
 
+def is_integer(type: Type) -> bool:
+    """Whether this is a scalar integer type, of any width."""
+    return isinstance(type, Numeric) and type is numeric(type.base) and type.base.is_integer
+
+
+def precision_key(type: Type) -> str | None:
+    """The name under which a type's default precision is set, if it can have one."""
+    type = innermost(type)
+    if isinstance(type, Numeric):
+        return {Base.FLOAT: "float", Base.INT: "int", Base.UINT: "int"}.get(type.base)
+    return type.name if isinstance(type, Opaque) else None
+
+
 def parts(type: Type) -> tuple[Type, ...]:
     """The type and every type inside it, each once."""
     if isinstance(type, Array):

@@ -1,6 +1,5 @@
 """The error for a name that means nothing, with the likeliest reason."""
 
-import re
 from collections.abc import Iterable
 from typing import NoReturn
 
@@ -10,15 +9,6 @@ from glslc.frontend.check.scopes import Marker
 from glslc.frontend.diagnostics import suggest
 from glslc.frontend.syntax import nodes as syntax
 from glslc.ir.source import Location
-from glslc.ir.versions import Availability
-
-# Built-ins that need 64-bit types, in versions and extensions that otherwise lie in the subset.
-_OUTSIDE_SUBSET = {
-    r"(un)?packDouble2x32": Availability(400),
-    r"ballotARB|gl_SubGroup..MaskARB": Availability(extensions="ARB_shader_ballot"),
-    r"clockARB": Availability(extensions="ARB_shader_clock"),
-    r"clockRealtimeEXT": Availability(extensions="EXT_shader_realtime_clock"),
-}
 
 
 def reject_unknown(
@@ -27,9 +17,6 @@ def reject_unknown(
     """Report an unknown name. Later uses of it are the same mistake, and get no message."""
     if cx.symbols.find(name) is None:
         cx.symbols.bind_outermost(name, Marker.BROKEN)
-    for pattern, availability in _OUTSIDE_SUBSET.items():
-        if re.fullmatch(pattern, name) and cx.language.has(availability):
-            cx.reject(at, f"not supported: {name}, which needs a 64-bit type")
     cx.reject(at, message, _elsewhere(cx, name) or habits.advice(name) or suggest(name, known))
 
 

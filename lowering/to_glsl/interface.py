@@ -18,7 +18,6 @@ from glslc.ir.types import (
     Base,
     Member,
     Numeric,
-    Opaque,
     Reference,
     Struct,
     Type,
@@ -26,6 +25,7 @@ from glslc.ir.types import (
     innermost,
     numeric,
     parts,
+    precision_key,
 )
 from glslc.lowering.for_gpu.prepare import DEMOTE
 from glslc.lowering.to_glsl import syntax
@@ -204,7 +204,7 @@ class Declarations:
 
     def declarator(self, type: Type, name: str, precision: Precision | None) -> str:
         element = innermost(type)
-        key = _precision_key(element)
+        key = precision_key(element)
         if key and self.module.es and key not in self.defaults:
             precision = precision or Precision.MEDIUM
         is_said = key and precision and precision is not self.defaults.get(key)
@@ -340,12 +340,6 @@ def _predeclared(module: Module) -> dict[str, Precision]:
     if module.stage is Stage.FRAGMENT:
         return samplers | {"int": Precision.MEDIUM}
     return samplers | dict.fromkeys(("float", "int"), Precision.HIGH)
-
-
-def _precision_key(type: Type) -> str | None:
-    if isinstance(type, Numeric):
-        return {Base.FLOAT: "float", Base.INT: "int", Base.UINT: "int"}.get(type.base)
-    return type.name if isinstance(type, Opaque) else None
 
 
 def global_names(variable: Variable) -> set[str]:

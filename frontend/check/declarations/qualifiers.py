@@ -12,7 +12,13 @@ from glslc.frontend.syntax import nodes as syntax
 from glslc.ir.qualifiers import Interpolation, Precision, Qualifiers, Sampling
 from glslc.ir.source import Location
 from glslc.ir.stage import Stage
-from glslc.ir.types import Base, Numeric, Opaque, Reference, Resource, Type, innermost
+from glslc.ir.types import (
+    Reference,
+    Resource,
+    Type,
+    innermost,
+    precision_key,
+)
 
 
 class Category(IntEnum):
@@ -158,16 +164,8 @@ def _is_memory(site: Site, type: Type | None) -> bool:
     return not type or site is sites.BUFFER_MEMBER or opaque.resource_of(type) is Resource.IMAGE
 
 
-def _precision_key(type: Type) -> str | None:
-    """The name under which a type's default precision is set, if it can have one."""
-    type = innermost(type)
-    if isinstance(type, Numeric):
-        return {Base.FLOAT: "float", Base.INT: "int", Base.UINT: "int"}.get(type.base)
-    return type.name if isinstance(type, Opaque) else None
-
-
 def _precision(cx: Analysis, written: QualifierSet, type: Type, at: Location) -> Precision | None:
-    key = _precision_key(type)
+    key = precision_key(type)
     if qualifier := written.words.get(Category.PRECISION):
         if key is None:
             cx.error(qualifier.location, f"{type} cannot have a precision")
@@ -198,7 +196,7 @@ def predeclare_precisions(cx: Analysis) -> None:
 
 
 def set_default_precision(cx: Analysis, word: str, type: Type, at: Location) -> None:
-    if _precision_key(type) != str(type):
+    if precision_key(type) != str(type):
         cx.reject(at, f"a default precision is for float, int or an opaque type, not for {type}")
     if str(type) == "atomic_uint" and word != Precision.HIGH:
         cx.error(at, "an atomic_uint is always highp")

@@ -23,7 +23,7 @@ from glslc.frontend.check.scopes import BlockMember, Marker
 from glslc.frontend.syntax import nodes as syntax
 from glslc.ir.qualifiers import Storage
 from glslc.ir.tree.nodes import Body, Constant, Expression, Name, Sequence, Variable
-from glslc.ir.types import BOOL, Array, Base, Numeric, Struct, Type
+from glslc.ir.types import BOOL, Array, Base, Numeric, Struct, Type, is_integer
 
 _PLACES = (syntax.Name, syntax.Index, syntax.Field)
 
@@ -98,7 +98,7 @@ def constant_integer(cx: Analysis, node: syntax.Expression, role: str) -> int:
 
 def _integer(cx: Analysis, node: syntax.Expression, role: str) -> Constant:
     result = expression(cx, node)
-    if not selections.is_integer(result.type):
+    if not is_integer(result.type):
         cx.reject(node.location, f"{role} must be an integer, not {result.type}")
     if not isinstance(result, Constant):
         is_plain = isinstance(result, Name) and result.variable.storage is Storage.TEMPORARY

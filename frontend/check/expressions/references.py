@@ -21,7 +21,7 @@ from glslc.ir.tree.nodes import (
     Swizzle,
     Variable,
 )
-from glslc.ir.types import UINT, Base, Numeric, Reference, Type, numeric
+from glslc.ir.types import UINT, Base, Reference, Type, is_integer, numeric
 
 _ADDRESS, _DISTANCE, _WORDS = numeric(Base.UINT64), numeric(Base.INT64), numeric(Base.UINT, 2)
 
@@ -73,8 +73,8 @@ def arithmetic(
 ) -> Expression:
     """`reference ± integer`, `integer + reference` or `reference - reference`, in whole blocks."""
     is_distance = operator == "-" and left.type is right.type
-    moves_left = operator in ("+", "-") and _is_count(right.type)
-    if not (is_distance or moves_left or (operator == "+" and _is_count(left.type))):
+    moves_left = operator in ("+", "-") and is_integer(right.type)
+    if not (is_distance or moves_left or (operator == "+" and is_integer(left.type))):
         note = "convert a reference with uint64_t(...) or uvec2(...)"
         cx.reject(at, f"cannot apply '{operator}' to {left.type} and {right.type}", note)
     cx.require(features.REFERENCE_ARITHMETIC, at)
@@ -87,10 +87,6 @@ def arithmetic(
         for x in (left, right)
     ]
     return operation(type, "iadd" if operator == "+" else "isub", at, left, right)
-
-
-def _is_count(type: Type) -> bool:
-    return isinstance(type, Numeric) and type is numeric(type.base) and type.base.is_integer
 
 
 def _size(cx: Analysis, type: Type, at: Location) -> int:

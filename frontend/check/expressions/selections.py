@@ -38,17 +38,13 @@ from glslc.ir.types import (
     Struct,
     Type,
     innermost,
+    is_integer,
     numeric,
 )
 
 _COMPONENT_SETS = ("xyzw", "rgba", "stpq")
 # The length given to `uniform sampler2D textures[];` when a variable indexes it.
 DESCRIPTOR_ARRAY_LENGTH = 16
-
-
-def is_integer(type: Type) -> bool:
-    """Whether this is a scalar integer type, of any width."""
-    return isinstance(type, Numeric) and type is numeric(type.base) and type.base.is_integer
 
 
 def integer_value(constant: Constant) -> int:

@@ -13,7 +13,7 @@ from glslc.frontend.check.declarations.defaults import qualification
 from glslc.frontend.check.declarations.functions import declare_function, signature
 from glslc.frontend.check.declarations.variables import declare_variables
 from glslc.frontend.check.expressions import operators
-from glslc.frontend.check.expressions.selections import integer_value, is_integer
+from glslc.frontend.check.expressions.selections import integer_value
 from glslc.frontend.check.statements.switches import SwitchCase, lower_switch
 from glslc.frontend.query import QUERY
 from glslc.frontend.syntax import nodes as syntax
@@ -38,7 +38,7 @@ from glslc.ir.tree.nodes import (
     Operation,
     Statement,
 )
-from glslc.ir.types import BOOL, VOID, Base
+from glslc.ir.types import BOOL, VOID, Base, is_integer
 
 _HINTS = {"unroll": Hint.UNROLL, "dont_unroll": Hint.DONT_UNROLL, "loop": Hint.DONT_UNROLL}
 _TRUE = Constant(BOOL, (1,))
