@@ -136,10 +136,9 @@ def test_an_image_that_hides_the_function_that_takes_it_is_refused():
         glslc.compile(source, "comp").emit("glsl")
 
 
-def test_an_output_for_transform_feedback_is_refused():
-    source = "#version 450\nlayout(xfb_offset = 0) out float v; void main() { v = 1; }"
-    with pytest.raises(glslc.CompileError, match=r":2:\d+: error: not supported: .*feedback"):
-        glslc.compile(source, "vert").emit("glsl")
+def test_an_output_for_transform_feedback_keeps_its_offset():
+    source = "#version 450\nlayout(xfb_offset = 4) out float v; void main() { v = 1; }"
+    assert "xfb_offset = 4" in glslc.compile(source, "vert").emit("glsl")
 
 
 def test_a_uniform_sum_is_folded_only_for_machine_code():
