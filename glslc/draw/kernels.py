@@ -35,6 +35,8 @@ Arrays = Mapping[str, NDArray[Any]]  # By the name of a uniform or a block.
 LANES = 16  # The same on every CPU, so that quads are always queued in the same order.
 TILE_WIDTH, TILE_HEIGHT = 64, 32  # A row of blocks of 4 × 4 pixels has one for each lane.
 OWN = "draw "  # Begins the names of the kernels' memories. No variable of a shader has such a name.
+# No result depends on what is read or written past the end of blocks whose names begin like this.
+CLAMPED = ("Pieces", "Sent", "Attachment", "Depths", "Stencils")
 MAX_BYTES = 1 << 32  # A kernel cannot address more of one array.
 
 
@@ -67,6 +69,7 @@ def compiled(text: str, lanes: int = LANES) -> Executable:
             disk.put(key, print_code(code).encode())
     for memory in code.memories():
         if memory.storage in (Storage.UNIFORM, Storage.BUFFER):
+            memory.may_clamp = memory.name.startswith(CLAMPED)
             memory.name = OWN + memory.name
     return Executable(code, pipeline)
 

@@ -39,6 +39,9 @@ class Memory:
     is_referenced: bool = False  # It is all that references reach, seen as one type of block.
     is_aliased: bool = True  # Whether a buffer may overlap any other. If neither may, two do not.
     is_volatile: bool = False  # It is `coherent` or `volatile`, so every access to it stays.
+    # It is one array with no fixed length, and no result depends on what an index past the end
+    # reaches. The JIT may then take the last element, which is far cheaper than a test.
+    may_clamp: bool = False
 
     @property
     def is_unit_table(self) -> bool:

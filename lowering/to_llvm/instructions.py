@@ -71,10 +71,11 @@ class Instructions:
 
     def run(self, run: list[Value]) -> None:
         regs = {x: self.get(x) for value in run for x in value.operands}
-        operands = [[regs[x] for x in value.operands] for value in run]
-        if len(run) == 1 and all(reg.segment == EVERYWHERE for reg in operands[0]):
+        if len(run) == 1 and all(reg.segment == EVERYWHERE for reg in regs.values()):
             self.instruction(run[0])  # It may be hoisted.
-        elif run[0].op is LOAD:
+            return
+        operands = [self.memories.clamped(v.access, [regs[x] for x in v.operands]) for v in run]
+        if run[0].op is LOAD:
             self.regs.update(zip(run, runs.load(self.memories, run, operands), strict=True))
         else:
             runs.store(self.memories, run, operands, self.participants())
@@ -111,6 +112,7 @@ class Instructions:
 
     def access(self, value: Value, operands: list[Reg]) -> Reg | None:
         access, memories, storage = value.access, self.memories, value.access.memory.storage
+        operands = memories.clamped(access, operands)
         match value.op:
             case ops.LOAD if storage is Storage.INPUT:
                 return self.interface.load(value.type, access)

@@ -12,7 +12,7 @@ from glslc.ir.layout import WORD, round_up
 from glslc.ir.ops import Kind
 from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.launch import RESOURCES, Key, key_of
-from glslc.ir.ssa.memory import Access, Memory
+from glslc.ir.ssa.memory import Access, Memory, Subscript
 from glslc.lowering.to_llvm.alu import operate
 from glslc.lowering.to_llvm.emitter import CACHE_LINE, Emitter, alignment
 from glslc.lowering.to_llvm.patterns import in_lane, lane_numbers
@@ -62,6 +62,7 @@ class Memories:
         self.shared_bytes = 0
         self._homes = {m: self._place(m) for m in memories if m.storage not in _PROVIDED}
         self._units: dict[tuple[Key, str, int], tuple[Reg, Reg]] = {}
+        self._arrays: dict[Memory, tuple[Reg, Reg]] = {}  # Those that are clamped.
         out.globals[f"@zeros = private constant <{out.lanes} x i32> zeroinitializer"] = None
         self.zeros = Reg("ptr", 0, "@zeros")
         self.trash = out.alloca("i32", out.lanes).pointer  # Takes the writes that are dropped.
@@ -107,6 +108,35 @@ class Memories:
             base, size = out.load("ptr", 0, pointer), out.load("i32", 0, size)
         return base, out.binary("lshr", size, integer(1)) if grain == 2 else size
 
+    def clamped(self, access: Access, operands: Sequence[Reg]) -> list[Reg]:
+        """The operands of an access, with the index brought into range if its memory allows that.
+
+        An index with a pattern is left alone, as it is already tested once for all the lanes.
+        """
+        if not (access.memory.may_clamp and access.subscripts) or operands[0].pattern:
+            return list(operands)
+        out, index, outer = self.out, operands[0], access.subscripts[0]
+        if outer != Subscript.of(None, outer.stride):
+            return list(operands)
+        if (key := (access.memory, index)) not in out.local:
+            safe = operate(out, "umin", index, self._array(access)[1])
+            safe.within = access.memory
+            out.local[key] = safe, safe, None
+        return [out.local[key][0], *operands[1:]]
+
+    def _array(self, access: Access) -> tuple[Reg, Reg]:
+        """The start and the last index of a clamped array. An empty one gets a spare element."""
+        out, memory, stride = self.out, access.memory, access.subscripts[0].stride
+        if memory not in self._arrays:
+            with out.hoisted():
+                base, size = self._look_up(key_of(memory), integer(0), 1)
+                length = out.binary("udiv", size, integer(stride))
+                spare = out.alloca("i32", round_up(stride, WORD) // WORD)
+                spare.clear()
+                base = out.select(out.binary("icmp eq", length, integer(0)), spare.pointer, base)
+                self._arrays[memory] = base, out.intrinsic("usub.sat", length, integer(1))
+        return self._arrays[memory]
+
     def _moved(self, access: Access, indices: Sequence[Reg]) -> tuple[Reg, Reg, Reg | None]:
         """How far the indices move the offset and the unit, and whether they are in range."""
         out, key = (
@@ -116,7 +146,8 @@ class Memories:
         if key not in out.local:
             moved, valid = [integer(0), integer(access.unit)], None
             for subscript, index in zip(access.subscripts, indices, strict=False):
-                if index.most >= subscript.length:
+                is_clamped = index.within is access.memory
+                if index.most >= subscript.length and not is_clamped:
                     inside = out.binary("icmp ult", index, integer(subscript.length))
                     valid = out.both(valid, inside)
                 side, stride = (
@@ -138,7 +169,9 @@ class Memories:
         out, memory, grain = self.out, access.memory, access.grain
         offset, unit, valid = self._moved(access, indices)
         scale = out.lanes if memory.storage is Storage.TEMPORARY and memory.divergent else 1
-        if memory.storage in _PROVIDED:
+        if access.subscripts and indices[0].within is memory:
+            base = self._array(access)[0]
+        elif memory.storage in _PROVIDED:
             base, size = self.unit(key_of(memory), unit, grain)
             if memory.size is None:
                 room = out.intrinsic("usub.sat", *out.alike(size, integer(access.offset // grain)))

@@ -44,6 +44,7 @@ class Reg:
         "segment",
         "type",
         "width",
+        "within",
     )  # fmt: skip
 
     def __init__(self, element: str, width: int, name: str, segment: int = EVERYWHERE) -> None:
@@ -59,6 +60,7 @@ class Reg:
         self.factor = 1  # A power of two that divides it.
         self.pattern: Pattern | None = None
         self.quadwise = False  # Whether it is known to be the same in each four adjacent lanes.
+        self.within: object = None  # The memory in which it is known to be a valid index.
 
     @property
     def is_same_in_quads(self) -> bool:

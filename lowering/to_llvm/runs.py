@@ -16,8 +16,15 @@ from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.nodes import Block, Node, Value
 from glslc.lowering.to_llvm import windows
 from glslc.lowering.to_llvm.emitter import Emitter
-from glslc.lowering.to_llvm.memory import Address, Memories, from_words, to_word
-from glslc.lowering.to_llvm.registers import Reg, integer
+from glslc.lowering.to_llvm.memory import (
+    Address,
+    Memories,
+    from_words,
+    join_words,
+    split_words,
+    to_word,
+)
+from glslc.lowering.to_llvm.registers import TYPES, Reg, integer
 from glslc.lowering.to_llvm.windows import Site
 
 LONGEST = 4
@@ -34,7 +41,8 @@ def group(block: Block) -> Iterator[Node | list[Value]]:
             yield node
             continue
         run = [node]
-        for following in block[position : position + LONGEST - 1]:
+        longest = LONGEST * WORD // max(node.access.size, WORD)
+        for following in block[position : position + longest - 1]:
             if not (isinstance(following, Value) and _continues(run[-1], following)):
                 break
             run.append(following)
@@ -51,9 +59,7 @@ def _is_scattered(value: Value) -> bool:
     is_private = value.access.memory.storage is Storage.TEMPORARY
     pairs = zip(value.access.subscripts, value.operands, strict=False)
     divergent = [step for step, index in pairs if index.divergent]
-    if is_private or value.access.size > WORD:
-        return False
-    return bool(divergent) and not any(step.units for step in divergent)
+    return bool(divergent) and not is_private and not any(step.units for step in divergent)
 
 
 def _continues(last: Value, value: Value) -> bool:
@@ -67,34 +73,55 @@ def _position(value: Value) -> tuple[object, int]:
     """An address, as a start and a number of bytes. `a[i].y` and `a[i + 1]` start at `a[i]`."""
     access, (*outer, index) = value.access, _indices(value)
     offset = access.offset
-    if index.op is ops.IADD and access.subscripts[-1].stride and index.operands[1].op is CONST:
+    is_sum = index.op is ops.IADD and index.operands[1].op is CONST
+    if is_sum and access.subscripts[-1].stride and not access.memory.may_clamp:
         offset += bits_signed(index.operands[1].constant_bits) * access.subscripts[-1].stride
         index = index.operands[0]
     return (access.memory, access.subscripts, access.unit, outer, index), offset
 
 
 def load(memories: Memories, run: list[Value], operands: Operands) -> list[Reg]:
+    """The value of each load of a run."""
     out, sites = memories.out, _sites(run, operands)
-    size = run[0].access.size
-    kind, is_short = Kind(f"i{8 * size}"), len(run) * size in GATHERED_BYTES
+    if run[0].access.size <= WORD:
+        columns = _load_columns(memories, sites)
+        return [from_words(out, column, v.type) for v, column in zip(run, columns, strict=True)]
+    if all(index.is_same_in_quads and index.within for index in sites[0].indices):
+        return [_broadcast(memories, v.type, site) for v, site in zip(run, sites, strict=True)]
+    halves = [Site(half, site.indices) for site in sites for half in site.access.halves()]
+    words = _load_columns(memories, halves)
+    return [join_words(out, v.type, *words[2 * n : 2 * n + 2]) for n, v in enumerate(run)]
+
+
+def _broadcast(memories: Memories, kind: Kind, site: Site) -> Reg:
+    """A 64-bit value for each quad. It fills a register, which a CPU does in the load itself."""
+    out, address = memories.out, memories.address(*site)
+    pointers = _pointers(memories, address, out.mask(None), range(0, out.lanes, 4))
+    return out.join([out.splat(out.load(TYPES[kind], 0, pointer), 4) for pointer in pointers])
+
+
+def _load_columns(memories: Memories, sites: list[Site]) -> list[Reg]:
+    """The bits that each site holds, which are no more than a word."""
+    out, size, count = memories.out, sites[0].access.size, len(sites)
+    kind, is_short = Kind(f"i{8 * size}"), count * size in GATHERED_BYTES
     in_quads = size == WORD and all(index.is_same_in_quads for index in sites[0].indices)
 
     def together(address: Address, valid: Reg) -> list[Reg]:
         way = _load_quads if in_quads else _load_whole if is_short else _load_rows
-        return way(memories, address, valid, len(run))
+        return way(memories, address, valid, count)
 
     def apart() -> list[Reg]:
         return [memories.load(kind, *site) for site in sites]
 
     if covered := windows.cover(sites, out.lanes, stores=False):
         columns = windows.load(memories, covered, apart)
-    elif in_quads or (len(run) > 1 and (size == WORD or is_short)):
+    elif in_quads or (count > 1 and (size == WORD or is_short)):
         columns = _either(memories, sites, together, apart)
     else:
         columns = apart()
     for column in columns:
         column.quadwise = in_quads
-    return [from_words(out, column, v.type) for v, column in zip(run, columns, strict=True)]
+    return columns
 
 
 def _sites(run: list[Value], operands: Operands) -> list[Site]:
@@ -127,17 +154,27 @@ def _load_quads(memories: Memories, address: Address, valid: Reg, words: int) ->
 
 
 def _rows(memories: Memories, address: Address, valid: Reg, words: int, lanes: range) -> list[Reg]:
+    out, pointers = memories.out, _pointers(memories, address, valid, lanes)
+    rows = [out.load("i32", words, pointer) for pointer in pointers]
+    return [out.shuffle(row, [word % words for word in range(LONGEST)]) for row in rows]
+
+
+def _pointers(memories: Memories, address: Address, valid: Reg, lanes: range) -> list[Reg]:
     """Lanes that are out of range read at offset 0, which exists if any lane is in range."""
     out = memories.out
     base = out.select(out.any(valid), address.base, memories.zeros)
     offsets = out.select(valid, address.offset, integer(0))
     starts = [out.cast("zext", out.extract(offsets, integer(i)), "i64") for i in lanes]
-    rows = [out.load("i32", words, out.offset(base, start)) for start in starts]
-    return [out.shuffle(row, [word % words for word in range(LONGEST)]) for row in rows]
+    return [out.offset(base, start) for start in starts]
 
 
 def store(memories: Memories, run: list[Value], operands: Operands, mask: Reg | None) -> None:
-    out, sites, values = memories.out, _sites(run, operands), [regs[-1] for regs in operands]
+    """Do the stores of a run, for the lanes in the mask."""
+    out, sites, values = memories.out, list[Site](), list[Reg]()
+    for (access, indices), regs in zip(_sites(run, operands), operands, strict=True):
+        for part, bits in split_words(out, access, regs[-1]):
+            sites.append(Site(part, indices))
+            values.append(bits)
 
     def together(address: Address, valid: Reg) -> list[Reg]:
         pointers = memories.pointer(address, address.offset)
@@ -146,7 +183,7 @@ def store(memories: Memories, run: list[Value], operands: Operands, mask: Reg | 
         rows = _transpose(out, (columns * 2)[:LONGEST])
         for lane in range(out.lanes):
             first = lane - lane % LONGEST
-            row = out.shuffle(rows[lane % LONGEST], range(first, first + len(run)))
+            row = out.shuffle(rows[lane % LONGEST], range(first, first + len(sites)))
             out.store(row, out.extract(pointers, integer(lane)))
         return []
 
@@ -157,7 +194,7 @@ def store(memories: Memories, run: list[Value], operands: Operands, mask: Reg | 
 
     if covered := windows.cover(sites, out.lanes, stores=True):
         windows.store(memories, covered, values, mask, apart)
-    elif len(run) > 1:
+    elif len(sites) > 1:
         _either(memories, sites, together, apart)
     else:
         apart()

@@ -30,8 +30,8 @@ struct Piece {
     ivec4 corners;    // The first two, in subpixels. The corners run anticlockwise.
     ivec4 last;       // The third corner, and then the piece's columns and rows as two ranges.
     ivec4 vertices;   // The primitive's three, and then twice its number, plus 1 if it faces us.
-    uvec4 slopes[4];  // Two doubles for each quantity: its change with the column and the row.
-    uvec4 origins[2]; // A double for each quantity: its value at the centre of pixel (0, 0).
+    dvec2 slopes[4];  // For each quantity, its change with the column and with the row,
+    double origins[4];  // and its value at the centre of pixel (0, 0).
 };
 
 // A job is a tile, with its progress through the list of its row.
@@ -57,9 +57,8 @@ float saturate(float x) { return min(max(0.0, x), 1.0); }
 vec4 saturate(vec4 x) { return min(max(vec4(0.0), x), 1.0); }
 
 // The value of a linear quantity, at a point that is measured from the centre of pixel (0, 0).
-double evaluate(uvec4 slopes, uvec2 origin, dvec2 at) {
-    double in_column_0 = fma(packDouble2x32(slopes.zw), at.y, packDouble2x32(origin));
-    return fma(packDouble2x32(slopes.xy), at.x, in_column_0);
+double evaluate(dvec2 slopes, double origin, dvec2 at) {
+    return fma(slopes.x, at.x, fma(slopes.y, at.y, origin));
 }
 
 #ifdef SAMPLES

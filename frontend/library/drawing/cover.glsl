@@ -54,7 +54,7 @@ void copy_tile(bool inwards) {
 
 // Every lane stores, covered or not, since a load that follows a masked store has to wait for it.
 bool passes_early(int piece, dvec2 at, int cell, bool covered) {
-    float depth = float(evaluate(pieces[piece].slopes[DEPTH], pieces[piece].origins[0].xy, at));
+    float depth = float(evaluate(pieces[piece].slopes[DEPTH], pieces[piece].origins[DEPTH], at));
     float old_depth = READS_DEPTH == 1 ? tile_depths[cell] : 0.0, new_depth = old_depth;
     int old_stencil = STENCIL_TEST == 1 ? tile_stencils[cell] : 0, new_stencil = old_stencil;
     bool passed = passes(depth, (pieces[piece].vertices.w & 1) != 0, new_depth, new_stencil);

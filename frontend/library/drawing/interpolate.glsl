@@ -30,9 +30,8 @@ dvec2 centroid_of(Fragment fragment) {
 }
 
 double quantity(Fragment fragment, int which, dvec2 at) {
-    uvec4 origins = pieces[fragment.piece].origins[which / 2];
-    uvec2 origin = which % 2 == 0 ? origins.xy : origins.zw;
-    return evaluate(pieces[fragment.piece].slopes[which], origin, at);
+    int piece = fragment.piece;
+    return evaluate(pieces[piece].slopes[which], pieces[piece].origins[which], at);
 }
 
 // The weights of the second and third vertices, with and without the correction for perspective.

@@ -156,8 +156,6 @@ ivec2 box_of(Corner corners[3]) {
     return all(lessThan(low, high)) ? ivec2(pair(low.x, high.x), pair(low.y, high.y)) : ivec2(0);
 }
 
-uvec4 words_of(dvec2 two) { return uvec4(unpackDouble2x32(two.x), unpackDouble2x32(two.y)); }
-
 // `area` is twice that of the piece, and is positive if its corners run anticlockwise.
 Piece set_up(Corner corners[3], double area, ivec2 box, ivec4 vertices) {
     double scale = SUBPIXELS / area;
@@ -176,8 +174,8 @@ Piece set_up(Corner corners[3], double area, ivec2 box, ivec4 vertices) {
     piece.corners = ivec4(corners[0].at, area > 0.0 ? corners[1].at : corners[2].at);
     piece.last = ivec4(area > 0.0 ? corners[2].at : corners[1].at, box);
     piece.vertices = vertices;
-    EACH(i, 4) piece.slopes[i] = words_of(dvec2(by_column[i], by_row[i]));
-    piece.origins = uvec4[](words_of(origins.xy), words_of(origins.zw));
+    EACH(i, 4) piece.slopes[i] = dvec2(by_column[i], by_row[i]);
+    EACH(i, 4) piece.origins[i] = origins[i];
     return piece;
 }
 

@@ -65,7 +65,9 @@ void shade(Fragment fragment, int row) {
 #if INTERPOLATES
     uint words[INPUT_WORDS] = interpolate(fragment);
 #if FETCHES
-    fetch_colors(index_of(fragment, fragment.number), words);
+    Fragment inside = fragment;  // A helper may lie beyond the framebuffer.
+    inside.pixel = min(fragment.pixel, size - 1);
+    fetch_colors(index_of(inside, fragment.number), words);
 #endif
     fragment_inputs[row].words = words;
     fragment_inputs[row].piece = fragment.piece;
