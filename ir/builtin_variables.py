@@ -28,6 +28,7 @@ class Builtin(NamedTuple):
     per_invocation: bool = False  # It differs among the invocations that share a primitive.
     patch: bool = False  # It has one value for a whole patch.
     must_be_written: bool = False  # The output has no meaning if any component is left unset.
+    internal: bool = False  # Only glslc's own code can name it. The front end does not declare it.
 
 
 _LAUNCH = Builtin(describes_launch=True)
@@ -53,12 +54,12 @@ BUILTINS = {
     "gl_ViewportIndex": Builtin(fixed_function=True),
     "gl_BackColor": Builtin(for_back_faces=True),
     "gl_BackSecondaryColor": Builtin(for_back_faces=True),
-    # Inputs of the stages that read primitives. Only `bind-launch` sees the last two.
+    # Inputs of the stages that read primitives.
     "gl_PatchVerticesIn": Builtin(default=(32,)),
     "gl_InvocationID": Builtin(per_invocation=True),
     "gl_TessCoord": Builtin(per_invocation=True),
-    "gl_Owner": Builtin(per_invocation=True),
-    "gl_Row": Builtin(numbers_vertices=True),
+    "gl_Owner": Builtin(per_invocation=True, internal=True),  # See `OWNER` in `ssa/launch.py`.
+    "gl_Row": Builtin(numbers_vertices=True, internal=True),  # The invocation's row of the launch.
     # Tessellation control outputs.
     "gl_TessLevelOuter": _PATCH,
     "gl_TessLevelInner": _PATCH,
@@ -73,7 +74,7 @@ BUILTINS = {
     "gl_PointCoord": Builtin(mediump=True),
     "gl_SamplePosition": Builtin(default=(0.5, 0.5), mediump=True),
     "gl_SampleMaskIn": Builtin(default=(1,)),
-    "gl_SampleOffsets": _LAUNCH,  # Only the library sees it: see `fragment.glsl`.
+    "gl_SampleOffsets": _LAUNCH._replace(internal=True),  # See the library's `fragment.glsl`.
     "gl_HelperInvocation": _LAUNCH,
     # Fragment outputs.
     "gl_FragColor": Builtin(color=True, must_be_written=True),

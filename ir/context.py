@@ -29,6 +29,7 @@ class BaseContext:
         return self.can_write is not None
 
     def enabled(self, name: str) -> bool:
+        """Whether a pass, or a part of one, is on at this level and has not been disabled."""
         return name not in self.disabled
 
     def may_introduce(self, *names: str) -> bool:

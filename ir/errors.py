@@ -16,7 +16,10 @@ class Severity(StrEnum):
 
 
 class Diagnostic(NamedTuple):
-    """One message for the author of a shader."""
+    """One message for the author of a shader. `str` gives it with its source line and a caret.
+
+    `severity` equals "error", "warning" or "remark", and `note` is advice that may be empty.
+    """
 
     location: Location
     message: str
@@ -25,14 +28,17 @@ class Diagnostic(NamedTuple):
 
     @property
     def file(self) -> str:
+        """The name of the source file, which may be one that was included."""
         return self.location.file
 
     @property
     def line(self) -> int:
+        """The line in that file, counted from 1."""
         return self.location.line
 
     @property
     def column(self) -> int:
+        """The column in that line, counted from 1."""
         return self.location.column
 
     def __str__(self) -> str:
@@ -59,7 +65,7 @@ class Error(Exception):
 
 
 class CompileError(Error):
-    """A shader was refused. `diagnostics` holds every message of the run."""
+    """A shader was refused. `diagnostics` lists its errors and warnings, as `Diagnostic`s."""
 
     def __init__(self, diagnostics: Iterable[Diagnostic]) -> None:
         self.diagnostics = list(diagnostics)
@@ -70,6 +76,7 @@ class CompileError(Error):
 
     @classmethod
     def at(cls, location: Location, message: str, note: str = "") -> "CompileError":
+        """The error for one problem at one place."""
         return cls([Diagnostic(location, message, note=note)])
 
 
@@ -78,6 +85,7 @@ class UsageError(Error, ValueError):
 
     @classmethod
     def unknown(cls, kind: str, name: object, known: Iterable[str]) -> "UsageError":
+        """The error for a name that the shader lacks. It lists those of that kind that it has."""
         from difflib import get_close_matches  # Slow to import, and needed only after an error.
 
         names = sorted(set(known))

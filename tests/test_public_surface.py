@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 import glslc
+import glslc.plugin
 
 RELEASED = Path(__file__).with_name("released_surface.txt")
 MEMBERS = {
@@ -112,3 +113,16 @@ def test_dir_shows_the_documented_members_and_help_explains_them(examples, kind)
             assert member.__doc__, name
         else:
             assert name in type(example).__doc__
+
+
+@pytest.mark.parametrize("module", [glslc, glslc.plugin])
+def test_every_public_function_class_and_method_has_a_docstring(module):
+    public = {name: getattr(module, name) for name in module.__all__}
+    for name, owner in list(public.items()):
+        if inspect.isclass(owner):
+            ours = [each for each in owner.__mro__ if each.__module__.startswith("glslc.")]
+            members = [key for each in ours for key in vars(each) if not key.startswith("_")]
+            public |= {f"{name}.{key}": getattr(owner, key) for key in members}
+    is_code = inspect.isclass, inspect.isroutine, lambda each: isinstance(each, property)
+    code = [name for name, each in public.items() if any(test(each) for test in is_code)]
+    assert code and [name for name in code if not public[name].__doc__] == []

@@ -16,9 +16,7 @@ from glslc.debug.debuggable import Debuggable
 from glslc.ir.errors import UsageError
 from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.launch import Words
-from glslc.ir.tree.nodes import (
-    Function,
-)
+from glslc.ir.tree.nodes import Function
 from glslc.ir.types import Type
 from glslc.runtime.binding.bindings import Buffers, Uniforms
 from glslc.runtime.binding.values import pack, unpack
@@ -61,8 +59,8 @@ class Entry:
         uniforms: Uniforms | None,
         buffers: Buffers | None,
         settings: Settings,
-        ignore_unknown: bool = False,
     ) -> Any:
+        """Run the function on each element of the broadcast arguments."""
         if len(arguments) != len(self.arguments):
             raise wrong_count([self.function], arguments)
         words = self._inputs(inputs) if inputs or self.needs else {}
@@ -80,7 +78,7 @@ class Entry:
             raise UsageError(f"{self.function.signature}: the arguments do not broadcast: {found}")
         check_extent(shape)
         rows = {name: _rows(each, shape) for name, each in words.items()}
-        bound = self.runnable.bindings.bind(uniforms, buffers, ignore_unknown)
+        bound = self.runnable.bind(uniforms, buffers, settings)
         if len(shape) > 1:
             naming = Naming("element", lambda rows: np.unravel_index(rows, shape))
             settings = settings._replace(naming=naming)

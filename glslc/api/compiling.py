@@ -98,7 +98,11 @@ def compile(
 
 
 def load(path: str | Path, stage: str | None = None, **options: Any) -> Shader:
-    """`compile` a file. Its name gives the stage, unless `stage` or a pragma does."""
+    """Read a file and `compile` it, with any of the options of `compile` but `file`.
+
+    Its name gives the stage, unless `stage` or a pragma does. Raises `UsageError` if it cannot be
+    read, and `CompileError` if it is refused.
+    """
     return compile(read(path), stage, file=str(path), **options)
 
 

@@ -217,10 +217,10 @@ class Program:
             cull, front_face, depth_test, depth_write, depth_bias, blend, stencil, viewport,
             scissor, color_mask, point_size, line_width, shade_model, two_sided, vulkan,
         )  # fmt: skip
-        settings = Settings.of(engine, threads, timeout, check)
+        settings = Settings.of(engine, threads, timeout, check, ignore_unknown)
         if target.samples > 1:
             uniforms = {"gl_NumSamples": target.samples, **as_dict(uniforms, "uniforms")}
-        bound = self._drawable.stages[0].bindings.bind(uniforms, buffers, ignore_unknown)
+        bound = self._drawable.stages[0].bind(uniforms, buffers, settings)
         mesh = Mesh(inputs, indices, count, instances, instance_inputs, primitive_restart)
         self._drawable.draw(mesh, state, clip_planes, target, bound, settings)
         image = target.color()
@@ -262,8 +262,8 @@ class Program:
             raise UsageError(f"stream must be from 0 to {MAX_STREAMS - 1}, not {stream!r}")
         levels = patch_default_outer_level, patch_default_inner_level
         how = Assembly.of(mode, provoking_vertex, patch_vertices, *levels, self._drawable.vulkan)
-        settings = Settings.of(engine, threads, timeout, check)
-        bound = self._drawable.stages[0].bindings.bind(uniforms, buffers, ignore_unknown)
+        settings = Settings.of(engine, threads, timeout, check, ignore_unknown)
+        bound = self._drawable.stages[0].bind(uniforms, buffers, settings)
         mesh = Mesh(inputs, indices, count, instances, instance_inputs, primitive_restart)
         return self._drawable.capture(mesh, how, int(stream), bound, settings)
 

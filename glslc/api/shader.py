@@ -1,7 +1,7 @@
 """A compiled shader, and the ways to run it."""
 
-from collections.abc import Mapping, Sequence
-from functools import cached_property
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -29,6 +29,8 @@ if TYPE_CHECKING:
     from glslc.api.calling import Functions
     from glslc.api.reflection import Declared, Reflection
 
+MAX_QUERIES = 32  # The expressions that `evaluate` keeps compiled. Each holds a whole shader.
+
 
 class Shader:
     """One stage, or a library of functions. Make one with `glslc.compile` or `glslc.load`.
@@ -53,7 +55,6 @@ class Shader:
         """For glslc's own use: call `glslc.compile` or `glslc.load` instead."""
         self._compilation = compilation
         self._runnable = Debuggable(compilation)
-        self._queries: dict[Query, Shader] = {}
 
     def __repr__(self) -> str:
         file, level = self._compilation.module.file, self._compilation.options.opt
@@ -124,7 +125,14 @@ class Shader:
 
     @shielded
     def emit(self, kind: str = "llvm") -> Any:
-        """Text for llvm, tree, ssa, asm, glsl, spirv-asm or stats, and bytes for obj or spirv."""
+        """The compiled shader in one of these forms: bytes for obj and spirv, and otherwise text.
+
+        llvm, asm, obj    The kernel for the CPU: LLVM IR, assembly or an object file.
+        tree, ssa         The two IRs, after their passes.
+        glsl              Optimised GLSL, in the version of the source.
+        spirv, spirv-asm  A SPIR-V module, or its assembly.
+        stats             `stats`, as JSON.
+        """
         from glslc.runtime.emit import emit  # The LLVM generator is slow to import.
 
         with deep_recursion():
@@ -155,8 +163,8 @@ class Shader:
         """
         arguments = tuple(map(as_partial, arguments)) if partial else arguments
         entry = self._functions.entry(name, arguments)
-        settings = Settings.of(engine, threads, timeout, check)
-        return entry.call(arguments, inputs or {}, uniforms, buffers, settings, ignore_unknown)
+        settings = Settings.of(engine, threads, timeout, check, ignore_unknown)
+        return entry.call(arguments, inputs or {}, uniforms, buffers, settings)
 
     @shielded
     def evaluate(
@@ -174,10 +182,8 @@ class Shader:
         for text in given:
             if len(text.split()) < 2:
                 raise UsageError(f"a variable needs a type and a name, as in 'float {text}'")
-        query = Query(expression, tuple(given))
-        if query not in self._queries:
-            self._queries[query] = Shader(with_query(self._compilation, query))
-        return self._queries[query].call(QUERY, *given.values(), **options)
+        shader = self._with_query(Query(expression, tuple(given)))
+        return shader.call(QUERY, *given.values(), **options)
 
     @shielded
     def run(
@@ -200,13 +206,11 @@ class Shader:
         """
         if self.stage is Stage.COMPUTE:
             raise UsageError("a compute shader has no rows: use `dispatch`")
-        settings = Settings.of(engine, threads, timeout, check)
+        settings = Settings.of(engine, threads, timeout, check, ignore_unknown)
         runnable = self._runnable
         count, rows = runnable.rows(inputs, count)
-        outputs = runnable.execute(
-            count, rows, runnable.bindings.bind(uniforms, buffers, ignore_unknown), settings
-        )
-        return runnable.unpacked(count, outputs)
+        bound = runnable.bind(uniforms, buffers, settings)
+        return runnable.unpacked(count, runnable.execute(count, rows, bound, settings))
 
     @shielded
     def render(
@@ -238,8 +242,8 @@ class Shader:
             )
         width, height = extent_of(size, "size must be (width, height)", 2, 2)[:2]
         uniforms = shadertoy.with_defaults(self._compilation.module, (width, height), uniforms)
-        settings = Settings.of(engine, threads, timeout, check)
-        bound = self._runnable.bindings.bind(uniforms, buffers, ignore_unknown)
+        settings = Settings.of(engine, threads, timeout, check, ignore_unknown)
+        bound = self._runnable.bind(uniforms, buffers, settings)
         part = None if region is None else Region.of(region, (width, height))
         return self._runnable.render((width, height), inputs, output, bound, settings, part)
 
@@ -260,9 +264,15 @@ class Shader:
         if self.stage is not Stage.COMPUTE:
             raise UsageError("only a compute shader can be dispatched")
         extent = extent_of(groups, "groups must be up to three counts", 1, 3)
-        settings = Settings.of(engine, threads, timeout, check)
-        bound = self._runnable.bindings.bind(uniforms, buffers, ignore_unknown)
+        settings = Settings.of(engine, threads, timeout, check, ignore_unknown)
+        bound = self._runnable.bind(uniforms, buffers, settings)
         self._runnable.dispatch(extent, bound, settings)
+
+    @cached_property
+    def _with_query(self) -> Callable[[Query], "Shader"]:
+        """Compiles the source again with an expression added, and keeps the latest results."""
+        compilation = self._compilation
+        return lru_cache(MAX_QUERIES)(lambda query: Shader(with_query(compilation, query)))
 
     @cached_property
     def _reflection(self) -> "Reflection":
@@ -295,6 +305,7 @@ def runnable_of(shader: Shader) -> Runnable:
 
 
 def extent_of(value: object, expected: str, fewest: int, most: int) -> tuple[int, int, int]:
+    """From `fewest` to `most` counts, padded to three with ones. `expected` starts the error."""
     counts: list[Any] = list(value) if isinstance(value, tuple | list | np.ndarray) else [value]
     if not fewest <= len(counts) <= most or not all(
         isinstance(count, int | np.integer) and count >= 0 for count in counts

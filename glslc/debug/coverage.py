@@ -143,6 +143,7 @@ def is_unnamed(name: str) -> bool:
 
 
 def on_one_line(name: str) -> str:
+    """A file's name with its line breaks escaped, for a report that has one file on each line."""
     return name.replace("\n", r"\n").replace("\r", r"\r")
 
 

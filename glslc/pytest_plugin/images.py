@@ -24,6 +24,8 @@ _HOW_TO_STORE = "If the actual picture is right, store it with --glsl-update-ima
 
 
 class ImageCheck:
+    """The `assert_image` of one test. Call it with an image and the path of the stored one."""
+
     def __init__(self, test: pytest.Item) -> None:
         self.test = test
         # Files to write: a path, whether it is a stored image, and the content in hexadecimal.

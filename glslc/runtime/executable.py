@@ -73,7 +73,7 @@ class Naming(NamedTuple):
 
 
 class Settings(NamedTuple):
-    """Options that choose the engine, threads, timeout and checks. They never change the result."""
+    """The options that every way of running a shader takes. They never change the result."""
 
     engine: Engine = jit
     threads: int = 1
@@ -81,11 +81,18 @@ class Settings(NamedTuple):
     check: bool = False
     naming: Naming = Naming()
     faults: tuple[str, ...] = ()  # The names of the checks that are wanted, unless all are.
+    ignore_unknown: bool = False  # Whether to skip the uniforms and buffers that a shader lacks.
 
     @classmethod
     def of(
-        cls, engine: str | Engine, threads: int | None, timeout: float | None, check: Checks = False
+        cls,
+        engine: str | Engine,
+        threads: int | None,
+        timeout: float | None,
+        check: Checks = False,
+        ignore_unknown: bool = False,
     ) -> "Settings":
+        """Check the user's values, and start the clock for the timeout. Raises `UsageError`."""
         if not callable(engine) and not (isinstance(engine, str) and engine in ENGINES):
             raise UsageError(f"engine must be 'jit' or 'interpreter', not {engine!r}")
         if threads is not None and not (isinstance(threads, Integral) and threads > 0):
@@ -98,7 +105,8 @@ class Settings(NamedTuple):
             raise UsageError(f"check must be True, False or a list of names, not {check!r}")
         deadline = inf if timeout is None else time.monotonic() + float(min(timeout, 1e300))
         engine = engine if callable(engine) else ENGINES[engine]
-        return cls(engine, int(threads or cores()), deadline, bool(check), faults=faults)
+        threads = int(threads or cores())
+        return cls(engine, threads, deadline, bool(check), Naming(), faults, ignore_unknown)
 
 
 def check_extent(extent: Sequence[int]) -> None:

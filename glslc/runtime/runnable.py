@@ -29,7 +29,7 @@ from glslc.ir.tree.fragment_variables import is_color_output
 from glslc.ir.tree.nodes import Operation, Variable
 from glslc.ir.tree.walk import walk
 from glslc.ir.types import Numeric, innermost
-from glslc.runtime.binding.bindings import Bindings, as_dict
+from glslc.runtime.binding.bindings import Bindings, Buffers, Uniforms, as_dict
 from glslc.runtime.binding.bound import Bound
 from glslc.runtime.binding.values import unpack
 from glslc.runtime.executable import Executable, Settings, check_extent
@@ -59,6 +59,10 @@ class Runnable:
         modules = self.compilation.program_modules
         variables = (variable for module in modules for variable in module.variables)
         return Bindings(variables, self.module.vulkan, self.module.follows_vulkan)
+
+    def bind(self, uniforms: Uniforms | None, buffers: Buffers | None, settings: Settings) -> Bound:
+        """The memory for one call."""
+        return self.bindings.bind(uniforms, buffers, settings.ignore_unknown)
 
     @cached_property
     def executable(self) -> Executable:

@@ -80,6 +80,7 @@ class Builder:
         return self.operate(op, values, to)
 
     def operate(self, op: Op, operands: Sequence[Value], to: Kind | None = None) -> Value:
+        """Like `emit`, given the op itself and operands that are all values."""
         type = to if to and op.converts else op.type_for([operand.type for operand in operands])
         return self.make(op, type, operands)
 

@@ -55,6 +55,7 @@ class User:
             operand.users[self] = None
 
     def set_operands(self, operands: Iterable[Value]) -> None:
+        """Replace all the operands, and bring their `users` up to date."""
         new = list(operands)
         for operand in self.operands:
             operand.users.pop(self, None)
@@ -144,10 +145,12 @@ class Value(User):
 
     @property
     def has_effect(self) -> bool:
+        """Whether it does more than yield a value, and so must stay even if it is unused."""
         return self.callee.effect if self.op is CALL else self.op.effect
 
     @property
     def is_convergent(self) -> bool:
+        """Whether it reads other lanes, and so must not move across control flow."""
         return self.callee.convergent if self.op is CALL else self.op.convergent
 
     @property
@@ -188,10 +191,12 @@ class If(User):
 
     @property
     def condition(self) -> Value:
+        """The bool that chooses `then` if it is true, and `otherwise` if not."""
         return self.operands[0]
 
     @property
     def arms(self) -> tuple[Block, Block]:
+        """The two blocks, in the order of each phi's operands."""
         return self.then, self.otherwise
 
     def __repr__(self) -> str:
@@ -256,6 +261,7 @@ class Code:
         return value
 
     def instructions(self) -> list[Value]:
+        """Every instruction in program order, at any depth. Phis and constants are left out."""
         return [node for node in walk(self.body) if type(node) is Value]
 
     def memories(self) -> list[Memory]:

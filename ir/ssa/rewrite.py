@@ -23,20 +23,24 @@ class Sweep:
         self.progress = False
 
     def run(self) -> bool:
+        """Rebuild all the code. Gives `progress`, which `replace` sets."""
         self.block(self.code.body)
         return self.progress
 
     def block(self, block: Block) -> None:
+        """Empty a block, and rebuild its nodes into it."""
         old = block[:]
         block.clear()
         with self.builder.inside(block):
             self.nodes(old)
 
     def nodes(self, nodes: Block) -> None:
+        """Rebuild these nodes into the block that the builder is filling."""
         for node in nodes:
             self.node(node)
 
     def node(self, node: Node) -> None:
+        """Give the builder a node's location and accuracy, and call the method for its kind."""
         self.builder.location = node.location
         if type(node) is Value:
             self.builder.accuracy = node.accuracy
@@ -50,14 +54,17 @@ class Sweep:
             self.builder.append(node)
 
     def instruction(self, value: Value) -> None:
+        """Keep an instruction, or whatever the builder simplifies it to."""
         self.replace(value, self.builder.keep(value))
 
     def branch(self, node: If) -> None:
+        """Rebuild both arms of an `if`, and then keep it."""
         self.block(node.then)
         self.block(node.otherwise)
         self.builder.append(node)
 
     def loop(self, node: Loop) -> None:
+        """Rebuild the body of a loop, and then keep it."""
         self.block(node.body)
         self.builder.append(node)
 

@@ -1,11 +1,14 @@
 """Preludes, expressions in a library's scope, and structures with members left out."""
 
+import gc
 import pickle
+import weakref
 
 import numpy as np
 import pytest
 
 import glslc
+from glslc.api import shader as shader_module
 from glslc.cli import main
 
 LIBRARY = """
@@ -30,6 +33,22 @@ def test_constants_macros_and_expressions_are_evaluated(library):
     assert library.evaluate("vec2(TAU, shade(gain))", uniforms={"gain": 2}).tolist() == [6.5, 2]
     assert library.evaluate("saturate(x)", {"float x": [-1, 0.5, 3]}).tolist() == [0, 0.5, 1]
     assert library.evaluate("Layer(1.0, vec2(2))")["depth"] == 1
+
+
+def test_only_the_latest_expressions_stay_compiled(monkeypatch):
+    made, with_query = [], shader_module.with_query
+
+    def record(*arguments):
+        made.append(weakref.ref(compilation := with_query(*arguments)))
+        return compilation
+
+    monkeypatch.setattr(shader_module, "with_query", record)
+    monkeypatch.setattr(shader_module, "MAX_QUERIES", 2)
+    shader = glslc.compile(LIBRARY)
+    for n in 1, 2, 1, 3, 1:
+        assert shader.evaluate(f"PI * {n}.0", engine="interpreter") == 3.25 * n
+    gc.collect()
+    assert [each() is not None for each in made] == [True, False, True]
 
 
 @pytest.mark.parametrize(

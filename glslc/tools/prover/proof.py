@@ -7,6 +7,8 @@ from glslc.ir.ops import Kind, bits_number, from_bits
 
 
 class Verdict(StrEnum):
+    """The outcome of trying to prove a rule."""
+
     PROVED = "PROVED"
     REFUTED = "REFUTED"
     UNKNOWN = "UNKNOWN"

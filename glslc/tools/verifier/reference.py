@@ -33,6 +33,8 @@ _MOVES = (ops.PHI, ops.BCSEL, ops.MOV)
 
 
 class Reason(StrEnum):
+    """Why an invocation was set aside rather than compared."""
+
     LONG = "ran too long"
     NAN_BITS = "looked at the bits of a computed NaN"
     RACE = "raced or depended on the order of atomics"
