@@ -5,7 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 from glslc.compiler.compilation import Compilation
-from glslc.compiler.for_gpu import Output, optimise_for_gpu
+from glslc.compiler.for_gpu import OutputLanguage, optimise_for_gpu
 from glslc.frontend import library
 from glslc.frontend.check import builtins
 from glslc.frontend.check.features import ARRAY_VALUES, INTEGER_OPERATORS
@@ -119,7 +119,7 @@ def _can_forward(producer: Module, consumer: Module) -> bool:
     )
 
 
-_OUTPUT = Output(
+_OUTPUT = OutputLanguage(
     "GLSL",
     can_write=lambda module: partial(can_write, dialect=_dialect(module)),
     lacks=lambda function: Trait.GENERATED in function.traits,

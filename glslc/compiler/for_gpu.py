@@ -1,4 +1,9 @@
-"""The part of the pipeline that suits a GPU, which comes before writing GLSL or SPIR-V."""
+"""The part of the pipeline that comes before writing GLSL or SPIR-V.
+
+The code that a `Compilation` holds is made for the CPU: its specialisation constants are folded,
+and its built-ins expanded. So a GPU gets a second compilation of the same source, with fewer
+passes.
+"""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -19,12 +24,12 @@ from glslc.ir.tree.nodes import Function, Module, Variable
 from glslc.ir.tree.passes.open_arrays import expand_open_arrays
 from glslc.ir.varyings import Varying
 
-# The others expand built-ins, or choose instructions and slots, which is the GPU driver's work.
+# The other phases expand built-ins, or choose instructions and slots, which is a driver's work.
 _PHASES = (Phase.TREE, Phase.OPTIMISE, Phase.LINK)
 _OPEN_ARRAYS = Pass("open-arrays", Phase.TREE, 0, expand_open_arrays, required=True)
 
 
-class Output(NamedTuple):
+class OutputLanguage(NamedTuple):
     """What the optimiser must know about a language that it will be written in."""
 
     name: str
@@ -33,34 +38,50 @@ class Output(NamedTuple):
     can_forward: Callable[[Module, Module], bool]  # Whether uniforms may move to the next stage.
 
 
-def optimise_for_gpu(shader: Compilation, output: Output) -> tuple[Compilation, set[Variable]]:
-    """A new compilation of the shader, and the varyings that linking has removed from it."""
-    warnings, shader = shader.warnings, _checked_for_gpu(shader)
-    warnings += [each for each in shader.module.settled if each not in warnings]
-    if shader.module.main is None:
-        message = f"cannot write {output.name} for a file without main()"
+def optimise_for_gpu(
+    shader: Compilation, language: OutputLanguage
+) -> tuple[Compilation, set[Variable]]:
+    """A new compilation of the shader, and the varyings that linking has removed from it.
+
+    `shader` gains a warning for each specialisation constant that cannot be left open.
+    """
+    reopened = _with_open_constants(shader)
+    shader.warnings += [each for each in reopened.module.settled if each not in shader.warnings]
+    _refuse_what_cannot_be_written(reopened.module, language)
+    if reopened.linked_from is None:
+        return _with_gpu_passes(reopened, language), set()
+    linked, removed = _link(reopened.linked_from, language)
+    return linked[reopened.position], removed
+
+
+def _refuse_what_cannot_be_written(module: Module, language: OutputLanguage) -> None:
+    if module.main is None:
+        message = f"cannot write {language.name} for a file without main()"
         note = "compile the shader that includes it, or name both files with --link"
-        raise CompileError.at(Location(shader.module.file, 1, 1), message, note)
-    for variable in shader.module.variables:
+        raise CompileError.at(Location(module.file, 1, 1), message, note)
+    for variable in module.variables:
         if variable.subroutines is not None or variable.name.startswith(LAST_COLORS):
             feature = "framebuffer fetch" if variable.builtin else "subroutines"
-            raise CompileError.at(variable.location, f"not supported: {feature} in {output.name}")
-    if shader.linked_from is None:
-        return _for_gpu(shader, output), set()
-    stages, varyings = shader.linked_from
-    producers = []
+            raise CompileError.at(variable.location, f"not supported: {feature} in {language.name}")
+
+
+def _link(program: Stages, language: OutputLanguage) -> tuple[Sequence[Compilation], set[Variable]]:
+    """The stages optimised together for a GPU, and the varyings that they no longer have."""
+    stages, varyings = program
+    unlinked = []
     for stage, after in pairwise(stages):
-        off = [] if output.can_forward(stage.module, after.module) else ["forward-uniforms"]
-        producers.append(_for_gpu(stage, output, *off))
-    linked, kept = link_stages(Stages([*producers, _for_gpu(stages[-1], output)], varyings))
+        off = [] if language.can_forward(stage.module, after.module) else ["forward-uniforms"]
+        unlinked.append(_with_gpu_passes(stage, language, *off))
+    unlinked.append(_with_gpu_passes(stages[-1], language))
+    linked, kept = link_stages(Stages(unlinked, varyings))
     removed: set[Variable] = set()
     for (producer, consumer), before, left in zip(pairwise(linked), varyings, kept, strict=True):
         removed |= _removed(producer, consumer, before, left)
-    return linked[shader.position], removed
+    return linked, removed
 
 
-def _checked_for_gpu(shader: Compilation) -> Compilation:
-    """The shader with its specialisation constants open, and without `mediump=16`.
+def _with_open_constants(shader: Compilation) -> Compilation:
+    """The source checked again, with its specialisation constants open and no `mediump=16`.
 
     The GPU's host sets the constants, and the output keeps its precisions for the GPU to apply.
     """
@@ -80,10 +101,14 @@ def _checked_for_gpu(shader: Compilation) -> Compilation:
     return Compilation(module, shader.options, linked_from=shader.linked_from and stages)
 
 
-def _for_gpu(shader: Compilation, output: Output, *off: str) -> Compilation:
+def _with_gpu_passes(shader: Compilation, language: OutputLanguage, *off: str) -> Compilation:
+    """A compilation of the same module by the passes that suit a GPU, less those named in `off`.
+
+    Inlining runs even at -O0, since lowering a call would copy its samplers into variables.
+    """
     options = shader.options
     passes = tuple(
-        each._replace(level=0) if each.name == "inline" else each  # Or samplers would be copied.
+        each._replace(level=0) if each.name == "inline" else each
         for each in options.passes
         if each.phase in _PHASES
     )
@@ -92,10 +117,10 @@ def _for_gpu(shader: Compilation, output: Output, *off: str) -> Compilation:
         after = 1 + [each.name for each in passes].index("inline")
         passes = (*passes[:after], _OPEN_ARRAYS, *passes[after:])
         disable -= {"inline"}
-    expand = partial(expand_chosen_builtins, chosen=output.lacks)
+    expand = partial(expand_chosen_builtins, chosen=language.lacks)
     passes += (Pass("expand-lacking", Phase.EXPAND, 0, expand, required=True),)
     options = options._replace(passes=passes, disable=disable)
-    options = options.without_dumps()._replace(can_write=output.can_write(shader.module))
+    options = options.without_dumps()._replace(can_write=language.can_write(shader.module))
     return Compilation(shader.module, options._replace(aliased=_may_be_aliased(shader.module)))
 
 

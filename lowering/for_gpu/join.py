@@ -14,6 +14,7 @@ from glslc.lowering.for_gpu.regroup import Fits, are_alike, columns_of
 
 
 def join_scalars(plan: Plan, fits: Fits) -> None:
+    """Merge packs of one scalar each, wherever together they are an operand of another."""
     for block in [plan.body, *[inner for each in walk(plan.body) for inner in blocks_of(each)]]:
         _Joiner(plan, fits, block).run()
 
@@ -51,12 +52,14 @@ class _Joiner:
         return False not in [self.line_up(column, found) for column in columns]
 
     def is_loose(self, value: Value, model: Value) -> bool:
+        """Whether it is like `model`, alone in its pack in this block, and used only once."""
         pack = self.plan.pack(value)
         if pack is None or pack not in self.order or pack.values != [value]:
             return False
         return len(value.users) == 1 and value.is_movable and are_alike(model, value)
 
     def join(self, values: Scalars) -> None:
+        """Widen the last of their packs to hold them all, and drop the others."""
         if all(self.is_loose(value, values[0]) for value in values):
             parts = [self.plan.places[value][0] for value in values]
             *others, last = sorted(parts, key=self.order.__getitem__)

@@ -32,6 +32,7 @@ class Leaf(NamedTuple):
     reference: Reference | None = None  # What it is declared as, if `type` stands in for that.
 
     def spell(self, name: str, indices: Iterator[str]) -> str:
+        """Its text in GLSL, given the name of the variable and the text of each dynamic index."""
         for each in self.selectors:
             if isinstance(each, str):
                 name = f"{name}.{each}" if name else each

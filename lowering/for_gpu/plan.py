@@ -1,19 +1,25 @@
-"""The form between SSA and text: statements whose operands are lists of scalar values.
+"""The form between SSA and a writer: statements whose operands are lists of scalar values.
 
-Most statements are packs: groups of scalars that one GLSL operation computes together.
+    %3 = fmul %x, %k;  %4 = fmul %y, %k      =>      Pack(values=[%3, %4],
+                                                          arguments=[[%x, %y], [%k, %k]])
+
+Most statements are packs: scalars that one operation on vectors computes together. Phis become
+packs too, and each block that leads to them ends in the `Copies` that give them their values.
+
+SPIR-V is in SSA form itself, and is written straight from this. GLSL also needs types, expressions
+and variables, for which `to_glsl` fills in the fields and the classes that are marked as its own.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 from typing import NamedTuple, TypeAlias
 
-from glslc.ir.ops import CALL
 from glslc.ir.qualifiers import Precision
 from glslc.ir.source import NOWHERE, Location
-from glslc.ir.ssa.nodes import Value
+from glslc.ir.ssa.nodes import Callee, User, Value
 from glslc.ir.tree.traits import Trait
 from glslc.ir.types import FLOAT, Base, Numeric, Type
 from glslc.lowering.for_gpu.paths import Leaf, Paths
@@ -21,11 +27,23 @@ from glslc.lowering.for_gpu.paths import Leaf, Paths
 Scalars: TypeAlias = list[Value]
 
 
+def is_splat(values: Scalars) -> bool:
+    """Whether an operand is one scalar, repeated."""
+    return all(value is values[0] for value in values)
+
+
+def interpolates(user: User) -> bool:
+    """Whether it calls an `interpolateAt` function, which must name the input itself."""
+    callee = user.payload if isinstance(user, Value) else None
+    return isinstance(callee, Callee) and Trait.INTERPOLATES in callee.function.traits
+
+
 @dataclass(slots=True, eq=False, repr=False)
 class PlannedStatement:
-    """A statement of the output. `start` and `end` give its extent in program order."""
+    """A statement of the output. Each of its `arguments` is one operand, scalar by scalar."""
 
     arguments: list[Scalars] = field(default_factory=list)
+    # For GLSL: its extent in program order, its block, and the locals declared before it.
     start: int = 0
     end: int = 0
     block: PlannedBlock | None = None
@@ -34,7 +52,10 @@ class PlannedStatement:
 
 @dataclass(slots=True, eq=False, repr=False)
 class PlannedBlock:
+    """A list of statements. It ends in `Copies`, or in `Copies` and a `Leave`."""
+
     statements: list[PlannedStatement]
+    # For GLSL: the `if` or loop that it belongs to, and where it ends in program order.
     owner: PlannedStatement | None = None
     end: int = 0
 
@@ -45,7 +66,7 @@ class PlannedBlock:
 
 @dataclass(slots=True, eq=False, repr=False)
 class Local:
-    """A local variable of the written GLSL, or a part of one of the shader's outputs."""
+    """For GLSL: a local variable of the output, or a part of one of the shader's outputs."""
 
     name: str
     type: Type
@@ -58,11 +79,15 @@ class Local:
 
 
 class LocalSlot(NamedTuple):
+    """For GLSL: the component of a local that holds one scalar."""
+
     local: Local
     component: int
 
 
 class Form(Enum):
+    """For GLSL: where the expression of a pack is written."""
+
     STATEMENT = "is assigned to a variable, or yields nothing"
     FOLDED = "is written where its one use is"
     REPEATED = "is written at each use"
@@ -77,10 +102,11 @@ class Pack(PlannedStatement):
 
     values: Scalars = field(default_factory=list)
     head: Value = field(kw_only=True)  # The instruction that stands for all.
-    type: Numeric = FLOAT
-    result: Numeric = FLOAT  # The type of the operation, before any picking or conversion.
+    type: Numeric = FLOAT  # Grouping sets it only for a matrix. `to_glsl` infers the others.
     picks: Sequence[int] | None = None
     outputs: list[Pack] = field(default_factory=list)  # For a call's `out` parameters.
+    # For GLSL:
+    result: Numeric = FLOAT  # The type of the operation, before any picking or conversion.
     function: str = ""  # The built-in that spells it, if an operator does not.
     parameters: Sequence[Type] = ()  # What each argument is written as.
     precision: Precision | None = None
@@ -94,7 +120,7 @@ class Pack(PlannedStatement):
     @property
     def interpolates(self) -> bool:
         """Whether it is a call whose first argument must be an input itself, and not a copy."""
-        return self.head.op is CALL and Trait.INTERPOLATES in self.head.callee.function.traits
+        return interpolates(self.head)
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -114,13 +140,14 @@ class Branch(PlannedStatement):
 
 @dataclass(slots=True, eq=False, repr=False)
 class Repeat(PlannedStatement):
-    """A loop, after the Copies that start its phis. Its argument starts the counter, if any."""
+    """A loop. The statement before it is `entry`, which gives its phis their first values."""
 
     body: PlannedBlock = field(kw_only=True)
     entry: Copies = field(kw_only=True)
-    exits: list[Pack] = field(default_factory=list)
-    counter: Pack | None = None
+    exits: list[Pack] = field(default_factory=list)  # The phis that carry values out of it.
     location: Location = NOWHERE
+    # For GLSL, if it is a `for` loop. Its one argument is then the counter's first value.
+    counter: Pack | None = None
     step: Value | None = None  # The counter plus or minus a constant.
 
 
@@ -136,6 +163,7 @@ def blocks_of(statement: PlannedStatement) -> list[PlannedBlock]:
 
 
 def walk(block: PlannedBlock) -> Iterator[PlannedStatement]:
+    """Every statement under `block`, in program order."""
     stack = block.statements[::-1]
     while stack:
         statement = stack.pop()
@@ -145,54 +173,25 @@ def walk(block: PlannedBlock) -> Iterator[PlannedStatement]:
 
 
 class ScalarSource(NamedTuple):
-    """Where a scalar is read from."""
+    """Where a scalar is read from: a component of a pack, or of a leaf of memory."""
 
     holder: Hashable
     type: Numeric
     component: int
 
 
-class Run(NamedTuple):
-    """Scalars that one swizzle can take from their holder."""
-
-    holder: Hashable
-    type: Numeric
-    components: list[int]
-    values: Scalars
-
-
-def runs(values: Scalars, source: Callable[[Value], ScalarSource]) -> list[Run]:
-    """Cut scalars wherever the holder or its column changes, unless they are a whole matrix."""
-    sources = [source(value) for value in values]
-    holder, type, _ = sources[0]
-    if len(values) == type.size and sources == [(holder, type, i) for i in range(type.size)]:
-        return [Run(holder, type, list(range(type.size)), values)]
-    found: list[Run] = []
-    for value, (holder, type, component) in zip(values, sources, strict=True):
-        last = found[-1] if found and found[-1].holder == holder else None
-        if (
-            not last
-            or len(last.values) == 4
-            or last.components[0] // type.rows != component // type.rows
-        ):
-            found.append(last := Run(holder, type, [], []))
-        last.components.append(component)
-        last.values.append(value)
-    return found
-
-
 @dataclass(slots=True, eq=False, repr=False)
 class Plan:
-    """A whole `main`. A value in no pack is a constant, or a load that is simply named."""
+    """A whole `main`. A value in no pack is a constant, or a load that is read in place."""
 
     body: PlannedBlock
     paths: Paths = field(default_factory=Paths)
-    places: dict[Value, tuple[Pack, int]] = field(default_factory=dict)
-    arrays: dict[PlannedStatement, Local] = field(
-        default_factory=dict
-    )  # The array that each access is to.
+    places: dict[Value, tuple[Pack, int]] = field(default_factory=dict)  # With the component.
+    # For GLSL: the local array that each load or store means.
+    arrays: dict[PlannedStatement, Local] = field(default_factory=dict)
 
     def add(self, pack: Pack) -> Pack:
+        """Record that its values are now in this pack. The caller puts it in a block."""
         self.places |= {value: (pack, index) for index, value in enumerate(pack.values)}
         return pack
 

@@ -1,11 +1,10 @@
-"""Remove from SSA what must not be written, and replace the ops that the output lacks."""
+"""Removes from SSA what only the CPU needs, and replaces the ops that the output lacks."""
 
 from collections import defaultdict
 from collections.abc import Iterable
 
 from glslc.ir.ops import CALL, RESULT, STORE
 from glslc.ir.qualifiers import Qualifiers, Storage
-from glslc.ir.source import Location
 from glslc.ir.ssa.builder import Builder
 from glslc.ir.ssa.context import Context
 from glslc.ir.ssa.nodes import Code, Node, Value, remove
@@ -14,15 +13,11 @@ from glslc.ir.ssa.rewrite import rewrite
 from glslc.ir.ssa.rules.language import parse
 from glslc.ir.ssa.rules.matcher import Rules
 from glslc.ir.stage import Stage
-from glslc.ir.tree import nodes as tree
 from glslc.ir.tree.nodes import Constant, Field, Index, Module, Name, Swizzle, Variable
-from glslc.ir.tree.walk import places_written, walk
+from glslc.ir.tree.walk import places_written
 from glslc.ir.types import Array, Member, Opaque, Struct, Type
 from glslc.lowering.for_gpu.paths import Leaf, Paths
-
-NONUNIFORM = "GL_EXT_nonuniform_qualifier"
-ATTRIBUTES = "GL_EXT_control_flow_attributes"
-DEMOTE = "GL_EXT_demote_to_helper_invocation"
+from glslc.lowering.for_gpu.source import authors_nodes
 
 _PORTS = (Storage.INPUT, Storage.OUTPUT)
 # The storage of a variable, and of the memory that its copying stores to.
@@ -32,7 +27,10 @@ _WrittenParts = set[tuple[Variable, str | int | None]]
 
 
 def prepare(module: Module, code: Code, rules: Iterable[str]) -> None:
-    """Make `code` writable. This applies `rules`, and folds any index that is out of range."""
+    """Make `code` fit for a writer. `rules` replace the ops that its language lacks.
+
+    Rebuilding the code also folds each access whose index is a constant that is out of range.
+    """
     context = Context(disabled=frozenset({"value-numbering"}))
     context.rules = Rules(map(parse, rules))
     rewrite(code, context, _without_missing_resources)
@@ -43,18 +41,6 @@ def prepare(module: Module, code: Code, rules: Iterable[str]) -> None:
         if memory.storage is Storage.UNIFORM:  # Linking may have named the other stage's.
             memory.variable = own.get((memory.storage, memory.name), memory.variable)
     _drop_copies(code)
-
-
-def authors_nodes(module: Module) -> list[tree.Node]:
-    """Every statement and expression of the source, parents first."""
-    bodies = [statement for function in module.functions for statement in function.body or ()]
-    return list(walk([*module.initialisers, *bodies]))
-
-
-def loop_hints(module: Module) -> dict[Location, tree.Hint | None]:
-    """What the author's `[[unroll]]` and its like say of the loop at each place."""
-    nodes = authors_nodes(module) if ATTRIBUTES in module.extensions else []
-    return {each.location: each.hint for each in nodes if isinstance(each, tree.Loop)}
 
 
 def output_stores(code: Code) -> list[Value]:
@@ -96,8 +82,8 @@ def _drop_copies(code: Code) -> None:
             if stores[variable] and not is_emitted and all(map(_is_plain_copy, stores[variable])):
                 dropped.update(stores[variable])
             else:
-                type, said = _as_struct(variable.type), variable.qualifiers
-                own = Qualifiers(precision=said.precision, precise=said.precise)
+                type, declared = _as_struct(variable.type), variable.qualifiers
+                own = Qualifiers(precision=declared.precision, precise=declared.precise)
                 memory.variable = Variable(variable.name, type, qualifiers=own)
     remove(code, dropped)
 
@@ -115,6 +101,7 @@ def _as_struct(type: Type) -> Type:
 
 
 def _is_plain_copy(store: Value) -> bool:
+    """Whether it stores a scalar that was loaded from the same place in the same variable."""
     if not (load := store.operands[0]).memory or load.access.subscripts:
         return False
     source, target = load.access, store.access

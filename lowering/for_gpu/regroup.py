@@ -1,9 +1,9 @@
-"""Gather scalar instructions into operations on vectors, and phis into assignments.
+"""Gathers scalar instructions into operations on vectors, and phis into assignments.
 
     %3 = fmul %a.x, %k;  %4 = fmul %a.y, %k      =>      %3, %4 = a.xy * k
 
-Neighbours that came from one operator and do not need each other are one operation again, which
-needs no scheduling.
+Lowering made the scalars of one operator next to each other, with one source location. So a *run*
+of such neighbours, none of which reads another, can be one operation again without moving any.
 """
 
 from collections.abc import Callable, Hashable
@@ -13,8 +13,7 @@ from glslc.ir import ops
 from glslc.ir.ops import BOOL, CALL, LOAD, RESULT, STORE, VOID
 from glslc.ir.qualifiers import Direction
 from glslc.ir.ssa import nodes as ssa
-from glslc.ir.ssa.nodes import Callee, Code, If, Loop, User, Value
-from glslc.ir.tree.traits import Trait
+from glslc.ir.ssa.nodes import Code, If, Loop, Value
 from glslc.ir.types import Numeric, Opaque, Type
 from glslc.lowering.for_gpu.paths import Component
 from glslc.lowering.for_gpu.plan import (
@@ -40,12 +39,16 @@ def columns_of(values: Scalars) -> list[Scalars]:
 
 
 def _copies(targets: list[Pack], position: int) -> Copies:
+    """The copies that give each target its operand at `position`: for phis, one way in."""
     sources = [[value.operands[position] for value in target.values] for target in targets]
     return Copies(sources, targets=targets)
 
 
 def _by_leaf(values: Scalars, path: Callable[[Value], Component | None]) -> list[Scalars]:
-    """Group neighbours that lie in one vector or column, or fill a matrix or a handle."""
+    """Group neighbours that lie in one vector or column, or fill a matrix or a handle.
+
+    `path` says where a value lies. Those that lie nowhere are cut into vectors of equal length.
+    """
     found: list[Scalars] = []
     for leaf, members in groupby(values, lambda value: (at := path(value)) and at.leaf):
         group = list(members)
@@ -73,9 +76,10 @@ class Grouper:
     def __init__(self, fits: Fits) -> None:
         self.plan = Plan(PlannedBlock([]))
         self.fits = fits
-        self.leaving: dict[ssa.Break, Copies] = {}
+        self.leaving: dict[ssa.Break, Copies] = {}  # What each `break` gives to its loop's exits.
 
     def regroup(self, code: Code) -> Plan:
+        """The plan of `main`. The stores to the shader's outputs are its last `Copies`."""
         plan, outputs = self.plan, output_stores(code)
         groups = _by_leaf(outputs, plan.paths.accessed)
         targets = [Pack(values=each, head=each[0]) for each in groups]
@@ -89,8 +93,8 @@ class Grouper:
         found: list[PlannedStatement] = []
         run: Scalars = []
         members: set[Value] = set()
-        for node in [*nodes, None]:
-            if isinstance(node, Value) and (node.op is RESULT or self.is_named(node)):
+        for node in [*nodes, None]:  # The None ends the last run.
+            if isinstance(node, Value) and (node.op is RESULT or self.is_read_in_place(node)):
                 continue
             if run and not (isinstance(node, Value) and _continues(run[0], node, members)):
                 found += self.packs(run)
@@ -107,7 +111,7 @@ class Grouper:
                 return PlannedBlock([*found, self.leaving[node], Leave()])
         return PlannedBlock([*found, last])
 
-    def is_named(self, value: Value) -> bool:
+    def is_read_in_place(self, value: Value) -> bool:
         """Whether it is a load that needs no statement, since it can be repeated at each use."""
         return value.op is LOAD and not value.operands and value.is_movable
 
@@ -119,6 +123,7 @@ class Grouper:
         return self.plan.add(pack)
 
     def packs(self, run: Scalars) -> list[Pack]:
+        """Cut a run into packs, none of which is longer than a vector of the output."""
         head, paths = run[0], self.plan.paths
         if head.op is CALL and not is_elementwise(head):
             return [self.call(head)]
@@ -127,21 +132,22 @@ class Grouper:
             return [self.add(each, paths.accessed(each[0]), columns_of(each)) for each in groups]
         named = _by_leaf(run, paths.origin)
         vectors = [each for group in named for each in _by_leaf(group, lambda value: None)]
-        groups = [each for vector in vectors for each in self.as_spelled(vector)]
+        groups = [each for vector in vectors for each in self.whole_or_split(vector)]
         return [self.add(each, None, columns_of(each)) for each in groups]
 
-    def as_spelled(self, values: Scalars) -> list[Scalars]:
+    def whole_or_split(self, values: Scalars) -> list[Scalars]:
         """Keep the values as one vector if the output has that operation, or else split them up."""
         if len(values) == 1:
             return [values]
         columns = columns_of(values)
         holders = {self.plan.source(value).holder for value in columns[0]}
-        is_false = values[0].op is ops.INOT and len(holders) > 1
-        if is_false or not self.fits(values[0], columns):
+        negates_several = values[0].op is ops.INOT and len(holders) > 1
+        if negates_several or not self.fits(values[0], columns):
             return [[value] for value in values]
         return [values]
 
     def call(self, head: Value) -> Pack:
+        """The pack of a built-in that takes whole vectors, such as `dot` or `texture`."""
         function, operands = head.callee.function, head.operands[:]
         results = [head] if head.type is not VOID else _results(head)
         live = [n for n in range(function.result.type.size) if results[n].users]
@@ -188,12 +194,14 @@ class Grouper:
 
 
 def is_elementwise(value: Value) -> bool:
+    """Whether it can be one component of the same operation on vectors."""
     if value.op is CALL:
         return value.callee.function.componentwise and value.type is not VOID
     return bool(value.operands) and value.type is not VOID and not value.memory
 
 
 def _continues(first: Value, value: Value, members: set[Value]) -> bool:
+    """Whether `value` belongs to the run that `first` starts, and that has these members."""
     if value.op is not first.op or not members.isdisjoint(value.operands):
         return False
     if value.op in (LOAD, STORE):
@@ -204,14 +212,9 @@ def _continues(first: Value, value: Value, members: set[Value]) -> bool:
 
 
 def are_alike(first: Value, value: Value) -> bool:
+    """Whether two instructions could be components of one operation."""
     same = (value.op, value.type, value.payload) == (first.op, first.type, first.payload)
     return same and is_elementwise(value)
-
-
-def interpolates(user: User) -> bool:
-    """Whether it calls an `interpolateAt` function, which must name the input itself."""
-    callee = user.payload if isinstance(user, Value) else None
-    return isinstance(callee, Callee) and Trait.INTERPOLATES in callee.function.traits
 
 
 def _results(call: Value) -> Scalars:
@@ -221,5 +224,6 @@ def _results(call: Value) -> Scalars:
 
 
 def _take(values: Scalars, type: Type) -> Scalars:
+    """Remove the scalars of one value of this type from the front of a list."""
     taken, values[: type.size] = values[: type.size], []
     return taken

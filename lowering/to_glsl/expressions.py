@@ -15,16 +15,16 @@ from glslc.lowering.for_gpu.plan import (
     LocalSlot,
     Pack,
     Plan,
-    Run,
     Scalars,
     ScalarSource,
-    runs,
+    is_splat,
 )
-from glslc.lowering.for_gpu.prepare import NONUNIFORM
+from glslc.lowering.for_gpu.source import NONUNIFORM
 from glslc.lowering.to_glsl import syntax
 from glslc.lowering.to_glsl.interface import Declarations
 from glslc.lowering.to_glsl.literals import literal, literals
-from glslc.lowering.to_glsl.operations import CONVERSIONS, base_of, is_splat, symbol
+from glslc.lowering.to_glsl.operations import CONVERSIONS, base_of, symbol
+from glslc.lowering.to_glsl.swizzles import Run, runs
 from glslc.lowering.to_glsl.syntax import Text
 
 _OPPOSITES = {"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}

@@ -28,10 +28,10 @@ from glslc.lowering.for_gpu.plan import (
     Repeat,
     Scalars,
     blocks_of,
-    runs,
     walk,
 )
 from glslc.lowering.to_glsl.operations import symbol
+from glslc.lowering.to_glsl.swizzles import runs
 
 # Past this many operations, an expression reads better as a statement of its own.
 LONGEST_NAMED, LONGEST, LONGEST_INDEX = 6, 24, 8

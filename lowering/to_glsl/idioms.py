@@ -6,9 +6,10 @@ from glslc.ir.ops import BOOL, CONST, PHI
 from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.nodes import If, Loop, Value
 from glslc.ir.types import Opaque
-from glslc.lowering.for_gpu.plan import Pack, Repeat, Scalars, runs
-from glslc.lowering.for_gpu.regroup import Grouper, columns_of, interpolates
+from glslc.lowering.for_gpu.plan import Pack, Repeat, Scalars, interpolates
+from glslc.lowering.for_gpu.regroup import Grouper, columns_of
 from glslc.lowering.to_glsl.operations import ARITHMETIC, SIGNS, Speller, sign_of, works_on_matrices
+from glslc.lowering.to_glsl.swizzles import runs
 
 LONG_NAME = 12
 
@@ -20,9 +21,9 @@ class IdiomGrouper(Grouper):
         super().__init__(speller.try_to_spell)
         self.has_precision = has_precision
 
-    def is_named(self, value: Value) -> bool:
+    def is_read_in_place(self, value: Value) -> bool:
         """The author's copy is kept if it is more precise, or saves repeating a long name."""
-        if not super().is_named(value):
+        if not super().is_read_in_place(value):
             return False
         leaf, copy = self.plan.paths.accessed(value).leaf, self.plan.paths.origin(value)
         if not copy or isinstance(leaf.type, Opaque) or any(map(interpolates, value.users)):
@@ -65,7 +66,7 @@ class IdiomGrouper(Grouper):
             start, stride = step.operands
             path = self.plan.paths.origin(phi)
             has_sign = SIGNS.get(step.op.name) in (None, path and sign_of(path.leaf.type.base))
-            if start is phi and has_sign and (stride.op is CONST or self.is_named(stride)):
+            if start is phi and has_sign and (stride.op is CONST or self.is_read_in_place(stride)):
                 return phi
         return None
 

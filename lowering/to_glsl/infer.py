@@ -26,8 +26,9 @@ from glslc.lowering.for_gpu.plan import (
     PlannedBlock,
     Repeat,
     Scalars,
+    interpolates,
 )
-from glslc.lowering.for_gpu.regroup import interpolates, is_elementwise
+from glslc.lowering.for_gpu.regroup import is_elementwise
 from glslc.lowering.to_glsl.operations import Speller, base_of, sign_of, spell_for_matrix
 
 

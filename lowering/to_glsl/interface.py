@@ -27,7 +27,7 @@ from glslc.ir.types import (
     parts,
     precision_key,
 )
-from glslc.lowering.for_gpu.prepare import DEMOTE
+from glslc.lowering.for_gpu.source import DEMOTE
 from glslc.lowering.to_glsl import syntax
 from glslc.lowering.to_glsl.dialect import Dialect
 from glslc.lowering.to_glsl.formulas import Formulas

@@ -13,7 +13,8 @@ from glslc.ir.ops import BOOL, CALL, CONST, KINDS, VOID, Kind, Op
 from glslc.ir.ssa.nodes import Value
 from glslc.ir.tree.traits import Trait
 from glslc.ir.types import Base, Numeric, Type, numeric
-from glslc.lowering.for_gpu.plan import Pack, Scalars
+from glslc.lowering.for_gpu.plan import Pack, Scalars, is_splat
+from glslc.lowering.for_gpu.streams import EMITTING
 from glslc.lowering.to_glsl.dialect import Dialect, Signature
 
 T = TypeVar("T")
@@ -33,11 +34,6 @@ LOGIC = _by_op({
     "<": "flt ilt ult", "<=": "fle ile ule", ">": "fgt igt ugt", ">=": "fge ige uge",
 })  # fmt: skip
 CONVERSIONS = {op.name for op in ops.OPS.values() if op.converts}
-# The function for the first stream, which every version has, and the one for any stream.
-EMITTING = {
-    ops.EMIT_VERTEX: ("EmitVertex", "EmitStreamVertex"),
-    ops.END_PRIMITIVE: ("EndPrimitive", "EndStreamPrimitive"),
-}
 _ON_BITS = ("%", "<<", ">>", "&", "|", "^", "~")
 SIGNS = _by_op({
     Base.INT: "idiv irem ishr ilt ile igt ige i2f f2i i2i",
@@ -63,10 +59,6 @@ def base_of(kind: Kind, sign: Base | None) -> Base:
     """The GLSL type for values of a kind. An integer is signed unless `sign` says otherwise."""
     kind = Kind.I32 if kind is VOID else kind
     return next(b for b in Base if KINDS[b] is kind and sign_of(b) in (None, sign or Base.INT))
-
-
-def is_splat(values: Scalars) -> bool:
-    return all(value is values[0] for value in values)
 
 
 def symbol(value: Value) -> str | None:
@@ -112,7 +104,7 @@ class Speller:
     ) -> Spelling | None:
         """Spell an op on the operand vectors `columns`, or None if no one operation does it."""
         if head.op in EMITTING:
-            return Spelling(EMITTING[head.op][1], [numeric(Base.INT)], numeric(Base.FLOAT))
+            return Spelling(EMITTING[head.op].with_stream, [numeric(Base.INT)], numeric(Base.FLOAT))
         name, width = head.op.name, len(columns[0]) if columns else 1
         sign = SIGNS.get(name, sign)
         sizes = [1 if is_splat(column) else width for column in columns]

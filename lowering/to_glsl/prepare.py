@@ -11,12 +11,13 @@ from glslc.ir.ssa.nodes import Code, Value
 from glslc.ir.tree.nodes import Module, Variable
 from glslc.ir.types import Array, scalar_paths
 from glslc.lowering.for_gpu.paths import Paths
-from glslc.lowering.for_gpu.prepare import NONUNIFORM, prepare
+from glslc.lowering.for_gpu.prepare import prepare
+from glslc.lowering.for_gpu.source import NONUNIFORM
 from glslc.lowering.to_glsl.dialect import Dialect
 from glslc.lowering.to_glsl.literals import is_quotient
 
 # Replacements for ops that old versions lack. Only a user's rule or plugin can make these ops.
-_PLAINER = [
+_REPLACEMENT_RULES = [
     "(ishl a #n) -> (imul a (ishl 1 n))",
     "(irem a b) -> (isub a (imul (idiv a b) b))",
     "(inot a) -> (isub -1 a)",
@@ -28,7 +29,7 @@ _PLAINER = [
 
 def prepare_for(dialect: Dialect, module: Module, code: Code) -> None:
     """Make `code` writable in the dialect."""
-    prepare(module, code, [] if dialect.is_modern else _PLAINER)
+    prepare(module, code, [] if dialect.is_modern else _REPLACEMENT_RULES)
     _index_by_invocation(module, code)
     for memory in code.memories():
         if memory.storage is Storage.CONSTANT and not _can_be_constant(memory, dialect):

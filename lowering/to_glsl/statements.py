@@ -22,11 +22,12 @@ from glslc.lowering.for_gpu.plan import (
     Repeat,
     Scalars,
 )
-from glslc.lowering.for_gpu.prepare import loop_hints
+from glslc.lowering.for_gpu.source import loop_hints
+from glslc.lowering.for_gpu.streams import EMITTING
 from glslc.lowering.to_glsl import syntax
 from glslc.lowering.to_glsl.expressions import declared_type, source_of
 from glslc.lowering.to_glsl.interface import INDENT, Declarations
-from glslc.lowering.to_glsl.operations import EMITTING, symbol
+from glslc.lowering.to_glsl.operations import symbol
 from glslc.lowering.to_glsl.syntax import Text
 from glslc.lowering.to_glsl.wrappers import WrappingExpressions
 
@@ -132,7 +133,7 @@ class _Writer:
             guard = "" if head.operands[0].bits else f"if ({text.arguments(pack)[0].text}) "
             self.line(f"{guard}{self.interface.discard};")
         elif head.op in EMITTING and not head.operands[0].bits:
-            self.line(f"{EMITTING[head.op][0]}();")
+            self.line(f"{EMITTING[head.op].plain}();")
         elif head.op is STORE:
             self.line(
                 self.assign(self.plan.arrays.get(pack), text.element(pack), *text.data(pack)) + ";"

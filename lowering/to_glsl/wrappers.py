@@ -18,7 +18,7 @@ from glslc.ir.tree.precision import surest_precision
 from glslc.ir.types import Opaque, Resource, Type
 from glslc.lowering.for_gpu.paths import Leaf
 from glslc.lowering.for_gpu.plan import Pack, Scalars
-from glslc.lowering.for_gpu.prepare import NONUNIFORM
+from glslc.lowering.for_gpu.source import NONUNIFORM
 from glslc.lowering.to_glsl import syntax
 from glslc.lowering.to_glsl.expressions import Expressions
 from glslc.lowering.to_glsl.interface import Wrapper

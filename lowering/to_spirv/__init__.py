@@ -1,9 +1,13 @@
-"""Writes SSA as SPIR-V, for Vulkan or OpenGL.
+"""Writes SSA as SPIR-V, for Vulkan or OpenGL. `write` is the whole route, and calls on these:
 
-Built-in functions stay whole, apart from those that `needs_expanding`. `for_gpu` makes vectors of
-the scalars. Then `interface` declares the variables, `flow` writes the blocks of `main`, and
-`operations` the instructions in them, with `memory`, `images` and `subgroups` for their kinds.
-All of it goes into a `builder`, and `encoding` turns that into words or text.
+interface    Declares the variables. `types` makes their types, and `builtins` names those of GLSL.
+flow         Writes the blocks and the phis of `main`, from the plan that `for_gpu` has made.
+operations   Writes each pack of the plan, by the tables in `opcodes`. It leaves loads, stores and
+             atomics to `memory`, lookups to `images`, and barriers and the like to `subgroups`.
+body         Appends instructions for those, and knows which vector holds each scalar of SSA.
+entry_point  Names `main` and its execution modes, once the variables that it uses are known.
+builder      Collects the instructions of them all by section, with the capabilities they need.
+encoding     Turns the finished module into words or text, by the numbers in `grammar`.
 """
 
 from collections.abc import Collection
@@ -15,41 +19,53 @@ from glslc.ir.tree.nodes import Module, Variable
 from glslc.lowering.for_gpu.join import join_scalars
 from glslc.lowering.for_gpu.prepare import prepare
 from glslc.lowering.for_gpu.regroup import Grouper
-from glslc.lowering.to_spirv.body import Body
-from glslc.lowering.to_spirv.builder import Builder, Environment
+from glslc.lowering.to_spirv.builder import ModuleBuilder
 from glslc.lowering.to_spirv.builtins import builtin_named
 from glslc.lowering.to_spirv.encoding import Encoded
+from glslc.lowering.to_spirv.entry_point import add_entry_point
+from glslc.lowering.to_spirv.environment import ChosenLayouts, Environment
 from glslc.lowering.to_spirv.flow import write_main
 from glslc.lowering.to_spirv.interface import Interface
-from glslc.lowering.to_spirv.opcodes import OPS, PLAINER, needs_expanding
+from glslc.lowering.to_spirv.opcodes import OP_INSTRUCTIONS, REPLACEMENT_RULES, needs_expanding
 from glslc.lowering.to_spirv.operations import fits
-from glslc.lowering.to_spirv.primitives import Placed, split_vertex_arrays, uses_streams
+from glslc.lowering.to_spirv.primitives import split_vertex_arrays, uses_streams
 
-__all__ = ["Encoded", "Environment", "builtin_named", "can_write", "needs_expanding", "write"]
+__all__ = [
+    "ChosenLayouts",
+    "Encoded",
+    "Environment",
+    "builtin_named",
+    "can_write",
+    "needs_expanding",
+    "write",
+]
 
 
 def can_write(op: Op) -> bool:
     """Whether a pass may bring this op in. A driver has its own ways to divide by a constant."""
-    return op.name in OPS and not op.name.endswith("_high")
+    return op.name in OP_INSTRUCTIONS and not op.name.endswith("_high")
 
 
 def write(
     module: Module,
     code: Code,
     environment: Environment,
-    placed: Placed,
+    layouts: ChosenLayouts,
     removed: Collection[Variable] = (),
 ) -> Encoded:
     """Write `module` from `code`, which is destroyed. Omits the `removed` varyings."""
-    prepare(module, code, PLAINER)
-    split_vertex_arrays(code, placed)
+    prepare(module, code, REPLACEMENT_RULES)
+    split_vertex_arrays(code, layouts)
     plan = Grouper(fits).regroup(code)
     join_scalars(plan, fits)
-    builder = Builder(environment)
-    builder.require("Shader", "GeometryStreams" * uses_streams(code))
-    interface = Interface(module, builder, placed)
+    builder = ModuleBuilder(environment)
+    builder.require("Shader")
+    if uses_streams(code):
+        builder.require("GeometryStreams")
+    interface = Interface(module, builder, layouts)
     interface.declare_all([v for v in module.variables if v not in removed], _unsized(code))
-    interface.enter(write_main(Body(interface, code), plan))
+    main = write_main(interface, code, plan)
+    add_entry_point(interface, main)
     return builder.finish()
 
 

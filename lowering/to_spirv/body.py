@@ -26,21 +26,21 @@ RESIZES = ("f2f", "i2i", "u2u")
 _MOVES = ("Load", "Store", "FConvert", "SConvert", "UConvert")
 
 
-class Held(NamedTuple):
-    """The id of a scalar, a vector or a matrix, with its type."""
+class Result(NamedTuple):
+    """The id of a scalar, a vector or a matrix that an instruction has made, with its type."""
 
     id: int
     type: Numeric
 
 
 class Home(NamedTuple):
-    """Where a scalar of SSA is."""
+    """Where a scalar of SSA is: a component of some result."""
 
-    holder: Held
+    holder: Result
     component: int
 
 
-Argument: TypeAlias = Held | Operand
+Argument: TypeAlias = Result | Operand
 
 
 def base_of(kind: Kind, like: Base | None = None) -> Base:
@@ -53,17 +53,18 @@ _BASES = {kind: [base for base in Base if KINDS[base] is kind] for kind in Kind}
 
 
 class Body:
-    """Appends instructions to `main`. `load` gives the home of a load that has no statement."""
+    """Appends instructions to `main`, and records the home of each scalar that they compute."""
 
     def __init__(self, interface: Interface, code: Code) -> None:
         self.interface = interface
         self.builder = interface.builder
         self.types = interface.types
         self.homes: dict[Value, Home] = {}
-        self.load: Callable[[Value], Home] = self.homes.__getitem__
+        # Loads a value that has no statement in the plan. `flow` gives it that of `Memories`.
+        self.load_in_place: Callable[[Value], Home] = self.homes.__getitem__
         self.label = 0  # The block that is being written, or 0 where control cannot reach.
         self.only_stored = _only_stored(code)
-        self._known: dict[tuple[object, ...], int] = {}
+        self._known: dict[tuple[object, ...], int] = {}  # The ids that `once` may give again.
         self._line = NOWHERE[:2]
 
     # Instructions.
@@ -78,14 +79,14 @@ class Body:
         self.builder.location = location
         if self.builder.environment.lines and location.line and location[:2] != self._line:
             self._line, place = location[:2], map(integer, (location.line, location.column))
-            self.do("Line", self.interface.file(location.file), *place)
+            self.emit("Line", self.builder.file(location.file), *place)
 
-    def do(self, name: str, *arguments: Argument) -> None:
+    def emit(self, name: str, *arguments: Argument) -> None:
         """Add an instruction that has no result."""
         self.builder.add(Section.CODE, name, *self._operands(name, arguments))
 
-    def make(self, name: str, type: int, *arguments: Argument) -> int:
-        """Add an instruction of the core, or of the extended set for GLSL."""
+    def define(self, name: str, type: int, *arguments: Argument) -> int:
+        """Add an instruction of the core or of GLSL's extended set, and return its result's id."""
         operands, builder = self._operands(name, arguments), self.builder
         if name in numbers("GLSL.std.450"):
             imported = string("GLSL.std.450")
@@ -93,17 +94,19 @@ class Body:
             name, operands = "ExtInst", [library, enumerant("GLSL.std.450", name), *operands]
         return builder.define(Section.CODE, name, type, *operands)
 
-    def compute(self, name: str, type: Numeric, *arguments: Argument) -> Held:
+    def compute(self, name: str, type: Numeric, *arguments: Argument) -> Result:
+        """Like `define`, for a result that is a scalar, a vector or a matrix."""
         if type.base.width < 32 and name not in _MOVES:
             self.builder.require(arithmetic_capability(type.base))
-        return Held(self.make(name, self.types.of(type), *arguments), type)
+        return Result(self.define(name, self.types.of(type), *arguments), type)
 
-    def reuse(self, name: str, type: Numeric, *arguments: Argument) -> Held:
+    def reuse(self, name: str, type: Numeric, *arguments: Argument) -> Result:
         """Like `compute`, unless the same instruction has been written and is still in scope."""
         key = name, type, *arguments
-        return Held(self.once(key, lambda: self.compute(name, type, *arguments).id), type)
+        return Result(self.once(key, lambda: self.compute(name, type, *arguments).id), type)
 
     def once(self, key: tuple[object, ...], make: Callable[[], int]) -> int:
+        """The id that `make` gave for this key, if that is still in scope, or else a new one."""
         if key not in self._known:
             self._known[key] = make()
         return self._known[key]
@@ -118,26 +121,29 @@ class Body:
 
     def _operands(self, name: str, arguments: Sequence[Argument]) -> list[Operand]:
         for each in arguments:
-            if isinstance(each, Held) and each.type.base.width < 32 and name not in _MOVES:
+            if isinstance(each, Result) and each.type.base.width < 32 and name not in _MOVES:
                 self.builder.require(arithmetic_capability(each.type.base))
-        return [each.id if isinstance(each, Held) else each for each in arguments]
+        return [each.id if isinstance(each, Result) else each for each in arguments]
 
     # Scalars and vectors.
 
-    def hold(self, values: Scalars, holder: Held, components: Sequence[int] | None = None) -> None:
+    def hold(
+        self, values: Scalars, holder: Result, components: Sequence[int] | None = None
+    ) -> None:
+        """Record that these scalars are the components of `holder`: by default, its first ones."""
         for value, component in zip(values, components or range(len(values)), strict=True):
             self.homes[value] = Home(holder, component)
 
     def home(self, value: Value) -> Home:
-        return self.homes.get(value) or self.load(value)
+        return self.homes.get(value) or self.load_in_place(value)
 
-    def constant(self, type: Numeric, *bits: int) -> Held:
+    def constant(self, type: Numeric, *bits: int) -> Result:
         """A constant. One value serves for every component."""
         if isinstance(type, Reference):
             return self.cast(self.constant(numeric(type.base), *bits), type)
-        return Held(self.types.constant(type, bits * (type.size // len(bits))), type)
+        return Result(self.types.constant(type, bits * (type.size // len(bits))), type)
 
-    def natural(self, values: Scalars, like: Base | None = None) -> Numeric:
+    def natural_type(self, values: Scalars, like: Base | None = None) -> Numeric:
         """The type that takes the least conversion: integers keep the sign that they have."""
         for value in values:
             if value.op is not CONST:
@@ -145,11 +151,11 @@ class Body:
                 break
         return numeric(base_of(values[0].type, like), len(values))
 
-    def gather(self, values: Scalars, type: Numeric | None = None) -> Held:
+    def gather(self, values: Scalars, type: Numeric | None = None) -> Result:
         """These scalars as one value. The type may be wider than they are, or of another sign."""
-        type = type or self.natural(values)
+        type = type or self.natural_type(values)
         homes = [None if value.op is CONST else self.home(value) for value in values]
-        whole = homes[0] and homes[0].holder
+        whole = homes[0] and homes[0].holder  # They may be all of it, in order.
         is_whole = whole and homes == [(whole, n) for n in range(whole.type.size)]
         is_narrow = KINDS[type.base] in self.only_stored
         if whole and is_whole and whole.type is type:
@@ -167,7 +173,7 @@ class Body:
             return self.constant(type, *[_bits(value, type.base) for value in values])
         return self._assemble(values, homes, type)
 
-    def _assemble(self, values: Scalars, homes: list[Home | None], type: Numeric) -> Held:
+    def _assemble(self, values: Scalars, homes: list[Home | None], type: Numeric) -> Result:
         """Make a scalar or a vector from the parts of others, and from constants."""
         base, parts = type.base, []
         for value, home in zip(values, homes, strict=True):
@@ -196,7 +202,7 @@ class Body:
             return self.cast(pieces[0], type)
         return self.reuse("CompositeConstruct", type, *pieces)
 
-    def cast(self, value: Held, type: Numeric) -> Held:
+    def cast(self, value: Result, type: Numeric) -> Result:
         """Change the sign or the width of a value, or go between a reference and its address."""
         if value.type is type:
             return value

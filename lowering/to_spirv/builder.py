@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import IntEnum
-from typing import NamedTuple
 
 from glslc.ir.errors import CompileError
 from glslc.ir.source import NOWHERE, Location
@@ -16,18 +15,11 @@ from glslc.lowering.to_spirv.encoding import (
     integer,
     string,
 )
+from glslc.lowering.to_spirv.environment import Environment
 from glslc.lowering.to_spirv.grammar import EXTENSIONS
 
 OLDEST: Version = (1, 0)
-SUBGROUPS: Version = (1, 3)  # The version that brought subgroup operations and `StorageBuffer`.
-
-
-class Environment(NamedTuple):
-    """What a module is written for."""
-
-    vulkan: bool = True  # Otherwise OpenGL 4.5.
-    version: Version | None = None  # Of SPIR-V. None is the oldest that can express the shader.
-    lines: bool = False  # Whether to record the source line of each instruction.
+VULKAN_1_1: Version = (1, 3)  # Its SPIR-V brought subgroup operations and `StorageBuffer`.
 
 
 class Section(IntEnum):
@@ -44,13 +36,19 @@ class Section(IntEnum):
     CODE = 8
 
 
-class Builder:
+class ModuleBuilder:
+    """A module that is being written. Instructions may be added to any section at any time.
+
+    An instruction is named as in the specification, without its "Op". Ids are plain ints, and a
+    `type` of 0 means that the instruction has none, as those that define types do.
+    """
+
     def __init__(self, environment: Environment) -> None:
         self.environment = environment
         self.version = environment.version or OLDEST
         self.location = NOWHERE  # The source that is being written, for errors.
         self.sections: list[list[Instruction]] = [[] for _ in Section]
-        self.features: dict[str, None] = {}
+        self.features: dict[str, None] = {}  # Capabilities, and extensions that have none.
         self._bound = 1
         self._unique: dict[tuple[object, ...], int] = {}
 
@@ -82,6 +80,10 @@ class Builder:
     def name(self, target: int, text: str) -> None:
         self.add(Section.NAMES, "Name", target, string(text))
 
+    def file(self, name: str) -> int:
+        """The id of a source file's name."""
+        return self.unique("String", 0, string(name), section=Section.SOURCES)
+
     def decorate(
         self, target: int, decoration: str, *operands: Operand, member: int | None = None
     ) -> None:
@@ -92,21 +94,26 @@ class Builder:
             self.add(Section.DECORATIONS, "MemberDecorate", target, integer(member), *rest)
 
     def require(self, *features: str) -> None:
-        """Declare capabilities. Each brings its extension, if the version does not have it."""
+        """Declare capabilities. Each brings its extension, if the version does not have it.
+
+        A name that starts with "SPV_" is an extension by itself, and an empty one is skipped.
+        """
         for feature in filter(None, features):
             if feature.startswith("GroupNonUniform"):
-                self.require_version(SUBGROUPS, "a subgroup operation")
+                self.require_version(VULKAN_1_1, "a subgroup operation")
                 self.features["GroupNonUniform"] = None
             self.features[feature] = None
 
     def require_version(self, version: Version, subject: str) -> None:
+        """Raise the version for `subject`, or refuse it if the user has chosen an older one."""
         if version > self.version and self.environment.version:
             message = "{} needs SPIR-V {}.{}, not {}.{}".format(subject, *version, *self.version)
-            newer = "vulkan1.1" if version <= SUBGROUPS else "vulkan1.2"
+            newer = "vulkan1.1" if version <= VULKAN_1_1 else "vulkan1.2"
             raise CompileError.at(self.location, message, f"use --target-env={newer} or later")
         self.version = max(self.version, version)
 
     def require_api(self, subject: str, vulkan: bool) -> None:
+        """Refuse `subject` unless the module is for Vulkan or, if `vulkan` is false, for OpenGL."""
         if vulkan != self.environment.vulkan:
             api = "Vulkan" if vulkan else "OpenGL"
             note = f"write SPIR-V for {api} with --target-env={api.lower()}"
@@ -122,6 +129,7 @@ class Builder:
         self.location = outer
 
     def finish(self) -> Encoded:
+        """The module: the capabilities and extensions that it turned out to need, and the rest."""
         head = [
             Instruction("Capability", 0, 0, [enumerant("Capability", feature)])
             for feature in self.features

@@ -8,11 +8,11 @@ import re
 from typing import TypeAlias
 
 from glslc.ir.memory_model import Scope
-from glslc.ir.ops import CONST
+from glslc.ir.ops import CONST, float_bits
 from glslc.ir.stage import Stage
 from glslc.ir.types import FLOAT, INT, UINT, Array, Base, Numeric, Opaque, Resource, numeric
 from glslc.lowering.for_gpu.plan import Pack, Scalars
-from glslc.lowering.to_spirv.body import Argument, Held
+from glslc.lowering.to_spirv.body import Argument, Result
 from glslc.lowering.to_spirv.encoding import enumerant
 from glslc.lowering.to_spirv.grammar import numbers
 from glslc.lowering.to_spirv.memory import Memories, Pointer
@@ -40,7 +40,7 @@ class ImageCall:
         self.result = result if isinstance(result, Numeric) else UINT
         self.pointer, self.declared, self.format = memories.resource(self.words[0])
 
-    def write(self) -> Held | None:
+    def write(self) -> Result | None:
         name, compute = self.name, self.body.compute
         if self.type.resource is Resource.COUNTER:
             return self.counter()
@@ -62,15 +62,15 @@ class ImageCall:
 
     # Operands.
 
-    def argument(self, name: str) -> Held:
+    def argument(self, name: str) -> Result:
         type = self.parameters[name]
         assert isinstance(type, Numeric)
         return self.body.gather(self.given[name], type)
 
     def _load(self, pointer: Pointer, type: int) -> int:
         def load() -> int:
-            return self.memories.marked(
-                self.body.make("Load", type, pointer.id), pointer.nonuniform
+            return self.memories.mark_nonuniform(
+                self.body.define("Load", type, pointer.id), pointer.nonuniform
             )
 
         return self.body.once(("Load", self.body.label, pointer.id), load)
@@ -81,7 +81,9 @@ class ImageCall:
         loaded, type = self._load(self.pointer, whole), self.types.image(self.declared, self.format)
         if type == whole:
             return loaded
-        return self.memories.marked(self.body.make("Image", type, loaded), self.pointer.nonuniform)
+        return self.memories.mark_nonuniform(
+            self.body.define("Image", type, loaded), self.pointer.nonuniform
+        )
 
     def sampled(self) -> int:
         """The texture with its sampler. The last word of a handle says which sampler."""
@@ -91,7 +93,9 @@ class ImageCall:
         halves = self.image(), self._load(pointer, self.types.opaque(type))
         both = self.builder.unique("TypeSampledImage", 0, self.types.image(self.declared))
         is_nonuniform = pointer.nonuniform or self.pointer.nonuniform
-        return self.memories.marked(self.body.make("SampledImage", both, *halves), is_nonuniform)
+        return self.memories.mark_nonuniform(
+            self.body.define("SampledImage", both, *halves), is_nonuniform
+        )
 
     def options(self) -> Options:
         found: Options = {}
@@ -105,13 +109,14 @@ class ImageCall:
                 found["ConstOffsets"] = [self.types.constant(type, bits)]
             elif name == "offset":
                 is_constant = all(value.op is CONST for value in values)
-                self.builder.require("ImageGatherExtended" * (not is_constant))
+                if not is_constant:
+                    self.builder.require("ImageGatherExtended")
                 found["ConstOffset" if is_constant else "Offset"] = [self.argument(name)]
         return found
 
     # Lookups.
 
-    def sample(self) -> Held:
+    def sample(self) -> Result:
         body, options, point = self.body, self.options(), self.given["P"]
         is_projected = "Proj" in self.name
         reference: list[Scalars] = []
@@ -133,54 +138,56 @@ class ImageCall:
         texel = body.compute(name, type, self.sampled(), *operands, *_listed(options))
         if type is self.result:
             return texel
-        one = body.constant(FLOAT, 0x3F800000)  # `shadow2D` gives its result as a luminance.
+        one = body.constant(FLOAT, float_bits(1.0))  # `shadow2D` gives its result as a luminance.
         return body.compute("CompositeConstruct", self.result, texel, texel, texel, one)
 
-    def gather(self) -> Held:
+    def gather(self) -> Result:
         which = "refZ" if self.type.shadow else "comp"
         third = self.argument(which) if which in self.given else self.body.constant(INT, 0)
         name = "ImageDrefGather" if self.type.shadow else "ImageGather"
         operands = self.argument("P"), third, *_listed(self.options())
         return self.body.compute(name, self.result, self.sampled(), *operands)
 
-    def transfer(self) -> Held | None:
+    def transfer(self) -> Result | None:
         """Read or write one texel, without filtering."""
         operands, options = (self.image(), self.argument("P")), _listed(self.options())
         if self.type.resource is not Resource.IMAGE:
             return self.body.compute("ImageFetch", self.result, *operands, *options)
         direction = "Write" if "data" in self.given else "Read"
-        self.builder.require(f"StorageImage{direction}WithoutFormat" * (not self.format))
+        if not self.format:
+            self.builder.require(f"StorageImage{direction}WithoutFormat")
         if direction == "Read":
             return self.body.compute("ImageRead", self.result, *operands, *options)
-        self.body.do("ImageWrite", *operands, self.argument("data"), *options)
+        self.body.emit("ImageWrite", *operands, self.argument("data"), *options)
         return None
 
     # Atomics.
 
-    def atomic(self, operation: str) -> Held | None:
+    def atomic(self, operation: str) -> Result | None:
         body, type = self.body, numeric(self.type.base)
         sample = self.argument("index") if "index" in self.given else body.constant(INT, 0)
         place = self.pointer.id, self.argument("P"), sample
-        texel = body.make(
+        texel = body.define(
             "ImageTexelPointer", self.types.pointer("Image", self.types.of(type)), *place
         )
-        pointer = Pointer(self.memories.marked(texel, self.pointer.nonuniform), "Image")
+        pointer = Pointer(self.memories.mark_nonuniform(texel, self.pointer.nonuniform), "Image")
         if operation == "Store":
             ordering = self.types.uint(Scope.DEVICE), self.types.uint(0)
-            body.do("AtomicStore", pointer.id, *ordering, self.argument("data"))
+            body.emit("AtomicStore", pointer.id, *ordering, self.argument("data"))
             return None
-        return self.memories.update(_atomic(operation, type.base), type, pointer, *self.data())
+        return self.memories.emit_atomic(_atomic(operation, type.base), type, pointer, *self.data())
 
-    def counter(self) -> Held:
+    def counter(self) -> Result:
         operation = self.name.removeprefix("atomicCounter").removesuffix("ARB") or "Load"
-        self.builder.require("AtomicStorageOps" * ("data" in self.given))
+        if "data" in self.given:
+            self.builder.require("AtomicStorageOps")
         name = _atomic(operation, Base.UINT)
-        old = self.memories.update(name, UINT, self.pointer, *self.data())
+        old = self.memories.emit_atomic(name, UINT, self.pointer, *self.data())
         if operation == "Decrement":  # This one gives the new value.
             return self.body.compute("ISub", UINT, old, self.body.constant(UINT, 1))
         return old
 
-    def data(self) -> list[Held]:
+    def data(self) -> list[Result]:
         return [self.argument(name) for name in ("compare", "data") if name in self.given]
 
 

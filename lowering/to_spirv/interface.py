@@ -1,4 +1,4 @@
-"""What the host sees of a module: its global variables, their decorations and the entry point."""
+"""Declares variables, with their storage classes and decorations. The host sees the global ones."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,7 +10,6 @@ from glslc.ir.qualifiers import Interpolation, Precision, Qualifiers, Sampling, 
 from glslc.ir.stage import Stage
 from glslc.ir.tree.nodes import Module, Variable
 from glslc.ir.types import (
-    UINT,
     Array,
     Base,
     Numeric,
@@ -23,18 +22,19 @@ from glslc.ir.types import (
     numeric,
     parts,
 )
-from glslc.lowering.for_gpu.prepare import DEMOTE
-from glslc.lowering.to_spirv.builder import SUBGROUPS, Builder, Section
+from glslc.lowering.for_gpu.source import DEMOTE
+from glslc.lowering.to_spirv.builder import VULKAN_1_1, ModuleBuilder, Section
 from glslc.lowering.to_spirv.builtins import builtin_named
-from glslc.lowering.to_spirv.encoding import Operand, enumerant, integer, string
+from glslc.lowering.to_spirv.encoding import Operand, enumerant, integer
+from glslc.lowering.to_spirv.environment import ChosenLayouts
 from glslc.lowering.to_spirv.formats import format_of
-from glslc.lowering.to_spirv.primitives import Placed, primitive_modes
 from glslc.lowering.to_spirv.types import Types, arithmetic_capability
 
 _CLASSES = {
     Storage.INPUT: "Input", Storage.OUTPUT: "Output", Storage.SHARED: "Workgroup",
     Storage.CONSTANT: "Private", Storage.TEMPORARY: "Function",
 }  # fmt: skip
+# The decoration for each layout qualifier that has a number, and then for other qualifiers.
 _LAYOUTS = {
     "location": "Location", "component": "Component", "index": "Index", "set": "DescriptorSet",
     "binding": "Binding", "xfb_offset": "Offset", "xfb_buffer": "XfbBuffer",
@@ -45,19 +45,6 @@ _WORDS = {
     "readonly": "NonWritable", "writeonly": "NonReadable", "volatile": "Volatile",
     "restrict": "Restrict", "patch": "Patch",
 }  # fmt: skip
-_MODES = {
-    "early_fragment_tests": "EarlyFragmentTests", "pixel_center_integer": "PixelCenterInteger",
-    "depth_greater": "DepthGreater", "depth_less": "DepthLess", "depth_unchanged": "DepthUnchanged",
-}  # fmt: skip
-# The execution model of each stage, and the capability that it needs.
-_MODELS = {
-    Stage.VERTEX: ("Vertex", ""),
-    Stage.TESS_CONTROL: ("TessellationControl", "Tessellation"),
-    Stage.TESS_EVALUATION: ("TessellationEvaluation", "Tessellation"),
-    Stage.GEOMETRY: ("Geometry", "Geometry"),
-    Stage.FRAGMENT: ("Fragment", ""),
-    Stage.COMPUTE: ("GLCompute", ""),
-}
 # The capability for a narrow type in each kind of memory. The width fills the gap.
 _NARROW_ACCESS = {
     "StorageBuffer": "StorageBuffer{}BitAccess",
@@ -68,11 +55,11 @@ _NARROW_ACCESS = {
     "Output": "StorageInputOutput{}",
     "Workgroup": "WorkgroupMemoryExplicitLayout{}BitAccessKHR",
 }
-PORTS = ("Input", "Output")
-_LISTS_ALL_GLOBALS = (1, 4)  # From this version on, an entry point names more than its ports.
+PORT_CLASSES = ("Input", "Output")
+_SHARED_BLOCKS = (1, 4)  # The version that SPV_KHR_workgroup_memory_explicit_layout needs.
 
 
-class Declared(NamedTuple):
+class DeclaredVariable(NamedTuple):
     """A variable's id, and its storage class."""
 
     id: int
@@ -80,15 +67,17 @@ class Declared(NamedTuple):
 
 
 class Interface:
-    """Declares variables, and then the entry point that uses them."""
+    """Declares each variable once: the host's at the start, and others at their first use."""
 
-    def __init__(self, module: Module, builder: Builder, placed: Placed) -> None:
+    def __init__(self, module: Module, builder: ModuleBuilder, layouts: ChosenLayouts) -> None:
         self.module = module
         self.builder = builder
-        self.placed = placed
+        self.layouts = layouts
         self.vulkan = builder.environment.vulkan
-        self.types = Types(builder, [v for v in module.variables if v.is_referent], self._members)
-        self.declared: dict[Variable, Declared] = {}
+        self.types = Types(
+            builder, [v for v in module.variables if v.is_referent], self._decorate_members
+        )
+        self.declared: dict[Variable, DeclaredVariable] = {}
 
     def declare_all(self, variables: Sequence[Variable], unsized: set[Variable]) -> None:
         """Declare the source's interface, used or not. The host sizes the `unsized` arrays."""
@@ -96,10 +85,10 @@ class Interface:
         for variable in variables:
             if variable.storage is Storage.SHARED and variable.block:
                 with builder.at(variable.location):
-                    builder.require_version(_LISTS_ALL_GLOBALS, "a shared block")
+                    builder.require_version(_SHARED_BLOCKS, "a shared block")
         for formula in module.open_constants:
             self.types.formula(formula)
-        for variable in filter(_faces_host, variables):
+        for variable in filter(_is_always_declared, variables):
             if variable in unsized and isinstance(variable.type, Array):
                 self.declare(variable, replace(variable.type, length=None))
             elif builtin(variable.name).mask:  # Four words, even where GLSL has a 64-bit integer.
@@ -107,14 +96,14 @@ class Interface:
             else:
                 self.declare(variable)
 
-    def declare(self, variable: Variable, type: Type | None = None) -> Declared:
+    def declare(self, variable: Variable, type: Type | None = None) -> DeclaredVariable:
         """The variable, which is declared if this is its first mention."""
         if variable not in self.declared:
             with self.builder.at(variable.location):
                 self.declared[variable] = self._declare(variable, type or variable.type)
         return self.declared[variable]
 
-    def _declare(self, variable: Variable, type: Type) -> Declared:
+    def _declare(self, variable: Variable, type: Type) -> DeclaredVariable:
         builder, types = self.builder, self.types
         storage = self._storage_class(variable)
         target = self.type_in(variable, type, storage)
@@ -130,20 +119,20 @@ class Interface:
         if isinstance(type, Array) and type.length is None:
             builder.require("RuntimeDescriptorArray")
         self._decorate_variable(variable, id, storage)
-        return Declared(id, storage)
+        return DeclaredVariable(id, storage)
 
     def type_in(self, variable: Variable, type: Type, storage: str) -> int:
         """The type of a variable, or that of its block, as it is in this storage class."""
-        said, block = variable.qualifiers, variable.block
-        layout = lay_out_block(block, said) if block and storage not in PORTS else None
+        qualifiers, block = variable.qualifiers, variable.block
+        layout = lay_out_block(block, qualifiers) if block and storage not in PORT_CLASSES else None
         is_old_buffer = variable.storage is Storage.BUFFER and storage == "Uniform"
         kind = "BufferBlock" if is_old_buffer else "Block"
-        return self.types.of(type, layout, format_of(said), kind)
+        return self.types.of(type, layout, format_of(qualifiers), kind)
 
     def _storage_class(self, variable: Variable) -> str:
         if variable.storage is Storage.BUFFER:
             is_narrow = any(base.width < 32 for base in _bases(variable.type))
-            if self.builder.version < SUBGROUPS and not is_narrow:
+            if self.builder.version < VULKAN_1_1 and not is_narrow:
                 return "Uniform"
             self.builder.require("SPV_KHR_storage_buffer_storage_class")
             return "StorageBuffer"
@@ -158,15 +147,20 @@ class Interface:
             self.builder.require("AtomicStorage")
             return "AtomicCounter"
         if not variable.block and not isinstance(element, Opaque):
-            self.builder.require_api(
-                f"a uniform outside a block, such as '{variable.name}',", False
-            )
+            subject = f"a uniform outside a block, such as '{variable.name}',"
+            self.builder.require_api(subject, vulkan=False)
         return "Uniform" if variable.block else "UniformConstant"
 
+    def require_for_references(self) -> None:
+        """Declare the capabilities for the blocks that the references in use point to."""
+        for name in sorted(self.types.references.keys() & self.types.referents.keys()):
+            self._require_narrow(self.types.referents[name], "PhysicalStorageBuffer")
+
     def _require_narrow(self, variable: Variable, storage: str) -> None:
+        """Declare the capabilities for keeping its 8- and 16-bit types in this storage class."""
         is_plain = storage not in _NARROW_ACCESS or (storage == "Workgroup" and not variable.block)
         for base in _bases(variable.type):
-            has_access = not is_plain and not (base.width == 8 and storage in PORTS)
+            has_access = not is_plain and not (base.width == 8 and storage in PORT_CLASSES)
             if base.width < 32 and (not has_access or storage == "Workgroup"):
                 self.builder.require(arithmetic_capability(base))
             if base.width < 32 and has_access:
@@ -175,8 +169,8 @@ class Interface:
     # Decorations.
 
     def _decorate_variable(self, variable: Variable, id: int, storage: str) -> None:
-        builder, said, element = self.builder, variable.qualifiers, innermost(variable.type)
-        layout = {**self.placed.get(variable, {}), **said.layout}
+        builder, qualifiers, element = self.builder, variable.qualifiers, innermost(variable.type)
+        layout = {**self.layouts.get(variable, {}), **qualifiers.layout}
         if "binding" in layout and self.vulkan:
             layout.setdefault("set", 0)
         if storage == "AtomicCounter":
@@ -193,106 +187,56 @@ class Interface:
             builder.decorate(id, "BuiltIn", enumerant("BuiltIn", known.name))
             is_input = self.module.stage is Stage.FRAGMENT and storage == "Input"
             if is_input and variable.type.bases[0].is_integer:
-                said = said._replace(interpolation=Interpolation.FLAT)
+                qualifiers = qualifiers._replace(interpolation=Interpolation.FLAT)
             if known.name == "HelperInvocation" and DEMOTE in self.module.extensions:
-                said = said._replace(memory=frozenset(["volatile"]))
+                qualifiers = qualifiers._replace(memory=frozenset(["volatile"]))
         elif variable.builtin and "location" not in layout:
             raise builder.unsupported(variable.name)
         if block := variable.block:  # Its members have inherited these.
-            patch = said.sampling if said.sampling is Sampling.PATCH else None
-            said = said._replace(interpolation=None, sampling=patch, invariant=False)
+            patch = qualifiers.sampling if qualifiers.sampling is Sampling.PATCH else None
+            qualifiers = qualifiers._replace(interpolation=None, sampling=patch, invariant=False)
             for n, member in enumerate(block.members):
                 if "location" in member.qualifiers.layout:
                     layout.pop("location", None)  # Then each member must have its own.
-                elif own := self.placed.get((variable, n)):
+                elif own := self.layouts.get((variable, n)):
                     struct = self.type_in(variable, block, storage)
                     builder.decorate(struct, "Location", integer(own["location"]), member=n)
         elif self.module.invariant_all and storage == "Output":
-            said = said._replace(invariant=True)
-        self._decorate(id, variable.type, said._replace(layout=layout))
+            qualifiers = qualifiers._replace(invariant=True)
+        self._decorate(id, variable.type, qualifiers._replace(layout=layout))
 
-    def _members(self, id: int, struct: Struct) -> None:
+    def _decorate_members(self, id: int, struct: Struct) -> None:
         for n, member in enumerate(struct.members):
             self._decorate(id, member.type, member.qualifiers, n)
 
-    def _decorate(self, id: int, type: Type, said: Qualifiers, member: int | None = None) -> None:
+    def _decorate(
+        self, id: int, type: Type, qualifiers: Qualifiers, member: int | None = None
+    ) -> None:
         builder = self.builder
-        for word, value in said.layout.items():
+        for word, value in qualifiers.layout.items():
             if word in _LAYOUTS and value is not None and (word != "set" or self.vulkan):
                 builder.decorate(id, _LAYOUTS[word], integer(value), member=member)
-                builder.require("TransformFeedback" * word.startswith("xfb"))
-                builder.require("GeometryStreams" * (word == "stream"))
-        words = [said.interpolation, said.sampling, *sorted(said.memory)]
+                if word.startswith("xfb"):
+                    builder.require("TransformFeedback")
+                if word == "stream":
+                    builder.require("GeometryStreams")
+        words = [qualifiers.interpolation, qualifiers.sampling, *sorted(qualifiers.memory)]
         names = [_WORDS[word] for word in words if word in _WORDS]
-        names += ["Coherent"] * any(map(_is_coherent, said.memory))
-        names += ["Invariant"] * said.invariant
-        if self.is_relaxed(said.precision) and not isinstance(innermost(type), Struct):
+        names += ["Coherent"] * any(map(_is_coherent, qualifiers.memory))
+        names += ["Invariant"] * qualifiers.invariant
+        if self.is_relaxed(qualifiers.precision) and not isinstance(innermost(type), Struct):
             names.append("RelaxedPrecision")
         for name in names:
             builder.decorate(id, name, member=member)
-        builder.require("SampleRateShading" * ("Sample" in names))
+        if "Sample" in names:
+            builder.require("SampleRateShading")
 
     def is_relaxed(self, precision: Precision | None) -> bool:
         """Desktop OpenGL accepts precision qualifiers, but gives them no meaning."""
         return precision in (Precision.LOW, Precision.MEDIUM) and (self.vulkan or self.module.es)
 
-    # The entry point.
 
-    def enter(self, function: int) -> None:
-        """Make `function` the entry point, once all the variables that it uses are declared."""
-        builder, module = self.builder, self.module
-        assert module.stage
-        for name in sorted(self.types.references.keys() & self.types.referents.keys()):
-            self._require_narrow(self.types.referents[name], "PhysicalStorageBuffer")
-        addressing = "PhysicalStorageBuffer64" if self.types.references else "Logical"
-        models = enumerant("AddressingModel", addressing), enumerant("MemoryModel", "GLSL450")
-        builder.add(Section.ENTRY, "MemoryModel", *models)
-        listed = [
-            id
-            for id, storage in self.declared.values()
-            if storage in PORTS or (storage != "Function" and builder.version >= _LISTS_ALL_GLOBALS)
-        ]
-        name, capability = _MODELS[module.stage]
-        builder.require(capability)
-        model = enumerant("ExecutionModel", name)
-        builder.add(Section.ENTRY, "EntryPoint", model, function, string("main"), *listed)
-        builder.name(function, "main")
-        for mode, values in self._modes().items():
-            operands = enumerant("ExecutionMode", mode), *map(integer, values)
-            builder.add(Section.MODES, "ExecutionMode", function, *operands)
-        if module.open_local_size:
-            axes = map(self.types.formula, module.open_local_size)
-            type = self.types.numeric(numeric(UINT.base, 3))
-            size = builder.define(Section.GLOBALS, "SpecConstantComposite", type, *axes)
-            builder.decorate(size, "BuiltIn", enumerant("BuiltIn", "WorkgroupSize"))
-        language = enumerant("SourceLanguage", "ESSL" if module.es else "GLSL")
-        file = [self.file(module.file)] if builder.environment.lines else []
-        builder.add(Section.SOURCES, "Source", language, integer(module.version), *file)
-
-    def file(self, name: str) -> int:
-        return self.builder.unique("String", 0, string(name), section=Section.SOURCES)
-
-    def _modes(self) -> dict[str, Sequence[int]]:
-        module = self.module
-        builtins = [each for each in self.declared if each.builtin]
-        said = [*module.layout, *[word for each in builtins for word in each.qualifiers.layout]]
-        modes: dict[str, Sequence[int]] = {_MODES[word]: () for word in said if word in _MODES}
-        modes |= primitive_modes(module)
-        if module.stage is Stage.COMPUTE:
-            modes["LocalSize"] = module.local_size
-        if module.stage is Stage.FRAGMENT:
-            is_upper = self.vulkan or "origin_upper_left" in said
-            modes["OriginUpperLeft" if is_upper else "OriginLowerLeft"] = ()
-        if "PixelCenterInteger" in modes:
-            self.builder.require_api("pixel_center_integer", vulkan=False)
-        if any(each.name == "gl_FragDepth" for each in builtins):
-            modes["DepthReplacing"] = ()
-        if "TransformFeedback" in self.builder.features:
-            modes["Xfb"] = ()
-        return modes
-
-
-def _faces_host(variable: Variable) -> bool:
+def _is_always_declared(variable: Variable) -> bool:
     """Whether it is declared even if unused. A built-in output is not, as that has an effect."""
     if variable.storage is Storage.OUTPUT or variable.per_vertex:
         return not variable.builtin

@@ -13,8 +13,8 @@ from glslc.ir.tree.nodes import Variable
 from glslc.ir.types import INT, UINT, Base, Numeric, Opaque, Resource, numeric, reference
 from glslc.lowering.for_gpu.paths import Leaf, Paths
 from glslc.lowering.for_gpu.plan import Scalars
-from glslc.lowering.for_gpu.prepare import NONUNIFORM
-from glslc.lowering.to_spirv.body import Argument, Body, Held, Home
+from glslc.lowering.for_gpu.source import NONUNIFORM
+from glslc.lowering.to_spirv.body import Argument, Body, Home, Result
 from glslc.lowering.to_spirv.encoding import Operand, enumerant, integer
 from glslc.lowering.to_spirv.formats import format_of
 from glslc.lowering.to_spirv.types import stored
@@ -37,6 +37,8 @@ class Pointer(NamedTuple):
 
 
 class Memories:
+    """Writes the accesses to variables, by their paths. Byte offsets only decide alignment."""
+
     def __init__(self, body: Body, paths: Paths) -> None:
         self.body = body
         self.paths = paths
@@ -44,12 +46,15 @@ class Memories:
         self.types = body.types
         self.module = body.interface.module
         self._varies: dict[Value, bool] = {}
-        body.load = self.named
 
     # Pointers.
 
     def pointer(self, access: Value, target: int, depth: int, *further: int) -> Pointer:
-        """A pointer to a `target` that is `depth` steps along a path, and then `further`."""
+        """A pointer to a part of the variable that a load, a store or an atomic addresses.
+
+        It follows the first `depth` steps of the access's path, and then the `further` indices.
+        `target` is the id of the type that they lead to.
+        """
         body, variable = self.body, self.paths.accessed(access).leaf.variable
         indices = iter(access.operands)
         path = [*access.access.path, *[0] * depth][:depth]
@@ -70,21 +75,27 @@ class Memories:
         is_nonuniform = self._is_nonuniform(access, variable)
 
         def chain() -> int:
-            id = body.make("AccessChain", self.types.pointer(base.storage, target), base.id, *steps)
-            return self.marked(id, is_nonuniform)
+            id = body.define(
+                "AccessChain", self.types.pointer(base.storage, target), base.id, *steps
+            )
+            return self.mark_nonuniform(id, is_nonuniform)
 
         return Pointer(body.once((base.id, *steps), chain), base.storage, is_nonuniform)
 
     def _shared_block(self, type: object) -> Variable:
+        """The variable of the shared block that has this type."""
         return next(each for each in self.module.variables if each.type is type)
 
-    def marked(self, id: int, is_nonuniform: bool) -> int:
+    def mark_nonuniform(self, id: int, is_nonuniform: bool) -> int:
         if is_nonuniform:
             self.builder.decorate(id, "NonUniform")
         return id
 
     def _is_nonuniform(self, access: Value, variable: Variable) -> bool:
-        """Whether it indexes an array of resources by something that may vary, and may do so."""
+        """Whether it picks from an array of resources by an index that may vary.
+
+        Only a shader with `GL_EXT_nonuniform_qualifier` may do so. This adds the capabilities.
+        """
         leaf = self.paths.accessed(access).leaf
         if NONUNIFORM not in self.module.extensions or variable.is_referent:
             return False
@@ -93,12 +104,11 @@ class Memories:
         if not any((is_opaque or step.units) and self.varies(index) for index, step in pairs):
             return False
         if isinstance(leaf.type, Opaque):
-            is_image, is_texels = (
-                leaf.type.resource is Resource.IMAGE,
-                leaf.type.dimension == "Buffer",
-            )
-            kinds = ("SampledImage", "StorageImage"), ("UniformTexelBuffer", "StorageTexelBuffer")
-            kind = kinds[is_texels][is_image]
+            is_image = leaf.type.resource is Resource.IMAGE
+            if leaf.type.dimension == "Buffer":
+                kind = "StorageTexelBuffer" if is_image else "UniformTexelBuffer"
+            else:
+                kind = "StorageImage" if is_image else "SampledImage"
         else:
             kind = "StorageBuffer" if variable.storage is Storage.BUFFER else "UniformBuffer"
         self.builder.require("ShaderNonUniform", f"{kind}ArrayNonUniformIndexing")
@@ -138,19 +148,19 @@ class Memories:
 
     # Loads and stores.
 
-    def named(self, value: Value) -> Home:
-        """Where a load from a fixed place is. It is made when a scope first needs it."""
+    def load_in_place(self, value: Value) -> Home:
+        """Load a value that has no statement in the plan. Each scope loads it at its first use."""
         leaf, component = self.paths.accessed(value)
         if formula := leaf.variable.formula:
-            return Home(Held(self.types.formula(formula), numeric(Base(formula.type))), 0)
+            return Home(Result(self.types.formula(formula), numeric(Base(formula.type))), 0)
         if isinstance(leaf.type, Opaque):
             raise self.builder.unsupported(f"this choice between values of {leaf.type}")
         if leaf.variable.builtin and leaf.type.base is Base.UINT64:
-            return Home(self._old_mask(leaf), 0)
+            return Home(self._arb_mask(leaf), 0)
         holder = self._load(value, list(range(leaf.type.size)))
         return Home(holder, component)
 
-    def _old_mask(self, leaf: Leaf) -> Held:
+    def _arb_mask(self, leaf: Leaf) -> Result:
         """ARB_shader_ballot's masks are 64-bit integers, but SPIR-V has them as four words."""
         body, words = self.body, numeric(Base.UINT, 4)
         mask = body.reuse("Load", words, body.interface.declare(leaf.variable).id)
@@ -158,12 +168,13 @@ class Memories:
         return body.reuse("Bitcast", numeric(Base.UINT64), low)
 
     def load(self, values: Scalars) -> None:
+        """Write a pack of loads, which all lie in one leaf."""
         paths = [self.paths.accessed(value) for value in values]
         if isinstance(paths[0].leaf.type, Numeric):  # A sampler is loaded where it is used.
             holder = self._load(values[0], [path.component for path in paths])
             self.body.hold(values, holder, [path.component % holder.type.size for path in paths])
 
-    def _load(self, access: Value, components: list[int]) -> Held:
+    def _load(self, access: Value, components: list[int]) -> Result:
         body, (pointer, type, aligned) = self.body, self._part(access, components)
         make = body.reuse if access.is_movable else body.compute
         value = make("Load", type, pointer.id, *aligned)
@@ -172,6 +183,7 @@ class Memories:
         return value
 
     def store(self, stores: Scalars) -> None:
+        """Write a pack of stores, which all lie in one leaf."""
         body, paths = self.body, [self.paths.accessed(store) for store in stores]
         leaf, components = paths[0].leaf, [path.component for path in paths]
         if not isinstance(leaf.type, Numeric):
@@ -188,9 +200,9 @@ class Memories:
             data = body.reuse("Select", type, body.gather(values), *choices)
         else:
             data = body.gather(values, type)
-        body.do("Store", pointer.id, data, *aligned)
+        body.emit("Store", pointer.id, data, *aligned)
 
-    def array_length(self, value: Value) -> Held:
+    def array_length(self, value: Value) -> Result:
         variable, path = self.paths.accessed(value).leaf.variable, value.access.path
         assert variable.block and path[-1] is not None
         if variable.is_referent:
@@ -200,7 +212,7 @@ class Memories:
         block = self.pointer(value, type, len(path) - 1)
         return self.body.compute("ArrayLength", UINT, block.id, integer(path[-1]))
 
-    def whole(self, load: Value) -> tuple[Pointer, Numeric]:
+    def input_of(self, load: Value) -> tuple[Pointer, Numeric]:
         """The input that a load reads a part of."""
         leaf = self.paths.accessed(load).leaf
         assert isinstance(leaf.type, Numeric)
@@ -222,15 +234,17 @@ class Memories:
 
     # Atomics.
 
-    def atomic(self, value: Value) -> Held:
+    def atomic(self, value: Value) -> Result:
         pointer, type, _ = self._part(value, [self.paths.accessed(value).component])
         operands = value.operands[len(value.access.subscripts) :]
         if value.op.name == "atomic_fadd" and operands[0].bits == ops.float_bits(-0.0, value.type):
-            return self.update("AtomicLoad", type, pointer)  # The checker's form of `atomicLoad`.
+            return self.emit_atomic(
+                "AtomicLoad", type, pointer
+            )  # The checker's form of `atomicLoad`.
         data = [self.body.gather([each], type) for each in operands]
-        return self.update(ATOMICS[value.op.name], type, pointer, *data)
+        return self.emit_atomic(ATOMICS[value.op.name], type, pointer, *data)
 
-    def update(self, name: str, type: Numeric, pointer: Pointer, *data: Argument) -> Held:
+    def emit_atomic(self, name: str, type: Numeric, pointer: Pointer, *data: Argument) -> Result:
         """A relaxed atomic. If it compares, `data` is the comparator and then the new value."""
         width, uint = type.base.width, self.types.uint
         if name.endswith("EXT"):
@@ -238,5 +252,6 @@ class Memories:
         elif width == 64 and type.base.is_integer:
             self.builder.require("Int64Atomics")
         scope = Scope.WORKGROUP if pointer.storage == "Workgroup" else Scope.DEVICE
+        # The scope, and semantics that order nothing. An atomic that compares takes two of those.
         ordering = [uint(scope), *[uint(0)] * max(len(data), 1)]
         return self.body.compute(name, type, pointer.id, *ordering, *data[::-1])

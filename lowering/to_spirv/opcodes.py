@@ -10,7 +10,7 @@ def _table(text: str) -> dict[str, str]:
     return dict(row.split("=") for row in text.split())
 
 
-OPS = _table("""
+OP_INSTRUCTIONS = _table("""
     bcsel=Select fadd=FAdd fsub=FSub fmul=FMul fdiv=FDiv ffma=Fma fneg=FNegate fabs=FAbs
     fmin=FMin fmax=FMax fmin_number=NMin fmax_number=NMax fsqrt=Sqrt
     ffloor=Floor fceil=Ceil ftrunc=Trunc fround_even=RoundEven
@@ -55,20 +55,20 @@ _FUNCTIONS = _table("""
 """)
 _ONLY_32_BITS = ("findLSB", "findMSB", "fwidth", "fwidthFine", "fwidthCoarse")
 
-# The same in other ops, for what Vulkan has only on 32 bits.
-PLAINER = [
+# Vulkan has these two ops only on 32 bits, so other widths are rewritten in terms of those.
+REPLACEMENT_RULES = [
     *[f"({op} a@{n}) -> ({op} (u2u a))" for op in ("bit_count", "ufind_msb") for n in (8, 16)],
     "(bit_count a@64) -> (iadd (bit_count (u2u a)) (bit_count (u2u (ushr a 32))))",
     "(ufind_msb a@64) -> (imax (ufind_msb (u2u a)) (ior (ufind_msb (u2u (ushr a 32))) 32))",
 ]
 
 
-def instruction_for(op: str, operand: Kind) -> str:
+def instruction_for_op(op: str, operand: Kind) -> str:
     """The instruction for an op whose last operand has this type, or an empty string."""
-    return (operand is BOOL and _ON_BOOLS.get(op)) or OPS.get(op, "")
+    return (operand is BOOL and _ON_BOOLS.get(op)) or OP_INSTRUCTIONS.get(op, "")
 
 
-def instruction_calling(function: Function) -> str:
+def instruction_for_call(function: Function) -> str:
     """The instruction that takes a function's arguments in their order, or an empty string."""
     name, types = function.name, [parameter.type for parameter in function.parameters]
     if not types or not isinstance(first := types[0], Numeric):
@@ -88,7 +88,8 @@ def instruction_calling(function: Function) -> str:
     if is_narrow or is_sized or is_choice or (name == "dot" and first.is_scalar):
         return ""
     choices = _FUNCTIONS.get(name, "").split(",")
-    return choices[min(first.base.is_integer * (2 - first.base.is_signed), len(choices) - 1)]
+    column = 0 if not first.base.is_integer else 1 if first.base.is_signed else 2
+    return choices[min(column, len(choices) - 1)]
 
 
 def _integer_dot(name: str, left: Base, right: Base) -> str:
@@ -111,5 +112,5 @@ def is_collective(function: Function) -> bool:
 
 def needs_expanding(function: Function) -> bool:
     """Whether SPIR-V lacks a built-in function, so that the library's code must stand for it."""
-    is_known = is_opaque_call(function) or is_collective(function) or instruction_calling(function)
+    is_known = is_opaque_call(function) or is_collective(function) or instruction_for_call(function)
     return Trait.GENERATED in function.traits or not is_known

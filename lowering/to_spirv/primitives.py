@@ -1,18 +1,15 @@
 """What SPIR-V needs for the geometry and tessellation stages: modes, streams and `gl_in`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import TypeAlias
 
-from glslc.ir.ops import EMIT_VERTEX, END_PRIMITIVE
 from glslc.ir.ssa.memory import Memory
 from glslc.ir.ssa.nodes import Code
 from glslc.ir.stage import SPACINGS, WINDINGS, Stage
-from glslc.ir.tree.nodes import Module, Variable
+from glslc.ir.tree.nodes import Module
 from glslc.ir.types import Array
-
-# The locations and bindings that the source leaves out, for a variable or a member of its block.
-Placed: TypeAlias = Mapping[Variable | tuple[Variable, int], Mapping[str, int]]
+from glslc.lowering.for_gpu.streams import EMITTING
+from glslc.lowering.to_spirv.environment import ChosenLayouts
 
 _INPUT_MODES = {
     "points": "InputPoints", "lines": "InputLines", "lines_adjacency": "InputLinesAdjacency",
@@ -27,11 +24,6 @@ _OUTPUT_MODES = {
     "triangle_strip": "OutputTriangleStrip", "max_vertices": "OutputVertices",
     "vertices": "OutputVertices",
 }  # fmt: skip
-# The instruction for a shader with one stream, and for one with several.
-EMITTING = {
-    EMIT_VERTEX: ("EmitVertex", "EmitStreamVertex"),
-    END_PRIMITIVE: ("EndPrimitive", "EndStreamPrimitive"),
-}
 
 
 def primitive_modes(module: Module) -> dict[str, Sequence[int]]:
@@ -44,8 +36,8 @@ def primitive_modes(module: Module) -> dict[str, Sequence[int]]:
             layout[choices[0]] = None
     return {
         modes[word]: () if value is None else (value,)
-        for said, modes in [(layout, _INPUT_MODES), (module.output_layout, _OUTPUT_MODES)]
-        for word, value in said.items()
+        for words, modes in [(layout, _INPUT_MODES), (module.output_layout, _OUTPUT_MODES)]
+        for word, value in words.items()
         if word in modes
     }
 
@@ -54,7 +46,7 @@ def uses_streams(code: Code) -> bool:
     return any(each.op in EMITTING and each.operands[0].bits for each in code.instructions())
 
 
-def split_vertex_arrays(code: Code, placed: Placed) -> None:
+def split_vertex_arrays(code: Code, layouts: ChosenLayouts) -> None:
     """Make each member of `gl_in` and `gl_out` an array of its own.
 
         gl_in[i].gl_Position      =>      gl_Position[i]
@@ -67,9 +59,11 @@ def split_vertex_arrays(code: Code, placed: Placed) -> None:
         if whole and whole.builtin and whole.per_vertex:
             assert whole.block and isinstance(whole.type, Array)
             memory, (vertex, position, *rest) = value.access.memory, value.access.path
-            name, type, said, _ = whole.block.members[position or 0]
-            said = said._replace(layout={**said.layout, **placed.get((whole, position or 0), {})})
+            name, type, qualifiers, _ = whole.block.members[position or 0]
+            qualifiers = qualifiers._replace(
+                layout={**qualifiers.layout, **layouts.get((whole, position or 0), {})}
+            )
             array = Array(type, whole.type.length)
-            member = replace(whole, name=name, type=array, qualifiers=said)
+            member = replace(whole, name=name, type=array, qualifiers=qualifiers)
             own = arrays.setdefault((memory, position or 0), replace(memory, variable=member))
             value.payload = value.access._replace(memory=own, path=(vertex, *rest))

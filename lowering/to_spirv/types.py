@@ -19,10 +19,10 @@ from glslc.ir.types import (
     Type,
     numeric,
 )
-from glslc.lowering.to_spirv.builder import Builder, Section
+from glslc.lowering.to_spirv.builder import ModuleBuilder, Section
 from glslc.lowering.to_spirv.encoding import enumerant, integer, number, string
 from glslc.lowering.to_spirv.formats import image_capabilities, image_operands
-from glslc.lowering.to_spirv.opcodes import instruction_for
+from glslc.lowering.to_spirv.opcodes import instruction_for_op
 
 # Decorates the members of a new struct, which has this id, with what their qualifiers say.
 Qualify: TypeAlias = Callable[[int, Struct], None]
@@ -34,9 +34,11 @@ def arithmetic_capability(base: Base) -> str:
 
 
 class Types:
-    """`referents` are the blocks that buffer references point to."""
+    """Gives the id of each type and constant. `referents` are the blocks behind references."""
 
-    def __init__(self, builder: Builder, referents: Sequence[Variable], qualify: Qualify) -> None:
+    def __init__(
+        self, builder: ModuleBuilder, referents: Sequence[Variable], qualify: Qualify
+    ) -> None:
         self.builder = builder
         self.qualify = qualify
         self.referents = {each.name: each for each in referents}
@@ -95,9 +97,7 @@ class Types:
 
     def struct(self, type: Struct, layout: Layout | None, kind: str) -> int:
         builder, placed = self.builder, layout.members if layout else ()
-        layouts: Sequence[Layout | None] = [each for _, each in placed] or [None] * len(
-            type.members
-        )
+        layouts = [each for _, each in placed] if placed else [None for _ in type.members]
         members = [self.of(m.type, each) for m, each in zip(type.members, layouts, strict=True)]
         if (key := (type, placed, kind, *members)) in self._ids:
             return self._ids[key]
@@ -195,7 +195,7 @@ class Types:
             name, operands = formula.op, [self.formula(each) for each in formula.operands]
             if name == "mov":  # A change of sign. There is no bit cast among these operations.
                 name, operands = "iadd", [*operands, self.constant(type, [0])]
-            opcode = instruction_for(name, KINDS[Base(formula.operands[-1].type)])
+            opcode = instruction_for_op(name, KINDS[Base(formula.operands[-1].type)])
             return define(Section.GLOBALS, "SpecConstantOp", id, enumerant("Op", opcode), *operands)
         if type.base is Base.BOOL:
             name = "SpecConstantTrue" if formula.bits else "SpecConstantFalse"
