@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache, lru_cache
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -36,7 +37,7 @@ LANES = 16  # The same on every CPU, so that quads are always queued in the same
 TILE_WIDTH, TILE_HEIGHT = 64, 32  # A row of blocks of 4 × 4 pixels has one for each lane.
 OWN = "draw "  # Begins the names of the kernels' memories. No variable of a shader has such a name.
 # No result depends on what is read or written past the end of blocks whose names begin like this.
-CLAMPED = ("Pieces", "Sent", "Attachment", "Depths", "Stencils")
+CLAMPED = ("Pieces", "Sent", "Attachment", "Depths", "Stencils", "Indices", "Positions", "Boxes")
 MAX_BYTES = 1 << 32  # A kernel cannot address more of one array.
 
 
@@ -115,6 +116,13 @@ def arrays_of_tests(state: State, target: Framebuffer, layer: int) -> Arrays:
 
 def integers(*numbers: int) -> NDArray[Any]:
     return np.array(numbers, np.int32)
+
+
+def runs_within(sizes: NDArray[np.int32], limit: int) -> list[slice]:
+    """Cut a list into runs whose sizes add up to about `limit`, leaving out those of size zero."""
+    starts = sizes.cumsum(dtype=np.int64) - sizes
+    cuts = [0, *(np.flatnonzero(np.diff(starts // limit)) + 1).tolist(), len(sizes)]
+    return [slice(start, end) for start, end in pairwise(cuts) if sizes[start:end].any()]
 
 
 class Launcher:

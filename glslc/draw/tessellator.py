@@ -2,17 +2,16 @@
 
 from collections.abc import Iterator
 from enum import IntEnum
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from glslc.draw.assembly import Primitives
-from glslc.draw.kernels import LANES, Launcher, integers
+from glslc.draw.kernels import LANES, Launcher, integers, runs_within
 
 MAX_LEVEL = 64  # The value of gl_MaxTessGenLevel.
-VERTICES_AT_ONCE = 1 << 16
+VERTICES_AT_ONCE = 1 << 18
 
 Domain = IntEnum("Domain", "TRIANGLES QUADS ISOLINES")
 Spacing = IntEnum("Spacing", "EQUAL_SPACING FRACTIONAL_EVEN_SPACING FRACTIONAL_ODD_SPACING")
@@ -56,7 +55,7 @@ class Tessellator(NamedTuple):
             "Places": sizes,
         }
         launcher.run(count, -(-len(outer) // LANES), arrays)
-        for some in _runs_within(sizes[:, 0], VERTICES_AT_ONCE):
+        for some in runs_within(sizes[:, 0], VERTICES_AT_ONCE):
             ends = sizes[some].cumsum(axis=0, dtype=np.int32)
             vertices, primitives = ends[-1]
             coordinates, owners = np.empty((vertices, 3), np.float32), np.empty(vertices, np.int32)
@@ -68,10 +67,3 @@ class Tessellator(NamedTuple):
             if self.point_mode:
                 indices, sources = np.arange(vertices, dtype=np.int32)[:, None], owners
             yield Tessellated(coordinates, owners + some.start, indices, sources + some.start)
-
-
-def _runs_within(sizes: NDArray[np.int32], limit: int) -> list[slice]:
-    """Cut a list into runs whose sizes add up to about `limit`, leaving out those of size zero."""
-    starts = sizes.cumsum(dtype=np.int64) - sizes
-    cuts = [0, *(np.flatnonzero(np.diff(starts // limit)) + 1).tolist(), len(sizes)]
-    return [slice(start, end) for start, end in pairwise(cuts) if sizes[start:end].any()]

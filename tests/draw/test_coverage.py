@@ -132,8 +132,8 @@ def test_the_picture_does_not_depend_on_how_the_work_is_cut_up(monkeypatch):
     scene = (150, 70), random_triangles(rng, 1500), rng.random((4500, 4))
     states = [{"blend": ("src_alpha", "one_minus_src_alpha")}, {"depth_test": True}, {}]
     expected = [draw(*scene, threads=1, **state) for state in states]
-    for name, value in [("CHUNK", 512), ("QUEUED_QUADS", 4096), ("LISTED_PIECES", 8)]:
-        monkeypatch.setattr(rasteriser, name, value)
+    monkeypatch.setattr("glslc.draw.setup.CHUNK", 512)
+    monkeypatch.setattr(rasteriser, "QUEUED_QUADS", 4096)
     for state, picture in zip(states, expected, strict=True):
         assert_same_bits(draw(*scene, threads=3, **state), picture)
 

@@ -1,6 +1,7 @@
 """The fixed functions of a draw, as compute shaders that `glslc.draw` specialises with macros.
 
-    setup.glsl ─▶ pieces ─ bin.glsl ─▶ a list for each row of tiles ─ cover.glsl ─▶ queues of quads
+    primitives ─ cull.glsl ─▶ those that may be seen ─ setup.glsl ─▶ pieces
+               ─ bin.glsl ─▶ a list for each row of tiles ─ cover.glsl ─▶ queues of quads
                ─ shade.glsl, with the fragment shader inside it ─▶ the framebuffer
 
 Every workgroup is one subgroup, so a value that does not depend on the lane costs one scalar.

@@ -1,31 +1,25 @@
-// Binning: a workgroup lists, in order, the pieces that touch one row of tiles.
+// Binning: a workgroup adds the pieces of one span to the lists of the rows of tiles they touch.
 //
-// No two workgroups write the same list, so there are no atomics, and nothing needs sorting.
+// This is the second half of a counting sort. Set-up has counted what each span adds to each row, so
+// the host has given each a part of the list. There are no atomics, and every list is in order.
 
 #include "common.glsl"
 
-uniform int room;  // For the pieces of each workgroup of the set-up.
+uniform int rows;
 
 readonly buffer Boxes { ivec2 boxes[]; };
-readonly buffer Counts { int counts[]; };
-readonly buffer Starts { int starts[]; };     // Where each list starts, and where the last ends.
-writeonly buffer Lists { ivec2 lists[]; };    // A piece, and the range of its columns.
-writeonly buffer Lengths { int lengths[]; };  // What each list needs, whether or not it had room.
+readonly buffer Spans { Span spans[]; };
+readonly buffer Places { int places[]; };   // Where each part starts, as [span][row].
+writeonly buffer Lists { ivec2 lists[]; };  // A piece, and the range of its columns.
+
+shared int next[MAX_ROWS];
 
 void main() {
-    int next = starts[GROUP], bottom = GROUP * TILE.y;
-    for (int span = 0; span < counts.length(); span++) {
-        for (int i = 0; i < counts[span]; i += LANES) {
-            int piece = span * room + i + LANE;
-            ivec2 box = boxes[piece], rows = unpair(box.y);
-            bool touches = i + LANE < counts[span] && rows.x < bottom + TILE.y && rows.y > bottom;
-            int found = bitCount(subgroupBallot(touches).x);
-            if (found > 0 && next + found <= starts[GROUP + 1]) {
-                int at = next + subgroupExclusiveAdd(int(touches));
-                if (touches) lists[at] = ivec2(piece, box.x);
-            }
-            next += found;
-        }
+    for (int row = 0; row < rows; row += LANES) next[row + LANE] = places[GROUP * rows + row + LANE];
+    subgroupBarrier();
+    Span span = spans[GROUP];
+    for (int piece = span.start; piece < span.end; piece++) {
+        ivec2 box = boxes[piece], touched = tile_rows(box.y);
+        for (int row = touched.x; row < touched.y; row++) lists[next[row]++] = ivec2(piece, box.x);
     }
-    lengths[GROUP] = next - starts[GROUP];
 }

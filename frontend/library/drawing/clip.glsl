@@ -19,15 +19,23 @@ float given_distance(int vertex, int number) {
     return distances[vertex * (CLIP_DISTANCES + CULL_DISTANCES) + number];
 }
 
-// How far a vertex is inside a plane. The first six planes are -x, +x, -y, +y, near and far.
+vec3 given_distances(Primitive primitive, int number) {
+    vec3 result;
+    EACH(i, 3) result[i] = given_distance(primitive.vertices[i], number);
+    return result;
+}
+
+// The first six planes are -x, +x, -y, +y, near and far. Each is this many times w from the centre.
+float reach(int plane) { return plane < 4 ? guard_band : VULKAN == 1 && plane == 4 ? 0.0 : 1.0; }
+
+// How far a vertex is inside a plane.
 double inside_by(vec4 position, int vertex, int plane) {
 #if CLIP_DISTANCES
     const float LARGEST = 3.4028235e38;
     if (plane >= 6) return min(max(-LARGEST, given_distance(vertex, plane - 6)), LARGEST);
 #endif
     double along = plane < 2 ? position.x : plane < 4 ? position.y : position.z;
-    double reach = plane < 4 ? guard_band : VULKAN == 1 && plane == 4 ? 0.0 : 1.0;
-    return reach * position.w + ((plane & 1) == 0 ? along : -along);
+    return double(reach(plane)) * position.w + ((plane & 1) == 0 ? along : -along);
 }
 
 dvec3 inside_by(Primitive primitive, int plane) {
@@ -36,22 +44,29 @@ dvec3 inside_by(Primitive primitive, int plane) {
     return result;
 }
 
-// Whether any of the primitive may be seen. `crossed` gets a bit for each plane that cuts it.
-bool classify(Primitive primitive, out int crossed) {
-    bool hidden = false;
-    crossed = 0;
-    EACH(i, 3) hidden = hidden || primitive.positions[i] * 0.0 != vec4(0.0);  // It is not finite.
-    EACH(plane, PLANES) {
-        bvec3 outside = lessThan(inside_by(primitive, plane), dvec3(0.0));
-        hidden = all(outside) || hidden;
-        crossed |= int(any(outside)) << plane;
-    }
-    EACH(number, CULL_DISTANCES) {
-        vec3 given;
-        EACH(i, 3) given[i] = given_distance(primitive.vertices[i], CLIP_DISTANCES + number);
-        hidden = all(lessThan(given, vec3(0.0))) || hidden;
-    }
-    return !hidden;
+// Which vertices have `inside_by` below zero. The guard band is a power of two, so floats can tell.
+bvec3 outside(Primitive primitive, int plane) {
+    mat4x3 coordinates = transpose(primitive.positions);
+    vec3 given = given_distances(primitive, plane - 6);
+    if (plane >= PLANES) return lessThan(given, vec3(0.0));
+    if (plane >= 6) return not(greaterThanEqual(given, vec3(0.0)));  // NaN is clipped, but not culled.
+    vec3 along = coordinates[min(plane / 2, 2)], limit = reach(plane) * coordinates[3];
+    return plane % 2 == 0 ? lessThan(along, -limit) : greaterThan(along, limit);
+}
+
+// Whether it is wholly outside one plane, is culled by a distance, or is not finite.
+bool is_hidden(Primitive primitive) {
+    vec4 zeros = primitive.positions[0] * 0.0 + primitive.positions[1] * 0.0 + primitive.positions[2] * 0.0;
+    bool hidden = zeros.x + zeros.y + zeros.z + zeros.w != 0.0;
+    EACH(plane, PLANES + CULL_DISTANCES) hidden = all(outside(primitive, plane)) || hidden;
+    return hidden;
+}
+
+// A bit for each plane that cuts it.
+int planes_crossed(Primitive primitive) {
+    int crossed = 0;
+    EACH(plane, PLANES) crossed |= any(outside(primitive, plane)) ? 1 << plane : 0;
+    return crossed;
 }
 
 // Two triangles number the ends of a shared edge differently. On that edge one weight is zero, so

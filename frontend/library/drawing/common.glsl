@@ -34,6 +34,12 @@ struct Piece {
     double origins[4];  // and its value at the centre of pixel (0, 0).
 };
 
+// A span is SPAN consecutive primitives, which one workgroup culls, sets up or bins.
+struct Span {
+    int number;
+    int start, end;  // Of its pieces.
+};
+
 // A job is a tile, with its progress through the list of its row.
 struct Job {
     int tile;       // Its column and row, as a pair.
@@ -51,6 +57,9 @@ const int PIECE_BITS = 23;
 // Two numbers below 2¹⁵ in one word. As a range, a pair has its start and one past its end.
 int pair(int low, int high) { return low | high << 16; }
 ivec2 unpair(int word) { return ivec2(word & 0xFFFF, word >> 16); }
+
+// The rows of tiles that a range of rows of pixels touches: the first, and one past the last.
+ivec2 tile_rows(int range) { return ivec2((uvec2(unpair(range)) + uvec2(0, TILE.y - 1)) / TILE.y); }
 
 // Unlike clamp, this turns NaN into 0.
 float saturate(float x) { return min(max(0.0, x), 1.0); }

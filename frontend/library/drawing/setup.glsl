@@ -1,58 +1,22 @@
 // Set-up: turns primitives into pieces (sections 13.8 and 14.4 to 14.6).
 //
-// A workgroup takes SPAN consecutive primitives, one in each lane, and writes their pieces in order
-// into a part of the array that is its own. Most triangles of a fine mesh end here, because their
-// bounding box holds no sample.
+// A workgroup takes the primitives of one span that culling has kept, one in each lane. It writes
+// their pieces in order into a part of the array that is its own, and counts them for binning.
 
-#include "common.glsl"
-#include "clip.glsl"
+#include "primitive.glsl"
 
-uniform ivec2 primitives;  // The range to set up, counted through all the instances.
-uniform ivec2 instance;    // How many primitives and vertices an instance has.
-uniform int room;          // For the pieces of a workgroup. The host retries if it is too small.
 uniform dvec2 depth_bias;  // The factor of the slope, and a constant.
-uniform ivec2 facing;      // The sign of a front face's area, and a bit for each culled side.
 uniform int triangles_per_primitive;
-uniform bool first_provokes;
 uniform float breadth;     // The width of lines, or the size of points that have none of their own.
+uniform int rows;          // Of tiles.
 
-readonly buffer Indices { int indices[][CORNERS]; };
-readonly buffer Positions { vec4 positions[]; };
+readonly buffer Kept { uint kept[]; };
 readonly buffer PointSizes { float point_sizes[]; };
-readonly buffer ViewportIndices { uint viewport_indices[]; };
 readonly buffer Identities { int identities[]; };  // Of the primitives, unless they simply count.
-readonly buffer Viewports { dvec4 viewports[]; };
-readonly buffer Regions { ivec4 regions[]; };
+buffer Spans { Span spans[]; };
 writeonly buffer Pieces { Piece pieces[]; };
-writeonly buffer Boxes { ivec2 boxes[]; };  // The ranges of each piece again, for binning to scan.
-writeonly buffer Counts { int counts[]; };  // The number of pieces from each workgroup.
-
-dvec4 viewport;  // That of the primitive: its corner and half its size, in subpixels.
-ivec4 region;    // The pixels that it may draw: the lowest, and one past the highest.
-
-// An index that has no viewport takes the first.
-void choose_viewport(ivec3 vertices) {
-    uint index = CHOOSES_VIEWPORT == 1 ? viewport_indices[first_provokes ? vertices.x : vertices.z] : 0;
-    if (CHOOSES_VIEWPORT == 1 && index >= viewports.length()) index = 0;
-    viewport = viewports[index];
-    region = regions[index];
-}
-
-struct Corner {
-    dvec2 at;      // In subpixels.
-    dvec4 values;  // Of the linear quantities.
-};
-
-// Within this limit, the products in an edge function are exact in a double.
-dvec2 snap(dvec2 at) { return roundEven(min(max(dvec2(-33554432.0), at), 33554432.0)); }
-
-Corner project(dvec4 position, dvec2 weights) {
-    double inverse_w = 1.0 / position.w;
-    dvec3 device = position.xyz * inverse_w;
-    double depth = VULKAN == 1 ? device.z : device.z * 0.5 + 0.5;
-    return Corner(snap((device.xy + 1.0) * viewport.zw + viewport.xy),
-                  dvec4(depth, inverse_w, weights * inverse_w));
-}
+buffer Boxes { ivec2 boxes[]; };            // The ranges of each piece again, for binning to read.
+writeonly buffer Counts { int counts[]; };  // How many pieces touch each row, as [span][row].
 
 Corner corner_at(Primitive primitive, dvec3 weights) {
     return project(position_at(primitive, weights), weights.yz);
@@ -149,14 +113,10 @@ Corner[3] corners_of(Primitive primitive, int crossed, int number) {
 
 // The ranges of the columns and rows in which a piece may cover a sample, or else zeros.
 ivec2 box_of(Corner corners[3]) {
-    ivec2 low = ivec2(min(min(corners[0].at, corners[1].at), corners[2].at));
-    ivec2 high = ivec2(max(max(corners[0].at, corners[1].at), corners[2].at));
-    low = max(low + (MULTISAMPLED == 1 ? 0 : HALF - 1) >> 8, region.xy);
-    high = min(high + (MULTISAMPLED == 1 ? SUBPIXELS : HALF) - 1 >> 8, region.zw);
-    return all(lessThan(low, high)) ? ivec2(pair(low.x, high.x), pair(low.y, high.y)) : ivec2(0);
+    ivec4 box = within_region(bounds_of(corners));
+    return is_empty(box) ? ivec2(0) : ivec2(pair(box.x, box.z), pair(box.y, box.w));
 }
 
-// `area` is twice that of the piece, and is positive if its corners run anticlockwise.
 Piece set_up(Corner corners[3], double area, ivec2 box, ivec4 vertices) {
     double scale = SUBPIXELS / area;
     dvec2 u = corners[1].at - corners[0].at, v = corners[2].at - corners[0].at;
@@ -179,47 +139,66 @@ Piece set_up(Corner corners[3], double area, ivec2 box, ivec4 vertices) {
     return piece;
 }
 
-void main() {
-    int start = primitives.x + GROUP * SPAN, end = min(start + SPAN, primitives.y), count = 0;
-    for (; start < end; start += LANES) {
-        int number = start + LANE, copy = 0;
-        if (end > instance.x) {
-            copy = number / instance.x;
-            number -= copy * instance.x;
-        }
-        Primitive primitive;
-        int given[CORNERS] = indices[number];
-        EACH(i, 3) primitive.vertices[i] = given[min(i, CORNERS - 1)];
-        primitive.vertices += copy * instance.y;
-        EACH(i, 3) primitive.positions[i] = positions[primitive.vertices[i]];
-        choose_viewport(primitive.vertices);
+shared int numbers[SPAN];  // Of the primitives that were kept.
 
-        int crossed, parts = 0, slot = 0;
-        if (classify(primitive, crossed) && start + LANE < end) parts = divide(primitive, crossed);
-        for (int i = 0; subgroupAny(i < parts); i++) {
-            Corner corners[3] = corners_of(primitive, crossed, i);
-            dvec2 u = corners[1].at - corners[0].at, v = corners[2].at - corners[0].at;
-            double area = u.x * v.y - u.y * v.x;
-            bool front = CORNERS < 3 || area * facing.x > 0.0;
-            bool drawn = area != 0.0 && (CORNERS < 3 || (facing.y & (front ? 1 : 2)) == 0);
-            EACH(j, 3) {  // Clipping leaves a corner at w = 0 if it lies exactly at the eye.
-                double inverse_w = corners[j].values[INVERSE_W];
-                drawn = drawn && inverse_w > 0.0 && !isinf(inverse_w);
-            }
-            ivec2 box = drawn ? box_of(corners) : ivec2(0);
-            if (i == 0) {  // The parts of one primitive keep their slots, even if they are empty.
-                if (parts == 1 && box.x == 0) parts = 0;
-                slot = count + subgroupExclusiveAdd(parts);
-                count += subgroupAdd(parts);
-            }
-            if (i < parts && slot + i < room) {
-                int at = GROUP * room + slot + i, identity = number >> triangles_per_primitive - 1;
-                if (identities.length() > 0) identity = identities[number];
-                boxes[at] = box;
-                ivec4 vertices = ivec4(primitive.vertices, 2 * identity + int(front));
-                pieces[at] = set_up(corners, area, box, vertices);
-            }
+// Fills `numbers`, and returns how many there are.
+int list_kept(int span) {
+    int count = 0;
+    for (int first = span * SPAN; first < span * SPAN + SPAN; first += LANES) {
+        for (uint bits = kept[first / LANES]; bits != 0u; bits &= bits - 1u) {
+            numbers[count++] = first + findLSB(bits);
         }
     }
-    counts[GROUP] = count;
+    return count;
+}
+
+// Writes the pieces of a primitive in each lane from `next` on, and returns where they end.
+int write_pieces(int number, bool exists, int next) {
+    Primitive primitive = fetch(number);
+    int crossed = planes_crossed(primitive), parts = exists ? divide(primitive, crossed) : 0, slot = 0;
+    int identity = identities.length() > 0 ? identities[number] : number >> triangles_per_primitive - 1;
+    for (int i = 0; subgroupAny(i < parts); i++) {
+        Corner corners[3] = corners_of(primitive, crossed, i);
+        double area = area_of(corners);
+        bool front = is_front(area), drawn = area != 0.0 && !is_culled(front);
+        EACH(j, 3) {  // Clipping leaves a corner at w = 0 if it lies exactly at the eye.
+            double inverse_w = corners[j].values[INVERSE_W];
+            drawn = drawn && inverse_w > 0.0 && !isinf(inverse_w);
+        }
+        ivec2 box = drawn ? box_of(corners) : ivec2(0);
+        if (i == 0) {  // The parts of one primitive keep their slots, even if they are empty.
+            slot = next + subgroupExclusiveAdd(parts);
+            next += subgroupAdd(parts);
+        }
+        if (i < parts) {
+            boxes[slot + i] = box;
+            ivec4 vertices = ivec4(primitive.vertices, 2 * identity + int(front));
+            pieces[slot + i] = set_up(corners, area, box, vertices);
+        }
+    }
+    return next;
+}
+
+shared int changes[MAX_ROWS + 1];  // How many more pieces touch each row than the one before.
+
+void count_by_row(Span span) {
+    for (int piece = span.start; piece < span.end; piece++) {
+        ivec2 touched = tile_rows(boxes[piece].y);
+        changes[touched.x]++;
+        changes[touched.y]--;
+    }
+    for (int row = 0, count = 0; row < rows; row++) counts[GROUP * rows + row] = count += changes[row];
+}
+
+void main() {
+    Span span = spans[GROUP];
+    int count = list_kept(span.number);
+    span.end = span.start;
+    subgroupBarrier();  // Here and below, a lane goes on to read what another has written.
+    for (int first = 0; first < count; first += LANES) {
+        span.end = write_pieces(numbers[first + LANE], first + LANE < count, span.end);
+    }
+    spans[GROUP].end = span.end;
+    subgroupBarrier();
+    count_by_row(span);
 }

@@ -1,0 +1,143 @@
+"""From primitives to a list of pieces for each row of tiles: runs culling, set-up and binning."""
+
+from collections.abc import Callable, Iterator
+from math import ceil, floor, log2
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from glslc.draw.framebuffer import MAX_SIDE, Framebuffer
+from glslc.draw.geometry import Geometry
+from glslc.draw.kernels import LANES, TILE_HEIGHT, Arrays, Launcher, Macros, integers, runs_within
+from glslc.draw.state import MAX_BREADTH, State
+
+SPAN = 1024  # The primitives that one workgroup takes.
+CHUNK = 3 << 16  # About the most pieces that exist at once.
+PIECE_WORDS = 36
+DEPTH_UNIT = 2.0**-24  # The smallest step that a float resolves at every depth from 0 to 1.
+
+Room = Callable[[str, int], NDArray[np.int32]]  # Gives scratch memory, by its name and its words.
+_SIZES = {"SPAN": SPAN, "MAX_ROWS": MAX_SIDE // TILE_HEIGHT}
+
+
+class Chunk(NamedTuple):
+    """The pieces of some consecutive primitives."""
+
+    arrays: Arrays  # Among them are the `Pieces` and the `Lists`.
+    starts: NDArray[np.int32]  # Where the list of each row starts, and where the last ends.
+
+
+class Setup:
+    """Sets up primitives for one framebuffer under one state."""
+
+    def __init__(self, state: State, target: Framebuffer, launcher: Launcher) -> None:
+        self.state, self.launcher, self.samples = state, launcher, target.samples
+        self.rows = -(-target.size[1] // TILE_HEIGHT)
+        self.arrays = {**_settings(state, target.size), "rows": integers(self.rows)}
+
+    def chunks(self, geometry: Geometry, room: Room) -> Iterator[Chunk]:
+        """Each chunk must be drawn before the next is asked for, which overwrites it."""
+        macros, arrays = self._macros(geometry), self._arrays(geometry)
+        needs = self._cull(macros, arrays)
+        for some in runs_within(needs, CHUNK):
+            counts = self._set_up(macros, arrays, some.start, needs[some], room)
+            if counts.any():
+                yield self._bin(arrays, counts, room)
+
+    def _cull(self, macros: Macros, arrays: dict[str, NDArray[Any]]) -> NDArray[np.int32]:
+        """Add to `arrays` which primitives are kept, and give the most pieces of each span."""
+        spans = -(-int(arrays["total"][0]) // SPAN)
+        arrays["Kept"] = np.empty(-(-int(arrays["total"][0]) // LANES), np.uint32)
+        needs = np.empty(spans, np.int32)
+        kernel = self.launcher.kernel("cull.glsl", macros)
+        self.launcher.run(kernel, spans, {**arrays, "Needs": needs})
+        return needs
+
+    def _set_up(
+        self,
+        macros: Macros,
+        arrays: dict[str, NDArray[Any]],
+        first_span: int,
+        needs: NDArray[np.int32],
+        room: Room,
+    ) -> NDArray[np.int32]:
+        """Add the pieces to `arrays`, and give how many of each span touch each row."""
+        (used,), ends = needs.nonzero(), needs.cumsum()
+        arrays["Spans"] = spans = np.empty((len(used), 3), np.int32)
+        spans[:, 0], spans[:, 1] = first_span + used, (ends - needs)[used]
+        arrays["Pieces"] = room("Pieces", int(ends[-1]) * PIECE_WORDS)
+        arrays["Boxes"] = room("Boxes", int(ends[-1]) * 2)
+        counts = np.empty((len(spans), self.rows), np.int32)
+        kernel = self.launcher.kernel("setup.glsl", macros)
+        self.launcher.run(kernel, len(spans), {**arrays, "Counts": counts})
+        return counts
+
+    def _bin(self, arrays: Arrays, counts: NDArray[np.int32], room: Room) -> Chunk:
+        ends = counts.T.cumsum(dtype=np.int32).reshape(self.rows, -1)  # Row by row, span by span.
+        arrays = {**arrays, "Lists": room("Lists", 2 * int(ends[-1, -1]))}
+        places = np.subtract(ends.T, counts, order="C")
+        kernel = self.launcher.kernel("bin.glsl", _SIZES)
+        self.launcher.run(kernel, len(counts), {**arrays, "Places": places})
+        return Chunk(arrays, np.append(places[0], ends[-1, -1]))
+
+    def _macros(self, geometry: Geometry) -> Macros:
+        return {
+            **_SIZES,
+            "CORNERS": geometry.primitives.shape[1],
+            "CLIP_DISTANCES": geometry.clip_distances,
+            "CULL_DISTANCES": geometry.distances.shape[1] - geometry.clip_distances,
+            "MULTISAMPLED": self.samples > 1,
+            "VULKAN": self.state.vulkan,
+            "MAX_BREADTH": MAX_BREADTH,
+            "CHOOSES_VIEWPORT": "gl_ViewportIndex" in geometry.outputs,
+        }
+
+    def _arrays(self, geometry: Geometry) -> dict[str, NDArray[Any]]:
+        count, corners = geometry.primitives.shape
+        breadth = self.state.line_width if corners == 2 else self.state.point_size
+        return {
+            **self.arrays,
+            "total": integers(count * geometry.instances),
+            "instance": integers(count, len(geometry.positions) // geometry.instances),
+            "breadth": np.array([breadth], np.float32),
+            "Indices": geometry.primitives,
+            "Positions": geometry.positions,
+            "Distances": geometry.distances,
+            "PointSizes": geometry.outputs.get("gl_PointSize", integers()),
+            "ViewportIndices": geometry.outputs.get("gl_ViewportIndex", integers()),
+            "Identities": integers() if geometry.identities is None else geometry.identities,
+        }
+
+
+def _settings(state: State, size: tuple[int, int]) -> Arrays:
+    """The uniforms of culling and set-up that hold for a whole draw."""
+    viewports, scissors = state.viewports or [(0, 0, *size)], state.scissors or [(0, 0, *size)]
+    pairs = np.stack(np.broadcast_arrays(np.array(viewports, float), scissors), axis=1)
+    widest = max(np.abs(pairs[:, 0, 2:]).max(), 1)
+    # A power of two scales exactly. This one keeps corners within 2¹⁶ pixels of the viewport.
+    guard_band = 2.0 ** min(5, floor(17 - log2(widest)))
+    factor, units = state.depth_bias
+    return {
+        "Viewports": pairs[:, 0] * (256, 256, 128, 128),
+        "Regions": np.array([_region(boxes, size) for boxes in pairs.tolist()], np.int32),
+        "first_provokes": integers(state.assembly.first_provokes),
+        "guard_band": np.array([guard_band], np.float32),
+        "depth_bias": np.array([factor, units * DEPTH_UNIT]),
+        # Vulkan's y points down, which reverses the sign of every area.
+        "facing": integers(
+            -state.front_face if state.vulkan else state.front_face, state.cull or 0
+        ),
+        "triangles_per_primitive": integers(state.assembly.mode.triangles_per_primitive),
+    }
+
+
+def _region(boxes: list[list[float]], size: tuple[int, int]) -> list[int]:
+    """The pixels whose centres are in all the boxes: the lowest, and one past the highest."""
+    low, high = [0, 0], list(size)
+    for box in boxes:
+        for axis in (0, 1):
+            first, last = sorted([box[axis], box[axis] + box[axis + 2]])
+            low[axis] = min(max(low[axis], ceil(first - 0.5)), size[axis])
+            high[axis] = max(min(high[axis], ceil(last - 0.5)), 0)
+    return low + high
