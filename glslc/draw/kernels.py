@@ -37,7 +37,10 @@ LANES = 16  # The same on every CPU, so that quads are always queued in the same
 TILE_WIDTH, TILE_HEIGHT = 64, 32  # A row of blocks of 4 × 4 pixels has one for each lane.
 OWN = "draw "  # Begins the names of the kernels' memories. No variable of a shader has such a name.
 # No result depends on what is read or written past the end of blocks whose names begin like this.
-CLAMPED = ("Pieces", "Sent", "Attachment", "Depths", "Stencils", "Indices", "Positions", "Boxes")
+CLAMPED = (
+    "Indices", "Positions", "Pieces", "Boxes", "Lists", "Queues",
+    "Sent", "Attachment", "Depths", "Stencils",
+)  # fmt: skip
 MAX_BYTES = 1 << 32  # A kernel cannot address more of one array.
 
 
@@ -92,6 +95,7 @@ def macros_of_tests(state: State, samples: int, applies: bool) -> Macros:
         "SAMPLES": samples,
         "SAMPLE_OFFSETS": ", ".join(offsets),
         "READS_DEPTH": applies and state.depth_test is not None,
+        "DEPTH_COMPARISON": (applies and state.depth_test) or 0,
         "WRITES_DEPTH": applies and state.depth_write,
         "STENCIL_TEST": applies and bool(state.stencil),
         **Operation.__members__,
@@ -102,10 +106,7 @@ def arrays_of_tests(state: State, target: Framebuffer, layer: int) -> Arrays:
     """What `common.glsl` and `tests.glsl` read. A buffer is not made until a test needs it."""
     arrays = {"size": integers(*target.size)}
     if state.depth_test is not None:
-        arrays |= {
-            "Depths": layer_of(target, target.depth, layer),
-            "depth_comparison": integers(state.depth_test),
-        }
+        arrays["Depths"] = layer_of(target, target.depth, layer)
     if state.stencil:
         arrays |= {
             "Stencils": layer_of(target, target.stencil, layer),

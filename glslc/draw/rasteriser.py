@@ -57,7 +57,7 @@ class Rasteriser:
     ) -> None:
         self.state, self.launcher, self.samples = state, launcher, target.samples
         macros = {**macros_of_tests(state, self.samples, tests), "OPAQUE": opaque}
-        self.cover = launcher.kernel("cover.glsl", macros)
+        self.cover, self.opaque = launcher.kernel("cover.glsl", macros), opaque
         self.target, self.setup = target, Setup(state, target, launcher)
         self.columns = -(-target.size[0] // TILE_WIDTH)
         self._scratch: Scratch = {}
@@ -87,6 +87,8 @@ class Rasteriser:
         while len(waiting):
             jobs, waiting = np.split(waiting, [max(QUEUED_QUADS // (4 * TILE_QUADS), 1)])
             capacity = min(QUEUED_QUADS // len(jobs), LONGEST_QUEUE, (pieces + 1) * TILE_QUADS)
+            if self.opaque:  # Each pixel is queued once at most.
+                capacity = min(pieces, 4) * TILE_QUADS
             queues = self._room("Queues", 2 * capacity * len(jobs))
             arrays = {**arrays, "Jobs": jobs, "Queues": queues, "capacity": integers(capacity)}
             self.launcher.run(self.cover, len(jobs), arrays)

@@ -85,7 +85,7 @@ def _quotient(sign: str) -> Lowering:
             overflow = out.binary("icmp eq", a, a.like(-inf)), out.binary("icmp eq", b, b.like(-1))
             unsafe = out.binary("or", by_zero, out.binary("and", *overflow))
         divisor = out.select(unsafe, b.like(1), b)
-        if a.kind is ops.I64:
+        if a.kind is ops.I64 or not (a.width or b.width):
             return out.select(by_zero, a.like(-1), out.binary(f"{sign}div", a, divisor))
         # No CPU divides vectors of integers, but doubles hold these quotients exactly enough.
         ratio = out.binary("fdiv", *[out.cast(f"{sign}itofp", x, "double") for x in (a, divisor)])

@@ -249,8 +249,9 @@ class Emitter:
         text = f"load {type_of(element, width)}, {pointer}, align {alignment(element)}"
         return self.value(element, width, text)
 
-    def store(self, value: Reg, pointer: Reg) -> None:
-        self.do(f"store {value}, {pointer}, align {alignment(value.element)}")
+    def store(self, value: Reg, pointer: Reg, volatile: bool = False) -> None:
+        align = alignment(value.element)
+        self.do(f"store{' volatile' * volatile} {value}, {pointer}, align {align}")
 
     def offset(self, pointer: Reg, words: Reg, element: str = "i32") -> Reg:
         if words.bits == 0:

@@ -134,6 +134,8 @@ class Memories:
                 spare = out.alloca("i32", round_up(stride, WORD) // WORD)
                 spare.clear()
                 base = out.select(out.binary("icmp eq", length, integer(0)), spare.pointer, base)
+                # LLVM would otherwise repeat that choice at every access.
+                base = out.value("ptr", 0, f"freeze {base}")
                 self._arrays[memory] = base, out.intrinsic("usub.sat", length, integer(1))
         return self._arrays[memory]
 
@@ -225,6 +227,9 @@ class Memories:
 
     def load(self, kind: Kind, access: Access, indices: Sequence[Reg]) -> Reg:
         out = self.out
+        if access.size > WORD and [(x.within, x.width) for x in indices] == [(access.memory, 0)]:
+            address = self.address(access, indices)
+            return out.load(TYPES[kind], 0, self.pointer(address, address.offset))
         if access.size > WORD:
             low, high = [self.load(ops.I32, half, indices) for half in access.halves()]
             return join_words(out, kind, low, high)
@@ -264,8 +269,8 @@ class Memories:
         elif start := address.start(out):
             if active := out.both(valid, mask):
                 self.store_masked(out.splat(value), self.pointer(address, start), out.mask(active))
-            else:
-                out.store(out.splat(value), self.pointer(address, start))
+            else:  # Volatile, or LLVM makes a slow masked store of one that keeps some old values.
+                out.store(out.splat(value), self.pointer(address, start), volatile=True)
         else:
             pointers = out.splat(self.pointer(address, offset))
             active = out.both(valid, mask)

@@ -53,6 +53,14 @@ struct Job {
 // has four bits for each sample, one for each pixel at which that sample is covered.
 // Places count through the four quads of each block of 4 × 4 pixels, and the blocks row by row.
 const int PIECE_BITS = 23;
+int piece_of(int word) { return word & (1 << PIECE_BITS) - 1; }
+int place_of(int word) { return int(uint(word) >> PIECE_BITS); }
+
+// The corner of the block that holds the quad, in pixels from that of the tile.
+ivec2 block_of(int word) {
+    uint place = place_of(word);
+    return ivec2(place % TILE_WIDTH & ~3, place / TILE_WIDTH * 4);
+}
 
 // Two numbers below 2¹⁵ in one word. As a range, a pair has its start and one past its end.
 int pair(int low, int high) { return low | high << 16; }

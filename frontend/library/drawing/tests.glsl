@@ -1,13 +1,13 @@
 // The stencil and depth tests (sections 17.3.3 and 17.3.4). Coverage applies them before the
 // fragment shader if nothing could tell the difference, and otherwise they follow it.
 
-uniform int depth_comparison;
 buffer Depths { float depths[]; };
 buffer Stencils { uint8_t stencils[]; };
 
 // A comparison has a bit for each relation that passes: less, equal and greater.
 #define HOLDS(comparison, a, b) \
-    ((comparison & (a < b ? 1 : a == b ? 2 : 4)) != 0)
+    ((comparison & 1) != 0 && a < b || (comparison & 2) != 0 && a == b || \
+     (comparison & 4) != 0 && !(a <= b))
 
 #if STENCIL_TEST
 struct Stencil { int comparison, reference, read_mask, write_mask, fail, depth_fail, depth_pass; };
@@ -28,7 +28,7 @@ int operate(int operation, int stored, int reference) {
 // Whether a sample passes. What the framebuffer holds for it is brought up to date.
 bool passes(float depth, bool front, inout float stored_depth, inout int stored_stencil) {
     depth = saturate(depth);
-    bool passed = READS_DEPTH == 0 || HOLDS(depth_comparison, depth, stored_depth);
+    bool passed = READS_DEPTH == 0 || HOLDS(DEPTH_COMPARISON, depth, stored_depth);
 #if STENCIL_TEST
     Stencil face = front ? faces[0] : faces[1];
     int reference = face.reference & face.read_mask, found = stored_stencil & face.read_mask;
