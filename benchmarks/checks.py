@@ -15,7 +15,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
-from workloads import IMAGE, UNIFORMS
+from workloads import uniforms_for
 
 import glslc
 from glslc.debug.coverage import Coverage
@@ -34,13 +34,9 @@ def best(work: Callable[[], object]) -> float:
 
 def costs(path: Path, size: tuple[int, int]) -> dict[str, float]:
     source = path.read_text()
-    given = dict(UNIFORMS, image=IMAGE, resolution=np.float32(size))
-    declarations = " ".join(re.findall(r"\buniform\b[^;]*", source))
-    uniforms = {
-        name: given[name][: int(length)] if length else given[name]
-        for name, length in re.findall(r"(\w+)(?:\[(\d+)\])?", declarations)
-        if name in given
-    }
+    uniforms = uniforms_for(path)
+    if "resolution" in uniforms:
+        uniforms["resolution"] = np.float32(size)
     with_assert = re.sub(
         r"#version.*", r"\g<0>\n#extension GL_GLSLC_assert : enable", source, count=1
     )

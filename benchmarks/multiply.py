@@ -32,7 +32,7 @@ def perry(k: int, addend: bool) -> int:
     return adding + (addend and k & 1) if adding <= subtracting else subtracting
 
 
-def herbst(k: int, addend: bool) -> int:
+def herbst(k: int) -> int:
     """Karol Herbst's review: ±2ⁿ is one shladd, and a 16-bit constant two xmad."""
     if k.bit_count() == 1 or (-k & ALL_BITS).bit_count() == 1:
         return 1
@@ -54,7 +54,7 @@ def sweep(constants: Iterable[int]) -> Counter[str]:
         for addend in False, True:
             recipe = cheapest(k, addend, shladd=True, xmad=True)
             assert recipe is not None
-            length, theirs = len(steps(recipe)), (perry(k, addend), herbst(k, addend))
+            length, theirs = len(steps(recipe)), (perry(k, addend), herbst(k))
             expected = a * np.uint32(k) + c * addend
             counts["sequences"] += 1
             counts["wrong"] += not (evaluate(recipe, {A: a, C: c}) == expected).all()

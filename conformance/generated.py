@@ -12,17 +12,14 @@ from functools import cache
 
 import moderngl
 import numpy as np
-from numpy.typing import NDArray
 
 import glslc
+from conformance.portable import GROUPS, ROWS, SHARED_WORDS, Words, invent_inputs
 from tests.generator.campaign import Failure, main
 from tests.generator.pieces import Piece
-from tests.generator.shaders import GROUP, generate_portable, sources
+from tests.generator.shaders import generate_portable, sources
 
-GROUPS = 8
 LAUNCHES = 3  # Each with other uniform values.
-SHARED_WORDS = 8  # `u` and `table`, which come before the rows.
-Words = NDArray[np.int32]
 
 
 @cache
@@ -30,17 +27,10 @@ def context() -> moderngl.Context:
     return moderngl.create_standalone_context(backend="egl", require=450)
 
 
-def invent_inputs(seed: int) -> Words:
-    """Mostly the small numbers that the shaders test for."""
-    random, shape = np.random.default_rng(seed), (LAUNCHES, SHARED_WORDS + GROUPS * GROUP * 4)
-    large = random.integers(-(1 << 31), 1 << 31, shape)
-    return np.where(random.random(shape) < 0.2, large, random.integers(-1, 5, shape)).astype("i4")
-
-
 def on_llvmpipe(text: str, launches: Words) -> Words:
     shader, results = context().compute_shader(text), []
     for inputs in launches:
-        buffers = [context().buffer(inputs), context().buffer(bytes(GROUPS * GROUP * 16))]
+        buffers = [context().buffer(inputs), context().buffer(bytes(ROWS * 16))]
         for binding, buffer in enumerate(buffers):
             buffer.bind_to_storage_buffer(binding)
         shader.run(GROUPS)
@@ -54,14 +44,14 @@ def on_llvmpipe(text: str, launches: Words) -> Words:
 
 def on_glslc(text: str, launches: Words, target: str) -> Words:
     shader = glslc.compile(text, "comp", target=target)
-    results = np.zeros((LAUNCHES, GROUPS * GROUP, 4), np.int32)
+    results = np.zeros((LAUNCHES, ROWS, 4), np.int32)
     for inputs, outputs in zip(launches, results, strict=True):
         shader.dispatch(GROUPS, buffers={"In": inputs, "Out": outputs}, timeout=60)
     return results
 
 
 def compare(shader: Piece, seed: int, target: str) -> Failure | None:
-    text, launches = sources(shader)["comp"], invent_inputs(seed)
+    text, launches = sources(shader)["comp"], invent_inputs(seed, LAUNCHES)
     ours, theirs = on_glslc(text, launches, target), on_llvmpipe(text, launches)
     for launch, row in np.argwhere((ours != theirs).any(axis=2)):
         shared, rows = np.split(launches[launch], [SHARED_WORDS])

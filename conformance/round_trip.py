@@ -12,7 +12,6 @@ shader_runner, so that none of glslc's code takes part in running them.
 """
 
 import argparse
-import json
 import os
 import random
 import statistics
@@ -24,6 +23,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import glslc
+from conformance.corpus import is_vulkan, shaders_in
 from conformance.glslang import first_error
 from glslc.api.compiling import build, read, source_options
 from glslc.api.shader import Shader, compilation_of
@@ -31,12 +31,11 @@ from glslc.compiler.options import Options
 from glslc.frontend.diagnostics import Diagnostics
 from glslc.frontend.preprocessor import preprocess
 from glslc.ir.tree.nodes import Call, Module
-from glslc.ir.tree.walk import reachable, walk
+from glslc.ir.tree.walk import walk, with_callees
 from glslc.tools.shader_test import parser as scripts
 from glslc.tools.shader_test.building import compile_script, link_script
 from tests.lowering.to_glsl.recompiling import compare, sources_of
 
-STAGES = (".vert", ".frag", ".comp")
 LONGEST_MEDIAN, LEAST_PASSING = 1.5, 0.99
 RUNNER_SECONDS = 120
 
@@ -49,7 +48,7 @@ def sample(items: list, count: int | None) -> list:
 
 
 def check_corpus(args: argparse.Namespace) -> bool:
-    groups = [[path] for path in sorted(args.folder.rglob("*")) if path.suffix in STAGES]
+    groups = [[path] for path in shaders_in(args.folder)]
     if args.link:
         pairs = [[path.with_suffix(".vert"), path] for (path,) in groups if path.suffix == ".frag"]
         groups = [pair for pair in pairs if pair[0].exists()]
@@ -94,13 +93,11 @@ def check_shaders(paths: Sequence[Path], options: Options, ratios: list[float]) 
 
 def glslang(paths: Sequence[Path], texts: Sequence[str]) -> str | None:
     """Its first error, if it has one."""
-    manifest = paths[0].with_name("manifest.json")
-    is_vulkan = manifest.exists() and json.loads(manifest.read_text())["api"] == "vulkan"
     with tempfile.TemporaryDirectory() as folder:
         copies = [Path(folder, path.name) for path in paths]
         for copy, text in zip(copies, texts, strict=True):
             copy.write_text(text)
-        return first_error(copies, is_vulkan)
+        return first_error(copies, is_vulkan(paths[0]))
 
 
 def tokens(text: str, path: Path) -> int:
@@ -108,8 +105,7 @@ def tokens(text: str, path: Path) -> int:
 
 
 def inlines_twice(module: Module) -> bool:
-    code = [*module.initialisers, *module.main.body]
-    code += [statement for function in reachable(code) for statement in function.body]
+    code = with_callees(module.entry)
     calls = Counter(n.function for n in walk(code) if type(n) is Call and not n.function.builtin)
     return max(calls.values(), default=0) > 1
 

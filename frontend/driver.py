@@ -23,7 +23,12 @@ def compile_module(
     options: SourceOptions,
     complete: Callable[[TranslationUnit], TranslationUnit] = lambda unit: unit,
 ) -> tuple[Module, list[Diagnostic]]:
-    """The checked module and its warnings. Raises `CompileError` with every error found."""
+    """The checked module and its warnings. Raises `CompileError` with every error found.
+
+    `complete` may add declarations to the syntax tree before it is checked. With
+    `options.open_constants`, specialisation constants are left open for a GPU's host to set, and a
+    warning in `module.settled` names each one that had to be fixed.
+    """
     diagnostics = Diagnostics(strict=options.target_env is not None)
     constants, host = options.constants, options.host
     open = OpenConstants() if options.open_constants else None

@@ -17,7 +17,7 @@ from glslc.ir.qualifiers import Storage
 from glslc.ir.stage import Stage
 from glslc.ir.tree import nodes as tree
 from glslc.ir.tree.nodes import Module, Variable
-from glslc.ir.tree.walk import reachable, rebuild, rebuild_all, walk
+from glslc.ir.tree.walk import rebuild, rebuild_all, walk, with_callees
 from glslc.ir.types import FLOAT, Opaque, Resource, innermost, lengths
 from glslc.ir.versions import TargetEnv
 
@@ -64,8 +64,7 @@ def _bind(module: Module, options: HostOptions) -> None:
 
     Those that `main` uses go first. An array takes one binding, except in OpenGL.
     """
-    code = [*module.initialisers, *((module.main and module.main.body) or ())]
-    code += [statement for function in reachable(code) for statement in function.body or ()]
+    code = with_callees(module.entry)
     used = {node.variable for node in walk(code) if isinstance(node, tree.Name)}
     is_opengl, wanted = module.language.target_env is TargetEnv.OPENGL, []
     for variable in sorted(module.variables, key=lambda each: each not in used):

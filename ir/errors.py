@@ -94,6 +94,11 @@ class UsageError(Error, ValueError):
         listed = ", ".join(names) or "none"
         return cls(f"the shader has no {kind} {name!r}. It has: {listed}.{hint}")
 
+    @classmethod
+    def unreadable(cls, path: object, error: Exception) -> "UsageError":
+        """The error for a file that cannot be read, with the system's reason."""
+        return cls(f"cannot read {path}: {getattr(error, 'strerror', error)}")
+
 
 class Timeout(Error, TimeoutError):
     """A shader ran for longer than its `timeout`."""

@@ -20,6 +20,10 @@ class Storage(StrEnum):
     SHARED = "shared"
 
 
+PORTS = (Storage.INPUT, Storage.OUTPUT)  # What passes into a stage and out of it.
+PRIVATE = (Storage.TEMPORARY, Storage.CONSTANT)  # What only its own invocation can see.
+
+
 class Direction(StrEnum):
     """How a parameter is passed."""
 

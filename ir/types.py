@@ -297,52 +297,6 @@ def numeric(base: Base, rows: int = 1, columns: int = 1) -> Numeric:
 VOID = Void()
 FLOAT, INT, UINT, BOOL = map(numeric, CORE_BASES)
 
-_NAMED: dict[str, Type] = {
-    "void": VOID,
-    "atomic_uint": Opaque("atomic_uint", Resource.COUNTER, Base.UINT),
-    "sampler": Opaque("sampler", Resource.SAMPLER),
-    "samplerShadow": Opaque("samplerShadow", Resource.SAMPLER, shadow=True),
-    **{
-        name: Opaque(name, Resource.TEXTURE, base, f"2D{samples}")
-        for base in (Base.FLOAT, Base.INT, Base.UINT)
-        for samples in ("", "MS")
-        for name in [f"{base.prefix}subpassInput{samples}"]
-    },
-    **{str(numeric(base, rows)): numeric(base, rows) for base in Base for rows in range(1, 5)},
-    **{
-        name: matrix
-        for matrix in _NUMERICS.values()
-        if matrix.base.is_float and matrix.is_matrix and matrix.rows > 1
-        for name in (str(matrix), f"{matrix.base.prefix}mat{matrix.columns}x{matrix.rows}")
-    },
-}
-# GL_EXT_shader_explicit_arithmetic_types has a second name, with the width in it, for these.
-_ALIASES = {
-    "float32_t": "float", "float64_t": "double", "int32_t": "int", "uint32_t": "uint",
-    "f32": "", "f64": "d", "i32": "i", "u32": "u",
-}  # fmt: skip
-_OPAQUE = r"([iu]?)(sampler|texture|image)(1D|2DRect|2DMS|2D|3D|Cube|Buffer)(Array)?(Shadow)?"
-
-
-@cache
-def named(name: str) -> Type | None:
-    """The built-in type with this name, in any version of the language."""
-    if name[3:6] in ("vec", "mat") and name[:3] in _ALIASES:
-        name = _ALIASES[name[:3]] + name[3:]
-    elif name.endswith("_t"):
-        name = _ALIASES.get(name, name)
-    match = None if name in _NAMED else re.fullmatch(_OPAQUE, name)
-    if not match:
-        return _NAMED.get(name)
-    prefix, kind, dimension, arrayed, shadow = match.groups()
-    if arrayed and dimension in ("3D", "2DRect", "Buffer"):
-        return None
-    if shadow and (prefix or kind != "sampler" or dimension in ("3D", "2DMS", "Buffer")):
-        return None
-    base = next(base for base in Base if base.prefix == prefix)
-    resource = Resource.COMBINED if kind == "sampler" else Resource(kind)
-    return Opaque(name, resource, base, dimension, bool(arrayed), bool(shadow))
-
 
 def innermost(type: Type) -> Type:
     """The type without its array dimensions."""

@@ -10,7 +10,7 @@ from statistics import geometric_mean, median
 from conformance.spirv.validating import Source
 from tests.lowering.to_spirv.modules import instructions
 
-TYPE_VECTOR, TYPE_MATRIX, FUNCTION, EXT_INST, DOT = 23, 24, 54, 12, 148
+TYPE_VECTOR, TYPE_MATRIX, FUNCTION, EXT_INST = 23, 24, 54, 12
 MAGIC = bytes([0x03, 0x02, 0x23, 0x07])
 DEBUG = range(2, 9)  # From OpSourceContinued to OpLine. shaderc strips them under -O.
 # Conversions, arithmetic, comparisons, bit operations and derivatives, less OpBitcast.

@@ -12,12 +12,11 @@ import numpy as np
 import glslc
 from benchmarks import ggml_cases, lavapipe
 from conformance import ggml
+from conformance.portable import GROUPS, ROWS, invent_inputs
 from conformance.spirv import drawing
-from tests.generator.shaders import GROUP, generate_portable, sources
+from tests.generator.shaders import generate_portable, sources
 
 ENVIRONMENT = "vulkan1.2"
-GROUPS = 8
-SHARED_WORDS = 8  # Those of a generated shader's input that come before its rows.
 
 
 @cache
@@ -42,16 +41,10 @@ class Generated(NamedTuple):
     seed: int
 
     def problem(self, shaderc: Path) -> str:
-        text, random = (
-            sources(generate_portable(self.seed))["comp"],
-            np.random.default_rng(self.seed),
-        )
-        count = SHARED_WORDS + GROUPS * GROUP * 4
-        large, small = random.integers(-(1 << 31), 1 << 31, count), random.integers(-1, 5, count)
-        inputs = np.where(random.random(count) < 0.2, large, small).astype("i4")
-        results = []
+        text, results = sources(generate_portable(self.seed))["comp"], []
+        [inputs] = invent_inputs(self.seed, launches=1)
         for module in both(shaderc, text, "comp", self.seed % 3):
-            arrays = [inputs, np.zeros((GROUPS * GROUP, 4), "i4")]
+            arrays = [inputs, np.zeros((ROWS, 4), "i4")]
             run, copies = device().prepare(module, {}, (GROUPS, 1, 1), bytes(4), arrays)
             run()
             results.append(copies[1])

@@ -1,17 +1,15 @@
 """The shaders to write as SPIR-V, and what spirv-val says of each."""
 
-import json
 from argparse import Namespace
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import glslc
 from conformance import ggml
+from conformance.corpus import is_vulkan, shaders_in
 from tests.generator.shaders import generate, sources
 from tests.lowering.to_spirv import every_builtin
 from tests.lowering.to_spirv.modules import complaint
-
-STAGES = (".vert", ".frag", ".comp")
 
 
 class Source(NamedTuple):
@@ -44,12 +42,11 @@ def problem(source: Source) -> str:
 
 
 def of_corpus(flags: Namespace) -> list[Source]:
-    """A manifest.json with "api": "vulkan" marks the shaders beside it as Vulkan's."""
     found = []
-    for path in sorted(each for each in flags.folder.rglob("*") if each.suffix in STAGES):
-        is_vulkan = json.loads(path.with_name("manifest.json").read_text())["api"] == "vulkan"
+    for path in shaders_in(flags.folder):
+        environment = "vulkan1.2" if is_vulkan(path) else "opengl4.5"
         texts = {path.suffix[1:]: path.read_text(errors="replace")}
-        found.append(Source(str(path), texts, "vulkan1.2" if is_vulkan else "opengl4.5", str(path)))
+        found.append(Source(str(path), texts, environment, str(path)))
     return found
 
 

@@ -9,7 +9,7 @@ from glslc.frontend.check import builtin_table as table
 from glslc.frontend.check import per_vertex
 from glslc.frontend.check.context import Analysis
 from glslc.frontend.check.features import Feature
-from glslc.ir import types
+from glslc.ir import type_names
 from glslc.ir.builtin_variables import ALIASES, builtin
 from glslc.ir.ops import ALL_BITS
 from glslc.ir.qualifiers import Qualifiers, Sampling, Storage
@@ -33,7 +33,7 @@ def _members(text: str) -> Iterator[Member]:
     """Reads `vec4 a b[2]; float c[]`."""
     for declaration in text.split(";"):
         type_name, *declarators = declaration.split()
-        type = types.named(type_name) or struct(type_name)
+        type = type_names.named(type_name) or struct(type_name)
         for declarator in declarators:
             name, bracket, length = declarator.rstrip("]").partition("[")
             yield Member(name, Array(type, int(length or 0) or None) if bracket else type)

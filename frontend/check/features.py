@@ -43,6 +43,7 @@ _IMPLICIT = f"EXT_shader_implicit_conversions {EXPLICIT_TYPES}"
 _CONVERSIONS = f"ARB_gpu_shader5 MESA_shader_integer_functions {_IMPLICIT}"
 _OPENGL = Availability(110, 100, only=TargetEnv.OPENGL)
 
+SEPARATE_SHADERS = Availability(410, 310, "ARB_separate_shader_objects EXT_separate_shader_objects")
 STAGES = {
     Stage.GEOMETRY: Feature("a geometry shader", GEOMETRY),
     Stage.TESS_CONTROL: Feature("a tessellation control shader", TESSELLATION),

@@ -10,7 +10,7 @@ from glslc.frontend.check.features import Feature
 from glslc.frontend.check.scopes import BlockMember, Marker, Symbol
 from glslc.frontend.check.unknown import reject_unknown
 from glslc.frontend.syntax.keywords import KEYWORDS, Terminal, classify
-from glslc.ir import types
+from glslc.ir import type_names, types
 from glslc.ir.qualifiers import Storage
 from glslc.ir.source import Location
 from glslc.ir.tree.nodes import Constant, Expression, Field, Name, Variable
@@ -92,7 +92,7 @@ def type(cx: Analysis, name: str, at: Location) -> Type:
         _require(cx, Feature(f"the type {name}", keyword.availability), at)
         if cx.host.combine_samplers:
             name = name.replace("texture", "sampler")
-        found = types.named(_TYPE_ALIASES.get(name, name))
+        found = type_names.named(_TYPE_ALIASES.get(name, name))
         return found or cx.reject(at, f"not supported: the type {name}")
     if name in builtin_table.STRUCTS:
         _require(cx, Feature(f"the type {name}", builtin_table.STRUCTS[name][0]), at)

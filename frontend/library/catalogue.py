@@ -28,7 +28,7 @@ from glslc.frontend.library import descriptor
 from glslc.frontend.library.generics import WORD, instances, substitute
 from glslc.frontend.library.overload import BuiltinParameter, Demand, Overload
 from glslc.frontend.library.widths import AS_WRITTEN, resize_signature
-from glslc.ir import types, versions
+from glslc.ir import type_names, types, versions
 from glslc.ir.qualifiers import Direction
 from glslc.ir.stage import Stage
 from glslc.ir.tree.traits import Trait
@@ -231,5 +231,5 @@ def _parameter(text: str) -> BuiltinParameter:
 
 def _type(text: str) -> types.Type:
     name, _, length = text.rstrip("]").partition("[")
-    type = types.named(name) or index().structs[name]
+    type = type_names.named(name) or index().structs[name]
     return types.Array(type, int(length)) if length else type

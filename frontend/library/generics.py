@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping
 from functools import cache
 
 from glslc.frontend.library.descriptor import AXES, ShapeFlag
-from glslc.ir import types
+from glslc.ir import type_names
 from glslc.ir.types import CORE_BASES, Base, Opaque, numeric
 
 Binding = Mapping[str, str]
@@ -84,7 +84,7 @@ def _opaque_family(written: re.Match[str]) -> Iterator[Binding]:
     letters, kind, shapes = written.groups()
     for shape in shapes.split(","):
         for prefix in ("", "i", "u") if letters == "g" else letters or ("",):
-            if isinstance(type := types.named(prefix + kind + shape), Opaque):
+            if isinstance(type := type_names.named(prefix + kind + shape), Opaque):
                 binding = {written[0]: type.name, **_companions(type)}
                 # A projective coordinate ends in its divisor, and may always be a vec4.
                 shortest = _vector(Base.FLOAT, 4 if type.shadow else AXES[type.dimension] + 1)

@@ -290,7 +290,7 @@ def _check_calls(module: Module, report: Diagnostics) -> None:
                     call.location, f"recursion is not allowed: '{function.name}' calls itself"
                 )
 
-    visit((*module.initialisers, *(module.main.body or () if module.main else ())), live=True)
+    visit(module.entry, live=True)
     for function in module.functions:
         if function not in finished:
             visit(function.body or (), live=False)

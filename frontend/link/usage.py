@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from glslc.ir.source import Location
-from glslc.ir.tree.nodes import Body, Function, Module, Name, Variable
+from glslc.ir.tree.nodes import Function, Module, Name, Variable
 from glslc.ir.tree.walk import places_written, reachable, root, walk
 
 
@@ -20,8 +20,7 @@ class Usage(NamedTuple):
 
 def usage(module: Module) -> Usage:
     found = Usage(set(), set(), set())
-    entry: Body = (*module.initialisers, *(module.main.body or () if module.main else ()))
-    live: set[Function | None] = {None, module.main, *reachable(entry)}
+    live: set[Function | None] = {None, module.main, *reachable(module.entry)}
     bodies = [(None, module.initialisers), *((f, f.body or ()) for f in module.functions)]
     for function, body in bodies:
         for node in walk(body):

@@ -251,11 +251,11 @@ def compilations_of(paths: Sequence[str], flags: Namespace, optimise: bool) -> l
 
 def check_files(paths: Sequence[str], flags: Namespace) -> None:
     """Like `compile_files`, but run only the front end."""
-    from glslc.compiler.shadertoy import compile_module
+    from glslc.compiler.front_end import check_source
 
     def check(path: str) -> "Module":
         source = source_of(flags, path)._replace(subgroup_size=flags.subgroup_size)
-        module, warnings = compile_module(*read(path), source)
+        module, warnings = check_source(*read(path), source)
         warn(warnings, flags)
         return module
 

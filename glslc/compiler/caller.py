@@ -24,7 +24,7 @@ from glslc.ir.tree.nodes import (
     Statement,
     Variable,
 )
-from glslc.ir.tree.walk import reachable, walk
+from glslc.ir.tree.walk import walk, with_callees
 from glslc.ir.types import VOID, Opaque, Type, innermost, leaves
 
 
@@ -86,12 +86,10 @@ class Caller:
 
 
 def _needs_primitive(module: Module) -> bool:
-    entry = (*module.initialisers, *(module.main.body or () if module.main else ()))
-    bodies = [node for function in reachable(entry) for node in function.body or ()]
     return any(
         (isinstance(node, Name) and node.variable.is_in_patch_memory)
         or (isinstance(node, Operation) and node.op in (EMIT_VERTEX, END_PRIMITIVE))
-        for node in walk([*entry, *bodies])
+        for node in walk(with_callees(module.entry))
     )
 
 

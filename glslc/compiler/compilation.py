@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from glslc.compiler import shadertoy
+from glslc.compiler.front_end import check_source
 from glslc.compiler.options import Options
 from glslc.compiler.pipeline import LIBRARY, Pipeline
 from glslc.frontend import library
@@ -106,7 +106,7 @@ def compile_source(
 ) -> Compilation:
     """Check the text, and optimise it now unless it is to be linked first."""
     source = source._replace(subgroup_size=options.subgroup_size)
-    module, warnings = shadertoy.compile_module(text, file, source)
+    module, warnings = check_source(text, file, source)
     compilation = Compilation(module, options, warnings)
     if optimise and _is_whole(module):
         _ = compilation.code
@@ -117,5 +117,5 @@ def _is_whole(module: Module) -> bool:
     """Whether a module defines every function that it calls, or leaves some to be linked."""
     if all(function.body is not None for function in module.functions):
         return True
-    called = reachable([*module.initialisers, *((module.main and module.main.body) or ())])
+    called = reachable(module.entry)
     return all(function.body is not None for function in called)

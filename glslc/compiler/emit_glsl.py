@@ -14,7 +14,7 @@ from glslc.ir import versions
 from glslc.ir.builtin_variables import ALIASES
 from glslc.ir.errors import CompileError
 from glslc.ir.ops import Op
-from glslc.ir.qualifiers import Storage
+from glslc.ir.qualifiers import PRIVATE, Storage
 from glslc.ir.source import Location
 from glslc.ir.tree.nodes import Module, Variable
 from glslc.ir.tree.traits import Trait
@@ -22,7 +22,6 @@ from glslc.ir.types import Base, Struct, parts
 from glslc.ir.versions import Language
 from glslc.lowering.to_glsl import can_write, global_names, write
 
-_PRIVATE = (Storage.TEMPORARY, Storage.CONSTANT)
 # Buffer references bring 64-bit arithmetic into a shader that may not have asked for it.
 _ADDRESSES = versions.Availability(
     extensions=f"{versions.explicit_types('int64')} ARB_gpu_shader_int64"
@@ -86,7 +85,7 @@ def glsl(shader: Compilation) -> str:
 
 
 def _dialect(module: Module, removed: Collection[Variable] = ()) -> _Dialect:
-    interface = [v for v in module.variables if v.storage not in _PRIVATE and v not in removed]
+    interface = [v for v in module.variables if v.storage not in PRIVATE and v not in removed]
     language = module.language._replace(target_env=None)  # Avoid the keywords of both targets.
     return _Dialect(language, frozenset().union(*map(global_names, interface)))
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from glslc.compiler import shadertoy
 from glslc.compiler.compilation import Compilation, Stages
+from glslc.compiler.front_end import check_source
 from glslc.compiler.linking import match_stages
 from glslc.compiler.options import Options
 from glslc.frontend import driver
@@ -52,6 +53,6 @@ def with_query(compilation: Compilation, query: Query) -> Compilation:
 
 
 def _module(recipe: Recipe) -> Module:
-    front_end = shadertoy if recipe.is_shadertoy else driver
-    modules = [front_end.compile_module(*source)[0] for source in recipe.sources]
+    check = check_source if recipe.is_shadertoy else driver.compile_module
+    modules = [check(*source)[0] for source in recipe.sources]
     return merge(modules) if len(modules) > 1 else modules[0]

@@ -9,7 +9,6 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import pairwise
 
-from glslc.compiler import webgl
 from glslc.frontend import driver
 from glslc.frontend.diagnostics import Diagnostics
 from glslc.frontend.lexer import Scanner, Token
@@ -43,11 +42,10 @@ _FIRST_WITH_OUT = 130
 _FREE_NAMES = ("buffer", "shared", "precise")
 
 
-def compile_module(text: str, file: str, options: SourceOptions) -> tuple[Module, list[Diagnostic]]:
-    """Compile a file, and complete it first if it is in Shadertoy's style."""
-    source = _read_if_toy(text, file, options)
-    if source is None:
-        return webgl.compile_module(text, file, options)
+def compile_toy(
+    text: str, file: str, options: SourceOptions, source: Preprocessed
+) -> tuple[Module, list[Diagnostic]]:
+    """Complete a file and check it. `source` is what `read_if_toy` gave for it."""
     defines = {"HW_PERFORMANCE": 1, **_renamed(text, file, source), **options.defines}
     as_toy = options._replace(stage=Stage.FRAGMENT, defines=defines)
     is_function = _ENTRY in _called(source)
@@ -68,7 +66,7 @@ def compile_module(text: str, file: str, options: SourceOptions) -> tuple[Module
         raise
 
 
-def _read_if_toy(text: str, file: str, options: SourceOptions) -> Preprocessed | None:
+def read_if_toy(text: str, file: str, options: SourceOptions) -> Preprocessed | None:
     """The preprocessed file, if it has `mainImage` as a function or a macro, and has no `main`."""
     if options.target_env or options.stage not in (None, Stage.FRAGMENT):
         return None

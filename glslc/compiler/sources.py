@@ -24,7 +24,7 @@ def read(path: str | Path) -> str:
     try:
         return read_source(path)
     except (OSError, TypeError, ValueError) as error:
-        raise UsageError(f"cannot read {path}: {getattr(error, 'strerror', error)}") from error
+        raise UsageError.unreadable(path, error) from error
 
 
 def source_options(

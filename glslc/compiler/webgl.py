@@ -18,7 +18,9 @@ _VERSION = 100
 _ADVICE = f"add '#version {_VERSION}', or pass -std={_VERSION}"
 
 
-def compile_module(text: str, file: str, options: SourceOptions) -> tuple[Module, list[Diagnostic]]:
+def compile_with_fallback(
+    text: str, file: str, options: SourceOptions
+) -> tuple[Module, list[Diagnostic]]:
     """Compile as the front end does, but try GLSL ES 1.00 too if the file names no version."""
     try:
         return driver.compile_module(text, file, options)

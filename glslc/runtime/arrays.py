@@ -17,7 +17,7 @@ def read_array(path: str) -> NDArray[Any]:
         with Path(path).open("rb") as file:
             return np.asarray(np.lib.format.read_array(file))
     except (OSError, ValueError, MemoryError) as error:
-        raise UsageError(f"cannot read {path}: {getattr(error, 'strerror', error)}") from None
+        raise UsageError.unreadable(path, error) from None
     except (OverflowError, SyntaxError, TokenError, TypeError):  # NumPy lets these through.
         raise UsageError(f"cannot read {path}: its header is damaged") from None
 

@@ -12,7 +12,7 @@ from glslc.ir.builtin_variables import is_reserved
 from glslc.ir.layout import WORD
 from glslc.ir.qualifiers import Storage
 from glslc.ir.tree.nodes import Variable
-from glslc.ir.types import Path, Struct, innermost
+from glslc.ir.types import Path
 
 MAX_BYTES = 1 << 32  # No buffer is this large, so an offset that is in range never wraps.
 MAX_REFERENCED_BYTES = 1 << 31  # The most that a buffer reference reaches.
@@ -55,12 +55,7 @@ class Memory:
     @property
     def is_coherent(self) -> bool:
         """Whether its block, or a member of it, is `coherent` at any scope or `volatile`."""
-        if not self.variable:
-            return False
-        block = innermost(self.variable.type)
-        members = block.members if isinstance(block, Struct) else ()
-        words = self.variable.qualifiers.memory.union(*[m.qualifiers.memory for m in members])
-        return any(word.endswith(("coherent", "volatile")) for word in words)
+        return self.variable is not None and self.variable.is_volatile
 
     def may_change(self, other: "Memory") -> bool:
         """Whether a store to this memory may change what a load from `other` reads."""

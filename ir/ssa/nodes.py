@@ -283,6 +283,14 @@ def walk(block: Block) -> Iterator[Node]:
             stack += node.body[::-1]
 
 
+def blocks_in(code: Code) -> list[Block]:
+    """The body, and every arm and loop body under it."""
+    blocks = [code.body]
+    for node in walk(code.body):
+        blocks += node.arms if type(node) is If else [node.body] if type(node) is Loop else []
+    return blocks
+
+
 def defined_by(node: Node) -> list[Value]:
     """The values that a node defines itself."""
     match node:
@@ -325,9 +333,6 @@ def delete(code: Code, block: Block) -> None:
 
 def remove(code: Code, instructions: Collection[Node]) -> None:
     """Take instructions out of whichever blocks they are in, and delete them."""
-    blocks = [code.body]
-    for node in walk(code.body) if instructions else ():
-        blocks += node.arms if type(node) is If else [node.body] if type(node) is Loop else []
-    for block in blocks:
+    for block in blocks_in(code) if instructions else ():
         block[:] = [node for node in block if node not in instructions]
     delete(code, list(instructions))

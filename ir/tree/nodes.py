@@ -74,6 +74,11 @@ class Variable:
         return self.per_vertex or (is_patch and self.storage is Storage.OUTPUT)
 
     @property
+    def is_shared_block(self) -> bool:
+        """Whether it is a `shared` block. All those of a shader overlay one another."""
+        return self.storage is Storage.SHARED and self.block is not None
+
+    @property
     def is_captured(self) -> bool:
         """Whether transform feedback records it, or a member of its block."""
         members = self.block.members if self.block else ()
@@ -444,6 +449,12 @@ class Module:
     @property
     def main(self) -> Function | None:
         return next((f for f in self.functions if f.name == "main" and f.body is not None), None)
+
+    @property
+    def entry(self) -> Body:
+        """The statements that an invocation runs: the initialisers, and then those of `main`."""
+        main = self.main
+        return (*self.initialisers, *((main and main.body) or ()))
 
     def vertex_count(self, storage: Storage) -> int | None:
         """The length of its per-vertex inputs or outputs, if its layout has said."""

@@ -52,7 +52,7 @@ def print_module(module: Module) -> str:
     printer, main = _TreePrinter(), module.main
     functions = [f for f in module.functions if f.body is not None and not f.builtin]
     if main:
-        functions = [*reversed(reachable((*module.initialisers, *(main.body or ())))), main]
+        functions = [*reversed(reachable(module.entry)), main]
     code = [*module.initialisers, *[node for f in functions for node in f.body or ()]]
     named = [node.variable for node in walk(code) if type(node) is Name]
     tables = [variable for variable in named if variable.storage is Storage.CONSTANT]

@@ -8,7 +8,7 @@ import re
 from dataclasses import dataclass
 
 from glslc.ir.tree.nodes import Construct, Module
-from glslc.ir.tree.walk import reachable, walk
+from glslc.ir.tree.walk import walk, with_callees
 from glslc.ir.types import Struct
 
 REPORTING = ("GL_EXT_debug_printf", "GL_GLSLC_assert")  # The extensions that offer them.
@@ -36,7 +36,5 @@ def has_reports(module: Module) -> bool:
     """Whether running `main` may print or assert."""
     if module.main is None or module.extensions.keys().isdisjoint(REPORTING):
         return False
-    start = (*module.initialisers, *(module.main.body or ()))
-    bodies = [start, *[function.body or () for function in reachable(start)]]
-    nodes = (node for body in bodies for node in walk(body))
+    nodes = walk(with_callees(module.entry))
     return any(type(node) is Construct and isinstance(node.type, Report) for node in nodes)

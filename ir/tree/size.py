@@ -36,7 +36,7 @@ def check_size(module: Module) -> None:
         return sizes[function] * (node.type.size if function.componentwise else 1)
 
     main = module.main
-    if main and size((*module.initialisers, *(main.body or ()))) > limits.INSTRUCTIONS:
+    if main and size(module.entry) > limits.INSTRUCTIONS:
         limit = f"the limit of {limits.INSTRUCTIONS:,} instructions after inlining"
         raise CompileError.at(main.location, f"'{main.name}' exceeds {limit}")
 

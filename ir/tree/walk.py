@@ -106,3 +106,8 @@ def reachable(nodes: Iterable[Node], builtins: bool = False) -> list[Function]:
                 found[node.function] = None
                 bodies.append(node.function.body or ())
     return list(found)
+
+
+def with_callees(body: Body) -> Body:
+    """These statements, and then those of each of the author's functions that they reach."""
+    return (*body, *[statement for each in reachable(body) for statement in each.body or ()])

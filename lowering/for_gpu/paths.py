@@ -1,6 +1,7 @@
 """Spells the path of an access as an author would: `lights[i].color`, and then a component."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 from glslc.ir.qualifiers import Precision
@@ -13,6 +14,7 @@ from glslc.ir.types import (
     Path,
     Reference,
     Struct,
+    Type,
     numeric,
     scalar_path,
     scalar_paths,
@@ -93,3 +95,15 @@ def _follow(variable: Variable, path: Path) -> Component:
     if isinstance(type, Reference):
         leaf = leaf._replace(type=numeric(type.base), reference=type)
     return Component(leaf, scalar_paths(type).index(path) if path else 0)
+
+
+def items_of(
+    type: Array | Numeric | Struct, bits: Sequence[int]
+) -> list[tuple[Type, Sequence[int]]]:
+    """The type and the bits of each element, column, component or member of a constant."""
+    if isinstance(type, Struct):
+        types = [member.type for member in type.members]
+    else:
+        types = [type.element] * (type.length or 0)
+    ends = accumulate(each.size for each in types)
+    return [(each, bits[end - each.size : end]) for each, end in zip(types, ends, strict=True)]

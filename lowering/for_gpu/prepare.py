@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from glslc.ir.ops import CALL, RESULT, STORE
-from glslc.ir.qualifiers import Qualifiers, Storage
+from glslc.ir.qualifiers import PORTS, Qualifiers, Storage
 from glslc.ir.ssa.builder import Builder
 from glslc.ir.ssa.context import Context
 from glslc.ir.ssa.nodes import Code, Node, Value, remove
@@ -19,7 +19,6 @@ from glslc.ir.types import Array, Member, Opaque, Struct, Type
 from glslc.lowering.for_gpu.paths import Leaf, Paths
 from glslc.lowering.for_gpu.source import authors_nodes
 
-_PORTS = (Storage.INPUT, Storage.OUTPUT)
 # The storage of a variable, and of the memory that its copying stores to.
 _COPYING = ((Storage.INPUT, Storage.TEMPORARY), (Storage.OUTPUT, Storage.OUTPUT))
 
@@ -77,7 +76,7 @@ def _drop_copies(code: Code) -> None:
     dropped: set[Node] = set()
     for memory in code.memories():
         variable = memory.variable
-        if variable and memory.storage is Storage.TEMPORARY and variable.storage in _PORTS:
+        if variable and memory.storage is Storage.TEMPORARY and variable.storage in PORTS:
             is_emitted = code.stage is Stage.GEOMETRY and variable.storage is Storage.OUTPUT
             if stores[variable] and not is_emitted and all(map(_is_plain_copy, stores[variable])):
                 dropped.update(stores[variable])

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from glslc.ir.builtin_variables import is_reserved
 from glslc.ir.errors import CompileError
 from glslc.ir.layout import Layout, lay_out_block
-from glslc.ir.qualifiers import BLOCK_WIDE, Precision, Qualifiers, Sampling, Storage
+from glslc.ir.qualifiers import BLOCK_WIDE, PRIVATE, Precision, Qualifiers, Sampling, Storage
 from glslc.ir.ssa.memory import Memory
 from glslc.ir.stage import Stage
 from glslc.ir.tree.nodes import Module, Variable
@@ -27,6 +27,7 @@ from glslc.ir.types import (
     parts,
     precision_key,
 )
+from glslc.lowering.for_gpu.paths import items_of
 from glslc.lowering.for_gpu.source import DEMOTE
 from glslc.lowering.to_glsl import syntax
 from glslc.lowering.to_glsl.dialect import Dialect
@@ -35,7 +36,6 @@ from glslc.lowering.to_glsl.literals import literals
 from glslc.lowering.to_glsl.names import Names
 
 INDENT = "    "
-_PRIVATE = (Storage.TEMPORARY, Storage.CONSTANT)
 _ALWAYS_NEEDED = (
     "main",
     "isnan",
@@ -74,7 +74,7 @@ class Declarations:
     ) -> None:
         self.module = module
         self.dialect = dialect
-        self.variables = [each for each in variables if each.storage not in _PRIVATE]
+        self.variables = [each for each in variables if each.storage not in PRIVATE]
         self.referents = [each for each in variables if each.is_referent]
         held = [*variables, *[memory.variable for memory in memories if memory.variable]]
         types = [part for each in held for part in parts(each.type) if isinstance(part, Reference)]
@@ -94,7 +94,7 @@ class Declarations:
             used += filter(None, (each.formula, *formulas(each.type)) if is_written else ())
         self.formulas = Formulas(used, dialect, self._claim)
         for memory in memories:
-            if memory.variable and memory.storage in _PRIVATE:
+            if memory.variable and memory.storage in PRIVATE:
                 self._add_structs(memory.variable.type, is_private=True)
             if memory.variable and memory.storage is Storage.CONSTANT:
                 self.tables[memory.variable] = self._claim(memory.name)
@@ -238,14 +238,8 @@ class Declarations:
             return syntax.call(type, [self.constant(numeric(type.base), bits)])
         if isinstance(type, Numeric):
             return literals(type, bits, self.dialect, must_fold=True)
-        if isinstance(type, Array):
-            inner = [type.element] * (type.length or 0)
-        else:
-            inner = [member.type for member in type.members] if isinstance(type, Struct) else []
-        items, start = [], 0
-        for each in inner:
-            items.append(self.constant(each, bits[start : start + each.size]))
-            start += each.size
+        assert isinstance(type, Array | Struct)
+        items = [self.constant(*item) for item in items_of(type, bits)]
         return syntax.call(self._type(type), items)
 
     # Variables.

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from glslc.ir.layout import WORD, lay_out
 from glslc.ir.ops import I32, KINDS, LOAD, STORE, VOID
-from glslc.ir.qualifiers import Storage
+from glslc.ir.qualifiers import PRIVATE, Storage
 from glslc.ir.ssa.memory import Access, Memory, Subscript
 from glslc.ir.ssa.nodes import Code, Value
 from glslc.ir.tree.nodes import Module, Variable
@@ -45,11 +45,11 @@ def declared(module: Module, code: Code, removed: Collection[Variable]) -> list[
     paths, found = Paths(), {each: each for each in module.variables if each not in removed}
     for value in code.instructions():
         variable = value.memory.variable if value.memory else None
-        if variable is None or variable.storage in (Storage.TEMPORARY, Storage.CONSTANT):
+        if variable is None or variable.storage in PRIVATE:
             continue
         if variable.formula:
             continue
-        if variable.storage is Storage.SHARED and variable.block:
+        if variable.is_shared_block:
             continue  # This is the union of the shared blocks, which are declared one by one.
         found.setdefault(variable, variable)
         if (

@@ -83,7 +83,7 @@ class Interface:
         """Declare the source's interface, used or not. The host sizes the `unsized` arrays."""
         builder, module = self.builder, self.module
         for variable in variables:
-            if variable.storage is Storage.SHARED and variable.block:
+            if variable.is_shared_block:
                 with builder.at(variable.location):
                     builder.require_version(_SHARED_BLOCKS, "a shared block")
         for formula in module.open_constants:

@@ -7,7 +7,7 @@ from glslc.ir import ops
 from glslc.ir.layout import reference_align
 from glslc.ir.memory_model import Scope
 from glslc.ir.ops import CONST, LOAD
-from glslc.ir.qualifiers import Storage
+from glslc.ir.qualifiers import PORTS, Storage
 from glslc.ir.ssa.nodes import Value
 from glslc.ir.tree.nodes import Variable
 from glslc.ir.types import INT, UINT, Base, Numeric, Opaque, Resource, numeric, reference
@@ -26,7 +26,6 @@ ATOMICS = {
     "atomic_fmin": "AtomicFMinEXT", "atomic_fmax": "AtomicFMaxEXT",
     "atomic_exchange": "AtomicExchange", "atomic_comp_swap": "AtomicCompareExchange",
 }  # fmt: skip
-_PORTS = (Storage.INPUT, Storage.OUTPUT)
 _PHYSICAL = "PhysicalStorageBuffer"
 
 
@@ -134,7 +133,7 @@ class Memories:
         if type.is_vector and len(components) == 1:
             further.append(components[0] % type.rows)
             type = type.element
-        is_laid_out = leaf.variable.block and leaf.variable.storage not in _PORTS
+        is_laid_out = leaf.variable.block and leaf.variable.storage not in PORTS
         type = stored(type) if is_laid_out else type
         pointer = self.pointer(access, self.types.of(type), len(leaf.selectors), *further)
         if pointer.storage != _PHYSICAL:

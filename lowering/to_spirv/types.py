@@ -19,6 +19,7 @@ from glslc.ir.types import (
     Type,
     numeric,
 )
+from glslc.lowering.for_gpu.paths import items_of
 from glslc.lowering.to_spirv.builder import ModuleBuilder, Section
 from glslc.lowering.to_spirv.encoding import enumerant, integer, number, string
 from glslc.lowering.to_spirv.formats import image_capabilities, image_operands
@@ -164,16 +165,9 @@ class Types:
                 return builder.unique("ConstantTrue" if bits[0] else "ConstantFalse", id)
             builder.require(arithmetic_capability(type.base))
             return builder.unique("Constant", id, number(type.base, bits[0]))
-        if isinstance(type, Struct):
-            inner = [member.type for member in type.members]
-        elif isinstance(type, Array | Numeric) and not isinstance(type, Reference):
-            inner = [type.element] * (type.length or 0)
-        else:
+        if isinstance(type, Reference) or not isinstance(type, Array | Numeric | Struct):
             raise builder.unsupported(f"a constant {type}")
-        items, start = [], 0
-        for each in inner:
-            items.append(self.constant(each, bits[start : start + each.size]))
-            start += each.size
+        items = [self.constant(*item) for item in items_of(type, bits)]
         return builder.unique("ConstantComposite", id, *items)
 
     def formula(self, formula: Formula) -> int:

@@ -91,6 +91,7 @@ class Lowerer:
     # Statements.
 
     def statements(self, body: Body) -> Pending:
+        """Lower a body. Gives the outer scopes that it may have exited by setting their flags."""
         return self.run(list(reversed(body)))
 
     def run(self, rest: list[Statement]) -> Pending:
@@ -146,6 +147,7 @@ class Lowerer:
         return {}
 
     def enter(self, label: Label) -> tuple[Scope, Scope | None]:
+        """Open a scope with its flag clear. Also gives any outer copy with the same label."""
         scope = Scope(label, self.innermost[0] if self.innermost else None)
         self.registers.set(scope.flag, [self.builder.constant(False)])
         shadowed, self.scopes[label] = self.scopes.get(label), scope
@@ -239,9 +241,11 @@ class Lowerer:
         return scope.crossed
 
     def current(self, variables: list[Variable]) -> Scalars:
+        """The scalars that these variables hold at this point, end to end."""
         return [value for variable in variables for value in self.registers.values[variable]]
 
     def spread(self, variables: list[Variable], scalars: Scalars) -> None:
+        """The reverse of `current`: give each variable its share of the scalars."""
         start = 0
         for variable in variables:
             self.registers.set(variable, scalars[start : start + variable.type.size])
@@ -295,6 +299,7 @@ class Lowerer:
         return type(node) is tree.Index or type(node) is tree.Field
 
     def place(self, node: Expression) -> Place:
+        """What an expression names, without reading it. One that is no variable is computed."""
         match node:
             case tree.Name():
                 return self.places.variable(node.variable)

@@ -4,7 +4,8 @@ import pytest
 
 from glslc.ir.layout import Packing, lay_out, lay_out_block
 from glslc.ir.qualifiers import Qualifiers
-from glslc.ir.types import FLOAT, Array, Member, Struct, named
+from glslc.ir.type_names import named
+from glslc.ir.types import FLOAT, Array, Member, Struct
 
 PAIR = Struct("Pair", (Member("a", FLOAT), Member("b", FLOAT)))
 MIXED = Struct("Mixed", (Member("a", FLOAT), Member("b", named("vec3")), Member("c", FLOAT)))

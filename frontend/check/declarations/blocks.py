@@ -22,7 +22,7 @@ from glslc.frontend.check.scopes import BlockMember, Marker
 from glslc.frontend.syntax import nodes as syntax
 from glslc.ir.builtin_variables import is_reserved
 from glslc.ir.layout import Packing, lay_out_block
-from glslc.ir.qualifiers import Qualifiers, Sampling, Storage
+from glslc.ir.qualifiers import PORTS, Qualifiers, Sampling, Storage
 from glslc.ir.source import Location
 from glslc.ir.tree.nodes import Variable
 from glslc.ir.types import Array, Member, Struct, lengths, reference
@@ -35,12 +35,11 @@ class _BlockKind(NamedTuple):
     member_site: Site
 
 
-_PORTS = (Storage.INPUT, Storage.OUTPUT)
 _KINDS = {
     Storage.UNIFORM: _BlockKind(features.UNIFORM_BLOCKS, sites.UNIFORM_BLOCK, sites.UNIFORM_MEMBER),
     Storage.BUFFER: _BlockKind(features.BUFFER_BLOCKS, sites.BUFFER_BLOCK, sites.BUFFER_MEMBER),
     Storage.SHARED: _BlockKind(features.SHARED_BLOCKS, sites.SHARED_BLOCK, sites.SHARED_MEMBER),
-    **dict.fromkeys(_PORTS, _BlockKind(features.IO_BLOCKS, sites.IO_BLOCK, sites.IO_MEMBER)),
+    **dict.fromkeys(PORTS, _BlockKind(features.IO_BLOCKS, sites.IO_BLOCK, sites.IO_MEMBER)),
 }
 
 
@@ -61,7 +60,7 @@ def _declare(cx: Analysis, node: syntax.InterfaceBlock) -> None:
     said = qualifiers.resolve(cx, written, site, None, at)
     members = _members(cx, node, storage, said)
     block = Struct(node.name, tuple(members), is_block=True)
-    if storage in _PORTS:
+    if storage in PORTS:
         said = _with_patch(
             cx, storage, primitives.with_stream(cx, storage, said, at, members), block, at
         )
@@ -141,7 +140,7 @@ def _storage(cx: Analysis, written: QualifierSet, at: Location) -> Storage:
     if word not in _KINDS:
         cx.reject(at, "a block must be 'uniform', 'buffer', 'in' or 'out'")
     storage = Storage(word)
-    if storage in _PORTS and sites.of_global(word, cx.language.stage) not in sites.VARYINGS:
+    if storage in PORTS and sites.of_global(word, cx.language.stage) not in sites.VARYINGS:
         cx.reject(at, f"this stage cannot have an '{word}' block")
     if storage is Storage.SHARED and not sites.of_global(word, cx.language.stage):
         cx.reject(at, "this stage cannot have a 'shared' block")
@@ -160,7 +159,7 @@ def _members(
         base = specifiers.specified(cx, declaration.type)
         if written.word(Category.STORAGE) not in ("", storage):
             cx.error(at, f"a member of this block cannot be '{written.word(Category.STORAGE)}'")
-        if (found := places.opaque_in(base)) and storage not in _PORTS:
+        if (found := places.opaque_in(base)) and storage not in PORTS:
             cx.error(at, f"a block cannot hold the opaque type {found}")
         own = qualifiers.resolve(cx, written, _KINDS[storage].member_site, base, at)
         said = own._replace(

@@ -9,7 +9,7 @@ from glslc.frontend.check.context import Analysis, LayoutValues, recovering
 from glslc.frontend.check.declarations import sites
 from glslc.frontend.check.declarations.sites import Site
 from glslc.frontend.check.expressions import constant_integer
-from glslc.frontend.check.features import Feature
+from glslc.frontend.check.features import SEPARATE_SHADERS, Feature
 from glslc.frontend.check.opaque import ES_FORMATS, FORMATS
 from glslc.frontend.diagnostics import suggest
 from glslc.frontend.syntax import nodes as syntax
@@ -36,14 +36,13 @@ _CAPTURED = sites.VARYING_OUTPUTS | {sites.IO_BLOCK, sites.IO_MEMBER}
 _EMITTED_DEFAULTS = {sites.ALL_OUTPUTS[Stage.GEOMETRY]}
 _SSBO = "ARB_shader_storage_buffer_object"
 _BLOCK_LAYOUT = Availability(140, 300, f"ARB_uniform_buffer_object {_SSBO}")
-_SEPARATE = Availability(410, 310, "ARB_separate_shader_objects EXT_separate_shader_objects")
 _ENHANCED = Availability(440, NEVER, "ARB_enhanced_layouts")
 _IMAGE_UNITS = Availability(420, 310, "ARB_shader_image_load_store")
 
 _ROWS = [
     _Row("location=", sites.ATTRIBUTES | sites.COLOR_OUTPUTS,
         Availability(330, 300, "ARB_explicit_attrib_location EXT_separate_shader_objects")),
-    _Row("location=", sites.VARYINGS | {sites.IO_BLOCK}, _SEPARATE),
+    _Row("location=", sites.VARYINGS | {sites.IO_BLOCK}, SEPARATE_SHADERS),
     _Row("location=", {sites.IO_MEMBER},
         Availability(440, 320, "ARB_enhanced_layouts EXT_shader_io_blocks OES_shader_io_blocks")),
     _Row("location=", {sites.UNIFORM}, Availability(430, 310, "ARB_explicit_uniform_location")),

@@ -5,7 +5,7 @@ from glslc.frontend.check.builtin_table import VERTEX_ARRAYS
 from glslc.frontend.check.context import Analysis, LayoutValues
 from glslc.frontend.check.declarations import layouts, ports, sites
 from glslc.frontend.check.declarations.qualifiers import Category, QualifierSet
-from glslc.frontend.check.features import Feature
+from glslc.frontend.check.features import SEPARATE_SHADERS, Feature
 from glslc.frontend.syntax import nodes as syntax
 from glslc.ir.qualifiers import BLOCK_WIDE, FEEDBACK_LAYOUTS, Qualifiers, Storage
 from glslc.ir.source import Location
@@ -16,13 +16,12 @@ from glslc.ir.types import Array, Member, Struct, Type, lengths
 from glslc.ir.versions import ALWAYS, NEVER, Availability
 
 _COLORS = "Color SecondaryColor FrontColor BackColor FrontSecondaryColor BackSecondaryColor"
-_SEPARATE = Availability(410, 310, "ARB_separate_shader_objects EXT_separate_shader_objects")
 _DEPTH = "ARB_conservative_depth AMD_conservative_depth EXT_conservative_depth"
 _REDECLARABLE = {
     **dict.fromkeys(("gl_TexCoord", "gl_ClipDistance", "gl_CullDistance"), ALWAYS),
     **dict.fromkeys(("gl_SampleMask", "gl_SampleMaskIn", LAST_COLORS), ALWAYS),
     **{f"gl_{name}": Availability(130) for name in _COLORS.split()},
-    **dict.fromkeys(("gl_Position", "gl_PointSize"), _SEPARATE),
+    **dict.fromkeys(("gl_Position", "gl_PointSize"), SEPARATE_SHADERS),
     "gl_FragCoord": Availability(150, NEVER, "ARB_fragment_coord_conventions"),
     "gl_FragDepth": Availability(420, NEVER, _DEPTH),
 }

@@ -16,7 +16,7 @@ from glslc.frontend.library.cooperative import Transfer
 from glslc.frontend.syntax import nodes as syntax
 from glslc.ir import limits
 from glslc.ir.memory_model import Scope
-from glslc.ir.qualifiers import Storage
+from glslc.ir.qualifiers import PRIVATE, Storage
 from glslc.ir.source import Location
 from glslc.ir.tree.evaluate import fold
 from glslc.ir.tree.nodes import (
@@ -48,7 +48,6 @@ from glslc.ir.types import (
     parts,
 )
 
-_PRIVATE = (Storage.TEMPORARY, Storage.CONSTANT)
 _SATURATING = 0x10
 _LAYOUTS = "gl_CooperativeMatrixLayoutRowMajor or gl_CooperativeMatrixLayoutColumnMajor"
 
@@ -67,7 +66,7 @@ def check_module(cx: Analysis) -> None:
     if cx.first_matrix is None:
         return
     for variable in cx.module.variables:
-        if variable.storage not in _PRIVATE and matrix_in(variable.type):
+        if variable.storage not in PRIVATE and matrix_in(variable.type):
             message = f"'{variable.interface_name}' cannot hold a coopmat"
             cx.error(variable.location, message, "use coopMatLoad and coopMatStore on an array")
     size = prod(cx.module.local_size)

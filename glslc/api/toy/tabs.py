@@ -92,7 +92,7 @@ def read_bytes(path: Path) -> bytes:
         with path.open("rb") as file:
             content = file.read(SOURCE_BYTES + 1)
     except (OSError, ValueError) as error:
-        raise UsageError(f"cannot read {path}: {getattr(error, 'strerror', error)}") from None
+        raise UsageError.unreadable(path, error) from None
     if len(content) > SOURCE_BYTES:
         raise UsageError(f"{path} is past the limit of {SOURCE_BYTES >> 20} MB")
     return content

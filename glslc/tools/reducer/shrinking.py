@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from glslc.api.shield import shielded
-from glslc.compiler import shadertoy
+from glslc.compiler.front_end import check_source
 from glslc.compiler.options import Options
 from glslc.frontend.link import merge
 from glslc.frontend.preprocessor import SourceOptions
@@ -173,5 +173,5 @@ class _Reduction:
 
 
 def _compiled(sources: list[SourceFile]) -> Module:
-    modules = [shadertoy.compile_module(*source)[0] for source in sources]
+    modules = [check_source(*source)[0] for source in sources]
     return merge(modules) if len(modules) > 1 else modules[0]

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from glslc.ir.layout import WORD
 from glslc.ir.qualifiers import Storage
 from glslc.ir.tree.nodes import Variable
-from glslc.ir.types import INT, Array, Base, Numeric, Opaque, Resource, named, numeric
+from glslc.ir.type_names import named
+from glslc.ir.types import INT, Array, Base, Numeric, Opaque, Resource, numeric
 from glslc.runtime.binding.values import DTYPES, shape_of
 from glslc.runtime.texture import formats
 from glslc.tools.shader_test.arguments import Arguments, Failure, Unsupported

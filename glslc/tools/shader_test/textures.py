@@ -14,7 +14,8 @@ from glslc.tools.shader_test.commands import COMMANDS, command
 from glslc.tools.shader_test.state import GLState
 from glslc.tools.shader_test.units import Unit
 
-RED, GREEN, BLUE, WHITE = RGBW = [(1, 0, 0, 1), (0, 1, 0, 1), (0, 0, 1, 1), (1, 1, 1, 1)]
+RED = (1, 0, 0, 1)
+RGBW = [RED, (0, 1, 0, 1), (0, 0, 1, 1), (1, 1, 1, 1)]
 _YMCK = [(1, 1, 0, 1), (1, 0, 1, 1), (0, 1, 1, 1), (0, 0, 0, 1)]
 _MAX_TEXELS = 1 << 24
 

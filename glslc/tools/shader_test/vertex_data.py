@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glslc.ir.errors import CompileError
-from glslc.ir.types import Base, Numeric, named, numeric
+from glslc.ir.type_names import named
+from glslc.ir.types import Base, Numeric, numeric
 from glslc.tools.shader_test.arguments import Arguments, Failure, Unsupported
 from glslc.tools.shader_test.parser import ScriptLine
 

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from glslc.ir.ops import ALL_BITS, I32, IADD, IMUL, ISUB, Op, bits_signed
 from glslc.ir.ssa.builder import Builder
 from glslc.ir.ssa.context import Context
-from glslc.ir.ssa.nodes import Block, Code, If, Loop, Value, walk
+from glslc.ir.ssa.nodes import Code, Value, blocks_in
 from glslc.ir.ssa.passes import multiply_recipes as recipes
 from glslc.ir.ssa.passes.multiply_recipes import Input, Recipe, RecipeStep
 from glslc.ir.ssa.rewrite import PLAIN, rewrite
@@ -81,7 +81,7 @@ def lower_multiply(code: Code, context: Context) -> bool:
 
 def _expand(code: Code, choose: Callable[[Product], Recipe | None], fuse: tuple[Op, ...]) -> bool:
     plans: dict[Value, tuple[Product, Recipe]] = {}
-    blocks = _blocks(code)
+    blocks = blocks_in(code)
     for block in blocks:
         here = {node: None for node in block if type(node) is Value}
         for multiply in [value for value in here if value.op is IMUL and value.type is I32]:
@@ -103,13 +103,6 @@ def _expand(code: Code, choose: Callable[[Product], Recipe | None], fuse: tuple[
     for multiply in fused:
         multiply.set_operands(())
     return True
-
-
-def _blocks(code: Code) -> list[Block]:
-    blocks = [code.body]
-    for node in walk(code.body):
-        blocks += node.arms if type(node) is If else [node.body] if type(node) is Loop else []
-    return blocks
 
 
 def _only_add(multiply: Value, fuse: tuple[Op, ...]) -> Value | None:

@@ -22,8 +22,8 @@ def _if_tame(constant: str) -> str:
     return f"if (iand (flt (fabs {constant}) inf) (flt (fabs (fdiv 1.0 {constant})) inf))"
 
 
-def _scaled(pattern: str, factor: str, value: str = "a") -> str:
-    return f"~{pattern} -> (fmul {value} {factor}) {_if_tame(factor)}"
+def _scaled(pattern: str, factor: str) -> str:
+    return f"~{pattern} -> (fmul a {factor}) {_if_tame(factor)}"
 
 
 RULES = [

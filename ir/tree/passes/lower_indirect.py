@@ -27,8 +27,7 @@ from glslc.ir.tree.nodes import (
 )
 from glslc.ir.tree.passes import indexing
 from glslc.ir.tree.passes.rewriter import Rewriter, with_base
-from glslc.ir.tree.passes.summary import entry_code
-from glslc.ir.tree.walk import reachable, walk
+from glslc.ir.tree.walk import walk, with_callees
 from glslc.ir.types import BOOL, INT, Array, Struct
 
 # The most scalar selects in one shader. Further accesses stay indirect, which the CPU can run.
@@ -38,8 +37,7 @@ BUDGET = 100_000
 def lower_indirect(module: Module, context: BaseContext) -> bool:
     if not context.target.no_indirect:
         return False
-    code = entry_code(module)
-    code += [statement for function in reachable(code) for statement in function.body or ()]
+    code = with_callees(module.entry)
     if not any(type(n) is Index and indexing.is_unsupported(n, context.target) for n in walk(code)):
         return False
     return _IndirectLowerer(context).rewrite(module)

@@ -36,8 +36,16 @@ from glslc.ir.tree.nodes import (
 )
 from glslc.ir.tree.passes.indexing import is_indirect
 from glslc.ir.tree.passes.rewriter import Arm, Rewriter, with_base
-from glslc.ir.tree.passes.summary import Summaries, entry_code
-from glslc.ir.tree.walk import places_written, reachable, rebuild, rebuild_all, root, walk
+from glslc.ir.tree.passes.summary import Summaries
+from glslc.ir.tree.walk import (
+    places_written,
+    reachable,
+    rebuild,
+    rebuild_all,
+    root,
+    walk,
+    with_callees,
+)
 from glslc.ir.types import Array, is_open
 
 T = TypeVar("T")
@@ -46,7 +54,7 @@ MAX_FOLLOWED = 64  # In scalars. Writes to parts of a larger variable are too sl
 
 
 def propagate_constants(module: Module, context: BaseContext) -> bool:
-    return any(map(is_indirect, walk(entry_code(module)))) and Propagator().rewrite(module)
+    return any(map(is_indirect, walk(module.entry))) and Propagator().rewrite(module)
 
 
 class Propagator(Rewriter):
@@ -191,8 +199,7 @@ def _is_shared(place: Expression) -> bool:
 
 def _drop_unused_arrays(module: Module) -> None:
     """Do not fill an array whose every read now goes to a table."""
-    code = entry_code(module)
-    code += [statement for function in reachable(code) for statement in function.body or ()]
+    code = with_callees(module.entry)
     used = {node.variable for node in walk(code) if type(node) is Name}
 
     def prune(node: Node) -> Node | Body:

@@ -13,7 +13,6 @@ from glslc.ir.tree.nodes import (
     Function,
     Index,
     Loop,
-    Module,
     Name,
     Node,
     Operation,
@@ -90,9 +89,3 @@ def _counts(node: Node) -> bool:
     if type(node) is Declare:
         return node.variable.name != "" and type(node.value) not in (Name, Constant, type(None))
     return type(node) in _COMPUTATIONS
-
-
-def entry_code(module: Module) -> list[Node]:
-    """What the tree passes work on: the initialisers and `main`. A library has none."""
-    main = module.main
-    return [*module.initialisers, *(main.body or ())] if main else []

@@ -40,7 +40,7 @@ from glslc.ir.tree.nodes import (
 )
 from glslc.ir.tree.passes import bounds, indexing
 from glslc.ir.tree.passes.propagate_constants import Propagator
-from glslc.ir.tree.passes.summary import Summary, entry_code
+from glslc.ir.tree.passes.summary import Summary
 from glslc.ir.tree.passes.trips import Dependences, Uncounted, count_trips
 from glslc.ir.tree.walk import root, walk
 from glslc.ir.types import is_open
@@ -55,7 +55,7 @@ _OVER_BUDGET = "it would take unrolled code past the budget of {:,} nodes"
 
 
 def unroll(module: Module, context: BaseContext) -> bool:
-    code = entry_code(module)
+    code: list[Node] = list(module.entry)
     if not any(type(node) is Loop for node in walk(code)):
         return False
     unroller = _Unroller(context, code)

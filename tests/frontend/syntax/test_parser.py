@@ -11,7 +11,7 @@ from glslc.frontend.syntax import tables
 from glslc.frontend.syntax.keywords import KEYWORDS, Terminal
 from glslc.frontend.syntax.parser import parse, parse_snippet
 from glslc.ir.errors import CompileError
-from glslc.ir.types import named
+from glslc.ir.type_names import named
 from glslc.ir.versions import TargetEnv
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from glslc.ir.errors import UsageError
 from glslc.ir.qualifiers import Qualifiers
-from glslc.ir.types import named
+from glslc.ir.type_names import named
 from glslc.runtime.texture import Sampler, Texture, bind_opaque, default_state, invent
 
 
