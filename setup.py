@@ -1,4 +1,4 @@
-"""Puts the parser's tables into the wheel. Everything else is in setup.cfg."""
+"""Puts the lexer's pattern and the parser's tables into the wheel. The rest is in setup.cfg."""
 
 import subprocess
 import sys
@@ -11,8 +11,9 @@ class BuildWithTables(build_py):
     def run(self) -> None:
         super().run()
         if not self.editable_mode:  # There the grammar may change, so its tables are cached.
-            script = "from glslc.frontend.syntax import tables; tables.write_built()"
-            subprocess.run([sys.executable, "-B", "-c", script], cwd=self.build_lib, check=True)
+            for module in "glslc.frontend.lexer", "glslc.frontend.syntax.tables":
+                script = f"from {module} import write_built; write_built()"
+                subprocess.run([sys.executable, "-B", "-c", script], cwd=self.build_lib, check=True)
 
 
 setup(cmdclass={"build_py": BuildWithTables})

@@ -2,6 +2,9 @@
 
 These are the preprocessor's tokens. A keyword is still a name and a number is not yet checked,
 since a skipped block may hold anything and `##` may make new ones.
+
+PLY joins the rules into one pattern, and the loop that applies it is ours, as with the parser.
+A wheel holds that pattern, because importing PLY takes longer than scanning most shaders.
 """
 
 import re
@@ -12,8 +15,6 @@ from itertools import accumulate
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ply import lex
-
 from glslc.frontend.diagnostics import Diagnostics
 from glslc.ir.encoding import NOT_UTF8, is_utf16
 from glslc.ir.limits import NESTING_DEPTH, SOURCE_BYTES
@@ -21,6 +22,7 @@ from glslc.ir.source import Location
 
 # The binary operators, loosest first, for the grammar and for `#if` alike.
 BINARY_LEVELS = ("||", "^^", "&&", "|", "^", "&", "== !=", "< > <= >=", "<< >>", "+ -", "* / %")
+BUILT = Path(__file__).with_suffix(".pattern")  # By setup.py.
 
 
 class TokenKind(Enum):
@@ -58,27 +60,35 @@ class _Rules:
     t_ignore = " \t\f\v"
 
 
-_KINDS = dict(TokenKind.__members__)
+_FLAGS = re.VERBOSE | re.ASCII
+_KINDS: dict[str | None, TokenKind] = {f"t_{kind.name}": kind for kind in TokenKind}
+_PLAIN_LINES = r"(?:(?:[^\n#/]+|/(?!\*))*+\n)*+"  # They hold no directive and open no comment.
 _new: Any = tuple.__new__  # Three times as fast as the constructor of a named tuple.
 
 
+def generate() -> str:
+    """The pattern of one lexeme and the blanks before it, with a group for each rule."""
+    from ply import lex
+
+    # `optimize` with no `lextab` neither reads the source of the rules nor writes a table.
+    lexer = lex.lex(_Rules, optimize=True, lextab="", reflags=_FLAGS, errorlog=lex.NullLogger())
+    return f"[{lexer.lexignore}]*+(?:{'|'.join(lexer.lexretext)})"
+
+
+def write_built() -> None:
+    """Store the pattern beside this module. setup.py calls this when it builds a wheel."""
+    BUILT.write_bytes(generate().encode())
+
+
 @cache
-def _prototype() -> Any:
-    """`optimize` with no `lextab` neither reads the source of the rules nor writes a table."""
-    flags = re.VERBOSE | re.ASCII
-    return lex.lex(_Rules, optimize=True, lextab="", reflags=flags, errorlog=lex.NullLogger())
-
-
-def _lexemes(text: str) -> Iterator[Any]:
-    lexer = _prototype().clone()
-    lexer.input(text)
-    return iter(lexer.token, None)
+def _lexeme() -> re.Pattern[str]:
+    return re.compile(BUILT.read_bytes().decode() if BUILT.exists() else generate(), _FLAGS)
 
 
 def kind_of(text: str) -> TokenKind | None:
     """The kind of token that the text spells, or None unless it is exactly one."""
-    first = next(_lexemes(text), None)
-    return _KINDS.get(first.type) if first and first.value == text else None
+    first = _lexeme().match(text)
+    return _KINDS.get(first.lastgroup) if first and first[first.lastindex or 0] == text else None
 
 
 def spelling(tokens: list[Token]) -> str:
@@ -115,6 +125,7 @@ class Scanner:
         self._diagnostics = diagnostics
         self._row = 0  # The index of the physical line on which the last logical one ended.
         self._first_number = 1
+        self.skipping = False  # While set, lines that cannot be directives may be left out.
 
     def renumber(self, next_line: int) -> None:
         self._first_number = next_line - self._row - 1
@@ -123,23 +134,28 @@ class Scanner:
         rows = self._text.split("\n")
         # Where each physical line starts, once continued lines are joined.
         starts = [0, *accumulate([len(row) + (-1 if row[-1:] == "\\" else 1) for row in rows])]
-        row, end = 0, -1
+        source = self._text.replace("\\\n", "")
+        match, plain_lines = _lexeme().match, re.compile(_PLAIN_LINES).match
+        row, end, token_end = 0, 0, -1
         line: list[Token] = []
-        for lexeme in _lexemes(self._text.replace("\\\n", "")):
-            position, text = lexeme.lexpos, lexeme.value
-            while position >= starts[row + 1]:
+        while lexeme := match(source, end):
+            start, end = lexeme.span(lexeme.lastindex or 0)
+            text = source[start:end]
+            while start >= starts[row + 1]:
                 row += 1
-            kind = _KINDS.get(lexeme.type)
-            if kind:
-                column = position - starts[row] + 1
-                place = (self.file, self._first_number + row, column, len(text), rows[row])
-                line.append(_new(Token, (kind, text, _new(Location, place), position != end)))
-                end = position + len(text)
-            elif text[0] == "\n" and line:
-                self._row = row
-                yield line
-                line = []
+            if kind := _KINDS.get(lexeme.lastgroup):
+                column = start - starts[row] + 1
+                place = (self.file, self._first_number + row, column, end - start, rows[row])
+                line.append(_new(Token, (kind, text, _new(Location, place), start != token_end)))
+                token_end = end
+            elif text[0] == "\n":
+                if line:
+                    self._row = row
+                    yield line
+                    line = []
+                if self.skipping and (skipped := plain_lines(source, end)):
+                    end = skipped.end()
             elif text.startswith("/*") and not text.endswith("*/"):
-                column = position - starts[row] + 1
+                column = start - starts[row] + 1
                 location = Location(self.file, self._first_number + row, column, 2, rows[row])
                 self._diagnostics.fatal(location, "this comment is never closed with '*/'")

@@ -9,7 +9,6 @@ A value is rounded as it enters or leaves a 16-bit operation, and as it is store
 variable. What the host or another stage may have written is rounded as it is read.
 """
 
-from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -19,6 +18,7 @@ from glslc.ir.accuracy import Accuracy
 from glslc.ir.ops.deferred import np
 from glslc.ir.ops.mediump import ROUNDINGS, overflows
 from glslc.ir.qualifiers import Direction, Precision, Storage
+from glslc.ir.records import replace
 from glslc.ir.source import Location
 from glslc.ir.tree import nodes as tree
 from glslc.ir.tree.evaluate import fold

@@ -2,10 +2,10 @@
 
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, field
 
 from glslc.ir.errors import Diagnostic, Severity
 from glslc.ir.ops import OPS, Op
+from glslc.ir.records import dataclass, field
 from glslc.ir.source import Location
 from glslc.ir.target import TARGETS, Target
 

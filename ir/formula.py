@@ -13,8 +13,7 @@ A writer finds a `Formula` in four places:
 Such SSA accesses an array of open length only by its elements. Its paths hold, but not its offsets.
 """
 
-from dataclasses import dataclass
-
+from glslc.ir.records import dataclass
 from glslc.ir.source import NOWHERE, Location
 
 # The ops that a formula may have, on `bool`, `int` and `uint`. SPIR-V can do them all before a

@@ -6,13 +6,13 @@ on that, so a constructor is a concatenation and a swizzle is a selection.
 
 import re
 from bisect import bisect_right
-from dataclasses import dataclass, field, replace
 from enum import IntEnum, StrEnum
 from functools import cache, cached_property
 from typing import NamedTuple, TypeAlias
 
 from glslc.ir.formula import Formula
 from glslc.ir.qualifiers import Qualifiers
+from glslc.ir.records import dataclass, field, replace
 from glslc.ir.source import NOWHERE, Location
 
 

@@ -1,7 +1,6 @@
 """Built-in variables. Each is made on first use, so a module lists only those that it needs."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
@@ -13,6 +12,7 @@ from glslc.ir import type_names
 from glslc.ir.builtin_variables import ALIASES, builtin
 from glslc.ir.ops import ALL_BITS
 from glslc.ir.qualifiers import Qualifiers, Sampling, Storage
+from glslc.ir.records import replace
 from glslc.ir.source import Location
 from glslc.ir.stage import Stage
 from glslc.ir.tree.fragment_variables import LAST_COLORS

@@ -7,7 +7,6 @@ operand, so one mistake gives one message.
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
 from typing import NoReturn, TypeAlias
 
 from glslc.frontend.check.features import LOCAL_PROTOTYPES, Feature
@@ -21,6 +20,7 @@ from glslc.frontend.syntax.nodes import Declaration
 from glslc.ir.builtin_variables import is_reserved
 from glslc.ir.limits import NESTING_DEPTH
 from glslc.ir.qualifiers import Precision, Storage
+from glslc.ir.records import dataclass, field
 from glslc.ir.source import Location
 from glslc.ir.tree.nodes import Expression, Function, Label, Module, Variable
 from glslc.ir.types import Reference, Struct, Type

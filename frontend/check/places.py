@@ -1,13 +1,13 @@
 """Places: the parts of variables that are read, assigned and passed as `out` (section 5.8)."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import takewhile
 
 from glslc.frontend.check import features, per_vertex
 from glslc.frontend.check.context import Analysis
 from glslc.frontend.syntax import nodes as syntax
 from glslc.ir.qualifiers import Qualifiers, Storage
+from glslc.ir.records import replace
 from glslc.ir.source import Location
 from glslc.ir.tree.nodes import (
     Call,

@@ -1,10 +1,9 @@
 """Give each array that was declared with no size the length that its indices need (4.1.9)."""
 
-from dataclasses import dataclass, replace
-
 from glslc.frontend.check.context import Analysis
 from glslc.ir import ops
 from glslc.ir.qualifiers import Storage
+from glslc.ir.records import dataclass, replace
 from glslc.ir.source import Location
 from glslc.ir.tree.nodes import Constant, Expression, Field, Index, Name, Node, Operation, Variable
 from glslc.ir.tree.walk import rebuild, rebuild_all

@@ -7,7 +7,6 @@ For a GPU, those that the caller did not choose are restored afterwards: see `op
 """
 
 import sys
-from dataclasses import replace
 
 from glslc.frontend.check.context import Analysis
 from glslc.frontend.syntax import nodes as syntax
@@ -16,6 +15,7 @@ from glslc.ir.errors import UsageError
 from glslc.ir.formula import Formula
 from glslc.ir.layout import WORD, Layout
 from glslc.ir.ops import KINDS, to_bits
+from glslc.ir.records import replace
 from glslc.ir.source import Location
 from glslc.ir.tree.nodes import Constant, Expression, Variable
 from glslc.ir.types import BOOL, Array, Base, Numeric, Struct, Type

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cache
 from typing import NamedTuple
 
 from glslc.ir.ops import FENCE, OPS, Op
 from glslc.ir.qualifiers import Direction
+from glslc.ir.records import dataclass, field, replace
 from glslc.ir.tree.traits import Trait
 from glslc.ir.types import Base, Type, numeric
 

@@ -5,7 +5,6 @@ The sources are left as they were: whatever differs in the result is a copy.
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 from glslc.frontend.check.context import LayoutValues
@@ -23,6 +22,7 @@ from glslc.frontend.link.primitives import unlike_redeclarations
 from glslc.frontend.link.usage import start_of
 from glslc.ir.errors import Diagnostic, UsageError
 from glslc.ir.qualifiers import Storage
+from glslc.ir.records import replace
 from glslc.ir.recursion import deep_recursion
 from glslc.ir.tree.nodes import (
     Call,

@@ -138,7 +138,7 @@ class _Preprocessor:
 
     def _code(self, lines: Iterable[Tokens]) -> Iterator[Tokens]:
         """The lines of one file, and of its includes, that are neither directives nor skipped."""
-        conditionals = Conditionals(self._test)
+        conditionals, scanner = Conditionals(self._test), self.files.scanner
         for line in lines:
             if line[0].text != "#":
                 if conditionals.active:
@@ -157,6 +157,7 @@ class _Preprocessor:
                         self.diagnostics.warning(directive.location, message, "write '#elif'")
                 except DirectiveError as error:
                     self.diagnostics.error(*error.args)
+                scanner.skipping = not conditionals.active
         for directive, _ in conditionals.groups:
             self.diagnostics.error(directive.location, f"#{directive.text} without #endif")
         self.files.close()

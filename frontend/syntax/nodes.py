@@ -8,23 +8,24 @@ that of a named declaration is its name, and that of a statement its first token
 
 from __future__ import annotations
 
-from dataclasses import dataclass, fields
 from enum import StrEnum
 
 from glslc.frontend.extension_scopes import ExtensionScopes
 from glslc.frontend.includes import Includes
+from glslc.ir.records import dataclass
 from glslc.ir.source import Location
 from glslc.ir.versions import Language
 
 
 @dataclass(slots=True, eq=False, repr=False)
 class Node:
-    """Generating a `__repr__` or a docstring for each class would double the import time."""
+    """What every node has. Its `repr` leaves the location out."""
 
     location: Location
 
     def __repr__(self) -> str:
-        parts = [repr(getattr(self, field.name)) for field in fields(self)[1:]]
+        names: tuple[str, ...] = self.__match_args__
+        parts = [repr(getattr(self, name)) for name in names[1:]]
         return f"{type(self).__name__}({', '.join(parts)})"
 
 

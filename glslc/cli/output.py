@@ -5,12 +5,12 @@ import stat
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
 from errno import EISDIR
 from pathlib import Path
 
 from glslc.cli import inputs
 from glslc.ir.errors import UsageError
+from glslc.ir.records import dataclass
 
 STANDARD_OUTPUT = "-"
 

@@ -4,12 +4,11 @@ float f(vec3 n, out int k)      =>      in vec3 n; out float return; out int k;
                                         void main() { return = f(n, k); }
 """
 
-from dataclasses import replace
-
 from glslc.compiler.compilation import Compilation
 from glslc.ir.errors import UsageError
 from glslc.ir.ops import EMIT_VERTEX, END_PRIMITIVE
 from glslc.ir.qualifiers import Direction, Storage
+from glslc.ir.records import replace
 from glslc.ir.tree.nodes import (
     Assign,
     Call,

@@ -4,7 +4,6 @@ import sys
 import time
 from collections import Counter, defaultdict
 from collections.abc import Callable
-from dataclasses import replace
 from typing import TypeAlias
 
 from glslc.compiler.options import Options
@@ -12,6 +11,7 @@ from glslc.compiler.passes import Pass, Phase
 from glslc.compiler.plugins import describe
 from glslc.frontend.check.unit import BUILTIN_FUNCTIONS
 from glslc.ir.errors import CompileError, Error
+from glslc.ir.records import replace
 from glslc.ir.ssa.context import Context
 from glslc.ir.ssa.launch import Launch
 from glslc.ir.ssa.linked import Linked

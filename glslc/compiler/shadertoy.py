@@ -6,7 +6,6 @@ stay as they are. A uniform that the file declares for itself is not added.
 
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import replace
 from itertools import pairwise
 
 from glslc.frontend import driver
@@ -17,6 +16,7 @@ from glslc.frontend.preprocessor.macros import Macro, Macros
 from glslc.frontend.syntax.nodes import Declaration, Function, TranslationUnit, Variables
 from glslc.frontend.syntax.parser import parse_snippet, parse_tokens
 from glslc.ir.errors import CompileError, Diagnostic, Severity
+from glslc.ir.records import replace
 from glslc.ir.stage import Stage
 from glslc.ir.tree.nodes import Module
 

@@ -4,7 +4,6 @@ Names are NIR's. As there, one row serves every width: `fadd` adds half floats a
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from enum import Enum
 from functools import lru_cache, partial
 from math import inf
@@ -28,6 +27,7 @@ from glslc.ir.ops.kinds import (
     from_bits,
     to_words,
 )
+from glslc.ir.records import dataclass
 
 Signature = tuple[Kind, ...]  # The type of a result, and then those of the operands.
 

@@ -1,9 +1,8 @@
 """What an SSA pass is given besides the code."""
 
-from dataclasses import dataclass
-
 from glslc.ir.context import BaseContext
 from glslc.ir.ops import LOAD
+from glslc.ir.records import dataclass
 from glslc.ir.ssa.launch import Launch
 from glslc.ir.ssa.library import Library
 from glslc.ir.ssa.nodes import Value

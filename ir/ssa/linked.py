@@ -1,7 +1,6 @@
 """The boundary between two consecutive stages, as the passes that work across it see it."""
 
-from dataclasses import dataclass
-
+from glslc.ir.records import dataclass
 from glslc.ir.ssa.nodes import Code
 from glslc.ir.varyings import Varying
 

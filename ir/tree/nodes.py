@@ -7,7 +7,6 @@ to right. Expressions and statements are immutable and may be shared; they compa
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, NamedTuple, TypeAlias, TypeVar, dataclass_transform
 
@@ -17,6 +16,7 @@ from glslc.ir.formula import Formula
 from glslc.ir.layout import word_count
 from glslc.ir.ops import Op
 from glslc.ir.qualifiers import Direction, Precision, Qualifiers, Sampling, Storage
+from glslc.ir.records import dataclass, field
 from glslc.ir.source import NOWHERE, Location
 from glslc.ir.stage import INPUT_PRIMITIVES, MAX_PATCH_VERTICES, Stage
 from glslc.ir.tree.traits import Trait

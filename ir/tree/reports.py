@@ -5,8 +5,8 @@ arguments keep their side effects, and an ordinary compile removes the rest as d
 """
 
 import re
-from dataclasses import dataclass
 
+from glslc.ir.records import dataclass
 from glslc.ir.tree.nodes import Construct, Module
 from glslc.ir.tree.walk import walk, with_callees
 from glslc.ir.types import Struct

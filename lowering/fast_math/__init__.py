@@ -10,8 +10,7 @@ Rules match SSA. `relaxer.py` walks each function and works out its floats as SS
 side, with `expander.py`. Where an inexact rule fires, it writes those values back as expressions.
 """
 
-from dataclasses import replace
-
+from glslc.ir.records import replace
 from glslc.ir.ssa.library import Library
 from glslc.ir.ssa.rules.language import Rule
 from glslc.ir.tree.nodes import Module

@@ -8,11 +8,11 @@ temporary that never changes, so that a replacement can read it later.
 from collections import ChainMap
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
-from dataclasses import replace
 
 from glslc.ir.accuracy import Accuracy
 from glslc.ir.ops import BCSEL, CALL, CONST, FMUL, KINDS, OPS, PARAMETER
 from glslc.ir.qualifiers import Storage
+from glslc.ir.records import replace
 from glslc.ir.ssa.nodes import Value
 from glslc.ir.ssa.rewrite import paste
 from glslc.ir.tree import nodes as tree

@@ -13,11 +13,11 @@ and variables, for which `to_glsl` fills in the fields and the classes that are 
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass, field
 from enum import Enum
 from typing import NamedTuple, TypeAlias
 
 from glslc.ir.qualifiers import Precision
+from glslc.ir.records import dataclass, field
 from glslc.ir.source import NOWHERE, Location
 from glslc.ir.ssa.nodes import Callee, User, Value
 from glslc.ir.tree.traits import Trait

@@ -1,7 +1,6 @@
 """Everything that comes before `main`: the version, the types and the global variables."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from itertools import zip_longest
 from typing import NamedTuple
 
@@ -9,6 +8,7 @@ from glslc.ir.builtin_variables import is_reserved
 from glslc.ir.errors import CompileError
 from glslc.ir.layout import Layout, lay_out_block
 from glslc.ir.qualifiers import BLOCK_WIDE, PRIVATE, Precision, Qualifiers, Sampling, Storage
+from glslc.ir.records import replace
 from glslc.ir.ssa.memory import Memory
 from glslc.ir.stage import Stage
 from glslc.ir.tree.nodes import Module, Variable

@@ -1,11 +1,11 @@
 """Replace the ops and constant tables that the version lacks, and list what must be declared."""
 
 from collections.abc import Collection
-from dataclasses import replace
 
 from glslc.ir.layout import WORD, lay_out
 from glslc.ir.ops import I32, KINDS, LOAD, STORE, VOID
 from glslc.ir.qualifiers import PRIVATE, Storage
+from glslc.ir.records import replace
 from glslc.ir.ssa.memory import Access, Memory, Subscript
 from glslc.ir.ssa.nodes import Code, Value
 from glslc.ir.tree.nodes import Module, Variable

@@ -4,11 +4,10 @@ A uniform condition is a real branch. A divergent one narrows the mask of active
 arms run. A loop goes round for as long as any lane is left in it.
 """
 
-from dataclasses import dataclass
-
 from glslc.ir import ops
 from glslc.ir.ops import Op
 from glslc.ir.qualifiers import Storage
+from glslc.ir.records import dataclass
 from glslc.ir.ssa.helpers import loops_skipped_by_helpers
 from glslc.ir.ssa.launch import needs_quads
 from glslc.ir.ssa.nodes import Block, Break, Code, If, Loop, Node, Value, defined_by, ends_in_break

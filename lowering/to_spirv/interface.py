@@ -1,12 +1,12 @@
 """Declares variables, with their storage classes and decorations. The host sees the global ones."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from glslc.ir.builtin_variables import builtin
 from glslc.ir.layout import lay_out_block
 from glslc.ir.qualifiers import Interpolation, Precision, Qualifiers, Sampling, Storage
+from glslc.ir.records import replace
 from glslc.ir.stage import Stage
 from glslc.ir.tree.nodes import Module, Variable
 from glslc.ir.types import (

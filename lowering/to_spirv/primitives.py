@@ -1,8 +1,8 @@
 """What SPIR-V needs for the geometry and tessellation stages: modes, streams and `gl_in`."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
+from glslc.ir.records import replace
 from glslc.ir.ssa.memory import Memory
 from glslc.ir.ssa.nodes import Code
 from glslc.ir.stage import SPACINGS, WINDINGS, Stage

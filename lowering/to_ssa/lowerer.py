@@ -9,7 +9,6 @@ SSA's only jump is `break`, so an Exit becomes one of two things:
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from typing import assert_never
 
 from glslc.ir import ops
@@ -18,6 +17,7 @@ from glslc.ir.errors import CompileError
 from glslc.ir.layout import lay_out
 from glslc.ir.ops import KINDS, VOID
 from glslc.ir.qualifiers import Direction, Storage
+from glslc.ir.records import dataclass, field
 from glslc.ir.source import NOWHERE
 from glslc.ir.ssa import nodes as ssa
 from glslc.ir.ssa.builder import Builder

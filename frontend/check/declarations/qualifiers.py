@@ -1,7 +1,6 @@
 """Qualifiers: their order, where each kind may stand, and precision (sections 4.3 to 4.11)."""
 
 from collections.abc import Set
-from dataclasses import dataclass, field
 from enum import IntEnum
 
 from glslc.frontend.check import features, opaque
@@ -10,6 +9,7 @@ from glslc.frontend.check.declarations import layouts, sites
 from glslc.frontend.check.declarations.sites import Site
 from glslc.frontend.syntax import nodes as syntax
 from glslc.ir.qualifiers import Interpolation, Precision, Qualifiers, Sampling
+from glslc.ir.records import dataclass, field
 from glslc.ir.source import Location
 from glslc.ir.stage import Stage
 from glslc.ir.types import (

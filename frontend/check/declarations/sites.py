@@ -4,9 +4,8 @@ The site of an input or output is its storage together with its stage. Rules nam
 such as `VARYINGS`, and those sets follow from the properties of each `Stage`.
 """
 
-from dataclasses import dataclass
-
 from glslc.ir.qualifiers import Storage
+from glslc.ir.records import dataclass
 from glslc.ir.stage import GRAPHICS, Stage
 
 

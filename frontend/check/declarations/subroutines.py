@@ -9,7 +9,6 @@
 The function that chooses gets its body at the end of the file, when all its choices are known.
 """
 
-from dataclasses import replace
 from itertools import count
 
 from glslc.frontend.check import features, places
@@ -20,6 +19,7 @@ from glslc.frontend.check.expressions import array_of, constant_integer
 from glslc.frontend.check.scopes import Marker
 from glslc.frontend.syntax import nodes as syntax
 from glslc.ir.qualifiers import Direction, Storage
+from glslc.ir.records import replace
 from glslc.ir.source import Location
 from glslc.ir.tree.nodes import (
     Assign,

@@ -2,7 +2,6 @@
 
 import re
 from collections import abc
-from dataclasses import replace
 from typing import NoReturn
 
 from glslc.frontend import library
@@ -26,6 +25,7 @@ from glslc.frontend.library import Demand, Overload
 from glslc.frontend.syntax import nodes as syntax
 from glslc.ir.accuracy import Accuracy
 from glslc.ir.qualifiers import Direction, Precision, Storage
+from glslc.ir.records import replace
 from glslc.ir.source import Location
 from glslc.ir.tree.evaluate import fold
 from glslc.ir.tree.nodes import (

@@ -1,7 +1,5 @@
 """Constructors (section 5.4). Each becomes a concatenation of scalars, or a selection of them."""
 
-from dataclasses import replace
-
 from glslc.frontend.check import bounds, features, places
 from glslc.frontend.check.context import Analysis
 from glslc.frontend.check.conversions import coerce, with_base
@@ -9,6 +7,7 @@ from glslc.frontend.check.expressions import cooperative
 from glslc.frontend.check.expressions.references import cast, is_reference
 from glslc.frontend.check.expressions.selections import swizzle
 from glslc.ir.ops import KINDS, float_bits
+from glslc.ir.records import replace
 from glslc.ir.source import Location
 from glslc.ir.tree.evaluate import fold
 from glslc.ir.tree.nodes import Constant, Construct, Expression, Swizzle

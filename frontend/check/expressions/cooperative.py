@@ -5,7 +5,6 @@ compiler needs no rules for it. `library.cooperative` writes the code that moves
 """
 
 from collections.abc import Callable
-from dataclasses import replace
 from math import prod
 
 from glslc.frontend.check import builtins, features, places
@@ -17,6 +16,7 @@ from glslc.frontend.syntax import nodes as syntax
 from glslc.ir import limits
 from glslc.ir.memory_model import Scope
 from glslc.ir.qualifiers import PRIVATE, Storage
+from glslc.ir.records import replace
 from glslc.ir.source import Location
 from glslc.ir.tree.evaluate import fold
 from glslc.ir.tree.nodes import (

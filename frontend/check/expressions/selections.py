@@ -1,7 +1,5 @@
 """Selecting a part of a value: indices, members, swizzles, and `length()` (5.5 to 5.7)."""
 
-from dataclasses import replace
-
 from glslc.frontend.check import builtins, features, places
 from glslc.frontend.check.context import Analysis
 from glslc.frontend.check.conversions import operation, scalar, with_base
@@ -12,6 +10,7 @@ from glslc.frontend.diagnostics import suggest
 from glslc.ir.accuracy import Accuracy
 from glslc.ir.ops import KINDS, OPS, bits_signed
 from glslc.ir.qualifiers import Precision, Storage
+from glslc.ir.records import replace
 from glslc.ir.source import Location
 from glslc.ir.stage import Stage
 from glslc.ir.tree.evaluate import fold

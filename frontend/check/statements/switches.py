@@ -8,10 +8,9 @@ default: d;                             d
 }                                   ]
 """
 
-from dataclasses import dataclass, field
-
 from glslc.frontend.check import places
 from glslc.frontend.check.conversions import operation
+from glslc.ir.records import dataclass, field
 from glslc.ir.source import Location
 from glslc.ir.tree.nodes import (
     Assign,

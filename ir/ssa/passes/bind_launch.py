@@ -8,7 +8,6 @@ The handles of samplers and images become constants, so that the texture code fo
 The address in a buffer reference becomes a unit and an index.
 """
 
-from dataclasses import replace
 from functools import cached_property
 from math import prod
 
@@ -17,6 +16,7 @@ from glslc.ir.builtin_variables import builtin
 from glslc.ir.layout import WORD
 from glslc.ir.ops import BOOL, F32, I32, LOAD, STORE, VOID, Kind
 from glslc.ir.qualifiers import Storage
+from glslc.ir.records import replace
 from glslc.ir.ssa.addresses import resolve
 from glslc.ir.ssa.context import Context
 from glslc.ir.ssa.launch import (

@@ -4,9 +4,9 @@ Each function restates a loop with one more test, against a constant, which `tri
 """
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 from glslc.ir.ops import OPS
+from glslc.ir.records import replace
 from glslc.ir.tree.evaluate import constant
 from glslc.ir.tree.nodes import (
     Call,

@@ -7,10 +7,9 @@ An aggregate that cannot change during the call is not copied: the body reads th
 and so later passes see that it indexes, say, a uniform. Built-ins are not inlined here.
 """
 
-from dataclasses import replace
-
 from glslc.ir.context import BaseContext
 from glslc.ir.qualifiers import Direction, Storage
+from glslc.ir.records import replace
 from glslc.ir.tree.nodes import (
     Assign,
     Block,

@@ -6,11 +6,11 @@
 An index out of range matches no element, so it still reads zero and writes nothing.
 """
 
-from dataclasses import replace
 from math import prod
 
 from glslc.ir.context import BaseContext
 from glslc.ir.ops import OPS
+from glslc.ir.records import replace
 from glslc.ir.tree.evaluate import fold
 from glslc.ir.tree.nodes import (
     Assign,

@@ -8,10 +8,10 @@ Operands that come before a lifted statement are held in temporaries, which keep
 """
 
 from collections import Counter, abc
-from dataclasses import replace
 from typing import NamedTuple, TypeVar
 
 from glslc.ir.qualifiers import Storage
+from glslc.ir.records import replace
 from glslc.ir.tree.nodes import (
     Assign,
     Block,

@@ -1,7 +1,6 @@
 """What a loop or a function holds: its size, what it writes and where it indexes by a variable."""
 
-from dataclasses import dataclass, field
-
+from glslc.ir.records import dataclass, field
 from glslc.ir.tree.nodes import (
     Assign,
     Call,

@@ -15,12 +15,12 @@ and an inner loop gets a second chance once the counters around it are known.
 """
 
 from collections import Counter
-from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
 from glslc.ir.context import BaseContext
 from glslc.ir.qualifiers import Storage
+from glslc.ir.records import replace
 from glslc.ir.source import Location
 from glslc.ir.tree.nodes import (
     Block,

@@ -247,3 +247,19 @@ def test_printed_output_keeps_what_the_compiler_needs():
     )
     expected = "#version 330 core\n#extension all : warn\nint a =\n  - - -1;\n#pragma x\n"
     assert str(run(source)) == expected
+
+
+@pytest.mark.parametrize(
+    "skipped",
+    [
+        "a / b\n\n c\n",
+        "a /* a comment hides\n#else\n */ b\n",
+        "a // opens nothing: /*\n",
+        '"/*" b\n',
+        "a \\\n#else\n",
+        "a # else\n/\n*\n",
+    ],
+)
+def test_a_skipped_group_ends_only_at_a_real_directive(skipped):
+    [token] = run(f"#if 0\nx\n{skipped}/* */ #else\n  y\n#endif").tokens
+    assert (token.text, *token.location[1:3]) == ("y", 4 + skipped.count("\n"), 3)

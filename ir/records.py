@@ -1,0 +1,143 @@
+"""The part of `dataclasses` that the compiler uses, made quick to define.
+
+The standard decorator compiles up to six methods for each class, and its module imports `inspect`.
+For the compiler's eighty classes that took a seventh of a whole command. Here only `__init__` is
+compiled. The options mean the same, type checkers see the standard names, and the standard
+`replace` and `fields` accept these classes, since a plugin may call them on a node.
+"""
+
+from collections.abc import Callable
+from operator import attrgetter
+from typing import TYPE_CHECKING, Any, NoReturn
+
+__all__ = ["dataclass", "field", "replace"]
+
+_MISSING: Any = object()
+
+
+class _Field:
+    def __init__(
+        self,
+        *,
+        default: object = _MISSING,
+        default_factory: Callable[[], object] | None = None,
+        repr: bool = True,
+        compare: bool = True,
+    ) -> None:
+        self.default, self.factory = default, default_factory
+        self.repr, self.compare = repr, compare
+        self.kw_only = False
+
+
+def _dataclass(
+    *,
+    frozen: bool = False,
+    slots: bool = False,
+    eq: bool = True,
+    repr: bool = True,
+    kw_only: bool = False,
+) -> Callable[[type], type]:
+    def remake(written: Any) -> type:
+        """Slots cannot be added to a class, so this makes a new one."""
+        body = {**vars(written), "__qualname__": written.__qualname__}
+        for name in "__dict__", "__weakref__":
+            body.pop(name, None)
+        inherited = getattr(written, "_record_fields", {})
+        fields = dict(inherited)
+        for name in written.__annotations__:
+            given = body.pop(name, _MISSING)
+            fields[name] = given if isinstance(given, _Field) else _Field(default=given)
+            fields[name].kw_only = kw_only
+        added = {
+            "_record_fields": fields,
+            "__dataclass_fields__": _StandardFields(),
+            "__match_args__": tuple([name for name, each in fields.items() if not each.kw_only]),
+            "__replace__": _replace,
+        }
+        if slots:
+            added["__slots__"] = tuple([name for name in fields if name not in inherited])
+        if repr:
+            added["__repr__"] = _repr
+        if eq:
+            added |= _comparison([name for name, each in fields.items() if each.compare], frozen)
+        if frozen:
+            added |= {"__setattr__": _refuse, "__delattr__": _refuse, "__setstate__": _restore}
+        kind: Any = type(written.__name__, written.__bases__, added | body)
+        kind.__init__ = _constructor(kind, fields, frozen)
+        return kind  # type: ignore[no-any-return]
+
+    return remake
+
+
+def _constructor(kind: type, fields: dict[str, _Field], frozen: bool) -> Any:
+    """Compile `__init__`. That of a frozen class writes straight to its slots or dictionary."""
+    scope: dict[str, Any] = {"_MISSING": _MISSING}
+    positional, keywords, lines = ["self"], ["*"], []
+    for name, each in fields.items():
+        parameter = value = name
+        if each.factory or each.default is not _MISSING:
+            parameter, scope[f"_default_{name}"] = f"{name}=_default_{name}", each.default
+        if each.factory:
+            value = f"_new_{name}() if {name} is _MISSING else {name}"
+            scope[f"_new_{name}"] = each.factory
+        (keywords if each.kw_only else positional).append(parameter)
+        if not frozen:
+            lines.append(f"self.{name} = {value}")
+        elif slot := getattr(kind, name, None):
+            scope[f"_set_{name}"] = slot.__set__
+            lines.append(f"_set_{name}(self, {value})")
+        else:
+            lines.append(f"self.__dict__['{name}'] = {value}")
+    parameters = positional + keywords if keywords[1:] else positional
+    exec(f"def __init__({', '.join(parameters)}): {'; '.join(lines)}", scope)
+    scope["__init__"].__qualname__ = f"{kind.__qualname__}.__init__"
+    return scope["__init__"]
+
+
+def _comparison(names: list[str], hashable: bool) -> dict[str, object]:
+    key = attrgetter(*names)
+
+    def equals(self: object, other: object) -> Any:
+        return key(self) == key(other) if type(other) is type(self) else NotImplemented
+
+    return {"__eq__": equals, "__hash__": (lambda self: hash(key(self))) if hashable else None}
+
+
+def _repr(self: Any) -> str:
+    shown = [name for name, each in self._record_fields.items() if each.repr]
+    return f"{type(self).__qualname__}({', '.join([f'{n}={getattr(self, n)!r}' for n in shown])})"
+
+
+def _refuse(self: object, name: str, _: object = None) -> NoReturn:
+    from dataclasses import FrozenInstanceError
+
+    raise FrozenInstanceError(f"cannot change the field {name!r} of a {type(self).__name__}")
+
+
+def _restore(self: object, state: Any) -> None:
+    """For `pickle` and `copy`. The state of a class with slots is a pair of dictionaries."""
+    for part in state if isinstance(state, tuple) else [state]:
+        for name, value in (part or {}).items():
+            object.__setattr__(self, name, value)
+
+
+def _replace(old: Any, /, **changes: object) -> Any:
+    return type(old)(**{name: getattr(old, name) for name in old._record_fields} | changes)
+
+
+class _StandardFields:
+    """What the standard functions look for. It is taken from a standard twin when first read."""
+
+    def __get__(self, _: object, kind: Any) -> object:
+        from dataclasses import field, make_dataclass
+
+        fields = [(name, Any, field(kw_only=f.kw_only)) for name, f in kind._record_fields.items()]
+        twin: Any = make_dataclass(kind.__name__, fields)
+        kind.__dataclass_fields__ = twin.__dataclass_fields__
+        return twin.__dataclass_fields__
+
+
+if TYPE_CHECKING:
+    from dataclasses import dataclass, field, replace
+else:
+    dataclass, field, replace = _dataclass, _Field, _replace
