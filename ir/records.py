@@ -23,10 +23,10 @@ class _Field:
         default_factory: Callable[[], object] | None = None,
         repr: bool = True,
         compare: bool = True,
+        kw_only: bool = False,
     ) -> None:
         self.default, self.factory = default, default_factory
-        self.repr, self.compare = repr, compare
-        self.kw_only = False
+        self.repr, self.compare, self.kw_only = repr, compare, kw_only
 
 
 def _dataclass(
@@ -47,7 +47,7 @@ def _dataclass(
         for name in written.__annotations__:
             given = body.pop(name, _MISSING)
             fields[name] = given if isinstance(given, _Field) else _Field(default=given)
-            fields[name].kw_only = kw_only
+            fields[name].kw_only |= kw_only
         added = {
             "_record_fields": fields,
             "__dataclass_fields__": _StandardFields(),
@@ -129,9 +129,14 @@ class _StandardFields:
     """What the standard functions look for. It is taken from a standard twin when first read."""
 
     def __get__(self, _: object, kind: Any) -> object:
-        from dataclasses import field, make_dataclass
+        from dataclasses import MISSING, field, make_dataclass
 
-        fields = [(name, Any, field(kw_only=f.kw_only)) for name, f in kind._record_fields.items()]
+        fields = []
+        for name, each in kind._record_fields.items():
+            twin_field: Any = field(repr=each.repr, compare=each.compare, kw_only=each.kw_only)
+            twin_field.default = MISSING if each.default is _MISSING else each.default
+            twin_field.default_factory = each.factory or MISSING
+            fields.append((name, Any, twin_field))
         twin: Any = make_dataclass(kind.__name__, fields)
         kind.__dataclass_fields__ = twin.__dataclass_fields__
         return twin.__dataclass_fields__

@@ -12,6 +12,7 @@ from glslc.ir.ssa.launch import BoundHandle, Launch, Shape, uses_subgroups
 from glslc.ir.stage import Stage
 from glslc.ir.types import Array, Numeric, Opaque, innermost, leaves
 from glslc.lowering.to_llvm import ENTRY, generate
+from glslc.runtime.texel_formats import default_state
 
 PORTABLE_LANES = 8  # For IR that is not meant for this CPU in particular.
 
@@ -44,8 +45,6 @@ def _default_handles(shader: Compilation) -> tuple[BoundHandle, ...]:
             type = type.element
         for _, leaf in leaves(type):
             if isinstance(leaf, Opaque):
-                from glslc.runtime.texture import default_state
-
                 handle = 2 * len(handles) + 2, default_state(leaf, variable.qualifiers)
                 handles.append(BoundHandle(variable.name, offset, handle * 2))
             offset += leaf.size

@@ -17,6 +17,7 @@ from glslc.ir.qualifiers import Storage
 from glslc.ir.tree.nodes import Variable
 from glslc.ir.tree.reports import has_reports
 from glslc.ir.types import Numeric, Opaque, Resource, innermost
+from glslc.runtime import texel_formats
 from glslc.runtime.binding.names import Part
 from glslc.runtime.binding.values import shape_of
 from glslc.runtime.runnable import allocate
@@ -128,10 +129,8 @@ def blank_images(shader: Shader, size: tuple[int, int]) -> Arrays:
             and is_flat
             and is_written_image(runnable_of(shader).bindings.names.find(name))
         ):
-            from glslc.runtime.texture import formats
-
-            stored = formats.image_format(type, variable.qualifiers)
-            _, channels, dtype = stored or ("", 4, formats.widest(type.base))
+            stored = texel_formats.image_format(type, variable.qualifiers)
+            _, channels, dtype = stored or ("", 4, texel_formats.widest(type.base))
             images[name] = allocate((*size[::-1], channels), dtype, np.zeros)
     return images
 

@@ -4,7 +4,6 @@ Integers arrive as unsigned arrays whatever their sign. Where GLSL leaves a resu
 choice made here is the one that glslc documents.
 """
 
-import ctypes
 import sys
 from collections.abc import Callable
 from enum import IntFlag
@@ -69,6 +68,8 @@ def fma(a: Lanes, b: Lanes, c: Lanes) -> Lanes:
 @cache
 def _c_fma() -> Meaning:
     """NumPy has no fused multiply-add, and no wider type to work one out in."""
+    import ctypes
+
     function = ctypes.CDLL("ucrtbase" if sys.platform == "win32" else None).fma
     function.restype, function.argtypes = ctypes.c_double, [ctypes.c_double] * 3
     return np.frompyfunc(function, 3, 1)

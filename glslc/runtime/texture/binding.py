@@ -1,6 +1,5 @@
 """Turns the value given for a sampler, image or counter into memory and a state word."""
 
-from collections.abc import Iterable
 from functools import lru_cache
 from itertools import accumulate
 from os import PathLike
@@ -15,7 +14,7 @@ from glslc.ir.errors import UsageError
 from glslc.ir.qualifiers import Qualifiers
 from glslc.ir.ssa.launch import Words
 from glslc.ir.types import Base, Opaque, Resource
-from glslc.runtime import srgb
+from glslc.runtime import srgb, texel_formats
 from glslc.runtime.texture import formats
 from glslc.runtime.texture.formats import Extent
 from glslc.runtime.texture.levels import chained, with_seams
@@ -72,21 +71,6 @@ def bind_opaque(
     return _bind_array(type, _stored(type, as_array(value)))
 
 
-def default_state(type: Opaque, qualifiers: Qualifiers | None = None) -> int:
-    """The state word to assume when nothing is bound: RGBA8, or 32-bit integers or depths."""
-    if type.resource is Resource.COUNTER:
-        return 0
-    if type.resource is Resource.SAMPLER:
-        return _sampler_state(_DEFAULT)
-    is_colour = type.base is Base.FLOAT and not type.shadow
-    channels, dtype = 1 if type.shadow else 4, "uint8" if is_colour else formats.widest(type.base)
-    state = _sampler_state(_plain_sampler(type))
-    if qualifiers and (declared := formats.image_format(type, qualifiers)):
-        channels, dtype = declared.channels, declared.dtype
-        state |= StateField.NARROWING.holding(formats.narrowing(type, declared, np.dtype(dtype)))
-    return state | _format_state(type, np.dtype(dtype), channels)
-
-
 def _bind_counter(value: object) -> BoundResource:
     if not (isinstance(value, np.ndarray) and value.dtype == np.uint32 and value.size):
         raise UsageError("atomic_uint expects a uint32 array, whose first element it counts in")
@@ -99,14 +83,16 @@ def _bind_image(type: Opaque, value: object, qualifiers: Qualifiers) -> BoundRes
         raise UsageError(f"{type} expects a plain array, not a {value.__class__.__name__}")
     array = _stored(type, as_array(value))
     bound, channels = _bind_array(type, array), _extent(type, array.shape).channels
-    if declared := formats.image_format(type, qualifiers):
-        dtypes = dict.fromkeys([declared.dtype, formats.widest(type.base)])
+    if declared := texel_formats.image_format(type, qualifiers):
+        dtypes = dict.fromkeys([declared.dtype, texel_formats.widest(type.base)])
         if channels != declared.channels or array.dtype.name not in dtypes:
             raise UsageError(
                 f"{declared.name} {type} expects {declared.channels} × {' or '.join(dtypes)} "
                 f"in each texel, not {channels} × {array.dtype}"
             )
-        narrowing = StateField.NARROWING.holding(formats.narrowing(type, declared, array.dtype))
+        narrowing = StateField.NARROWING.holding(
+            texel_formats.narrowing(type, declared, array.dtype.name)
+        )
         bound = bound._replace(state=bound.state | narrowing)
     if "readonly" not in qualifiers.memory:
         if array is not value:
@@ -230,7 +216,7 @@ def _describe(
         extent.layers,
         len(starts),
     )
-    state = _format_state(type, dtype, extent.channels) | _sampler_state(sampler)
+    state = texel_formats.format_state(type, dtype.name, extent.channels) | _sampler_state(sampler)
     state |= StateField.HAS_LEVELS.holding(len(starts) > 1)
     if type.resource is not Resource.IMAGE and type.dimension not in ("Buffer", "Cube"):
         state |= StateField.POWER_OF_TWO.holding(all(size.bit_count() == 1 for size in sizes))
@@ -250,19 +236,6 @@ def _descriptor(sampler: Sampler, starts: list[int]) -> Words:
     return descriptor
 
 
-def _format_state(type: Opaque, dtype: np.dtype[Any], channels: int) -> int:
-    fields = StateField.CHANNELS, StateField.CHANNEL_BYTES, StateField.ENCODING
-    return _pack(fields, [channels, dtype.itemsize, formats.ENCODINGS[type.base][dtype.name]])
-
-
 def _sampler_state(sampler: Sampler) -> int:
     filters = [sampler._min_filter, sampler._mag_filter, sampler._mip_filter]
-    fields = StateField.MIN_FILTER, StateField.MAG_FILTER, StateField.MIP_FILTER
-    wraps = StateField.WRAP_S, StateField.WRAP_T, StateField.WRAP_R
-    return _pack(
-        [*fields, *wraps, StateField.COMPARE], [*filters, *sampler._wrap, sampler._compare]
-    )
-
-
-def _pack(fields: Iterable[StateField], values: Iterable[int]) -> int:
-    return sum(field.holding(value) for field, value in zip(fields, values, strict=True))
+    return texel_formats.sampler_state(filters, sampler._wrap, sampler._compare)

@@ -13,6 +13,7 @@ from glslc.frontend.library.descriptor import Compare, Filter, Wrap
 from glslc.ir.layout import WORD
 from glslc.ir.qualifiers import Qualifiers
 from glslc.ir.types import Opaque, Resource
+from glslc.runtime import texel_formats
 from glslc.runtime.texture import formats
 from glslc.runtime.texture.objects import Sampler, Texture
 
@@ -23,14 +24,14 @@ def invent(type: Opaque, qualifiers: Qualifiers, rng: np.random.Generator) -> ob
         return rng.integers(0, 100, 1, np.uint32)
     if type.resource is Resource.SAMPLER:
         return Sampler(**_sampling(rng))
-    dtype = str(rng.choice(list(formats.ENCODINGS[type.base])))
+    dtype = str(rng.choice(list(texel_formats.ENCODINGS[type.base])))
     if type.resource is not Resource.IMAGE:
         texels = _texels(type, int(rng.integers(1, 9)), int(rng.integers(1, 5)), dtype, rng)
         return Texture(texels, mipmaps=bool(rng.integers(2)), **_sampling(rng))
-    _, channels, dtype = formats.image_format(type, qualifiers) or ("", 4, dtype)
+    _, channels, dtype = texel_formats.image_format(type, qualifiers) or ("", 4, dtype)
     # The verifier finds data races by the word, so two texels must not share one.
     if channels * np.dtype(dtype).itemsize < WORD:
-        dtype = formats.widest(type.base)
+        dtype = texel_formats.widest(type.base)
     return _texels(type, 8, channels, dtype, rng)
 
 

@@ -11,6 +11,7 @@ from glslc.ir.qualifiers import Storage
 from glslc.ir.tree.nodes import Variable
 from glslc.ir.type_names import named
 from glslc.ir.types import INT, Array, Base, Numeric, Opaque, Resource, numeric
+from glslc.runtime import texel_formats
 from glslc.runtime.binding.values import DTYPES, shape_of
 from glslc.runtime.texture import formats
 from glslc.tools.shader_test.arguments import Arguments, Failure, Unsupported
@@ -152,12 +153,12 @@ def _opaque(state: GLState, variable: Variable, path: str, type: Opaque, index: 
     number = state.unit_numbers.get(path, 0 if binding is None else binding + index)
     shape = [formats.FACES if axis == "faces" else 1 for axis in formats.axis_names(type)]
     if type.resource is Resource.IMAGE:
-        declared = formats.image_format(type, variable.qualifiers)
+        declared = texel_formats.image_format(type, variable.qualifiers)
         nothing = np.zeros(
-            (*shape, declared.channels if declared else 4), formats.widest(type.base)
+            (*shape, declared.channels if declared else 4), texel_formats.widest(type.base)
         )
         return state.images.get(number, nothing)
     unit = state.units.get(number)
     if unit and unit.levels[0].ndim == len(shape) + 1:
         return unit.texture()
-    return np.full((*shape, 4), (0, 0, 0, 1), formats.widest(type.base))
+    return np.full((*shape, 4), (0, 0, 0, 1), texel_formats.widest(type.base))

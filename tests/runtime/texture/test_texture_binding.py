@@ -9,7 +9,8 @@ import pytest
 from glslc.ir.errors import UsageError
 from glslc.ir.qualifiers import Qualifiers
 from glslc.ir.type_names import named
-from glslc.runtime.texture import Sampler, Texture, bind_opaque, default_state, invent
+from glslc.runtime.texel_formats import default_state
+from glslc.runtime.texture import Sampler, Texture, bind_opaque, invent
 
 
 def bind(type, value, layout="", memory=()):
@@ -46,6 +47,10 @@ def test_odd_sizes_are_halved_by_area():
 
 def test_the_default_state_is_that_of_a_plain_array():
     assert default_state(named("sampler2D")) == bind("sampler2D", zeros(3, 3, 4, dtype="u1")).state
+    assert (
+        default_state(named("usampler2DRect"))
+        == bind("usampler2DRect", zeros(3, 3, 4, dtype="u4")).state
+    )
     assert default_state(named("sampler")) == bind("sampler", Sampler()).state
 
 
