@@ -1,13 +1,13 @@
-"""The front end in one call: from source text to a checked module."""
+"""The front end in one call: from source text to a checked module.
+
+The steps that only an option or Vulkan asks for are imported when they are needed.
+"""
 
 from collections.abc import Callable
 
 from glslc.frontend.check import check
-from glslc.frontend.check.open_constants import OpenConstants
 from glslc.frontend.diagnostics import Diagnostics
 from glslc.frontend.host_interface import adapt
-from glslc.frontend.link.locations import check_locations
-from glslc.frontend.mediump import add_roundings
 from glslc.frontend.preprocessor import SourceOptions
 from glslc.frontend.preprocessor.dialect import EXTENSION_NOT_SUPPORTED
 from glslc.frontend.syntax.nodes import TranslationUnit
@@ -31,16 +31,24 @@ def compile_module(
     """
     diagnostics = Diagnostics(strict=options.target_env is not None)
     constants, host = options.constants, options.host
-    open = OpenConstants() if options.open_constants else None
+    open = None
+    if options.open_constants:
+        from glslc.frontend.check.open_constants import OpenConstants
+
+        open = OpenConstants()
     try:
         with deep_recursion():
             unit = complete(parse(text, file, options, diagnostics))
             module = check(unit, file, diagnostics, constants, options.subgroup_size, open, host)
             adapt(module, host, diagnostics)
             if module.vulkan and module.stage:  # OpenGL leaves this to the linker.
+                from glslc.frontend.link.locations import check_locations
+
                 check_locations(module, diagnostics)
             diagnostics.raise_errors()
             if options.mediump == 16:
+                from glslc.frontend.mediump import add_roundings
+
                 add_roundings(module)
     except CompileError as error:
         raise _blame_extensions(error) from None

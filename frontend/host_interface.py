@@ -11,7 +11,6 @@ from typing import Any
 
 from glslc.frontend.diagnostics import Diagnostics
 from glslc.frontend.host_options import Descriptor, HostOptions
-from glslc.frontend.link.locations import claim_numbers
 from glslc.ir.ops import OPS
 from glslc.ir.qualifiers import Storage
 from glslc.ir.stage import Stage
@@ -81,6 +80,8 @@ def _bind(module: Module, options: HostOptions) -> None:
 
 def _number(wanted: list[tuple[Variable, int, int]]) -> None:
     """Give each variable without a binding the first free run of them: from a base, of a length."""
+    from glslc.frontend.link.locations import claim_numbers  # Few compilations need the linker.
+
     taken: dict[int, set[int]] = defaultdict(set)  # By descriptor set.
     given_first = sorted(wanted, key=lambda row: "binding" not in row[0].qualifiers.layout)
     for variable, base, length in given_first:

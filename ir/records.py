@@ -71,7 +71,7 @@ def _dataclass(
 
 def _constructor(kind: type, fields: dict[str, _Field], frozen: bool) -> Any:
     """Compile `__init__`. That of a frozen class writes straight to its slots or dictionary."""
-    scope: dict[str, Any] = {"_MISSING": _MISSING}
+    scope: dict[str, Any] = {"__name__": kind.__module__, "_MISSING": _MISSING}
     positional, keywords, lines = ["self"], ["*"], []
     for name, each in fields.items():
         parameter = value = name

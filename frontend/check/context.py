@@ -7,10 +7,9 @@ operand, so one mistake gives one message.
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from typing import NoReturn, TypeAlias
+from typing import TYPE_CHECKING, NoReturn, TypeAlias
 
 from glslc.frontend.check.features import LOCAL_PROTOTYPES, Feature
-from glslc.frontend.check.open_constants import OpenConstants
 from glslc.frontend.check.scopes import BlockMember, Marker, Scopes, Symbol
 from glslc.frontend.diagnostics import Diagnostics
 from glslc.frontend.extension_scopes import ExtensionScopes
@@ -25,6 +24,9 @@ from glslc.ir.source import Location
 from glslc.ir.tree.nodes import Expression, Function, Label, Module, Variable
 from glslc.ir.types import Reference, Struct, Type
 from glslc.ir.versions import Language, TargetEnv
+
+if TYPE_CHECKING:
+    from glslc.frontend.check.open_constants import OpenConstants
 
 LayoutValues: TypeAlias = dict[str, int | None]
 Specialisation: TypeAlias = Mapping[int | str, bool | int | float]
@@ -68,7 +70,7 @@ class Analysis:
     declarations: Sequence[Declaration] = ()  # Of the whole file, for the sake of messages.
     extension_scopes: ExtensionScopes = field(default_factory=ExtensionScopes)
     subgroup_size: int = 32  # How many invocations share a cooperative matrix.
-    open: OpenConstants | None = None  # Unless all specialisation constants are folded.
+    open: "OpenConstants | None" = None  # Unless all specialisation constants are folded.
     host: HostOptions = field(default_factory=HostOptions)
     private: bool = False  # Checking the built-in library, which may name primitives.
 

@@ -1,12 +1,13 @@
 """Checking a whole file, and the rules that only a whole file can break."""
 
+from typing import TYPE_CHECKING
+
 from glslc.frontend import library
 from glslc.frontend.check import bounds, color_outputs, features, per_vertex, statements
 from glslc.frontend.check.accuracy import annotate
 from glslc.frontend.check.context import Analysis, Specialisation, recovering
 from glslc.frontend.check.declarations import functions, qualifiers, subroutines
 from glslc.frontend.check.expressions import cooperative
-from glslc.frontend.check.open_constants import OpenConstants
 from glslc.frontend.check.sizing import size_arrays
 from glslc.frontend.diagnostics import Diagnostics
 from glslc.frontend.host_options import HostOptions
@@ -19,6 +20,9 @@ from glslc.ir.stage import Stage
 from glslc.ir.tree.nodes import Assign, Body, Declare, Function, Module, Name, Statement, Variable
 from glslc.ir.versions import LIBRARY, Language, TargetEnv
 
+if TYPE_CHECKING:
+    from glslc.frontend.check.open_constants import OpenConstants
+
 
 def check(
     unit: syntax.TranslationUnit,
@@ -26,7 +30,7 @@ def check(
     diagnostics: Diagnostics,
     constants: Specialisation,
     subgroup_size: int = 32,
-    open: OpenConstants | None = None,
+    open: "OpenConstants | None" = None,
     host: HostOptions | None = None,
 ) -> Module:
     """Check a parsed file and build its module. Raises `CompileError` if it has any error."""

@@ -38,7 +38,7 @@ _LATER_SUFFIXES = {
 _FORMATS = {LiteralKind.FLOAT16: (11, 16), LiteralKind.FLOAT: (24, 128)}
 _RANGE_IS_CHECKED = Availability(130, 300)
 # The escape sequences of GL_EXT_debug_printf: a byte in hexadecimal or octal, or one character.
-_ESCAPE = re.compile(rb"\\(?:x([0-9a-fA-F]{1,2})|([0-7]{1,3})|(.))")
+_ESCAPE = rb"\\(?:x([0-9a-fA-F]{1,2})|([0-7]{1,3})|(.))"
 _ESCAPED = dict(zip(b"'\"?\\abfnrtv", b"'\"?\\\a\b\f\n\r\t\v", strict=True))
 
 
@@ -115,5 +115,5 @@ def string(token: Token, diagnostics: Diagnostics) -> String:
         return bytes([_ESCAPED.get(character[0], character[0])])
 
     # As in C, a string is bytes that end at the first zero. They are read as UTF-8.
-    value = _ESCAPE.sub(unescape, token.text[1:-1].encode(errors="replace")).partition(b"\0")[0]
+    value = re.sub(_ESCAPE, unescape, token.text[1:-1].encode(errors="replace")).partition(b"\0")[0]
     return String(token.location, value.decode(errors="backslashreplace"))

@@ -17,7 +17,8 @@ from glslc.draw.drawing import Drawable
 from glslc.draw.framebuffer import Framebuffer, format_of
 from glslc.draw.state import Assembly, Blend, State, Stencil
 from glslc.draw.vertices import Mesh
-from glslc.frontend.link import check_stage, merge
+from glslc.frontend.link.merging import merge
+from glslc.frontend.link.stages import check_stage
 from glslc.frontend.link.usage import start_of
 from glslc.ir.errors import CompileError, UsageError
 from glslc.ir.stage import MAX_STREAMS, Stage

@@ -4,6 +4,7 @@ import re
 import sys
 from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, NoReturn, TypeVar
 
 from glslc.cli import inputs
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 _LEVELS = {"-O0": 0, "-O1": 1, "-O2": 2, "-O": 2, "-Os": 2, "-O3": 2}
 _STAGE_FLAG = "-fshader-stage"
+_USAGE_WIDTH = 78
 
 
 class _TerseParser(ArgumentParser):
@@ -32,6 +34,10 @@ class _TerseParser(ArgumentParser):
         complain(f"{self.prog}: error: {message} (see {self.prog} --help)")
         self.exit(2)
 
+    def format_help(self) -> str:
+        self.formatter_class = RawDescriptionHelpFormatter  # This one fits the terminal.
+        return super().format_help()
+
 
 def plain_parser(command: str, description: str | None, epilog: str = "") -> ArgumentParser:
     """A parser for a command that compiles no shader."""
@@ -39,7 +45,8 @@ def plain_parser(command: str, description: str | None, epilog: str = "") -> Arg
         f"glslc {command}".strip(),
         description=description,
         epilog=epilog,
-        formatter_class=RawDescriptionHelpFormatter,
+        # Adding a flag makes a formatter, and one with no width imports `shutil` to find it.
+        formatter_class=partial(RawDescriptionHelpFormatter, width=_USAGE_WIDTH),
         allow_abbrev=False,
     )
 

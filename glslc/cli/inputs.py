@@ -11,7 +11,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from itertools import chain
-from pathlib import Path
 from typing import Any
 
 _recordings: list[set[str | int]] = []  # The paths and descriptors that each running command read.
@@ -41,8 +40,7 @@ def name_of(status: os.stat_result) -> str | None:
     modules = [getattr(module, "__file__", None) or "" for module in list(sys.modules.values())]
     for file in [*chain(*_recordings), *modules]:
         with suppress(OSError, ValueError):
-            found = os.fstat(file) if isinstance(file, int) else Path(file).stat()
-            if os.path.samestat(found, status):
+            if os.path.samestat(os.stat(file), status):  # noqa: PTH116 (paths are slow to make)
                 return file if isinstance(file, str) else "<stdin>"
     return None
 

@@ -9,7 +9,7 @@ from typing import Any
 FORMAT_FLAG = "-fdiagnostics-format"
 _KEYS = "file", "line", "column", "length", "severity", "message", "note"
 # How a line of text starts: "glslc run: error: " or "a.frag:3: warning: ".
-_HEAD = re.compile(r"(?:glslc[\w -]*|(?P<file>.+?):(?P<line>\d+)): (?P<severity>error|warning): ")
+_HEAD = r"(?:glslc[\w -]*|(?P<file>.+?):(?P<line>\d+)): (?P<severity>error|warning): "
 
 _held: list[list[object]] = []  # The messages of the running command, if they are to be JSON.
 
@@ -52,7 +52,7 @@ def _records(message: Any) -> list[dict[str, object]]:
     else:
         text, _, note = str(message).partition("\nnote: ")
         place, severity = (None,) * 4, "error"
-        if head := _HEAD.match(text):
+        if head := re.match(_HEAD, text):
             severity, text = head["severity"], text[head.end() :]
             place = head["file"], head["line"] and int(head["line"]), None, None
     return [dict(zip(_KEYS, [*place, severity, text, note or None], strict=True))]

@@ -13,7 +13,6 @@ from glslc.ir.qualifiers import Storage
 from glslc.ir.recursion import deep_recursion
 from glslc.ir.ssa.nodes import Code
 from glslc.ir.ssa.passes.divergence import remark_on_branches
-from glslc.ir.ssa.statistics import statistics
 from glslc.ir.tree.nodes import Module, Variable
 from glslc.ir.tree.walk import reachable
 from glslc.ir.varyings import Varying
@@ -97,6 +96,8 @@ class Compilation:
         return sorted(context.remarks, key=lambda remark: remark.location[:3])
 
     def stats(self) -> dict[str, Any]:
+        from glslc.ir.ssa.statistics import statistics
+
         with deep_recursion():
             return statistics(self.code, self.pipeline.context)
 

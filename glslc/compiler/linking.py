@@ -6,7 +6,7 @@ from itertools import pairwise
 from glslc.compiler.compilation import Compilation, Optimised, Stages
 from glslc.compiler.passes import Phase
 from glslc.compiler.pipeline import MAX_ROUNDS, Pipeline
-from glslc.frontend.link import match
+from glslc.frontend.link.stages import match
 from glslc.ir.recursion import deep_recursion
 from glslc.ir.ssa.linked import Linked
 from glslc.ir.ssa.rewrite import copy

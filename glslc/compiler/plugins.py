@@ -7,7 +7,6 @@ from contextlib import suppress
 from functools import cache
 from importlib import import_module
 from pathlib import Path
-from traceback import walk_tb
 from types import ModuleType
 from typing import Any, TypeAlias
 
@@ -106,6 +105,8 @@ def _run(plugin: str) -> Mapping[str, object]:
 
 def describe(error: BaseException) -> str:
     """An exception, with the last line of the plugin's own file that it came through."""
+    from traceback import walk_tb
+
     ours = {"glslc", *sys.stdlib_module_names}
     places = [
         (frame.f_code.co_filename, line)

@@ -12,7 +12,7 @@ from glslc.compiler.front_end import check_source
 from glslc.compiler.linking import match_stages
 from glslc.compiler.options import Options
 from glslc.frontend import driver
-from glslc.frontend.link import merge
+from glslc.frontend.link.merging import merge
 from glslc.frontend.query import Query
 from glslc.ir.errors import Diagnostic
 from glslc.ir.tree.nodes import Module, SourceFile

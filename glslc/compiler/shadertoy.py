@@ -66,12 +66,17 @@ def compile_toy(
         raise
 
 
+def names_entry(text: str, options: SourceOptions) -> bool:
+    """Whether `mainImage` is in the text itself, or in a macro from the caller."""
+    return _ENTRY in f"{text}{options.defines}"
+
+
 def read_if_toy(text: str, file: str, options: SourceOptions) -> Preprocessed | None:
     """The preprocessed file, if it has `mainImage` as a function or a macro, and has no `main`."""
     if options.target_env or options.stage not in (None, Stage.FRAGMENT):
         return None
     may_hide = options.prelude or "include" in text or "##" in text
-    if _ENTRY not in f"{text}{options.defines}" and not may_hide:
+    if not names_entry(text, options) and not may_hide:
         return None  # This spares most files a run of the preprocessor.
     source = preprocess(text, file, options._replace(stage=Stage.FRAGMENT), Diagnostics())
     called = _called(source)

@@ -6,11 +6,11 @@ numbered together, so each is written with the same numbers for what they share.
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 from glslc.frontend.check.declarations.feedback import strides
 from glslc.frontend.link.locations import assign_slots, claim_numbers, leaf_count, ports
 from glslc.ir.qualifiers import Storage
+from glslc.ir.records import replace
 from glslc.ir.tree.nodes import Module, Variable
 from glslc.ir.types import Opaque, Resource, innermost
 from glslc.lowering.to_spirv import ChosenLayouts, builtin_named

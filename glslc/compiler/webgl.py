@@ -9,7 +9,6 @@ from contextlib import suppress
 
 from glslc.frontend import driver
 from glslc.frontend.diagnostics import Diagnostics
-from glslc.frontend.link import merge
 from glslc.frontend.preprocessor import SourceOptions, preprocess
 from glslc.ir.errors import CompileError, Diagnostic, Severity
 from glslc.ir.tree.nodes import Module
@@ -52,6 +51,8 @@ def in_one_language(stages: Sequence[Module]) -> list[Module]:
 
 def _as_es(stage: Module) -> Module:
     """The stage compiled again if it can be GLSL ES 1.00. The linker refuses one that cannot."""
+    from glslc.frontend.link.merging import merge  # Compiling one file does without the linker.
+
     if all(
         not options.target_env and _is_assumed_desktop(text, file, options)
         for text, file, options in stage.sources

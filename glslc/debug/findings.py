@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 VISIBLE = "visible"  # Among the names of checks, it leaves out bad values that nothing shows.
-_ALLOW = re.compile(r"(?://|/\*)\s*glslc:\s*allow\s([\w\s,-]*)")
+_ALLOW = r"(?://|/\*)\s*glslc:\s*allow\s([\w\s,-]*)"
 
 
 class Fault(StrEnum):
@@ -42,7 +42,7 @@ def faults_named(names: Collection[str]) -> frozenset[Fault]:
 
 def is_allowed(fault: Fault, at: Location) -> bool:
     """Whether the line has a comment such as `// glslc: allow domain, index` for this fault."""
-    comment = _ALLOW.search(at.text)
+    comment = re.search(_ALLOW, at.text)
     return comment is not None and fault in comment[1].replace(",", " ").split()
 
 

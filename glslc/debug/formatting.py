@@ -1,6 +1,7 @@
 """Formats a shader's values as text, for `debugPrintfEXT`, traces and messages."""
 
 import math
+import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from re import Match
@@ -20,7 +21,7 @@ def printf(format: str, bases: Iterable[Base], bits: Iterable[int]) -> str:
     Each value's own type gives its width, so the `l` of `%lu` changes nothing.
     """
     rest, text, end = zip(bases, bits, strict=True), "", 0
-    for match in CONVERSION.finditer(format):
+    for match in re.finditer(CONVERSION, format):
         text, end = text + format[end : match.start()], match.end()
         if match["percent"]:
             text += "%"

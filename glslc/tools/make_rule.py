@@ -10,9 +10,9 @@ from glslc.ir.errors import UsageError
 
 # Make has no spelling for a line break, or for a name that ends in a backslash or in white space.
 # It takes a closing parenthesis for the end of `archive(member)`.
-_UNSPELLABLE = re.compile(r"[\n\r\v\f]|[\\ \t)]$")
+_UNSPELLABLE = r"[\n\r\v\f]|[\\ \t)]$"
 # In a target a tab becomes a space, and matching a wildcard undoes the escape of a `%`.
-_UNSPELLABLE_TARGET = re.compile(r"\t|%.*[*?[]|[*?[].*%")
+_UNSPELLABLE_TARGET = r"\t|%.*[*?[]|[*?[].*%"
 _DIRECTIVES = {"define", "endef", "undefine", "export", "unexport", "override", "private"}
 
 
@@ -27,7 +27,7 @@ def rule(target: str, prerequisites: Iterable[str], verbatim: str | None = None)
 
 
 def _head(target: str) -> str:
-    if _UNSPELLABLE_TARGET.search(target):
+    if re.search(_UNSPELLABLE_TARGET, target):
         _refuse(target)
     colon = " :" if target.endswith("&") else ":"  # `&:` would declare a group of targets.
     return _spell(target, special=" #:%") + colon
@@ -37,7 +37,7 @@ def _spell(path: str, special: str) -> str:
     """Escape a path for each of make's stages, from the last to the first."""
     drive, text = os.path.splitdrive(path.replace(os.sep, "/"))
     is_home = os.path.expanduser(name := str(Path(path))) != name  # noqa: PTH111
-    if is_home or _UNSPELLABLE.search(text):
+    if is_home or re.search(_UNSPELLABLE, text):
         _refuse(path)
     if re.search(r"[*?[]", text):  # Only a name with a wildcard is matched as a pattern.
         text = re.sub(r"[*?[\\]", r"\\\g<0>", text)

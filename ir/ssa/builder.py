@@ -157,7 +157,7 @@ class Builder:
     ) -> Value | None:
         """A simpler value for this instruction, if folding or a rule gives one."""
         if op.meaning:
-            if self.folds and all(operand.op is CONST for operand in operands):
+            if operands[0].op is CONST and self.folds and all(x.op is CONST for x in operands):
                 signature = type, *[operand.type for operand in operands]
                 bits = ops.fold(op, signature, *[operand.constant_bits for operand in operands])
                 return self.code.constant(type, bits)
@@ -223,7 +223,7 @@ class Builder:
         if not self.numbers:
             return None
         if op.meaning:
-            if op.commutative and id(operands[0]) > id(operands[1]):
+            if op.commutative and hash(operands[0]) > hash(operands[1]):
                 return (op, operands[1], operands[0], *operands[2:])
             return (op, type, *operands) if op.converts else (op, *operands)
         traits = payload if isinstance(payload, Callee) else op
@@ -249,7 +249,10 @@ class Builder:
         """
         if value.examined != (self.rules, value.operands):
             return False
-        return all(operand.examined_at < value.examined_at for operand in value.operands)
+        for operand in value.operands:  # noqa: SIM110 (a generator would slow every sweep down)
+            if operand.examined_at >= value.examined_at:
+                return False
+        return True
 
     def _add(self, key: tuple[object, ...] | None, value: Value) -> None:
         self.block.append(value)

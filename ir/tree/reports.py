@@ -4,8 +4,6 @@ A call of either becomes a struct that is constructed from the arguments and nev
 arguments keep their side effects, and an ordinary compile removes the rest as dead code.
 """
 
-import re
-
 from glslc.ir.records import dataclass
 from glslc.ir.tree.nodes import Construct, Module
 from glslc.ir.tree.walk import walk, with_callees
@@ -14,13 +12,11 @@ from glslc.ir.types import Struct
 REPORTING = ("GL_EXT_debug_printf", "GL_GLSLC_assert")  # The extensions that offer them.
 
 # A `%` that starts nothing valid matches too, with no `letter`.
-CONVERSION = re.compile(
-    r"""% (?: (?P<percent> % )
-            | (?P<flags> [-+\ \#0]* ) (?P<width> \d{0,3} ) (?: \. (?P<precision> \d{0,3} ) )?
-              (?: v(?P<count>[234]) )? (?P<long> l{0,2} )
-              (?P<letter> [diouxXaAeEfFgG] ) )?""",
-    re.VERBOSE,
-)
+CONVERSION = r"""(?x)
+    % (?: (?P<percent> % )
+        | (?P<flags> [-+\ \#0]* ) (?P<width> \d{0,3} ) (?: \. (?P<precision> \d{0,3} ) )?
+          (?: v(?P<count>[234]) )? (?P<long> l{0,2} )
+          (?P<letter> [diouxXaAeEfFgG] ) )?"""
 FLOAT_LETTERS = "aAeEfFgG"
 
 

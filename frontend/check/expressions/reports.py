@@ -30,7 +30,7 @@ def read_format(cx: Analysis, call: syntax.Call, position: int) -> Format:
     if not arguments or not isinstance(format := arguments[0], syntax.String):
         ordinal = ("first", "second")[position]
         cx.reject(call.location, f"the {ordinal} argument of {call.callee.name} must be a string")
-    conversions = [match for match in CONVERSION.finditer(format.value) if not match["percent"]]
+    conversions = [match for match in re.finditer(CONVERSION, format.value) if not match["percent"]]
     for match in conversions:
         if not match["letter"]:
             found = format.value[match.start() :].split()[0]

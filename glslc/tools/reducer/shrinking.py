@@ -12,7 +12,7 @@ import numpy as np
 from glslc.api.shield import shielded
 from glslc.compiler.front_end import check_source
 from glslc.compiler.options import Options
-from glslc.frontend.link import merge
+from glslc.frontend.link.merging import merge
 from glslc.frontend.preprocessor import SourceOptions
 from glslc.ir.errors import Error, UsageError
 from glslc.ir.qualifiers import Storage

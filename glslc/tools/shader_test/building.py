@@ -7,8 +7,8 @@ from glslc.api.shader import Shader, compilation_of
 from glslc.compiler.compilation import Compilation
 from glslc.compiler.options import Options
 from glslc.frontend import driver
-from glslc.frontend.link import check_stage
 from glslc.frontend.link.primitives import check_separable
+from glslc.frontend.link.stages import check_stage
 from glslc.frontend.preprocessor import SourceOptions
 from glslc.ir.errors import CompileError
 from glslc.ir.source import Location

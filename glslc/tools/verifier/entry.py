@@ -14,7 +14,7 @@ from glslc.compiler.compilation import Compilation, with_fast_math
 from glslc.compiler.linking import match_stages
 from glslc.compiler.options import Options
 from glslc.compiler.webgl import in_one_language
-from glslc.frontend.link import merge
+from glslc.frontend.link.merging import merge
 from glslc.frontend.preprocessor import SourceOptions
 from glslc.ir.errors import UsageError
 from glslc.ir.recursion import deep_recursion

@@ -10,7 +10,7 @@ from glslc.api import compiling as api
 from glslc.api.shader import compilation_of
 from glslc.compiler.options import Options
 from glslc.frontend.includes import Included, Request
-from glslc.frontend.link import merge
+from glslc.frontend.link.merging import merge
 from glslc.frontend.preprocessor import SourceOptions
 from glslc.ir.tree.nodes import Module
 

@@ -32,7 +32,6 @@ from glslc.ir.ssa.launch import (
 )
 from glslc.ir.ssa.memory import Access, Memory, Subscript
 from glslc.ir.ssa.nodes import Block, Code, Value
-from glslc.ir.ssa.passes.bind_primitives import bind_primitives
 from glslc.ir.ssa.rewrite import Sweep
 from glslc.ir.tree.fragment_variables import PixelConvention
 from glslc.ir.types import HANDLE_STATES, Base, Opaque, innermost
@@ -41,6 +40,8 @@ from glslc.ir.types import HANDLE_STATES, Base, Opaque, innermost
 def bind_launch(code: Code, context: Context) -> bool:
     assert context.launch
     if code.stage and code.stage.reads_primitives:
+        from glslc.ir.ssa.passes.bind_primitives import bind_primitives  # Few stages need it.
+
         bind_primitives(code, context, context.launch)
     _Bind(code, context, context.launch).run()
     return True

@@ -7,7 +7,7 @@ on floats has no inverse, and float arithmetic does not associate.
 from functools import cache
 
 from glslc.ir.ops import ALU
-from glslc.ir.ssa.rules.language import WIDTHS, Rule, parse
+from glslc.ir.ssa.rules.language import WIDTHS, Rule
 from glslc.ir.ssa.rules.matcher import Rules
 
 _RESIZES = "i2i", "u2u"
@@ -226,4 +226,4 @@ RULES = [
 @cache
 def rules(first: tuple[Rule, ...] = ()) -> Rules:
     """The user's rules in `first`, followed by the built-in ones. Inexact ones are left out."""
-    return Rules([*[rule for rule in first if not rule.inexact], *map(parse, RULES)])
+    return Rules([*[rule for rule in first if not rule.inexact], *RULES])

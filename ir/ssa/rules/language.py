@@ -116,6 +116,11 @@ class Rule(NamedTuple):
         return (replacement, condition) if needed == names else None
 
 
+def outermost_name(text: str) -> str:
+    """The name of the op that a valid rule rewrites, without parsing the rule."""
+    return text.lstrip("~( ").partition(" ")[0].partition("@")[0]
+
+
 def parse(text: str) -> Rule:
     """Parse a rule without checking its types."""
     tokens = re.findall(r"[()]|->|[^\s()]+", text)[::-1]

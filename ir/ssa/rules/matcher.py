@@ -10,7 +10,17 @@ from glslc.ir.ops import CALL, CONST, Kind, Op, bits_float
 from glslc.ir.ssa.nodes import Callee, Value
 from glslc.ir.ssa.ranges import Range
 from glslc.ir.ssa.rules.conditions import Condition
-from glslc.ir.ssa.rules.language import BUILTINS, Apply, Hole, Number, Rule, Term, number_bits
+from glslc.ir.ssa.rules.language import (
+    BUILTINS,
+    Apply,
+    Hole,
+    Number,
+    Rule,
+    Term,
+    number_bits,
+    outermost_name,
+    parse,
+)
 
 
 @cache
@@ -37,11 +47,13 @@ def _commuted(term: Term) -> list[Term]:
 
 
 def _matches(terms: Sequence[Term], values: Sequence[Value], found: dict[str, Value]) -> bool:
-    for term, value in zip(terms, values, strict=True):
+    for position, term in enumerate(terms):
+        value = values[position]
         if type(term) is Hole:
-            if found.setdefault(term.name, value) is not value:
+            name, is_constant, widths = term
+            if found.setdefault(name, value) is not value:
                 return False
-            if (term.constant and value.op is not CONST) or value.type.width not in term.widths:
+            if (is_constant and value.op is not CONST) or value.type.width not in widths:
                 return False
         elif type(term) is Apply:
             if op_in_rules(value) is not term.op or value.type.width not in term.widths:
@@ -67,6 +79,10 @@ def _needed_op(term: Term) -> Op | None:
     return CALL if term.is_builtin else term.op
 
 
+def _parsed(rule: Rule | str) -> Rule:
+    return parse(rule) if isinstance(rule, str) else rule
+
+
 class Match(NamedTuple):
     """A rule that applies: its text, its replacement with types, and the values of its names."""
 
@@ -80,6 +96,8 @@ class _Candidate:
 
     def __init__(self, rule: Rule, pattern: Apply) -> None:
         self.rule, self.pattern = rule, pattern
+        # The ops that its operands must have, each with its position in a shape.
+        self.needs = {(n, op) for n, op in enumerate(map(_needed_op, pattern.terms), 1) if op}
         self._typed: dict[tuple[Kind, ...], tuple[Term | None, Condition | None]] = {}
 
     def complete(
@@ -101,15 +119,19 @@ class _Candidate:
 
 
 class Rules:
-    """Rules in the order that they are tried."""
+    """Rules in the order that they are tried. One given as text is parsed when its op is met."""
 
-    def __init__(self, rules: Iterable[Rule]) -> None:
+    def __init__(self, rules: Iterable[Rule | str]) -> None:
         self._rules = list(rules)
+        self._by_name: dict[str, list[Rule | str]] = {}
+        for rule in self._rules:
+            name = outermost_name(rule) if isinstance(rule, str) else rule.pattern.op.name
+            self._by_name.setdefault(name, []).append(rule)
         self._candidates: dict[tuple[Op, ...], list[_Candidate]] = {}
         self._patterns: dict[Op, list[_Candidate]] = {}
 
     def __iter__(self) -> Iterator[Rule]:
-        return iter(self._rules)
+        return map(_parsed, self._rules)
 
     def match(self, op: Op, type: Kind, operands: Sequence[Value]) -> Match | None:
         """The first rule that applies to an instruction. For a call, `op` is its `builtin_op`."""
@@ -128,20 +150,14 @@ class Rules:
 
     def _fitting(self, shape: tuple[Op, ...]) -> list[_Candidate]:
         """The patterns that may match. `shape` is an instruction's op, then its operands' ops."""
-        op, *inner = shape
+        op = shape[0]
         if op not in self._patterns:
             self._patterns[op] = [
                 _Candidate(rule, pattern)
-                for rule in self._rules
+                for rule in map(_parsed, self._by_name.get(op.name, ()))
                 if rule.pattern.op is op
                 for pattern in _commuted(rule.pattern)
                 if isinstance(pattern, Apply)
             ]
-        return [
-            candidate
-            for candidate in self._patterns[op]
-            if all(
-                _needed_op(term) in (None, found)
-                for term, found in zip(candidate.pattern.terms, inner, strict=True)
-            )
-        ]
+        present = set(enumerate(shape))
+        return [candidate for candidate in self._patterns[op] if candidate.needs <= present]

@@ -3,7 +3,8 @@
 import pytest
 
 from glslc.frontend.driver import compile_module
-from glslc.frontend.link import check_stage, match, merge
+from glslc.frontend.link.merging import merge
+from glslc.frontend.link.stages import check_stage, match
 from glslc.frontend.preprocessor import SourceOptions
 from glslc.ir.errors import CompileError
 from glslc.ir.qualifiers import Interpolation, Sampling
