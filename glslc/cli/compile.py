@@ -70,7 +70,7 @@ def make_parser(as_shaderc: bool = False) -> ArgumentParser:
     add("-E", dest="preprocess", action="store_true", help="only preprocess")
     add("-fsyntax-only", dest="syntax_only", action="store_true", help="check, and write nothing")
     add("--watch", action="store_true", help="compile again whenever an input changes")
-    add("--link", action="store_true", help="optimise a vertex and a fragment shader together")
+    add("--link", action="store_true", help="optimise the stages of a program together")
     add("-MD", dest="dependencies", action="store_true", help="write a make rule to OUTPUT.d")
     add("-M", "-MM", dest="rule_only", action="store_true", help="only write that rule")
     add("-MT", dest="rule_target", metavar="TARGET", help="write this, as it is, for its target")

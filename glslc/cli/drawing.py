@@ -1,4 +1,4 @@
-"""The flags of `glslc run` that say what two stages draw, and with which state."""
+"""The flags of `glslc run` that say what linked stages draw, and with which state."""
 
 from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
 from collections.abc import Callable, Sequence
@@ -58,7 +58,7 @@ _OTHERS = ("mesh", "camera", "samples", "format", "clear")
 
 
 def add_flags(parser: ArgumentParser) -> None:
-    add = parser.add_argument_group("drawing with two stages").add_argument
+    add = parser.add_argument_group("drawing with linked stages").add_argument
     add("--mesh", metavar="FILE", help="draw a model, such as an OBJ, PLY, STL or glTF file")
     add("--camera", type=_numbers, metavar="AZIMUTH,ELEVATION", help="in degrees; 30,20 by default")
     add("--samples", type=int, metavar="N", help="samples for each pixel")
@@ -85,7 +85,7 @@ def with_comparison(arguments: Sequence[str]) -> list[str]:
 
 
 def refuse_flags(flags: Namespace) -> None:
-    """With one stage there is nothing to draw. `--depth-test` has always been accepted there."""
+    """With one stage there is nothing to draw. `--depth-test` is allowed, for old scripts."""
     for keyword in (*_OTHERS, *_STATE):
         if getattr(flags, keyword) is not None and keyword != "depth_test":
             raise UsageError(f"{_flag(keyword)} needs a vertex and a fragment shader")

@@ -80,7 +80,7 @@ def new_parser(command: str, description: str | None, epilog: str = "") -> Argum
         help="read this after #version and before the source",
     )
     add("-std", metavar="VERSION", help="override #version, as in -std=310es")
-    add(_STAGE_FLAG, dest="stage", metavar="STAGE", help="vert, frag or comp")
+    add(_STAGE_FLAG, dest="stage", metavar="STAGE", help="vert, tesc, tese, geom, frag or comp")
     parser.set_defaults(stages={}, for_gpu={})  # The latter has further `SourceOptions`.
     add("-x", choices=["glsl"], help="accepted; GLSL is the only language")
     add("--target-env", metavar="ENV", help="accept only opengl or only vulkan GLSL")

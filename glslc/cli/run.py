@@ -75,7 +75,7 @@ def make_parser() -> ArgumentParser:
     )
     add("--groups", default="1", metavar="X,Y,Z", help="the work groups of a compute shader")
     add("--count", type=int, help="the number of invocations, if no input sets it")
-    add("--link", action="store_true", help="accepted; two stages are always linked")
+    add("--link", action="store_true", help="accepted; several stages are always linked")
     add("--ignore-unknown", action="store_true", help="skip uniforms and buffers that it lacks")
     add("--watch", action="store_true", help="run again whenever an input changes")
     add("--engine", choices=["jit", "interpreter"], default="jit")
