@@ -3,9 +3,6 @@
 // A point P holds coordinates and then any layer. The runtime surrounds each face of a cube map
 // with its neighbours' edges, so that filtering across a seam is ordinary filtering.
 
-// Added to a texel's index for an axis on which it lies in the border, to make the sum negative.
-#define OUTSIDE (-0x20000000)
-
 #section
 
 // int(x) for a whole number below 2²², without the cost of saturating.

@@ -4,6 +4,8 @@
 // stored range, such as 0 to 255, until it has been filtered.
 
 #define RGB10_A2_LARGEST uvec4(1023, 1023, 1023, 3)
+// Added to a texel's index for an axis on which it lies outside, to make the sum negative.
+#define OUTSIDE (-0x20000000)
 
 #section
 
@@ -33,13 +35,16 @@ ivec3 __extent(__View view, int level) {
     return __bcsel(uint(level) < uint(__described(view, LEVELS)), size, ivec3(0));
 }
 
-// The index of the texel at P. Outside it is -1, where loads give zero and stores do nothing.
+// The index of the texel at P, as a row's start plus a column. Outside it is negative, where loads
+// give zero and stores do nothing. It must stay so when it is scaled from texels to words.
 int __locate(__View view, ivec3 P, int level) {
     ivec3 size = __extent(view, level) * ivec3(1, 1, view.cube ? 6 : 1);
     bvec3 within = lessThan(uvec3(P), uvec3(size));
     int coordinates = view.axes + int(view.arrayed || view.cube);
-    bool inside = all(bvec3(within.x, coordinates < 2 || within.y, coordinates < 3 || within.z));
-    return __bcsel(inside, __level_start(view, level) + (P.z * size.y + P.y) * size.x + P.x, -1);
+    bool has_row = all(bvec2(coordinates < 2 || within.y, coordinates < 3 || within.z));
+    int row = __level_start(view, level) + (P.z * size.y + P.y) * size.x;
+    int index = __bcsel(has_row, row, OUTSIDE) + __bcsel(within.x, P.x, OUTSIDE);
+    return view.texel_bytes == 4 ? index : max(index, -1);
 }
 
 int __samples(__View view) { return __described(view, DEPTH); }
@@ -103,12 +108,10 @@ vec4 __read(__View view, int index) {
     return __decode(view, index, words);
 }
 
-// Reads two neighbours in a row. Unless they wrap, one load can fetch both.
+// Reads two neighbours in a row. The code generator joins two loads if nothing comes between them.
 void __read_pair(__View view, ivec2 indices, out vec4 left, out vec4 right) {
     if (view.texel_bytes == 4) {
-        int next = indices[0] + 1;
-        uvec2 words = uvec2(TEXELS(view)[indices[0]], TEXELS(view)[next]);
-        if (indices[1] != next) words[1] = TEXELS(view)[indices[1]];
+        uvec2 words = uvec2(TEXELS(view)[indices[0]], TEXELS(view)[indices[1]]);
         left = __decode(view, indices[0], words.xxxx);
         right = __decode(view, indices[1], words.yyyy);
     } else {

@@ -21,7 +21,7 @@ from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.launch import DISCARDED, Launch, Shape, Triple, Units, key_of
 from glslc.ir.ssa.nodes import Code
 from glslc.ir.ssa.rewrite import PLAIN
-from glslc.runtime.executable import MAX_KERNELS, Executable, Settings
+from glslc.runtime.executable import MAX_KERNELS, Executable, Settings, with_stripes
 from glslc.runtime.jit import Jit
 from glslc.runtime.machine_code import host
 
@@ -80,13 +80,14 @@ class Screened:
         self._kernels: dict[Launch, Jit] = {}
 
     def kernel(self, launch: Launch) -> Jit:
-        """The kernel for the interpreter's `launch`. Each of its items lies within one of those."""
+        """The kernel for the interpreter's `launch`. Its items hold no more invocations."""
         if launch not in self._kernels:
             if len(self._kernels) >= MAX_KERNELS:
                 self._kernels.clear()
             own = launch._replace(
                 lanes=min(launch.lanes, self.ordinary.lanes(launch, host().lanes))
             )
+            own = with_stripes(own, self.code, self.pipeline)
             code = self.pipeline.kernel(self.code, own)
             self._kernels[launch] = Jit(code, own, self.pipeline.options.opt)
         return self._kernels[launch]
@@ -128,6 +129,9 @@ class Screened:
                 items = np.flatnonzero(flags[number // 32] >> number % 32 & 1)
                 at = np.unravel_index(items, grid, order="F")
                 corners = [n * size for n, size in zip(at, item_size(kernel.launch), strict=True)]
+                # A stripe of pixels may cross several of the interpreter's tiles.
+                steps = np.arange(0, item_size(kernel.launch)[0], item_size(launch)[0])
+                corners[0] = np.minimum(corners[0] + steps[:, None], extent[0] - 1)
                 flagged[suspect] = items_at(launch, extent, corners)
         return Screening(hits, flagged, partial(self._pixels, marks, kernel.launch, extent))
 

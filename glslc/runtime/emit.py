@@ -17,7 +17,7 @@ from glslc.runtime.texel_formats import default_state
 PORTABLE_LANES = 8  # For IR that is not meant for this CPU in particular.
 
 
-def llvm(shader: Compilation, lanes: int = PORTABLE_LANES) -> str:
+def llvm(shader: Compilation, lanes: int = PORTABLE_LANES, has_masks: bool = True) -> str:
     """The kernel behind `run`, or `dispatch`, with every texture in its default state."""
     code = shader.code
     memories = code.memories()
@@ -32,7 +32,7 @@ def llvm(shader: Compilation, lanes: int = PORTABLE_LANES) -> str:
         handles=_default_handles(shader),
         lanes=shader.options.subgroup_size if uses_subgroups(code) else lanes,
     )
-    return generate(shader.pipeline.kernel(code, launch), launch).text
+    return generate(shader.pipeline.kernel(code, launch), launch, has_masks).text
 
 
 def _default_handles(shader: Compilation) -> tuple[BoundHandle, ...]:
@@ -51,16 +51,22 @@ def _default_handles(shader: Compilation) -> tuple[BoundHandle, ...]:
     return tuple(handles)
 
 
+def _for_host(shader: Compilation) -> str:
+    from glslc.runtime.machine_code import host
+
+    return llvm(shader, host().lanes, host().has_masks)
+
+
 def assembly(shader: Compilation) -> str:
     from glslc.runtime import machine_code
 
-    return machine_code.assembly(llvm(shader, machine_code.host().lanes), shader.options.opt)
+    return machine_code.assembly(_for_host(shader), shader.options.opt)
 
 
 def object_code(shader: Compilation) -> bytes:
     from glslc.runtime import machine_code
 
-    return machine_code.object_code(llvm(shader, machine_code.host().lanes), shader.options.opt)
+    return machine_code.object_code(_for_host(shader), shader.options.opt)
 
 
 def glsl(shader: Compilation) -> str:

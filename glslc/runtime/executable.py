@@ -20,15 +20,17 @@ from glslc.ir.ssa.launch import (
     RESOURCES,
     Key,
     Launch,
+    Shape,
     Triple,
     Units,
     key_of,
     needs_quads,
     uses_subgroups,
 )
+from glslc.ir.ssa.library import reads_other_lanes
 from glslc.ir.ssa.nodes import Code
 from glslc.ir.types import Opaque, innermost
-from glslc.lowering.to_llvm.width import batch_width
+from glslc.lowering.to_llvm.width import batch_width, gains_from_stripes
 from glslc.runtime.binding.bound import Bound
 from glslc.runtime.threads import cores
 
@@ -49,7 +51,15 @@ def jit(executable: "Executable", launch: Launch) -> Kernel:
 
     launch = launch._replace(lanes=executable.lanes(launch, host().lanes))
     pipeline = executable.pipeline
+    launch = with_stripes(launch, executable.code, pipeline)
     return Jit(pipeline.kernel(executable.code, launch), launch, pipeline.options.opt)
+
+
+def with_stripes(launch: Launch, code: Code, pipeline: Pipeline) -> Launch:
+    """The launch with a line of pixels in each batch, if that is quicker and no quad is needed."""
+    if launch.shape is not Shape.IMAGE or not pipeline.options.opt or not gains_from_stripes(code):
+        return launch
+    return launch._replace(is_striped=not reads_other_lanes(pipeline.bind(code, launch), LIBRARY))
 
 
 def interpreter(executable: "Executable", launch: Launch) -> Kernel:

@@ -16,7 +16,7 @@ from glslc.ir.ssa.nodes import Code, Loop, walk
 from glslc.lowering.to_llvm import generate
 from glslc.lowering.to_llvm.emitter import CACHE_LINE
 from glslc.lowering.to_llvm.kernel import Control
-from glslc.runtime.machine_code import Loaded
+from glslc.runtime.machine_code import Loaded, host
 from glslc.runtime.threads import run_all
 
 _KERNEL = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_void_p)
@@ -43,7 +43,7 @@ class Jit:
     """One kernel as machine code, and the sharing of a launch between threads."""
 
     def __init__(self, code: Code, launch: Launch, effort: int) -> None:
-        source = generate(code, launch)
+        source = generate(code, launch, host().has_masks)
         self.launch = launch
         self.slots, self.scratch_bytes = source.slots, source.scratch_bytes
         self.loaded = Loaded(source.text, effort)

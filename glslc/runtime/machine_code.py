@@ -40,7 +40,12 @@ class Cpu(NamedTuple):
     @property
     def lanes(self) -> int:
         """The floats in its widest register, but at least two quads."""
-        return 16 if "+avx512f" in self.features else 8
+        return 16 if self.has_masks else 8
+
+    @property
+    def has_masks(self) -> bool:
+        """Whether it has AVX-512, with which any load or store may be under a mask."""
+        return "+avx512f" in self.features
 
 
 @cache
@@ -81,6 +86,7 @@ def translate(text: str, machine: Any, assembly: bool = False) -> Any:
         module.verify()
         passes = llvm.create_new_module_pass_manager()
         if not _is_long(text):
+            passes.add_always_inliner_pass()
             passes.add_sroa_pass()
             passes.add_simplify_cfg_pass()
         passes.add_dead_code_elimination_pass()

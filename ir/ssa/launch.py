@@ -69,11 +69,12 @@ class Launch(NamedTuple):
     vertices: int = 0  # How many the per-vertex inputs are given for.
     max_vertices: int = 0  # How many an invocation of a geometry shader has room to emit.
     has_region: bool = False  # Whether the extent is only a window on a larger image.
+    is_striped: bool = False  # Whether a tile is one line of pixels, and so has no quads.
 
     @property
     def tile(self) -> tuple[int, int]:
         """The width and height of a tile. Lanes fill it in Z order, so each four are a quad."""
-        height = 1 << (self.lanes.bit_length() - 1) // 2
+        height = 1 if self.is_striped else 1 << (self.lanes.bit_length() - 1) // 2
         return self.lanes // height, height
 
     def pixel_lanes(self) -> list[int]:
@@ -82,6 +83,8 @@ class Launch(NamedTuple):
         def spread(n: int) -> int:
             return n & 1 | (n & 2) << 1 | (n & 4) << 2
 
+        if self.is_striped:
+            return list(range(self.lanes))
         width, height = self.tile
         return [spread(x) | spread(y) << 1 for y in range(height) for x in range(width)]
 

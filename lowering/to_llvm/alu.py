@@ -29,7 +29,7 @@ def operate(out: Emitter, name: str, *operands: Reg, to: Kind | None = None) -> 
     result = _CONVERSIONS[name](out, *operands, to) if to else LOWERINGS[name](out, *operands)
     if result.element == "i32":
         patterns.follow(out, name, operands, result)
-        result.quadwise = all(reg.is_same_in_quads for reg in operands)
+    result.quadwise = all(reg.is_same_in_quads for reg in operands)
     return result
 
 
@@ -148,9 +148,13 @@ def _f2f(out: Emitter, x: Reg, to: Kind) -> Reg:
 
 def _to_float(instruction: str) -> Lowering:
     """An integer that a float cannot hold exactly is beyond the range of a half anyway."""
-    return lambda out, a, to: _f2f(
-        out, out.cast(instruction, a, "double" if to is ops.F64 else "float"), to
-    )
+
+    def lower(out: Emitter, a: Reg, to: Kind) -> Reg:
+        is_natural = a.kind is ops.I32 and a.most < 1 << 31  # x86 converts signed ones faster.
+        element = "double" if to is ops.F64 else "float"
+        return _f2f(out, out.cast("sitofp" if is_natural else instruction, a, element), to)
+
+    return lower
 
 
 def _b2f(out: Emitter, a: Reg, to: Kind) -> Reg:

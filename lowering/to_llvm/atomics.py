@@ -36,8 +36,7 @@ def atomic(
     waiting.store(out.binary("and", bits, out.binary("add", bits, Reg(bits.element, 0, "-1"))))
     lane = out.intrinsic("cttz", bits, zero("i1", 0))
     old = _update(out, op, *[out.extract(reg, lane) for reg in (pointers, *values)])
-    text = f"insertelement {results.load()}, {old}, {lane}"
-    results.store(out.value(old.element, out.lanes, text))
+    results.store(out.insert(results.load(), old, lane))
     out.jump(turn)
     out.start(done)
     return results.load()

@@ -40,8 +40,9 @@ class Emitter:
     than its own goes through the batch's frame.
     """
 
-    def __init__(self, lanes: int) -> None:
+    def __init__(self, lanes: int, has_masks: bool = True) -> None:
         self.lanes = lanes
+        self.has_masks = has_masks  # Whether the CPU has quick masked accesses: see `masked.py`.
         self.globals: dict[str, None] = {}
         self.allocas: list[str] = []
         self.preamble: list[str] = []
@@ -54,6 +55,8 @@ class Emitter:
         self._copies: dict[Reg, Reg] = {}  # What `reach` has brought into this block.
         self._count = 0
         self._splats: dict[Reg, Reg] = {}
+        self._derived: dict[Reg, list[Reg]] = {}  # What `once_for` has computed.
+        self._inlined: dict[str, Reg] = {}  # The result of each function that `inline` has defined.
 
     def value(self, element: str, width: int, text: str) -> Reg:
         self._count += 1
@@ -76,6 +79,18 @@ class Emitter:
     @property
     def may_hoist(self) -> bool:
         return len(self.preamble) < LONG_BLOCK
+
+    def once_for(self, reg: Reg, write: Callable[[Reg], list[Reg]]) -> list[Reg]:
+        """Compute something from a register right after its definition, for all its users."""
+        if not reg.name.startswith("%"):
+            return write(reg)
+        if reg not in self._derived:
+            outer, self.lines = self.lines, []
+            self._derived[reg] = write(reg)
+            home = self.preamble if reg.segment == EVERYWHERE else outer
+            home[reg.line] = "\n".join([home[reg.line], *self.lines])
+            self.lines = outer
+        return self._derived[reg]
 
     # Control flow.
 
@@ -118,6 +133,22 @@ class Emitter:
             self.jump(done)
         self.start(done)
         return [slot.load() for slot in slots]
+
+    def inline(self, name: str, write: Callable[..., Reg], *arguments: Reg) -> Reg:
+        """Call a function that LLVM will inline, so that a long idiom is spelled out only once.
+
+        `write` is given an emitter for the function's body, and its parameters.
+        """
+        if name not in self._inlined:
+            inner = Emitter(self.lanes, self.has_masks)
+            parameters = [Reg(x.element, x.width, f"%p{n}", 0) for n, x in enumerate(arguments)]
+            result = self._inlined[name] = write(inner, *parameters)
+            head = f"define internal {result.type} @{name}({', '.join(map(str, parameters))})"
+            body = [f"{head} alwaysinline {{", *inner.allocas, *inner.lines, f"  ret {result}", "}"]
+            self.globals["\n".join(body)] = None
+        result = self._inlined[name]
+        text = f"call {result.type} @{name}({', '.join(map(str, arguments))})"
+        return self.value(result.element, result.width, text)
 
     # Variables.
 
@@ -214,6 +245,10 @@ class Emitter:
         a, b = self.alike(condition, a, b)[1:]
         return self.value(a.element, a.width, f"select {condition}, {a}, {b}")
 
+    def or_zero(self, mask: Reg | None, reg: Reg) -> Reg:
+        """The value in the lanes of the mask, and zero in the others."""
+        return self.select(mask, reg, zero(reg.element, 0)) if mask else reg
+
     def cast(self, name: str, reg: Reg, element: str) -> Reg:
         return self.value(element, reg.width, f"{name} {reg} to {type_of(element, reg.width)}")
 
@@ -230,6 +265,9 @@ class Emitter:
 
     def extract(self, reg: Reg, lane: Reg) -> Reg:
         return self.value(reg.element, 0, f"extractelement {reg}, {lane}") if reg.width else reg
+
+    def insert(self, vector: Reg, scalar: Reg, lane: Reg) -> Reg:
+        return self.value(vector.element, vector.width, f"insertelement {vector}, {scalar}, {lane}")
 
     def call(self, element: str, width: int, name: str, *arguments: Reg) -> Reg:
         type, types = type_of(element, width), ", ".join([a.type for a in arguments])
@@ -282,6 +320,9 @@ class Emitter:
             return mask or constant(ops.BOOL, 1)
         bits = self.bits(mask)
         return self.binary("icmp ne", bits, zero(bits.element, 0))
+
+    def all(self, mask: Reg | None) -> Reg:
+        return self.invert(self.any(self.invert(self.mask(mask))))
 
     def first_active(self, reg: Reg, mask: Reg | None) -> Reg:
         """The value of the lowest lane in the mask; of lane 0 if there is none."""

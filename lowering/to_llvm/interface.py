@@ -1,12 +1,15 @@
 """Moves inputs and outputs between the host's rows, which are interleaved, and the lanes."""
 
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 from glslc.ir.layout import WORD
 from glslc.ir.ops import I32, Kind
 from glslc.ir.ssa.launch import EXTENT, NARROW, Launch, Shape, key_of
 from glslc.ir.ssa.memory import Access, Memory
+from glslc.lowering.to_llvm import masked
 from glslc.lowering.to_llvm.memory import (
+    Address,
     Memories,
     from_words,
     join_words,
@@ -15,6 +18,14 @@ from glslc.lowering.to_llvm.memory import (
 )
 from glslc.lowering.to_llvm.patterns import lane_numbers
 from glslc.lowering.to_llvm.registers import Reg, integer, integers, zero
+
+
+class _Span(NamedTuple):
+    """Consecutive rows, of which the last few may lie past the end of the launch."""
+
+    first: Reg
+    present: Reg  # For each of their words, whether it exists.
+    whole: Reg  # Whether they all do.
 
 
 class Interface:
@@ -36,23 +47,27 @@ class Interface:
         base = self.memories.unit(key_of(memory), integer(0))[0]
         return self.out.offset(base, self.out.cast("zext", row, "i64"), f"[{memory.size} x i32]")
 
-    def rows(self, memory: Memory, words: int) -> tuple[Reg, Reg]:
-        """The batch's first row, and which of `words` words from each of its rows exist."""
+    def span(self, count: int, words: int) -> "_Span":
+        """The batch's `count` rows, or pixels of a line, with `words` words in each."""
         out = self.out
-        first = out.binary("mul", self.batch(0), integer(out.lanes))
-        owners = integers([word // words for word in range(out.lanes * words)])
-        present = out.binary("icmp slt", owners, out.binary("sub", self.extent(0), first))
-        return self.row(memory, first), present
+        first = out.binary("mul", self.batch(0), integer(count))
+        left = out.binary("sub", self.extent(0), first)
+        present = out.binary("icmp slt", integers([n // words for n in range(count * words)]), left)
+        return _Span(first, present, out.binary("icmp sge", left, integer(count)))
 
-    def strided(self, memory: Memory, word: int) -> tuple[Reg, Reg]:
-        pointer, present = self.rows(memory, 1)
-        offsets = self.out.binary("mul", lane_numbers(self.out), integer(memory.size or 0))
-        return self.out.offset(self.out.offset(pointer, integer(word)), offsets), present
+    def strided(self, memory: Memory, word: int) -> Address:
+        """One word of each of the batch's rows."""
+        out, span = self.out, self.span(self.out.lanes, 1)
+        offsets = out.binary("mul", lane_numbers(out), integer(memory.size or 0))
+        return Address(
+            out.offset(self.row(memory, span.first), integer(word)), offsets, span.present
+        )
 
     def fetch(self, memory: Memory) -> None:
         """Read a narrow input whole, at the start of a batch."""
         if memory.size and memory.size <= NARROW:
-            self.inputs[memory] = self.memories.load_masked("i32", *self.rows(memory, memory.size))
+            first, present, _ = self.span(self.out.lanes, memory.size)
+            self.inputs[memory] = masked.load(self.out, "i32", self.row(memory, first), present)
 
     def load(self, kind: Kind, access: Access) -> Reg:
         if access.size > WORD:
@@ -62,7 +77,7 @@ class Interface:
             order = range(access.word, out.lanes * memory.size, memory.size)
             words = out.shuffle(out.reach(self.inputs[memory]), order)
         else:
-            words = self.memories.gather("i32", *self.strided(memory, access.word))
+            words = self.memories.gather("i32", self.strided(memory, access.word))
         return from_words(out, words, kind)
 
     def store(self, access: Access, value: Reg) -> None:
@@ -79,25 +94,25 @@ class Interface:
                 self.write_tile(memory, columns)
             elif size <= NARROW:
                 mixed = self.interleave(self.out.join(columns), size, range(self.out.lanes))
-                self.memories.store_masked(mixed, *self.rows(memory, size))
+                first, present, whole = self.span(self.out.lanes, size)
+                masked.store(self.out, mixed, self.row(memory, first), present, whole)
             else:
                 for word, value in words.items():
-                    self.memories.scatter(value, *self.strided(memory, word))
+                    base, offsets, valid, _ = self.strided(memory, word)
+                    masked.scatter(self.out, value, self.out.offset(base, offsets), valid)
 
     def write_tile(self, memory: Memory, columns: list[Reg]) -> None:
         out, (width, height) = self.out, self.launch.tile
-        left = out.binary("mul", self.batch(0), integer(width))
+        left, present, whole = self.span(width, len(columns))
         bottom = out.binary("mul", self.batch(1), integer(height))
         across, up = self.extent(0), self.extent(1)
-        owners = integers([word // len(columns) for word in range(width * len(columns))])
-        present = out.binary("icmp slt", owners, out.binary("sub", across, left))
         joined, lanes, done = self.out.join(columns), self.launch.pixel_lanes(), out.label("tiled")
         for line in range(height):
             y = out.binary("add", bottom, integer(line))
             out.unless(out.binary("icmp slt", y, up), done)
             pixels = self.interleave(joined, len(columns), lanes[line * width :][:width])
             first = out.binary("add", out.binary("mul", y, across), left)
-            self.memories.store_masked(pixels, self.row(memory, first), present)
+            masked.store(out, pixels, self.row(memory, first), present, whole)
         out.enter(done)
 
     def interleave(self, joined: Reg, size: int, lanes: Sequence[int]) -> Reg:

@@ -43,14 +43,17 @@ class KernelSource(NamedTuple):
     scratch_bytes: int
 
 
-def generate(code: Code, launch: Launch) -> KernelSource:
-    """LLVM IR for code that is bound to `launch`, free of calls and marked for divergence."""
-    return _Kernel(code, launch).generate()
+def generate(code: Code, launch: Launch, has_masks: bool = True) -> KernelSource:
+    """LLVM IR for code that is bound to `launch`, free of calls and marked for divergence.
+
+    `has_masks` says whether the CPU is quick at masked accesses. The IR is right for any CPU.
+    """
+    return _Kernel(code, launch, has_masks).generate()
 
 
 class _Kernel:
-    def __init__(self, code: Code, launch: Launch) -> None:
-        self.out = Emitter(launch.lanes)
+    def __init__(self, code: Code, launch: Launch, has_masks: bool) -> None:
+        self.out = Emitter(launch.lanes, has_masks)
         self.batches = launch.batches(code)
         memories = [Memory(EXTENT[1], EXTENT[0], 3), *code.memories()]
         self.memories = Memories(self.out, memories, self.setting(Control.ENTRIES))

@@ -13,10 +13,11 @@ from glslc.ir.ops import Kind
 from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.launch import RESOURCES, Key, key_of
 from glslc.ir.ssa.memory import Access, Memory, Subscript
+from glslc.lowering.to_llvm import masked
 from glslc.lowering.to_llvm.alu import operate
-from glslc.lowering.to_llvm.emitter import CACHE_LINE, Emitter, alignment
+from glslc.lowering.to_llvm.emitter import CACHE_LINE, Emitter
 from glslc.lowering.to_llvm.patterns import in_lane, lane_numbers
-from glslc.lowering.to_llvm.registers import EVERYWHERE, TYPES, Reg, integer, integers, zero
+from glslc.lowering.to_llvm.registers import EVERYWHERE, TYPES, Reg, integer, integers
 
 TABLE = Reg("ptr", 0, "%units")
 _PROVIDED = (Storage.INPUT, Storage.OUTPUT, Storage.UNIFORM, Storage.BUFFER)
@@ -103,7 +104,8 @@ class Memories:
         pointer = out.offset(TABLE, entry, "{ptr, i64}")
         size = out.offset(out.offset(pointer, integer(1), "ptr"), integer(grain < WORD))
         if number.width:
-            base, size = self.gather("ptr", pointer, None), self.gather("i32", size, None)
+            base = masked.gather(out, "ptr", pointer, None)
+            size = masked.gather(out, "i32", size, None)
         else:
             base, size = out.load("ptr", 0, pointer), out.load("i32", 0, size)
         return base, out.binary("lshr", size, integer(1)) if grain == 2 else size
@@ -199,31 +201,23 @@ class Memories:
 
     # Accesses.
 
-    def gather(self, element: str, pointers: Reg, mask: Reg | None, aligned_as: str = "") -> Reg:
-        out, empty = self.out, zero(element, self.out.lanes)
-        name = f"masked.gather.{empty.mangled}.{pointers.mangled}"
-        align = _align(aligned_as or element)
-        return out.call(element, out.lanes, name, pointers, align, out.mask(mask), empty)
+    def gather(self, element: str, address: Address) -> Reg:
+        """An element from the address in each lane, or zero where that is not valid."""
+        out = self.out
+        if out.has_masks or address.base.width:
+            pointers = out.splat(self.pointer(address, address.offset))
+            return masked.gather(out, element, pointers, address.valid, address.element)
+        loaded = masked.gather_all(out, element, *self.harmless(address), address.element)
+        return out.or_zero(address.valid, loaded)
 
-    def scatter(self, value: Reg, pointers: Reg, mask: Reg | None) -> None:
-        name = f"masked.scatter.{value.mangled}.{pointers.mangled}"
-        self.out.call("void", 0, name, value, pointers, _align(value.element), self.out.mask(mask))
+    def harmless(self, address: Address) -> tuple[Reg, Reg]:
+        """A base and offsets at which every lane may read, whether or not it is in range.
 
-    def load_masked(self, element: str, pointer: Reg, mask: Reg) -> Reg:
-        empty = zero(element, mask.width)
-        name = f"masked.load.{empty.mangled}.p0"
-        return self.out.call(element, mask.width, name, pointer, _align(element), mask, empty)
-
-    def store_masked(self, value: Reg, pointer: Reg, mask: Reg) -> None:
-        self.out.call(
-            "void",
-            0,
-            f"masked.store.{value.mangled}.p0",
-            value,
-            pointer,
-            _align(value.element),
-            mask,
-        )
+        Lanes that are not read at offset 0, which exists if any lane is in range.
+        """
+        out, (base, offset, valid, _) = self.out, address
+        base = out.select(out.any(valid), base, self.zeros) if valid else base
+        return base, out.or_zero(valid, offset)
 
     def load(self, kind: Kind, access: Access, indices: Sequence[Reg]) -> Reg:
         out = self.out
@@ -239,9 +233,9 @@ class Memories:
         if start is None and access.size < WORD:
             words = self._gather_narrow(address, access.size)
         elif start is None:
-            words = self.gather(element, out.splat(self.pointer(address, offset)), valid)
+            words = self.gather(element, address)
         elif valid and valid.width:
-            words = self.load_masked(element, self.pointer(address, start), valid)
+            words = masked.load(out, element, self.pointer(address, start), valid)
         else:
             pointer = self.pointer(address, start)
             pointer = out.select(valid, pointer, self.zeros) if valid else pointer
@@ -252,8 +246,8 @@ class Memories:
         """No CPU gathers bytes or half words, so gather the words that hold them, and shift."""
         out = self.out
         byte = operate(out, "ishl", address.offset, integer(size // 2))
-        pointers = out.offset(address.base, operate(out, "ushr", byte, integer(2)))
-        words = self.gather("i32", out.splat(pointers), address.valid)
+        word = operate(out, "ushr", byte, integer(2))
+        words = self.gather("i32", Address(address.base, word, address.valid))
         return operate(out, "ushr", words, out.binary("shl", byte, integer(3)))
 
     def store(self, access: Access, indices: Sequence[Reg], value: Reg, mask: Reg | None) -> None:
@@ -268,7 +262,7 @@ class Memories:
             out.store(value, out.select(wanted, self.pointer(address, offset), self.trash))
         elif start := address.start(out):
             if active := out.both(valid, mask):
-                self.store_masked(out.splat(value), self.pointer(address, start), out.mask(active))
+                masked.store(out, out.splat(value), self.pointer(address, start), out.mask(active))
             else:  # Volatile, or LLVM makes a slow masked store of one that keeps some old values.
                 out.store(out.splat(value), self.pointer(address, start), volatile=True)
         else:
@@ -276,7 +270,7 @@ class Memories:
             active = out.both(valid, mask)
             if active and element != "i32":  # No CPU scatters these, and LLVM would branch on each.
                 pointers, active = out.select(active, pointers, self.trash), None
-            self.scatter(out.splat(value), pointers, active)
+            masked.scatter(out, out.splat(value), pointers, active)
 
     def clear(self, memory: Memory) -> None:
         """For all lanes: the array's life begins here, so it holds nothing for inactive ones."""
@@ -284,11 +278,16 @@ class Memories:
         self.out.clear(self.out.in_frame(self._homes[memory]), size)
 
     def length(self, access: Access, indices: Sequence[Reg], stride: Reg) -> Reg:
+        return operate(self.out, "udiv", self.extent(access, indices)[1], stride)
+
+    def extent(self, access: Access, indices: Sequence[Reg]) -> tuple[Reg, Reg]:
+        """The start of a runtime-sized array, and how many of the access's grains follow it."""
         out, (_, unit, valid) = self.out, self._moved(access, indices)
-        size = self.unit(key_of(access.memory), unit, access.grain)[1]
-        room = out.intrinsic("usub.sat", *out.alike(size, integer(access.offset // access.grain)))
-        length = operate(out, "udiv", room, stride)
-        return out.select(valid, length, integer(0)) if valid else length
+        base, size = self.unit(key_of(access.memory), unit, access.grain)
+        skipped = integer(access.offset // access.grain)
+        room = out.intrinsic("usub.sat", *out.alike(size, skipped))
+        start = out.offset(base, skipped, f"i{8 * access.grain}")
+        return start, out.or_zero(valid, room)
 
 
 def to_word(out: Emitter, value: Reg, element: str = "i32") -> Reg:
@@ -321,7 +320,3 @@ def split_words(out: Emitter, access: Access, value: Reg) -> list[tuple[Access, 
 def join_words(out: Emitter, kind: Kind, low: Reg, high: Reg) -> Reg:
     top = operate(out, "ishl", out.cast("zext", high, "i64"), integer(32))
     return from_words(out, out.binary("or", top, out.cast("zext", low, "i64")), kind)
-
-
-def _align(element: str) -> Reg:
-    return integer(alignment(element))

@@ -38,6 +38,8 @@ def follow(out: Emitter, name: str, operands: Sequence[Reg], result: Reg) -> Non
     elif len(operands) == 2 and operands[0].element == "i32":
         name, a, b = _plainest(name, *operands)
         _bound(name, a, b, result)
+        if name == "iadd" and a.width != b.width and a.bits is None and b.bits is None:
+            result.terms = (a, b) if a.width else (b, a)
         if result.width and not result.most:  # As is the sign of an index, in a signed division.
             result.pattern = _wrapped(integer(0), [0] * result.width)
         elif name in _FOLLOWED and result.width and (left := a.as_pattern(result.width)):

@@ -42,6 +42,7 @@ class Reg:
         "pattern",
         "quadwise",
         "segment",
+        "terms",
         "type",
         "width",
         "within",
@@ -59,6 +60,7 @@ class Reg:
         self.most = ops.ALL_BITS
         self.factor = 1  # A power of two that divides it.
         self.pattern: Pattern | None = None
+        self.terms: tuple[Reg, Reg] | None = None  # A vector and a scalar whose sum it is.
         self.quadwise = False  # Whether it is known to be the same in each four adjacent lanes.
         self.within: object = None  # The memory in which it is known to be a valid index.
 

@@ -8,13 +8,14 @@ share an address, as the fragments of one triangle do, one load serves them all.
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial, reduce
+from typing import cast
 
 from glslc.ir import ops
 from glslc.ir.layout import WORD
 from glslc.ir.ops import CONST, LOAD, STORE, Kind, bits_signed
 from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.nodes import Block, Node, Value
-from glslc.lowering.to_llvm import windows
+from glslc.lowering.to_llvm import texels, windows
 from glslc.lowering.to_llvm.emitter import Emitter
 from glslc.lowering.to_llvm.memory import (
     Address,
@@ -25,6 +26,7 @@ from glslc.lowering.to_llvm.memory import (
     to_word,
 )
 from glslc.lowering.to_llvm.registers import TYPES, Reg, integer
+from glslc.lowering.to_llvm.shuffles import scalars, unzip
 from glslc.lowering.to_llvm.windows import Site
 
 LONGEST = 4
@@ -46,6 +48,8 @@ def group(block: Block) -> Iterator[Node | list[Value]]:
             if not (isinstance(following, Value) and _continues(run[-1], following)):
                 break
             run.append(following)
+        if len(run) == 1 and position < len(block) and _may_follow(node, block[position]):
+            run.append(cast(Value, block[position]))
         position += len(run) - 1
         yield run
 
@@ -69,6 +73,14 @@ def _continues(last: Value, value: Value) -> bool:
     return following == (start, offset + last.access.size) and value.access.size == last.access.size
 
 
+def _may_follow(first: Value, second: Node) -> bool:
+    """Whether these are two loads from one texture, which `texels.py` guesses to be neighbours."""
+    if not (isinstance(second, Value) and first.op is second.op is LOAD and _is_scattered(second)):
+        return False
+    is_alike = first.access == second.access and first.operands[:-1] == second.operands[:-1]
+    return is_alike and first.access.memory.is_unit_table and second.operands[-1] is not first
+
+
 def _position(value: Value) -> tuple[object, int]:
     """An address, as a start and a number of bytes. `a[i].y` and `a[i + 1]` start at `a[i]`."""
     access, (*outer, index) = value.access, _indices(value)
@@ -83,6 +95,9 @@ def _position(value: Value) -> tuple[object, int]:
 def load(memories: Memories, run: list[Value], operands: Operands) -> list[Reg]:
     """The value of each load of a run."""
     out, sites = memories.out, _sites(run, operands)
+    if not all(map(_continues, run, run[1:])):
+        words = texels.load(memories, sites)
+        return [from_words(out, word, v.type) for v, word in zip(run, words, strict=True)]
     if run[0].access.size <= WORD:
         columns = _load_columns(memories, sites)
         return [from_words(out, column, v.type) for v, column in zip(run, columns, strict=True)]
@@ -96,7 +111,7 @@ def load(memories: Memories, run: list[Value], operands: Operands) -> list[Reg]:
 def _broadcast(memories: Memories, kind: Kind, site: Site) -> Reg:
     """A 64-bit value for each quad. It fills a register, which a CPU does in the load itself."""
     out, address = memories.out, memories.address(*site)
-    pointers = _pointers(memories, address, out.mask(None), range(0, out.lanes, 4))
+    pointers = _pointers(memories, address._replace(valid=None), 4)
     return out.join([out.splat(out.load(TYPES[kind], 0, pointer), 4) for pointer in pointers])
 
 
@@ -106,9 +121,9 @@ def _load_columns(memories: Memories, sites: list[Site]) -> list[Reg]:
     kind, is_short = Kind(f"i{8 * size}"), count * size in GATHERED_BYTES
     in_quads = size == WORD and all(index.is_same_in_quads for index in sites[0].indices)
 
-    def together(address: Address, valid: Reg) -> list[Reg]:
+    def together(address: Address) -> list[Reg]:
         way = _load_quads if in_quads else _load_whole if is_short else _load_rows
-        return way(memories, address, valid, count)
+        return way(memories, address, count)
 
     def apart() -> list[Reg]:
         return [memories.load(kind, *site) for site in sites]
@@ -117,6 +132,8 @@ def _load_columns(memories: Memories, sites: list[Site]) -> list[Reg]:
         columns = windows.load(memories, covered, apart)
     elif in_quads or (count > 1 and (size == WORD or is_short)):
         columns = _either(memories, sites, together, apart)
+    elif sites[0].access.memory.is_unit_table:
+        columns = texels.load(memories, sites)
     else:
         columns = apart()
     for column in columns:
@@ -129,42 +146,38 @@ def _sites(run: list[Value], operands: Operands) -> list[Site]:
     return [Site(access, regs[: len(access.subscripts)]) for access, regs in pairs]
 
 
-def _load_whole(memories: Memories, address: Address, valid: Reg, count: int) -> list[Reg]:
+def _load_whole(memories: Memories, address: Address, count: int) -> list[Reg]:
     """The run fits one element of a gather."""
-    out, part, total = memories.out, address.element, count * memories.out.lanes
-    pointers = out.splat(memories.pointer(address, address.offset))
-    runs = memories.gather(f"i{count * Kind(part).width}", pointers, valid, aligned_as=part)
-    parts = out.value(part, total, f"bitcast {runs} to <{total} x {part}>")
-    return [out.shuffle(parts, range(n, total, count)) for n in range(count)]
+    whole = f"i{count * Kind(address.element).width}"
+    return unzip(memories.out, memories.gather(whole, address), address.element)
 
 
-def _load_rows(memories: Memories, address: Address, valid: Reg, words: int) -> list[Reg]:
+def _load_rows(memories: Memories, address: Address, words: int) -> list[Reg]:
     out = memories.out
-    rows = _rows(memories, address, valid, words, range(out.lanes))
+    rows = _rows(memories, address, words, 1)
     columns = _transpose(out, [out.join(rows[i::LONGEST]) for i in range(LONGEST)])
-    return [out.select(valid, column, integer(0)) for column in columns[:words]]
+    return [out.or_zero(address.valid, column) for column in columns[:words]]
 
 
-def _load_quads(memories: Memories, address: Address, valid: Reg, words: int) -> list[Reg]:
+def _load_quads(memories: Memories, address: Address, words: int) -> list[Reg]:
     """Each quad gets its run, a word to a lane, and then each word is spread over the quad."""
     out = memories.out
-    rows = _rows(memories, address, valid, words, range(0, out.lanes, 4))
-    joined = out.select(valid, out.join(rows), integer(0))
+    rows = _rows(memories, address, words, 4)
+    joined = out.or_zero(address.valid, out.join(rows))
     return [out.shuffle(joined, [i & ~3 | word for i in range(out.lanes)]) for word in range(words)]
 
 
-def _rows(memories: Memories, address: Address, valid: Reg, words: int, lanes: range) -> list[Reg]:
-    out, pointers = memories.out, _pointers(memories, address, valid, lanes)
-    rows = [out.load("i32", words, pointer) for pointer in pointers]
+def _rows(memories: Memories, address: Address, words: int, step: int) -> list[Reg]:
+    """The run of every `step`th lane, padded to the longest."""
+    out = memories.out
+    rows = [out.load("i32", words, pointer) for pointer in _pointers(memories, address, step)]
     return [out.shuffle(row, [word % words for word in range(LONGEST)]) for row in rows]
 
 
-def _pointers(memories: Memories, address: Address, valid: Reg, lanes: range) -> list[Reg]:
-    """Lanes that are out of range read at offset 0, which exists if any lane is in range."""
-    out = memories.out
-    base = out.select(out.any(valid), address.base, memories.zeros)
-    offsets = out.select(valid, address.offset, integer(0))
-    starts = [out.cast("zext", out.extract(offsets, integer(i)), "i64") for i in lanes]
+def _pointers(memories: Memories, address: Address, step: int) -> list[Reg]:
+    """For every `step`th lane, a pointer that is safe to read."""
+    out, (base, offsets) = memories.out, memories.harmless(address)
+    starts = [out.cast("zext", each, "i64") for each in scalars(out, out.splat(offsets), step)]
     return [out.offset(base, start) for start in starts]
 
 
@@ -176,9 +189,9 @@ def store(memories: Memories, run: list[Value], operands: Operands, mask: Reg | 
             sites.append(Site(part, indices))
             values.append(bits)
 
-    def together(address: Address, valid: Reg) -> list[Reg]:
+    def together(address: Address) -> list[Reg]:
         pointers = memories.pointer(address, address.offset)
-        pointers = out.select(out.mask(out.both(valid, mask)), pointers, memories.trash)
+        pointers = out.select(out.mask(out.both(address.valid, mask)), pointers, memories.trash)
         columns = [out.splat(to_word(out, value, address.element)) for value in values]
         rows = _transpose(out, (columns * 2)[:LONGEST])
         for lane in range(out.lanes):
@@ -203,7 +216,7 @@ def store(memories: Memories, run: list[Value], operands: Operands, mask: Reg | 
 def _either(
     memories: Memories,
     sites: list[Site],
-    together: Callable[[Address, Reg], list[Reg]],
+    together: Callable[[Address], list[Reg]],
     apart: Callable[[], list[Reg]],
 ) -> list[Reg]:
     """Go word by word only if an array begins or ends in the middle of some lane's run."""
@@ -211,13 +224,16 @@ def _either(
     if len(sites) > 2 and all(site.indices == sites[0].indices for site in sites):
         sites = [sites[0], sites[-1]]  # No offset wraps, so what lies between is as they are.
     first, *rest = [memories.address(*site) for site in sites]
+    if sites[0].access.memory.is_unit_table:  # Texels are seldom out of range.
+        in_range = reduce(out.both, [each.valid for each in rest], first.valid)
+        return out.either(out.all(in_range), partial(together, first._replace(valid=None)), apart)
     whole = out.mask(first.valid)
     others = [out.mask(each.valid) for each in rest if each.valid is not first.valid]
     unlike = [out.binary("xor", valid, whole) for valid in others]
     if not unlike:
-        return together(first, whole)
+        return together(first)
     is_cut = out.any(reduce(partial(out.binary, "or"), unlike))
-    return out.either(out.invert(is_cut), partial(together, first, whole), apart)
+    return out.either(out.invert(is_cut), partial(together, first), apart)
 
 
 def _transpose(out: Emitter, four: list[Reg]) -> list[Reg]:

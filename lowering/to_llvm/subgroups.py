@@ -5,6 +5,7 @@ from glslc.ir.ops import Op, lanes
 from glslc.lowering.to_llvm.alu import operate
 from glslc.lowering.to_llvm.emitter import Emitter
 from glslc.lowering.to_llvm.registers import Reg, integer, zero
+from glslc.lowering.to_llvm.shuffles import permute
 
 
 def derivative(out: Emitter, op: Op, mask: Reg | None, x: Reg) -> Reg:
@@ -15,7 +16,9 @@ def derivative(out: Emitter, op: Op, mask: Reg | None, x: Reg) -> Reg:
         return out.select(out.shuffle(mask, order), theirs, x) if mask else theirs
 
     high, low = lanes.derivative(op, out.lanes)
-    return operate(out, "fsub", read(high), read(low))
+    difference = operate(out, "fsub", read(high), read(low))
+    difference.quadwise = not mask and all(len(set(each[:4])) == 1 for each in (high, low))
+    return difference
 
 
 def subgroup(out: Emitter, op: Op, mask: Reg | None, x: Reg, other: Reg | None = None) -> Reg:
@@ -40,7 +43,7 @@ def subgroup(out: Emitter, op: Op, mask: Reg | None, x: Reg, other: Reg | None =
         return out.bits(out.shuffle(x, word, zero("i1", out.lanes)))
     exists = out.binary("icmp ult", other, integer(out.lanes))
     return out.select(
-        exists, _permute(out, x, out.binary("and", other, integer(out.lanes - 1))), nothing
+        exists, permute(out, x, out.binary("and", other, integer(out.lanes - 1))), nothing
     )
 
 
@@ -48,14 +51,3 @@ def fixed_shuffle(out: Emitter, mask: Reg | None, x: Reg, order: list[int]) -> R
     """A shuffle in which it is already known which lane each one reads."""
     nothing, active = zero(x.element, out.lanes), out.mask(mask)
     return out.shuffle(out.select(active, x, nothing), [min(n, out.lanes) for n in order], nothing)
-
-
-def _permute(out: Emitter, x: Reg, order: Reg) -> Reg:
-    """LLVM has no instruction for this, but knows the pattern."""
-    if not order.width:
-        return out.extract(x, order)
-    result = zero(x.element, out.lanes)
-    for lane in map(integer, range(out.lanes)):
-        theirs = out.extract(x, out.extract(order, lane))
-        result = out.value(x.element, out.lanes, f"insertelement {result}, {theirs}, {lane}")
-    return result

@@ -1,9 +1,9 @@
-"""How many invocations a batch should hold. The thresholds come from `benchmarks/`."""
+"""How many invocations a batch should hold, and which. The thresholds come from `benchmarks/`."""
 
 from math import prod
 
 from glslc.ir.ops import CALL
-from glslc.ir.ssa.launch import Launch, Shape
+from glslc.ir.ssa.launch import Launch, Shape, uses_subgroups
 from glslc.ir.ssa.nodes import Code, Loop, walk
 from glslc.ir.ssa.statistics import max_live
 from glslc.ir.types import Opaque
@@ -33,8 +33,23 @@ def _gains_from_two_vectors(code: Code, native: int) -> bool:
         return False
     if not any(isinstance(node, Loop) for node in walk(code.body)):
         return False
-    parameters = [p for v in instructions if v.op is CALL for p in v.callee.function.parameters]
-    if any(isinstance(parameter.type, Opaque) for parameter in parameters):
+    if _reads_texels(code):
         return False
     registers = 2 * native  # As it happens: 16 with AVX2, 32 with AVX-512.
     return max_live(code.body) <= 2 * registers
+
+
+def gains_from_stripes(code: Code) -> bool:
+    """Whether a batch should be one line of pixels, if it needs no quads, and not a square.
+
+    Its lanes then tend to read one row of a texture, which `texels.py` does without a gather. But
+    the pixels of a square are more alike, so fewer of them wait for others in a divergent loop.
+    """
+    if any(isinstance(node, Loop) and node.divergent for node in walk(code.body)):
+        return False
+    return _reads_texels(code) and not uses_subgroups(code)
+
+
+def _reads_texels(code: Code) -> bool:
+    calls = [value.callee.function for value in code.instructions() if value.op is CALL]
+    return any(isinstance(each.type, Opaque) for call in calls for each in call.parameters)

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from glslc.ir.layout import WORD
 from glslc.ir.ssa.memory import Access
+from glslc.lowering.to_llvm import masked
 from glslc.lowering.to_llvm.emitter import CACHE_LINE
 from glslc.lowering.to_llvm.memory import Address, Memories, to_word
 from glslc.lowering.to_llvm.patterns import in_lane
@@ -109,7 +110,7 @@ def store(
             lanes = [lane for _, lane in sources]
             if mask or out.lanes in lanes:
                 written = out.shuffle(out.mask(mask), lanes, zero("i1", out.lanes))
-                memories.store_masked(data, pointer, written)
+                masked.store(out, data, pointer, written)
             else:
                 out.store(data, pointer)
         return []

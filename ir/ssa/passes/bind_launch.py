@@ -94,7 +94,9 @@ class _Bind(Sweep):
                 emit("discard_if", emit("uge", position[0], size))
             return position
         offsets, sizes = [lane], (launch.lanes,) if launch.shape is Shape.ROWS else launch.tile
-        if launch.shape is Shape.IMAGE:
+        if launch.is_striped:
+            offsets = [lane, self.builder.constant(0)]
+        elif launch.shape is Shape.IMAGE:
             offsets = [self.even_bits(lane), self.even_bits(emit("ushr", lane, 1))]
         position = [
             emit("iadd", emit("imul", emit("batch", axis), size), offset)

@@ -15,6 +15,7 @@ _SHIFTS = "ishl", "ishr", "ushr"
 _ON_CHOICES = "fadd", "fsub", "fmul", "flt", "fle", "fgt", "fge", "feq", "fneu", "ieq", "ine"
 _ASSOCIATIVE = "iand", "ior", "ixor", "imin", "imax", "umin", "umax"
 _IS_POWER = "(ieq (bit_count k) 1)"
+_FRACT = "(fsub a (ffloor a))"
 _NARROWER = {16: "8", 32: "8|16", 64: "8|16|32"}
 
 
@@ -80,6 +81,7 @@ RULES = [
     "(fmax (fmax a b) b) -> (fmax a b)",
     "(ffloor (ffloor a)) -> (ffloor a)",
     "(ffloor (i2f a)) -> (i2f a)",
+    *[f"({clamp} {_FRACT} {end}) -> {_FRACT}" for clamp, end in (("fmax", 0.0), ("fmin", 1.0))],
     "(fmul (bcsel a 0.0 1.0) (bcsel b 0.0 1.0)) -> (bcsel (ior a b) 0.0 1.0)",  # Two steps.
     "(fsub 1.0 (b2f c)) -> (bcsel c 0.0 1.0)",
     "(fsub #n (bcsel c #j #k)) -> (bcsel c (fsub n j) (fsub n k))",

@@ -1,0 +1,75 @@
+"""Loads from textures and images, where neighbouring invocations mostly want neighbouring texels.
+
+Nothing proves that they do, so each of these two shortcuts is tested at run time:
+
+- If an index is a row that all lanes share plus a column for each, the columns often lie within
+  one vector's length of the first. One plain load and a permutation then replace the gather.
+- Of two loads together, as in linear filtering, the second is usually of the next texel. One
+  gather of twice the width then fetches both.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import partial, reduce
+
+from glslc.ir.ops import I32, I64
+from glslc.lowering.to_llvm import masked
+from glslc.lowering.to_llvm.emitter import Emitter
+from glslc.lowering.to_llvm.memory import Memories
+from glslc.lowering.to_llvm.registers import Reg, constant, integer
+from glslc.lowering.to_llvm.shuffles import permute, unzip
+from glslc.lowering.to_llvm.windows import Site
+
+_NOWHERE = constant(I64, 1 << 40)  # Past the end of any texture, in whichever row.
+Way = Callable[[], list[Reg]]
+
+
+def load(memories: Memories, sites: Sequence[Site]) -> list[Reg]:
+    """The word at each of one or two sites."""
+
+    def apart() -> list[Reg]:
+        return [memories.load(I32, *site) for site in sites]
+
+    otherwise = partial(_as_pair, memories, sites, apart) if len(sites) == 2 else apart
+    if all(site.indices[-1].terms for site in sites):
+        return _from_rows(memories, sites, otherwise)
+    return otherwise()
+
+
+def _from_rows(memories: Memories, sites: Sequence[Site], otherwise: Way) -> list[Reg]:
+    out, (access, (*unit, _)) = memories.out, sites[0]
+    base, size = memories.extent(access, unit)
+    limit = out.cast("zext", out.intrinsic("usub.sat", size, integer(out.lanes - 1)), "i64")
+    windows = []
+    for columns, row in filter(None, [site.indices[-1].terms for site in sites]):
+        leftmost, places = out.once_for(columns, partial(_window, out))
+        windows.append((out.binary("add", out.cast("sext", row, "i64"), leftmost), places))
+    fits = [out.binary("icmp ult", start, limit) for start, _ in windows]
+
+    def permuted() -> list[Reg]:
+        return [
+            permute(out, out.load("i32", out.lanes, out.offset(base, start)), places)
+            for start, places in windows
+        ]
+
+    return out.either(reduce(partial(out.binary, "and"), fits), permuted, otherwise)
+
+
+def _window(out: Emitter, columns: Reg) -> list[Reg]:
+    """The first column, or _NOWHERE if any other is far from it, and each lane's distance."""
+    leftmost = out.extract(columns, integer(0))
+    places = out.binary("sub", columns, leftmost)
+    beyond = out.binary("and", places, integer(-out.lanes))
+    is_far = out.any(out.binary("icmp ne", beyond, integer(0)))
+    return [out.select(is_far, _NOWHERE, out.cast("sext", leftmost, "i64")), places]
+
+
+def _as_pair(memories: Memories, sites: Sequence[Site], apart: Way) -> list[Reg]:
+    out, (left, right) = memories.out, [memories.address(*site) for site in sites]
+    follows = out.binary("icmp eq", right.offset, out.binary("add", left.offset, integer(1)))
+
+    def together() -> list[Reg]:
+        return unzip(out, masked.gather_all(out, "i64", left.base, left.offset, "i32"), "i32")
+
+    return out.either(
+        out.all(out.both(follows, out.both(left.valid, right.valid))), together, apart
+    )
