@@ -87,6 +87,7 @@ class Setup:
             "CORNERS": geometry.primitives.shape[1],
             "CLIP_DISTANCES": geometry.clip_distances,
             "CULL_DISTANCES": geometry.distances.shape[1] - geometry.clip_distances,
+            "INSTANCED": geometry.instances > 1,
             "MULTISAMPLED": self.samples > 1,
             "VULKAN": self.state.vulkan,
             "MAX_BREADTH": MAX_BREADTH,

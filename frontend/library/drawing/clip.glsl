@@ -54,6 +54,19 @@ bvec3 outside(Primitive primitive, int plane) {
     return plane % 2 == 0 ? lessThan(along, -limit) : greaterThan(along, limit);
 }
 
+// Whether it is finite and inside every plane. This is the usual case, and is quicker to test.
+bool is_inside(Primitive primitive) {
+    bool result = true;
+    EACH(i, 3) {
+        vec4 at = primitive.positions[i];
+        float side = guard_band * at.w;
+        bvec4 within = bvec4(abs(at.x) <= side, abs(at.y) <= side, abs(at.z) <= at.w, side < 1e38);
+        result = all(bvec3(result, all(within), VULKAN == 0 || at.z >= 0.0));
+    }
+    EACH(n, CLIP_DISTANCES + CULL_DISTANCES) result = !any(outside(primitive, 6 + n)) && result;
+    return result;
+}
+
 // Whether it is wholly outside one plane, is culled by a distance, or is not finite.
 bool is_hidden(Primitive primitive) {
     vec4 zeros = primitive.positions[0] * 0.0 + primitive.positions[1] * 0.0 + primitive.positions[2] * 0.0;

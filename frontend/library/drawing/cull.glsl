@@ -19,7 +19,7 @@ bool falls_between_samples(Corner corners[3], ivec4 bounds) {
     ivec2 stride = is_row || is_column ? 2 * step : ivec2(0, SUBPIXELS);
 
     // The edge functions at the first centre. Their sum is twice the area.
-    EACH(i, 3) p[i] = ivec2(corners[i].at) - (bounds.xy * SUBPIXELS + HALF);
+    EACH(i, 3) p[i] = whole(corners[i].at) - (bounds.xy * SUBPIXELS + HALF);
     vec3 x = vec3(p[0].x, p[1].x, p[2].x), y = vec3(p[0].y, p[1].y, p[2].y);
     vec3 edges = x * y.yzx - y * x.yzx;
     float winding = edges.x + edges.y + edges.z < 0.0 ? -1.0 : 1.0;
@@ -51,8 +51,11 @@ void main() {
     for (int first = GROUP * SPAN; first < end; first += LANES) {
         int number = first + LANE;
         Primitive primitive = fetch(number);
-        bool keep = !is_hidden(primitive) && first + LANE < end;
-        bool is_cut = planes_crossed(primitive) != 0;
+        bool keep = first + LANE < end, is_cut = false;
+        if (subgroupAny(!is_inside(primitive))) {
+            keep = !is_hidden(primitive) && keep;
+            is_cut = planes_crossed(primitive) != 0;
+        }
         if (CORNERS == 3 && keep && !is_cut) keep = may_cover(primitive);
         kept[first / LANES] = subgroupBallot(keep).x;
         pieces += !keep ? 0 : CORNERS < 3 ? 2 : is_cut ? MAX_CORNERS - 2 : 1;

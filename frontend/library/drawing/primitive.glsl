@@ -27,8 +27,7 @@ void choose_viewport(ivec3 vertices) {
 
 // Takes a number that counts through all the instances, and leaves the number within the instance.
 Primitive fetch(inout int number) {
-    int copy = 0;
-    if (total > instance.x) copy = number / instance.x;
+    int copy = INSTANCED == 1 ? number / instance.x : 0;
     number -= copy * instance.x;
     Primitive primitive;
     int given[CORNERS] = indices[number];
@@ -46,6 +45,10 @@ struct Corner {
 
 // Within this limit, the products in an edge function are exact in a double.
 dvec2 snap(dvec2 at) { return roundEven(min(max(dvec2(-33554432.0), at), 33554432.0)); }
+
+// `ivec2(at)` for a snapped point, without the cost of saturating. The sum has no bits for a
+// fraction, so its low word is the integer.
+ivec2 whole(dvec2 at) { return ivec2(doubleBitsToInt64(at + 6755399441055744.0lf)); }
 
 Corner project(dvec4 position, dvec2 weights) {
     double inverse_w = 1.0 / position.w;
@@ -66,7 +69,7 @@ bool is_culled(bool front) { return CORNERS == 3 && (facing.y & (front ? 1 : 2))
 
 // The pixels in which a piece may cover a sample: the lowest, and one past the highest.
 ivec4 bounds_of(Corner corners[3]) {
-    ivec2 a = ivec2(corners[0].at), b = ivec2(corners[1].at), c = ivec2(corners[2].at);
+    ivec2 a = whole(corners[0].at), b = whole(corners[1].at), c = whole(corners[2].at);
     return ivec4(min(min(a, b), c) + (MULTISAMPLED == 1 ? 0 : HALF - 1),
                  max(max(a, b), c) + (MULTISAMPLED == 1 ? SUBPIXELS : HALF) - 1) >> 8;
 }

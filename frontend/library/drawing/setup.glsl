@@ -61,8 +61,8 @@ Corner leave_diamond(Corner end, Corner change, bool is_level) {
     dvec2 from_centre = end.at - (floor(end.at / SUBPIXELS) * SUBPIXELS + HALF);
     double run = is_level ? change.at.x : change.at.y;
     double past = is_level ? from_centre.x : from_centre.y;
-    bool is_inside = abs(from_centre.x) + abs(from_centre.y) < HALF;
-    double back = is_inside ? (past + sign(run) * HALF) / run : 0.0;
+    bool is_within = abs(from_centre.x) + abs(from_centre.y) < HALF;
+    double back = is_within ? (past + sign(run) * HALF) / run : 0.0;
     return Corner(end.at - back * change.at, end.values - back * change.values);
 }
 
@@ -131,8 +131,9 @@ Piece set_up(Corner corners[3], double area, ivec2 box, ivec4 vertices) {
         origins[DEPTH] += depth_bias.x * slope + depth_bias.y;
     }
     Piece piece;
-    piece.corners = ivec4(corners[0].at, area > 0.0 ? corners[1].at : corners[2].at);
-    piece.last = ivec4(area > 0.0 ? corners[2].at : corners[1].at, box);
+    ivec2 second = whole(corners[1].at), third = whole(corners[2].at);
+    piece.corners = ivec4(whole(corners[0].at), area > 0.0 ? second : third);
+    piece.last = ivec4(area > 0.0 ? third : second, box);
     piece.vertices = vertices;
     EACH(i, 4) piece.slopes[i] = dvec2(by_column[i], by_row[i]);
     EACH(i, 4) piece.origins[i] = origins[i];
@@ -155,7 +156,8 @@ int list_kept(int span) {
 // Writes the pieces of a primitive in each lane from `next` on, and returns where they end.
 int write_pieces(int number, bool exists, int next) {
     Primitive primitive = fetch(number);
-    int crossed = planes_crossed(primitive), parts = exists ? divide(primitive, crossed) : 0, slot = 0;
+    int crossed = subgroupAll(is_inside(primitive)) ? 0 : planes_crossed(primitive);
+    int parts = exists ? divide(primitive, crossed) : 0, slot = 0;
     int identity = identities.length() > 0 ? identities[number] : number >> triangles_per_primitive - 1;
     for (int i = 0; subgroupAny(i < parts); i++) {
         Corner corners[3] = corners_of(primitive, crossed, i);
