@@ -1,33 +1,17 @@
 """Group vertices into points, lines, triangles or patches (OpenGL 4.6, section 10.1)."""
 
-from enum import StrEnum
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from glslc.draw.kernels import Arrays, Launcher, integers
+from glslc.draw.state import Mode
+from glslc.ir.ssa.launch import Words
+
 Primitives: TypeAlias = NDArray[np.int32]  # The row of each vertex, as [primitive, corner].
 
-
-class Mode(StrEnum):
-    POINTS = "points"
-    LINES = "lines"
-    LINE_STRIP = "line_strip"
-    LINE_LOOP = "line_loop"
-    TRIANGLES = "triangles"
-    STRIP = "strip"
-    FAN = "fan"
-    QUADS = "quads"
-    QUAD_STRIP = "quad_strip"
-    LINES_ADJACENCY = "lines_adjacency"
-    LINE_STRIP_ADJACENCY = "line_strip_adjacency"
-    TRIANGLES_ADJACENCY = "triangles_adjacency"
-    TRIANGLE_STRIP_ADJACENCY = "triangle_strip_adjacency"
-    PATCHES = "patches"
-
-    @property
-    def triangles_per_primitive(self) -> int:
-        return 2 if self in (Mode.QUADS, Mode.QUAD_STRIP) else 1
+SPAN = 4096  # The primitives or vertices that one workgroup takes.
 
 
 class _Pattern(NamedTuple):
@@ -37,7 +21,7 @@ class _Pattern(NamedTuple):
     step: int
 
 
-_HUB = -1  # Stands for the first vertex of a fan.
+_HUB = -1  # Stands for the first vertex of a fan, here and in `assemble.glsl`.
 # OpenGL's provoking vertex, which gives flat varyings their value, is the last of each primitive.
 _PATTERNS = {
     Mode.POINTS: _Pattern([(0,)], 1),
@@ -64,43 +48,94 @@ _FIRST_PROVOKES = _PATTERNS | {
 }
 
 
+def corners_of(mode: Mode) -> int:
+    """How many vertices a primitive has, with any neighbours. That of a patch may be any number."""
+    return len(_PATTERNS[mode].corners[0])
+
+
 def assemble(
+    launcher: Launcher,
     mode: Mode,
     indices: NDArray[np.int32],
     restarts: NDArray[np.intp] | None = None,
     first_provokes: bool = False,
     patch_vertices: int = 3,
+    with_adjacency: bool = True,
 ) -> Primitives:
     """The vertices of each primitive. Those left over at the end of a run are ignored.
 
-    A new run, such as a new strip, begins at each of the places in `restarts`.
+    A new run, such as a new strip, begins at each of the places in `restarts`. Only a geometry
+    shader sees the neighbours of a primitive, so they are left out unless `with_adjacency`.
     """
     patch = _Pattern([tuple(range(patch_vertices))], patch_vertices)
     pattern, step = (_FIRST_PROVOKES if first_provokes else _PATTERNS).get(mode, patch)
-    if restarts is None and pattern == [tuple(range(step))]:
+    if mode.endswith("adjacency") and not with_adjacency:
+        pattern = [each[1:3] if len(each) == 4 else each[::2] for each in pattern]
+    if restarts is None and pattern == [tuple(range(step))]:  # The indices serve as they are.
         return indices[: len(indices) // step * step].reshape(-1, step)
+    if len(pattern) == 1:  # The kernel takes two primitives to a step.
+        second = tuple([place if place == _HUB else place + step for place in pattern[0]])
+        pattern, step = [pattern[0], second], 2 * step
+
     edges = np.concatenate([[0], [] if restarts is None else restarts, [len(indices)]])
-    starts, lengths = edges[:-1].astype(np.intp), np.diff(edges).astype(np.intp)
-    steps = -(-lengths // step)
-    run = np.repeat(np.arange(len(steps)), steps)
-    first = (np.arange(len(run)) - (np.cumsum(steps) - steps)[run]) * step
-    places = np.where(np.equal(pattern, _HUB), 0, first[:, None, None] + pattern)
-    length = lengths[run, None, None]
+    starts, lengths = edges[:-1].astype(np.int32), np.diff(edges).astype(np.int32)
+    if mode is Mode.TRIANGLE_STRIP_ADJACENCY:
+        lengths &= ~1
+    counts = _counts(mode, lengths, step, patch_vertices)
+    (runs,), total = counts.nonzero(), int(counts.sum())
+    firsts = (counts.cumsum(dtype=np.int32) - counts)[runs]
+    leading = firsts.searchsorted(np.arange(0, total, SPAN, np.int32), "right") - 1
+    primitives = np.empty((total, len(pattern[0])), np.int32)
+    arrays = {
+        "pattern": np.array(pattern, np.int32),
+        "step": integers(step),
+        "is_loop": integers(mode is Mode.LINE_LOOP),
+        "Order": indices,
+        "Starts": starts[runs],
+        "Lengths": lengths[runs],
+        "Firsts": firsts,
+        "Leading": leading.astype(np.int32),
+        "Assembled": primitives,
+    }
+    kernel = launcher.kernel("assemble.glsl", {"SPAN": SPAN, "CORNERS": len(pattern[0])})
+    launcher.run(kernel, len(leading), arrays)
+    return primitives
+
+
+def _counts(
+    mode: Mode, lengths: NDArray[np.int32], step: int, patch_vertices: int
+) -> NDArray[np.int32]:
+    """The primitives in runs of these lengths, if every `step` vertices add two."""
     if mode is Mode.LINE_LOOP:
-        places %= np.maximum(length, 2)  # A lone vertex makes no line.
-    elif mode is Mode.TRIANGLE_STRIP_ADJACENCY:
-        # Table 10.1. The first and last triangles have no neighbour in the strip to borrow from.
-        length = length & ~1
-        places[places < 0] = 1
-        places[..., 3] -= places[..., 3] == length[..., 0]
-        places[..., 5] -= places[..., 5] == length[..., 0]
-    return np.asarray(indices[(places + starts[run, None, None])[(places < length).all(axis=2)]])
+        return lengths * (lengths > 1)
+    if mode.triangles_per_primitive == 2:
+        return 2 * ((lengths - 4) // step + 1).clip(0)
+    corners = patch_vertices if mode is Mode.PATCHES else corners_of(mode)
+    return ((lengths - corners) // (step // 2) + 1).clip(0)
 
 
-def without_adjacency(mode: Mode, primitives: Primitives) -> Primitives:
-    """The lines or triangles themselves. Only a geometry shader sees their neighbours."""
-    if not mode.endswith("adjacency"):
-        return primitives
-    return np.ascontiguousarray(
-        primitives[:, 1:3] if primitives.shape[1] == 4 else primitives[:, ::2]
+def assemble_emitted(
+    launcher: Launcher,
+    emitted: Words,
+    streams: Words,
+    stream: int,
+    corners: int,
+    first_provokes: bool,
+) -> Primitives:
+    """The primitives of one stream of a geometry shader, given its `EMITTED` and `STREAM` rows."""
+    kernel = launcher.kernel("strips.glsl", {"SPAN": SPAN, "CORNERS": corners})
+    counts, primitives = (
+        np.empty(-(-len(emitted) // SPAN), np.int32),
+        np.empty((0, corners), np.int32),
     )
+    arrays: Arrays = {
+        "stream": integers(stream),
+        "first_provokes": integers(first_provokes),
+        "Emitted": emitted,
+        "Streams": streams,
+    }
+    launcher.run(kernel, len(counts), {**arrays, "Places": counts, "Assembled": primitives})
+    primitives = np.empty((counts.sum(), corners), np.int32)
+    places = counts.cumsum(dtype=np.int32) - counts
+    launcher.run(kernel, len(counts), {**arrays, "Places": places, "Assembled": primitives})
+    return primitives

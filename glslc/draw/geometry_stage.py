@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from glslc.draw.assembly import Primitives
+from glslc.draw.assembly import assemble_emitted
 from glslc.draw.kernels import Launcher
 from glslc.draw.primitives import PrimitiveStage, Shaded, column
 from glslc.ir.ssa.launch import EMITTED, OWNER, STREAM, Words
@@ -36,12 +36,10 @@ class GeometryStage(PrimitiveStage):
             if not (rows := len(identities) * invocations * max_vertices(module)):
                 continue
             outputs = {name: each.reshape(rows, -1) for name, each in outputs.items()}
-            in_strip, streams = outputs.pop(EMITTED).ravel(), outputs.pop(STREAM).ravel()
-            if self.corners == 1:  # Only points may go to several streams.
-                in_strip = in_strip * (streams == stream)
-            primitives = _from_strips(in_strip, self.corners, first_provokes)
-            if stream and self.corners > 1:
-                primitives = primitives[:0]
+            emitted, streams = outputs.pop(EMITTED), outputs.pop(STREAM)
+            primitives = assemble_emitted(
+                launcher, emitted, streams, stream, self.corners, first_provokes
+            )
             yield Shaded(outputs, rows, primitives)
 
     def _invoke(
@@ -62,16 +60,3 @@ class GeometryStage(PrimitiveStage):
                 "primitive and invocation", lambda rows: [identities[owners[rows]], numbers[rows]]
             )
         return self.run(count, inputs, naming, bound, launcher)
-
-
-def _from_strips(in_strip: Words, corners: int, first_provokes: bool) -> Primitives:
-    """The primitives, given each row's place in its strip, which counts from 1."""
-    ends = np.flatnonzero(in_strip >= corners).astype(np.int32)
-    primitives = np.empty((len(ends), corners), np.int32)
-    for corner in range(corners):
-        primitives[:, corner] = ends - (corners - 1 - corner)
-    if corners == 3:  # Every other triangle swaps the two vertices that do not provoke.
-        is_flipped = (~in_strip.take(ends) & 1).view(np.int32)
-        primitives[:, int(first_provokes)] += is_flipped
-        primitives[:, int(first_provokes) + 1] -= is_flipped
-    return primitives

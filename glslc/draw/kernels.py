@@ -138,8 +138,8 @@ class Launcher:
         self._allow(time.monotonic() - started)
         return executable
 
-    def kernel(self, file: str, macros: Macros) -> Executable:
-        return self.build(lambda: compiled(source(file, macros)))
+    def kernel(self, file: str, macros: Macros, lanes: int = LANES) -> Executable:
+        return self.build(lambda: compiled(source(file, {**macros, "LANES": lanes}), lanes))
 
     @contextmanager
     def launching(self, executable: Executable) -> Iterator[Settings]:

@@ -7,14 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glslc.draw.assembly import Primitives
-from glslc.draw.kernels import Launcher
-from glslc.ir.ssa.launch import Words
+from glslc.draw.kernels import MAX_BYTES, Launcher
+from glslc.ir.errors import UsageError
+from glslc.ir.ssa.launch import CORNERS, Words
 from glslc.ir.varyings import Varying
 from glslc.runtime.binding.bound import Bound
 from glslc.runtime.executable import Naming
 from glslc.runtime.runnable import Runnable
 
-WORDS_AT_ONCE = 1 << 21  # About the most that one launch reads or writes, if it can be divided.
+WORDS_AT_ONCE = 1 << 23  # About the most that one launch writes, if it can be divided.
 
 
 class Shaded(NamedTuple):
@@ -65,17 +66,18 @@ class PrimitiveStage:
     def batches(
         self, shaded: Shaded, output_words: int
     ) -> Iterator[tuple[dict[str, Words], NDArray[np.int32]]]:
-        """The inputs, with a row for each primitive, and their gl_PrimitiveID, some at a time.
+        """The inputs of some primitives at a time, and their gl_PrimitiveID.
 
-        The stage writes `output_words` for each primitive.
+        The vertices stay where they are, and `CORNERS` says which make each primitive. The stage
+        writes `output_words` for each primitive.
         """
         (primitives, identities), vertices = shaded.flattened(), self.receive(shaded.outputs)
-        words = primitives.shape[1] * sum(each.shape[1] for each in vertices.values())
-        step = max(WORDS_AT_ONCE // max(words, output_words, 1), 1)
+        if any(each.nbytes >= MAX_BYTES for each in vertices.values()):
+            raise UsageError("a draw is limited to 4 GB for each varying")
+        step = max(WORDS_AT_ONCE // max(output_words, 1), 1)
         for start in range(0, len(primitives), step):
-            some = primitives[start : start + step]
-            inputs = {n: w.take(some, axis=0).reshape(len(some), -1) for n, w in vertices.items()}
-            yield inputs, identities[start : start + step]
+            some = slice(start, start + step)
+            yield {**vertices, CORNERS: primitives[some].view(np.uint32)}, identities[some]
 
     def run(
         self,

@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 
 from glslc.draw.framebuffer import MAX_SIDE, Framebuffer
 from glslc.draw.geometry import Geometry
-from glslc.draw.kernels import LANES, TILE_HEIGHT, Arrays, Launcher, Macros, integers, runs_within
+from glslc.draw.kernels import TILE_HEIGHT, Arrays, Launcher, Macros, integers, runs_within
 from glslc.draw.state import MAX_BREADTH, State
 
+LANES = 8  # These kernels work in doubles, and more would not fit the registers.
 SPAN = 1024  # The primitives that one workgroup takes.
 CHUNK = 3 << 16  # About the most pieces that exist at once.
 PIECE_WORDS = 36
@@ -48,9 +49,9 @@ class Setup:
     def _cull(self, macros: Macros, arrays: dict[str, NDArray[Any]]) -> NDArray[np.int32]:
         """Add to `arrays` which primitives are kept, and give the most pieces of each span."""
         spans = -(-int(arrays["total"][0]) // SPAN)
-        arrays["Kept"] = np.empty(-(-int(arrays["total"][0]) // LANES), np.uint32)
+        arrays["Kept"] = np.zeros(spans * SPAN // 32, np.uint32)
         needs = np.empty(spans, np.int32)
-        kernel = self.launcher.kernel("cull.glsl", macros)
+        kernel = self.launcher.kernel("cull.glsl", macros, LANES)
         self.launcher.run(kernel, spans, {**arrays, "Needs": needs})
         return needs
 
@@ -69,7 +70,7 @@ class Setup:
         arrays["Pieces"] = room("Pieces", int(ends[-1]) * PIECE_WORDS)
         arrays["Boxes"] = room("Boxes", int(ends[-1]) * 2)
         counts = np.empty((len(spans), self.rows), np.int32)
-        kernel = self.launcher.kernel("setup.glsl", macros)
+        kernel = self.launcher.kernel("setup.glsl", macros, LANES)
         self.launcher.run(kernel, len(spans), {**arrays, "Counts": counts})
         return counts
 

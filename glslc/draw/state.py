@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from enum import Enum, IntEnum
+from enum import Enum, IntEnum, StrEnum
 from numbers import Integral
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from glslc.draw.assembly import Mode
 from glslc.frontend.library.descriptor import Compare
 from glslc.ir.errors import UsageError
 from glslc.ir.stage import MAX_PATCH_VERTICES
@@ -130,6 +129,29 @@ class StencilFace(NamedTuple):
             _named("depth_fail", stencil.depth_fail, Operation),
             _named("depth_pass", stencil.depth_pass, Operation),
         )
+
+
+class Mode(StrEnum):
+    """How vertices are grouped into primitives."""
+
+    POINTS = "points"
+    LINES = "lines"
+    LINE_STRIP = "line_strip"
+    LINE_LOOP = "line_loop"
+    TRIANGLES = "triangles"
+    STRIP = "strip"
+    FAN = "fan"
+    QUADS = "quads"
+    QUAD_STRIP = "quad_strip"
+    LINES_ADJACENCY = "lines_adjacency"
+    LINE_STRIP_ADJACENCY = "line_strip_adjacency"
+    TRIANGLES_ADJACENCY = "triangles_adjacency"
+    TRIANGLE_STRIP_ADJACENCY = "triangle_strip_adjacency"
+    PATCHES = "patches"
+
+    @property
+    def triangles_per_primitive(self) -> int:
+        return 2 if self in (Mode.QUADS, Mode.QUAD_STRIP) else 1
 
 
 class Assembly(NamedTuple):

@@ -87,12 +87,12 @@ class Tessellation:
     ) -> Iterator[Shaded]:
         outer, inner = [inputs[name].view(np.float32) for name in _LEVELS]
         for coordinates, owners, primitives, sources in self.tessellator.run(
-            outer, inner, launcher
+            outer, inner, identities, launcher
         ):
             own = {"gl_TessCoord": coordinates.view(np.uint32), OWNER: column(owners)}
             naming = _by_patch(identities, owners)
             outputs = self.evaluation.run(len(owners), inputs | own, naming, bound, launcher)
-            yield Shaded(outputs, len(owners), primitives, identities=identities.take(sources))
+            yield Shaded(outputs, len(owners), primitives, identities=sources)
 
 
 def _by_patch(identities: NDArray[np.int32], owners: NDArray[np.int32]) -> Naming:

@@ -23,7 +23,7 @@ class Tessellated(NamedTuple):
     coordinates: NDArray[np.float32]  # The gl_TessCoord of each vertex.
     owners: NDArray[np.int32]  # The patch of each vertex.
     primitives: Primitives
-    sources: NDArray[np.int32]  # The patch of each primitive.
+    sources: NDArray[np.int32]  # The identity of the patch of each primitive.
 
 
 class Tessellator(NamedTuple):
@@ -40,7 +40,11 @@ class Tessellator(NamedTuple):
         return 1 if self.point_mode else 2 if self.domain is Domain.ISOLINES else 3
 
     def run(
-        self, outer: NDArray[np.float32], inner: NDArray[np.float32], launcher: Launcher
+        self,
+        outer: NDArray[np.float32],
+        inner: NDArray[np.float32],
+        identities: NDArray[np.int32],
+        launcher: Launcher,
     ) -> Iterator[Tessellated]:
         """Divide the patches that have these rows of levels, a limited amount at a time."""
         macros = {**Domain.__members__, **Spacing.__members__, "MAX_LEVEL": MAX_LEVEL}
@@ -52,6 +56,7 @@ class Tessellator(NamedTuple):
             **uniforms,
             "Outer": outer,
             "Inner": inner,
+            "Identities": identities,
             "Places": sizes,
         }
         launcher.run(count, -(-len(outer) // LANES), arrays)
@@ -61,9 +66,9 @@ class Tessellator(NamedTuple):
             coordinates, owners = np.empty((vertices, 3), np.float32), np.empty(vertices, np.int32)
             indices = np.empty((primitives, 2 if self.domain is Domain.ISOLINES else 3), np.int32)
             sources = np.empty(primitives, np.int32)
-            arrays |= {"Outer": outer[some], "Inner": inner[some], "Places": ends - sizes[some]}
+            arrays |= {"first_patch": integers(some.start), "Places": ends - sizes[some]}
             arrays |= {"Coordinates": coordinates, "Owners": owners}
             launcher.run(write, len(ends), arrays | {"Indices": indices, "Sources": sources})
             if self.point_mode:
-                indices, sources = np.arange(vertices, dtype=np.int32)[:, None], owners
-            yield Tessellated(coordinates, owners + some.start, indices, sources + some.start)
+                indices, sources = np.arange(vertices, dtype=np.int32)[:, None], identities[owners]
+            yield Tessellated(coordinates, owners, indices, sources)

@@ -2,13 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-import numpy as np
-
-from glslc.draw.assembly import Mode, assemble, without_adjacency
+from glslc.draw.assembly import assemble, corners_of
 from glslc.draw.geometry_stage import GeometryStage
 from glslc.draw.kernels import Launcher
 from glslc.draw.primitives import PrimitiveStage, Shaded
-from glslc.draw.state import Assembly
+from glslc.draw.state import Assembly, Mode
 from glslc.draw.tessellation import Tessellation
 from glslc.draw.vertices import Mesh, VertexStage
 from glslc.ir.errors import UsageError
@@ -18,7 +16,6 @@ from glslc.ir.varyings import Varying
 from glslc.runtime.binding.bound import Bound
 from glslc.runtime.runnable import Runnable
 
-_NO_INDICES = np.zeros(0, np.int32)
 _NAMES = {corners: name for name, corners in INPUT_PRIMITIVES.items()}
 
 
@@ -52,10 +49,9 @@ class VertexProcessing:
         # OpenGL, unlike Vulkan, shows a geometry shader one order whichever vertex provokes.
         first_provokes = plain.module.follows_vulkan if self.geometry else how.first_provokes
         primitives = assemble(
-            how.mode, vertices.order, vertices.restarts, first_provokes, how.patch_vertices
-        )
-        if not self.geometry:
-            primitives = without_adjacency(how.mode, primitives)
+            launcher, how.mode, vertices.order, vertices.restarts, first_provokes,
+            how.patch_vertices, with_adjacency=bool(self.geometry),
+        )  # fmt: skip
         parts = self.vertex.shade(vertices, primitives, bound, launcher)
         if tessellation := self.tessellation:
             parts = (
@@ -82,10 +78,7 @@ class VertexProcessing:
         if self.tessellation:
             source, given = "the tessellator makes", _NAMES[self.tessellation.tessellator.corners]
         else:
-            source, given = (
-                f'mode="{mode}" makes',
-                _NAMES[assemble(mode, _NO_INDICES).shape[1]],
-            )
+            source, given = f'mode="{mode}" makes', _NAMES[corners_of(mode)]
             given = "quads" if mode.triangles_per_primitive > 1 else given
         wanted = _NAMES[self.geometry.shader.module.vertex_count(Storage.INPUT) or 1]
         if given != wanted:

@@ -1,6 +1,8 @@
 """The vertex half of a draw: fetches the vertices of every instance, and shades them."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -13,17 +15,16 @@ from glslc.ir.errors import UsageError
 from glslc.ir.ssa.launch import Words, uses_subgroups, writes_memory
 from glslc.ir.ssa.loops import is_counted
 from glslc.ir.ssa.nodes import Loop, walk
-from glslc.ir.types import Numeric
+from glslc.ir.tree.nodes import Variable
+from glslc.ir.types import Numeric, numeric
 from glslc.runtime.binding.bindings import as_dict
 from glslc.runtime.binding.bound import Bound
-from glslc.runtime.binding.values import exact_array
 from glslc.runtime.executable import Naming
 from glslc.runtime.inputs import Inputs, as_rows, packed
 from glslc.runtime.runnable import Runnable
 
-ROWS_AT_ONCE = (
-    1 << 18
-)  # Instances are shaded together, up to about this many vertices or primitives.
+# Instances are shaded together, up to about this many vertices or primitives.
+ROWS_AT_ONCE = 1 << 18
 
 
 class Mesh(NamedTuple):
@@ -43,9 +44,7 @@ class Vertices(NamedTuple):
     total: int  # The rows of one instance.
     rows: dict[str, Words]
     order: NDArray[np.int32]  # The row of each vertex, in the order of drawing.
-    restarts: (
-        NDArray[np.intp] | None
-    )  # The places in `order` where a new strip, fan or loop begins.
+    restarts: NDArray[np.intp] | None  # Where in `order` a new strip, fan or loop begins.
     instances: int
     instance_rows: dict[str, Words]
 
@@ -93,12 +92,10 @@ class VertexStage:
         return Vertices(total, rows, order, restarts, instances, instance_rows)
 
     def _packed(self, inputs: Inputs | None, argument: str) -> dict[str, Words]:
-        declared = self.shader.inputs
-        filled = {
-            name: _filled(value, declared[name].type) if name in declared else value
-            for name, value in as_dict(inputs, argument).items()
-        }
-        return packed(declared, filled, axes=1)
+        given, declared = as_dict(inputs, argument), dict(self.shader.inputs)
+        for name in given.keys() & declared.keys():
+            declared[name] = _as_given(declared[name], given[name])
+        return packed(declared, given, axes=1)
 
     def _instances(self, mesh: Mesh) -> tuple[int, dict[str, Words]]:
         """The number of instances, which by default is that of the rows of `instance_inputs`."""
@@ -135,16 +132,25 @@ class VertexStage:
                 "gl_InstanceID", "gl_InstanceIndex", np.arange(first, first + count)
             )
             own |= {name: words for name, words in numbers.items() if name not in rows}
+            views = {name: words[None] for name, words in rows.items()}
+            views |= {name: words[:, None] for name, words in own.items()}
             given = {
-                n: w.repeat(total, 0) if len(w) > 1 else w for n, w in own.items() if n in reads
+                name: _for_launch(views[name], count, total, memory.size)
+                for name, memory in reads.items()
+                if name in views
             }
-            for name in reads.keys() & rows.keys() - own.keys():
-                is_tiled = count > 1 and len(rows[name]) > 1
-                given[name] = np.tile(rows[name], (count, 1)) if is_tiled else rows[name]
             with launcher.launching(self.shader.executable) as settings:
                 settings = settings._replace(naming=Naming("vertex", vertices.coordinates))
                 outputs = self.shader.execute(total * count, given, bound, settings)
             yield Shaded(outputs, total * count, primitives, count)
+
+
+def _for_launch(view: Words, instances: int, vertices: int, size: int | None) -> Words:
+    """An input as plain rows if it already is those, or else as [instance][vertex][word]."""
+    is_plain = view.shape[:2] in ((1, 1), (instances, vertices)) and view.shape[2] == size
+    if is_plain and view.flags.c_contiguous:
+        return view.reshape(-1, view.shape[2])
+    return np.broadcast_to(view, (instances, vertices, view.shape[2]))
 
 
 def _has_rows(words: Mapping[str, Words]) -> bool:
@@ -175,8 +181,9 @@ def _checked_indices(
         is_restart = (numbers == all_ones) | (numbers == -1) if is_flag else numbers == restart
         places = np.flatnonzero(is_restart)
         numbers, restarts = numbers[~is_restart], places - np.arange(len(places))
-    end = int(numbers.max()) + 1 if numbers.size else 0
-    if end > limit or numbers.min(initial=0) < 0:
+    # As an unsigned number, a negative index is larger than any other, so one pass finds both.
+    end = int(numbers.view(numbers.dtype.str.replace("i", "u")).max()) + 1 if numbers.size else 0
+    if end > limit or (end and end - 1 > np.iinfo(numbers.dtype).max):
         raise wrong
     return numbers.astype(np.int32, copy=False), restarts, end
 
@@ -191,16 +198,10 @@ def _compacted(indices: NDArray[np.int32], end: int) -> tuple[NDArray[Any], NDAr
     return np.flatnonzero(is_used), (is_used.cumsum(dtype=np.int32) - np.int32(1))[indices]
 
 
-def _filled(value: object, type: object) -> object:
-    """Complete vectors that have too few components from (0, 0, 0, 1), as OpenGL does."""
-    if not (isinstance(type, Numeric) and type.is_vector):
-        return value
-    try:
-        given = exact_array(value, type.base)
-    except ValueError:
-        return value  # Packing will say what is wrong with it.
-    if given.ndim != 2 or given.shape[1] >= type.rows or given.dtype.kind not in "iufO":
-        return given
-    rows = np.full((len(given), type.rows), (0, 0, 0, 1)[: type.rows], given.dtype)
-    rows[:, : given.shape[1]] = given
-    return rows
+def _as_given(variable: Variable, value: Any) -> Variable:
+    """The variable as a shorter vector, if its rows are short. The kernel will complete them."""
+    if isinstance(type := variable.type, Numeric) and type.is_vector:
+        with suppress(ValueError):  # Packing will say what is wrong with the value.
+            if len(shape := np.shape(value)) == 2 and 0 < shape[1] < type.rows:
+                return replace(variable, type=numeric(type.base, shape[1]))
+    return variable

@@ -3,10 +3,13 @@
 from collections.abc import Mapping
 
 import numpy as np
+from numpy.lib.stride_tricks import as_strided
 
 from glslc.ir.errors import UsageError
+from glslc.ir.layout import WORD
 from glslc.ir.qualifiers import Storage
-from glslc.ir.ssa.launch import Launch, Shape, Words, input_key
+from glslc.ir.ssa.launch import PERIOD, Launch, Shape, Strided, Words, input_key
+from glslc.ir.ssa.memory import MAX_BYTES
 from glslc.ir.tree.nodes import Variable
 from glslc.ir.types import Numeric
 from glslc.runtime.binding.bindings import as_dict
@@ -16,6 +19,8 @@ from glslc.runtime.binding.values import pack
 from glslc.runtime.executable import Executable, check_extent
 
 Inputs = Mapping[str, object]
+
+LONGEST_STRIDE = 2048  # In bytes, as in OpenGL. Each stride needs a kernel, so others are copied.
 
 
 def as_words(declared: Mapping[str, Variable], inputs: Inputs | None) -> dict[str, Words]:
@@ -111,3 +116,46 @@ def supply(
         key = (Storage.INPUT, name) if is_streamed else input_key(name)
         bound.units[key] = [bound.snapshot(each.ravel() if each.flags.aligned else each.flatten())]
     return Launch(kind, frozenset(varying), frozenset(common), ragged=ragged)
+
+
+def supply_vertices(
+    executable: Executable, words: Mapping[str, Words], bound: Bound, count: int
+) -> Launch:
+    """Like `supply`, for rows. An input with three axes, [instance][vertex][word], is not copied.
+
+    It may be a slice of a wider array, or be broadcast along either of the first two axes.
+    """
+    views = {name: each for name, each in words.items() if each.ndim == 3}
+    launch = supply(executable, {n: w for n, w in words.items() if n not in views}, bound, (count,))
+    for name, view in sorted(views.items()):
+        strides, memory = _in_place(view)
+        bound.units[input_key(name)] = [bound.snapshot(memory)]
+        bound.units[PERIOD] = [np.array(view.shape[1:2], np.uint32)]
+        layout = Strided(name, view.shape[2], strides[1], strides[0])
+        launch = launch._replace(strided=(*launch.strided, layout), instanced=len(view) > 1)
+    return launch
+
+
+def _in_place(view: Words) -> tuple[list[int], Words]:
+    """The strides of an array, and the memory that it spans. It is copied only if it must be."""
+    view = view[tuple([slice(None if stride else 1) for stride in view.strides[:2]])]
+    outer, inner = _strides(view)[:2], view.strides[2] if view.shape[2] > 1 else WORD
+    is_regular = inner == WORD and all(0 <= stride <= LONGEST_STRIDE for stride in outer)
+    if not (is_regular and view.flags.aligned and _span(view) < MAX_BYTES):
+        view = view.copy()
+    if _span(view) >= MAX_BYTES:
+        raise UsageError("a draw is limited to 4 GB for each input")
+    return _strides(view), as_strided(view, (_span(view) // WORD,), (WORD,), writeable=False)
+
+
+def _strides(array: Words) -> list[int]:
+    return [
+        stride * (length > 1) for length, stride in zip(array.shape, array.strides, strict=True)
+    ]
+
+
+def _span(array: Words) -> int:
+    """The bytes from the start of its first word to the end of its last."""
+    return WORD + sum(
+        [(n - 1) * stride for n, stride in zip(array.shape, array.strides, strict=True)]
+    )

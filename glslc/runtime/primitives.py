@@ -12,7 +12,7 @@ import numpy as np
 from glslc.ir.builtin_variables import builtin
 from glslc.ir.errors import UsageError
 from glslc.ir.qualifiers import Storage
-from glslc.ir.ssa.launch import EMITTED, OWNER, STREAM, Launch, Shape, Words, input_key
+from glslc.ir.ssa.launch import CORNERS, EMITTED, OWNER, STREAM, Launch, Shape, Words, input_key
 from glslc.ir.stage import MAX_PATCH_VERTICES, Stage
 from glslc.ir.tree.nodes import Module, Variable
 from glslc.ir.types import INT, Array
@@ -45,21 +45,23 @@ def supply_primitives(
     """Bind the inputs that the code reads. One that has a single row serves every invocation.
 
     If `OWNER` is among them, it says which row of the primitives' inputs each invocation takes.
+    If `CORNERS` is, the per-vertex inputs have a row for each vertex instead of each primitive.
     """
     varying: list[str] = []
     common: list[str] = []
     vertices = 0
     for name, each in words.items():
         memory = executable.inputs.get(name)
-        if memory is None and name != OWNER:
+        if memory is None and name not in (OWNER, CORNERS):
             continue
         if memory and memory.variable and memory.variable.per_vertex:
             vertices = each.shape[1] // memory.variable.vertex_words
         is_own = builtin(name).per_invocation
-        is_varying = len(each) > 1 or name == OWNER
+        is_varying = len(each) > 1 or memory is None
         (varying if is_varying else common).append(name)
         key = (Storage.INPUT, name) if is_own and is_varying else input_key(name)
         bound.units[key] = [bound.snapshot(each.ravel() if each.flags.aligned else each.flatten())]
+    vertices = words[CORNERS].shape[1] if CORNERS in words else vertices
     shape = Shape.GROUPS if module.stage is Stage.TESS_CONTROL else Shape.ROWS
     launch = Launch(shape, frozenset(varying), frozenset(common))
     return launch._replace(vertices=vertices, max_vertices=max_vertices(module))

@@ -33,7 +33,7 @@ from glslc.runtime.binding.bindings import Bindings, Buffers, Uniforms, as_dict
 from glslc.runtime.binding.bound import Bound
 from glslc.runtime.binding.values import unpack
 from glslc.runtime.executable import Executable, Settings, check_extent
-from glslc.runtime.inputs import Inputs, as_rows, packed, supply
+from glslc.runtime.inputs import Inputs, as_rows, packed, supply, supply_vertices
 from glslc.runtime.primitives import (
     addressed_outputs,
     emitted_vertices,
@@ -95,6 +95,8 @@ class Runnable:
         stage, outputs = self.module.stage, {}
         if stage and stage.reads_primitives:
             launch = supply_primitives(executable, self.module, inputs, bound)
+        elif stage is Stage.VERTEX:
+            launch = supply_vertices(executable, inputs, bound, count)
         else:
             launch = supply(executable, inputs, bound, (count,))
         if stage in (Stage.TESS_CONTROL, Stage.GEOMETRY):

@@ -29,14 +29,14 @@ Triple: TypeAlias = tuple[int, int, int]
 
 EXTENT = (Storage.UNIFORM, "gl_Extent")  # The rows, the width and height, or the workgroups.
 REGION = (Storage.UNIFORM, "gl_Region")  # See `runtime/region.py`.
+PERIOD = (Storage.UNIFORM, "gl_Period")  # How many vertices an instance has.
 RESOURCES = (Storage.BUFFER, "__units")  # The descriptors and texels that handles number.
 REFERENCED = (Storage.BUFFER, "gl_Referenced")  # The arrays that addresses number.
 PIXEL = (Storage.OUTPUT, "gl_Pixel")  # The one output of an image: four floats.
 DISCARDED = "gl_Discarded"
 OWNER = "gl_Owner"  # For each invocation, the row of the primitive that it works on.
-EMITTED = (
-    "gl_Emitted"  # For each vertex, its place in its strip from 1, or 0 if it was not emitted.
-)
+CORNERS = "gl_Corners"  # For each primitive, the rows of its vertices in the per-vertex inputs.
+EMITTED = "gl_Emitted"  # For each vertex, its place in its strip from 1, or 0 if it is unused.
 STREAM = "gl_Stream"  # For each emitted vertex.
 NARROW = 4  # Rows of up to this many words move as whole vectors and are shuffled.
 
@@ -55,8 +55,17 @@ class BoundHandle(NamedTuple):
     words: tuple[int, ...]
 
 
+class Strided(NamedTuple):
+    """An input of a vertex shader that is read where it lies, as [instance][vertex][word]."""
+
+    name: str
+    words: int  # How many are given. The rest of a vector comes from (0, 0, 0, 1).
+    vertex_stride: int  # In bytes. It is 0 if all the vertices share a value.
+    instance_stride: int
+
+
 class Launch(NamedTuple):
-    """What a kernel is specialised on. An input in neither of the two sets has its default."""
+    """What a kernel is specialised on. An input that it does not name has its default."""
 
     shape: Shape
     per_lane: frozenset[str] = frozenset()  # Inputs with a value for each row or pixel.
@@ -70,6 +79,8 @@ class Launch(NamedTuple):
     max_vertices: int = 0  # How many an invocation of a geometry shader has room to emit.
     has_region: bool = False  # Whether the extent is only a window on a larger image.
     is_striped: bool = False  # Whether a tile is one line of pixels, and so has no quads.
+    strided: tuple[Strided, ...] = ()  # Inputs that are not plain rows.
+    instanced: bool = False  # Whether the rows go through several instances, `PERIOD` to each.
 
     @property
     def tile(self) -> tuple[int, int]:

@@ -4,7 +4,10 @@ import numpy as np
 import pytest
 
 from glslc.draw import rasteriser
-from glslc.draw.assembly import Mode, assemble
+from glslc.draw.assembly import assemble
+from glslc.draw.kernels import Launcher
+from glslc.draw.state import Mode
+from glslc.runtime.executable import Settings
 from tests.bits import assert_same_bits
 from tests.draw.scenes import (
     ADD,
@@ -37,7 +40,8 @@ from tests.draw.scenes import (
     ],
 )
 def test_assembly_keeps_winding_and_puts_the_provoking_vertex_last(mode, count, restarts, expected):
-    assert assemble(mode, np.arange(count), restarts).tolist() == expected
+    launcher, indices = Launcher(Settings()), np.arange(count, dtype=np.int32)
+    assert assemble(launcher, mode, indices, restarts).tolist() == expected
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,8 @@ EDGES = {
 def divide(tessellator, levels, engine="jit"):
     levels = np.float32(levels).reshape(-1, 6)
     launcher = Launcher(Settings.of(engine, None, None))
-    return list(tessellator.run(levels[:, :4].copy(), levels[:, 4:].copy(), launcher))
+    identities = np.arange(len(levels), dtype=np.int32)
+    return list(tessellator.run(levels[:, :4].copy(), levels[:, 4:].copy(), identities, launcher))
 
 
 def segments(level, spacing):

@@ -6,8 +6,8 @@
 
 #include "primitive.glsl"
 
-writeonly buffer Kept { uint kept[]; };   // A word for each LANES primitives.
-writeonly buffer Needs { int needs[]; };  // The most pieces that each span can make.
+writeonly buffer Kept { uint8_t kept[]; };  // A bit for each primitive. LANES is 8.
+writeonly buffer Needs { int needs[]; };    // The most pieces that each span can make.
 
 // Whether a triangle is small, and misses all of the four pixel centres that make up its bounds.
 // Those may be a square, a row or a column.
@@ -57,7 +57,7 @@ void main() {
             is_cut = planes_crossed(primitive) != 0;
         }
         if (CORNERS == 3 && keep && !is_cut) keep = may_cover(primitive);
-        kept[first / LANES] = subgroupBallot(keep).x;
+        kept[first / LANES] = uint8_t(subgroupBallot(keep).x);
         pieces += !keep ? 0 : CORNERS < 3 ? 2 : is_cut ? MAX_CORNERS - 2 : 1;
     }
     needs[GROUP] = subgroupAdd(pieces);

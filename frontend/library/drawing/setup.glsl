@@ -145,8 +145,8 @@ shared int numbers[SPAN];  // Of the primitives that were kept.
 // Fills `numbers`, and returns how many there are.
 int list_kept(int span) {
     int count = 0;
-    for (int first = span * SPAN; first < span * SPAN + SPAN; first += LANES) {
-        for (uint bits = kept[first / LANES]; bits != 0u; bits &= bits - 1u) {
+    for (int first = span * SPAN; first < span * SPAN + SPAN; first += 32) {
+        for (uint bits = kept[first >> 5]; bits != 0u; bits &= bits - 1u) {
             numbers[count++] = first + findLSB(bits);
         }
     }

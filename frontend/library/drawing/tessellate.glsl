@@ -10,20 +10,22 @@
 
 uniform int spacing;
 uniform bool clockwise;
+uniform int first_patch;  // That of the first workgroup.
 
 readonly buffer Outer { vec4 outer_levels[]; };
 readonly buffer Inner { vec2 inner_levels[]; };
+readonly buffer Identities { int identities[]; };  // The gl_PrimitiveID of each patch.
 buffer Places { ivec2 places[]; };  // A patch's vertices and primitives: how many, then the first.
 writeonly buffer Coordinates { float coordinates[][3]; };
 writeonly buffer Owners { int owners[]; };  // The patch of each vertex.
 writeonly buffer Indices { int indices[][DOMAIN == ISOLINES ? 2 : 3]; };
-writeonly buffer Sources { int sources[]; };  // The patch of each primitive.
+writeonly buffer Sources { int sources[]; };  // The identity of the patch of each primitive.
 
 #define SHARED_OUT(i, count) for (int i = LANE; WRITES == 1 && i < count; i += LANES)
 
 const int ONE = 1 << 24;  // A float holds every multiple of 2⁻²⁴ from 0 to 1.
 
-int number;  // Of the patch.
+int number, identity;  // Of the patch.
 int next_vertex, next_primitive;
 
 // How an edge is cut. All segments are 1 / level long, except for two shorter ones near the middle.
@@ -57,7 +59,7 @@ void put_vertex(int i, ivec3 at) {
 void put_primitive(int i, ivec3 corners) {
     if (clockwise && DOMAIN != ISOLINES) corners = corners.xzy;
     EACH(j, indices[0].length()) indices[next_primitive + i][j] = corners[j];
-    sources[next_primitive + i] = number;
+    sources[next_primitive + i] = identity;
 }
 
 // A row of vertices, in anticlockwise order. Their numbers rise by `step`, apart from the last.
@@ -176,8 +178,9 @@ void tessellate(vec4 outer, vec2 inner) {
 #endif
 
 void main() {
-    number = WRITES == 1 ? GROUP : int(gl_GlobalInvocationID.x);
-    ivec2 start = WRITES == 1 ? places[number] : ivec2(0);
+    number = WRITES == 1 ? first_patch + GROUP : int(gl_GlobalInvocationID.x);
+    identity = identities[number];
+    ivec2 start = WRITES == 1 ? places[GROUP] : ivec2(0);
     next_vertex = start.x, next_primitive = start.y;
     vec4 outer = outer_levels[number];
     bool is_kept = true;  // A level of zero, less or NaN discards the patch.

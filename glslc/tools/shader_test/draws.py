@@ -7,9 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from glslc.api.shader import Shader, runnable_of
-from glslc.draw.assembly import Mode
 from glslc.draw.framebuffer import as_stored
-from glslc.draw.state import MAX_VIEWPORTS
+from glslc.draw.state import MAX_VIEWPORTS, Mode
 from glslc.runtime.binding.values import DTYPES, shape_of
 from glslc.tools.shader_test.arguments import Arguments, Failure
 from glslc.tools.shader_test.commands import COMMANDS, command

@@ -22,10 +22,12 @@ from glslc.ir.ssa.context import Context
 from glslc.ir.ssa.launch import (
     DISCARDED,
     EXTENT,
+    PERIOD,
     PIXEL,
     REGION,
     Launch,
     Shape,
+    Strided,
     input_key,
     needs_quads,
     uses_subgroups,
@@ -199,6 +201,8 @@ class _Bind(Sweep):
             return self.helper
         if name in launch.common:
             return self.load(type, Access.of_word(self.given(name, memory.size), word))
+        if layout := next((each for each in launch.strided if each.name == name), None):
+            return self.strided(layout, word, type)
         if name not in launch.per_lane:
             computed = self.computed(memory, word, type)
             return computed or self.default(memory, word, type)
@@ -225,6 +229,20 @@ class _Bind(Sweep):
             self.given(memory.name, None), word * WORD, (Subscript.of(None, size * WORD),)
         )
         return self.load(type, access, row)
+
+    def strided(self, layout: Strided, word: int, type: Kind) -> Value:
+        """A word of an input that is read in place, and may be interleaved, short or repeated."""
+        if word >= layout.words:
+            return self.code.constant(type, ops.to_bits(word // _words(type) == 3, type))
+        vertex, instance = self.position[0], self.builder.constant(0)
+        if self.launch.instanced:
+            period = self.load(I32, Access(self.memory(*PERIOD, 1)))
+            instance = self.emit("udiv", vertex, period)
+            vertex = self.emit("isub", vertex, self.emit("imul", instance, period))
+        steps = [(instance, layout.instance_stride), (vertex, layout.vertex_stride)]
+        subscripts = tuple([Subscript.of(None, stride) for _, stride in steps if stride])
+        access = Access(self.given(layout.name, None), word * WORD, subscripts)
+        return self.load(type, access, *[index for index, stride in steps if stride])
 
     def load(self, type: Kind, access: Access, *indices: Value) -> Value:
         return self.builder.make(LOAD, type, indices, access._replace(size=_words(type) * WORD))

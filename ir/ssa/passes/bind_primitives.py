@@ -5,7 +5,8 @@
     emit_vertex 0                          emitted = iadd emitted, 1
 
 Inputs are loaded by address, from arrays with a row for each primitive, which many invocations may
-share. Outputs that are not simply one to an invocation are stored by address. What is left is an
+share. In a draw they have a row for each vertex instead, and the kernel looks up which to take.
+Outputs that are not simply one to an invocation are stored by address. What is left is an
 ordinary launch of rows, or of one workgroup for each patch, so neither engine knows these stages.
 """
 
@@ -17,7 +18,7 @@ from glslc.ir.layout import WORD
 from glslc.ir.ops import I32
 from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.context import Context
-from glslc.ir.ssa.launch import EMITTED, OWNER, STREAM, Key, Launch, input_key, output_key
+from glslc.ir.ssa.launch import CORNERS, EMITTED, OWNER, STREAM, Key, Launch, input_key, output_key
 from glslc.ir.ssa.memory import Access, Memory, Subscript
 from glslc.ir.ssa.nodes import Block, Break, Code, If, Loop, Node, Value, walk
 from glslc.ir.ssa.rewrite import Sweep
@@ -77,6 +78,8 @@ class _BindPrimitives(Sweep):
             words = self.launch.vertices * memory.variable.vertex_words
             if access.word >= words:
                 return self.code.constant(load.type, 0)
+            if CORNERS in self.launch.per_lane:
+                return self.input_of_vertex(load, memory.variable.vertex_words)
             if access.path[0] is None:
                 subscripts = (subscripts[0]._replace(length=self.launch.vertices), *subscripts[1:])
         if memory.name in self.launch.per_lane:
@@ -84,10 +87,29 @@ class _BindPrimitives(Sweep):
                 (*subscripts, Subscript.of(None, words * WORD)),
                 [*indices, self.owner],
             )
-        key = input_key(memory.name)
-        given = self.memories.setdefault(key, Memory(key[1], key[0], None, readonly=True))
-        moved = Access(given, access.offset, subscripts, size=access.size)
+        moved = Access(self.given(memory.name), access.offset, subscripts, size=access.size)
         return self.builder.load(moved, load.type, *indices)
+
+    def input_of_vertex(self, load: Value, words: int) -> Value:
+        """A load from the row that `CORNERS` names. A corner that does not exist has no row."""
+        access, indices, count = load.access, load.operands, self.launch.vertices
+        corner, offset = divmod(access.offset, words * WORD)
+        subscripts, by_owner = access.subscripts, Subscript.of(None, count * WORD)
+        corners = Access(self.given(CORNERS), corner * WORD, (by_owner,))
+        if access.path[0] is None:
+            (index, *indices), subscripts = indices, subscripts[1:]
+            corners = corners._replace(subscripts=(Subscript(count, WORD), by_owner))
+            row = self.builder.load(corners, I32, index, self.owner)
+            row = self.builder.emit("bcsel", self.builder.emit("ult", index, count), row, -1)
+        else:
+            row = self.builder.load(corners, I32, self.owner)
+        subscripts = (*subscripts, Subscript.of(None, words * WORD))
+        moved = Access(self.given(access.memory.name), offset, subscripts, size=access.size)
+        return self.builder.load(moved, load.type, *indices, row)
+
+    def given(self, name: str) -> Memory:
+        key = input_key(name)
+        return self.memories.setdefault(key, Memory(key[1], key[0], None, readonly=True))
 
     def output(self, value: Value) -> None:
         """A load or a store of what the invocations of a patch share."""
