@@ -185,7 +185,12 @@ def _checked_indices(
     end = int(numbers.view(numbers.dtype.str.replace("i", "u")).max()) + 1 if numbers.size else 0
     if end > limit or (end and end - 1 > np.iinfo(numbers.dtype).max):
         raise wrong
-    return numbers.astype(np.int32, copy=False), restarts, end
+    is_word = numbers.dtype == np.uint32
+    return (
+        numbers.view(np.int32) if is_word else numbers.astype(np.int32, copy=False),
+        restarts,
+        end,
+    )
 
 
 def _compacted(indices: NDArray[np.int32], end: int) -> tuple[NDArray[Any], NDArray[np.int32]]:

@@ -12,6 +12,9 @@ VERTEX = """layout(location = 0) in vec4 p; layout(location = 1) in vec4 c;
 layout(location = 0) out vec4 v; void main() { gl_Position = p; v = c; }"""
 FRAGMENT = "layout(location = 0) in vec4 v; void main() { o = v; }"
 ADD = ("one", "one")
+NUMBERED = "out int id; void main() { id = gl_VertexID + 100 * gl_InstanceID; }"
+KINDS = {"geometry": "geom", "tess_control": "tesc", "tess_evaluation": "tese"}
+HOW = [{}, {"engine": "interpreter"}, {"check": True}]
 
 
 @cache
@@ -43,3 +46,21 @@ def at_depth(depth):
 def random_triangles(rng, count):
     """Many of them cross the near plane, the far plane and w = 0."""
     return rng.uniform((-2, -2, -2, -1), (2, 2, 2, 3), (3 * count, 4)).astype(np.float32)
+
+
+@cache
+def linked(vertex=NUMBERED, fragment=None, **others):
+    def compiled(text, kind):
+        return text and glslc.compile("#version 450\n" + text, kind)
+
+    others = {name: compiled(text, KINDS[name]) for name, text in others.items()}
+    return glslc.link(compiled(vertex, "vert"), compiled(fragment, "frag"), **others)
+
+
+def echo(primitive):
+    """A program that emits a point for each vertex that its geometry shader is given."""
+    return linked(
+        geometry=f"""layout({primitive}) in; layout(points, max_vertices = 6) out;
+        in int id[]; out int seen;
+        void main() {{ for (int i = 0; i < id.length(); i++) {{ seen = id[i]; EmitVertex(); }} }}"""
+    )

@@ -1,33 +1,11 @@
 """Geometry and tessellation shaders in whole programs, and what `capture` gives."""
 
 import pickle
-from functools import cache
 
 import pytest
 
 import glslc
-
-NUMBERED = "out int id; void main() { id = gl_VertexID + 100 * gl_InstanceID; }"
-KINDS = {"geometry": "geom", "tess_control": "tesc", "tess_evaluation": "tese"}
-HOW = [{}, {"engine": "interpreter"}, {"check": True}]
-
-
-@cache
-def linked(vertex=NUMBERED, fragment=None, **others):
-    def compiled(text, kind):
-        return text and glslc.compile("#version 450\n" + text, kind)
-
-    others = {name: compiled(text, KINDS[name]) for name, text in others.items()}
-    return glslc.link(compiled(vertex, "vert"), compiled(fragment, "frag"), **others)
-
-
-def echo(primitive):
-    """A program that emits a point for each vertex that its geometry shader is given."""
-    return linked(
-        geometry=f"""layout({primitive}) in; layout(points, max_vertices = 6) out;
-        in int id[]; out int seen;
-        void main() {{ for (int i = 0; i < id.length(); i++) {{ seen = id[i]; EmitVertex(); }} }}"""
-    )
+from tests.draw.scenes import HOW, echo, linked
 
 
 @pytest.mark.parametrize(
