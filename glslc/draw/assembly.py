@@ -84,7 +84,7 @@ def assemble(
     counts = _counts(mode, lengths, step, patch_vertices)
     (runs,), total = counts.nonzero(), int(counts.sum())
     firsts = (counts.cumsum(dtype=np.int32) - counts)[runs]
-    leading = firsts.searchsorted(np.arange(0, total, SPAN, np.int32), "right") - 1
+    leading = firsts.searchsorted(np.arange(0, total, SPAN, dtype=np.int32), "right") - 1
     primitives = np.empty((total, len(pattern[0])), np.int32)
     arrays = {
         "pattern": np.array(pattern, np.int32),
@@ -111,7 +111,7 @@ def _counts(
     if mode.triangles_per_primitive == 2:
         return 2 * ((lengths - 4) // step + 1).clip(0)
     corners = patch_vertices if mode is Mode.PATCHES else corners_of(mode)
-    return ((lengths - corners) // (step // 2) + 1).clip(0)
+    return np.asarray((lengths - corners) // (step // 2) + 1).clip(0)
 
 
 def assemble_emitted(
