@@ -108,10 +108,11 @@ def _counts(
     """The primitives in runs of these lengths, if every `step` vertices add two."""
     if mode is Mode.LINE_LOOP:
         return lengths * (lengths > 1)
-    if mode.triangles_per_primitive == 2:
-        return 2 * ((lengths - 4) // step + 1).clip(0)
-    corners = patch_vertices if mode is Mode.PATCHES else corners_of(mode)
-    return np.asarray((lengths - corners) // (step // 2) + 1).clip(0)
+    least = patch_vertices if mode is Mode.PATCHES else corners_of(mode)
+    if (together := mode.triangles_per_primitive) > 1:
+        least = 4  # Half a quad is not drawn.
+    counts: NDArray[np.int32] = (lengths - least) // (step * together // 2) + 1
+    return together * counts.clip(0)
 
 
 def assemble_emitted(
