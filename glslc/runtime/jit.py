@@ -17,7 +17,7 @@ from glslc.lowering.to_llvm import generate
 from glslc.lowering.to_llvm.emitter import CACHE_LINE
 from glslc.lowering.to_llvm.kernel import Control
 from glslc.runtime.machine_code import Loaded, host
-from glslc.runtime.threads import run_all
+from glslc.runtime.threads import run_together
 
 _KERNEL = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_void_p)
 _CONTROL = ctypes.c_uint32 * (Control.NEXT + 1)
@@ -83,7 +83,7 @@ class Jit:
         control[: Control.ENTRIES + 1] = [True, *settings]
         jobs = [partial(self.call, table, control, self.scratch(), units) for _ in range(threads)]
         stop = partial(control.__setitem__, Control.RUNNING, 0)
-        if not run_all(jobs, stop, deadline, self.stack_bytes):
+        if not run_together(jobs, stop, deadline, self.stack_bytes):
             raise Timeout("the shader timed out")
 
     def scratch(self) -> NDArray[np.uint8] | None:

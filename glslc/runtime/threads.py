@@ -3,26 +3,18 @@
 import os
 import threading
 import time
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from math import inf
 from queue import Empty, SimpleQueue
 
 Job = Callable[[], object]
-Cores = frozenset[int]
-Inbox = SimpleQueue[tuple[Job, Job]]  # What to run, and how to say that it has ended.
-
-
-@dataclass(slots=True)
-class _Worker:
-    inbox: Inbox
-    thread_id: int = 0  # The system's.
-    cores: Cores = frozenset()  # Those that it has been confined to.
-
+Cores = frozenset[int]  # Where a thread may run. It is empty if the system does not say.
+Inbox = SimpleQueue[Job | None]  # A worker runs what it is sent, and None ends it.
 
 STACK_BYTES = 8 << 20  # A job that needs more gets a thread of its own, which is not kept.
-_idle: list[_Worker] = []
+_idle: defaultdict[Cores, list[Inbox]] = defaultdict(list)
 _starting = threading.Lock()  # The size of a new stack is a setting of the whole process.
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_idle.clear)  # A child has none of its parent's threads.
@@ -37,8 +29,55 @@ def cores() -> int:
     return len(_allowed()) or os.cpu_count() or 1
 
 
+def run_together(jobs: Sequence[Job], stop: Job, deadline: float, stack_bytes: int = 0) -> bool:
+    """Run jobs that share some work, each on its own thread. Returns whether they ended in time.
+
+    A job ends only when no work is left to take. So once one has, those that are still waiting for
+    a core are withdrawn. No job may raise.
+
+    On a timeout or an interrupt, `stop` must make them end soon: they are waited for in any case,
+    because they write into the caller's arrays.
+    """
+    bell: SimpleQueue[None] = SimpleQueue()
+    waiting, running = list(jobs), list[None]()  # Nothing interrupts the workers' own tally.
+
+    def take_job() -> None:
+        running.append(None)  # First, so that the caller never misses a job that has been taken.
+        with suppress(IndexError):
+            waiting.pop()()
+        running.pop()
+        bell.put(None)
+
+    def wait() -> None:
+        left = min(max(deadline - time.monotonic(), 0), threading.TIMEOUT_MAX)
+        bell.get(timeout=None if deadline == inf else left)
+
+    is_kept, workers = stack_bytes < STACK_BYTES // 2, list[tuple[Cores, Inbox]]()
+    try:
+        for place in _places(len(jobs)):
+            inbox = _worker(place) if is_kept else _start(place, 2 + stack_bytes // STACK_BYTES)
+            workers.append((place, inbox))
+            inbox.put(take_job)
+        wait()
+        waiting.clear()
+        while running:
+            wait()
+    except Empty:
+        return False
+    finally:
+        waiting.clear()
+        stop()
+        while running:
+            bell.get()
+        for place, inbox in workers:
+            if is_kept:
+                _idle[place].append(inbox)
+            else:
+                inbox.put(None)
+    return True
+
+
 def _allowed() -> Cores:
-    """The cores that this thread may use, or none if the system does not say."""
     return frozenset(os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else ())
 
 
@@ -52,76 +91,29 @@ def _places(jobs: int) -> list[Cores]:
     return [frozenset([core]) for core in allowed] if jobs == len(allowed) else [allowed] * jobs
 
 
-def run_all(jobs: Sequence[Job], stop: Job, deadline: float, stack_bytes: int = 0) -> bool:
-    """Run each job on its own thread. Returns whether they ended in time. No job may raise.
-
-    On a timeout or an interrupt, `stop` must make them end soon: they are waited for in any case,
-    because they write into the caller's arrays.
-    """
-    bell: SimpleQueue[None] = SimpleQueue()
-    started, ended = 0, list[None]()  # The workers keep the tally, as nothing interrupts them.
-
-    def end() -> None:
-        ended.append(None)
-        bell.put(None)
-
+def _worker(place: Cores) -> Inbox:
     try:
-        for job, place in zip(jobs, _places(len(jobs)), strict=True):
-            _worker(stack_bytes, place).inbox.put((job, end))
-            started += 1
-        while len(ended) < started:
-            left = min(max(deadline - time.monotonic(), 0), threading.TIMEOUT_MAX)
-            bell.get(timeout=None if deadline == inf else left)
-    except Empty:
-        return False
-    finally:
-        stop()
-        while len(ended) < started:
-            bell.get()
-    return True
-
-
-def _worker(stack_bytes: int, place: Cores) -> _Worker:
-    """An idle worker or a new one, confined to these cores."""
-    is_kept = stack_bytes < STACK_BYTES // 2
-    worker = _take_idle() if is_kept else None
-    worker = worker or _start(1 if is_kept else 2 + stack_bytes // STACK_BYTES, is_kept)
-    if worker.cores != place:
-        worker.cores = place
-        with suppress(OSError):  # A sandbox may forbid it, which only costs time.
-            os.sched_setaffinity(worker.thread_id, place)
-    return worker
-
-
-def _take_idle() -> _Worker | None:
-    try:
-        return _idle.pop()
+        return _idle[place].pop()
     except IndexError:
-        return None
+        return _start(place, stacks=1)
 
 
-def _start(stacks: int, is_kept: bool) -> _Worker:
-    worker = _Worker(SimpleQueue())
-    thread = threading.Thread(target=_serve, args=[worker, is_kept], name="glslc", daemon=True)
+def _start(place: Cores, stacks: int) -> Inbox:
+    inbox: Inbox = SimpleQueue()
     with _starting:
         outer = threading.stack_size(stacks * STACK_BYTES)
         try:
-            thread.start()
+            threading.Thread(target=_serve, args=[inbox, place], name="glslc", daemon=True).start()
         except RuntimeError as error:
             raise MemoryError("no room for another thread") from error
         finally:
             threading.stack_size(outer)
-    worker.thread_id = thread.native_id or 0
-    return worker
+    return inbox
 
 
-def _serve(worker: _Worker, is_kept: bool) -> None:
-    while True:
-        job, end = worker.inbox.get()
+def _serve(inbox: Inbox, place: Cores) -> None:
+    if place:
+        with suppress(OSError):  # A sandbox may forbid it, which only costs time.
+            os.sched_setaffinity(0, place)
+    while job := inbox.get():
         job()
-        del job  # It holds the caller's arrays.
-        if is_kept:
-            _idle.append(worker)
-        end()
-        if not is_kept:
-            return
