@@ -30,6 +30,17 @@ _BUILTINS = {
     "gl_SampleOffsets": "uvec4(sample_offsets(fragment))",
     "gl_SampleMaskIn": "uvec2(sample_mask(fragment))",
 }
+_DEFINITIONS = """
+void load_varyings(ivec4 vertices) {{
+    uvec3 bits[INPUT_WORDS];
+    {loads}
+}}
+uint[INPUT_WORDS] interpolate(Fragment fragment) {{
+    uint words[INPUT_WORDS];
+    {lines}
+    return words;
+}}
+"""
 # These come from the provoking vertex, or are zero if no shader writes them.
 _CHOICES = [
     Varying(name, 0, name, 0, Interpolation.FLAT, builtin=True, base=Base.INT)
@@ -99,28 +110,34 @@ class FragmentStage:
         return kernel
 
     def glsl(self, geometry: Geometry, state: State) -> tuple[str, Arrays]:
-        """The definition of `interpolate`, which `shade.glsl` declares, and what it reads."""
-        corners, lines, heading = geometry.primitives.shape[1], [], ""
+        """The definitions of `load_varyings` and `interpolate`, and the arrays that they read."""
+        corners, heading, loads = geometry.primitives.shape[1], "", []
         routes = [r for r in self.routes if state.two_sided or not builtin(r.output).for_back_faces]
         sent = list({route.output: None for route in routes if route.output in geometry.outputs})
         for n, name in enumerate(sent):
             size = geometry.outputs[name].shape[1]
             heading += f"readonly buffer Sent{n} {{ uint sent{n}[][{size}]; }};\n"
-            rows = ", ".join(f"sent{n}[fragment.vertices.{corner}]" for corner in "xyz")
-            lines.append(f"uint rows{n}[3][{size}] = {{{rows}}};")
+            rows = ", ".join(f"sent{n}[vertices.{corner}]" for corner in "xyz")
+            loads.append(f"uint rows{n}[3][{size}] = {{{rows}}};")
+        blends: dict[int, Varying] = {}  # By the place among the input words.
         for route in routes:
             said = self.reads[route.input].variable
             is_color = builtin(route.input).clamped and said and not said.qualifiers.interpolation
             if is_color and state.shade_model is ShadeModel.FLAT:
                 route = route._replace(interpolation=Interpolation.FLAT)
-            when = "if (!front_facing(fragment)) " * builtin(route.output).for_back_faces
+            when = "if ((vertices.w & 1) == 0) " * builtin(route.output).for_back_faces
             for word in range(route.base.words if route.output in sent else 0):
                 rows, at = f"rows{sent.index(route.output)}", route.output_word + word
                 bits = f"uvec3({rows}[0][{at}], {rows}[1][{at}], {rows}[2][{at}])"
+                bits = f"clamped({bits})" if builtin(route.input).clamped else bits
                 place = self.ports.inputs[route.input].start + route.input_word + word
-                lines.append(
-                    f"{when}words[{place}] = {_interpolated(route, bits, corners, state)};"
-                )
+                loads.append(f"{when}bits[{place}] = {bits};")
+                blends[place] = route
+        lines = []
+        for place, route in blends.items():
+            load, value = _interpolated(route, place, corners, state)
+            loads.append(f"{load};")
+            lines.append(f"words[{place}] = {value};")
         for name in [name for name in _BUILTINS if name in self.reads]:
             from_top, centre = PixelConvention.of(self.reads[name].variable)
             value = _BUILTINS[name].format(
@@ -131,8 +148,7 @@ class FragmentStage:
             lines += [
                 f"words[{at}] = {value}[{n}];" for n, at in enumerate(self.ports.inputs[name])
             ]
-        body = "\n".join(["uint words[INPUT_WORDS];", *lines, "return words;"])
-        text = f"{heading}uint[INPUT_WORDS] interpolate(Fragment fragment) {{\n{body}\n}}\n"
+        text = heading + _DEFINITIONS.format(loads="\n".join(loads), lines="\n".join(lines))
         return text, {f"Sent{n}": geometry.outputs[name] for n, name in enumerate(sent)}
 
 
@@ -143,13 +159,15 @@ def _side_by_side(memories: Iterable[Memory]) -> dict[str, range]:
     return ports
 
 
-def _interpolated(route: Varying, bits: str, corners: int, state: State) -> str:
-    """The GLSL for one word of a varying, given that for its `bits` at the three vertices."""
-    if builtin(route.input).clamped:
-        bits = f"clamped({bits})"
+def _interpolated(route: Varying, word: int, corners: int, state: State) -> tuple[str, str]:
+    """The GLSL that loads an input word into a piece's slot, and that gives a fragment's value."""
     is_blended = route.base in (Base.FLOAT, Base.FLOAT16) and corners > 1
     if route.interpolation is Interpolation.FLAT or not is_blended:
-        return f"{bits}.x" if state.assembly.first_provokes else f"{bits}.z"
+        bits = f"bits[{word}].{'x' if state.assembly.first_provokes else 'z'}"
+        return f"load_flat({word}, {bits})", f"flat_value({word}, fragment.slot)"
     at = "centroid_of(fragment)" if route.sampling is Sampling.CENTROID else "centre(fragment)"
     type = "half" if route.base is Base.FLOAT16 else "float"
-    return f"interpolate_{type}({bits}, {route.interpolation}_weights(fragment, {at}))"
+    return (
+        f"load_{type}({word}, bits[{word}])",
+        f"interpolate_{type}({word}, fragment.slot, {route.interpolation}_weights(fragment, {at}))",
+    )

@@ -46,6 +46,7 @@ class Shading:
             **macros_of_tests(state, target.samples, not self.tests_early),
             "LANES": stage.lanes,
             "PER_SAMPLE": self.invocations > 1,
+            "OPAQUE": self.is_opaque,
             "FETCHES": stage.colors.fetches,
             "INPUT_WORDS": stage.ports.input_words,
             "OUTPUT_WORDS": stage.ports.output_words,

@@ -29,7 +29,9 @@ class Instructions:
         self.lane_constants = LaneConstants(self.out)
         self.mask: Reg | None = None  # The active lanes. None stands for all of them.
         self.helper = helper  # The lanes that compute, but have no effect.
-        self.has_helpers = any(value.op is ops.DISCARD_IF for value in code.instructions())
+        # A draw has helpers only from the discard that opens its shader to the promote after it.
+        effects = {value.op for value in code.instructions()}
+        self.has_helpers = ops.DISCARD_IF in effects and ops.PROMOTE not in effects
 
     def get(self, value: Value) -> Reg:
         if value.op is CONST and value not in self.regs:
@@ -98,8 +100,10 @@ class Instructions:
             case ops.DISCARD_IF:
                 demoted = out.mask(out.both(self.mask, operands[0]))
                 self.helper.store(out.binary("or", self.helper.load(), demoted))
+                self.has_helpers = True
             case ops.PROMOTE:
                 self.helper.clear()
+                self.has_helpers = False
             case ops.CLOCK:
                 return out.cast("trunc", out.call("i64", 0, "readcyclecounter"), "i32")
             case _ if op not in ops.DERIVATIVES:

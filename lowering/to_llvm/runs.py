@@ -15,7 +15,7 @@ from glslc.ir.layout import WORD
 from glslc.ir.ops import CONST, LOAD, STORE, Kind, bits_signed
 from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.nodes import Block, Node, Value
-from glslc.lowering.to_llvm import texels, windows
+from glslc.lowering.to_llvm import masked, texels, windows
 from glslc.lowering.to_llvm.emitter import Emitter
 from glslc.lowering.to_llvm.memory import (
     Address,
@@ -25,6 +25,7 @@ from glslc.lowering.to_llvm.memory import (
     split_words,
     to_word,
 )
+from glslc.lowering.to_llvm.patterns import in_lane
 from glslc.lowering.to_llvm.registers import TYPES, Reg, integer
 from glslc.lowering.to_llvm.shuffles import scalars, unzip
 from glslc.lowering.to_llvm.windows import Site
@@ -101,11 +102,17 @@ def load(memories: Memories, run: list[Value], operands: Operands) -> list[Reg]:
     if run[0].access.size <= WORD:
         columns = _load_columns(memories, sites)
         return [from_words(out, column, v.type) for v, column in zip(run, columns, strict=True)]
-    if all(index.is_same_in_quads and index.within for index in sites[0].indices):
+    in_quads = all(index.is_same_in_quads for index in sites[0].indices)
+    if in_quads and all(_is_in_range(memories, site) for site in sites):
         return [_broadcast(memories, v.type, site) for v, site in zip(run, sites, strict=True)]
     halves = [Site(half, site.indices) for site in sites for half in site.access.halves()]
     words = _load_columns(memories, halves)
     return [join_words(out, v.type, *words[2 * n : 2 * n + 2]) for n, v in enumerate(run)]
+
+
+def _is_in_range(memories: Memories, site: Site) -> bool:
+    """Whether an access needs no test of its bounds."""
+    return memories.address(*site).valid is None
 
 
 def _broadcast(memories: Memories, kind: Kind, site: Site) -> Reg:
@@ -170,20 +177,33 @@ def _load_quads(memories: Memories, address: Address, words: int) -> list[Reg]:
 def _rows(memories: Memories, address: Address, words: int, step: int) -> list[Reg]:
     """The run of every `step`th lane, padded to the longest."""
     out = memories.out
-    rows = [out.load("i32", words, pointer) for pointer in _pointers(memories, address, step)]
-    return [out.shuffle(row, [word % words for word in range(LONGEST)]) for row in rows]
+
+    def row(pointer: Reg) -> Reg:
+        if words != 3:
+            return out.shuffle(out.load("i32", words, pointer), [n % words for n in range(LONGEST)])
+        # LLVM would take three words apart in scalar registers.
+        low, high = [out.load("i32", 2, out.offset(pointer, integer(n))) for n in (0, 1)]
+        return out.shuffle(low, [0, 1, 3, 3], high)
+
+    return [row(pointer) for pointer in _pointers(memories, address, step)]
 
 
 def _pointers(memories: Memories, address: Address, step: int) -> list[Reg]:
     """For every `step`th lane, a pointer that is safe to read."""
     out, (base, offsets) = memories.out, memories.harmless(address)
-    starts = [out.cast("zext", each, "i64") for each in scalars(out, out.splat(offsets), step)]
-    return [out.offset(base, start) for start in starts]
+    if step == 1:
+        starts = scalars(out, out.splat(offsets))
+    else:  # These are few, and LLVM shares them between the loads of one index.
+        starts = [out.extract(offsets, integer(lane)) for lane in range(0, out.lanes, step)]
+    return [out.offset(base, out.cast("zext", start, "i64")) for start in starts]
 
 
 def store(memories: Memories, run: list[Value], operands: Operands, mask: Reg | None) -> None:
     """Do the stores of a run, for the lanes in the mask."""
     out, sites, values = memories.out, list[Site](), list[Reg]()
+    if len(run) == 1 and (start := _start_of_wide_vector(memories, *_sites(run, operands))):
+        value = out.splat(operands[0][-1])
+        return masked.store(out, value, start, mask) if mask else out.store(value, start)
     for (access, indices), regs in zip(_sites(run, operands), operands, strict=True):
         for part, bits in split_words(out, access, regs[-1]):
             sites.append(Site(part, indices))
@@ -211,6 +231,17 @@ def store(memories: Memories, run: list[Value], operands: Operands, mask: Reg | 
         _either(memories, sites, together, apart)
     else:
         apart()
+
+
+def _start_of_wide_vector(memories: Memories, site: Site) -> Reg | None:
+    """Where lane 0 points, if the lanes have consecutive 64-bit elements that are all in range."""
+    (access, (index, *others)), pattern = site, site.indices[0].pattern
+    if others or access.size != 2 * WORD or access.subscripts[0].stride != access.size:
+        return None
+    if not (pattern and pattern.base and pattern.is_consecutive and _is_in_range(memories, site)):
+        return None
+    first = memories.address(access, [in_lane(memories.out, index, 0)])
+    return memories.pointer(first, first.offset)
 
 
 def _either(

@@ -5,11 +5,11 @@ from glslc.lowering.to_llvm.emitter import Emitter
 from glslc.lowering.to_llvm.registers import Reg, integer, type_of, zero
 
 
-def scalars(out: Emitter, vector: Reg, step: int = 1) -> list[Reg]:
-    """Every `step`th lane. Going through memory is quicker than extracting each of them."""
+def scalars(out: Emitter, vector: Reg) -> list[Reg]:
+    """Every lane. Going through memory is quicker than extracting each of them."""
     slot, element = out.alloca(vector.element, vector.width), vector.element
     slot.store(vector)
-    lanes = [out.offset(slot.pointer, integer(n), element) for n in range(0, vector.width, step)]
+    lanes = [out.offset(slot.pointer, integer(n), element) for n in range(vector.width)]
     return [out.value(element, 0, f"load volatile {element}, {each}") for each in lanes]
 
 

@@ -10,7 +10,7 @@ uniform int rows;
 readonly buffer Boxes { ivec2 boxes[]; };
 readonly buffer Spans { Span spans[]; };
 readonly buffer Places { int places[]; };   // Where each part starts, as [span][row].
-writeonly buffer Lists { ivec2 lists[]; };  // A piece, and the range of its columns.
+writeonly buffer Lists { ivec2 lists[]; };
 
 shared int next[MAX_ROWS];
 
@@ -20,6 +20,8 @@ void main() {
     Span span = spans[GROUP];
     for (int piece = span.start; piece < span.end; piece++) {
         ivec2 box = boxes[piece], touched = tile_rows(box.y);
-        for (int row = touched.x; row < touched.y; row++) lists[next[row]++] = ivec2(piece, box.x);
+        for (int row = touched.x; row < touched.y; row++) {
+            lists[next[row]++] = list_entry(piece, box.x, unpair(box.y) - row * TILE.y);
+        }
     }
 }

@@ -24,14 +24,16 @@ uniform ivec2 size;  // Of the framebuffer.
 // primitive's second and third vertices, divided by w.
 const int DEPTH = 0, INVERSE_W = 1, SECOND = 2, THIRD = 3;
 
+// A quantity's change with the column and with the row, and its value at the centre of pixel (0, 0).
+struct Plane { double by_column, by_row, origin; };
+
 // A piece is a triangle on the screen: a whole primitive, a part of a clipped one, or half of a
 // point or a line. It is kept as vectors of four words, which are the quickest to move.
 struct Piece {
     ivec4 corners;    // The first two, in subpixels. The corners run anticlockwise.
     ivec4 last;       // The third corner, and then the piece's columns and rows as two ranges.
     ivec4 vertices;   // The primitive's three, and then twice its number, plus 1 if it faces us.
-    dvec2 slopes[4];  // For each quantity, its change with the column and with the row,
-    double origins[4];  // and its value at the centre of pixel (0, 0).
+    Plane planes[4];  // One for each quantity.
 };
 
 // A span is SPAN consecutive primitives, which one workgroup culls, sets up or bins.
@@ -51,16 +53,13 @@ struct Job {
 
 // A quad in a queue is two words. The first has its piece and its place in the tile. The second
 // has four bits for each sample, one for each pixel at which that sample is covered.
-// Places count through the four quads of each block of 4 × 4 pixels, and the blocks row by row.
-const int PIECE_BITS = 23;
+// Places count the quads of the tile row by row.
+const int PIECE_BITS = 23, QUADS_ACROSS = TILE_WIDTH / 2;
 int piece_of(int word) { return word & (1 << PIECE_BITS) - 1; }
-int place_of(int word) { return int(uint(word) >> PIECE_BITS); }
+uint place_of(int word) { return uint(word) >> PIECE_BITS; }
 
-// The corner of the block that holds the quad, in pixels from that of the tile.
-ivec2 block_of(int word) {
-    uint place = place_of(word);
-    return ivec2(place % TILE_WIDTH & ~3, place / TILE_WIDTH * 4);
-}
+// The first pixel of the quad at a place, from the corner of the tile.
+ivec2 corner_of(uint place) { return 2 * ivec2(place % QUADS_ACROSS, place / QUADS_ACROSS); }
 
 // Two numbers below 2¹⁵ in one word. As a range, a pair has its start and one past its end.
 int pair(int low, int high) { return low | high << 16; }
@@ -69,13 +68,22 @@ ivec2 unpair(int word) { return ivec2(word & 0xFFFF, word >> 16); }
 // The rows of tiles that a range of rows of pixels touches: the first, and one past the last.
 ivec2 tile_rows(int range) { return ivec2((uvec2(unpair(range)) + uvec2(0, TILE.y - 1)) / TILE.y); }
 
+// An entry in the list of a row of tiles: a piece with the range of its rows of 4 × 4 blocks, four
+// bits for each end, and then the range of its columns of pixels. `rows` count from the tile's.
+ivec2 list_entry(int piece, int columns, ivec2 rows) {
+    ivec2 blocks = ivec2(max(rows.x, 0), min(rows.y, TILE.y) + 3) >> 2;
+    return ivec2(piece | (blocks.x | blocks.y << 4) << PIECE_BITS, columns);
+}
+
+ivec2 block_rows(ivec2 entry) { return ivec2(entry.x >> PIECE_BITS & 15, entry.x >> PIECE_BITS + 4); }
+
 // Unlike clamp, this turns NaN into 0.
 float saturate(float x) { return min(max(0.0, x), 1.0); }
 vec4 saturate(vec4 x) { return min(max(vec4(0.0), x), 1.0); }
 
 // The value of a linear quantity, at a point that is measured from the centre of pixel (0, 0).
-double evaluate(dvec2 slopes, double origin, dvec2 at) {
-    return fma(slopes.x, at.x, fma(slopes.y, at.y, origin));
+double evaluate(Plane plane, dvec2 at) {
+    return fma(plane.by_column, at.x, fma(plane.by_row, at.y, plane.origin));
 }
 
 #ifdef SAMPLES

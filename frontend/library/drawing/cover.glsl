@@ -64,7 +64,7 @@ void copy_tile(bool inwards) {
 
 // Every lane stores, covered or not, since a load that follows a masked store has to wait for it.
 bool passes_early(int piece, dvec2 at, int cell, bool covered) {
-    float depth = float(evaluate(pieces[piece].slopes[DEPTH], pieces[piece].origins[DEPTH], at));
+    float depth = float(evaluate(pieces[piece].planes[DEPTH], at));
     float old_depth = READS_DEPTH == 1 ? tile_depths[cell] : 0.0, new_depth = old_depth;
     int old_stencil = STENCIL_TEST == 1 ? tile_stencils[cell] : 0, new_stencil = old_stencil;
     bool passed = passes(depth, (pieces[piece].vertices.w & 1) != 0, new_depth, new_stencil);
@@ -75,8 +75,9 @@ bool passes_early(int piece, dvec2 at, int cell, bool covered) {
 
 // Applies the early tests to a candidate whose masks are those of this lane, and queues its quads.
 void take_block(int candidate, int lane) {
-    int piece = piece_of(candidate), cell = (4 * place_of(candidate) & CELLS - LANES) + LANE;
-    dvec2 pixel = dvec2(tile_corner + block_of(candidate)) + dvec2(LANE & 3, LANE >> 2);
+    ivec2 block = corner_of(place_of(candidate)) & ~3;
+    int piece = piece_of(candidate), cell = (cell_of(block) & CELLS - LANES) + LANE;
+    dvec2 pixel = dvec2(tile_corner + block) + dvec2(LANE & 3, LANE >> 2);
     ivec4 quads = ivec4(0);
     EACH(s, SAMPLES) {
         int mask = masks[s][lane];
@@ -92,7 +93,8 @@ void take_block(int candidate, int lane) {
     }
     if (OPAQUE == 1) return;
     EACH(q, 4) {  // An empty quad is written too, and the next one overwrites it.
-        queues[GROUP * capacity + queued] = ivec2(candidate + (q << PIECE_BITS), quads[q]);
+        int word = candidate + (q % 2 + q / 2 * QUADS_ACROSS << PIECE_BITS);
+        queues[GROUP * capacity + queued] = ivec2(word, quads[q]);
         queued += int(quads[q] != 0);
     }
 }
@@ -101,8 +103,9 @@ void cover_blocks() {
     subgroupBarrier();
     for (int first = 0; first < listed; first += LANES) {
         int candidate = candidates[(first & MOST_CANDIDATES - LANES) + LANE], any_sample = 0, s = 0;
+        ivec2 block = tile_corner + corner_of(place_of(candidate));
         [[dont_unroll]] do {
-            masks[s][LANE] = coverage(piece_of(candidate), tile_corner + block_of(candidate), s);
+            masks[s][LANE] = coverage(piece_of(candidate), block, s);
             any_sample |= masks[s][LANE];
         } while (SAMPLES > 1 && ++s < SAMPLES);
         subgroupBarrier();
@@ -115,15 +118,15 @@ void cover_blocks() {
     listed = 0;
 }
 
-void list_blocks(int piece) {
-    ivec2 columns = unpair(pieces[piece].last.z), rows = unpair(pieces[piece].last.w);
-    ivec2 low = max(ivec2(columns.x, rows.x) - tile_corner, 0) >> 2;
-    ivec2 extent = (min(ivec2(columns.y, rows.y) - tile_corner, TILE) + 3 >> 2) - low;
+void list_blocks(ivec2 entry) {
+    ivec2 columns = unpair(entry.y) - tile_corner.x, rows = block_rows(entry);
+    ivec2 low = ivec2(max(columns.x, 0) >> 2, rows.x);
+    ivec2 extent = ivec2(min(columns.y, TILE.x) + 3 >> 2, rows.y) - low;
     int count = extent.x * extent.y, first = 0, reciprocal = 4096 / (extent.x & 31) + 1;
     do {
         int n = first + LANE, row = n * reciprocal >> 12;
-        int block = low.y * LANES + low.x + n + row * (LANES - extent.x);
-        candidates[(listed + first & MOST_CANDIDATES - 1) + LANE] = piece | block << PIECE_BITS + 2;
+        int place = 2 * (low.y * QUADS_ACROSS + low.x + n + row * (QUADS_ACROSS - extent.x));
+        candidates[(listed + first & MOST_CANDIDATES - 1) + LANE] = piece_of(entry.x) | place << PIECE_BITS;
     } while ((first += LANES) < count);
     listed += count;
     subgroupBarrier();
@@ -132,8 +135,8 @@ void list_blocks(int piece) {
 // Queues each quad once for each piece that owns some of it, so that nothing hidden is shaded.
 void queue_owners() {
     for (int first = 0; first < CELLS / 4; first += LANES) {
-        int place = (first & CELLS / 4 - LANES) + LANE, found[4], left = 0;
-        int cell = 4 * (place & ~1) + 2 * (place & 1);
+        int place = first + LANE, found[4], left = 0;
+        int cell = cell_of(corner_of(first)) + cell_of(corner_of(LANE));
         EACH(i, 4) found[i] = owners[cell + (i & 1) + 2 * (i & 2)];
         EACH(i, 4) left |= int(found[i] != 0) << i;
         while (subgroupAny(left != 0)) {
@@ -157,7 +160,7 @@ bool list_pieces(inout Job job) {
         bvec3 touches = bvec3(job.cursor + LANE < job.end, columns.x < TILE.x, columns.y > 0);
         uint left = subgroupBallot(all(touches)).x;
         for (; left != 0u && listed + BLOCKS <= room; left &= left - 1u) {
-            list_blocks(lists[job.cursor + findLSB(left)].x);
+            list_blocks(lists[job.cursor + findLSB(left)]);
         }
         if (left != 0u) {
             job.cursor += findLSB(left);

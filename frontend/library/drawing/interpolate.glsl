@@ -5,6 +5,7 @@ readonly buffer Positions { vec4 positions[]; };
 
 struct Fragment {
     int piece;
+    int slot;        // Where the piece's varyings are.
     ivec2 pixel;
     int covered;     // Bit 4s is set if sample s is covered.
     int number;      // The sample that this invocation is for, if each has its own.
@@ -30,8 +31,7 @@ dvec2 centroid_of(Fragment fragment) {
 }
 
 double quantity(Fragment fragment, int which, dvec2 at) {
-    int piece = fragment.piece;
-    return evaluate(pieces[piece].slopes[which], pieces[piece].origins[which], at);
+    return evaluate(pieces[fragment.piece].planes[which], at);
 }
 
 // The weights of the second and third vertices, with and without the correction for perspective.
@@ -48,23 +48,46 @@ dvec2 noperspective_weights(Fragment fragment, dvec2 at) {
     return over_w(fragment, at) * w;
 }
 
-double mixed(dvec3 values, dvec2 weights) {
-    return fma(values.y - values.x, weights.x, fma(values.z - values.x, weights.y, values.x));
+// A piece's varyings are loaded once, into a slot, for all its quads that are near in the queue.
+// A ramp has the value at the first vertex, and the changes to the second and the third.
+shared double ramps[INPUT_WORDS][3][LANES];
+shared uvec2 constants[INPUT_WORDS][LANES];  // The bits at the first vertex, and those that vary.
+
+void load_flat(int word, uint bits) { constants[word][LANE] = uvec2(bits, 0u); }
+uint flat_value(int word, int slot) { return constants[word][slot].x; }
+
+void load_ramp(int word, uvec3 bits, dvec3 values) {
+    EACH(i, 3) ramps[word][i][LANE] = i == 0 ? values.x : values[i] - values.x;
+    constants[word][LANE] = uvec2(bits.x, bits.x ^ bits.y | bits.y ^ bits.z);
+}
+
+void load_float(int word, uvec3 bits) {
+    load_ramp(word, bits, uintBitsToFloat(bits));
+}
+
+void load_half(int word, uvec3 bits) {
+    load_ramp(word, bits, dvec3(uint16BitsToFloat16(u16vec3(bits))));
+}
+
+double along_ramp(int word, int slot, dvec2 weights) {
+    double partial = fma(ramps[word][2][slot], weights.y, ramps[word][0][slot]);
+    return fma(ramps[word][1][slot], weights.x, partial);
 }
 
 // A value that all three vertices have keeps its bits. The linker relies on that when it replaces
 // a varying by a constant.
-uint unless_constant(uvec3 bits, uint interpolated) {
-    return (bits.x ^ bits.y | bits.y ^ bits.z) == 0u ? bits.x : interpolated;
+uint unless_constant(int word, int slot, uint interpolated) {
+    uvec2 constant = constants[word][slot];
+    return constant.y == 0u ? constant.x : interpolated;
 }
 
-uint interpolate_float(uvec3 bits, dvec2 weights) {
-    return unless_constant(bits, floatBitsToUint(float(mixed(uintBitsToFloat(bits), weights))));
+uint interpolate_float(int word, int slot, dvec2 weights) {
+    return unless_constant(word, slot, floatBitsToUint(float(along_ramp(word, slot, weights))));
 }
 
-uint interpolate_half(uvec3 bits, dvec2 weights) {
-    float16_t value = float16_t(mixed(dvec3(uint16BitsToFloat16(u16vec3(bits))), weights));
-    return unless_constant(bits, uint(float16BitsToUint16(value)));
+uint interpolate_half(int word, int slot, dvec2 weights) {
+    float16_t value = float16_t(along_ramp(word, slot, weights));
+    return unless_constant(word, slot, uint(float16BitsToUint16(value)));
 }
 
 uvec3 clamped(uvec3 bits) {

@@ -135,8 +135,7 @@ Piece set_up(Corner corners[3], double area, ivec2 box, ivec4 vertices) {
     piece.corners = ivec4(whole(corners[0].at), area > 0.0 ? second : third);
     piece.last = ivec4(area > 0.0 ? third : second, box);
     piece.vertices = vertices;
-    EACH(i, 4) piece.slopes[i] = dvec2(by_column[i], by_row[i]);
-    EACH(i, 4) piece.origins[i] = origins[i];
+    EACH(i, 4) piece.planes[i] = Plane(by_column[i], by_row[i], origins[i]);
     return piece;
 }
 

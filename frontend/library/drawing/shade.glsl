@@ -29,9 +29,14 @@ IN_TURNS buffer FragmentInputs { Inputs fragment_inputs[]; };
 IN_TURNS buffer FragmentOutputs { Outputs fragment_outputs[]; };
 
 // The host writes these for each program, after this file.
+void load_varyings(ivec4 vertices);
 uint[INPUT_WORDS] interpolate(Fragment fragment);
 void write_colors(int index, uint words[OUTPUT_WORDS]);
 void fetch_colors(int index, inout uint words[INPUT_WORDS]);
+
+// Forces the work behind some bits to be done at this point. Nothing reads them.
+shared uint computed[LANES];
+void compute_now(uint bits) { computed[LANE] = bits; }
 
 // Tests one sample of a shaded fragment, and writes its colours.
 void merge(Fragment fragment, int number, uint words[OUTPUT_WORDS]) {
@@ -55,6 +60,7 @@ void merge(Fragment fragment, int number, uint words[OUTPUT_WORDS]) {
 // Quads of different pieces share the lanes, so two lanes may have the same pixel. They take turns,
 // and this is how many come before the lane's own.
 int turn_of(Fragment fragment) {
+    if (OPAQUE == 1) return 0;  // Each pixel is queued for one piece only.
     int key = fragment.covered == 0 ? 0 : pair(fragment.pixel.x, fragment.pixel.y) + 1, turn = 0;
     EACH(i, LANES / 4 - 1) turn += int(subgroupShuffleUp(key, 4 * i + 4) == key);
     return key == 0 ? 0 : turn;
@@ -64,6 +70,9 @@ void shade(Fragment fragment, int row) {
     int turn = turn_of(fragment);
 #if INTERPOLATES
     uint words[INPUT_WORDS] = interpolate(fragment);
+    uint all_words = 0u;  // Or LLVM leaves each until its first use, and spills its many operands.
+    EACH(i, INPUT_WORDS) all_words ^= words[i];
+    compute_now(all_words);
 #if FETCHES
     Fragment inside = fragment;  // A helper may lie beyond the framebuffer.
     inside.pixel = min(fragment.pixel, size - 1);
@@ -108,23 +117,61 @@ void shade_in_turns(Fragment fragment, int row) {
 #endif
 }
 
-void main() {
+const int BATCH = LANES / 4;  // How many quads are shaded at once.
+const int WINDOW = 256;       // The most that are given slots at once.
+
+shared int slots[WINDOW];  // The slot of each quad.
+shared int pieces_in_slots[LANES];
+
+// Gives a slot to each run of quads of one piece, and fills the slots. Returns the number of quads
+// that have one, which is a whole number of batches.
+int fill_slots(int first_quad, int quads) {
+    int slot = -1, previous = -1, count = 0;
+    subgroupBarrier();
+    for (; count < min(quads, WINDOW) && slot + BATCH < LANES; count += BATCH) {
+        EACH(i, BATCH) {
+            int piece = piece_of(queues[first_quad + count + i].x);
+            slot += int(piece != previous);
+            slots[(count & WINDOW - BATCH) + i] = slot;
+            pieces_in_slots[slot & LANES - 1] = previous = piece;
+        }
+    }
+    subgroupBarrier();
+#if INTERPOLATES
+    int piece = pieces_in_slots[LANE];
+    load_varyings(pieces[piece].vertices);
+    // This brings in the rest of each piece, so that the cache misses overlap.
+    Plane middle = pieces[piece].planes[INVERSE_W], last = pieces[piece].planes[THIRD];
+    compute_now(unpackDouble2x32(middle.by_row).x ^ unpackDouble2x32(last.origin).x);
+    subgroupBarrier();
+#endif
+    return count;
+}
+
+// Shades the batch of the job's queue that starts at this quad, with a quad in each four lanes.
+void shade_batch(Job job, int first, int slot) {
     const int INVOCATIONS = PER_SAMPLE == 1 ? SAMPLES : 1;
+    int quad = first + (LANE >> 2);
+    ivec2 entry = queues[GROUP * capacity + quad];
+    ivec2 pixel = unpair(job.tile) * TILE + corner_of(place_of(entry.x));
+    pixel += ivec2(LANE, LANE >> 1) & 1;
+    int covered = quad < job.quads ? entry.y >> (LANE & 3) & 0x11111111 : 0;
+    int piece = piece_of(entry.x);
+    Fragment fragment = Fragment(piece, slot, pixel, covered, 0, pieces[piece].vertices);
+    [[dont_unroll]] do {
+        if (PER_SAMPLE == 1) fragment.covered = covered & 1 << 4 * fragment.number;
+        int row = job.first_row + 4 * first * INVOCATIONS + fragment.number * LANES + LANE;
+        shade_in_turns(fragment, row);
+    } while (PER_SAMPLE == 1 && ++fragment.number < SAMPLES);
+}
+
+void main() {
     Job job = jobs[GROUP];
-    for (int first = 0; first < job.quads; first += LANES / 4) {
-        int quad = first + (LANE >> 2);
-        ivec2 entry = queues[GROUP * capacity + quad];
-        int piece = entry.x & (1 << PIECE_BITS) - 1;
-        uint place = uint(entry.x) >> PIECE_BITS;
-        ivec2 pixel = ivec2(place % TILE_WIDTH & ~3, place / TILE_WIDTH * 4);
-        pixel += 2 * (ivec2(place, place >> 1) & 1) + (ivec2(LANE, LANE >> 1) & 1);
-        int covered = quad < job.quads ? entry.y >> (LANE & 3) & 0x11111111 : 0;
-        pixel += unpair(job.tile) * TILE;
-        Fragment fragment = Fragment(piece, pixel, covered, 0, pieces[piece].vertices);
-        [[dont_unroll]] do {
-            if (PER_SAMPLE == 1) fragment.covered = covered & 1 << 4 * fragment.number;
-            int row = job.first_row + 4 * first * INVOCATIONS + fragment.number * LANES + LANE;
-            shade_in_turns(fragment, row);
-        } while (PER_SAMPLE == 1 && ++fragment.number < SAMPLES);
+    for (int start = 0, count; start < job.quads; start += count) {
+        count = fill_slots(GROUP * capacity + start, job.quads - start);
+        for (int first = 0; first < count; first += BATCH) {
+            int slot = slots[(first & WINDOW - BATCH) + (LANE >> 2)] & LANES - 1;
+            shade_batch(job, start + first, slot);
+        }
     }
 }
