@@ -111,8 +111,8 @@ def _counts(
     least = patch_vertices if mode is Mode.PATCHES else corners_of(mode)
     if (together := mode.triangles_per_primitive) > 1:
         least = 4  # Half a quad is not drawn.
-    counts: NDArray[np.int32] = (lengths - least) // (step * together // 2) + 1
-    return together * counts.clip(0)
+    steps = (lengths - least) // (step * together // 2) + 1
+    return np.array(together * steps.clip(0), np.int32)
 
 
 def assemble_emitted(
