@@ -14,10 +14,12 @@ from pathlib import Path
 
 from glslc.cli.flags import new_parser, options_of, source_of, without_paths
 from glslc.ir.errors import CompileError, Error, UsageError
+from glslc.ir.stage import Stage
 from glslc.tools.jobs import files_under, in_parallel
 from glslc.tools.verifier.entry import check_settings, linked_together, verify_with
 
-SUFFIXES = [".vert", ".frag", ".comp", ".vs", ".fs", ".vsh", ".fsh", ".glsl", ".shader_test"]
+SUFFIXES = [f".{stage}" for stage in Stage]
+SUFFIXES += [".vs", ".fs", ".vsh", ".fsh", ".glsl", ".shader_test"]
 
 
 def make_parser() -> ArgumentParser:

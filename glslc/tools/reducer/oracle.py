@@ -7,7 +7,7 @@ import numpy as np
 from glslc.compiler.options import Options
 from glslc.ir.ops import Lanes
 from glslc.ir.qualifiers import Storage
-from glslc.ir.ssa.launch import EXTENT, RESOURCES
+from glslc.ir.ssa.launch import EXTENT, RESOURCES, Shape
 from glslc.tools.verifier.blame import CODE_GENERATION, blame
 from glslc.tools.verifier.builds import Subject
 from glslc.tools.verifier.comparison import TrialCase
@@ -49,7 +49,10 @@ class _Rerun(Search):
 
         An edit changes the values that reach the fault, so the old ones alone would often miss it.
         """
-        new = self.inventor.trials(old.launch.shape, old.extent, old.alone, 0)
+        shape, size = old.launch.shape, (old.extent, old.alone)
+        if shape is not self.subject.shape is Shape.GROUPS:  # Only a control shader is left.
+            shape, size = Shape.GROUPS, self.sizes()[0]
+        new = self.inventor.trials(shape, *size, 0)
         old = old.take(np.zeros(new.total, np.intp))
         has_textures = handle_places(old) >= handle_places(new)
         textures = {RESOURCES, *[(Storage.UNIFORM, each.uniform) for each in new.launch.handles]}
@@ -61,7 +64,7 @@ class _Rerun(Search):
                 kept = self.inventor.rng.random(new.total) < np.linspace(1, -1, new.total)
                 for fresh, words in zip(arrays, before, strict=True):
                     fresh[kept] = words[kept]
-        new = new._replace(launch=old.launch) if has_textures else new
+        new = new._replace(launch=old.launch._replace(shape=shape)) if has_textures else new
         overlapped = new._replace(overlap=old.overlap)
         return overlapped if self.overlapper.fits(overlapped.take(np.array([0]))) else new
 

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import combinations, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -90,8 +90,8 @@ class _Reduction:
         before = None
         while self.best is not before and self.has_time:
             before, modules = self.best, self.best.subject.modules
-            for alone in modules if len(modules) > 1 else ():
-                if self.attempt((alone,)):
+            for fewer in [c for n in range(1, len(modules)) for c in combinations(modules, n)]:
+                if self.has_time and self.attempt(fewer):
                     break
             for stage, module in enumerate(self.best.subject.modules):
                 for number in range(len(module.sources)):

@@ -115,7 +115,7 @@ class RuleSteering:
         if self.is_done:
             return
         machines = cast(list[_Watcher], self.build.run(trials, self.watcher)[1])
-        solver = Solver(machines, self.build.varyings, self.numbers)
+        solver = Solver(machines, self.build.routes, self.numbers)
         sites = [(m, x) for m in machines for x in m.sites.values() if self.is_open(x)]
         reached = [(machine, site) for machine, site in sites if site.value in machine.masks]
         reached.sort(key=lambda each: self.attempts[each[1].value])
@@ -126,7 +126,7 @@ class RuleSteering:
                 with np.errstate(all="ignore"):
                     edits = self.edits(solver, machine, lane, site)
                 if edits:
-                    yield Parent(lane // machine.width, lane % machine.width, edits)
+                    yield Parent(*machine.place_of(lane), edits)
         self.is_done = not any(self.is_open(site) for _, site in sites)
 
     def is_open(self, site: _Site) -> bool:

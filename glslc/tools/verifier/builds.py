@@ -1,12 +1,12 @@
 """The shader under verification (a `Subject`), and its compilations (each a `Build`).
 
-A linked pair has interpolation in between. Its own gl_Position would seldom land on the screen, so
-that is only compared as an output. Instead each group of four vertex rows makes the one triangle of
-`quads.py`. The four fragments of its quad then depend on those rows alone.
+The stages of a program run one after the other, joined as `boundaries.py` describes. Its own
+gl_Position would seldom land on the screen, so that is only compared as an output.
 """
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -16,12 +16,17 @@ from glslc.compiler.compilation import Compilation
 from glslc.compiler.linking import link_stages, match_stages, pack_stages
 from glslc.compiler.options import Options
 from glslc.compiler.passes import PASSES, Phase
-from glslc.ir.builtin_variables import builtin
+from glslc.frontend.diagnostics import Diagnostics
+from glslc.frontend.link.primitives import check_layout
+from glslc.ir.builtin_variables import builtin, is_reserved
+from glslc.ir.errors import UsageError
 from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.builder import BUILDER_PARTS
 from glslc.ir.ssa.launch import (
     DISCARDED,
+    EMITTED,
     PIXEL,
+    STREAM,
     Launch,
     Shape,
     Units,
@@ -37,13 +42,13 @@ from glslc.ir.varyings import Varying
 from glslc.runtime.executable import Executable
 from glslc.runtime.primitives import addressed_outputs, max_vertices
 from glslc.runtime.runnable import Runnable
-from glslc.tools.verifier.quads import interpolate
+from glslc.tools.verifier.boundaries import CHOICE, HELPER, Boundary
 from glslc.tools.verifier.runners import MakeRunner, Runner
 from glslc.tools.verifier.trials import BY_ROW, Trials
 
 
 class Subject(NamedTuple):
-    """One stage, a vertex and a fragment stage, or one function of a library."""
+    """One stage, the stages of a program, or one function of a library."""
 
     modules: tuple[Module, ...]
     options: Options
@@ -56,7 +61,8 @@ class Subject(NamedTuple):
     @property
     def shape(self) -> Shape:
         has_groups = self.modules[0].stage in (Stage.COMPUTE, Stage.TESS_CONTROL)
-        return Shape.GROUPS if has_groups and not self.function else Shape.ROWS
+        is_alone = len(self.modules) == 1 and not self.function
+        return Shape.GROUPS if has_groups and is_alone else Shape.ROWS
 
     @property
     def unoptimised(self) -> Options:
@@ -75,23 +81,39 @@ class Subject(NamedTuple):
         if self.function:
             return Build([Caller(stages[0], self.function).compilation], [])
         if len(stages) == 1:
+            check_layout(stages[0].module, report := Diagnostics())
+            if report.error_count:
+                raise UsageError(report.messages[0].message)
             return Build(stages, [])
         packed = pack_stages(link_stages(match_stages(stages)))
-        return Build(packed.compilations, packed.varyings[-1])
+        return Build(packed.compilations, packed.varyings)
 
 
 class Build:
-    def __init__(self, stages: Sequence[Compilation], varyings: list[Varying]) -> None:
-        self.stages, self.varyings = [Runnable(stage) for stage in stages], varyings
+    def __init__(self, stages: Sequence[Compilation], varyings: Sequence[list[Varying]]) -> None:
+        self.stages = [Runnable(stage) for stage in stages]
+        self.boundaries = [
+            Boundary(*pair, each)
+            for pair, each in zip(pairwise(self.stages), varyings, strict=True)
+        ]
         self.codes = [stage.code for stage in stages]
         self.kernels: dict[tuple[MakeRunner, Runnable, Launch, bool], Runner] = {}
 
     @cached_property
+    def routes(self) -> list[list[Varying]]:
+        """For each boundary, where every scalar of the later stage's inputs comes from."""
+        return [list(boundary.routes()) for boundary in self.boundaries]
+
+    @cached_property
     def inputs(self) -> list[Memory]:
         """The inputs to invent: those that neither the launch nor the previous stage provides."""
-        first, *others = [stage.executable.inputs.values() for stage in self.stages]
-        given = [m for m in first if not builtin(m.name).describes_launch]
-        return given + [m for each in others for m in each if builtin(m.name).rasterised]
+        given = _not_launched(self.stages[0])
+        for each in self.boundaries:
+            later = _left_to_the_draw(each.consumer)
+            given += [memory for memory in later if memory.name not in each.provides]
+        stages = [stage.module.stage for stage in self.stages]
+        is_chosen = len(stages) > 1 and any(each and each.reads_primitives for each in stages)
+        return given + [CHOICE] * is_chosen
 
     def launched(self, stage: Runnable, trials: Trials) -> Trials:
         """The trials with the launch and the input keys that the runtime would use."""
@@ -133,7 +155,7 @@ class Build:
         }
         inputs = {key: arrays for key, arrays in trials.units.items() if key[0] in BY_ROW}
         kernels = []
-        for stage in self.stages:
+        for stage, boundary in zip(self.stages, [*self.boundaries, None], strict=True):
             sizes = {name: memory.size or 0 for name, memory in stage.executable.outputs.items()}
             sizes = {PIXEL[1]: 4} if trials.launch.shape is Shape.IMAGE else sizes | {DISCARDED: 1}
             if stage.module.stage in (Stage.TESS_CONTROL, Stage.GEOMETRY):
@@ -145,26 +167,45 @@ class Build:
             now = self.launched(stage, trials._replace(units=units | results | inputs | outputs))
             kernels.append(self.kernel(engine, stage, now))
             kernels[-1].run_trials(now)
-            if stage is not self.stages[-1]:
-                inputs = {k: each for k, each in inputs.items() if builtin(k[1]).rasterised}
-                inputs |= self.interpolate(outputs, trials)
-                outputs = {k: each for k, each in outputs.items() if builtin(k[1]).fixed_function}
+            for is_absent in inputs.get((Storage.INPUT, HELPER), ()):
+                outputs = {key: [words * (is_absent == 0)] for key, (words,) in outputs.items()}
+            if boundary:
+                inputs = _handed_over(boundary, outputs, trials)
+                outputs = {key: x for key, x in outputs.items() if _is_seen(key[1], boundary)}
             results |= outputs
         return trials._replace(units=results), kernels
 
-    def interpolate(self, outputs: Units, trials: Trials) -> Units:
-        """The inputs of the last stage, given the outputs of the one before it."""
-        reads, count = self.stages[-1].executable.inputs, trials.total * trials.rows
-        vertices = {name: words.reshape(count, -1) for (_, name), (words,) in outputs.items()}
-        firsts = np.arange(0, count, min(trials.rows, 4))
-        triangles = firsts[:, None] + np.arange(3) % trials.rows  # A lone row serves as all three.
-        inputs = interpolate(self.varyings, reads, vertices, triangles)
-        return {
-            key_of(reads[name]): [
-                words.reshape(trials.total, -1, words.shape[1])[:, : trials.rows].copy()
-            ]
-            for name, words in inputs.items()
-        }
+
+def _not_launched(stage: Runnable) -> list[Memory]:
+    """The inputs that a launch does not compute."""
+    numbered = "gl_InvocationID" if stage.module.stage is Stage.TESS_CONTROL else None
+    inputs = stage.executable.inputs.values()
+    return [m for m in inputs if not builtin(m.name).describes_launch and m.name != numbered]
+
+
+def _left_to_the_draw(stage: Runnable) -> list[Memory]:
+    """The inputs of a later stage that may come from a draw, and not from another shader."""
+    inputs = [m for m in _not_launched(stage) if not (m.variable and m.variable.per_vertex)]
+    if stage.module.stage is Stage.FRAGMENT:
+        return [memory for memory in inputs if builtin(memory.name).rasterised]
+    return [memory for memory in inputs if is_reserved(memory.name)]
+
+
+def _handed_over(boundary: Boundary, outputs: Units, trials: Trials) -> Units:
+    """All the inputs of the stage after a boundary."""
+    keys = map(key_of, _left_to_the_draw(boundary.consumer))
+    invented = {key: trials.units[key] for key in keys if key in trials.units}
+    (choices,) = trials.units.get(key_of(CHOICE), [np.zeros((trials.total, trials.rows, 1), "u4")])
+    sent = {name: words for (_, name), (words,) in outputs.items()}
+    received = boundary.inputs(sent, choices[..., 0])
+    return invented | {(Storage.INPUT, name): [words] for name, words in received.items()}
+
+
+def _is_seen(output: str, boundary: Boundary) -> bool:
+    """Whether the tessellator or the rasteriser reads this output of the earlier stage."""
+    if boundary.consumer.module.stage is not Stage.FRAGMENT:
+        return builtin(output).patch
+    return builtin(output).fixed_function or output in (EMITTED, STREAM)
 
 
 def _with_primitives(module: Module, trials: Trials) -> Trials:
@@ -173,10 +214,15 @@ def _with_primitives(module: Module, trials: Trials) -> Trials:
     for (storage, name), arrays in trials.units.items():
         if storage is Storage.INPUT and not builtin(name).per_invocation:
             units[input_key(name)] = arrays
+        elif storage is Storage.INPUT and module.stage is Stage.TESS_CONTROL:
+            continue  # It is for a later stage.
         elif storage is Storage.OUTPUT and module.stage is not Stage.TESS_EVALUATION:
             units[output_key(name)] = arrays
         else:
             units[storage, name] = arrays
     vertices = module.vertex_count(Storage.INPUT) or 0
-    launch = trials.launch._replace(vertices=vertices, max_vertices=max_vertices(module))
+    shape = Shape.GROUPS if module.stage is Stage.TESS_CONTROL else trials.launch.shape
+    launch = trials.launch._replace(
+        shape=shape, vertices=vertices, max_vertices=max_vertices(module)
+    )
     return trials._replace(launch=launch, units=units)

@@ -10,8 +10,7 @@ from glslc.api import compiling as api
 from glslc.api.program import Program
 from glslc.api.shader import Shader, compilation_of
 from glslc.api.shield import shielded
-from glslc.compiler.compilation import Compilation, with_fast_math
-from glslc.compiler.linking import match_stages
+from glslc.compiler.compilation import with_fast_math
 from glslc.compiler.options import Options
 from glslc.compiler.webgl import in_one_language
 from glslc.frontend.link.merging import merge
@@ -163,11 +162,8 @@ def _stages(modules: list[Module]) -> tuple[Module, ...]:
 
 
 def _parts(whole: Subject) -> list[Subject]:
-    """A library is checked function by function, and a program with middle stages one by one."""
+    """A library is checked function by function."""
     first = whole.modules[0]
-    if len(whole.modules) > 1 and any(m.stage and m.stage.reads_primitives for m in whole.modules):
-        match_stages([Compilation(module, whole.options) for module in whole.modules])
-        return [whole._replace(modules=(module,)) for module in whole.modules]
     if first.main or len(whole.modules) > 1:
         return [whole]
     return [whole._replace(function=each) for each in first.functions if each.body is not None]

@@ -32,15 +32,17 @@ from glslc.ir.ssa.launch import (
     Launch,
     Shape,
     Words,
+    input_key,
     key_of,
     output_key,
 )
 from glslc.ir.ssa.nodes import If, Value, values_in, walk
 from glslc.ir.ssa.printer import name_of
-from glslc.ir.tree.nodes import Variable
+from glslc.ir.tree.nodes import Module, Variable
 from glslc.ir.types import Array, Base, Opaque, component_name, innermost, leaves
 from glslc.runtime.executable import Executable
 from glslc.runtime.primitives import max_vertices
+from glslc.tools.verifier.boundaries import CHOICE, patch_sizes
 from glslc.tools.verifier.builds import Build
 from glslc.tools.verifier.comparison import Mismatch, TrialCase, Wrong
 from glslc.tools.verifier.invention import sized, sized_block
@@ -74,10 +76,25 @@ def explain(
         for stage in reversed(before.stages)
         for v in stage.module.variables
     }
+    for stage in before.stages:  # Of two outputs with one name, the later stage's is compared.
+        variables |= _outputs(stage.module)
     problem, location = _problem(variables, case, mismatch, before, after)
     given = dict(_given(variables, case, mismatch.row, before))
     given |= _circumstances(case.trials, mismatch.row)
+    if any(boundary.chooses_patches for boundary in before.boundaries):
+        sizes = patch_sizes(case.trials.units[key_of(CHOICE)][0].ravel())
+        given["the patch's size"] = str(sizes[mismatch.row or 0])
     return replace(finding, problem=problem, location=location, inputs=given, _witness=case.trials)
+
+
+def _outputs(module: Module) -> dict[Key, Variable]:
+    """A stage's outputs. Those of a geometry shader have an element for each vertex."""
+    room = max_vertices(module)
+    return {
+        (v.storage, v.interface_name): replace(v, type=Array(v.type, room)) if room else v
+        for v in module.variables
+        if v.storage is Storage.OUTPUT
+    }
 
 
 def _problem(
@@ -89,7 +106,7 @@ def _problem(
 ) -> tuple[str, Location]:
     match mismatch:
         case Wrong():
-            place = _wrong_scalar(variables, case, mismatch, max_vertices(before.stages[-1].module))
+            place = _wrong_scalar(variables, case, mismatch)
             expected, actual = (number(place.read(x), place.base) for x in mismatch.contents)
             problem = f"`{place.name}` should be {expected}, but is {actual}"
             return problem, _parting(case, mismatch, place, before, after)
@@ -124,9 +141,7 @@ def _scalars(variable: Variable, case: TrialCase) -> list[_Place]:
     return list(map(_Place, names, layout.type.bases, layout.offsets()))
 
 
-def _wrong_scalar(
-    variables: dict[Key, Variable], case: TrialCase, wrong: Wrong, emitted: int
-) -> _Place:
+def _wrong_scalar(variables: dict[Key, Variable], case: TrialCase, wrong: Wrong) -> _Place:
     word = wrong.offset // WORD
     if wrong.key == RESOURCES:
         owner = next(name for name, _, h in case.trials.launch.handles if h[0] + 1 == wrong.unit)
@@ -140,10 +155,7 @@ def _wrong_scalar(
         return _Place("discarded", Base.BOOL, 0)
     if wrong.key[1] in (EMITTED, STREAM):
         return _Place(f"{wrong.key[1]}[{word}]", Base.UINT, word * WORD)
-    variable = variables[wrong.key]
-    if wrong.key[0] is Storage.OUTPUT and emitted:
-        variable = replace(variable, type=Array(variable.type, emitted))
-    for place in _scalars(variable, case):
+    for place in _scalars(variables[wrong.key], case):
         if 0 <= wrong.offset - place.offset < place.base.width // 8:
             return place
     return _Place(f"{wrong.key[1]}, padding word {word}", Base.UINT, word * WORD)
@@ -152,10 +164,11 @@ def _wrong_scalar(
 def _given(
     variables: dict[Key, Variable], case: TrialCase, row: int | None, build: Build
 ) -> Iterator[tuple[str, str]]:
-    """The inputs of the row, or of its triangle, and the uniforms and buffers that are read."""
+    """The inputs of the row, or of its primitive, and the uniforms and buffers that are read."""
     trials = case.trials
     row = min(row or 0, trials.rows - 1)
-    corners = [row] if len(build.stages) == 1 else range(row // 4 * 4, trials.rows)[:3]
+    corners = [row] if len(build.stages) == 1 else range(row // QUAD * QUAD, trials.rows)
+    corners = corners[: QUAD if CHOICE in build.inputs else 3]
     used = {key_of(memory) for code in build.codes for memory in code.memories()}
     for key, variable in variables.items():
         if key in used and key in trials.units and not isinstance(innermost(variable.type), Opaque):
@@ -219,7 +232,8 @@ def _traces(build: Build, case: TrialCase, row: int | None) -> list[_Trace]:
     clock = count()
 
     def engine(executable: Executable, launch: Launch) -> _Trace:
-        lane = None if row is None else int(lanes_of_rows(launch, case.trials.extent)[row])
+        is_one_lane = row is not None and launch.shape is not Shape.GROUPS
+        lane = int(lanes_of_rows(launch, case.trials.extent)[row]) if is_one_lane else None
         traces.append(_Trace(executable, launch, lane, clock))
         return traces[-1]
 
@@ -250,9 +264,11 @@ def _parting(
         elif isinstance(node, Value) and node.has_effect:
             key = key_of(node.memory) if node.memory else RESOURCES
             writes[key, node.access.word if key[0] is Storage.OUTPUT else None].append(node)
-    for route in before.varyings:
+    for route in [route for boundary in before.boundaries for route in boundary.varyings]:
         sent = writes[(Storage.OUTPUT, route.output), route.output_word]
+        sent = sent or writes[output_key(route.output), None]
         writes[(Storage.INPUT, route.input), route.input_word] = sent
+        writes[input_key(route.input), None] += sent
 
     def causes(value: Value) -> list[Value]:
         stores = []

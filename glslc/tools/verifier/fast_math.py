@@ -17,7 +17,7 @@ from glslc.ir.ssa.launch import Key, Words
 from glslc.ir.types import BOOL
 from glslc.tools.verifier.builds import Subject
 from glslc.tools.verifier.numbers import Scalars, kinds_of
-from glslc.tools.verifier.reference import Reference
+from glslc.tools.verifier.reference import Reference, in_any
 from glslc.tools.verifier.result import Deviation
 from glslc.tools.verifier.search import Search
 from glslc.tools.verifier.trials import Trials
@@ -32,8 +32,8 @@ def largest_error(subject: Subject, seed: int) -> Deviation | None:
         trials = search.inventor.trials(subject.shape, *size, 0)
         (exact, first), (fast, second) = [build.run(trials, search.reference) for build in builds]
         machines = cast(list[Reference], first + second)
-        masks = [lanes for each in machines for lanes in (each.cut_short, *each.aside.values())]
-        kept = np.flatnonzero(~np.any(masks, axis=0).reshape(trials.total, -1).any(axis=1))
+        masks = [(m, lanes) for m in machines for lanes in (m.cut_short, *m.aside.values())]
+        kept = np.flatnonzero(~in_any(masks).any(axis=1))
         if len(kept):
             found = _deviations(search, exact.take(kept), fast.take(kept))
             return max(found, default=Deviation(0.0, "", 0.0, 0.0))

@@ -5,6 +5,7 @@ describes.
 """
 
 import re
+from collections.abc import Iterable
 from enum import StrEnum
 
 import numpy as np
@@ -14,7 +15,7 @@ from glslc.ir import ops
 from glslc.ir.layout import WORD
 from glslc.ir.ops import BOOL, CALL, CONST, LOAD, STORE, VOID, Lanes, to_lanes, to_words
 from glslc.ir.qualifiers import Storage
-from glslc.ir.ssa.launch import Launch, Shape, key_of
+from glslc.ir.ssa.launch import Launch, Shape, is_addressed_output, key_of
 from glslc.ir.ssa.nodes import Block, Code, If, Loop, Value, walk
 from glslc.lowering.to_ssa import PlainLibrary
 from glslc.tools.verifier import nans, races
@@ -71,8 +72,9 @@ class Reference(SideBySide):
         self.cut_short = np.zeros(lanes * across * down, bool)
         self.turns = 0  # At most how often lanes had to take turns at an atomic, which is slow.
         self.steps = self.trips = self.entered = self.allowed = 0
-        # How many neighbouring lanes have had an effect on each other.
-        self.span = TRIAL if self.launch.shape is Shape.GROUPS else QUAD if self.quads else 1
+        # How many neighbouring rows have had an effect on each other.
+        is_dispatched = self.launch.shape is Shape.GROUPS and not self.has_patches
+        self.span = TRIAL if is_dispatched else QUAD if self.quads else 1
         self.outcomes: dict[Value | If, list[Lanes]] = {}  # The lanes for false, and for true.
         self.logs: dict[int, races.AccessLog] = {}
         self.in_step: Lanes = np.ones(trials.total * across * down, bool)
@@ -193,7 +195,8 @@ class Reference(SideBySide):
         access, data = value.access, words[-1] if words else np.zeros(1, np.uint32)
         mask = mask & (self.needed if value.op is LOAD else ~self.helper)
         is_used = value.type is not VOID and bool((self.caller or value).users)
-        self.span = self.span if value.op is LOAD else TRIAL
+        if value.op is not LOAD and not is_addressed_output(access.memory):
+            self.span = TRIAL
         for half, part in enumerate(access.halves() if access.size > WORD else [access]):
             word = (data >> 32 if half else data).astype(np.uint32)
             signatures = races.signature(value, word, is_used, self.invocations)
@@ -207,6 +210,18 @@ class Reference(SideBySide):
                 if (owner := array.ctypes.data) not in self.logs:  # Overlapping units share one.
                     self.logs[owner] = races.AccessLog(len(whole), self.batches * self.launch.lanes)
                 self.logs[owner].note(part.grain, offsets, lanes, signatures[inside])
+
+
+def in_any(masks: Iterable[tuple[Reference, Lanes]]) -> Lanes:
+    """For each trial, the lanes that are in any stage's mask. A whole patch counts as one lane."""
+    found = [
+        np.asarray(mask.reshape(-1, m.width // m.lanes_per_row, m.lanes_per_row).any(axis=2))
+        for m, mask in masks
+    ]
+    union = np.zeros((len(found[0]), max(each.shape[1] for each in found)), bool)
+    for each in found:
+        union[:, : each.shape[1]] |= each
+    return union
 
 
 def _name(value: Value) -> str:

@@ -27,7 +27,7 @@ from glslc.tools.verifier.builds import Build, Subject
 from glslc.tools.verifier.comparison import TrialCase
 from glslc.tools.verifier.invention import Inventor
 from glslc.tools.verifier.overlap import Overlapper
-from glslc.tools.verifier.reference import PATIENCE, QUAD, TRIAL, Reason, Reference
+from glslc.tools.verifier.reference import PATIENCE, QUAD, TRIAL, Reason, Reference, in_any
 from glslc.tools.verifier.result import Result
 from glslc.tools.verifier.runners import Compiled, interpreted
 from glslc.tools.verifier.steering import Steering
@@ -69,7 +69,7 @@ class Search:
         is_dispatched = subject.shape is Shape.GROUPS and modules[0].stage is Stage.COMPUTE
         inputs = [] if is_dispatched else self.original.inputs
         self.inventor = Inventor(self.original.codes, inputs, bindings, seed)
-        self.steering = Steering(self.original.varyings, self.inventor.numbers)
+        self.steering = Steering(self.original.routes, self.inventor.numbers)
         self.overlapper = Overlapper(
             self.original.codes, self.inventor.variables, self.inventor.rng
         )
@@ -100,7 +100,8 @@ class Search:
             trials = self.steering.breed(trials)
             if number == 0:
                 self.count_firings(trials)
-            offered = self.round(_with_flat_quads(trials) if self.original.varyings else trials)
+            interpolates = any(boundary.varyings for boundary in self.original.boundaries)
+            offered = self.round(_with_flat_quads(trials) if interpolates else trials)
             if result.findings:
                 break
             if len(sizes) > 1 and result.set_aside[Reason.RACE] - races > offered / 2:
@@ -181,7 +182,10 @@ class Search:
 
     def sizes(self) -> list[TrialSize]:
         """The usual size of a trial, then smaller ones to fall back on if the shader races."""
-        if self.subject.modules[0].stage is Stage.TESS_CONTROL and not self.subject.function:
+        if (
+            self.subject.modules[0].stage is Stage.TESS_CONTROL
+            and self.subject.shape is Shape.GROUPS
+        ):
             return [TrialSize((1, 1, 1)), ALONE]  # One patch.
         if self.subject.shape is Shape.GROUPS:
             is_flat = self.original.codes[0].local_size[1] == 1
@@ -267,9 +271,8 @@ class Search:
         reference = self.patient_reference if patient else self.reference
         expected, kernels = self.builds(subject)[0].run(trials, reference)
         machines = cast(list[Reference], kernels)
-        aside = np.any([lanes for each in machines for lanes in each.aside.values()], axis=0)
-        long = np.any([machine.cut_short for machine in machines], axis=0)
-        aside, long = (lanes.reshape(trials.total, -1).any(axis=1) for lanes in (aside, long))
+        aside = in_any((m, lanes) for m in machines for lanes in m.aside.values()).any(axis=1)
+        long = in_any((machine, machine.cut_short) for machine in machines).any(axis=1)
         if len(kept := np.flatnonzero(~aside & ~long)):
             case = TrialCase(trials._replace(trips=sum(m.trips for m in machines)), expected)
             self.compare(case.take(kept))
@@ -304,7 +307,7 @@ class Search:
 
     def rows_of(self, masks: list[Lanes], trials: Trials, machines: Sequence[Reference]) -> Lanes:
         """For each trial and row, whether a lane that is in any of the masks affects it."""
-        lanes = np.any(masks, axis=0).reshape(trials.total, -1)
+        lanes = in_any(zip(machines, masks, strict=True))
         size = min(self.span(machines), lanes.shape[1])
         rows = lanes.reshape(trials.total, -1, size).any(axis=2).repeat(size, axis=1)
         return np.asarray(rows[:, : trials.rows])

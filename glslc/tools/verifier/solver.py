@@ -9,6 +9,7 @@ applying every op of the right type to what is wanted, and are judged by running
 
 from collections.abc import Callable, Sequence
 from functools import cache
+from itertools import pairwise
 from math import inf
 from typing import NamedTuple
 
@@ -33,7 +34,7 @@ from glslc.ir.ops import (
     to_words,
 )
 from glslc.ir.qualifiers import Storage
-from glslc.ir.ssa.launch import Key, Launch, Shape, input_key, key_of
+from glslc.ir.ssa.launch import Key, Launch, Shape, input_key, key_of, output_key
 from glslc.ir.ssa.nodes import Code, Value
 from glslc.ir.varyings import Varying
 from glslc.tools.verifier.numbers import Numbers, kinds_of
@@ -69,16 +70,26 @@ class Solver:
     """Works from the values that the last run of each stage left behind."""
 
     def __init__(
-        self, machines: Sequence[Reference], varyings: list[Varying], numbers: Numbers
+        self, machines: Sequence[Reference], routes: list[list[Varying]], numbers: Numbers
     ) -> None:
         self.machines, self.numbers = machines, numbers
         self.visited = 0
         self.scratch = Interpreter(Code(), Launch(Shape.ROWS, lanes=GUESSES), LIBRARY)
         self.scratch.deadline = inf
         self.scratch.start({}, (1, 1, 1), np.arange(GUESSES))
-        stores = [v for v in machines[0].code.body if isinstance(v, Value) and v.op is STORE]
-        sent = {(v.access.memory.name, v.access.word): v.operands[-1] for v in stores}
-        self.sources = {each[2:4]: sent.get(each[:2]) for each in varyings}
+        # For each word of a later stage's inputs, the value that the stage before it stored.
+        self.sources: dict[tuple[Reference, str, int], tuple[Reference, Value]] = {}
+        for (producer, consumer), varyings in zip(pairwise(machines), routes, strict=True):
+            stores = [v for v in producer.code.instructions() if v.op is STORE]
+            sent = {
+                (key_of(v.access.memory), v.access.word): stored
+                for v in stores
+                if (stored := v.operands[-1]).op is CONST or stored in producer.values
+            }
+            for each in varyings:
+                for key in (Storage.OUTPUT, each.output), output_key(each.output):
+                    if source := sent.get((key, each.output_word)):
+                        self.sources[consumer, each.input, each.input_word] = producer, source
 
     def solve(
         self, machine: Reference, lane: int, value: Value, wanted: Lanes, test: Test | None = None
@@ -155,15 +166,24 @@ class Solver:
         access, indices, key = value.access, value.operands, key_of(value.access.memory)
         if key == input_key(name := key[1].partition(" ")[2]):  # The last index chooses the row.
             indices, key = indices[:-1], (Storage.INPUT, name)
+        is_input = key[0] is Storage.INPUT
         for operand in indices:
             index = int(self.now(machine, operand)[0])
-            if index >= access.subscripts[0].length:
+            if index >= (length := access.subscripts[0].length) and not is_input:
                 return []
-            access = access.at(0, index)
-        is_input = access.memory.storage is Storage.INPUT
-        is_varying = is_input and machine is not self.machines[0]
-        if is_varying and (source := self.sources.get((access.memory.name, access.word))):
-            return self.visit(self.machines[0], source, wanted, test)
+            access = access.at(0, min(index, length - 1))  # A loop over vertices ends past them.
+        if is_input and (source := self.sources.get((machine, key[1], access.word))):
+            return self.visit_earlier(machine, *source, wanted, test)
         data = int(to_words(wanted)[0]).to_bytes(access.size, "little")
         edit = Edit(key, access.unit, access.offset, data)
         return [edit] if is_input or is_bound(access.memory) else []
+
+    def visit_earlier(
+        self, machine: Reference, producer: Reference, value: Value, wanted: Lanes, test: Test
+    ) -> list[Edit]:
+        """`visit` a value of the stage before, in the same row. Children copy that to every row."""
+        lane, (trial, row) = self.lane, machine.place_of(self.lane)
+        self.lane = trial * producer.width + row * producer.lanes_per_row
+        edits = self.visit(producer, value, wanted, test)
+        self.lane = lane
+        return edits

@@ -50,8 +50,8 @@ class Parent(NamedTuple):
 
 
 class Steering:
-    def __init__(self, varyings: list[Varying], numbers: Numbers) -> None:
-        self.varyings, self.numbers, self.rng = varyings, numbers, numbers.rng
+    def __init__(self, routes: list[list[Varying]], numbers: Numbers) -> None:
+        self.routes, self.numbers, self.rng = routes, numbers, numbers.rng
         self.reached: set[Goal] = set()
         self.attempts = Counter[Goal]()
         self.broods = Counter[Goal]()  # How many such rounds are left.
@@ -62,7 +62,7 @@ class Steering:
     def observe(self, trials: Trials, machines: Sequence[Reference], good: Lanes) -> None:
         """Record a round's coverage and choose parents, from the rows where `good` is true."""
         self.previous, self.parents = trials, []
-        solver = Solver(machines, self.varyings, self.numbers)
+        solver = Solver(machines, self.routes, self.numbers)
         unmet = []
         rare: list[Parent] = []
         for machine in machines:
@@ -81,7 +81,7 @@ class Steering:
             self.attempts[goal] += 1 if isinstance(goal.site, If) else 2
             lane = int(self.rng.choice(np.flatnonzero(lanes)))
             if edits := _solve(solver, machine, lane, *goal):
-                self.parents.append(Parent(*divmod(lane, machine.width), edits))
+                self.parents.append(Parent(*machine.place_of(lane), edits))
         self.parents += rare
         self.visited += solver.visited
 
@@ -107,7 +107,7 @@ class Steering:
             if site in machine.outcomes:
                 self.broods[Goal(site, outcome)] -= 1
                 if len(lanes := np.flatnonzero(machine.outcomes[site][outcome] & good)):
-                    yield Parent(*divmod(int(self.rng.choice(lanes)), machine.width), [])
+                    yield Parent(*machine.place_of(int(self.rng.choice(lanes))), [])
 
     def breed(self, fresh: Trials) -> Trials:
         """Replace fresh trials with copies of parents, keeping every third for its edge values."""
@@ -118,7 +118,6 @@ class Steering:
             return fresh
         generations, which = np.divmod(np.arange(len(places)), len(self.parents))
         trials, rows = np.array([each[:2] for each in self.parents])[which].T
-        rows = np.minimum(rows, fresh.rows - 1)  # All the lanes of a patch share its one row.
         children = self.previous.take(trials, rows[:, None].repeat(fresh.rows, axis=1))
         for key, arrays in fresh.units.items():
             for unit, new in enumerate(arrays):
@@ -143,6 +142,8 @@ class Steering:
 
 def good_lanes(trials: Trials, machine: Reference, good: Lanes) -> Lanes:
     """`good`, which has an entry for each trial and row, with one for each lane instead."""
+    if machine.has_patches:
+        return good.repeat(machine.lanes_per_row)
     lanes = np.zeros((trials.total, machine.width), bool)
     lanes[:, : trials.rows if trials.launch.shape is Shape.ROWS else None] = good
     return lanes.ravel()

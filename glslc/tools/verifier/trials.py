@@ -17,6 +17,7 @@ from glslc.ir.ops import Lanes
 from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.launch import Key, Launch, Shape, Triple, Units, Words, key_of
 from glslc.ir.ssa.memory import Memory
+from glslc.ir.stage import Stage
 
 BY_ROW = (Storage.INPUT, Storage.OUTPUT)
 
@@ -98,6 +99,15 @@ class SideBySide(Interpreter):
 
     memories: "TrialMemories"
 
+    @property
+    def has_patches(self) -> bool:
+        """Whether each row is a patch, which takes a whole workgroup of a control shader."""
+        return self.code.stage is Stage.TESS_CONTROL and self.launch.shape is Shape.GROUPS
+
+    @property
+    def lanes_per_row(self) -> int:
+        return self.batches * self.launch.lanes if self.has_patches else 1
+
     def run_trials(self, trials: Trials) -> None:
         across, down, _ = self.launch.grid(trials.extent)
         self.width = across * down * self.batches * self.launch.lanes
@@ -117,6 +127,8 @@ class SideBySide(Interpreter):
     def place_of(self, invocation: int) -> tuple[int, int]:
         """The trial and row of an invocation. A lane with no row counts as the nearest row."""
         trial, lane = divmod(invocation, self.width)
+        if self.has_patches:
+            return trial, lane // self.lanes_per_row
         return trial, int(abs(self.row_lanes - lane).argmin())
 
 

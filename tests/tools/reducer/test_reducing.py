@@ -67,3 +67,49 @@ int g(int x) { switch (x) { case 1: break; default: if (x > 2) { x--; } else x++
 """
     tokens = tokens_of(SourceFile(text, "a.frag", SourceOptions()))
     assert tokens_of(SourceFile(text_of(tokens), "a.frag", SourceOptions())) == tokens
+
+
+def reduced(tmp_path, capsys, texts, rule=RULE, **options):
+    """Reduce a failure of the rule in these sources, of which the files are gone by then."""
+    paths = [tmp_path / name for name in texts]
+    for path in paths:
+        path.write_text(f"#version 450\n{texts[path.name]}\n")
+    (finding,) = glslc.verify(*paths, save=tmp_path, rewrites=[rule], **options).findings
+    for path in [*paths, *options.get("prelude", ())]:
+        path.unlink()
+    assert main(["reduce", str(finding.reproducer), "-o", str(tmp_path / "small.json")]) == 0
+    assert glslc.verify(tmp_path / "small.json").findings[0].rule == rule
+    return capsys.readouterr().out
+
+
+def test_a_prelude_becomes_a_part_of_the_source(tmp_path, capsys):
+    prelude = tmp_path / "common.h"
+    prelude.write_text("#define LIMIT 3\nint low(int a) { return min(a, LIMIT); }\nint spare;\n")
+    texts = {"a.vert": "in int n; out int r; void main() { r = low(n); }"}
+    source = reduced(tmp_path, capsys, texts, prelude=[prelude])
+    assert "spare" not in source
+    assert not glslc.verify(glslc.compile(source, "vert", rewrites=[RULE]), save=None)
+
+
+def test_a_fault_that_needs_both_stages_keeps_both(tmp_path, capsys):
+    texts = {
+        "a.vert": """in float x; flat out int k; out float spare;
+            void main() { k = 3; spare = x; gl_Position = vec4(x); }""",
+        "a.frag": """flat in int k; in float spare; uniform int n; out vec2 r;
+            void main() { r = vec2(min(n, k), spare); }""",
+    }
+    source = reduced(tmp_path, capsys, texts, "(imin a 3) -> 3")
+    assert source.count("#version") == 2
+    assert "spare" not in source
+
+
+def test_a_compute_shader_loses_its_barrier_and_shared_memory(tmp_path, capsys):
+    text = """layout(local_size_x = 4) in; shared int board[4]; buffer Data { int limit, data[]; };
+        void main() {
+            board[gl_LocalInvocationIndex] = data[gl_GlobalInvocationID.x];
+            barrier();
+            data[gl_GlobalInvocationID.x] = min(board[3 - gl_LocalInvocationIndex], limit);
+        }"""
+    source = reduced(tmp_path, capsys, {"a.comp": text})
+    assert "barrier" not in source
+    assert "shared" not in source
