@@ -8,12 +8,13 @@ import glslc
 from conformance import ggml
 from conformance.corpus import is_vulkan, shaders_in
 from tests.generator.shaders import generate, sources
+from tests.lowering.to_glsl.recompiling import linked
 from tests.lowering.to_spirv import every_builtin
 from tests.lowering.to_spirv.modules import complaint
 
 
 class Source(NamedTuple):
-    """One stage, or two to link. `environment` is the one that the validator holds it to."""
+    """One stage, or several to link. `environment` is the one that the validator holds it to."""
 
     name: str
     texts: dict[str, str]
@@ -28,10 +29,7 @@ class Source(NamedTuple):
             glslc.compile(text, stage, target_env=self.environment, **options)
             for stage, text in self.texts.items()
         ]
-        if len(stages) > 1:
-            program = glslc.link(*stages)
-            stages = [program.vertex, program.fragment]
-        return [stage.emit("spirv") for stage in stages]
+        return [stage.emit("spirv") for stage in linked(stages)]
 
 
 def problem(source: Source) -> str:

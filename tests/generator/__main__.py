@@ -3,8 +3,8 @@
 import sys
 
 from tests.generator.campaign import main
-from tests.generator.judge import verifies
+from tests.generator.judge import passes
 from tests.generator.shaders import generate
 
 if __name__ == "__main__":
-    sys.exit(main(generate, verifies, __doc__))
+    sys.exit(main(generate, passes, __doc__))

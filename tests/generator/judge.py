@@ -1,5 +1,9 @@
-"""A random shader passes if it compiles, every pass leaves valid IR, and `glslc.verify` agrees."""
+"""A random shader passes if it compiles, every pass leaves valid IR, and `glslc.verify` agrees.
 
+Some are also written as GLSL, which must give the same bits, and as SPIR-V, which must be valid.
+"""
+
+import shutil
 from random import Random
 
 import glslc
@@ -9,6 +13,8 @@ from glslc.compiler.passes import PASSES
 from tests.generator.campaign import Failure
 from tests.generator.pieces import Piece
 from tests.generator.shaders import sources
+from tests.lowering.to_glsl.recompiling import compare, linked
+from tests.lowering.to_spirv.modules import complaint
 
 EFFORT = 0.1  # Many shaders find more than many inputs for each.
 OPTIONAL = sorted({name for p in PASSES if not p.required for name in (p.name, *p.parts)})
@@ -34,3 +40,23 @@ def verifies(shader: Piece, seed: int, target: str, **more) -> Failure | None:
     flags = [f"--disable {name}" for name in options.disable] + [f"--mediump {source.mediump}"]
     flags += ["--fast-math"] * options.fast_math
     return Failure(kind, f"with {' '.join(flags)}\n{result}")
+
+
+def is_written_right(shader: Piece, seed: int, target: str) -> Failure | None:
+    """It has uniforms outside blocks, so its SPIR-V is for OpenGL. The level follows the seed."""
+    options = {"target": target, "opt": seed % 3}
+    stages = [glslc.compile(text, stage, **options) for stage, text in sources(shader).items()]
+    texts = [stage.emit("glsl") for stage in linked(stages)]
+    if mismatch := compare(stages, texts)[1]:
+        return Failure("GLSL output differs", "\n".join([*texts, str(mismatch)]))
+    options["target_env"] = "opengl"
+    stages = [glslc.compile(text, stage, **options) for stage, text in sources(shader).items()]
+    for module in [stage.emit("spirv") for stage in linked(stages)]:
+        if shutil.which("spirv-val") and (problem := complaint(module, "opengl4.5")):
+            return Failure("invalid SPIR-V", problem)
+    return None
+
+
+def passes(shader: Piece, seed: int, target: str) -> Failure | None:
+    failure = verifies(shader, seed, target)
+    return failure or (is_written_right(shader, seed, target) if seed % 11 < 2 else None)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 from random import Random
 
+from glslc.ir.stage import INPUT_PRIMITIVES
 from tests.generator.expressions import condition, expand, expression, literal, part_of
 from tests.generator.pieces import Piece, indented, sequence, statement
 from tests.generator.scope import (
@@ -19,6 +20,7 @@ from tests.generator.scope import (
     SIZED,
     UINT,
     VEC2,
+    VEC3,
     VEC4,
     Scope,
     Type,
@@ -53,14 +55,16 @@ HEADS = ["", "if (u.x > 0) ", *[f"for (int k = 0; k < {n}; k++) " for n in (2, "
 INTERPOLATIONS = ["", "", "flat ", "noperspective ", "centroid ", "sample "]
 SAMPLES = ["interpolateAtCentroid({})", "interpolateAtOffset({}, vec2(0.25))"]
 VARYING_TYPES = [FLOAT, FLOAT, VEC2, VEC2, INT, IVEC2, array(FLOAT, 2), MAT2]
+PIPELINES = ["geom", "geom", "tese", "tesc tese", "tesc tese", "tesc tese geom"]
+PATCHES = [1, 3, 4, 13]  # The vertices that a control shader writes.
 
 NewScope = Callable[[str], Scope]  # Of a stage.
 
 
 def generate(seed: int, size: int = SIZE) -> Piece:
-    """One stage or a linked pair. Each part is a source, whose `kind` is its stage."""
+    """One stage or a linked program. Each part is a source, whose `kind` is its stage."""
     random = Random(seed)
-    [make] = random.choices([_fragment, _vertex, _pair, _compute], [4, 2, 2, 2])
+    [make] = random.choices([_fragment, _vertex, _pair, _compute, _pipeline], [4, 2, 2, 2, 2])
     sized = tuple(random.sample(list(SIZED), random.choice([0, 0, 0, 1, 2, 3])))
     stages = make(partial(Scope, random, sized=sized), size)
     return Piece("@" * len(stages), tuple(stages))
@@ -113,29 +117,117 @@ def _vertex(new_scope: NewScope, size: int) -> list[Piece]:
 
 
 def _pair(new_scope: NewScope, size: int) -> list[Piece]:
+    return _program([new_scope("vert"), new_scope("frag")], size // 3)
+
+
+def _pipeline(new_scope: NewScope, size: int) -> list[Piece]:
+    """A program with geometry or tessellation, and at times no fragment shader."""
+    vertex = new_scope("vert")
+    later = vertex.random.choice(PIPELINES).split() + ["frag"] * vertex.chance(0.8)
+    return _program([vertex, *map(new_scope, later)], size // 3)
+
+
+def _program(scopes: list[Scope], size: int) -> list[Piece]:
     """Few types, so that varyings often have the same one and may be merged."""
-    producer, consumer = new_scope("vert"), new_scope("frag")
-    random = producer.random
-    head = [_global(producer, "in", "position", VEC4), _global(producer, "in", "a", IVEC2)]
-    head += [_global(producer, "uniform", "u", IVEC2), _global(producer, "uniform", "y", VEC2)]
-    head += _sometimes(producer, "uniform", "list", [array(INT, 3), array(VEC2, 3)])
-    types, inputs, varyings = random.sample(VARYING_TYPES + producer.sized_types, 2), [], []
-    others = [(f"t{i}", random.choice(types)) for i in range(4)]
-    for name, type in [("r", INT), ("s", FLOAT), *others]:
-        how = random.choice(INTERPOLATIONS) if type.scalar in (FLOAT, HALF) else "flat "
-        head.append(_global(producer, how + "out", name, type))
-        varyings.append(producer.variables[-1])
-        if name in ("r", "s") or random.random() < 0.85:
-            inputs.append(_global(consumer, how + "in", name, type))
-    producer.results = varyings[:2]
-    stores = [_store(producer, each, varyings[:i]) for i, each in enumerate(varyings) if i > 1]
-    stores.append(_store(producer, random.choice(varyings), varyings))
-    cut = random.choice([0, 0, 2, len(stores)])
-    first = [statement("gl_Position = position;"), *stores[:cut]]
-    vertex = _source(
-        producer, head, size // 3, ("return;",) * producer.chance(0.4), first, stores[cut:]
-    )
-    return [vertex, _fragment_stage(consumer, inputs, size // 3)]
+    first, stages = scopes[0], []
+    random, types = first.random, first.random.sample(VARYING_TYPES + first.sized_types, 2)
+    head = [_global(first, "in", "position", VEC4), _global(first, "in", "a", IVEC2)]
+    for scope, consumer in zip(scopes, [*scopes[1:], None], strict=True):
+        if scope.stage == "frag":
+            return [*stages, _fragment_stage(scope, head, size)]
+        head += [_global(scope, "uniform", "u", IVEC2), _global(scope, "uniform", "y", VEC2)]
+        head += _sometimes(scope, "uniform", f"list_{scope.stage}", [array(INT, 3), array(VEC2, 3)])
+        inputs, varyings = [], []
+        for number, type in enumerate([INT, FLOAT, *random.choices(types, k=4)]):
+            name = f"{'rstttt'[number]}{number}_{scope.stage}"
+            how = random.choice(INTERPOLATIONS) if type.scalar in (FLOAT, HALF) else "flat "
+            if scope.stage == "tesc" and number == 5:
+                how = "patch "
+            head.append(_port(scope, how + "out", name, type))
+            varyings.append(scope.variables[-1])
+            if consumer and (number < 2 or random.random() < 0.85):
+                inputs.append(_port(consumer, how + "in", name, type))
+        stages.append(_PRODUCERS[scope.stage](scope, head, varyings, size))
+        head = inputs
+    return stages
+
+
+def _port(scope: Scope, qualifiers: str, name: str, type: Type) -> Piece:
+    """An input or an output. Of an array over vertices, the body is given some elements."""
+    is_output = qualifiers.endswith("out")
+    has_arrays = scope.stage == "tesc" or (scope.stage in ("tese", "geom") and not is_output)
+    if not has_arrays or "patch" in qualifiers:
+        return _global(scope, qualifiers, name, type)
+    vertices = ["gl_InvocationID"] if is_output else ["0", scope.random.choice(["u.x", "u.y & 3"])]
+    scope.variables += [Variable(f"{name}[{each}]", type, is_output) for each in vertices]
+    return statement(f"{qualifiers} {type.name} {name}[];")
+
+
+def _stores(scope: Scope, varyings: list[Variable]) -> tuple[list[Piece], list[Piece]]:
+    """Statements for before a stage's body and for after it. The first two varyings are sums."""
+    scope.results = varyings[:2]
+    stores = [_store(scope, each, varyings[:i]) for i, each in enumerate(varyings) if i > 1]
+    stores.append(_store(scope, scope.random.choice(varyings), varyings))
+    cut = scope.random.choice([0, 0, 2, len(stores)])
+    return stores[:cut], stores[cut:]
+
+
+def _given(scope: Scope, **variables: Type) -> None:
+    scope.variables += [Variable(name, type, False) for name, type in variables.items()]
+
+
+def _vertex_stage(scope: Scope, head: list[Piece], varyings: list[Variable], size: int) -> Piece:
+    first, last = _stores(scope, varyings)
+    first.insert(0, statement("gl_Position = position;"))
+    return _source(scope, head, size, ("return;",) * scope.chance(0.4), first, last)
+
+
+def _control_stage(scope: Scope, head: list[Piece], varyings: list[Variable], size: int) -> Piece:
+    """Free of races: after a barrier, one invocation reads any vertex and writes the patch's."""
+    *own, patch = varyings
+    scope.variables.remove(patch)
+    _given(scope, gl_InvocationID=INT, gl_PatchVerticesIn=INT, gl_PrimitiveID=INT)
+    head.append(statement(f"layout(vertices = {scope.random.choice(PATCHES)}) out;"))
+    first, last = _stores(scope, own)
+    first.append(statement("gl_out[gl_InvocationID].gl_Position = gl_in[u.x].gl_Position;"))
+    after = scope.nested()
+    after.variables = [each for each in scope.variables if not each.writable]
+    _given(after, **{each.name.replace("gl_InvocationID", "u.y & 3"): each.type for each in own})
+    level = statement("gl_TessLevelOuter[u.x] = @;", expression(after, FLOAT, 1))
+    shared = sequence([_store(after, patch, []), level])
+    last.append(Piece("barrier();\nif (gl_InvocationID == 0) {\n@}\n", (shared,)))
+    return _source(scope, head, size, (), first, last)
+
+
+def _evaluation_stage(
+    scope: Scope, head: list[Piece], varyings: list[Variable], size: int
+) -> Piece:
+    _given(scope, gl_TessCoord=VEC3, gl_TessLevelOuter=array(FLOAT, 4), gl_PatchVerticesIn=INT)
+    head.append(statement("layout(triangles) in;"))
+    first, last = _stores(scope, varyings)
+    first.append(statement("gl_Position = gl_in[0].gl_Position * gl_TessCoord.x;"))
+    return _source(scope, head, size, ("return;",) * scope.chance(0.4), first, last)
+
+
+def _geometry_stage(scope: Scope, head: list[Piece], varyings: list[Variable], size: int) -> Piece:
+    """It may emit wherever it might jump, and so at times more than it has room for."""
+    _given(scope, gl_PrimitiveIDIn=INT, gl_InvocationID=INT)
+    choice = scope.random.choice
+    head.insert(0, statement(f"layout({choice(list(INPUT_PRIMITIVES))}) in;"))
+    head.append(statement(f"layout(triangle_strip, max_vertices = {choice([1, 3, 8])}) out;"))
+    first, last = _stores(scope, varyings)
+    first.append(statement("gl_Position = gl_in[u.x & 1].gl_Position;"))
+    emit = statement("EmitVertex();")
+    jumps = ("EmitVertex();", "EmitVertex();", "EndPrimitive();", "return;")
+    return _source(scope, head, size, jumps, first + [emit] * scope.chance(0.4), [*last, emit])
+
+
+_PRODUCERS = {
+    "vert": _vertex_stage,
+    "tesc": _control_stage,
+    "tese": _evaluation_stage,
+    "geom": _geometry_stage,
+}
 
 
 def _store(scope: Scope, varying: Variable, varyings: list[Variable]) -> Piece:

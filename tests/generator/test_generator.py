@@ -26,6 +26,7 @@ def test_the_shaders_use_the_whole_vocabulary():
     text = "".join(str(generate(seed)) for seed in range(60))
     words = "for while do break continue return switch default inout discard barrier shared flat"
     words += " spare gl_FragCoord mediump double float16_t int8_t uint16_t int64_t Neighbours"
+    words += " EmitVertex EndPrimitive patch gl_TessCoord gl_out"
     assert set(words.split()) <= set(re.findall(r"\w+", text))
 
 

@@ -2,8 +2,8 @@
 
 from functools import cache
 
-import glslc
 from glslc.api.compiling import build, source_options
+from glslc.api.program import link_by_stage
 from glslc.api.shader import compilation_of
 from glslc.ir.recursion import deep_recursion
 from glslc.tools.verifier.builds import Subject
@@ -14,11 +14,14 @@ EFFORTS = (0.25, 1.0)  # The second is for shaders that run too long for the fir
 
 
 def sources_of(shaders):
-    """The GLSL of one shader, or of a vertex and a fragment shader once linked."""
-    if len(shaders) == 2:
-        program = glslc.link(*shaders)
-        shaders = program.vertex, program.fragment
-    return [shader.emit("glsl") for shader in shaders]
+    """The GLSL of one shader, or of the stages of a program once linked."""
+    return [shader.emit("glsl") for shader in linked(shaders)]
+
+
+def linked(shaders):
+    if len(shaders) == 1:
+        return shaders
+    return link_by_stage({shader.stage: [shader] for shader in shaders}).stages
 
 
 class _Comparison(Search):
