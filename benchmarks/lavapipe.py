@@ -33,13 +33,18 @@ class Device:
         instance = vk.vkCreateInstance(vk.VkInstanceCreateInfo(pApplicationInfo=application), None)
         physical = vk.vkEnumeratePhysicalDevices(instance)[0]
         self.name = vk.vkGetPhysicalDeviceProperties(physical).deviceName
-        features = vk.VkPhysicalDeviceVulkan13Features()
+        features = vk.VkPhysicalDeviceLineRasterizationFeaturesEXT()
+        features = vk.VkPhysicalDeviceVulkan13Features(pNext=features)
         features = vk.VkPhysicalDeviceVulkan12Features(pNext=features)
         features = vk.VkPhysicalDeviceVulkan11Features(pNext=features)
         features = vk.VkPhysicalDeviceFeatures2(pNext=features)
         vk.lib.vkGetPhysicalDeviceFeatures2(physical, vk.ffi.addressof(features))
         queues = [vk.VkDeviceQueueCreateInfo(queueCount=1, pQueuePriorities=[1.0])]
-        description = vk.VkDeviceCreateInfo(pNext=features, pQueueCreateInfos=queues)
+        description = vk.VkDeviceCreateInfo(
+            pNext=features,
+            pQueueCreateInfos=queues,
+            ppEnabledExtensionNames=["VK_EXT_line_rasterization"],
+        )
         self.handle = vk.vkCreateDevice(physical, description, None)
         self.queue = vk.vkGetDeviceQueue(self.handle, 0, 0)
 

@@ -1,7 +1,7 @@
 """Check SPIR-V with spirv-val, run it beside shaderc's on lavapipe, or measure it.
 
     python -m conformance.spirv valid  corpus|ggml FOLDER, or generated, or builtins
-    python -m conformance.spirv run    ggml FOLDER, or generated, or builtins, or draws
+    python -m conformance.spirv run    ggml FOLDER, or generated, or builtins, or draws, or stages
     python -m conformance.spirv size   corpus|ggml FOLDER
 
 `valid` needs spirv-val, and the others need shaderc. `run` also needs what `benchmarks/lavapipe.py`
@@ -21,7 +21,7 @@ def main() -> int:
     parser = ArgumentParser(description=__doc__.splitlines()[0])
     add = parser.add_argument
     add("check", choices=["valid", "run", "size"])
-    add("shaders", choices=["corpus", "ggml", "generated", "builtins", "draws"])
+    add("shaders", choices=["corpus", "ggml", "generated", "builtins", "draws", "stages"])
     add("folder", type=Path, nargs="?", help="of the corpus, or of ggml's sources")
     add("--count", type=int, default=100, metavar="N", help="how many shaders to generate")
     add("--seed", type=int, default=0, help="that of the first generated shader")

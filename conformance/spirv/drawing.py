@@ -1,5 +1,6 @@
-"""Draws a quad in perspective on a Vulkan device, with mipmapped textures of several kinds."""
+"""Draws on a Vulkan device. The shaders here make a quad with textures of several kinds."""
 
+from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
@@ -57,6 +58,14 @@ COLOURS = [
     "interpolateAtOffset(at, vec2(0.25, -0.25)).zx, fwidth(uv * uv) * 8.0",
 ]  # fmt: skip
 SIZE, SIDE, LEVELS, LAYERS = 64, 32, 3, 6
+TARGET_LAYERS = 2
+VIEWPORTS = [(0, 0, SIZE, SIZE), (8, 4, 48, 40)]
+STAGE_BITS = {"vert": 1, "tesc": 2, "tese": 4, "geom": 8, "frag": 16}
+TOPOLOGIES = [
+    "points", "lines", "line_strip", "triangles", "triangle_strip", "triangle_fan",
+    "lines_adjacency", "line_strip_adjacency", "triangles_adjacency", "triangle_strip_adjacency",
+    "patches",
+]  # fmt: skip
 COLOUR, DEPTH = vk.VK_FORMAT_R32G32B32A32_SFLOAT, vk.VK_FORMAT_D32_SFLOAT
 GENERAL, STAGES = vk.VK_IMAGE_LAYOUT_GENERAL, vk.VK_SHADER_STAGE_ALL_GRAPHICS
 COMBINED = vk.VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER
@@ -88,15 +97,17 @@ class Scene:
             (COMBINED, comparing, [shadow]), (vk.VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE, None, flats[:1]),
             (vk.VK_DESCRIPTOR_TYPE_SAMPLER, smooth, [None]),
         ])  # fmt: skip
-        self.target = self.image(COLOUR, SIZE, 1, 1, vk.VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT)
+        self.target = self.image(
+            COLOUR, SIZE, 1, TARGET_LAYERS, vk.VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT
+        )
         clear = vk.VK_ATTACHMENT_LOAD_OP_CLEAR
         only = vk.VkAttachmentDescription(
             format=COLOUR, samples=1, loadOp=clear, finalLayout=GENERAL
         )
         subpass = vk.VkSubpassDescription(pColorAttachments=[vk.VkAttachmentReference(0, GENERAL)])
         self.render_pass = create("RenderPass", pAttachments=[only], pSubpasses=[subpass])
-        views = [self.view(self.target, vk.VK_IMAGE_VIEW_TYPE_2D, 1, 0, 1)]
-        sizes = {"width": SIZE, "height": SIZE, "layers": 1}
+        views = [self.view(self.target, vk.VK_IMAGE_VIEW_TYPE_2D_ARRAY, 1, 0, TARGET_LAYERS)]
+        sizes = {"width": SIZE, "height": SIZE, "layers": TARGET_LAYERS}
         self.frame = create("Framebuffer", renderPass=self.render_pass, pAttachments=views, **sizes)
 
     def image(self, format: int, side: int, levels: int, layers: int, usage: int) -> Any:
@@ -146,27 +157,29 @@ class Scene:
             )
             vk.vkUpdateDescriptorSets(self.device.handle, 1, [write], 0, None)
 
-    def draw(self, vertex: bytes, fragment: bytes) -> NDArray[np.float32]:
+    def draw(
+        self, modules: Mapping[str, bytes], mode: str, count: int, patch_vertices: int = 3
+    ) -> NDArray[np.float32]:
+        """The picture, as [layer][y][x][rgba]. `modules` are by stage. Fragments add up."""
         device, area = self.device, vk.VkRect2D(vk.VkOffset2D(0, 0), vk.VkExtent2D(SIZE, SIZE))
-        strip, viewport = (
-            vk.VK_PRIMITIVE_TOPOLOGY_TRIANGLE_STRIP,
-            vk.VkViewport(0, 0, SIZE, SIZE, 0, 1),
-        )
+        viewports, topology = [vk.VkViewport(*x, 0, 1) for x in VIEWPORTS], TOPOLOGIES.index(mode)
+        thin = vk.VK_LINE_RASTERIZATION_MODE_BRESENHAM_EXT  # OpenGL's rule, which glslc follows.
+        lines = vk.VkPipelineRasterizationLineStateCreateInfoEXT(lineRasterizationMode=thin)
+        ones = {f"{x}{y}BlendFactor": 1 for x in ("src", "dst") for y in ("Color", "Alpha")}
+        adding = vk.VkPipelineColorBlendAttachmentState(blendEnable=1, colorWriteMask=15, **ones)
         description = vk.VkGraphicsPipelineCreateInfo(
-            pStages=[
-                device.stage(vk.VK_SHADER_STAGE_VERTEX_BIT, vertex),
-                device.stage(vk.VK_SHADER_STAGE_FRAGMENT_BIT, fragment),
-            ],
+            pStages=[device.stage(STAGE_BITS[stage], code) for stage, code in modules.items()],
             pVertexInputState=vk.VkPipelineVertexInputStateCreateInfo(),
-            pInputAssemblyState=vk.VkPipelineInputAssemblyStateCreateInfo(topology=strip),
+            pInputAssemblyState=vk.VkPipelineInputAssemblyStateCreateInfo(topology=topology),
+            pTessellationState=vk.VkPipelineTessellationStateCreateInfo(
+                patchControlPoints=patch_vertices
+            ),
             pViewportState=vk.VkPipelineViewportStateCreateInfo(
-                pViewports=[viewport], pScissors=[area]
+                pViewports=viewports, pScissors=[area] * len(viewports)
             ),
-            pRasterizationState=vk.VkPipelineRasterizationStateCreateInfo(lineWidth=1),
+            pRasterizationState=vk.VkPipelineRasterizationStateCreateInfo(pNext=lines, lineWidth=1),
             pMultisampleState=vk.VkPipelineMultisampleStateCreateInfo(rasterizationSamples=1),
-            pColorBlendState=vk.VkPipelineColorBlendStateCreateInfo(
-                pAttachments=[vk.VkPipelineColorBlendAttachmentState(colorWriteMask=15)]
-            ),
+            pColorBlendState=vk.VkPipelineColorBlendStateCreateInfo(pAttachments=[adding]),
             layout=self.layout,
             renderPass=self.render_pass,
         )
@@ -181,12 +194,12 @@ class Scene:
             vk.vkCmdBeginRenderPass(commands, start, 0)
             vk.vkCmdBindPipeline(commands, point, pipeline)
             vk.vkCmdBindDescriptorSets(commands, point, self.layout, 0, 1, sets, 0, None)
-            vk.vkCmdDraw(commands, 4, 1, 0, 0)
+            vk.vkCmdDraw(commands, count, 1, 0, 0)
             vk.vkCmdEndRenderPass(commands)
 
         device.record(record)()
-        buffer, pixels = device.buffer(np.zeros((SIZE, SIZE, 4), "f4"))
-        copy = self.target, GENERAL, buffer, 1, [_region(1, 0, 1, SIZE)]
+        buffer, pixels = device.buffer(np.zeros((TARGET_LAYERS, SIZE, SIZE, 4), "f4"))
+        copy = self.target, GENERAL, buffer, 1, [_region(1, 0, TARGET_LAYERS, SIZE)]
         device.record(lambda commands: vk.vkCmdCopyImageToBuffer(commands, *copy))()
         return pixels
 

@@ -2,21 +2,26 @@
 
 import subprocess
 from argparse import Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 import glslc
 from benchmarks import ggml_cases, lavapipe
 from conformance import ggml
 from conformance.portable import GROUPS, ROWS, invent_inputs
-from conformance.spirv import drawing
+from conformance.spirv import drawing, stages
+from glslc.api.program import link_by_stage
 from tests.generator.shaders import generate_portable, sources
 
 ENVIRONMENT = "vulkan1.2"
+VERTICES = 12
+# Rasterisers may snap a vertex otherwise, and so light other pixels at an edge or along a line.
+STRAY_SHARE, TOLERANCE = 0.01, 0.01
 
 
 @cache
@@ -106,11 +111,55 @@ class Draw(NamedTuple):
     def problem(self, shaderc: Path) -> str:
         vertices = both(shaderc, drawing.VERTEX, "vert")
         fragments = both(shaderc, drawing.FRAGMENT.replace("COLOUR", self.name), "frag")
-        ours, theirs = map(drawing.scene(device()).draw, vertices, fragments)
+        ours, theirs = [
+            drawing.scene(device()).draw({"vert": vertex, "frag": fragment}, "triangle_strip", 4)[0]
+            for vertex, fragment in zip(vertices, fragments, strict=True)
+        ]
         if theirs.std(axis=(0, 1)).max() < 0.01:
             return "shaderc's picture is blank"
         difference = np.abs(ours - theirs).max()
         return "" if difference == 0 else f"the pictures differ by up to {difference}"
+
+
+class Staged(NamedTuple):
+    """A program with geometry or tessellation, by itself at -O0 and -O2 and then linked.
+
+    Each picture must have the bits of shaderc's, and look like that of glslc's own `draw`.
+    """
+
+    name: str
+    case: stages.Case
+
+    def problem(self, shaderc: Path) -> str:
+        case, texts = self.case, self.case.texts
+
+        def picture(modules: Iterable[bytes]) -> NDArray[np.float32]:
+            by_stage = dict(zip(texts, modules, strict=True))
+            return drawing.scene(device()).draw(by_stage, case.mode, VERTICES, case.patch_vertices)
+
+        plain, theirs = zip(*[both(shaderc, text, x, 0) for x, text in texts.items()], strict=True)
+        shaders = [glslc.compile(text, x, target_env=ENVIRONMENT) for x, text in texts.items()]
+        program = link_by_stage({shader.stage: [shader] for shader in shaders})
+        expected = picture(theirs)
+        if not (lit := np.count_nonzero(expected[..., 3])):
+            return "shaderc's picture is blank"
+        optimised = [[shader.emit("spirv") for shader in x] for x in (shaders, program.stages)]
+        for how, modules in zip(["-O0", "-O2", "--link"], [plain, *optimised], strict=True):
+            if difference := np.abs(picture(modules) - expected).max():
+                return f"with {how} the pictures differ by up to {difference}"
+        own = program.draw(
+            glslc.Framebuffer((drawing.SIZE, drawing.SIZE), layers=drawing.TARGET_LAYERS),
+            count=VERTICES,
+            mode=case.mode,
+            patch_vertices=case.patch_vertices,
+            viewport=drawing.VIEWPORTS,
+            blend=("one", "one"),
+        )
+        if not case.is_placed:  # Each point adds 1 to alpha.
+            counts = own[..., 3].sum(), expected[..., 3].sum()
+            return "" if counts[0] == counts[1] else f"the numbers of points differ: {counts}"
+        stray = np.count_nonzero(np.abs(own - expected).max(axis=-1) > TOLERANCE)
+        return f"glslc draws {stray} of {lit} pixels otherwise" if stray > STRAY_SHARE * lit else ""
 
 
 def _kernels(flags: Namespace) -> list[Kernel]:
@@ -125,4 +174,5 @@ JOBS = {
     "ggml": _kernels,
     "builtins": lambda flags: [Features(f"-O{opt}", opt) for opt in range(3)],
     "draws": lambda flags: [Draw(colour) for colour in drawing.COLOURS],
+    "stages": lambda flags: [Staged(case.name, case) for case in stages.CASES],
 }
