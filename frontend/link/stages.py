@@ -247,6 +247,9 @@ def _route_to_primitives(
         if name in outputs and (input.variable.per_vertex or builtin(name).patch):
             yield from _scalars(outputs[name], input)
     first, second = producer.module, consumer.module
+    if first.stage is Stage.TESS_CONTROL and not producer.usage.writes("gl_TessLevelOuter"):
+        message = "gl_TessLevelOuter is never written, so every patch is discarded"
+        report.warning(start_of(first), message)
     for module, note in unlike_redeclarations([(first, Storage.OUTPUT), (second, Storage.INPUT)]):
         if not (first.vulkan or second.vulkan):
             message = "gl_PerVertex must be redeclared in the same way in both stages that use it"

@@ -183,3 +183,13 @@ def test_verify_sees_the_outputs_that_are_stored_by_address(kind, layout, body):
     text = f"#version 450\nin int a[]; {layout} out int b; void main() {{ b = a[0] * 5; {body} }}"
     wrong = glslc.compile(text, kind, rewrites=["(imul a 5) -> a"])
     assert "should be" in glslc.verify(wrong, effort=0.1, save=None).findings[0].problem
+
+
+def test_linking_warns_of_a_control_shader_that_sets_no_levels():
+    texts = {"vert": "", "tesc": "layout(vertices = 1) out;", "tese": "layout(quads) in;"}
+    vertex, control, evaluation = [
+        glslc.compile(f"#version 450\n{text} void main() {{}}", stage)
+        for stage, text in texts.items()
+    ]
+    program = glslc.link(vertex, None, tess_control=control, tess_evaluation=evaluation)
+    assert "every patch is discarded" in str([stage.warnings for stage in program.stages])
