@@ -202,8 +202,11 @@ def store(memories: Memories, run: list[Value], operands: Operands, mask: Reg | 
     """Do the stores of a run, for the lanes in the mask."""
     out, sites, values = memories.out, list[Site](), list[Reg]()
     if len(run) == 1 and (start := _start_of_wide_vector(memories, *_sites(run, operands))):
-        value = out.splat(operands[0][-1])
-        return masked.store(out, value, start, mask) if mask else out.store(value, start)
+        if mask:
+            masked.store(out, out.splat(operands[0][-1]), start, out.mask(mask))
+        else:
+            out.store(out.splat(operands[0][-1]), start)
+        return
     for (access, indices), regs in zip(_sites(run, operands), operands, strict=True):
         for part, bits in split_words(out, access, regs[-1]):
             sites.append(Site(part, indices))

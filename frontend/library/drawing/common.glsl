@@ -24,7 +24,7 @@ uniform ivec2 size;  // Of the framebuffer.
 // primitive's second and third vertices, divided by w.
 const int DEPTH = 0, INVERSE_W = 1, SECOND = 2, THIRD = 3;
 
-// A quantity's change with the column and with the row, and its value at the centre of pixel (0, 0).
+// A quantity's changes with the column and the row, and its value at the centre of pixel (0, 0).
 struct Plane { double by_column, by_row, origin; };
 
 // A piece is a triangle on the screen: a whole primitive, a part of a clipped one, or half of a
@@ -75,7 +75,7 @@ ivec2 list_entry(int piece, int columns, ivec2 rows) {
     return ivec2(piece | (blocks.x | blocks.y << 4) << PIECE_BITS, columns);
 }
 
-ivec2 block_rows(ivec2 entry) { return ivec2(entry.x >> PIECE_BITS & 15, entry.x >> PIECE_BITS + 4); }
+ivec2 block_rows(ivec2 entry) { return ivec2(entry.x) >> PIECE_BITS + ivec2(0, 4) & 15; }
 
 // Unlike clamp, this turns NaN into 0.
 float saturate(float x) { return min(max(0.0, x), 1.0); }

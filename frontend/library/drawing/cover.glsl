@@ -126,7 +126,8 @@ void list_blocks(ivec2 entry) {
     do {
         int n = first + LANE, row = n * reciprocal >> 12;
         int place = 2 * (low.y * QUADS_ACROSS + low.x + n + row * (QUADS_ACROSS - extent.x));
-        candidates[(listed + first & MOST_CANDIDATES - 1) + LANE] = piece_of(entry.x) | place << PIECE_BITS;
+        int candidate = piece_of(entry.x) | place << PIECE_BITS;
+        candidates[(listed + first & MOST_CANDIDATES - 1) + LANE] = candidate;
     } while ((first += LANES) < count);
     listed += count;
     subgroupBarrier();
