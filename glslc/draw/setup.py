@@ -14,7 +14,7 @@ from glslc.draw.state import MAX_BREADTH, State
 
 LANES = 8  # These kernels work in doubles, and more would not fit the registers.
 SPAN = 1024  # The primitives that one workgroup takes.
-CHUNK = 3 << 16  # About the most pieces that exist at once.
+CHUNK = 220 * SPAN  # About the most pieces that exist at once. They fit a scratch array of 32 MB.
 PIECE_WORDS = 36
 DEPTH_UNIT = 2.0**-24  # The smallest step that a float resolves at every depth from 0 to 1.
 
