@@ -41,6 +41,9 @@ UNIFORMS = {
     "taps": floats(8, 2, low=-1),
     "bones": floats(32, 4, 4),  # [bone][column][row], as GLSL indexes it
     "image": IMAGE,
+    "iResolution": np.float32([*SIZE, 1]),
+    "iGlobalTime": 3.0,
+    **{f"iChannel{n}": IMAGE for n in range(4)},
 }
 
 
@@ -54,7 +57,7 @@ def uniforms_for(path: Path) -> dict[str, Any]:
     values = dict(UNIFORMS, count=DISPATCH.get(path.stem, (0,))[0])
     types = {v.name: v.type for v in compilation_of(glslc.load(path, opt=0)).module.variables}
     return {
-        name: value[: types[name].length] if np.ndim(value) > 1 and name != "image" else value
+        name: value[: types[name].length] if np.ndim(value) > 1 and value is not IMAGE else value
         for name, value in values.items()
         if name in types
     }
