@@ -14,7 +14,7 @@ def chart(speedups: dict[str, float]) -> str:
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" width="640" height="{bottom + 28}" '
         'font-family="sans-serif" font-size="13"><rect width="100%" height="100%" fill="white"/>',
-        '<text x="130" y="22" font-weight="bold">Speed against the faster llvmpipe (log scale)</text>',
+        '<text x="130" y="22" font-weight="bold">Speed against llvmpipe (log scale)</text>',
     ]
     for tick in 1, 3, 10, 30, 100:
         parts.append(f'<path d="M{x(tick)} 34V{bottom}" stroke="#ccc"/>')

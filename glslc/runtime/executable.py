@@ -36,6 +36,7 @@ from glslc.runtime.threads import cores
 
 MAX_ITEMS = 1 << 30  # The kernel counts them in 32 bits.
 MAX_KERNELS = 64
+LARGE_IMAGE = 1 << 16  # In pixels. Tests mostly render less, and spend their time compiling.
 
 
 class Kernel(Protocol):
@@ -57,9 +58,12 @@ def jit(executable: "Executable", launch: Launch) -> Kernel:
 
 def with_stripes(launch: Launch, code: Code, pipeline: Pipeline) -> Launch:
     """The launch with a line of pixels in each batch, if that is quicker and no quad is needed."""
-    if launch.shape is not Shape.IMAGE or not pipeline.options.opt or not gains_from_stripes(code):
+    if not (
+        launch.shape is Shape.IMAGE and pipeline.options.opt and gains_from_stripes(code, launch)
+    ):
         return launch
-    return launch._replace(is_striped=not reads_other_lanes(pipeline.bind(code, launch), LIBRARY))
+    has_quads = needs_quads(code) and reads_other_lanes(pipeline.bind(code, launch), LIBRARY)
+    return launch._replace(is_striped=not has_quads)
 
 
 def interpreter(executable: "Executable", launch: Launch) -> Kernel:
@@ -170,6 +174,8 @@ class Executable:
             return
         while launch.referenced < len(bound.units.get(REFERENCED, ())):
             launch = launch._replace(referenced=launch.referenced * 8)
+        if launch.shape is Shape.IMAGE and prod(extent) >= LARGE_IMAGE:
+            launch = launch._replace(is_large=True)
         if bound.handles:
             launch = launch._replace(handles=tuple(bound.handles))
         kernel, deadline = self.kernels.get((settings.engine, launch)), settings.deadline

@@ -78,6 +78,7 @@ class Launch(NamedTuple):
     vertices: int = 0  # How many the per-vertex inputs are given for.
     max_vertices: int = 0  # How many an invocation of a geometry shader has room to emit.
     has_region: bool = False  # Whether the extent is only a window on a larger image.
+    is_large: bool = False  # Whether it is an image big enough to repay a longer compilation.
     is_striped: bool = False  # Whether a tile is one line of pixels, and so has no quads.
     strided: tuple[Strided, ...] = ()  # Inputs that are not plain rows.
     instanced: bool = False  # Whether the rows go through several instances, `PERIOD` to each.
