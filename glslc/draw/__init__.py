@@ -1,6 +1,7 @@
 """Draws meshes, with kernels that our own compiler makes from `frontend/library/drawing`.
 
-vertices.py ─ assembly.py ─▶ Geometry ─ rasteriser.py ─▶ queues of 2×2 quads, one for each tile
+vertices.py ─ assembly.py ─▶ primitives ─ tessellation.py, geometry_stage.py ─▶ Geometry
+            ─ setup.py ─▶ lists of pieces ─ rasteriser.py ─▶ queues of 2×2 quads, one for each tile
             ─ fragment_stage.py ─▶ framebuffer.py
 
 `drawing.py` runs these in turn. `state.py` holds the options that the kernels are specialised on,
