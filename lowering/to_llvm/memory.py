@@ -285,7 +285,7 @@ class Memories:
         out, (_, unit, valid) = self.out, self._moved(access, indices)
         base, size = self.unit(key_of(access.memory), unit, access.grain)
         skipped = integer(access.offset // access.grain)
-        room = out.intrinsic("usub.sat", *out.alike(size, skipped))
+        room = out.intrinsic("usub.sat", *out.alike(size, skipped)) if skipped.bits else size
         start = out.offset(base, skipped, f"i{8 * access.grain}")
         return start, out.or_zero(valid, room)
 

@@ -38,7 +38,7 @@ def load(memories: Memories, sites: Sequence[Site]) -> list[Reg]:
 def _from_rows(memories: Memories, sites: Sequence[Site], otherwise: Way) -> list[Reg]:
     out, (access, (*unit, _)) = memories.out, sites[0]
     base, size = memories.extent(access, unit)
-    limit = out.cast("zext", out.intrinsic("usub.sat", size, integer(out.lanes - 1)), "i64")
+    [limit] = out.once_for(size, partial(_limit, out))
     windows = []
     for columns, row in filter(None, [site.indices[-1].terms for site in sites]):
         leftmost, places = out.once_for(columns, partial(_window, out))
@@ -52,6 +52,11 @@ def _from_rows(memories: Memories, sites: Sequence[Site], otherwise: Way) -> lis
         ]
 
     return out.either(reduce(partial(out.binary, "and"), fits), permuted, otherwise)
+
+
+def _limit(out: Emitter, size: Reg) -> list[Reg]:
+    """How many of a texture's words have room for a whole vector from there on."""
+    return [out.cast("zext", out.intrinsic("usub.sat", size, integer(out.lanes - 1)), "i64")]
 
 
 def _window(out: Emitter, columns: Reg) -> list[Reg]:

@@ -124,24 +124,27 @@ def _bind_texture(type: Opaque, texture: Texture, is_flipped: bool = False) -> B
     if texture._srgb:
         given = [_for_srgb(type, level) for level in given]
     is_srgb = bool(texture._srgb) and given[0].dtype == np.uint8
-    levels, extents = _levels(type, given)
-    count = len(extents) if texture._mipmaps else len(levels)
-    if (first := texture._base_level) >= count:
-        raise UsageError(f"base_level is {first}, but the last is {count - 1}")
-    shapes = [(len(levels[0]), *extent[1:]) for extent in extents[:count][: texture._max_level + 1]]
-    texels, levels = (
-        chained(levels, shapes, is_srgb) if len(shapes) > 1 else (levels[0], levels[:1])
-    )
-    texels, parts = (
-        texels.reshape(-1)[sum(level.size for level in levels[:first]) :],
-        levels[first:],
-    )
+    extent, levels, texels = _visible_levels(type, texture, given, is_srgb)
     if type.dimension == "Cube":
-        parts = [with_seams(level, is_srgb) for level in parts]
-        texels = np.concatenate(parts, axis=None)
-    starts = [0, *accumulate(part.size // part.shape[-1] for part in parts[:-1])]
-    described = _describe(type, extents[first], texels.dtype, starts, texture._sampler)
+        levels = [with_seams(level, is_srgb) for level in levels]
+        texels = np.concatenate(levels, axis=None)
+    starts = [0, *accumulate(level.size // level.shape[-1] for level in levels[:-1])]
+    described = _describe(type, extent, texels.dtype, starts, texture._sampler)
     return (_with_srgb_table(described) if is_srgb else described).with_texels(texels)
+
+
+def _visible_levels(
+    type: Opaque, texture: Texture, given: list[NDArray[Any]], is_srgb: bool
+) -> tuple[Extent, list[NDArray[Any]], NDArray[Any]]:
+    """The base level's extent, the levels from it to the maximum, and the array they lie in."""
+    levels, extents = _levels(type, given)
+    count, base = len(extents) if texture._mipmaps else len(levels), texture._base_level
+    if base >= count:
+        raise UsageError(f"base_level is {base}, but the last is {count - 1}")
+    shapes = [(len(levels[0]), *extent[1:]) for extent in extents[:count][: texture._max_level + 1]]
+    texels, chain = chained(levels, shapes, is_srgb) if len(shapes) > 1 else (levels[0], levels[:1])
+    hidden = sum(level.size for level in chain[:base])
+    return extents[base], chain[base:], texels.reshape(-1)[hidden:]
 
 
 def _for_srgb(type: Opaque, level: NDArray[Any]) -> NDArray[Any]:
