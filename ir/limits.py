@@ -1,6 +1,9 @@
 """The sizes past which glslc refuses a shader."""
 
 SOURCE_BYTES = 16 << 20
+MODEL_BYTES = 256 << 20
+REPRODUCER_BYTES = 1 << 30
+HEADER_SECONDS = 20  # Of CPU time, for libclang.
 MACRO_TOKENS = 1_000_000
 INCLUDE_DEPTH = 64
 NESTING_DEPTH = 200

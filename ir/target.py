@@ -1,14 +1,14 @@
 """Targets are data. They change which code is chosen, never the result."""
 
 import os
+import reprlib
 from enum import StrEnum
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from glslc.ir.costs import Costs, checked_costs
-from glslc.ir.encoding import NOT_UTF8, is_utf16
+from glslc.ir.documents import read_toml
 from glslc.ir.errors import UsageError
-from glslc.ir.limits import SOURCE_BYTES
 from glslc.ir.qualifiers import Storage
 
 
@@ -66,26 +66,16 @@ def load_target(name_or_path: "str | os.PathLike[str] | Target") -> Target:
         return name_or_path
     if name_or_path in TARGETS:
         return TARGETS[str(name_or_path)]
-    import tomllib
-
     path = Path(name_or_path)
     if not path.suffix and not path.exists():
         raise UsageError(f"unknown target '{path}': choose {', '.join(TARGETS)} or a TOML file")
+    table = read_toml(path)
     try:
-        with path.open(encoding="utf-8-sig", errors="replace") as file:
-            text = file.read(SOURCE_BYTES + 1)
-        if len(text) > SOURCE_BYTES:
-            raise ValueError(f"the target file is past the limit of {SOURCE_BYTES >> 20} MB")
-        if is_utf16(text):
-            raise ValueError(NOT_UTF8)
-        table = tomllib.loads(text)
         costs = table.pop("costs", {})
         settings = {key: _setting(key, value) for key, value in table.items()}
         base: Target = settings.pop("base", Target(""))
         settings["costs"] = checked_costs(costs, base.costs)
-    except OSError as error:
-        raise UsageError(f"{path}: cannot read the target: {error.strerror}") from None
-    except (ValueError, RecursionError) as error:
+    except ValueError as error:
         raise UsageError(f"{path}: {error}") from None
     settings.pop("format", None)
     settings.setdefault("name", path.stem)
@@ -97,7 +87,7 @@ def _setting(key: str, value: Any) -> Any:
 
     def require(holds: bool, wanted: str) -> Any:
         if not holds:
-            raise ValueError(f"key '{key}' must be {wanted}, not {value!r}")
+            raise ValueError(f"key '{key}' must be {wanted}, not {reprlib.repr(value)}")
         return value
 
     match key:

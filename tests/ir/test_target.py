@@ -61,5 +61,5 @@ def test_an_oversized_file_is_refused(tmp_path):
 
 
 def test_missing_file(tmp_path):
-    with pytest.raises(UsageError, match=r"none\.toml: cannot read"):
+    with pytest.raises(UsageError, match=r"cannot read .*none\.toml: No such file"):
         load_target(tmp_path / "none.toml")

@@ -8,7 +8,6 @@ The site's export button and its API spell the same things differently:
     Buffer A's id    "4dXGR8"                     257
 """
 
-import json
 import re
 from pathlib import Path
 from typing import Any
@@ -23,10 +22,10 @@ from glslc.api.toy.tabs import (
     Tab,
     of_type,
     one_of,
-    read_bytes,
     tab_named,
 )
 from glslc.compiler.shadertoy import CHANNELS
+from glslc.ir.documents import read_json
 from glslc.ir.errors import UsageError
 
 Json = dict[str, Any]
@@ -60,15 +59,7 @@ def read_export(path: Path) -> Project:
 
 
 def _passes(path: Path) -> list[Any]:
-    content = read_bytes(path)
-    try:
-        whole = json.loads(content, strict=False)  # Some tools leave raw tabs in the code.
-    except json.JSONDecodeError as error:
-        raise UsageError(f"{path}:{error.lineno}:{error.colno}: bad JSON: {error.msg}") from None
-    except UnicodeDecodeError as error:
-        raise UsageError(f"{path} is not UTF-8, as JSON must be: see byte {error.start}") from None
-    except (ValueError, RecursionError):
-        raise UsageError(f"{path} has a number too long or nesting too deep to read") from None
+    whole = read_json(path)
     if isinstance(whole, dict):
         if "Error" in whole:
             raise UsageError(f"{path} holds no shader, but the site's error {whole['Error']!r}")

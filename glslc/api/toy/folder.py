@@ -7,7 +7,6 @@ channels.toml says what each tab's channels show. Without it, they show Buffer A
     iChannel1 = { source = "noise.png", filter = "nearest" }
 """
 
-import tomllib
 from pathlib import Path
 
 from glslc.api.toy.tabs import (
@@ -20,10 +19,10 @@ from glslc.api.toy.tabs import (
     Tab,
     of_type,
     one_of,
-    read_bytes,
     tab_named,
 )
 from glslc.compiler.shadertoy import CHANNELS
+from glslc.ir.documents import read_toml
 from glslc.ir.errors import UsageError
 
 _SUFFIXES = (".glsl", ".frag", ".fs", ".txt")
@@ -61,13 +60,8 @@ def _files(folder: Path) -> dict[str, Path]:
 
 
 def _read_wiring(path: Path, tabs: list[str]) -> dict[str, dict[str, Channel]]:
-    content = read_bytes(path)
-    try:
-        tables = tomllib.loads(content.decode("utf-8-sig"))
-    except (ValueError, RecursionError) as error:
-        raise UsageError(f"cannot read {path}: {error}") from None
     wiring: dict[str, dict[str, Channel]] = {}
-    for title, table in tables.items():
+    for title, table in read_toml(path).items():
         name = one_of(tab_named(title) or title, tabs, f"{path}: each table's name")
         for uniform, entry in of_type(table, dict, f"{path}: {title}").items():
             one_of(uniform, CHANNELS, f"{path}: each key of [{title}]")

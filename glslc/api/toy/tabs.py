@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from glslc.ir.errors import UsageError
-from glslc.ir.limits import SOURCE_BYTES
 
 T = TypeVar("T")
 COMMON, IMAGE = "Common", "Image"
@@ -85,17 +84,6 @@ def tab_named(text: str) -> str | None:
     if buffer := re.fullmatch(r"buf(?:fer)?([a-d])", letters):
         return f"Buffer {buffer[1].upper()}"
     return letters.title() if letters.title() in (COMMON, IMAGE) else None
-
-
-def read_bytes(path: Path) -> bytes:
-    try:
-        with path.open("rb") as file:
-            content = file.read(SOURCE_BYTES + 1)
-    except (OSError, ValueError) as error:
-        raise UsageError.unreadable(path, error) from None
-    if len(content) > SOURCE_BYTES:
-        raise UsageError(f"{path} is past the limit of {SOURCE_BYTES >> 20} MB")
-    return content
 
 
 def of_type(value: object, type: type[T], place: str) -> T:

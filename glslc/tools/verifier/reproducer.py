@@ -8,6 +8,7 @@ Every format must open for ever. Format 1 has no includes, list of plugins, shap
 
 import hashlib
 import json
+import reprlib
 import shlex
 from base64 import b64decode, b64encode
 from dataclasses import replace
@@ -19,7 +20,9 @@ import numpy as np
 from glslc.compiler.compilation import with_fast_math
 from glslc.compiler.options import Options
 from glslc.frontend.preprocessor import SourceOptions
+from glslc.ir.documents import read_json
 from glslc.ir.errors import UsageError
+from glslc.ir.limits import REPRODUCER_BYTES
 from glslc.ir.qualifiers import Storage
 from glslc.ir.recursion import deep_recursion
 from glslc.ir.ssa.launch import BoundHandle, Launch, Shape
@@ -118,10 +121,9 @@ def _write_trial(trial: Trials) -> dict[str, Any]:
 
 def load(path: str | Path, source: SourceOptions, given: Options) -> Reproducer:
     """Read a reproducer. It runs with the passes of `given`, which may also disable some."""
+    content = read_json(Path(path), REPRODUCER_BYTES)
     try:
-        # Given bytes, `json` tells UTF-8 from UTF-16, and skips a byte order mark.
-        content = json.loads(Path(path).read_bytes())
-        if _typed(content["format"], int) not in range(1, FORMAT + 1):
+        if _typed(_typed(content, dict)["format"], int) not in range(1, FORMAT + 1):
             advice = ": upgrade glslc" * (content["format"] > FORMAT)
             raise ValueError(
                 f"its format is {content['format']}, and this glslc reads 1 to {FORMAT}{advice}"
@@ -129,8 +131,6 @@ def load(path: str | Path, source: SourceOptions, given: Options) -> Reproducer:
         with deep_recursion():  # Not around `json`, which would overflow the C stack.
             subject = _subject(content, source, given)
         return Reproducer(subject, _trial(content, subject), _missing_plugins(content, given))
-    except OSError as error:
-        raise UsageError(f"cannot read {path}: {error.strerror}") from None
     except KeyError as error:
         reason = f"it lacks {error}"
     except (
@@ -147,7 +147,7 @@ def load(path: str | Path, source: SourceOptions, given: Options) -> Reproducer:
 
 def _typed(value: object, expected: type[T]) -> T:
     if type(value) is not expected:
-        raise ValueError(f"{value!r} should be of type {expected.__name__}")
+        raise ValueError(f"{reprlib.repr(value)} should be of type {expected.__name__}")
     return value
 
 

@@ -166,8 +166,17 @@ def test_a_damaged_or_newer_one_is_refused(tmp_path, change, message):
         glslc.verify(path)
 
 
-@pytest.mark.parametrize("data", [b"", b'{"format": 2, "sta', b"[]", b"\xff\x00\xfe", b"{}"])
-def test_what_is_no_reproducer_is_refused(tmp_path, data):
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (b"", ":1:1: bad JSON"),
+        (b'{"format": 2, "sta', ":1:15: bad JSON"),
+        (b"\xff\x00\xfe", " is not UTF-8"),
+        (b"[]", " is not a reproducer"),
+        (b"{}", " is not a reproducer"),
+    ],
+)
+def test_what_is_no_reproducer_is_refused(tmp_path, data, message):
     (path := tmp_path / "a.repro.json").write_bytes(data)
-    with pytest.raises(glslc.UsageError, match=r"a\.repro\.json is not a reproducer"):
+    with pytest.raises(glslc.UsageError, match=rf"a\.repro\.json{message}"):
         glslc.verify(path)
