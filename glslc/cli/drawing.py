@@ -94,7 +94,8 @@ def refuse_flags(flags: Namespace) -> None:
 def draw(run: ShaderRun, inputs: Arrays, flags: Namespace, wants_all: bool) -> Arrays:
     state = {name: value for name in _STATE if (value := getattr(flags, name)) is not None}
     if flags.mesh:
-        from glslc.tools.model import Camera, feed, read_model
+        from glslc.tools.model import Camera, feed
+        from glslc.tools.model_file import read_model
 
         angles = flags.camera or [30, 20]
         if len(angles) != 2 or not np.isfinite(np.array(angles, float)).all():

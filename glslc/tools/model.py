@@ -1,13 +1,11 @@
-"""Feeds a model file to a program, with a camera that frames it.
+"""Feeds a model to a program, with a camera that frames it.
 
 GLSL does not say which input is the position or which uniform the camera, so this goes by the
 names that programs commonly use: `aPos`, `in_normal`, `u_modelViewProjection`, `ubo.proj`.
 """
 
-import logging
 import re
 from collections.abc import Collection, Iterable
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,6 +15,7 @@ from glslc.ir.errors import UsageError
 from glslc.ir.qualifiers import Storage
 from glslc.ir.tree.nodes import Variable
 from glslc.ir.types import Base, Numeric, leaves
+from glslc.tools.model_file import Model
 
 Matrix = NDArray[np.float64]  # As [row][column].
 FIELD_OF_VIEW = np.radians(40)  # Across the narrower side of the image.
@@ -39,41 +38,6 @@ _CAMERA = {
     "normal": "n|normal",
     "eye": "(camera|cam|view|eye)(pos|position)|eye|camera",
 }
-
-
-class Model(NamedTuple):
-    """Triangles, centred on the origin and scaled to fill a sphere of radius 1."""
-
-    attributes: dict[str, NDArray[Any]]  # By the keys of `_ATTRIBUTES`.
-    indices: NDArray[Any]
-
-
-def read_model(path: str) -> Model:
-    """Read any format that trimesh knows, such as OBJ, PLY, STL or glTF, as one mesh."""
-    try:
-        import trimesh
-    except ImportError:
-        raise UsageError("reading a model needs trimesh: pip install 'glslc[mesh]'") from None
-    logging.getLogger("trimesh").setLevel(logging.CRITICAL)
-    try:
-        Path(path).open("rb").close()  # This explains a missing file better than trimesh does.
-        mesh: Any = trimesh.load_mesh(path, process=False)
-        points, faces = np.asarray(mesh.vertices), np.asarray(mesh.faces)
-        if not faces.size or not np.isfinite(points[faces]).all():
-            raise ValueError("it has no triangles, or has a position that is not finite")
-        attributes = {"normal": np.asarray(mesh.vertex_normals)}
-    except Exception as error:  # On a damaged file, the readers raise errors of any type.
-        reason = getattr(error, "strerror", None) or error
-        raise UsageError(f"cannot read {path}: {reason}") from None
-    used = points[np.unique(faces)]
-    centre = (used.min(axis=0) + used.max(axis=0)) / 2
-    attributes["position"] = (points - centre) / (np.linalg.norm(used - centre, axis=1).max() or 1)
-    uv, has_colors = getattr(mesh.visual, "uv", None), mesh.visual.kind in ("vertex", "face")
-    attributes["uv"] = np.zeros((len(points), 2)) if uv is None else np.asarray(uv)
-    attributes["color"] = (
-        mesh.visual.vertex_colors / 255 if has_colors else np.ones((len(points), 4))
-    )
-    return Model(attributes, faces)
 
 
 class Camera(NamedTuple):

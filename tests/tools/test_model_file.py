@@ -1,0 +1,79 @@
+"""Model files are read however they were saved, or are refused with the cause."""
+
+import json
+import struct
+
+import pytest
+import trimesh
+
+from glslc import UsageError
+from glslc.tools import model_file
+
+# The last vertex is unused, so a reader that skipped a line would still find triangles.
+OBJ = "v 7 0 0\nv 9 0 0\nv 8 1 0\nv 8 -1 0\nv 5 5 5\nf 1 2 3\nf 1 4 2\n"
+CORNERS = [[[-1, 0, 0], [1, 0, 0], [0, 1, 0]], [[-1, 0, 0], [0, -1, 0], [1, 0, 0]]]
+MESH = trimesh.Trimesh([*CORNERS[0], *CORNERS[1]], [[0, 1, 2], [3, 4, 5]], process=False)
+STL, PLY = MESH.export(file_type="stl"), MESH.export(file_type="ply")
+GLTF = MESH.export(file_type="gltf", embed_buffers=True)["model.gltf"]
+
+
+def without_data():
+    """As a file with Draco compression looks to a reader that lacks it."""
+    model = json.loads(GLTF)
+    for accessor in model["accessors"]:
+        del accessor["bufferView"]
+    return json.dumps(model).encode()
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(name, content):
+        (tmp_path / name).write_bytes(content)
+        model = model_file.read_model(str(tmp_path / name))
+        return model.attributes["position"][model.indices].tolist()
+
+    return read
+
+
+SAVED = {
+    "mark.obj": OBJ.encode("utf-8-sig"),
+    "latin.obj": f"# caf\xe9\n{OBJ}".encode("latin-1"),
+    "mac.OBJ": OBJ.replace("\n", "\r").encode(),
+    "tabs.obj": OBJ.replace(" ", "\t").encode(),
+    "indented.obj": f"  {OBJ}".encode(),
+    "comments.obj": OBJ.replace("\n", " # 0 1 2\n").encode(),
+    "padded.stl": STL + b"\0\0",
+    "mark.gltf": b"\xef\xbb\xbf" + GLTF,
+}
+REFUSED = {
+    "empty.glb": (b"", "it is empty"),
+    "wide.obj": (OBJ.encode("utf-16"), "UTF-16"),
+    "zero.obj": (f"{OBJ}f 0 1 2".encode(), "line 8 names vertex 0"),
+    "far.obj": (OBJ.replace("9", "1e308").encode(), "too large"),
+    "points.obj": (b"v 0 0 0", "no triangles"),
+    "short.stl": (STL[:-1], "ends before the last of its 2 triangles"),
+    "short.ply": (PLY[:-1], "damaged"),
+    "index.ply": (PLY[:-4] + struct.pack("<i", -1), "not among its 6"),
+    "deep.gltf": (b"[" * 200_000, "damaged"),
+    "draco.gltf": (without_data(), "compressed|draco"),
+    "alone.gltf": (MESH.export(file_type="gltf")["model.gltf"], r"needs the file .*\.bin"),
+    "a.fbx": (b"?", "must end in a format"),
+}
+
+
+@pytest.mark.parametrize("name", SAVED)
+def test_how_a_file_was_saved_does_not_matter(read, name):
+    assert read(name, SAVED[name]) == CORNERS
+
+
+@pytest.mark.parametrize("name", REFUSED)
+def test_a_refusal_names_the_cause(read, name):
+    content, message = REFUSED[name]
+    with pytest.raises(UsageError, match=f"{name}: .*({message})"):
+        read(name, content)
+
+
+def test_the_size_is_limited(read, monkeypatch):
+    monkeypatch.setattr(model_file, "MODEL_BYTES", len(STL) - 1)
+    with pytest.raises(UsageError, match="past the limit"):
+        read("a.stl", STL)
