@@ -16,16 +16,9 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 
-from conformance.deqp.cases import Case, read_cases
-from conformance.deqp.judging import Verdict, judge
+from conformance.deqp.cases import read_cases
+from conformance.deqp.judging import verdict_or_error
 from conformance.deqp.templates import shader_text
-
-
-def verdict_or_error(case: Case, engine: str) -> Verdict:
-    try:
-        return judge(case, engine)
-    except Exception as error:
-        return Verdict("raised", repr(error))
 
 
 def new_parser() -> argparse.ArgumentParser:

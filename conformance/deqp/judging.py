@@ -127,3 +127,10 @@ def _wrong_attachment(
         if not np.allclose(got, value.row(row), atol=0.5):
             return f"{value.name} is {got}, not {value.row(row)}"
     return None
+
+
+def verdict_or_error(case: Case, engine: str) -> Verdict:
+    try:
+        return judge(case, engine)
+    except Exception as error:
+        return Verdict("raised", repr(error))

@@ -10,7 +10,7 @@ says. Its two modules are given the same buffers, and the driver sets their cons
 
 import sys
 from argparse import ArgumentParser
-from functools import partial
+from operator import methodcaller
 from pathlib import Path
 
 from conformance.spirv import measuring, validating
@@ -40,22 +40,14 @@ def main() -> int:
     items = jobs[flags.shaders](flags)[:: flags.stride]
     if flags.check == "size":
         return measuring.report(items, flags.shaderc)
-    job = validating.problem if flags.check == "valid" else partial(_call, flags.shaderc)
-    failed = 0
-    for item, problem in zip(items, in_parallel(job, items, flags.jobs, _crashed), strict=True):
+    job = validating.problem if flags.check == "valid" else methodcaller("problem", flags.shaderc)
+    failed, problems = 0, in_parallel(job, items, flags.jobs, crashed="{1}".format)
+    for item, problem in zip(items, problems, strict=True):
         if problem:
             failed += 1
             print(f"{item.name}: {problem}", flush=True)
     print(f"{len(items) - failed:,} of {len(items):,} pass")
     return int(failed > 0)
-
-
-def _call(shaderc: Path, comparison) -> str:
-    return comparison.problem(shaderc)
-
-
-def _crashed(item: object, reason: str) -> str:
-    return reason
 
 
 if __name__ == "__main__":

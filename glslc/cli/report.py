@@ -61,7 +61,7 @@ def main(arguments: Sequence[str]) -> int:
     if sys.stderr.isatty():
         from tqdm import tqdm
 
-        tqdm.monitor_interval = 0  # No thread, as the workers are yet to be forked.
+        tqdm.monitor_interval = 0  # With no other thread, the workers can be forked.
         results = tqdm(results, total=len(programs), unit="program", leave=False)
     report = summarise(results, baseline, changed)
     print(json.dumps(report, indent=2) if flags.json else "\n".join(as_text(report)))

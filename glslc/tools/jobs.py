@@ -2,6 +2,7 @@
 
 import os
 import signal
+import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -46,6 +47,22 @@ def in_parallel(
             done += 1
 
 
+def in_worker(job: Callable[[], R], cpu_seconds: float) -> R | None:
+    """The result of a job that may crash its process, or None if it does or runs for too long."""
+    results = list(_until_a_worker_dies(partial(_limited, cpu_seconds), [job], 1))
+    return results[0] if results else None
+
+
+def _limited(cpu_seconds: float, job: Callable[[], R]) -> R:
+    def end_when_spent() -> None:
+        while time.process_time() < cpu_seconds:
+            time.sleep(0.1)
+        os._exit(1)
+
+    Thread(target=end_when_spent, daemon=True).start()
+    return job()
+
+
 def _guarded(job: Callable[[F], R], crashed: Callable[[F, str], R], file: F) -> R:
     try:
         return job(file)
@@ -57,10 +74,10 @@ def _guarded(job: Callable[[F], R], crashed: Callable[[F, str], R], file: F) -> 
 
 def _until_a_worker_dies(job: Callable[[F], R], files: Sequence[F], workers: int) -> Iterator[R]:
     from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
-    from multiprocessing import active_children
+    from multiprocessing import active_children, get_context
 
-    others = set(active_children())
-    pool = ProcessPoolExecutor(min(workers, len(files)), initializer=_start_worker)
+    others, context = set(active_children()), get_context("fork" if _can_fork() else "spawn")
+    pool = ProcessPoolExecutor(min(workers, len(files)), context, _start_worker)
     try:
         yield from pool.map(job, files)
     except BrokenExecutor:
@@ -71,6 +88,14 @@ def _until_a_worker_dies(job: Callable[[F], R], files: Sequence[F], workers: int
         raise
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _can_fork() -> bool:
+    """A forked worker starts at once, but would wait for ever for a lock that another thread held.
+
+    Only Linux lists a process's threads, with those of native libraries, in this folder.
+    """
+    return len(list(Path("/proc/self/task").glob("*"))) == 1
 
 
 def _start_worker() -> None:

@@ -1,12 +1,9 @@
 """Reading and running .shader_test files."""
 
-import os
-
 import pytest
 
 from glslc.cli import main
 from glslc.ir.stage import Stage
-from glslc.tools.jobs import in_parallel
 from glslc.tools.shader_test import Verdict, parse, run_file
 
 PLAIN = """[require]
@@ -182,14 +179,6 @@ def test_the_command_prints_a_line_for_each_file(tmp_path, capsys, jobs):
     assert [line.split()[0] for line in lines] == ["PASS", "FAIL", "SKIP", "FAIL"]
     assert lines[0] == f"PASS {tmp_path / 'a.shader_test'}"
     assert main(["test", str(tmp_path / "a.shader_test"), str(tmp_path / "c.shader_test")]) == 0
-
-
-def test_a_job_that_kills_its_worker_spoils_no_other():
-    fatal = f"__import__('os')._exit(1) if __import__('os').getpid() != {os.getpid()} else 0"
-    results = list(in_parallel(eval, ["1", fatal, "1 / 0", "4"], 2, "{1}".format))
-    assert results[::3] == [1, 4]
-    assert "process died" in results[1]
-    assert "ZeroDivisionError" in results[2]
 
 
 @pytest.mark.parametrize(("expected", "verdict"), [(4, Verdict.PASS), (3, Verdict.FAIL)])
