@@ -9,7 +9,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 
-from glslc.api.shader import runnable_of
+from glslc.api.shader import Shader, runnable_of
 from glslc.cli import inputs
 from glslc.cli.flags import compile_files, new_parser, read, warn
 from glslc.cli.output import write
@@ -39,18 +39,18 @@ def main(arguments: Sequence[str]) -> int:
             print(f"{flags.file} has no uniform or buffer blocks", file=sys.stderr)
         if not flags.against:
             write(flags.output, header(blocks) if flags.header else "\n".join(map(listing, blocks)))
-        return check(blocks, flags) if flags.against else 0
+        return check(shader, blocks, flags) if flags.against else 0
 
 
-def check(blocks: list[BlockLayout], flags: Namespace) -> int:
-    from glslc.tools.host_layout.c_header import Header
-    from glslc.tools.host_layout.compare import compare
+def check(shader: Shader, blocks: list[BlockLayout], flags: Namespace) -> int:
+    from glslc.tools.host_layout.examination import examine
 
-    host = Header(*read(flags.against), flags.defines, flags.include_dirs)
+    host = examine(shader, *read(flags.against), flags.defines, flags.include_dirs)
     inputs.record(host.files)
     warn(host.warnings, flags)
-    faults = dict(compare(blocks, host))
-    if not faults:
+    if host.refusal:
+        raise host.refusal
+    if not (faults := host.faults):
         raise Error(
             f"no struct in {flags.against} is named as a block of {flags.file}. "
             f"The blocks are: {', '.join(block.name for block in blocks) or 'none'}. "

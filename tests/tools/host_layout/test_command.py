@@ -1,3 +1,4 @@
+import pickle
 import shutil
 import subprocess
 from pathlib import Path
@@ -5,6 +6,8 @@ from pathlib import Path
 import pytest
 
 from glslc.cli import main
+from glslc.tools.host_layout import examination
+from glslc.tools.jobs import in_worker
 
 LIGHT = "struct Light { vec3 position; float range; vec3 color; };"
 EVERYTHING = f"""{LIGHT}
@@ -18,9 +21,15 @@ layout(std430) buffer Only {{ vec3 points[]; }};
 """
 
 
+def in_this_process(job, cpu_seconds):
+    """As `in_worker`, without the second that a new process takes."""
+    return pickle.loads(pickle.dumps(pickle.loads(pickle.dumps(job))()))
+
+
 @pytest.fixture
 def layout(tmp_path, monkeypatch, capfd):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(examination, "in_worker", in_this_process)
 
     def run(glsl, *flags, against=None):
         Path("a.comp").write_text(f"#version 450\n{glsl}")
@@ -253,3 +262,11 @@ def test_a_scalar_must_have_its_width_in_c(layout, glsl, c, verdict):
     status, output = layout(source, against=f"struct B {{ {c} x; }};")
     assert verdict in output
     assert status == (verdict != "matches")
+
+
+def test_a_header_that_crashes_libclang_is_refused(layout, monkeypatch):
+    monkeypatch.setattr(examination, "in_worker", in_worker)
+    block, header = "buffer B { float a; };", "struct B { float a; };"
+    assert layout(block, against=header) == (0, "B: matches\n")
+    status, output = layout(block, against=f"{header} int x = {'- ' * 100_000}1;")
+    assert status == 1 and "a.h:1:1: error: libclang crashed on this header" in output
