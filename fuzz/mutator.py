@@ -6,12 +6,16 @@ from collections.abc import Iterable
 from random import Random
 
 TOKEN = re.compile(r"\s+|[%@#]?[\w.]*\d[\w.]*|[%@#]?\w+|<<=?|>>=?|[-+&|^#]{2}|[-+*/%<>=!&|^]=|->|.")
-TYPE = r"void|bool|u?int|float|[biu]?vec\d|mat\d\w*|[iu]?(sampler|image)\w+|atomic_uint"
+TYPE = (
+    r"void|bool|double|(u?int|float)(\d+_t)?|([bdiu]|[fiu]\d+)?(vec\d|mat\d\w*)"
+    r"|[iu]?(sampler|image)\w+|atomic_uint"
+)
 FAMILIES = (r"\s+", r"-?\.?\d.*", TYPE, r"%\w+", r"#\w+", r"gl_\w+", r"\w+", r"[][(){};,]", r".*")
 EDGES = """0 1 -1 2 31 32 33 255 65536 1000000 2147483647 2147483648 4294967295 4294967296 0u
     0xFFFFFFFFu 099 0x 1e38 1e39 1e-46 -0.0 1.0/0.0 99999999999999999999 nan inf
     ## # defined __LINE__ __FILE__ __VERSION__ \\ " /* // [] [0] [2] () {} .x .xyzw .length() ? :
-    break; continue; return; discard; const in out inout shared uniform buffer precise"""
+    break; continue; return; discard; const in out inout shared uniform buffer precise
+    null true false "" "a" [[]] {"a":1} 1e999 1.5"""
 
 
 def family(token: str) -> int:

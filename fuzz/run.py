@@ -1,4 +1,4 @@
-"""Fuzz one parser with atheris, and keep the shortest input for each distinct failure.
+"""Fuzz one kind of input with atheris, and keep the shortest input for each distinct failure.
 
 python fuzz/run.py TARGET WORK_DIR [--seeds PATH…] [--seconds N]
 python fuzz/run.py TARGET WORK_DIR --replay
@@ -28,7 +28,7 @@ import glslc
 ROOT = Path(__file__).parent.parent
 HANG_SECONDS = 20  # Of CPU time. Instrumented code is several times slower than the product.
 MEMORY_BYTES = 4 << 30
-MAX_LENGTH = 4096
+INSTRUMENTED = ("glslc.frontend", "glslc.ir", "glslc.lowering", "glslc.tools.verifier")
 
 
 class Hang(BaseException):
@@ -52,6 +52,7 @@ def failure_of(run: Callable[[str], None], text: str) -> tuple[str, str] | None:
 
 
 def seeds_in(paths: list[Path], target: Target) -> Iterator[str]:
+    yield from target.own_seeds()
     for path in paths:
         for file in sorted(path.rglob("*.*")) if path.is_dir() else [path]:
             with suppress(glslc.Error):
@@ -74,11 +75,11 @@ def fuzz(target: Target, corpus: Path, failures: Path, seconds: int) -> None:
                 kept.with_suffix(".txt").write_text(failure[1])
 
     for module in pkgutil.walk_packages(glslc.__path__, "glslc."):
-        if module.name.startswith(("glslc.frontend", "glslc.ir", "glslc.lowering")):
+        if module.name.startswith(INSTRUMENTED):
             importlib.import_module(module.name)
     for function in functions_of_glslc():
         atheris.instrument_func(function)
-    flags = [f"-max_total_time={seconds}", f"-max_len={MAX_LENGTH}", "-print_final_stats=1"]
+    flags = [f"-max_total_time={seconds}", f"-max_len={target.max_length}", "-print_final_stats=1"]
     flags += [f"-artifact_prefix={failures}/", "-rss_limit_mb=0", "-report_slow_units=600"]
     atheris.Setup([sys.argv[0], str(corpus), *flags], test, custom_mutator=mutate)
     atheris.Fuzz()
@@ -113,7 +114,7 @@ def main() -> int:
     parser.add_argument("--replay", action="store_true", help="show the failures that remain")
     arguments = parser.parse_args()
 
-    target, work = TARGETS[arguments.target], arguments.work / arguments.target
+    target, work = TARGETS[arguments.target], arguments.work.resolve() / arguments.target
     corpus, failures = work / "corpus", work / "failures"
     signal.signal(signal.SIGVTALRM, raise_hang)
     resource.setrlimit(resource.RLIMIT_AS, (MEMORY_BYTES, MEMORY_BYTES))
@@ -122,7 +123,7 @@ def main() -> int:
     for folder in corpus, failures:
         folder.mkdir(parents=True, exist_ok=True)
     for seed in seeds_in(arguments.seeds, target):
-        if len(data := seed.encode()) <= MAX_LENGTH:
+        if len(data := seed.encode()) <= target.max_length:
             (corpus / hashlib.sha1(data).hexdigest()).write_bytes(data)
     fuzz(target, corpus, failures, arguments.seconds)
     return 0
