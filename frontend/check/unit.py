@@ -14,6 +14,7 @@ from glslc.frontend.host_options import HostOptions
 from glslc.frontend.includes import paths_of
 from glslc.frontend.library.bodies import Bodies
 from glslc.frontend.syntax import nodes as syntax
+from glslc.frontend.syntax.parser import BUILT_IN
 from glslc.ir.qualifiers import Storage
 from glslc.ir.source import Location
 from glslc.ir.stage import Stage
@@ -91,19 +92,19 @@ def _declarations_only(body: Body) -> Body:
     return tuple(declarations.values())
 
 
-def _check_builtin(node: syntax.Function) -> Function:
+def _check_builtin(node: syntax.Function, declared: Function | None) -> Function:
     """One function of the built-in library, where `__fadd(a, b)` is a row of the op table.
 
     Other functions and globals are asked of the library's `private_overloads` and
     `private_variable`.
     """
     assert node.body
-    module = Module("<built-in>", Language())
+    module = Module(BUILT_IN, Language())
     cx = Analysis(LIBRARY, Diagnostics(), module, BUILTIN_FUNCTIONS, private=True)
     for struct in library.private_structs():
         cx.symbols.bind(struct.name, struct)
     with recovering():
-        function = functions.signature(cx, node)
+        function = declared or functions.signature(cx, node)
         function.builtin = True
         statements.define(cx, function, node.body)
     cx.diagnostics.raise_errors()

@@ -1,31 +1,63 @@
-"""Turns built-in functions into tree IR, each when it is first called."""
+"""Turns built-in functions into tree IR.
+
+A call needs only a function's signature. Its body is parsed and checked when something first reads
+it, which a check of a shader seldom does, and a compilation does only for the code that it keeps.
+"""
 
 import threading
 from collections.abc import Callable, Sequence
-from functools import cache, reduce
+from functools import cache, partial, reduce
 
 from glslc.frontend.library import catalogue
 from glslc.frontend.library.generics import substitute
 from glslc.frontend.library.overload import Demand, Overload, single_op
 from glslc.frontend.library.widths import WIDTHS, resize_body
 from glslc.frontend.syntax import nodes as syntax
-from glslc.frontend.syntax.parser import parse_snippet
+from glslc.frontend.syntax.parser import BUILT_IN, parse_snippet
 from glslc.ir.source import Location
 from glslc.ir.tree import nodes as tree
-from glslc.ir.tree.nodes import Call, Evaluate, Expression, Function, Name, Operation
+from glslc.ir.tree.nodes import (
+    Body,
+    Call,
+    Evaluate,
+    Expression,
+    Function,
+    Label,
+    Name,
+    Operation,
+    Variable,
+)
 from glslc.ir.tree.traits import Trait
 from glslc.ir.tree.walk import walk
 from glslc.ir.types import VOID, Numeric, numeric
 
+_START = Location(BUILT_IN, 1, 1)
+
+
+class _Deferred(Function):
+    """A function whose `body` is left unset until it is read. Then `finish` sets it."""
+
+    __slots__ = ("finish",)
+    finish: Callable[[Function], None]
+
+    def __getattr__(self, name: str) -> Body | None:
+        if name != "body":
+            raise AttributeError(name)
+        self.finish(self)
+        return self.body
+
 
 class Bodies:
-    """The built-in functions compiled so far. They are GLSL, so the checker supplies `check`."""
+    """The built-in functions met so far. They are GLSL, so the checker supplies `check`.
 
-    def __init__(self, check: Callable[[syntax.Function], Function]) -> None:
+    That gives the function for a definition. If it is also given a function, it defines that one.
+    """
+
+    def __init__(self, check: Callable[[syntax.Function, Function | None], Function]) -> None:
         self._check = check
         self._functions: dict[str, Function] = {}
         self._written: dict[str, Function] = {}
-        self._lock = threading.RLock()  # Checking one function loads those that it calls.
+        self._lock = threading.RLock()  # Checking one function declares those that it calls.
 
     def call(self, overload: Overload, arguments: Sequence[Expression], at: Location) -> Expression:
         """Build a call. Arguments have the parameters' types, and those for `out` are Names."""
@@ -45,7 +77,7 @@ class Bodies:
         """The built-in with this `Function.signature`. Raises KeyError if there is none."""
         with self._lock:
             if signature not in self._functions:
-                self._functions[signature] = self._compile(_definition(signature))
+                self._functions[signature] = self._declare(_definition(signature))
             return self._functions[signature]
 
     def written(self, source: str, traits: frozenset[Trait]) -> Function:
@@ -59,24 +91,37 @@ class Bodies:
     def generated(self, source: str, traits: frozenset[Trait]) -> Function:
         """Like `written`, but no other compilation will see the function."""
         with self._lock:
-            function = self._define(source, traits)
-        function.source = source
+            function = self._check(_parsed(source), None)
+        function.source, function.traits = source, traits
         return function
 
-    def _define(self, source: str, traits: frozenset[Trait]) -> Function:
-        [definition] = parse_snippet(source)
-        assert isinstance(definition, syntax.Function)
-        checked = self._check(definition)
-        checked.traits = traits
-        return checked
+    def _declare(self, overload: Overload) -> Function:
+        parameters = [
+            Variable(each.name, each.type, location=_START, direction=each.direction)
+            for each in overload.parameters
+        ]
+        result = Variable("", overload.result, location=_START)
+        function = _Deferred(overload.name, tuple(parameters), result, Label("builtin"))
+        function.location, function.builtin, function.traits = _START, True, overload.traits
+        function.finish = partial(self._define, overload)
+        del function.body
+        return function
 
-    def _compile(self, overload: Overload) -> Function:
-        parameters = ", ".join(f"{p.direction} {p.type} {p.name}" for p in overload.parameters)
+    def _define(self, overload: Overload, function: Function) -> None:
         body = reduce(substitute, overload.bindings, catalogue.expand(overload.body))
-        body = resize_body(body, overload.width)
-        checked = self._define(f"{overload.result} builtin({parameters}) {body}", overload.traits)
-        checked.name = overload.name
-        return checked
+        with self._lock:
+            try:
+                object.__getattribute__(function, "body")  # Another thread may have come first.
+            except AttributeError:
+                self._check(
+                    _parsed(f"void builtin() {resize_body(body, overload.width)}"), function
+                )
+
+
+def _parsed(source: str) -> syntax.Function:
+    [definition] = parse_snippet(source)
+    assert isinstance(definition, syntax.Function)
+    return definition
 
 
 def _in_place(function: Function, arguments: Sequence[Expression], at: Location) -> Expression:

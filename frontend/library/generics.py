@@ -15,27 +15,30 @@ from glslc.ir.types import CORE_BASES, Base, Opaque, numeric
 
 Binding = Mapping[str, str]
 
-WORD = re.compile(r"\w+<[\w,]+>|\w+")
+WORD = re.compile(r"(\w+(?:<[\w,]+>)?)")
 _OPAQUE = re.compile(r"\b(g|[iu]*)(sampler|texture|image)<([\w,]+)>")
 _LETTERS = dict(zip("FIUB", CORE_BASES, strict=True))
 _SIZES = (2, 3, 4)
 
 
 def substitute(text: str, binding: Binding) -> str:
-    return WORD.sub(lambda word: binding.get(word[0], word[0]), text)
+    pieces = WORD.split(text)
+    return "".join(map(binding.get, pieces, pieces))
 
 
 def instances(signature: str) -> list[tuple[str, tuple[Binding, ...]]]:
     """Each concrete form of a signature, with the bindings that make it, to be applied in order."""
     found: list[tuple[str, tuple[Binding, ...]]] = [(signature, ())]
     opaque = _OPAQUE.search(signature)
+    words = WORD.findall(signature)
     for family in [list(_opaque_family(opaque))] if opaque else _families():
-        if not family[0].keys().isdisjoint(WORD.findall(found[0][0])):
+        if not family[0].keys().isdisjoint(words):
             found = [
                 (substitute(text, binding), (*earlier, binding))
                 for text, earlier in found
                 for binding in family
             ]
+            words = WORD.findall(found[0][0])
     return found
 
 

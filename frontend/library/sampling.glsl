@@ -213,6 +213,8 @@ float __level(__View view, float lod) {
 
 // What the texture functions call.
 
+#trait pure __sample_lod __gradient_lod
+
 // A positive level of detail minifies the texture, and any other magnifies it (section 8.15).
 vec4 __sample_lod(__View view, vec4 P, float reference, float lod, ivec3 offset) {
     if (__needs_lod(view)) lod = __limit_lod(view, lod);

@@ -11,6 +11,7 @@ from glslc.frontend.syntax.nodes import Declaration, Literal, LiteralKind, Trans
 from glslc.ir.errors import CompileError
 from glslc.ir.versions import LIBRARY, Availability, Language
 
+BUILT_IN = "<built-in>"  # The name of the file for the library's own code.
 _MAX_NAME_LENGTH = 1024
 _NAME_LENGTH_IS_LIMITED = Availability(es=300)
 _SHADER4_PAIRS = {("unsigned", "int"): "uint", ("varying", "out"): "out"}
@@ -46,7 +47,7 @@ def _check_keyword_scopes(source: Preprocessed, diagnostics: Diagnostics) -> Non
             source.extension_scopes.check(f"'{word}'", where, source.language, at, diagnostics)
 
 
-def parse_snippet(text: str, file: str = "<built-in>") -> list[Declaration]:
+def parse_snippet(text: str, file: str = BUILT_IN) -> list[Declaration]:
     """Parse declarations in the newest desktop GLSL, with no preprocessor."""
     diagnostics = Diagnostics()
     tokens = [token for line in Scanner(text, file, diagnostics) for token in line]

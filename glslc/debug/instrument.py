@@ -91,7 +91,8 @@ class _ProbingLowerer(Lowerer):
         whole_builtins: bool,
     ) -> None:
         super().__init__(code, context, body, whole_builtins)
-        self.places = _ProbingPlaces(self.builder, self.survey.indexed | {_EMITTED})
+        self.survey.indexed.add(_EMITTED)
+        self.places = _ProbingPlaces(self.builder, self.survey.indexed)
         self.module = module
         if code.stage is Stage.GEOMETRY:
             self.places.declare(_EMITTED, [self.builder.constant(0)])

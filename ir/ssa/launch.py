@@ -155,5 +155,6 @@ def writes_memory(code: Code) -> bool:
 
 def needs_quads(code: Code) -> bool:
     """Whether lanes read each other, so that a helper must go on computing for its quad."""
-    convergent = (value.is_convergent for value in code.instructions())
-    return code.stage is Stage.FRAGMENT and any(convergent)
+    if code.stage is not Stage.FRAGMENT:
+        return False
+    return any(value.is_convergent for value in code.instructions() if not value.op.meaning)

@@ -262,25 +262,42 @@ class Code:
 
     def instructions(self) -> list[Value]:
         """Every instruction in program order, at any depth. Phis and constants are left out."""
-        return [node for node in walk(self.body) if type(node) is Value]
+        found: list[Value] = []
+        stack = [iter(self.body)]
+        while stack:  # This is `walk`, which would take twice as long.
+            for node in stack[-1]:
+                if type(node) is not Value:
+                    stack.append(iter(_inside(node)))
+                    break
+                found.append(node)
+            else:
+                stack.pop()
+        return found
 
     def memories(self) -> list[Memory]:
         """The memories in use, in the order of first use."""
-        payloads = [value.payload for value in self.instructions()]
-        return list({each.memory: None for each in payloads if type(each) is Access})
+        accesses = [each.payload for each in self.instructions() if type(each.payload) is Access]
+        return list({access.memory: None for access in accesses})
 
 
 def walk(block: Block) -> Iterator[Node]:
     """Every node under `block` in program order, phis aside."""
-    stack = block[::-1]
+    stack = [iter(block[:])]
     while stack:
-        node = stack.pop()
-        yield node
-        if type(node) is If:
-            stack += node.otherwise[::-1]
-            stack += node.then[::-1]
-        elif type(node) is Loop:
-            stack += node.body[::-1]
+        for node in stack[-1]:
+            yield node
+            if type(node) is not Value:
+                stack.append(iter(_inside(node)))
+                break
+        else:
+            stack.pop()
+
+
+def _inside(node: Node) -> Block:
+    """The nodes directly under an `if` or a loop, in a new list."""
+    if type(node) is If:
+        return node.then + node.otherwise
+    return node.body[:] if type(node) is Loop else []
 
 
 def blocks_in(code: Code) -> list[Block]:
@@ -293,14 +310,11 @@ def blocks_in(code: Code) -> list[Block]:
 
 def defined_by(node: Node) -> list[Value]:
     """The values that a node defines itself."""
-    match node:
-        case Value():
-            return [node]
-        case If():
-            return node.phis
-        case Loop():
-            return node.phis + node.exits
-    return []
+    if type(node) is Value:
+        return [node]
+    if type(node) is If:
+        return node.phis
+    return node.phis + node.exits if type(node) is Loop else []
 
 
 def values_in(block: Block) -> list[Value]:

@@ -6,6 +6,7 @@ from enum import StrEnum
 class Trait(StrEnum):
     FOLDABLE = "foldable"  # A call with constant arguments is a constant expression.
     COMPONENTWISE = "componentwise"  # The body is for scalars, and serves each component.
+    PURE = "pure"  # Nothing under it has an effect or reads other lanes, so none need be looked at.
     LATE = "late"  # A transcendental or a texture op, which expands last of all.
     GENERATED = "generated"  # No other compiler has it, so writers of source need its body.
     HIGHP = "highp"  # It works at `highp`, whatever the precision of its arguments.

@@ -12,8 +12,9 @@ from glslc.ir.ssa.passes.dead_code import remove_dead_code
 from glslc.ir.ssa.passes.if_to_select import if_to_select
 from glslc.ir.ssa.passes.simplify import simplify
 from glslc.ir.ssa.rewrite import PLAIN
-from glslc.ir.tree.nodes import Function, Name, Operation, Variable
-from glslc.ir.tree.walk import reachable, walk
+from glslc.ir.tree.nodes import Call, Function, Name, Node, Operation, Variable
+from glslc.ir.tree.traits import Trait
+from glslc.ir.tree.walk import walk
 from glslc.ir.types import HANDLE_STATES, Opaque
 from glslc.lowering.to_ssa.lowerer import Lowerer, outputs_of
 
@@ -40,8 +41,7 @@ class BuiltinLibrary:
 
     def callee(self, function: Function) -> Callee:
         if function not in self._callees:
-            functions = [function, *reachable(function.body or (), builtins=True)]
-            nodes = [node for each in functions for node in walk(each.body or ())]
+            nodes = _nodes_that_matter(function)
             used = [node.op for node in nodes if isinstance(node, Operation)]
             writable = any(_is_writable(node.variable) for node in nodes if isinstance(node, Name))
             is_fence = not any(output.type.size for output in outputs_of(function))
@@ -74,6 +74,17 @@ class PlainLibrary(BuiltinLibrary):
         if key not in self._bodies:
             self._bodies[key] = _lower(callee.function, {}, PLAIN)
         return self._bodies[key]
+
+
+def _nodes_that_matter(function: Function) -> list[Node]:
+    """The nodes of a function and of all that it calls, except for those that are declared pure."""
+    functions, nodes = [function], []
+    for each in functions:
+        for node in walk(() if Trait.PURE in each.traits else each.body or ()):
+            nodes.append(node)
+            if type(node) is Call and node.function not in functions:
+                functions.append(node.function)
+    return nodes
 
 
 def _lower(function: Function, known: dict[int, int | None], context: Context) -> Code:

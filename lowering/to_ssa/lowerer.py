@@ -29,7 +29,7 @@ from glslc.ir.tree.nodes import Body, Expression, Function, Label, Module, State
 from glslc.ir.types import BOOL
 from glslc.lowering.to_ssa.places import Place, Places
 from glslc.lowering.to_ssa.registers import Scalars
-from glslc.lowering.to_ssa.survey import survey
+from glslc.lowering.to_ssa.survey import Survey
 
 
 def lower(module: Module, context: Context, kind: Callable[..., "Lowerer"] | None = None) -> Code:
@@ -78,7 +78,7 @@ class Lowerer:
     def __init__(self, code: Code, context: Context, body: Body, whole_builtins: bool) -> None:
         self.builder = Builder(code, context)
         self.library = context.library if whole_builtins else None
-        self.survey = survey(body, builtins=not whole_builtins)
+        self.survey = Survey(body)
         self.places = Places(self.builder, self.survey.indexed)
         self.registers = self.places.registers
         self.scopes: dict[Label, Scope] = {}
@@ -380,6 +380,7 @@ class Lowerer:
         if function.body is None:
             message = f"function '{function.signature}' is called but never defined"
             raise CompileError.at(self.builder.location, message)
+        self.survey.add(function)
         places, start = self.places, 0
         for parameter in function.parameters:
             if parameter.direction is Direction.OUT:

@@ -100,3 +100,13 @@ def test_run_skips_unknown_uniforms_on_request(glslc):
     line = "run c.vert --count 1 --engine interpreter -u k=2 -u fog=true"
     assert "2.0 2.0" in glslc(f"{line} --ignore-unknown").out
     assert "no uniform 'fog'" in glslc(line, 2).err
+
+
+def test_compiling_a_shader_that_samples_imports_no_slow_library():
+    Path("t.frag").write_text(
+        "uniform sampler2D s; varying vec2 p; void main() { gl_FragColor = texture2D(s, p); }"
+    )
+    script = "import sys, glslc.cli; print(glslc.cli.main(), *sys.modules)"
+    done = subprocess.run([sys.executable, "-c", script, "t.frag"], capture_output=True, text=True)
+    status, *modules = done.stdout.split()
+    assert status == "0" and {"numpy", "llvmlite", "dataclasses"}.isdisjoint(modules)

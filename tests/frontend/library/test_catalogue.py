@@ -8,6 +8,7 @@ from glslc.frontend import library
 from glslc.frontend.check import BUILTIN_FUNCTIONS
 from glslc.frontend.driver import compile_module
 from glslc.frontend.library import catalogue
+from glslc.frontend.library.bodies import Bodies
 from glslc.frontend.preprocessor import SourceOptions
 from glslc.ir.errors import CompileError
 from glslc.ir.ops import OPS
@@ -15,6 +16,7 @@ from glslc.ir.source import NOWHERE
 from glslc.ir.stage import Stage
 from glslc.ir.tree.nodes import Call, Name, Operation, Variable
 from glslc.ir.tree.traits import Trait
+from glslc.ir.tree.walk import reachable, walk
 from glslc.ir.versions import EXTENSIONS, Language, Profile
 
 
@@ -34,7 +36,7 @@ def test_every_overload_passes_the_checker_and_has_its_declared_type():
             if isinstance(node := call(each), Call):
                 function = node.function
                 assert BUILTIN_FUNCTIONS.function(function.signature) is function
-                assert function.builtin and function.name == name
+                assert function.builtin and function.name == name and function.body is not None
                 assert function.componentwise or function.result.type == each.result
 
 
@@ -70,6 +72,31 @@ def test_vector_overloads_share_the_scalar_function():
     assert function.signature == "clamp(float, float, float)"
     assert function.componentwise and not function.late
     assert BUILTIN_FUNCTIONS.function("sin(float)").late
+
+
+def test_a_function_that_is_declared_pure_has_no_effect_and_reads_no_other_lane():
+    names = catalogue.index().entries
+    pure = [o for name in names for o in library.private_overloads(name) if Trait.PURE in o.traits]
+    assert pure
+    for each in pure:
+        start = [call(each)]
+        nodes = [node for f in reachable(start, builtins=True) for node in walk(f.body)]
+        assert not any(type(n) is Operation and (n.op.effect or n.op.convergent) for n in nodes)
+        assert not any(type(n) is Name and n.variable.is_writable_memory for n in nodes)
+
+
+def test_a_body_is_checked_once_and_only_when_it_is_read():
+    checked = []
+
+    def check(node, function):
+        checked.append(function)
+        function.body = ()
+
+    function = Bodies(check).function("sin(float)")
+    assert function.signature == "sin(float)" and not checked
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(lambda _: function.body, range(8))) == [()] * 8
+    assert checked == [function]
 
 
 def test_threads_get_one_function():
