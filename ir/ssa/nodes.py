@@ -274,6 +274,11 @@ class Code:
                 stack.pop()
         return found
 
+    @property
+    def is_straight(self) -> bool:
+        """Whether it has no `if` and no loop."""
+        return set(map(type, self.body)) <= {Value}
+
     def memories(self) -> list[Memory]:
         """The memories in use, in the order of first use."""
         accesses = [each.payload for each in self.instructions() if type(each.payload) is Access]

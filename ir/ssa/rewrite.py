@@ -116,7 +116,7 @@ def clone(
 
     def get(value: Value) -> Value:
         if value.op is CONST:
-            return builder.code.constant(value.type, value.constant_bits)
+            copies[value] = builder.code.constant(value.type, value.constant_bits)
         return copies.get(value, value)
 
     def define(old: Value, new: Value) -> Value:
@@ -134,7 +134,7 @@ def clone(
         for node in nodes:
             builder.location = location or node.location
             if type(node) is Value:
-                operands = [get(operand) for operand in node.operands]
+                operands = [copies.get(operand) or get(operand) for operand in node.operands]
                 builder.accuracy = outer if location else node.accuracy
                 define(node, builder.make(node.op, node.type, operands, node.payload))
             elif type(node) is If:

@@ -19,12 +19,14 @@ from glslc.ir.tree.nodes import (
 )
 
 N = TypeVar("N", bound=Node)
+SELECTIONS = Index, Field, Swizzle
 
 # The fields of each kind of node that hold nodes, in the order of evaluation.
 _CHILDREN = {
     kind: [name for name, type in kind.__annotations__.items() if "Expr" in type or "Body" in type]
     for kind in get_args(Node)
 }
+_LEAVES = {kind for kind, names in _CHILDREN.items() if not names}
 
 
 def children(node: Node) -> list[Node]:
@@ -44,7 +46,8 @@ def walk(nodes: Iterable[Node]) -> Iterator[Node]:
     while stack:
         node = stack.pop()
         yield node
-        stack += children(node)[::-1]
+        if type(node) not in _LEAVES:
+            stack += children(node)[::-1]
 
 
 def rebuild(node: N, change: Callable[[Any], Node | Body]) -> N:
@@ -76,22 +79,19 @@ def rebuild_all(nodes: tuple[N, ...], change: Callable[[Any], Node | Body]) -> t
 
 def root(place: Expression) -> Variable | None:
     """The variable that `place` is a part of, if it is one."""
-    while isinstance(place, Index | Field | Swizzle):
+    while isinstance(place, SELECTIONS):
         place = place.base
     return place.variable if isinstance(place, Name) else None
 
 
 def places_written(node: Node) -> list[Expression]:
     """What this node writes by itself, leaving aside its children and a called body."""
-    match node:
-        case Assign():
-            return [node.target]
-        case Call():
-            pairs = zip(node.function.parameters, node.arguments, strict=True)
-            return [argument for parameter, argument in pairs if parameter.direction != "in"]
-        case Operation() if node.op.is_atomic:
-            return [node.arguments[0]]
-    return []
+    if type(node) is Operation:
+        return [node.arguments[0]] if node.op.effect and node.op.is_atomic else []
+    if type(node) is Call:
+        pairs = zip(node.function.parameters, node.arguments, strict=True)
+        return [argument for parameter, argument in pairs if parameter.direction != "in"]
+    return [node.target] if type(node) is Assign else []
 
 
 def reachable(nodes: Iterable[Node], builtins: bool = False) -> list[Function]:

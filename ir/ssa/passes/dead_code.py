@@ -12,7 +12,7 @@ from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.context import Context
 from glslc.ir.ssa.loops import is_counted
 from glslc.ir.ssa.memory import Memory
-from glslc.ir.ssa.nodes import Block, Break, Code, If, Loop, Node, Value, defined_by, delete
+from glslc.ir.ssa.nodes import Block, Code, If, Loop, Node, Value, defined_by, delete
 
 N = TypeVar("N", bound=Node)
 
@@ -22,6 +22,8 @@ def remove_dead_code(code: Code, context: Context) -> bool:
     dead: Block = []
 
     def alive(nodes: list[N]) -> list[N]:
+        if live.issuperset(nodes):
+            return nodes
         dead.extend([node for node in nodes if node not in live])
         return [node for node in nodes if node in live]
 
@@ -67,12 +69,14 @@ def _live_nodes(code: Code) -> set[Node]:
         if node in live:
             continue
         live.add(node)
-        if node in parents:
-            work.append(parents[node])
-        if isinstance(node, Loop):
-            work += node.breaks
-        elif not isinstance(node, Break):
+        if (around := parents.get(node)) and around not in live:
+            work.append(around)
+        if type(node) is Value:
             work += node.operands
-            if type(node) is Value and node.op is LOAD:
+            if node.op is LOAD:
                 work += writes.pop(node.access.memory, [])
+        elif type(node) is If:
+            work += node.operands
+        elif type(node) is Loop:
+            work += node.breaks
     return live

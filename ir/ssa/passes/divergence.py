@@ -96,11 +96,14 @@ class _Analysis:
     def run(self) -> None:
         sources = []
         for node in walk(self.code.body):
+            if type(node) is Value and node.op.meaning:
+                node.divergent = False
+                continue
             for value in defined_by(node):
                 value.divergent = False
             if type(node) is Loop:
                 node.divergent = False
-            elif type(node) is Value and not node.op.meaning:
+            elif type(node) is Value:
                 sources += [node] if _is_source(node, self.local_size) else []
                 if memory := _private(node):
                     memory.divergent = False

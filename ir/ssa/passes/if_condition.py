@@ -52,7 +52,7 @@ class _Select(NamedTuple):
 
 
 def propagate_conditions(code: Code, context: Context) -> bool:
-    return _Propagate(code, context).run()
+    return not code.is_straight and _Propagate(code, context).run()
 
 
 class _Propagate(Sweep):
@@ -184,7 +184,7 @@ class _Propagate(Sweep):
         if value.op.is_comparison and (fact := self.implied(value)):
             return fact
         facts = [self.constant(operand, depth) for operand in value.operands]
-        if not (used := [fact for fact in facts if fact]):
+        if not any(facts):
             return None
         operands = [fact[0] if fact else x for fact, x in zip(facts, value.operands, strict=True)]
         trial: Block = []
@@ -193,7 +193,8 @@ class _Propagate(Sweep):
         if simpler and trial == [simpler] and not depth and _can_sink(value):
             self.builder.block.append(trial.pop())
         delete(self.code, trial)
-        return (simpler, used[0][1]) if simpler and simpler is not value and not trial else None
+        where = next(fact[1] for fact in facts if fact)
+        return (simpler, where) if simpler and simpler is not value and not trial else None
 
 
 def _can_sink(value: Value) -> bool:

@@ -16,7 +16,7 @@ BUDGET = 8  # Mesa's limit, in instructions over both arms.
 
 
 def if_to_select(code: Code, context: Context) -> bool:
-    return _IfToSelect(code, context).run()
+    return not code.is_straight and _IfToSelect(code, context).run()
 
 
 class _IfToSelect(Sweep):

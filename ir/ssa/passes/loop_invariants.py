@@ -22,9 +22,11 @@ def hoist_invariants(code: Code, context: Context) -> bool:
         for node in block:
             if type(node) is Value and depth:
                 needed = max([depths.get(operand, 0) for operand in node.operands], default=0)
-                costly = conditional and node.op is CALL and node.callee.function.late
-                depths[node] = needed if context.may_speculate(node) and not costly else depth
-                if depths[node] < depth:
+                moves = needed < depth and context.may_speculate(node)
+                if moves and conditional and node.op is CALL:
+                    moves = not node.callee.function.late
+                depths[node] = needed if moves else depth
+                if moves:
                     hoisted[needed].append(node)
                     progress = True
                     continue

@@ -20,7 +20,7 @@ MAX_DEPTH = 8  # Arms deeper than this get nothing, or a long `else if` chain wo
 
 
 def sink(code: Code, context: Context) -> bool:
-    return any(type(node) in (If, Loop) for node in code.body) and _Sink(code).visit(code.body, 0)
+    return not code.is_straight and _Sink(code).visit(code.body, 0)
 
 
 class _Sink:
@@ -98,7 +98,7 @@ def _cost(value: Value) -> int:
 
 def _read_across_lanes(code: Code) -> set[Value]:
     """The convergent instructions, and every value that one depends on."""
-    work = [value for value in code.instructions() if value.is_convergent]
+    work = [value for value in code.instructions() if not value.op.meaning and value.is_convergent]
     found = set(work)
     while work:
         new = set(work.pop().operands) - found

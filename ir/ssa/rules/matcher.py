@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from itertools import product
 from math import isnan
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
-from glslc.ir.ops import CALL, CONST, Kind, Op, bits_float
+from glslc.ir.ops import BOOL, CALL, CONST, FLOATS, INTEGERS, Kind, Op, bits_float
 from glslc.ir.ssa.nodes import Callee, Value
 from glslc.ir.ssa.ranges import Range
 from glslc.ir.ssa.rules.conditions import Condition
@@ -21,6 +21,9 @@ from glslc.ir.ssa.rules.language import (
     outermost_name,
     parse,
 )
+
+# What an operand is at a glance: its op, or its bits if it is a constant that some pattern spells.
+Mark: TypeAlias = Op | int
 
 
 @cache
@@ -71,12 +74,14 @@ def _is_number(constant: Value, text: str) -> bool:
     return constant.payload == number_bits(text, constant.type)
 
 
-def _needed_op(term: Term) -> Op | None:
-    if isinstance(term, Hole):
-        return CONST if term.constant else None
-    if isinstance(term, Number):
-        return CONST
-    return CALL if term.is_builtin else term.op
+def _possible_marks(term: Term) -> set[Mark] | None:
+    """The marks of the operands that a term may match, or None if it may match any."""
+    if isinstance(term, Apply):
+        return {CALL if term.is_builtin else term.op}
+    if isinstance(term, Hole) or term.text == "nan":
+        return {CONST} if isinstance(term, Number) or term.constant else None
+    kinds = *FLOATS, *INTEGERS, BOOL
+    return {bits for kind in kinds if (bits := number_bits(term.text, kind)) is not None}
 
 
 def _parsed(rule: Rule | str) -> Rule:
@@ -96,8 +101,8 @@ class _Candidate:
 
     def __init__(self, rule: Rule, pattern: Apply) -> None:
         self.rule, self.pattern = rule, pattern
-        # The ops that its operands must have, each with its position in a shape.
-        self.needs = {(n, op) for n, op in enumerate(map(_needed_op, pattern.terms), 1) if op}
+        marks = enumerate(map(_possible_marks, pattern.terms))
+        self.needs = [(position, possible) for position, possible in marks if possible is not None]
         self._typed: dict[tuple[Kind, ...], tuple[Term | None, Condition | None]] = {}
 
     def complete(
@@ -118,6 +123,33 @@ class _Candidate:
         return Match(self.rule.text, replacement, names)
 
 
+class _RulesOfOp:
+    """The candidates for one op, sorted by the marks of the operands that they may match."""
+
+    def __init__(self, op: Op, rules: Iterable[Rule]) -> None:
+        self._all = [
+            _Candidate(rule, pattern)
+            for rule in rules
+            if rule.pattern.op is op
+            for pattern in _commuted(rule.pattern)
+            if isinstance(pattern, Apply)
+        ]
+        self._named = {mark for each in self._all for _, marks in each.needs for mark in marks}
+        self._fitting: dict[tuple[object, ...], list[_Candidate]] = {}
+
+    def fitting(self, operands: Sequence[Value]) -> list[_Candidate]:
+        marks: list[object] = []
+        for operand in operands:
+            is_spelled = operand.op is CONST and operand.payload in self._named
+            marks.append(operand.payload if is_spelled else operand.op)
+        if (key := tuple(marks)) not in self._fitting:
+            given = [{mark, operand.op} for mark, operand in zip(marks, operands, strict=True)]
+            self._fitting[key] = [
+                each for each in self._all if all(given[n] & possible for n, possible in each.needs)
+            ]
+        return self._fitting[key]
+
+
 class Rules:
     """Rules in the order that they are tried. One given as text is parsed when its op is met."""
 
@@ -127,37 +159,20 @@ class Rules:
         for rule in self._rules:
             name = outermost_name(rule) if isinstance(rule, str) else rule.pattern.op.name
             self._by_name.setdefault(name, []).append(rule)
-        self._candidates: dict[tuple[Op, ...], list[_Candidate]] = {}
-        self._patterns: dict[Op, list[_Candidate]] = {}
+        self._by_op: dict[Op, _RulesOfOp] = {}
 
     def __iter__(self) -> Iterator[Rule]:
         return map(_parsed, self._rules)
 
     def match(self, op: Op, type: Kind, operands: Sequence[Value]) -> Match | None:
         """The first rule that applies to an instruction. For a call, `op` is its `builtin_op`."""
-        shape = (op, *[operand.op for operand in operands])
-        candidates = self._candidates.get(shape)
-        if candidates is None:
-            candidates = self._candidates[shape] = self._fitting(shape)
+        if op not in self._by_op:
+            self._by_op[op] = _RulesOfOp(op, map(_parsed, self._by_name.get(op.name, ())))
         ranges: dict[Value, Range] = {}
-        for candidate in candidates:
+        for candidate in self._by_op[op].fitting(operands):
             pattern = candidate.pattern
             found: dict[str, Value] = {}
             fits = type.width in pattern.widths and _matches(pattern.terms, operands, found)
             if fits and (match := candidate.complete(type, found, ranges)):
                 return match
         return None
-
-    def _fitting(self, shape: tuple[Op, ...]) -> list[_Candidate]:
-        """The patterns that may match. `shape` is an instruction's op, then its operands' ops."""
-        op = shape[0]
-        if op not in self._patterns:
-            self._patterns[op] = [
-                _Candidate(rule, pattern)
-                for rule in map(_parsed, self._by_name.get(op.name, ()))
-                if rule.pattern.op is op
-                for pattern in _commuted(rule.pattern)
-                if isinstance(pattern, Apply)
-            ]
-        present = set(enumerate(shape))
-        return [candidate for candidate in self._patterns[op] if candidate.needs <= present]

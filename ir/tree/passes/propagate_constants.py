@@ -23,21 +23,19 @@ from glslc.ir.tree.nodes import (
     Declare,
     Exit,
     Expression,
-    Field,
-    Index,
     Label,
     Loop,
     Module,
     Name,
     Node,
     Operation,
-    Swizzle,
     Variable,
 )
 from glslc.ir.tree.passes.indexing import is_indirect
 from glslc.ir.tree.passes.rewriter import Arm, Rewriter, with_base
 from glslc.ir.tree.passes.summary import Summaries
 from glslc.ir.tree.walk import (
+    SELECTIONS,
     places_written,
     reachable,
     rebuild,
@@ -156,7 +154,7 @@ class Propagator(Rewriter):
     # Expressions.
 
     def read(self, place: Expression) -> Expression:
-        if isinstance(place, Index | Field | Swizzle):
+        if isinstance(place, SELECTIONS):
             return fold(with_base(place, self.read(place.base)))
         if not isinstance(place, Name) or (value := self.known.get(place.variable)) is None:
             return place if isinstance(place.type, Array) else constant(place) or place

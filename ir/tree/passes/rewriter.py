@@ -37,7 +37,7 @@ from glslc.ir.tree.nodes import (
     Swizzle,
     Variable,
 )
-from glslc.ir.tree.walk import children, places_written, rebuild, root
+from glslc.ir.tree.walk import SELECTIONS, children, places_written, rebuild, root
 from glslc.ir.types import VOID
 
 N = TypeVar("N", bound=Node)
@@ -173,13 +173,17 @@ class Rewriter:
     # Expressions are returned, after any statements inside them have been emitted.
 
     def expression(self, node: Expression) -> Expression:
+        # A `match` takes several times as long to pass over a case, so the common ones go first.
+        if type(node) is Constant:
+            return node
+        if type(node) is Operation and node.op.meaning:
+            arguments = tuple(self.operands(node.arguments))
+            if arguments != node.arguments:
+                node = Operation(node.type, node.op, arguments, node.location, node.accuracy)
+            return self.computed(node)
+        if type(node) is Name or isinstance(node, SELECTIONS):
+            return self.read(self.place(node))
         match node:
-            case Name() | Swizzle() | Index() | Field():
-                return self.read(self.place(node))
-            case Constant():
-                return node
-            case Operation() if node.op.meaning:
-                return self.computed(with_children(node, self.operands(node.arguments)))
             case Sequence():
                 self.run(node.body)
                 return self.expression(node.value) if node.value else NOTHING
@@ -226,7 +230,8 @@ class Rewriter:
             case Name():
                 return self.name(node)
             case Swizzle() | Field():
-                return with_children(node, (self.place(node.base),))
+                base = self.place(node.base)
+                return node if base is node.base else with_children(node, (base,))
             case Index():
                 places = (node.base,) if root(node) else ()
                 return with_children(node, self.operands((node.base, node.index), places))
@@ -251,7 +256,9 @@ class Rewriter:
         for node in nodes:
             values.append(self.place(node) if node in places else self.expression(node))
             ends.append(len(self.out))
-        for i in reversed(range(len(nodes) - 1) if nodes and ends[0] < ends[-1] else ()):
+        if not nodes or ends[0] == ends[-1]:
+            return values
+        for i in reversed(range(len(nodes) - 1)):
             if ends[i] < ends[-1]:
                 outer, self.out = self.out, []
                 values[i] = self.pin(values[i]) if nodes[i] in places else self.hold(values[i])
