@@ -1,7 +1,8 @@
 """What authors bring from C, HLSL and other languages, and what GLSL has instead."""
 
 import re
-from typing import NamedTuple
+
+from glslc.ir.tuples import NamedTuple
 
 _RENAMED = {
     "lerp": "mix", "frac": "fract", "atan2": "atan", "atan2f": "atan", "rsqrt": "inversesqrt",

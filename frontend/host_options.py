@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 from enum import StrEnum
-from typing import NamedTuple
 
 from glslc.ir.stage import Stage
+from glslc.ir.tuples import NamedTuple
 
 
 class Descriptor(StrEnum):

@@ -13,12 +13,13 @@ from enum import Enum
 from functools import cache
 from itertools import accumulate
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from glslc.frontend.diagnostics import Diagnostics
 from glslc.ir.encoding import NOT_UTF8, is_utf16
 from glslc.ir.limits import NESTING_DEPTH, SOURCE_BYTES
 from glslc.ir.source import Location
+from glslc.ir.tuples import NamedTuple
 
 # The binary operators, loosest first, for the grammar and for `#if` alike.
 BINARY_LEVELS = ("||", "^^", "&&", "|", "^", "&", "== !=", "< > <= >=", "<< >>", "+ -", "* / %")

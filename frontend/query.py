@@ -6,11 +6,11 @@ There it sees every macro and declaration. The checker gives the function the ex
 """
 
 from itertools import chain
-from typing import NamedTuple
 
 from glslc.frontend.diagnostics import Diagnostics
 from glslc.frontend.lexer import Scanner, Token, TokenKind
 from glslc.ir.source import Location
+from glslc.ir.tuples import NamedTuple
 
 QUERY = "<expression>"  # The name of the function and of its file. No source can spell it.
 

@@ -8,7 +8,7 @@ def my_pass(code, context):
 """
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 from glslc.ir.ops import Divergence, bits_number
 from glslc.ir.ssa.builder import Builder
@@ -19,6 +19,7 @@ from glslc.ir.ssa.passes import divergence
 from glslc.ir.ssa.rewrite import PLAIN, Sweep, clone, rewrite
 from glslc.ir.tree import nodes as tree
 from glslc.ir.tree.walk import rebuild, rebuild_all
+from glslc.ir.tuples import NamedTuple
 
 __all__ = [
     "PLAIN",

@@ -1,9 +1,9 @@
 """How accurately an operation must be computed. Both IRs attach this to their operations."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from glslc.ir.qualifiers import Precision
+from glslc.ir.tuples import NamedTuple
 
 RANKS = {None: 0, Precision.LOW: 1, Precision.MEDIUM: 2, Precision.HIGH: 3}
 

@@ -4,7 +4,7 @@ The front end lists the types of the variables, and the stages and versions that
 table says how they behave, so that no other code needs to recognise a variable by its name.
 """
 
-from typing import NamedTuple
+from glslc.ir.tuples import NamedTuple
 
 
 class Builtin(NamedTuple):

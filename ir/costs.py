@@ -1,6 +1,6 @@
 """What each kind of instruction costs on a target. Only the estimate of cycles reads these."""
 
-from typing import NamedTuple
+from glslc.ir.tuples import NamedTuple
 
 MAX_COST = 1_000_000
 

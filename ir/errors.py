@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 from enum import StrEnum
-from typing import NamedTuple
 
 from glslc.ir.source import Location
+from glslc.ir.tuples import NamedTuple
 
 EXCERPT_WIDTH = 160  # Minified shaders are one long line: show only the part around the caret.
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 from enum import StrEnum
-from typing import NamedTuple
 
 from glslc.ir.qualifiers import Qualifiers
+from glslc.ir.tuples import NamedTuple
 from glslc.ir.types import Array, Numeric, Struct, Type
 
 WORD = 4

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from enum import StrEnum
 from types import MappingProxyType
-from typing import NamedTuple
+
+from glslc.ir.tuples import NamedTuple
 
 FEEDBACK_LAYOUTS = frozenset(["xfb_buffer", "xfb_offset", "xfb_stride"])
 BLOCK_WIDE = ("stream", "xfb_buffer")  # The layouts on which an output block's members must agree.

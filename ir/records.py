@@ -2,8 +2,8 @@
 
 The standard decorator compiles up to six methods for each class, and its module imports `inspect`.
 For the compiler's eighty classes that took a seventh of a whole command. Here only `__init__` is
-compiled. The options mean the same, type checkers see the standard names, and the standard
-`replace` and `fields` accept these classes, since a plugin may call them on a node.
+compiled, when it is first needed. The options mean the same, type checkers see the standard names,
+and the standard `replace` and `fields` accept these classes, as a plugin may call them on a node.
 """
 
 from collections.abc import Callable
@@ -50,6 +50,7 @@ def _dataclass(
             fields[name].kw_only |= kw_only
         added = {
             "_record_fields": fields,
+            "__init__": _FirstConstructor(frozen),
             "__dataclass_fields__": _StandardFields(),
             "__match_args__": tuple([name for name, each in fields.items() if not each.kw_only]),
             "__replace__": _replace,
@@ -62,11 +63,23 @@ def _dataclass(
             added |= _comparison([name for name, each in fields.items() if each.compare], frozen)
         if frozen:
             added |= {"__setattr__": _refuse, "__delattr__": _refuse, "__setstate__": _restore}
-        kind: Any = type(written.__name__, written.__bases__, added | body)
-        kind.__init__ = _constructor(kind, fields, frozen)
-        return kind  # type: ignore[no-any-return]
+        return type(written.__name__, written.__bases__, added | body)
 
     return remake
+
+
+class _FirstConstructor:
+    """Stands for a class's `__init__` until that is read, and then puts the real one there."""
+
+    def __init__(self, frozen: bool) -> None:
+        self.frozen = frozen
+
+    def __set_name__(self, kind: Any, _: str) -> None:
+        self.kind = kind
+
+    def __get__(self, instance: object, owner: type) -> Any:
+        self.kind.__init__ = real = _constructor(self.kind, self.kind._record_fields, self.frozen)
+        return real.__get__(instance, owner)
 
 
 def _constructor(kind: type, fields: dict[str, _Field], frozen: bool) -> Any:

@@ -1,6 +1,6 @@
 """Places in source text."""
 
-from typing import NamedTuple
+from glslc.ir.tuples import NamedTuple
 
 
 class Location(NamedTuple):

@@ -4,12 +4,13 @@ import os
 import reprlib
 from enum import StrEnum
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from glslc.ir.costs import Costs, checked_costs
 from glslc.ir.documents import read_toml
 from glslc.ir.errors import UsageError
 from glslc.ir.qualifiers import Storage
+from glslc.ir.tuples import NamedTuple
 
 
 class Multiply(StrEnum):

@@ -8,12 +8,13 @@ import re
 from bisect import bisect_right
 from enum import IntEnum, StrEnum
 from functools import cache, cached_property
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from glslc.ir.formula import Formula
 from glslc.ir.qualifiers import Qualifiers
 from glslc.ir.records import dataclass, field, replace
 from glslc.ir.source import NOWHERE, Location
+from glslc.ir.tuples import NamedTuple
 
 
 class Base(StrEnum):

@@ -1,8 +1,7 @@
 """The route of one scalar from a stage to the next."""
 
-from typing import NamedTuple
-
 from glslc.ir.qualifiers import Interpolation, Sampling
+from glslc.ir.tuples import NamedTuple
 from glslc.ir.types import Base
 
 

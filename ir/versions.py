@@ -1,9 +1,9 @@
 """The dialects of GLSL, their extensions, and the one way to say which of them has a feature."""
 
 from enum import StrEnum
-from typing import NamedTuple
 
 from glslc.ir.stage import Stage
+from glslc.ir.tuples import NamedTuple
 
 DESKTOP_VERSIONS = (110, 120, 130, 140, 150, 330, 400, 410, 420, 430, 440, 450, 460)
 ES_VERSIONS = (100, 300, 310, 320)

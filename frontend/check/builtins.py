@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cache
-from typing import NamedTuple
 
 from glslc.frontend.check import builtin_table as table
 from glslc.frontend.check import per_vertex
@@ -17,6 +16,7 @@ from glslc.ir.source import Location
 from glslc.ir.stage import Stage
 from glslc.ir.tree.fragment_variables import LAST_COLORS
 from glslc.ir.tree.nodes import Constant, Construct, Expression, Field, Name, Variable
+from glslc.ir.tuples import NamedTuple
 from glslc.ir.types import Array, Base, Member, Struct, Type, numeric
 from glslc.ir.versions import Availability
 

@@ -3,9 +3,8 @@
 Keywords are the lexer's business, and layout qualifiers and built-ins have tables of their own.
 """
 
-from typing import NamedTuple
-
 from glslc.ir.stage import Stage
+from glslc.ir.tuples import NamedTuple
 from glslc.ir.types import Base
 from glslc.ir.versions import (
     EXPLICIT_TYPES,

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import Enum
-from typing import Generic, NamedTuple, TypeAlias, TypeVar
+from typing import Generic, TypeAlias, TypeVar
 
 from glslc.ir.tree.nodes import Variable
+from glslc.ir.tuples import NamedTuple
 from glslc.ir.types import Reference, Struct
 
 T = TypeVar("T")

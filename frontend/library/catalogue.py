@@ -22,7 +22,6 @@ import re
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
 
 from glslc.frontend.library import descriptor
 from glslc.frontend.library.generics import WORD, instances, substitute
@@ -32,6 +31,7 @@ from glslc.ir import type_names, types, versions
 from glslc.ir.qualifiers import Direction
 from glslc.ir.stage import Stage
 from glslc.ir.tree.traits import Trait
+from glslc.ir.tuples import NamedTuple
 from glslc.ir.versions import ALWAYS, NEVER, Availability, Language
 
 _ENTRY = re.compile(

@@ -9,8 +9,8 @@ for each *line*: a row of a row-major matrix, or a column of a column-major one.
 """
 
 from math import gcd
-from typing import NamedTuple
 
+from glslc.ir.tuples import NamedTuple
 from glslc.ir.types import Base, CooperativeMatrix, Numeric
 
 

@@ -4,12 +4,12 @@ import re
 from collections.abc import Mapping
 from enum import StrEnum
 from functools import cache
-from typing import NamedTuple
 
 from glslc.ir.ops import FENCE, OPS, Op
 from glslc.ir.qualifiers import Direction
 from glslc.ir.records import dataclass, field, replace
 from glslc.ir.tree.traits import Trait
+from glslc.ir.tuples import NamedTuple
 from glslc.ir.types import Base, Type, numeric
 
 _ONE_CALL = re.compile(r"\{\s*(?:return )?__(\w+)\(([\w, ]*)\);\s*\}")

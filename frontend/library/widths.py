@@ -8,10 +8,11 @@ A body may also use `WIDTH`, and the `MANTISSA_BITS` and `EXPONENT_BIAS` of the 
 import re
 from collections.abc import Iterable
 from functools import cache
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from glslc.frontend.library.generics import Binding, substitute
 from glslc.ir import versions
+from glslc.ir.tuples import NamedTuple
 from glslc.ir.types import Base, Numeric, Type, numeric
 from glslc.ir.versions import Language
 

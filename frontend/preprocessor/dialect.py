@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
 
 from glslc.frontend.diagnostics import Diagnostics, suggest
 from glslc.frontend.host_options import HostOptions
@@ -16,6 +15,7 @@ from glslc.ir import versions
 from glslc.ir.errors import CompileError, UsageError
 from glslc.ir.source import NOWHERE, Location
 from glslc.ir.stage import Stage
+from glslc.ir.tuples import NamedTuple
 from glslc.ir.versions import Language, Profile, TargetEnv
 
 # Build scripts look for shaderc's words, to learn which extensions their compiler has.

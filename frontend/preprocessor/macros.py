@@ -5,12 +5,12 @@ macro is *active*, and its name is spent instead of expanded; that is what ends 
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple
 
 from glslc.frontend.diagnostics import Diagnostics
 from glslc.frontend.lexer import Token, TokenKind, kind_of
 from glslc.frontend.preprocessor.errors import DirectiveError
 from glslc.ir.limits import MACRO_TOKENS, NESTING_DEPTH
+from glslc.ir.tuples import NamedTuple
 
 COMPUTED = ("__LINE__", "__FILE__")
 

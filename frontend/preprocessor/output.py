@@ -1,12 +1,11 @@
 """What the preprocessor produces, and its text for `-E`."""
 
-from typing import NamedTuple
-
 from glslc.frontend.extension_scopes import ExtensionScopes
 from glslc.frontend.includes import Includes, paths_of
 from glslc.frontend.lexer import Token, TokenKind
 from glslc.frontend.preprocessor.macros import Macro
 from glslc.ir.source import NOWHERE
+from glslc.ir.tuples import NamedTuple
 from glslc.ir.versions import Language
 
 _MAX_INDENT = 80

@@ -1,9 +1,9 @@
 """Which words are keywords, and which are reserved, in each dialect (section 3.6 of each)."""
 
 from enum import StrEnum
-from typing import NamedTuple
 
 from glslc.ir import versions
+from glslc.ir.tuples import NamedTuple
 from glslc.ir.versions import (
     ALWAYS,
     MEMORY_SCOPES,

@@ -3,9 +3,9 @@
 import json
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
 
 from glslc.frontend.syntax.grammar import PRECEDENCE, RULES, START, Action
+from glslc.ir.tuples import NamedTuple
 
 ACCEPT = 0
 BUILT = Path(__file__).with_suffix(".json")  # By setup.py.

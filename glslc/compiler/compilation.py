@@ -1,7 +1,7 @@
 """The compiler's unit of work: one checked stage or library, with its options and its SSA."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from glslc.compiler.front_end import check_source
 from glslc.compiler.options import Options
@@ -15,6 +15,7 @@ from glslc.ir.ssa.nodes import Code
 from glslc.ir.ssa.passes.divergence import remark_on_branches
 from glslc.ir.tree.nodes import Module, Variable
 from glslc.ir.tree.walk import reachable
+from glslc.ir.tuples import NamedTuple
 from glslc.ir.varyings import Varying
 
 

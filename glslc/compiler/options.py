@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import NamedTuple
 
 from glslc.compiler.arguments import SUBGROUP_SIZES, is_among, is_list, listed
 from glslc.compiler.passes import PASSES, Pass
@@ -11,6 +10,7 @@ from glslc.ir.errors import UsageError
 from glslc.ir.ops import Op
 from glslc.ir.ssa.rules.language import Rule, parse_checked
 from glslc.ir.target import TARGETS, Target, load_target
+from glslc.ir.tuples import NamedTuple
 
 SPIRV_VERSIONS = {f"spv1.{minor}": (1, minor) for minor in range(7)}
 # The newest SPIR-V that each version of Vulkan takes.

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable
 from enum import StrEnum
-from typing import Any, NamedTuple
+from typing import Any
 
 from glslc.ir.ssa.builder import BUILDER_PARTS
 from glslc.ir.ssa.context import Context
@@ -32,6 +32,7 @@ from glslc.ir.tree.passes.inline import inline
 from glslc.ir.tree.passes.lower_indirect import lower_indirect
 from glslc.ir.tree.passes.propagate_constants import propagate_constants
 from glslc.ir.tree.passes.unroll import unroll
+from glslc.ir.tuples import NamedTuple
 
 
 class Phase(StrEnum):

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Collection, Iterable
 from enum import StrEnum
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from glslc.ir.errors import Diagnostic, Error, UsageError
 from glslc.ir.source import Location
+from glslc.ir.tuples import NamedTuple
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray

@@ -6,10 +6,10 @@ default state of every sampler, and would take half as long again.
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from glslc.frontend.library.descriptor import Compare, Encoding, Filter, Narrowing, StateField, Wrap
 from glslc.ir.qualifiers import Qualifiers
+from glslc.ir.tuples import NamedTuple
 from glslc.ir.types import Base, Opaque, Resource
 
 # What an array's elements mean to each kind of sampler. The 32-bit type comes first.

@@ -4,7 +4,9 @@ The front end reads the op table, and NumPy takes longer to import than a shader
 """
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
+
+from glslc.ir.tuples import NamedTuple
 
 __all__ = ["Deferred", "functions", "np"]
 

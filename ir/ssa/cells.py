@@ -6,7 +6,6 @@ an invocation's own stores change what it reads. `coherent` and `volatile` memor
 """
 
 from functools import cached_property
-from typing import NamedTuple
 
 from glslc.ir.ops import ARRAY_LENGTH, CLEAR, CONST, I32, IADD, LOAD, STORE, Kind
 from glslc.ir.qualifiers import Storage
@@ -14,6 +13,7 @@ from glslc.ir.ssa.builder import Builder
 from glslc.ir.ssa.launch import needs_quads
 from glslc.ir.ssa.memory import MAX_BYTES, Access, Memory, Subscript
 from glslc.ir.ssa.nodes import Code, Value
+from glslc.ir.tuples import NamedTuple
 
 MAX_CELLS = 32  # The most that a pass follows at once, which keeps it linear.
 MAX_USERS = 64  # How far `is_only_stored_back` looks.

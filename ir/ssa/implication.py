@@ -9,10 +9,10 @@ mix of signed and unsigned tests.
 from functools import lru_cache
 from itertools import product
 from math import inf
-from typing import NamedTuple
 
 from glslc.ir.ops import BOOL, CONST, Kind, Op, fold, to_bits
 from glslc.ir.ssa.nodes import Value
+from glslc.ir.tuples import NamedTuple
 
 
 class Test(NamedTuple):

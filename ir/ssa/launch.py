@@ -7,7 +7,7 @@ coordinates and, fourth, the number of the batch in it.
 
 from enum import StrEnum
 from math import prod
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 from glslc.ir.builtin_variables import builtin
 from glslc.ir.ops import CALL, SUBGROUP
@@ -15,6 +15,7 @@ from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.memory import Memory
 from glslc.ir.ssa.nodes import Code, Value
 from glslc.ir.stage import Stage
+from glslc.ir.tuples import NamedTuple
 
 if TYPE_CHECKING:  # Compiling does without NumPy, which is slow to import.
     import numpy as np

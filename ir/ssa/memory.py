@@ -5,13 +5,12 @@ its offset and strides, which are in bytes. A writer of source code follows its 
 members and elements, and so holds whatever the lengths of the arrays turn out to be.
 """
 
-from typing import NamedTuple
-
 from glslc.ir.builtin_variables import is_reserved
 from glslc.ir.layout import WORD
 from glslc.ir.qualifiers import Storage
 from glslc.ir.records import dataclass
 from glslc.ir.tree.nodes import Variable
+from glslc.ir.tuples import NamedTuple
 from glslc.ir.types import Path
 
 MAX_BYTES = 1 << 32  # No buffer is this large, so an offset that is in range never wraps.

@@ -9,7 +9,7 @@ lowering has turned `continue` and `return` into ifs.
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from glslc.ir.accuracy import FULL
 from glslc.ir.ops import CALL, CONST, LOAD, PHI, RESULT, Kind, Op
@@ -17,6 +17,7 @@ from glslc.ir.source import NOWHERE, Location
 from glslc.ir.ssa.memory import Access, Memory
 from glslc.ir.stage import Stage
 from glslc.ir.tree.nodes import Function, Variable
+from glslc.ir.tuples import NamedTuple
 
 
 class Callee(NamedTuple):

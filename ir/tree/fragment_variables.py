@@ -1,10 +1,9 @@
 """What a fragment shader's declarations say about its colour outputs and its pixel grid."""
 
-from typing import NamedTuple
-
 from glslc.ir.builtin_variables import builtin
 from glslc.ir.qualifiers import Storage
 from glslc.ir.tree.nodes import Variable
+from glslc.ir.tuples import NamedTuple
 
 LAST_COLORS = "gl_LastFragData"  # What the framebuffer holds, by location.
 

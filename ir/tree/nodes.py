@@ -8,7 +8,7 @@ to right. Expressions and statements are immutable and may be shared; they compa
 from __future__ import annotations
 
 from enum import StrEnum
-from typing import Any, NamedTuple, TypeAlias, TypeVar, dataclass_transform
+from typing import Any, TypeAlias, TypeVar, dataclass_transform
 
 from glslc.ir.accuracy import FULL, Accuracy
 from glslc.ir.errors import Diagnostic
@@ -20,6 +20,7 @@ from glslc.ir.records import dataclass, field
 from glslc.ir.source import NOWHERE, Location
 from glslc.ir.stage import INPUT_PRIMITIVES, MAX_PATCH_VERTICES, Stage
 from glslc.ir.tree.traits import Trait
+from glslc.ir.tuples import NamedTuple
 from glslc.ir.types import VOID, Array, Resource, Struct, Type, innermost
 from glslc.ir.versions import Language, TargetEnv
 

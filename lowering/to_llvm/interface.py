@@ -1,12 +1,12 @@
 """Moves inputs and outputs between the host's rows, which are interleaved, and the lanes."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
 from glslc.ir.layout import WORD
 from glslc.ir.ops import I32, Kind
 from glslc.ir.ssa.launch import EXTENT, NARROW, Launch, Shape, key_of
 from glslc.ir.ssa.memory import Access, Memory
+from glslc.ir.tuples import NamedTuple
 from glslc.lowering.to_llvm import masked
 from glslc.lowering.to_llvm.memory import (
     Address,

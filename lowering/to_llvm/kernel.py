@@ -7,13 +7,13 @@ round until all its batches are done. `scratch` holds the shared memory and then
 """
 
 from enum import IntEnum
-from typing import NamedTuple
 
 from glslc.ir.layout import round_up
 from glslc.ir.ops import BOOL
 from glslc.ir.ssa.launch import EXTENT, Key, Launch
 from glslc.ir.ssa.memory import Memory
 from glslc.ir.ssa.nodes import Code
+from glslc.ir.tuples import NamedTuple
 from glslc.lowering.to_llvm.batch import STOP, SUSPEND, Batch
 from glslc.lowering.to_llvm.emitter import CACHE_LINE, Emitter
 from glslc.lowering.to_llvm.interface import Interface

@@ -5,7 +5,6 @@ one vector access, and any other is a gather or a scatter.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from glslc.ir import ops
 from glslc.ir.layout import WORD, round_up
@@ -13,6 +12,7 @@ from glslc.ir.ops import Kind
 from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.launch import RESOURCES, Key, key_of
 from glslc.ir.ssa.memory import Access, Memory, Subscript
+from glslc.ir.tuples import NamedTuple
 from glslc.lowering.to_llvm import masked
 from glslc.lowering.to_llvm.alu import operate
 from glslc.lowering.to_llvm.emitter import CACHE_LINE, Emitter

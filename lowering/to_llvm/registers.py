@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from glslc.ir import ops
 from glslc.ir.ops import Kind
+from glslc.ir.tuples import NamedTuple
 
 TYPES = {kind: str(kind) for kind in ops.INTEGERS}
 TYPES |= {ops.F16: "half", ops.F32: "float", ops.F64: "double", ops.BOOL: "i1"}

@@ -8,10 +8,10 @@ range, or a pattern was a wrong guess, the access is done in the general way ins
 """
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
 from glslc.ir.layout import WORD
 from glslc.ir.ssa.memory import Access
+from glslc.ir.tuples import NamedTuple
 from glslc.lowering.to_llvm import masked
 from glslc.lowering.to_llvm.emitter import CACHE_LINE
 from glslc.lowering.to_llvm.memory import Address, Memories, to_word

@@ -1,7 +1,6 @@
 """The built-in functions as SSA: each is lowered and optimised once, then pasted many times."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
 from glslc.ir.ops import KINDS, PARAMETER
 from glslc.ir.qualifiers import Storage
@@ -15,6 +14,7 @@ from glslc.ir.ssa.rewrite import PLAIN
 from glslc.ir.tree.nodes import Call, Function, Name, Node, Operation, Variable
 from glslc.ir.tree.traits import Trait
 from glslc.ir.tree.walk import walk
+from glslc.ir.tuples import NamedTuple
 from glslc.ir.types import HANDLE_STATES, Opaque
 from glslc.lowering.to_ssa.lowerer import Lowerer, outputs_of
 

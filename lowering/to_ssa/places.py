@@ -5,7 +5,6 @@ it, or it is large, or something indexes it by a variable. Then it is a memory.
 """
 
 from math import prod
-from typing import NamedTuple
 
 from glslc.ir import limits
 from glslc.ir.errors import CompileError
@@ -16,6 +15,7 @@ from glslc.ir.ssa.builder import Builder
 from glslc.ir.ssa.memory import ADDRESS, UNBOUNDED, Access, Memory, Subscript
 from glslc.ir.ssa.nodes import Value
 from glslc.ir.tree.nodes import Constant, Variable
+from glslc.ir.tuples import NamedTuple
 from glslc.ir.types import (
     Array,
     Member,

@@ -1,7 +1,5 @@
 """Interface blocks (sections 4.3.9 and 4.4.5)."""
 
-from typing import NamedTuple
-
 from glslc.frontend.check import features, per_vertex, places, specialisation
 from glslc.frontend.check.context import Analysis, LayoutValues, Rejected
 from glslc.frontend.check.declarations import (
@@ -25,6 +23,7 @@ from glslc.ir.layout import Packing, lay_out_block
 from glslc.ir.qualifiers import PORTS, Qualifiers, Sampling, Storage
 from glslc.ir.source import Location
 from glslc.ir.tree.nodes import Variable
+from glslc.ir.tuples import NamedTuple
 from glslc.ir.types import Array, Member, Struct, lengths, reference
 from glslc.ir.versions import VULKAN
 

@@ -1,7 +1,6 @@
 """Layout qualifiers (section 4.4): which exist, where, and since when."""
 
 from collections.abc import Sequence, Set
-from typing import NamedTuple
 
 from glslc.frontend.check import features
 from glslc.frontend.check.builtin_table import INVOCATIONS
@@ -15,6 +14,7 @@ from glslc.frontend.diagnostics import suggest
 from glslc.frontend.syntax import nodes as syntax
 from glslc.ir import stage
 from glslc.ir.stage import Stage
+from glslc.ir.tuples import NamedTuple
 from glslc.ir.versions import ALWAYS, NEVER, SPIRV, VULKAN, Availability, TargetEnv
 
 

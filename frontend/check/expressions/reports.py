@@ -2,13 +2,13 @@
 
 import re
 from collections import abc
-from typing import NamedTuple
 
 from glslc.frontend.check.context import Analysis
 from glslc.frontend.syntax import nodes as syntax
 from glslc.ir.source import Location
 from glslc.ir.tree.nodes import Construct, Evaluate, Expression
 from glslc.ir.tree.reports import CONVERSION, FLOAT_LETTERS, Report
+from glslc.ir.tuples import NamedTuple
 from glslc.ir.types import Member, Numeric
 
 

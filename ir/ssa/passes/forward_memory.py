@@ -7,13 +7,12 @@ A store of the value that the cell already holds goes too. `cells.py` says which
 make a cell's value unknown, and how an index that is out of range keeps its meaning.
 """
 
-from typing import NamedTuple
-
 from glslc.ir.ops import BOOL, LOAD, STORE
 from glslc.ir.ssa.cells import MAX_CELLS, Cell, Forwarder, disturbs, is_plain_access
 from glslc.ir.ssa.context import Context
 from glslc.ir.ssa.nodes import Code, If, Loop, Value, ends_in_break, walk
 from glslc.ir.ssa.rewrite import Sweep
+from glslc.ir.tuples import NamedTuple
 
 
 class _Content(NamedTuple):

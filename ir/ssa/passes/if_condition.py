@@ -15,7 +15,6 @@ levels of logic, or because one comparison implies another.
 
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
-from typing import NamedTuple
 
 from glslc.ir import ops
 from glslc.ir.ops import BOOL, CONST, PHI
@@ -36,6 +35,7 @@ from glslc.ir.ssa.nodes import (
     ends_in_break,
 )
 from glslc.ir.ssa.rewrite import Sweep
+from glslc.ir.tuples import NamedTuple
 
 Subject = Hashable  # A value, or what a comparison tests and a number.
 Fact = tuple[Value, Location]  # What a subject equals, and the `if` that establishes it.

@@ -14,7 +14,6 @@ whose size only the draw knows. Outputs that it does not read are removed like a
 """
 
 from itertools import product
-from typing import NamedTuple
 
 from glslc.ir.layout import WORD
 from glslc.ir.ops import CALL, CONST, LOAD
@@ -27,6 +26,7 @@ from glslc.ir.ssa.nodes import Code, Value, remove
 from glslc.ir.ssa.rewrite import rewrite
 from glslc.ir.stage import Stage
 from glslc.ir.tree.traits import Trait
+from glslc.ir.tuples import NamedTuple
 from glslc.ir.types import path_name
 from glslc.ir.varyings import Varying
 

@@ -9,7 +9,6 @@ only the shift applies.
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 from glslc.ir.ops import ALL_BITS, I32, IADD, IMUL, ISUB, Op, bits_signed
 from glslc.ir.ssa.builder import Builder
@@ -19,6 +18,7 @@ from glslc.ir.ssa.passes import multiply_recipes as recipes
 from glslc.ir.ssa.passes.multiply_recipes import Input, Recipe, RecipeStep
 from glslc.ir.ssa.rewrite import PLAIN, rewrite
 from glslc.ir.target import Multiply
+from glslc.ir.tuples import NamedTuple
 
 
 class Product(NamedTuple):

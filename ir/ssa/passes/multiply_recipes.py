@@ -8,10 +8,11 @@ three multiplies.
 from collections.abc import Iterator
 from enum import Enum
 from functools import lru_cache
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from glslc.ir.ops import ALL_BITS
 from glslc.ir.ops.arithmetic import Shladd, Xmad
+from glslc.ir.tuples import NamedTuple
 
 
 class Input(Enum):

@@ -7,9 +7,9 @@ result. The bounds do not tell -0.0 from 0.0.
 from collections.abc import Callable
 from itertools import product
 from math import inf, isnan
-from typing import NamedTuple
 
 from glslc.ir.ops import OPS, Kind, bits_float, fold, to_bits
+from glslc.ir.tuples import NamedTuple
 
 
 class Floats(NamedTuple):

@@ -1,9 +1,9 @@
 """What is known of an integer or a boolean: its bounds and some of its bits."""
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 from glslc.ir.ops import BOOL, Kind, bits_signed
+from glslc.ir.tuples import NamedTuple
 
 
 class Integers(NamedTuple):

@@ -17,10 +17,11 @@ A condition is one more term, and the rule applies only where it is certain to b
 import re
 from collections.abc import Iterator
 from functools import cache
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from glslc.ir.errors import UsageError
 from glslc.ir.ops import ANY, BOOL, F16, F32, FLOATS, I64, INTEGERS, OPS, Kind, Op, to_bits
+from glslc.ir.tuples import NamedTuple
 
 MAX_TOKENS = 100  # Each commutative op in a pattern doubles the orders to be matched.
 _INTEGER = r"-?(0x[0-9a-fA-F]+|\d+)"

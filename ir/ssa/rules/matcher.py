@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from itertools import product
 from math import isnan
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from glslc.ir.ops import BOOL, CALL, CONST, FLOATS, INTEGERS, Kind, Op, bits_float
 from glslc.ir.ssa.nodes import Callee, Value
@@ -21,6 +21,7 @@ from glslc.ir.ssa.rules.language import (
     outermost_name,
     parse,
 )
+from glslc.ir.tuples import NamedTuple
 
 # What an operand is at a glance: its op, or its bits if it is a constant that some pattern spells.
 Mark: TypeAlias = Op | int

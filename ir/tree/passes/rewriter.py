@@ -8,7 +8,7 @@ Operands that come before a lifted statement are held in temporaries, which keep
 """
 
 from collections import Counter, abc
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from glslc.ir.qualifiers import Storage
 from glslc.ir.records import replace
@@ -38,6 +38,7 @@ from glslc.ir.tree.nodes import (
     Variable,
 )
 from glslc.ir.tree.walk import SELECTIONS, children, places_written, rebuild, root
+from glslc.ir.tuples import NamedTuple
 from glslc.ir.types import VOID
 
 N = TypeVar("N", bound=Node)

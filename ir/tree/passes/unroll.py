@@ -16,7 +16,6 @@ and an inner loop gets a second chance once the counters around it are known.
 
 from collections import Counter
 from functools import cached_property
-from typing import NamedTuple
 
 from glslc.ir.context import BaseContext
 from glslc.ir.qualifiers import Storage
@@ -43,6 +42,7 @@ from glslc.ir.tree.passes.propagate_constants import Propagator
 from glslc.ir.tree.passes.summary import Summary
 from glslc.ir.tree.passes.trips import Dependences, Uncounted, count_trips
 from glslc.ir.tree.walk import root, walk
+from glslc.ir.tuples import NamedTuple
 from glslc.ir.types import is_open
 
 NODES_PER_TRIP = 5
