@@ -42,6 +42,7 @@ def instances(signature: str) -> list[tuple[str, tuple[Binding, ...]]]:
     return found
 
 
+@cache
 def _vector(base: Base, size: int) -> str:
     return str(numeric(base, min(size, 4)))
 
@@ -95,6 +96,7 @@ def _opaque_family(written: re.Match[str]) -> Iterator[Binding]:
                     yield {**binding, "Projective": size}
 
 
+@cache
 def _companions(type: Opaque) -> Binding:
     """The types that go with a sampler or an image, and how its texels convert."""
     axes, cube = AXES[type.dimension], type.dimension == "Cube"
