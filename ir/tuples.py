@@ -22,7 +22,7 @@ class _Tuple(tuple[Any, ...]):
 
     @classmethod
     def _make(cls, values: Iterable[object]) -> Any:
-        return cls(*values)
+        return cls(*values)  # type: ignore[arg-type]
 
     def _replace(self, /, **changes: object) -> Any:
         new = tuple.__new__(type(self), map(changes.pop, self._fields, self))
@@ -53,7 +53,8 @@ class _Definer(type):
 
     def __new__(cls, name: str, _: tuple[type, ...], body: dict[str, Any]) -> Any:
         kind: Any = type(name, (_Tuple,), body | {"__slots__": ()})
-        fields = kind._fields = kind.__match_args__ = tuple(kind.__annotations__)
+        fields = tuple(kind.__annotations__)
+        kind._fields = kind.__match_args__ = fields  # type: ignore[misc]
         defaults = kind._field_defaults = {each: body[each] for each in fields if each in body}
         if tuple(defaults) != fields[len(fields) - len(defaults) :]:
             raise TypeError(f"in {name}, a field without a default follows one that has a default")
