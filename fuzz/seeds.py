@@ -66,7 +66,7 @@ def models() -> Iterator[str]:
     import trimesh
 
     box = trimesh.creation.box()
-    box.visual.vertex_colors = 255, 0, 0, 255
+    box.visual.vertex_colors, box.vertex_normals = (255, 0, 0, 255), box.vertices
     texts = {
         "obj": box.export(file_type="obj", include_normals=True),
         "off": box.export(file_type="off"),

@@ -19,7 +19,7 @@ _STL_HEADER, _STL_TRIANGLE = 84, 50  # In bytes. The header ends with the number
 
 
 class Model(NamedTuple):
-    """Triangles, centred on the origin and scaled to fill a sphere of radius 1."""
+    """Triangles. `read_model` centres them, and scales them to fill a sphere of radius 1."""
 
     attributes: dict[str, NDArray[Any]]  # "position", "normal", "uv" and "color".
     indices: NDArray[Any]
@@ -38,7 +38,7 @@ def read_model(path: str) -> Model:
         content = _tidied(content, format)
         beside = trimesh.resolvers.FilePathResolver(path)  # Finds the buffers of a .gltf file.
         with np.errstate(all="ignore"):
-            return _model(trimesh.load_mesh(io.BytesIO(content), format, beside, process=False))
+            return _model(trimesh.load_scene(io.BytesIO(content), format, beside, process=False))
     except Exception as error:  # On a damaged file, the readers raise errors of any type.
         raise UsageError(f"cannot read {path}: {_reason(error, format)}") from None
 
@@ -67,26 +67,70 @@ def _tidied(content: bytes, format: str) -> bytes:
     return text.encode()
 
 
-def _model(mesh: Any) -> Model:
-    points, faces = np.asarray(mesh.vertices), np.asarray(mesh.faces)
-    if not faces.size:
+def _model(scene: Any) -> Model:
+    """trimesh can join a scene's meshes, but it drops their normals and moves their `uv`."""
+    nodes = [scene.graph[node] for node in scene.graph.nodes_geometry]
+    meshes = [(scene.geometry[name], matrix) for matrix, name in nodes]
+    parts = [_placed(mesh, matrix) for mesh, matrix in meshes if len(getattr(mesh, "faces", ()))]
+    if not parts:
         raise UsageError("it has no triangles")
-    if faces.min() < 0 or faces.max() >= len(points):
-        raise UsageError(f"a face names a vertex that is not among its {len(points):,}")
-    used = points[np.unique(faces)]
+    starts = np.cumsum([0] + [len(part.attributes["position"]) for part in parts[:-1]])
+    faces = np.vstack([part.indices + start for part, start in zip(parts, starts, strict=True)])
+    joined = {key: np.vstack([p.attributes[key] for p in parts]) for key in parts[0].attributes}
+    used = joined["position"][np.unique(faces)]
     centre = (used.min(axis=0) + used.max(axis=0)) / 2
     if not np.isfinite(radius := np.linalg.norm(used - centre, axis=1).max()):
         raise UsageError("it has a position that is not finite, or is too large")
     if not radius:  # trimesh reads compressed data as zeros.
         raise UsageError("all its vertices are at one point; if it is compressed, save it plainly")
-    uv, has_colors = getattr(mesh.visual, "uv", None), mesh.visual.kind in ("vertex", "face")
+    return Model(joined | {"position": (joined["position"] - centre) / radius}, faces)
+
+
+def _placed(mesh: Any, matrix: NDArray[Any]) -> Model:
+    """One mesh, where the scene puts it."""
+    points, faces, linear = np.asarray(mesh.vertices), np.asarray(mesh.faces), matrix[:3, :3]
+    if points.shape[1:] != (3,) or faces.shape[1:] != (3,):
+        raise UsageError("each vertex needs three coordinates, and each face three vertices")
+    if faces.min() < 0 or faces.max() >= len(points):
+        raise UsageError(f"a face names a vertex that is not among its {len(points):,}")
+    normals = _normals(mesh) @ np.linalg.pinv(linear)
+    lengths, uv = np.linalg.norm(normals, axis=1, keepdims=True), getattr(mesh.visual, "uv", None)
     attributes = {
-        "position": (points - centre) / radius,
-        "normal": np.asarray(mesh.vertex_normals),
+        "position": points @ linear.T + matrix[:3, 3],
+        "normal": normals / np.where(lengths, lengths, 1),
         "uv": np.zeros((len(points), 2)) if uv is None else np.asarray(uv),
-        "color": mesh.visual.vertex_colors / 255 if has_colors else np.ones((len(points), 4)),
+        "color": _colors(mesh),
     }
-    return Model(attributes, faces)
+    for name, values in attributes.items():
+        if values.ndim != 2 or len(values) != len(points):
+            raise UsageError(f"it does not have one {name} for each vertex")
+    return Model(attributes, faces[:, ::-1] if np.linalg.det(linear) < 0 else faces)
+
+
+def _normals(mesh: Any) -> NDArray[Any]:
+    """The file's normals, or else those of the faces around each vertex, weighted by angle."""
+    if "vertex_normals" in mesh._cache:
+        return np.asarray(mesh.vertex_normals)
+    return _summed(mesh, mesh.face_angles[..., None] * mesh.face_normals[:, None])
+
+
+def _colors(mesh: Any) -> NDArray[Any]:
+    if mesh.visual.kind == "vertex":
+        return np.asarray(mesh.visual.vertex_colors / 255)
+    if mesh.visual.kind == "face":
+        counts = np.maximum(_summed(mesh, np.ones(1)), 1)
+        return np.asarray(_summed(mesh, mesh.visual.face_colors[:, None] / 255) / counts)
+    return np.ones((len(mesh.vertices), 4))
+
+
+def _summed(mesh: Any, corners: NDArray[Any]) -> NDArray[Any]:
+    """For each vertex, the sum of the `[face][corner]` vectors that meet at it.
+
+    Without SciPy, trimesh takes quadratic time over this for normals, and fails for colours.
+    """
+    sums = np.zeros((len(mesh.vertices), corners.shape[-1]))
+    np.add.at(sums, np.asarray(mesh.faces), corners)
+    return sums
 
 
 def _reason(error: Exception, format: str) -> str:

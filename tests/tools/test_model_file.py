@@ -3,6 +3,7 @@
 import json
 import struct
 
+import numpy as np
 import pytest
 import trimesh
 
@@ -50,6 +51,7 @@ REFUSED = {
     "wide.obj": (OBJ.encode("utf-16"), "UTF-16"),
     "zero.obj": (f"{OBJ}f 0 1 2".encode(), "line 8 names vertex 0"),
     "far.obj": (OBJ.replace("9", "1e308").encode(), "too large"),
+    "flat.obj": (b"v 0 0\nv 1 0\nv 0 1\nf 1 2 3", "three coordinates"),
     "points.obj": (b"v 0 0 0", "no triangles"),
     "short.stl": (STL[:-1], "ends before the last of its 2 triangles"),
     "short.ply": (PLY[:-1], "damaged"),
@@ -77,3 +79,33 @@ def test_the_size_is_limited(read, monkeypatch):
     monkeypatch.setattr(model_file, "MODEL_BYTES", len(STL) - 1)
     with pytest.raises(UsageError, match="past the limit"):
         read("a.stl", STL)
+
+
+def test_normals_are_the_files_or_else_are_weighted_by_angle(tmp_path):
+    # At the origin, a right angle faces +z, and half of one faces +y.
+    text = "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 1 0 1\nvn -1 0 0\nf 1N 2N 3N\nf 1N 4N 2N\n"
+    for name, expected in ("", np.array([0, 1, 2]) / 5**0.5), ("//1", [-1, 0, 0]):
+        (tmp_path / "a.obj").write_text(text.replace("N", name))
+        normals = model_file.read_model(str(tmp_path / "a.obj")).attributes["normal"]
+        np.testing.assert_allclose(normals[0], expected, atol=1e-12)
+
+
+def test_a_vertex_takes_the_mean_colour_of_its_faces(tmp_path):
+    corners, faces = [*CORNERS[0], [0, -1, 0]], [[0, 1, 2], [0, 3, 1]]
+    colors = [[255, 0, 0, 255], [0, 0, 255, 255]]
+    trimesh.Trimesh(corners, faces, face_colors=colors, process=False).export(tmp_path / "a.ply")
+    found = model_file.read_model(str(tmp_path / "a.ply")).attributes["color"]
+    assert found.tolist() == [[0.5, 0, 0.5, 1], [0.5, 0, 0.5, 1], [1, 0, 0, 1], [0, 0, 1, 1]]
+
+
+def test_a_scene_places_each_copy_of_a_mesh_and_a_mirror_keeps_it_facing_out(tmp_path):
+    scene = trimesh.Scene()
+    scene.add_geometry(MESH, transform=trimesh.transformations.translation_matrix([0, 0, 2]))
+    scene.add_geometry(MESH, transform=np.diag([1, 1, -1, 1]))
+    scene.export(tmp_path / "a.glb")
+    attributes, faces = model_file.read_model(str(tmp_path / "a.glb"))
+    a, b, c = attributes["position"][faces].swapaxes(0, 1)
+    outward = np.sign(a * [0, 0, 1])
+    assert sorted(outward[:, 2]) == [-1, -1, 1, 1]
+    assert (np.sign(np.cross(b - a, c - a)) == outward).all()
+    assert (attributes["normal"][faces[:, 0]] == outward).all()
