@@ -38,6 +38,7 @@ from glslc.ir.ssa.memory import Memory
 from glslc.ir.ssa.rewrite import copy
 from glslc.ir.stage import Stage
 from glslc.ir.tree.nodes import Function, Module
+from glslc.lowering.to_llvm.width import MOST
 from glslc.ir.varyings import Varying
 from glslc.runtime.executable import Executable
 from glslc.runtime.primitives import addressed_outputs, max_vertices
@@ -124,7 +125,8 @@ class Build:
         if stage.module.stage and stage.module.stage.reads_primitives:
             return _with_primitives(stage.module, trials._replace(launch=launch))
         if launch.shape is Shape.IMAGE:
-            launch = launch._replace(colour=stage.colour())
+            # A really large image is too slow to interpret. One that fills a stripe stands for it.
+            launch = launch._replace(colour=stage.colour(), is_large=trials.extent[0] > MOST)
         elif stage.executable.needs_quads and trials.rows % 4 and len(self.stages) == 1:
             launch = launch._replace(ragged=True)
         else:

@@ -47,6 +47,7 @@ ROUNDS_PER_STATE = 16  # How often the textures get new formats and samplers.
 ODD_ROWS = (3, 5, 7, 9, 17, 33)
 ODD_IMAGES = ((5, 3), (3, 5), (9, 3), (5, 7))
 TILED_IMAGES = ((19, 9), (17, 11))  # At any number of lanes: whole tiles, then parts, on both axes.
+WIDE_IMAGES = ((35, 5), (37, 3))  # The same for the kernel of a large image: see `Build.launched`.
 
 
 class TrialSize(NamedTuple):
@@ -200,7 +201,7 @@ class Search:
             return []
         extents = [(Shape.ROWS, [(rows, 1, 1) for rows in ODD_ROWS])]
         if modules[0].stage is Stage.FRAGMENT and not self.subject.function:
-            for sizes in ODD_IMAGES, TILED_IMAGES:
+            for sizes in ODD_IMAGES, WIDE_IMAGES, TILED_IMAGES:
                 extents.append((Shape.IMAGE, [(*size, 1) for size in sizes]))
         return extents
 

@@ -159,6 +159,14 @@ def test_a_fault_past_the_first_row_of_tiles_is_found():
     assert "the image's size" in verify(shader, save=None).findings[0].inputs
 
 
+def test_a_fault_that_only_a_large_image_would_show_is_found(tmp_path):
+    def narrow(binder, real):
+        return binder.emit("umin", real, 1) if binder.launch.is_striped else real
+
+    (finding,) = verify(with_wrong_extent(COUNTING, 0, narrow), save=tmp_path).findings
+    assert finding.headline.startswith("code generation") and verify(finding.reproducer)
+
+
 def test_a_loop_that_would_be_endless_on_a_zero_input_passes():
     text = """#version 450
         in float stride; out float o; uniform sampler2D t;
