@@ -5,6 +5,7 @@
 It runs the benchmark shaders, every arithmetic op, and built-ins, the last two on edge values and
 on random words. NaNs count as equal. It needs an x86-64 host with AVX2. AArch64 runs under
 emulation, and needs Debian's qemu-user, gcc-aarch64-linux-gnu and libc6-dev-arm64-cross.
+`masked` stands in for AVX-512 on a host without it: the same LLVM IR, compiled for the host.
 """
 
 import ctypes
@@ -24,11 +25,10 @@ import numpy as np
 import glslc
 from glslc.compiler.options import Options
 from glslc.compiler.pipeline import Pipeline
+from glslc.compiler.ssa_text import parse_ssa
 from glslc.ir.ops import ALU, Kind, Op, to_lanes, to_words
 from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.launch import Launch, Shape, Words
-from glslc.ir.ssa.nodes import Callee
-from glslc.ir.ssa.parser import parse_code
 from glslc.lowering.to_llvm import generate
 from glslc.lowering.to_llvm.kernel import Control
 from glslc.runtime import machine_code
@@ -38,7 +38,7 @@ from glslc.runtime.executable import ENGINES, Engine, Executable, Settings, inte
 sys.path.append(str(Path(__file__).parent.parent / "benchmarks"))
 import workloads
 
-CPUS = ("x86-64", "x86-64-v3", "host", "aarch64")
+CPUS = ("x86-64", "x86-64-v3", "host", "masked", "aarch64")
 ROWS = 20_000
 FLOATS = [0, -0.0, 1, -1, 0.5, -2.5, 1.5, 1e-45, -1e-39, 8388607.5, 2**31, -(2**31), 2**32, 3.4e38]
 INTEGERS = [1, 2, 7, 31, 32, 33, 0xFFFF, 0x10000, 2**31 - 1, 2**32 - 7, 2**32 - 1]
@@ -79,7 +79,8 @@ int main(void) {
 def aarch64(folder: Path, executable: Executable, launch: Launch) -> Any:
     """The JIT's kernel, with a call to another process in place of its function."""
     kernel: Any = jit(executable, launch)
-    source = generate(executable.pipeline.kernel(executable.code, kernel.launch), kernel.launch)
+    code = executable.pipeline.kernel(executable.code, kernel.launch)
+    source = generate(code, kernel.launch, has_masks=False)
     llvm.initialize_all_targets()
     llvm.initialize_all_asmprinters()
     machine = llvm.Target.from_triple("aarch64-linux-gnu").create_target_machine(
@@ -124,8 +125,7 @@ def run_op(op: Op, result: Kind, *kinds: Kind) -> np.ndarray:
     lines += [f"%{i} = load.{kind} @a+{2 * i}" for i, kind in enumerate(kinds)]
     name = f"{op}.{result}" if op.converts else op.name
     lines += [f"%r = {name} {', '.join(f'%{i}' for i in range(len(kinds)))}", "store @r+0, %r"]
-    no_builtins: dict[str, Callee] = {}
-    code = parse_code("\n".join(lines), no_builtins.__getitem__)
+    [code] = parse_ssa("\n".join(lines))
     bound, words = Bindings([]).bind(None, None), np.zeros(2 * ROWS, np.uint32)
     rows = operands(2 * len(kinds))
     rows[:, np.repeat([kind is Kind.BOOL for kind in kinds], 2)] &= 1
@@ -145,16 +145,20 @@ def run_builtin(call: str) -> np.ndarray:
     return shader.run({"v": operands(3).view(np.float32)}, {"image": image}, threads=1)["r"]
 
 
-def run_benchmark(path: Path) -> np.ndarray:
+def run_benchmark(path: Path, is_large: bool) -> np.ndarray:
+    """A large image gets another kernel, which a small one can be made to use."""
     uniforms = workloads.uniforms_for(path)
     if "resolution" in uniforms:
         uniforms["resolution"] = 123, 77
-    return workloads.on_glslc(path, uniforms, (123, 77), threads=1).result()
+    with patch("glslc.runtime.executable.LARGE_IMAGE", 1 if is_large else np.inf):
+        return workloads.on_glslc(path, uniforms, (123, 77), threads=1).result()
 
 
 def cases() -> Iterator[tuple[str, Callable[[], np.ndarray]]]:
     for path in workloads.SHADERS:
-        yield path.name, partial(run_benchmark, path)
+        yield path.name, partial(run_benchmark, path, False)
+        if path.suffix == ".frag":
+            yield f"{path.name}, large", partial(run_benchmark, path, True)
     for op in ALU:
         for signature in op.signatures():
             yield ".".join([op.name, *signature]), partial(run_op, op, *signature)
@@ -176,6 +180,9 @@ def main() -> int:
         with tempfile.TemporaryDirectory() as folder:
             if cpu == "aarch64":
                 found = results(partial(aarch64, Path(folder)), "x86-64")
+            elif cpu == "masked":
+                with patch.object(machine_code.Cpu, "has_masks", True):
+                    found = results(jit)
             else:
                 found = results(jit, cpu.removeprefix("host"))
         wrong = {name: np.count_nonzero(found[name] != words) for name, words in expected.items()}
