@@ -1,4 +1,4 @@
-"""Most scripts need a peer that the tests lack, so at least what they take from glslc must exist."""
+"""Most scripts need a peer that the tests lack. At least what they take from glslc must exist."""
 
 import ast
 from pathlib import Path

@@ -38,8 +38,8 @@ from glslc.ir.ssa.memory import Memory
 from glslc.ir.ssa.rewrite import copy
 from glslc.ir.stage import Stage
 from glslc.ir.tree.nodes import Function, Module
-from glslc.lowering.to_llvm.width import MOST
 from glslc.ir.varyings import Varying
+from glslc.lowering.to_llvm.width import MOST
 from glslc.runtime.executable import Executable
 from glslc.runtime.primitives import addressed_outputs, max_vertices
 from glslc.runtime.runnable import Runnable
