@@ -13,6 +13,7 @@ import shlex
 import subprocess
 import sys
 from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 
 import glslc
@@ -42,7 +43,7 @@ def failures(tier: str, cases: list[str], flags: list[str], jobs: int) -> dict[s
         return {}
     if tier.startswith("compile"):
         wanted = tier.removesuffix("-wide").removesuffix("-more")
-        with ProcessPoolExecutor(jobs) as pool:
+        with ProcessPoolExecutor(jobs, get_context("spawn")) as pool:
             verdicts = zip(cases, pool.map(compile_verdict, cases, chunksize=16), strict=True)
         return {case: said for case, (verdict, said) in verdicts if verdict != wanted}
     command = [sys.executable, "-m", "glslc", "test", "-j", str(jobs), *flags, *cases]

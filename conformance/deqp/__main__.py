@@ -14,6 +14,7 @@ import sys
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from multiprocessing import get_context
 from pathlib import Path
 
 from conformance.deqp.cases import read_cases
@@ -44,7 +45,7 @@ def main() -> int:
     if arguments.sample:
         cases = random.Random(0).sample(cases, min(len(cases), arguments.sample))
     tally: Counter[str] = Counter()
-    with ProcessPoolExecutor(arguments.jobs) as pool:
+    with ProcessPoolExecutor(arguments.jobs, get_context("spawn")) as pool:
         verdicts = pool.map(partial(verdict_or_error, engine=arguments.engine), cases, chunksize=16)
         for case, (verdict, detail) in zip(cases, verdicts, strict=True):
             tally[verdict] += 1
