@@ -3,7 +3,7 @@
     python conformance/loader.py COMMAND…
 
 COMMAND starts the other Python, which may be for another CPU, under an emulator. There glslc
-compiles, loads and runs its own machine code, on several threads. README.md has an example.
+compiles, loads and runs its own machine code, on several threads. See docs/platforms.md.
 """
 
 import hashlib
