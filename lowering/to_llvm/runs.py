@@ -16,7 +16,7 @@ from glslc.ir.ops import CONST, LOAD, STORE, Kind, bits_signed
 from glslc.ir.qualifiers import Storage
 from glslc.ir.ssa.nodes import Block, Node, Value
 from glslc.lowering.to_llvm import masked, texels, windows
-from glslc.lowering.to_llvm.emitter import Emitter
+from glslc.lowering.to_llvm.emitter import Emitter, alignment
 from glslc.lowering.to_llvm.memory import (
     Address,
     Memories,
@@ -32,6 +32,7 @@ from glslc.lowering.to_llvm.windows import Site
 
 LONGEST = 4
 GATHERED_BYTES = (4, 8)  # The sizes of element that a CPU can gather.
+_DROPPED = integer(-1)  # No run starts at this offset, since it would end beyond any array.
 Operands = Sequence[Sequence[Reg]]  # Those of each access.
 
 
@@ -155,8 +156,14 @@ def _sites(run: list[Value], operands: Operands) -> list[Site]:
 
 def _load_whole(memories: Memories, address: Address, count: int) -> list[Reg]:
     """The run fits one element of a gather."""
-    whole = f"i{count * Kind(address.element).width}"
-    return unzip(memories.out, memories.gather(whole, address), address.element)
+    out, part = memories.out, address.element
+    bits = Kind(part).width
+    whole = memories.gather(f"i{count * bits}", address)
+    words = [whole] if whole.element == "i32" else unzip(out, whole, "i32")
+    if bits == 32:
+        return words
+    shifts = [integer(shift) for shift in range(0, 32, bits)]
+    return [out.cast("trunc", out.binary("lshr", word, n), part) for word in words for n in shifts]
 
 
 def _load_rows(memories: Memories, address: Address, words: int) -> list[Reg]:
@@ -213,14 +220,10 @@ def store(memories: Memories, run: list[Value], operands: Operands, mask: Reg | 
             values.append(bits)
 
     def together(address: Address) -> list[Reg]:
-        pointers = memories.pointer(address, address.offset)
-        pointers = out.select(out.mask(out.both(address.valid, mask)), pointers, memories.trash)
         columns = [out.splat(to_word(out, value, address.element)) for value in values]
-        rows = _transpose(out, (columns * 2)[:LONGEST])
-        for lane in range(out.lanes):
-            first = lane - lane % LONGEST
-            row = out.shuffle(rows[lane % LONGEST], range(first, first + len(sites)))
-            out.store(row, out.extract(pointers, integer(lane)))
+        rows = _as_rows(out, _in_words(out, columns))
+        for row, pointer in zip(rows, _destinations(memories, address, mask), strict=True):
+            out.do(f"store {row}, {pointer}, align {alignment(address.element)}")
         return []
 
     def apart() -> list[Reg]:
@@ -234,6 +237,40 @@ def store(memories: Memories, run: list[Value], operands: Operands, mask: Reg | 
         _either(memories, sites, together, apart)
     else:
         apart()
+
+
+def _in_words(out: Emitter, columns: list[Reg]) -> list[Reg]:
+    """Narrow columns joined into words, if they fill them. Shifts cost less than byte shuffles."""
+    bits = columns[0].kind.width
+    if bits == 32 or len(columns) * bits % 32:
+        return columns
+    wide = [out.cast("zext", column, "i32") for column in columns]
+    parts = [out.binary("shl", each, integer(n * bits % 32)) for n, each in enumerate(wide)]
+    step = 32 // bits
+    starts = range(0, len(parts), step)
+    return [reduce(partial(out.binary, "or"), parts[n : n + step]) for n in starts]
+
+
+def _as_rows(out: Emitter, columns: list[Reg]) -> list[Reg]:
+    """For each lane, what the columns hold in it."""
+    if len(columns) == 1:
+        return [out.extract(columns[0], integer(lane)) for lane in range(out.lanes)]
+    squares = _transpose(out, (columns * 2)[:LONGEST])
+    corners = range(0, out.lanes, LONGEST)
+    return [out.shuffle(row, range(n, n + len(columns))) for n in corners for row in squares]
+
+
+def _destinations(memories: Memories, address: Address, mask: Reg | None) -> Iterator[Reg]:
+    """Where each lane writes. This is scalar work, which leaves the vector units to the shader."""
+    out, active = memories.out, memories.out.both(address.valid, mask)
+    offsets = out.select(active, address.offset, _DROPPED) if active else address.offset
+    for offset in scalars(out, out.splat(offsets)):
+        pointer = out.offset(address.base, out.cast("zext", offset, "i64"), address.element)
+        if active:  # Without the hint, LLVM would make a branch of it.
+            is_kept = out.binary("icmp ne", offset, _DROPPED)
+            choice = f"select {is_kept}, {pointer}, {memories.trash}, !unpredictable !{{}}"
+            pointer = out.value("ptr", 0, choice)
+        yield pointer
 
 
 def _start_of_wide_vector(memories: Memories, site: Site) -> Reg | None:

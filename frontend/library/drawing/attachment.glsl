@@ -11,7 +11,7 @@ COLOR NUMBERED(read)(int index) {
     COLOR color = COLOR(0, 0, 0, 1);
     EACH(i, CHANNELS) color[i] = COLOR(stored[i]).x;
 #if LARGEST
-    EACH(i, CHANNELS) color[i] /= LARGEST;
+    EACH(i, CHANNELS) color[i] = normalised(color[i], LARGEST);
 #endif
 #if SRGB
     vec3 curved = pow((color.rgb + 0.055) / 1.055, vec3(2.4));
@@ -32,11 +32,12 @@ void NUMBERED(write)(int index, COLOR color, vec4 second_source) {
     vec3 curved = 1.055 * pow(saturate(color).rgb, vec3(1.0 / 2.4)) - 0.055;
     color.rgb = mix(curved, color.rgb * 12.92, lessThan(color.rgb, vec3(0.0031308)));
 #endif
-#if LARGEST
-    color = roundEven(saturate(color) * LARGEST);
-#endif
     STORED stored[CHANNELS];
+#if LARGEST
+    EACH(i, CHANNELS) stored[i] = STORED(quantised(color[i], LARGEST));
+#else
     EACH(i, CHANNELS) stored[i] = STORED(color[i]);
+#endif
     EACH(i, CHANNELS) if ((COLOR_MASK >> i & 1) != 0) NUMBERED(channels)[index][i] = stored[i];
 }
 

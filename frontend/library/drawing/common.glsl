@@ -81,6 +81,15 @@ ivec2 block_rows(ivec2 entry) { return ivec2(entry.x) >> PIECE_BITS + ivec2(0, 4
 float saturate(float x) { return min(max(0.0, x), 1.0); }
 vec4 saturate(vec4 x) { return min(max(vec4(0.0), x), 1.0); }
 
+// `stored / largest`. Multiplying by the reciprocal and by its rounding error gives the same bits.
+float normalised(float stored, float largest) {
+    float high = 1.0 / largest;
+    return fma(stored, high, stored * (fma(-high, largest, 1.0) / largest));
+}
+
+// The low 16 bits are `roundEven(saturate(x) * largest)`, since the sum has none for a fraction.
+uint quantised(float x, float largest) { return floatBitsToUint(saturate(x) * largest + 8388608.0); }
+
 // The value of a linear quantity, at a point that is measured from the centre of pixel (0, 0).
 double evaluate(Plane plane, dvec2 at) {
     return fma(plane.by_column, at.x, fma(plane.by_row, at.y, plane.origin));

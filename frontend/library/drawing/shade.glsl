@@ -92,11 +92,10 @@ void shade(Fragment fragment, int row) {
     int now = 0;
     do {
         if (turn == now) {
-#if SAMPLES == 1
-            if (kept != 0) merge(fragment, 0, outputs.words);
-#else
-            for (; kept != 0; kept &= kept - 1) merge(fragment, findLSB(kept), outputs.words);
-#endif
+            int number = fragment.number;
+            [[dont_unroll]] do {
+                if ((kept >> number & 1) != 0) merge(fragment, number, outputs.words);
+            } while (SAMPLES > 1 && PER_SAMPLE == 0 && ++number < SAMPLES);
         }
         subgroupBarrier();  // The next lane must see what this one has stored.
     } while (subgroupAny(turn > now++));
