@@ -53,12 +53,18 @@ dvec2 noperspective_weights(Fragment fragment, dvec2 at) {
 shared double ramps[INPUT_WORDS][3][LANES];
 shared uvec2 constants[INPUT_WORDS][LANES];  // The bits at the first vertex, and those that vary.
 
+// What the slots have in common spares work, and never changes a result.
+bool varies_in_any[INPUT_WORDS], varies_in_all[INPUT_WORDS];
+
 void load_flat(int word, uint bits) { constants[word][LANE] = uvec2(bits, 0u); }
 uint flat_value(int word, int slot) { return constants[word][slot].x; }
 
 void load_ramp(int word, uvec3 bits, dvec3 values) {
     EACH(i, 3) ramps[word][i][LANE] = i == 0 ? values.x : values[i] - values.x;
-    constants[word][LANE] = uvec2(bits.x, bits.x ^ bits.y | bits.y ^ bits.z);
+    uint varying_bits = bits.x ^ bits.y | bits.y ^ bits.z;
+    constants[word][LANE] = uvec2(bits.x, varying_bits);
+    varies_in_any[word] = subgroupAny(varying_bits != 0u);
+    varies_in_all[word] = subgroupAll(varying_bits != 0u);
 }
 
 void load_float(int word, uvec3 bits) {
@@ -77,11 +83,13 @@ double along_ramp(int word, int slot, dvec2 weights) {
 // A value that all three vertices have keeps its bits. The linker relies on that when it replaces
 // a varying by a constant.
 uint unless_constant(int word, int slot, uint interpolated) {
+    [[dont_flatten]] if (varies_in_all[word]) return interpolated;
     uvec2 constant = constants[word][slot];
     return constant.y == 0u ? constant.x : interpolated;
 }
 
 uint interpolate_float(int word, int slot, dvec2 weights) {
+    [[dont_flatten]] if (!varies_in_any[word]) return flat_value(word, slot);
     return unless_constant(word, slot, floatBitsToUint(float(along_ramp(word, slot, weights))));
 }
 

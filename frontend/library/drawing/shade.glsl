@@ -137,7 +137,7 @@ int fill_slots(int first_quad, int quads) {
     }
     subgroupBarrier();
 #if INTERPOLATES
-    int piece = pieces_in_slots[LANE];
+    int piece = pieces_in_slots[min(LANE, slot) & LANES - 1];
     load_varyings(pieces[piece].vertices);
     // This brings in the rest of each piece, so that the cache misses overlap.
     Plane middle = pieces[piece].planes[INVERSE_W], last = pieces[piece].planes[THIRD];
