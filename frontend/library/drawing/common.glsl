@@ -77,6 +77,10 @@ ivec2 list_entry(int piece, int columns, ivec2 rows) {
 
 ivec2 block_rows(ivec2 entry) { return ivec2(entry.x) >> PIECE_BITS + ivec2(0, 4) & 15; }
 
+// `ivec2(x)` for whole numbers, without the cost of saturating. The sum has no bits for a
+// fraction, so its low word is the integer.
+ivec2 whole(dvec2 x) { return ivec2(doubleBitsToInt64(x + 6755399441055744.0lf)); }
+
 // Unlike clamp, this turns NaN into 0.
 float saturate(float x) { return min(max(0.0, x), 1.0); }
 vec4 saturate(vec4 x) { return min(max(vec4(0.0), x), 1.0); }

@@ -103,9 +103,10 @@ void cover_blocks() {
     subgroupBarrier();
     for (int first = 0; first < listed; first += LANES) {
         int candidate = candidates[(first & MOST_CANDIDATES - LANES) + LANE], any_sample = 0, s = 0;
+        Piece piece = pieces[piece_of(candidate)];
         ivec2 block = tile_corner + corner_of(place_of(candidate));
         [[dont_unroll]] do {
-            masks[s][LANE] = coverage(piece_of(candidate), block, s);
+            masks[s][LANE] = coverage(piece.corners, piece.last, block, s);
             any_sample |= masks[s][LANE];
         } while (SAMPLES > 1 && ++s < SAMPLES);
         subgroupBarrier();

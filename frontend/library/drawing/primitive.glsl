@@ -46,10 +46,6 @@ struct Corner {
 // Within this limit, the products in an edge function are exact in a double.
 dvec2 snap(dvec2 at) { return roundEven(min(max(dvec2(-33554432.0), at), 33554432.0)); }
 
-// `ivec2(at)` for a snapped point, without the cost of saturating. The sum has no bits for a
-// fraction, so its low word is the integer.
-ivec2 whole(dvec2 at) { return ivec2(doubleBitsToInt64(at + 6755399441055744.0lf)); }
-
 Corner project(dvec4 position, dvec2 weights) {
     double inverse_w = 1.0 / position.w;
     dvec3 device = position.xyz * inverse_w;
