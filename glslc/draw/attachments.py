@@ -54,6 +54,20 @@ class Attachment(NamedTuple):
     samples: NDArray[Any]
 
 
+def attachment_glsl(suffix: int | str, format: Format, color: str, blended: bool = False) -> str:
+    """Defines the block `Attachment` and its functions `read` and `write`, each with a suffix."""
+    macros = {
+        "NUMBERED(name)": f"name##{suffix}",
+        "STORED": f"{format.dtype.name}_t",
+        "CHANNELS": format.channels,
+        "COLOR": color,
+        "LARGEST": format.largest,
+        "SRGB": format.srgb,
+        "BLENDED": blended,
+    }
+    return defines(macros) + '#include "attachment.glsl"\n'
+
+
 class ColorOutputs:
     """The colours of one fragment shader. `ports` has the words of each output that it writes."""
 
@@ -101,16 +115,7 @@ class ColorOutputs:
             is_real = base.is_float and (dtype.kind == "f" or format.largest > 0)
             color = "vec4" if base.is_float else "ivec4" if base.is_signed else "uvec4"
             color = color if base.width < 64 else f"{color[0]}64vec4"
-            macros = {
-                "NUMBERED(name)": f"name##{number}",
-                "STORED": f"{dtype.name}_t",
-                "CHANNELS": format.channels,
-                "COLOR": color,
-                "LARGEST": format.largest,
-                "SRGB": format.srgb,
-                "BLENDED": is_real and state.blend is not None,
-            }
-            includes += defines(macros) + '#include "attachment.glsl"\n'
+            includes += attachment_glsl(number, format, color, is_real and state.blend is not None)
             reads += self._fetched(location, channels, f"read{number}(index)")
             if channels:
                 calls += f"write{number}(index, {color}({self._components(channels)}), "

@@ -15,6 +15,7 @@ from glslc.draw.framebuffer import Framebuffer
 from glslc.draw.geometry import ClipPlanes, geometries
 from glslc.draw.kernels import Launcher
 from glslc.draw.rasteriser import Rasteriser
+from glslc.draw.resolving import resolve
 from glslc.draw.shading import Shading
 from glslc.draw.state import Assembly, State
 from glslc.draw.vertex_processing import VertexProcessing
@@ -113,4 +114,4 @@ class Drawable:
                     shading.shade(geometry, rasteriser.rounds(geometry))
         finally:
             for each in shading.attachments if target.samples > 1 else ():
-                target.color(each.location)[:] = each.format.resolve(each.samples)
+                resolve(each.samples, target.color(each.location), each.format, settings)

@@ -41,22 +41,6 @@ class Format(NamedTuple):
         filled[..., : self.channels] = floats
         return filled
 
-    def resolve(self, samples: NDArray[Any]) -> NDArray[Any]:
-        """The mean of each pixel's samples, in linear light. Of integers, it is the first."""
-        if self.dtype.kind != "f" and not self.largest:
-            return samples[..., 0, :]
-        with np.errstate(all="ignore"):
-            parts = [self._linear(samples[..., n, :]) for n in range(samples.shape[-2])]
-            while len(parts) > 1:  # Halving in pairs leaves equal samples exactly as they are.
-                parts = [(a + b) * 0.5 for a, b in zip(parts[::2], parts[1::2], strict=True)]
-        return self.encode(parts[0])
-
-    def _linear(self, image: NDArray[Any]) -> NDArray[Any]:
-        colors = image.astype(np.promote_types(self.dtype, np.float32), copy=False)
-        if self.largest:
-            colors /= np.float32(self.largest)
-        return srgb.decoded(colors) if self.srgb else colors
-
 
 _CHANNELS = {
     "8": ("u1", 0xFF), "16": ("u2", 0xFFFF), "16f": ("f2", 0), "32f": ("f4", 0),

@@ -8,7 +8,7 @@ import pytest
 import glslc
 from glslc import Blend, Framebuffer, Stencil
 from tests.bits import assert_same_bits
-from tests.draw.scenes import ADD, WHOLE, at_depth, draw, hits, program
+from tests.draw.scenes import ADD, VERTEX, WHOLE, at_depth, draw, hits, program
 
 COMPARISONS = {
     "never": lambda a, b: False, "less": operator.lt, "equal": operator.eq,
@@ -122,6 +122,45 @@ def test_a_format_rounds_and_clamps_a_fragment_as_it_does_a_clear(format, color,
     assert target.color()[0, 0].tolist() == stored
     target.clear(color)
     assert target.color()[0, 0].tolist() == stored
+
+
+def test_every_normalised_value_is_read_as_its_exact_quotient_and_written_back():
+    fetch = """#version 450
+    #extension GL_EXT_shader_framebuffer_fetch : require
+    layout(location = 0) inout vec4 o; buffer Seen { float seen[256][256]; };
+    void main() { seen[int(gl_FragCoord.y)][int(gl_FragCoord.x)] = o.r; o = o; }"""
+    using = glslc.link(
+        glslc.compile("#version 450\n" + VERTEX, "vert"), glslc.compile(fetch, "frag")
+    )
+    for format, dtype in [("r8", np.uint8), ("r16", np.uint16)]:
+        stored, seen = np.arange(1 << 16).astype(dtype), np.zeros(1 << 16, np.float32)
+        target = Framebuffer((256, 256), {0: stored.reshape(256, 256, 1).copy()}, format=format)
+        draw(target, WHOLE, using=using, buffers={"Seen": seen})
+        assert_same_bits(seen, np.float32(stored) / np.float32(np.iinfo(dtype).max))
+        assert_same_bits(target.color().ravel(), stored)
+
+
+@pytest.mark.parametrize("engine", ["jit", "interpreter"])
+@pytest.mark.parametrize(
+    ("dtype", "channels", "samples"), [("u1", 4, 4), ("u1", 3, 2), ("f2", 4, 8), ("f8", 1, 2)]
+)
+def test_each_pixel_of_each_layer_gets_the_mean_of_its_samples(dtype, channels, samples, engine):
+    """The sums are exact. A layer is more than one workgroup's, and ends inside a batch."""
+    image = np.zeros((2, 61, 71, channels), dtype)
+    target = Framebuffer((71, 61), {0: image}, samples=samples, layers=2)
+    given = target.color_samples()
+    given[:] = np.random.default_rng(0).integers(0, 256, given.shape)
+    mean = given.mean(axis=-2, dtype=float)
+    draw(target, WHOLE, cull="front_and_back", engine=engine)
+    assert np.abs(image - mean).max() == (0.5 if dtype == "u1" else 0)
+
+
+def test_srgb_samples_are_averaged_in_linear_light_and_integers_not_at_all():
+    for format, expected in [("srgb8_alpha8", [188, 188, 188, 128]), ("rgba8ui", [255] * 4)]:
+        target = Framebuffer((1, 1), samples=2, format=format)
+        target.color_samples()[0, 0, 0] = 255
+        draw(target, WHOLE, cull="front_and_back")
+        assert target.color()[0, 0].tolist() == expected
 
 
 def test_srgb_is_blended_in_linear_light():
