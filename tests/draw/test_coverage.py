@@ -86,12 +86,13 @@ def test_corners_snap_to_the_nearest_256th_of_a_pixel(past_centre, covered):
     assert hits([(left, -3, 0, 1), (3, 0, 0, 1), (left, 3, 0, 1)], (1, 1)) == covered
 
 
-def test_coverage_is_that_of_exact_edge_functions():
+@pytest.mark.parametrize("reaches", [[500, 9000], [18_000, 40_000]], ids=["small", "large"])
+def test_coverage_is_that_of_exact_edge_functions(reaches):
     """Each first edge passes through a pixel's centre, or misses it by less than a subpixel."""
     rng, side = np.random.default_rng(5), 128
     centres = np.stack(np.meshgrid(np.arange(side), np.arange(side)), axis=-1) * 256 + 128
     expected, positions = np.zeros((side, side), int), []
-    for longest in [500, 9000] * 50:
+    for longest in reaches * 50:
         reach, miss = rng.integers(100, longest, 2) * rng.choice([-1, 1], 2), rng.integers(-1, 2, 2)
         corners = centres[*rng.integers(0, side, 2)] + [-reach, reach + miss, (-reach[1], reach[0])]
         inside = np.ones((side, side), bool)

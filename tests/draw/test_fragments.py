@@ -43,6 +43,14 @@ def test_a_value_equal_at_all_three_vertices_keeps_its_bits(word):
     assert len(drawn) and (drawn.view(np.uint32)[:, :3] == word).all()
 
 
+def test_a_constant_keeps_its_bits_beside_a_triangle_in_which_it_varies():
+    colors = np.float32([-0.0, -0.0, -0.0, 1, 2, 3]).repeat(4).reshape(6, 4)
+    corners = np.float32(SQUARE)[[0, 1, 2, 2, 1, 3]]
+    apart = [draw((8, 8), corners[some], colors[some]) for some in (slice(3), slice(3, 6))]
+    assert np.signbit(apart[0][0, 0]).all()
+    assert_same_bits(draw((8, 8), corners, colors), np.where(apart[1] > 0, apart[1], apart[0]))
+
+
 def test_the_weights_of_a_triangle_and_of_a_line_are_exact():
     assert draw((4, 4), SQUARE[:3], np.eye(3, 4))[0, 1, :3].tolist() == [0.5, 0.375, 0.125]
     line = draw((4, 1), in_pixels([(0, 0.5), (4, 0.5)], (4, 1)), np.eye(2, 4), mode="lines")

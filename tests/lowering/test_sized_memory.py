@@ -51,6 +51,19 @@ def test_loads_and_stores_leave_their_neighbours_alone(ssa, engine, kind, index)
     assert whole.tolist() == expected.tolist()
 
 
+@pytest.mark.parametrize(("kind", "length"), [(I8, 3), (I8, 4), (I16, 2), (I16, 3), (F16, 4)])
+def test_scattered_narrow_vectors_move_whole_or_not_at_all(ssa, engine, kind, length):
+    """The vectors start off a word. The squares take most lanes out of range."""
+    body, index = ["%square = imul %i, %i"], f"/{kind.width // 8}[%square < 10 * {length}]"
+    body += [f"%x{n} = load.{kind} @b+{1 + n}{index}" for n in range(length)]
+    body += [f"store @b+{51 + n}{index}, %x{length - 1 - n}" for n in range(length)]
+    whole = np.arange(100, 200).astype(DTYPES[kind])
+    expected = whole.copy()
+    for at in np.array([0, 1, 4, 9]) * length:
+        expected[51 + at :][:length] = whole[1 + at :][:length][::-1]
+    assert dispatch(ssa, "\n".join(body), whole, engine).tolist() == expected.tolist()
+
+
 @pytest.mark.parametrize("kind", SIZED)
 def test_a_value_survives_a_private_array_a_barrier_and_a_reduction(ssa, engine, kind):
     body = f"""%x = load.{kind} {element(kind, 0, "%i")}

@@ -83,13 +83,13 @@ double along_ramp(int word, int slot, dvec2 weights) {
 // A value that all three vertices have keeps its bits. The linker relies on that when it replaces
 // a varying by a constant.
 uint unless_constant(int word, int slot, uint interpolated) {
-    [[dont_flatten]] if (varies_in_all[word]) return interpolated;
+    if (varies_in_all[word]) return interpolated;
     uvec2 constant = constants[word][slot];
     return constant.y == 0u ? constant.x : interpolated;
 }
 
 uint interpolate_float(int word, int slot, dvec2 weights) {
-    [[dont_flatten]] if (!varies_in_any[word]) return flat_value(word, slot);
+    if (!varies_in_any[word]) return flat_value(word, slot);
     return unless_constant(word, slot, floatBitsToUint(float(along_ramp(word, slot, weights))));
 }
 
