@@ -80,8 +80,8 @@ def _suits_pillow(picture: "ImageFile", content: bytes) -> bool:
     if picture.mode.startswith(("I", "F")):
         return False
     match picture.format:
-        case "PNG":  # Pillow also misses the transparent colour of 2-bit and 4-bit grey.
-            return not re.search(r";16|L;[24]", str(picture.tile[0][3]))
+        case "PNG":  # Pillow also misses the transparent colour of grey with under 8 bits.
+            return not re.search(r";16|L;[24]|^1$", str(picture.tile[0][3]))
         case "TIFF":
             tags = vars(picture)["tag_v2"]
             is_unsigned = set(tags.get(_SAMPLE_FORMAT, [1])) == {1}
