@@ -8,6 +8,7 @@ from glslc.ir.errors import UsageError
 from glslc.ir.limits import SOURCE_BYTES
 
 _TOO_LARGE = "has a number too long or nesting too deep to read"
+_MOST_DOTS = 1000  # On a line of TOML. A key such as a.b.c takes time quadratic in its parts.
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
@@ -47,6 +48,8 @@ def read_toml(path: Path) -> dict[str, Any]:
     text = read_bytes(path, SOURCE_BYTES).decode("utf-8-sig", "replace")
     if is_utf16(text):
         raise UsageError(f"{path}: {NOT_UTF8}")
+    if any(line.count(".") > _MOST_DOTS for line in text.splitlines()):
+        raise UsageError(f"{path} {_TOO_LARGE}")
     try:
         return tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))
     except tomllib.TOMLDecodeError as error:

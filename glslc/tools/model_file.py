@@ -4,6 +4,8 @@ import io
 import json
 import logging
 import re
+from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -52,6 +54,11 @@ def _tidied(content: bytes, format: str) -> bytes:
         if len(content) < (size := _STL_HEADER + count * _STL_TRIANGLE):
             raise UsageError(f"it ends before the last of its {count:,} triangles")
         return content[:size]
+    if format == "ply" and re.search(rb"^\S*ply\s+format ascii", content):
+        header, _, body = content.partition(b"end_header")
+        count = sum(map(int, re.findall(rb"(?m)^element \S+ +(\d+)", header)))
+        if len(body.strip().splitlines()) < count:  # trimesh would give the faces that there are.
+            raise UsageError(f"it ends before the last of its {count:,} elements")
     if format not in ("obj", "off", "stl", "gltf"):
         return content
     text = io.TextIOWrapper(io.BytesIO(content), "utf-8-sig", "replace").read()
@@ -69,8 +76,7 @@ def _tidied(content: bytes, format: str) -> bytes:
 
 def _model(scene: Any) -> Model:
     """trimesh can join a scene's meshes, but it drops their normals and moves their `uv`."""
-    nodes = [scene.graph[node] for node in scene.graph.nodes_geometry]
-    meshes = [(scene.geometry[name], matrix) for matrix, name in nodes]
+    meshes = _instances(scene)
     parts = [_placed(mesh, matrix) for mesh, matrix in meshes if len(getattr(mesh, "faces", ()))]
     if not parts:
         raise UsageError("it has no triangles")
@@ -84,6 +90,19 @@ def _model(scene: Any) -> Model:
     if not radius:  # trimesh reads compressed data as zeros.
         raise UsageError("all its vertices are at one point; if it is compressed, save it plainly")
     return Model(joined | {"position": (joined["position"] - centre) / radius}, faces)
+
+
+def _instances(scene: Any) -> Iterator[tuple[Any, NDArray[Any]]]:
+    """Each mesh with its matrix. Asking trimesh for one takes time cubic in the node's depth."""
+    children = defaultdict(list)
+    for parent, child, edge in scene.graph.to_edgelist():
+        children[parent].append((child, edge))
+    nodes = [(scene.graph.base_frame, np.eye(4))]
+    for node, outer in nodes:
+        for child, edge in children.pop(node, ()):  # Popped, so that a circle ends.
+            nodes.append((child, matrix := outer @ edge.get("matrix", np.eye(4))))
+            if "geometry" in edge:
+                yield scene.geometry[edge["geometry"]], matrix
 
 
 def _placed(mesh: Any, matrix: NDArray[Any]) -> Model:
@@ -143,6 +162,8 @@ def _reason(error: Exception, format: str) -> str:
             return "its name must end in a format such as .obj, .ply, .stl or .glb"
         case ImportError():
             return f"trimesh needs another package for .{format} files: {error}"
-        case OSError():
-            return error.strerror or f"it needs the file {error}, which is missing"
+        case FileNotFoundError():
+            return f"it needs the file {error.filename or error}, which is missing"
+        case OSError() if error.strerror:
+            return error.strerror
     return f"it is damaged, or is not a .{format} file ({error})"

@@ -87,7 +87,7 @@ def _lines(text: str, file: str) -> list[tuple[Location, str]]:
 
 def _find(table: Mapping[str, T], name: str, what: str) -> T:
     if name not in table:
-        raise ValueError(f"unknown {what} '{name}'")
+        raise ValueError(f"unknown {what} '{name:.80}'")
     return table[name]
 
 
@@ -269,4 +269,4 @@ class _CodeParser:
                 return self.result.constant(kind, int(number[1:], 16) & kind.mask)
             if (bits := number_bits(number, kind)) is not None:
                 return self.result.constant(kind, bits)
-        raise ValueError(f"unexpected '{text}'")
+        raise ValueError(f"unexpected '{text:.80}'")

@@ -12,10 +12,11 @@ from glslc.ir.documents import read_bytes, read_json, read_toml
         (read_json, b'{"a":\n 1,,', "a:2:4: bad JSON"),
         (read_json, b"[" * 200_000, "nesting too deep"),
         (read_toml, b"a = " + b"[" * 200_000, "nesting too deep"),
+        (read_toml, b"a." * 20_000 + b"a = 1", "nesting too deep"),
         (read_toml, b"a = " + b"9" * 5000, "number too long"),
         (read_toml, "a = 1".encode("utf-16"), "save it as UTF-8"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_a_refusal_names_the_cause(tmp_path, read, content, message):
     (tmp_path / "a").write_bytes(content)

@@ -26,6 +26,15 @@ def without_data():
     return json.dumps(model).encode()
 
 
+def nested(depth):
+    """The mesh, mirrored by each of a chain of nodes."""
+    model = json.loads(GLTF)
+    model["nodes"] = [{"scale": [1, -1, 1], "children": [n + 1]} for n in range(depth)]
+    model["nodes"].append({"mesh": 0})
+    model["scenes"] = [{"nodes": [0]}]
+    return json.dumps(model).encode()
+
+
 @pytest.fixture
 def read(tmp_path):
     def read(name, content):
@@ -44,6 +53,7 @@ SAVED = {
     "indented.obj": f"  {OBJ}".encode(),
     "comments.obj": OBJ.replace("\n", " # 0 1 2\n").encode(),
     "padded.stl": STL + b"\0\0",
+    "nested.gltf": nested(2000),
     "mark.gltf": b"\xef\xbb\xbf" + GLTF,
 }
 REFUSED = {
@@ -55,6 +65,7 @@ REFUSED = {
     "points.obj": (b"v 0 0 0", "no triangles"),
     "short.stl": (STL[:-1], "ends before the last of its 2 triangles"),
     "short.ply": (PLY[:-1], "damaged"),
+    "text.ply": (MESH.export(file_type="ply", encoding="ascii")[:-8], "last of its 8 elements"),
     "index.ply": (PLY[:-4] + struct.pack("<i", -1), "not among its 6"),
     "deep.gltf": (b"[" * 200_000, "damaged"),
     "draco.gltf": (without_data(), "compressed|draco"),
