@@ -39,6 +39,12 @@ OUTPUT_PRIMITIVES = ("points", "line_strip", "triangle_strip")
 DOMAINS = ("triangles", "quads", "isolines")
 SPACINGS = ("equal_spacing", "fractional_even_spacing", "fractional_odd_spacing")
 WINDINGS = ("ccw", "cw")
+# A fragment shader allows each of these equations with `layout(blend_support_NAME) out;`.
+ADVANCED_BLENDS = (
+    "multiply", "screen", "overlay", "darken", "lighten", "colordodge", "colorburn", "hardlight",
+    "softlight", "difference", "exclusion", "hsl_hue", "hsl_saturation", "hsl_color",
+    "hsl_luminosity",
+)  # fmt: skip
 
 PER_VERTEX = "gl_PerVertex"  # The name of the block in `gl_in` and `gl_out`.
 MAX_PATCH_VERTICES = 32

@@ -181,7 +181,8 @@ _OFFERED = {
         ARB_tessellation_shader ARB_viewport_array EXT_gpu_shader4
         EXT_shader_image_load_formatted""",
     Availability(130, 300): """
-        EXT_shader_integer_mix EXT_texture_shadow_lod MESA_shader_integer_functions""",
+        EXT_shader_integer_mix EXT_texture_shadow_lod KHR_blend_equation_advanced
+        MESA_shader_integer_functions""",
     Availability(140, 310): f"""
         EXT_nonuniform_qualifier EXT_samplerless_texture_functions EXT_scalar_block_layout
         EXT_multiview EXT_null_initializer EXT_shared_memory_block
@@ -245,7 +246,7 @@ UNSUPPORTED_EXTENSIONS = (
     "EXT_shader_image_int64", "EXT_shader_image_load_store",
     "EXT_shader_non_constant_global_initializers", "EXT_shader_pixel_local_storage",
     "EXT_shader_samples_identical", "EXT_spirv_intrinsics", "EXT_subgroup_uniform_control_flow",
-    "KHR_blend_equation_advanced", "EXT_bfloat16",
+    "EXT_bfloat16",
     "EXT_control_flow_attributes2", "EXT_float_e", "EXT_maximal_reconvergence",
     "EXT_opacity_micromap", "EXT_post_depth_coverage", "EXT_shader_quad_control",
     "EXT_shader_tile_image", "EXT_spec_constant_composites", "EXT_subgroupuniform_qualifier",

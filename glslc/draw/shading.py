@@ -13,8 +13,11 @@ from glslc.draw.geometry import Geometry
 from glslc.draw.kernels import Arrays, Launcher, Macros, compiled, macros_of_tests, source
 from glslc.draw.rasteriser import Round
 from glslc.draw.splice import INPUT_HEADER, OUTPUT_HEADER
-from glslc.draw.state import ONE_MINUS, Equation, Factor, State, blend_functions
+from glslc.draw.state import ONE_MINUS, Blend, Equation, Factor, State, blend_functions
+from glslc.ir.errors import UsageError
 from glslc.ir.ssa.launch import DISCARDED
+from glslc.ir.stage import ADVANCED_BLENDS
+from glslc.ir.tree.nodes import Module
 from glslc.runtime.binding.bound import Bound
 from glslc.runtime.executable import Executable, Naming
 
@@ -57,7 +60,7 @@ class Shading:
         if "gl_SampleMask" in outputs and target.samples > 1:
             self.macros["SAMPLE_MASK_WORD"] = outputs["gl_SampleMask"].start
         if state.blend:
-            self.macros |= _blend_macros(state)
+            self.macros |= _blend_macros(state.blend, stage.shader.module)
             self.arrays["blend_constant"] = np.array(state.blend.constant, np.float32)
 
     def shade(self, geometry: Geometry, rounds: Iterable[Round]) -> None:
@@ -144,8 +147,13 @@ def _turns(inputs: NDArray[np.uint32]) -> Iterator[NDArray[np.bool_] | None]:
         left = np.delete(left, first)
 
 
-def _blend_macros(state: State) -> Macros:
-    assert state.blend
-    color, alpha = [", ".join(each.name for each in f) for f in blend_functions(state.blend)]
+def _blend_macros(blend: Blend, shader: Module) -> Macros:
+    color, alpha = [", ".join(each.name for each in f) for f in blend_functions(blend)]
     names = {**Factor.__members__, **Equation.__members__, "ONE_MINUS": ONE_MINUS}
-    return {**names, "COLOR_BLEND": color, "ALPHA_BLEND": alpha}
+    macros = {**names, "COLOR_BLEND": color, "ALPHA_BLEND": alpha}
+    if blend.equation not in ADVANCED_BLENDS:
+        return macros
+    wanted = f"blend_support_{blend.equation}"
+    if shader.output_layout.keys().isdisjoint([wanted, "blend_support_all_equations"]):
+        raise UsageError(f"this equation needs 'layout({wanted}) out;' in the fragment shader")
+    return {**macros, "ADVANCED_BLEND": blend.equation.upper()}

@@ -10,7 +10,7 @@ import numpy as np
 
 from glslc.frontend.library.descriptor import Compare
 from glslc.ir.errors import UsageError
-from glslc.ir.stage import MAX_PATCH_VERTICES
+from glslc.ir.stage import ADVANCED_BLENDS, MAX_PATCH_VERTICES
 
 E = TypeVar("E", bound=Enum)
 Rectangle = tuple[float, ...]  # x, y, width and height.
@@ -24,7 +24,8 @@ _COLORS = [
 ]
 _FACTORS = [each for color in _COLORS for each in (color, f"ONE_MINUS_{color}")]
 Factor = IntEnum("Factor", ["ZERO", "ONE", *_FACTORS, "SRC_ALPHA_SATURATE"], start=0)  # type: ignore[misc]
-Equation = IntEnum("Equation", "FUNC_ADD FUNC_SUBTRACT FUNC_REVERSE_SUBTRACT MIN MAX")
+_BASIC_EQUATIONS = ["FUNC_ADD", "FUNC_SUBTRACT", "FUNC_REVERSE_SUBTRACT", "MIN", "MAX"]
+Equation = IntEnum("Equation", [*_BASIC_EQUATIONS, *map(str.upper, ADVANCED_BLENDS)])  # type: ignore[misc]
 Operation = IntEnum("Operation", "ZERO KEEP REPLACE INCR INCR_WRAP DECR DECR_WRAP INVERT", start=0)
 Cull = IntEnum("Cull", "FRONT BACK FRONT_AND_BACK")  # A bit for each side.
 Winding = IntEnum("Winding", {"CCW": 1, "CW": -1})  # The sign of the area, if y points up.
@@ -43,7 +44,8 @@ class Blend:
 
     The factors and equations are OpenGL's, in lower case and without `GL_`: "one_minus_src_alpha",
     "constant_color", "func_reverse_subtract", "max" and so on. Alpha is blended as the colour is,
-    unless it is given its own. Raises `UsageError`.
+    unless it is given its own. An advanced equation, such as "multiply", ignores the factors.
+    Raises `UsageError`.
     """
 
     source: str = "one"
@@ -57,6 +59,9 @@ class Blend:
     def __post_init__(self) -> None:
         object.__setattr__(self, "constant", _numbers("constant", self.constant, "r, g, b, a"))
         blend_functions(self)
+        is_advanced = self.equation in ADVANCED_BLENDS or self.alpha_equation in ADVANCED_BLENDS
+        if is_advanced and self.alpha_equation not in (None, self.equation):
+            raise UsageError("an advanced equation blends alpha too, so leave out alpha_equation")
 
 
 @dataclass(frozen=True, slots=True)

@@ -69,6 +69,9 @@ _ROWS = [
     _Row("noncoherent", sites.COLOR_OUTPUTS | {sites.GLOBAL},
         Availability(extensions="EXT_shader_framebuffer_fetch_non_coherent")),
     _Row("early_fragment_tests", sites.FRAGMENT_DEFAULTS, _IMAGE_UNITS),
+    _Row(" ".join(f"blend_support_{name}" for name in (*stage.ADVANCED_BLENDS, "all_equations")),
+        {sites.ALL_OUTPUTS[Stage.FRAGMENT]},
+        Availability(NEVER, 320, "KHR_blend_equation_advanced")),
     _Row("local_size_x= local_size_y= local_size_z=", sites.WORKGROUP_DEFAULTS,
         Availability(430, 310, "ARB_compute_shader")),
     _Row("xfb_buffer= xfb_stride=", _CAPTURED | {*sites.ALL_OUTPUTS.values()}, _ENHANCED),
@@ -133,12 +136,22 @@ def _check_site(cx: Analysis, option: syntax.Option, name: str, site: Site) -> N
         cx.reject(at, f"there is no layout qualifier '{name}'", suggest(name, known))
     suited = [row.availability for row in rows if site in row.sites]
     if not suited:
-        note = "is 'in', 'out' or 'uniform' missing?" * (site is sites.GLOBAL)
-        cx.reject(at, f"the layout qualifier '{name}' cannot be used on {site}", note)
+        cx.reject(at, f"the layout qualifier '{name}' cannot be used on {site}", _advice(cx, site))
     languages = cx.extension_scopes.narrow(cx.language, at), cx.language
     offered = (where for language in languages for where in suited if language.has(where))
     availability = next(offered, suited[0])
     cx.require(Feature(f"'{name}' on {site}", availability), at)
+
+
+def _advice(cx: Analysis, site: Site) -> str:
+    """The note for a qualifier that does not belong at this site."""
+    if site is sites.GLOBAL:
+        return "is 'in', 'out' or 'uniform' missing?"
+    if site not in (*sites.ALL_INPUTS.values(), *sites.ALL_OUTPUTS.values()):
+        return ""
+    rows = [row for row in _ROWS if site in row.sites and cx.language.has(row.availability)]
+    names = [name.rstrip("=") for row in rows for name in row.names.split()]
+    return f"these can: {', '.join(names)}" if names else ""
 
 
 def _value(cx: Analysis, node: syntax.Expression, name: str) -> int:

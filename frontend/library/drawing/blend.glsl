@@ -32,6 +32,10 @@ vec4 blend(Operands given, int source_factor, int destination_factor, int equati
          : max(given.source, given.destination);
 }
 
+#ifdef ADVANCED_BLEND
+#include "blend_advanced.glsl"
+#else
 vec4 blend(Operands given) {
     return vec4(blend(given, COLOR_BLEND).rgb, blend(given, ALPHA_BLEND).a);
 }
+#endif
