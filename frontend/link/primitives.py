@@ -3,7 +3,7 @@
 GLSL 4.60, sections 4.4.1, 4.4.2 and 7.1.7; OpenGL 4.6, section 11.2.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from glslc.frontend.check.builtins import vertex_members
 from glslc.frontend.diagnostics import Diagnostics
@@ -20,8 +20,9 @@ from glslc.ir.stage import (
     PER_VERTEX,
     Stage,
 )
-from glslc.ir.tree.nodes import Constant, Module, Operation
-from glslc.ir.tree.walk import walk
+from glslc.ir.tree.nodes import Constant, Field, Module, Node, Operation
+from glslc.ir.tree.walk import root, walk
+from glslc.ir.types import Struct
 from glslc.ir.versions import Availability
 
 _HAS_BLOCKS = Availability(150)
@@ -59,10 +60,38 @@ def check_layout(module: Module, report: Diagnostics) -> None:
         _check_streams(module, report)
 
 
+def _nodes(module: Module) -> Iterable[Node]:
+    return walk([statement for each in module.functions for statement in each.body or ()])
+
+
+def _emitting(module: Module) -> list[Operation]:
+    """Each call of `EmitVertex`, `EndPrimitive` and their like."""
+    return [node for node in _nodes(module) if type(node) is Operation and node.op in _EMITTING]
+
+
+def reads_position(module: Module) -> bool:
+    """Whether a stage mentions `gl_in[…].gl_Position`."""
+    for node in _nodes(module):
+        if type(node) is Field and isinstance(block := node.base.type, Struct):
+            is_input = (variable := root(node)) and variable.storage is Storage.INPUT
+            if is_input and block.members[node.member].name == "gl_Position":
+                return True
+    return False
+
+
+def warn_if_invisible(last: Module, writes_position: bool, report: Diagnostics) -> None:
+    """Name the omissions that leave a picture empty. `last` is the stage before the rasteriser."""
+    if last.stage is Stage.GEOMETRY and all(n.op is not EMIT_VERTEX for n in _emitting(last)):
+        report.warning(start_of(last), "EmitVertex is never called, so nothing is drawn")
+    elif last.stage is not Stage.VERTEX and not writes_position:
+        note = "it does not pass through from an earlier stage"
+        report.warning(start_of(last), "gl_Position is never written, so nothing is drawn", note)
+
+
 def _check_streams(module: Module, report: Diagnostics) -> None:
-    for node in walk([statement for each in module.functions for statement in each.body or ()]):
-        match node:
-            case Operation(arguments=[Constant(bits=[stream])]) if node.op in _EMITTING:
+    for node in _emitting(module):
+        match node.arguments:
+            case [Constant(bits=[stream])]:
                 if stream >= MAX_STREAMS:
                     report.error(node.location, f"a stream must be from 0 to {MAX_STREAMS - 1}")
                 elif stream and "points" not in module.output_layout:

@@ -21,7 +21,13 @@ from glslc.frontend.link.agreement import (
 )
 from glslc.frontend.link.locations import Port, check_locations, check_uniform_places, ports
 from glslc.frontend.link.merging import check_dialects
-from glslc.frontend.link.primitives import check_layout, check_order, unlike_redeclarations
+from glslc.frontend.link.primitives import (
+    check_layout,
+    check_order,
+    reads_position,
+    unlike_redeclarations,
+    warn_if_invisible,
+)
 from glslc.frontend.link.usage import Usage, start_of, usage
 from glslc.ir.builtin_variables import builtin
 from glslc.ir.errors import Diagnostic
@@ -250,6 +256,9 @@ def _route_to_primitives(
     if first.stage is Stage.TESS_CONTROL and not producer.usage.writes("gl_TessLevelOuter"):
         message = "gl_TessLevelOuter is never written, so every patch is discarded"
         report.warning(start_of(first), message)
+    if reads_position(second) and not any(map(producer.usage.writes, ("gl_Position", "gl_out"))):
+        message = f"gl_in[].gl_Position is read, but the {_noun(first)} shader never writes it"
+        report.warning(start_of(second), message)
     for module, note in unlike_redeclarations([(first, Storage.OUTPUT), (second, Storage.INPUT)]):
         if not (first.vulkan or second.vulkan):
             message = "gl_PerVertex must be redeclared in the same way in both stages that use it"
@@ -258,6 +267,7 @@ def _route_to_primitives(
 
 
 def _route_to_fragments(producer: _Side, consumer: _Side, report: Diagnostics) -> Iterator[Varying]:
+    warn_if_invisible(producer.module, bool(producer.usage.writes("gl_Position")), report)
     must_agree = _must_agree("interpolation", producer.module, consumer.module)
     for name, sources in _BUILTIN_SOURCES.items():
         if not (input := consumer.builtin(name)):

@@ -14,14 +14,14 @@ from glslc.compiler.recipes import Recipe, rebuild, recipes_of
 from glslc.compiler.webgl import in_one_language
 from glslc.draw.attachments import color_channels
 from glslc.draw.drawing import Drawable
-from glslc.draw.framebuffer import Framebuffer, format_of
+from glslc.draw.framebuffer import Framebuffer, check_depth_and_stencil, read_back
 from glslc.draw.state import Assembly, Blend, State, Stencil
 from glslc.draw.vertices import Mesh
 from glslc.frontend.link.merging import merge
 from glslc.frontend.link.stages import check_stage
 from glslc.frontend.link.usage import start_of
 from glslc.ir.errors import CompileError, UsageError
-from glslc.ir.stage import MAX_STREAMS, Stage
+from glslc.ir.stage import GRAPHICS, MAX_STREAMS, Stage
 from glslc.runtime.binding.bindings import Buffers, Uniforms, as_dict
 from glslc.runtime.executable import Checks, Engine, Settings
 from glslc.runtime.inputs import Inputs
@@ -47,8 +47,9 @@ def link(
     joined = []
     for stage, sources in given:
         if sources is not None or stage is Stage.VERTEX:
+            _check_stages(sources, stage)
             joined.append(compilation_of(join(sources or [])))
-            if (module := joined[-1].module).stage is not stage:
+            if (module := joined[-1].module).stage is None:
                 raise CompileError.at(start_of(module), f"expected a {stage.noun} shader")
     if len(joined) == 1:
         check_stage(joined[0].module)
@@ -58,6 +59,16 @@ def link(
         for module, stage in zip(modules, joined, strict=True)
     ]
     return Program(Drawable(match_stages(stages)))
+
+
+def _check_stages(sources: object, stage: Stage) -> None:
+    """Refuse a shader that was given in the place of another stage, and say where it belongs."""
+    for shader in sources if isinstance(sources, list | tuple) else [sources]:
+        module = compilation_of(shader).module if isinstance(shader, Shader) else None
+        if module and module.stage and module.stage is not stage:
+            message = f"expected a {stage.noun} shader, but this is a {module.stage.noun} shader"
+            advice = f": give it as `{module.stage.name.lower()}=`" * (module.stage in GRAPHICS)
+            raise CompileError.at(start_of(module), message + advice)
 
 
 def link_by_stage(sources: Mapping[Stage, Sequence[Shader]]) -> "Program":
@@ -209,6 +220,7 @@ class Program:
         if that is given. A shader that writes none is clipped by the planes themselves.
         """
         target = size if isinstance(size, Framebuffer) else Framebuffer(size)
+        check_depth_and_stencil(target)
         vulkan, levels = (
             self._drawable.vulkan,
             (patch_default_outer_level, patch_default_inner_level),
@@ -224,9 +236,7 @@ class Program:
         bound = self._drawable.stages[0].bind(uniforms, buffers, settings)
         mesh = Mesh(inputs, indices, count, instances, instance_inputs, primitive_restart)
         self._drawable.draw(mesh, state, clip_planes, target, bound, settings)
-        image = target.color()
-        if target.format:
-            return format_of(target, 0).as_floats(image)
+        image = read_back(target, 0)
         return image if target is size else image.astype(np.float32, copy=False)
 
     @shielded

@@ -35,16 +35,18 @@ _numbers = _explained(lambda text: [number(word) for word in _words(text)])
 
 
 # Each of these flags is the keyword of `Program.draw` with the same name.
-_STATE: dict[str, dict[str, Any]] = {
-    "depth_test": {"action": "store_true", "default": None, "help": "draw only what is nearest"},
-    "depth_write": {"action": BooleanOptionalAction},
-    "depth_bias": {"type": _numbers, "metavar": "FACTOR,UNITS"},
+_VERTICES: dict[str, dict[str, Any]] = {
     "mode": {"help": "points, lines, triangles, strip and so on"},
     "indices": {"type": _explained(read_array), "metavar": "NPY"},
     "instances": {"type": int, "metavar": "N"},
     "patch_vertices": {"type": int, "metavar": "N"},
     "patch_default_outer_level": {"type": _numbers, "metavar": "A,B,C,D"},
     "patch_default_inner_level": {"type": _numbers, "metavar": "A,B"},
+}
+_STATE: dict[str, dict[str, Any]] = {
+    "depth_test": {"action": "store_true", "default": None, "help": "draw only what is nearest"},
+    "depth_write": {"action": BooleanOptionalAction},
+    "depth_bias": {"type": _numbers, "metavar": "FACTOR,UNITS"},
     "cull": {"metavar": "back|front"},
     "front_face": {"metavar": "ccw|cw"},
     "blend": {"type": _words, "metavar": "SOURCE,DESTINATION"},
@@ -54,7 +56,8 @@ _STATE: dict[str, dict[str, Any]] = {
     "point_size": {"type": float, "metavar": "PIXELS"},
     "line_width": {"type": float, "metavar": "PIXELS"},
 }
-_OTHERS = ("mesh", "camera", "samples", "format", "clear")
+_MODEL = ("mesh", "camera")
+_FRAMEBUFFER = ("samples", "format", "clear")
 
 
 def add_flags(parser: ArgumentParser) -> None:
@@ -64,7 +67,7 @@ def add_flags(parser: ArgumentParser) -> None:
     add("--samples", type=int, metavar="N", help="samples for each pixel")
     add("--format", help="of the framebuffer, such as rgba8 or srgb8_alpha8")
     add("--clear", type=_numbers, metavar="R,G,B,A", help="the background")
-    for keyword, options in _STATE.items():
+    for keyword, options in (_VERTICES | _STATE).items():
         add(_flag(keyword), **options)
     add("--depth-func", dest="depth_test", metavar="COMPARISON", help="such as less_equal")
 
@@ -86,13 +89,38 @@ def with_comparison(arguments: Sequence[str]) -> list[str]:
 
 def refuse_flags(flags: Namespace) -> None:
     """With one stage there is nothing to draw. `--depth-test` is allowed, for old scripts."""
-    for keyword in (*_OTHERS, *_STATE):
-        if getattr(flags, keyword) is not None and keyword != "depth_test":
+    for keyword in _given(flags, *_MODEL, *_FRAMEBUFFER, *_VERTICES, *_STATE):
+        if keyword != "depth_test":
             raise UsageError(f"{_flag(keyword)} needs a vertex and a fragment shader")
 
 
+def _given(flags: Namespace, *keywords: str) -> dict[str, Any]:
+    return {name: value for name in keywords if (value := getattr(flags, name)) is not None}
+
+
+def capture(run: ShaderRun, inputs: Arrays, flags: Namespace, wants_image: bool) -> Arrays:
+    """Without a fragment shader, the results are the outputs of the last stage."""
+    for keyword in _given(flags, *_FRAMEBUFFER, *_STATE):
+        raise UsageError(f"{_flag(keyword)} needs a fragment shader")
+    if wants_image:
+        raise UsageError("a picture needs a fragment shader")
+    return run.capture(*_vertices(run, inputs, flags))
+
+
 def draw(run: ShaderRun, inputs: Arrays, flags: Namespace, wants_all: bool) -> Arrays:
-    state = {name: value for name in _STATE if (value := getattr(flags, name)) is not None}
+    inputs, vertices = _vertices(run, inputs, flags)
+    state = {"depth_test": bool(flags.mesh)} | _given(flags, *_STATE)
+    target = Framebuffer(run.size, **_given(flags, "samples", "format"))
+    if flags.clear:
+        target.clear(flags.clear)
+    return run.draw(target, inputs, vertices | state, wants_all)
+
+
+def _vertices(run: ShaderRun, inputs: Arrays, flags: Namespace) -> tuple[Arrays, dict[str, Any]]:
+    """The inputs, and the keywords that make primitives of them. A model also sets uniforms."""
+    keywords = _given(flags, "count", *_VERTICES)
+    if run.program and run.program.tess_evaluation:
+        keywords.setdefault("mode", "patches")
     if flags.mesh:
         from glslc.tools.model import Camera, feed
         from glslc.tools.model_file import read_model
@@ -107,9 +135,5 @@ def draw(run: ShaderRun, inputs: Arrays, flags: Namespace, wants_all: bool) -> A
         variables = [*vertex.inputs.values(), *vertex.bindings.variables.values()]
         attributes, uniforms = feed(model, camera, variables, {*inputs, *run.uniforms})
         inputs, run.uniforms = attributes | inputs, uniforms | run.uniforms
-        state = {"indices": model.indices, "depth_test": True} | state
-    samples = 1 if flags.samples is None else flags.samples
-    target = Framebuffer(run.size, samples=samples, format=flags.format)
-    if flags.clear:
-        target.clear(flags.clear)
-    return run.draw(target, inputs, {"count": flags.count, **state}, wants_all)
+        keywords.setdefault("indices", model.indices)
+    return inputs, keywords

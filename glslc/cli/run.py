@@ -195,6 +195,8 @@ def settings_of(flags: Namespace) -> dict[str, Any]:
 def execute(run: ShaderRun, flags: Namespace, wants_image: bool, wants_all: bool) -> Arrays:
     """Choose from the stage and the flags how to run, and return the results by name."""
     inputs = inputs_of(run.first, flags)
+    if run.program and run.last.stage is not Stage.FRAGMENT:
+        return drawing.capture(run, inputs, flags, wants_image)
     if run.program:
         return drawing.draw(run, inputs, flags, wants_all)
     drawing.refuse_flags(flags)

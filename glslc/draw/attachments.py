@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glslc.draw.formats import Format
-from glslc.draw.framebuffer import Framebuffer, format_of
+from glslc.draw.framebuffer import Framebuffer, format_name, format_of
 from glslc.draw.kernels import defines
 from glslc.draw.state import State
 from glslc.frontend.link.locations import assign_slots
@@ -101,8 +101,11 @@ class ColorOutputs:
             target.color(location, DTYPES[base])
             format = format_of(target, location, base.is_float)
             if format.largest and not base.is_float:
-                holds = f"the format {target.format} holds numbers from 0 to 1"
-                raise UsageError(f"'{channels[0].output}' is an integer output, but {holds}")
+                raise UsageError(
+                    f"'{channels[0].output}' is an integer output, but the format "
+                    f"{format_name(target, location)} holds numbers from 0 to 1. "
+                    "A dict gives each location a format of its own"
+                )
             second, samples = self.second.get(location, []), target.color_samples(location)
             found.append(Attachment(location, channels, second, format, samples))
         return found

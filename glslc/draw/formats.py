@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from glslc.ir.errors import UsageError
 from glslc.runtime import srgb
 
 
@@ -54,3 +55,13 @@ FORMATS = {
 }
 FORMATS["srgb8"] = FORMATS["rgb8"]._replace(srgb=True)
 FORMATS["srgb8_alpha8"] = FORMATS["rgba8"]._replace(srgb=True)
+
+
+def checked_name(name: object) -> str:
+    """The name of a format. Any other value raises UsageError."""
+    if not (isinstance(name, str) and name in FORMATS):
+        raise UsageError(
+            f"a format is r, rg, rgb or rgba followed by one of {', '.join(_CHANNELS)}; "
+            f"or srgb8 or srgb8_alpha8; not {name!r}"
+        )
+    return name

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from glslc.draw.formats import FORMATS, Format
+from glslc.draw.formats import FORMATS, Format, checked_name
 from glslc.ir.errors import UsageError
 from glslc.runtime.runnable import allocate
 from glslc.runtime.viewing import as_rgba, visible_png
@@ -35,7 +35,8 @@ class Framebuffer:
              Any other image starts as zeros.
     samples  1, 2, 4 or 8 for each pixel. `colors` then has their mean after each draw.
     format   Of every colour image: "rgba8", "srgb8_alpha8", "rgba16f", "r32f" or another of
-             OpenGL's names. By default, an image has four channels of its output's type.
+             OpenGL's names. Or a dict of them by location. An image without one has four channels
+             of its output's type.
     layers   How many, for gl_Layer to choose from. Every array then begins with an axis for them.
     """
 
@@ -45,7 +46,7 @@ class Framebuffer:
         colors: Mapping[int, NDArray[Any]] | None = None,
         *,
         samples: int = 1,
-        format: str | None = None,
+        format: str | Mapping[int, str] | None = None,
         layers: int | None = None,
     ) -> None:
         sides = list(size) if isinstance(size, tuple | list | np.ndarray) else []
@@ -55,8 +56,10 @@ class Framebuffer:
             raise UsageError(f"a size is (width, height), each from 1 to {MAX_SIDE}, not {size!r}")
         if not (isinstance(samples, int | np.integer) and samples in SAMPLE_POSITIONS):
             raise UsageError(f"samples must be 1, 2, 4 or 8, not {samples!r}")
-        if format is not None and not (isinstance(format, str) and format in FORMATS):
-            raise UsageError.unknown("format", format, FORMATS)
+        if not isinstance(colors, Mapping | None):
+            raise UsageError(
+                f"colors must be a dict of arrays by location, not {type(colors).__name__}"
+            )
         if not (
             layers is None or (isinstance(layers, int | np.integer) and 0 < layers <= MAX_LAYERS)
         ):
@@ -64,7 +67,7 @@ class Framebuffer:
         self.layers: int | None = None if layers is None else int(layers)
         self.size: tuple[int, int] = int(sides[0]), int(sides[1])
         self.samples: int = int(samples)
-        self.format: str | None = format
+        self.format: str | dict[int, str] | None = _checked_format(format)
         self.colors: dict[int, NDArray[Any]] = dict(colors or {})
         self._shape: tuple[int, ...] = (*self.size, *filter(None, [self.layers]))[::-1]
         self._sample_shape: tuple[int, ...] = self._shape + (self.samples,) * (self.samples > 1)
@@ -90,7 +93,8 @@ class Framebuffer:
 
     def color(self, location: int = 0, dtype: DTypeLike = np.float32) -> NDArray[Any]:
         """The image at a location. `dtype` matters only if there is neither one nor a format."""
-        named = FORMATS[self.format] if self.format else None
+        name = format_name(self, _checked_location(location))
+        named = FORMATS[name] if name else None
         if location not in self.colors:
             made = named or Format(np.dtype(dtype))
             self.colors[location] = allocate((*self._shape, made.channels), made.dtype, np.zeros)
@@ -104,7 +108,7 @@ class Framebuffer:
             wanted = f"a contiguous, writable array of shape ({sides}, 1 to 4)"
             raise UsageError(f"the image for location {location} must be {wanted}")
         if named and (image.dtype, image.shape[-1]) != (named.dtype, named.channels):
-            wanted = f"{named.channels} channels of {named.dtype}, as {self.format} has"
+            wanted = f"{named.channels} channels of {named.dtype}, as {name} has"
             raise UsageError(f"the image for location {location} must have {wanted}")
         return image
 
@@ -142,11 +146,47 @@ class Framebuffer:
             self.stencil.fill(int(stencil) & 0xFF)
 
 
+def _checked_location(location: object) -> int:
+    if not (isinstance(location, int | np.integer) and location >= 0):
+        raise UsageError(
+            f"a colour image goes by its location, not by {location!r}: see `program.locations`"
+        )
+    return int(location)
+
+
+def _checked_format(format: object) -> str | dict[int, str] | None:
+    if isinstance(format, Mapping):
+        return {_checked_location(at): checked_name(name) for at, name in format.items()}
+    return None if format is None else checked_name(format)
+
+
+def check_depth_and_stencil(target: Framebuffer) -> None:
+    """The host may have replaced either buffer, as it does to share another framebuffer's."""
+    for name, dtype in (("depth", np.float32), ("stencil", np.uint8)):
+        if name in vars(target):
+            array, shape = vars(target)[name], target._sample_shape
+            is_usable = isinstance(array, np.ndarray) and array.flags.carray
+            if not is_usable or (array.dtype, array.shape) != (dtype, shape):
+                wanted = f"a contiguous, writable array of {np.dtype(dtype)} and shape {shape}"
+                raise UsageError(f"the framebuffer's {name} must be {wanted}")
+
+
+def format_name(target: Framebuffer, location: int) -> str | None:
+    """The format that was asked for at a location, if one was."""
+    return target.format.get(location) if isinstance(target.format, dict) else target.format
+
+
 def format_of(target: Framebuffer, location: int, holds_floats: bool = True) -> Format:
     """How the image at a location is stored."""
-    if target.format:
-        return FORMATS[target.format]
+    if name := format_name(target, location):
+        return FORMATS[name]
     return Format.of(target.color(location), holds_floats)
+
+
+def read_back(target: Framebuffer, location: int) -> NDArray[Any]:
+    """The image at a location as four floats a pixel if it has a named format, or else itself."""
+    image = target.color(location)
+    return FORMATS[name].as_floats(image) if (name := format_name(target, location)) else image
 
 
 def upright(target: Framebuffer) -> NDArray[np.float32]:

@@ -166,13 +166,13 @@ def _checked_indices(
     mesh: Mesh, limit: int
 ) -> tuple[NDArray[np.int32], NDArray[np.intp] | None, int]:
     """The indices without those that restart, where those were, and one more than the largest."""
-    wrong = UsageError(f"indices must be an array of integers from 0 to {limit - 1}")
+    wanted = f"indices must be an array of integers from 0 to {limit - 1}"
     try:
         numbers, restarts = np.asarray(mesh.indices).ravel(), None
     except ValueError:
-        raise wrong from None
+        raise UsageError(wanted) from None
     if numbers.size and numbers.dtype.kind not in "iu":
-        raise wrong
+        raise UsageError(f"{wanted}, not of {numbers.dtype}")
     if not isinstance(restart := mesh.primitive_restart, Integral | np.bool_ | None):
         raise UsageError(f"primitive_restart must be True, False or an index, not {restart!r}")
     is_flag = isinstance(restart, bool | np.bool_ | None)
@@ -184,7 +184,10 @@ def _checked_indices(
     # As an unsigned number, a negative index is larger than any other, so one pass finds both.
     end = int(numbers.view(numbers.dtype.str.replace("i", "u")).max()) + 1 if numbers.size else 0
     if end > limit or (end and end - 1 > np.iinfo(numbers.dtype).max):
-        raise wrong
+        index = int(numbers[((numbers < 0) | (numbers > np.int64(limit - 1))).argmax()])
+        restarts_here = index in (-1, 0xFFFF, 0xFFFFFFFF) and not restart
+        advice = ". If that ends a strip, give primitive_restart=True" * restarts_here
+        raise UsageError(f"{wanted}, but one is {index}{advice}")
     is_word = numbers.dtype == np.uint32
     return (
         numbers.view(np.int32) if is_word else numbers.astype(np.int32, copy=False),

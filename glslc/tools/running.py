@@ -1,4 +1,4 @@
-"""The work of `glslc run`: run a shader or a linked pair once, and collect its results by name."""
+"""The work of `glslc run`: run a shader or a program once, and collect its results by name."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from glslc.api.program import Program
 from glslc.api.shader import Shader, compilation_of, runnable_of
-from glslc.draw.framebuffer import Framebuffer, format_of
+from glslc.draw.framebuffer import Framebuffer, read_back
 from glslc.ir.builtin_variables import is_reserved
 from glslc.ir.errors import UsageError
 from glslc.ir.qualifiers import Storage
@@ -61,12 +61,13 @@ class ShaderRun:
         self.is_image = True
         self.program.draw(target, inputs, **state, **self._keywords)
         locations = self.program.locations if wants_all else {runnable_of(self.last).colour()[0]: 0}
-        if not target.format:
-            return {name: target.color(at) for name, at in locations.items()}
-        return {
-            name: format_of(target, at).as_floats(target.color(at))
-            for name, at in locations.items()
-        }
+        return {name: read_back(target, at) for name, at in locations.items()}
+
+    def capture(self, inputs: Arrays, state: dict[str, Any]) -> Arrays:
+        """`state` has keywords of `Program.capture`."""
+        assert self.program
+        outputs = self.program.capture(inputs, **state, **self._keywords)
+        return dict(flatten(outputs)) | self._written()
 
     def render(self, inputs: Arrays, wants_all: bool) -> Arrays:
         """Each output takes a run of its own, so a shader with side effects gives only one."""

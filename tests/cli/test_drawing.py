@@ -78,3 +78,30 @@ def test_the_missing_extra_is_named(draw, capsys, monkeypatch):
     monkeypatch.setitem(sys.modules, "trimesh", None)
     assert draw() == 2
     assert "glslc[mesh]" in capsys.readouterr().err
+
+
+EVALUATION = """#version 450
+layout(triangles) in; layout(location = 0) in vec3 v[]; layout(location = 0) out vec3 w;
+void main() {
+    w = mat3(v[0], v[1], v[2]) * gl_TessCoord;
+    mat3x4 corners = mat3x4(gl_in[0].gl_Position, gl_in[1].gl_Position, gl_in[2].gl_Position);
+    gl_Position = corners * gl_TessCoord;
+}"""
+
+
+def test_a_program_that_tessellates_takes_a_model_as_patches(draw):
+    Path("a.tese").write_text(EVALUATION)
+    assert_framed(draw("a.tese", "--cull", "back"))
+
+
+def test_without_a_fragment_shader_the_last_stage_is_captured(draw, capsys):
+    draw()
+    Path("a.tese").write_text(EVALUATION)
+    command = ["run", "a.vert", "a.tese", "--mesh", "square.obj"]
+    assert main([*command, "-o", "out.npz"]) == 0
+    found = np.load("out.npz")
+    assert found["gl_Position"].shape == (6, 4)
+    assert set(map(tuple, found["w"].tolist())) == {(u, v, 1) for u in (0, 1) for v in (0, 1)}
+    for flags, needs in [(["--cull", "back"], "--cull"), (["-o", "out.png"], "a picture")]:
+        assert main([*command, *flags]) == 2
+        assert f"{needs} needs a fragment shader" in capsys.readouterr().err

@@ -1,6 +1,7 @@
 """What happens to a shaded fragment: the stencil and depth tests, blending and formats."""
 
 import operator
+from functools import cache
 
 import numpy as np
 import pytest
@@ -208,3 +209,83 @@ def test_wrong_state_says_what_is_expected(state, message):
 def test_a_wrong_object_is_refused_when_it_is_made(make, message):
     with pytest.raises(glslc.UsageError, match=message):
         make()
+
+
+G_BUFFER = """layout(location = 1) out vec4 albedo; layout(location = 2) out uint id;
+layout(location = 3) out vec4 rest;
+void main() { o = albedo = rest = vec4(0.5, 0.1, 2.0, 0.5); id = 70000u; }"""
+
+
+@pytest.mark.parametrize("samples", [1, 4])
+def test_each_location_may_have_a_format_of_its_own(samples):
+    formats = {0: "rg16f", 1: "srgb8_alpha8", 2: "r32ui"}
+    target = Framebuffer((1, 1), samples=samples, format=formats)
+    image = draw(target, WHOLE, using=program(G_BUFFER))
+    assert_same_bits(image[0, 0], np.float32([0.5, np.float16(0.1), 0, 1]))
+    assert target.color(1)[0, 0].tolist() == [188, 89, 255, 128]
+    assert target.color(2)[0, 0].tolist() == [70000]
+    assert_same_bits(target.color(3)[0, 0], np.float32([0.5, 0.1, 2, 0.5]))
+    target.clear(color=(0.5, 0, 0, 1))
+    assert [target.color(n)[0, 0, 0] for n in range(4)] == [0.5, 188, 0, 0.5]
+
+
+@pytest.mark.parametrize(
+    "mistake, message",
+    [
+        (lambda: Framebuffer((1, 1), format="RGBA8"), "followed by one of 8, .*not 'RGBA8'"),
+        (lambda: Framebuffer((1, 1), format={0: "depth24"}), "a format is .*not 'depth24'"),
+        (lambda: Framebuffer((1, 1), format={"albedo": "r8"}), "location, not by 'albedo'"),
+        (lambda: Framebuffer((1, 1), [np.zeros((1, 1, 4))]), "dict of arrays by location"),
+        (lambda: Framebuffer((1, 1), {"o": np.zeros((1, 1, 4))}), "location, not by 'o'"),
+        (lambda: Framebuffer((1, 1)).color("albedo"), "see `program.locations`"),
+        (lambda: glslc.Texture(Framebuffer((1, 1))), "picture's path, not Framebuffer"),
+        (lambda: Blend(equation="screen", alpha_equation="max"), "leave out alpha_equation"),
+        (lambda: Blend(alpha_equation="screen"), "leave out alpha_equation"),
+        (
+            lambda: draw((1, 1), WHOLE, blend=Blend(equation="screen")),
+            r"needs 'layout\(blend_support_screen\) out;'",
+        ),
+    ],
+)
+def test_a_mistake_about_attachments_is_named(mistake, message):
+    with pytest.raises(glslc.UsageError, match=message):
+        mistake()
+
+
+def test_framebuffers_can_share_a_depth_buffer_of_the_right_kind():
+    first, second = Framebuffer((2, 2)), Framebuffer((2, 2))
+    second.depth = first.depth
+    draw(first, at_depth(0.25), depth_test=True)
+    assert not draw(second, at_depth(0.5), depth_test=True).any()
+    for wrong in (np.ones((2, 2)), np.ones((1, 2), np.float32), None):
+        second.depth = wrong
+        with pytest.raises(glslc.UsageError, match=r"depth must .* float32 and shape \(2, 2\)"):
+            draw(second, WHOLE, depth_test=True)
+
+
+# What llvmpipe 22.3 gives for (0.6, 0.2, 0.4, 0.8) over (0.1, 0.4, 0.3, 0.5).
+ADVANCED = {
+    "multiply": (0.38, 0.26, 0.38), "screen": (0.64, 0.52, 0.58), "overlay": (0.44, 0.46, 0.5),
+    "darken": (0.4, 0.28, 0.46), "lighten": (0.62, 0.5, 0.5), "colordodge": (0.64, 0.58, 0.66),
+    "colorburn": (0.32, 0.26, 0.34), "hardlight": (0.56, 0.34, 0.5),
+    "softlight": (0.4496, 0.468, 0.5), "difference": (0.54, 0.4, 0.3),
+    "exclusion": (0.58, 0.44, 0.46), "hsl_hue": (0.714, 0.334, 0.534),
+    "hsl_saturation": (0.42653, 0.48653, 0.49987), "hsl_color": (0.6882, 0.3482, 0.5282),
+    "hsl_luminosity": (0.3318, 0.4318, 0.4318),
+}  # fmt: skip
+
+
+@cache
+def blending_program():
+    fragment = """precision highp float; layout(blend_support_all_equations) out;
+    in vec4 v; out vec4 o; void main() { o = v; }"""
+    stages = [(VERTEX.replace("layout(location = 0) out", "out"), "vert"), (fragment, "frag")]
+    return glslc.link(*[glslc.compile(f"#version 320 es\n{text}", kind) for text, kind in stages])
+
+
+@pytest.mark.parametrize("equation", ADVANCED)
+def test_advanced_equations_blend_premultiplied_colours(equation):
+    source = (0.6, 0.2, 0.4, 0.8)
+    target = Framebuffer((2, 1), {0: np.float32([[(0.1, 0.4, 0.3, 0.5), (0, 0, 0, 0)]])})
+    image = draw(target, WHOLE, source, blending_program(), blend=Blend(equation=equation))
+    np.testing.assert_allclose(image[0], [(*ADVANCED[equation], 0.9), source], atol=1e-5)

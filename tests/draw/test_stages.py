@@ -2,10 +2,11 @@
 
 import pickle
 
+import numpy as np
 import pytest
 
 import glslc
-from tests.draw.scenes import HOW, echo, linked
+from tests.draw.scenes import HOW, NUMBERED, echo, linked
 
 
 @pytest.mark.parametrize(
@@ -193,3 +194,70 @@ def test_linking_warns_of_a_control_shader_that_sets_no_levels():
     ]
     program = glslc.link(vertex, None, tess_control=control, tess_evaluation=evaluation)
     assert "every patch is discarded" in str([stage.warnings for stage in program.stages])
+
+
+def test_the_layers_of_a_framebuffer_are_the_faces_of_a_cube_map_array():
+    target = glslc.Framebuffer((4, 4), layers=12)
+    target.depth[:] = target.color()[..., 0] = np.arange(12)[:, None, None] / 16
+    text = "uniform samplerCubeArray m; float at(vec4 d) { return 16 * textureLod(m, d, 0).r; }"
+    shader, places = glslc.compile(text), [(1, 0, 0, 0), (0, -1, 0, 0), (0, 0, -1, 1)]
+    for faces in (target.depth, target.color(), glslc.Texture(target.depth, mipmaps=True)):
+        assert shader.call("at", places, uniforms={"m": faces}).tolist() == [0, 3, 11]
+
+
+POINTS = "layout(points) in; layout(points, max_vertices = 1) out;"
+PASSES_ON = "gl_Position = gl_in[0].gl_Position;"
+PLACED = "void main() { gl_Position = vec4(1); }"
+LEVELS = "layout(vertices = 1) out; void main() { gl_TessLevelOuter[0] = 1;"
+QUADS = f"layout(quads) in; void main() {{ {PASSES_ON} }}"
+
+
+@pytest.mark.parametrize(
+    "stages, warning",
+    [
+        ({"geometry": f"{POINTS} void main() {{ {PASSES_ON} EmitVertex(); }}"}, None),
+        ({"geometry": f"{POINTS} void main() {{ {PASSES_ON} }}"}, "EmitVertex is never called"),
+        ({"geometry": f"{POINTS} void main() {{ EmitVertex(); }}"}, "gl_Position is never written"),
+        ({"tess_evaluation": "layout(quads) in; void main() {}"}, "gl_Position is never written"),
+        ({"tess_evaluation": QUADS, "vertex": NUMBERED}, "the vertex shader never writes it"),
+        ({"tess_evaluation": QUADS, "tess_control": LEVELS + "}"}, "control shader never writes"),
+        (
+            {
+                "tess_evaluation": QUADS,
+                "tess_control": f"{LEVELS} gl_out[gl_InvocationID].{PASSES_ON} }}",
+            },
+            None,
+        ),
+    ],
+)
+def test_linking_warns_of_what_leaves_a_picture_empty(stages, warning):
+    program = linked(**{"vertex": PLACED, "fragment": "void main() {}", **stages})
+    found = [each.message for stage in program.stages for each in stage.warnings]
+    assert len(found) == bool(warning) and all(warning in message for message in found)
+
+
+def test_a_stage_in_the_wrong_place_is_told_where_it_belongs():
+    vertex = glslc.compile(f"#version 450\n{PLACED}", "vert")
+    evaluation = glslc.compile(f"#version 450\n{QUADS}", "tese")
+    for arguments in [(vertex, evaluation), ([vertex, evaluation], None)]:
+        with pytest.raises(glslc.CompileError, match="give it as `tess_evaluation=`"):
+            glslc.link(*arguments)
+
+
+def test_a_layout_of_the_wrong_side_gets_a_list_of_the_right_ones():
+    with pytest.raises(glslc.CompileError, match="these can: points, line_strip, triangle_strip"):
+        glslc.compile("#version 330\nlayout(triangles) out; void main() {}", "geom")
+
+
+@pytest.mark.parametrize(
+    "indices, message",
+    [
+        ([0, 1, 3], "from 0 to 2, but one is 3$"),
+        (np.int8([0, -2]), "but one is -2$"),
+        (np.uint16([0, 1, 0xFFFF]), "give primitive_restart=True"),
+        ([0.0], "not of float64"),
+    ],
+)
+def test_a_wrong_index_is_named(indices, message):
+    with pytest.raises(glslc.UsageError, match=message):
+        linked().capture(count=3, indices=indices)

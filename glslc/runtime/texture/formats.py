@@ -35,7 +35,9 @@ def axis_names(type: Opaque) -> list[str]:
 
 def extent(type: Opaque, shape: tuple[int, ...]) -> Extent:
     """Name the axes of an array, or raise UsageError if its shape does not suit the type."""
-    names = axis_names(type)
+    names, given = axis_names(type), shape
+    if type.arrayed and type.dimension == "Cube" and _is_list_of_faces(shape):
+        shape = (shape[0] // FACES, FACES, *shape[1:])
     sizes = dict(zip([*names, "channels"], shape, strict=False))
     sizes["depth"] = sizes.get("samples", sizes.get("depth", 1))  # As in a descriptor.
     found = Extent(*[sizes.get(name, 1) for name in Extent._fields])
@@ -48,11 +50,17 @@ def extent(type: Opaque, shape: tuple[int, ...]) -> Extent:
     ):
         axes = ", ".join(names).replace("faces, height, width", f"{FACES}, size, size")
         raise UsageError(
-            f"{type} expects an array of shape ({axes}, channels) with 1 to 4 channels, not {shape}"
+            f"{type} expects an array of shape ({axes}, channels) with 1 to 4 channels, not {given}"
         )
     if np.prod(shape[: len(names)]) > MAX_TEXELS // 2:
-        raise UsageError(f"{type} expects at most {MAX_TEXELS // 2:,} texels, not shape {shape}")
+        raise UsageError(f"{type} expects at most {MAX_TEXELS // 2:,} texels, not shape {given}")
     return found
+
+
+def _is_list_of_faces(shape: tuple[int, ...]) -> bool:
+    """Whether the faces of several cubes share one axis, as the layers of a framebuffer do."""
+    is_image = len(shape) == 3 or (len(shape) == 4 and shape[3] <= 4)
+    return is_image and shape[0] % FACES == 0 and shape[1] == shape[2]
 
 
 def stored_dtype(type: Opaque, dtype: np.dtype[Any]) -> np.dtype[Any]:

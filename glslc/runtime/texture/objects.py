@@ -92,9 +92,12 @@ def as_array(data: object, top_first: bool = False) -> NDArray[Any]:
     if isinstance(data, str | PathLike):
         return read_picture(fspath(data), top_first)
     try:
-        return np.asarray(data)
+        array = np.asarray(data)
     except ValueError as error:
         raise UsageError(f"texels must form a regular array: {error}") from None
+    if array.dtype == object and not array.ndim:
+        raise UsageError(f"texels must be an array or a picture's path, not {type(data).__name__}")
+    return array
 
 
 def _levels(data: object) -> list[NDArray[Any]]:
