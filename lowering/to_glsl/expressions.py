@@ -17,6 +17,7 @@ from glslc.lowering.for_gpu.plan import (
     Plan,
     Scalars,
     ScalarSource,
+    interpolates,
     is_splat,
 )
 from glslc.lowering.for_gpu.source import NONUNIFORM
@@ -70,6 +71,8 @@ class Expressions:
         found = runs(values, self.source)
         if isinstance(pack := found[0].holder, Pack) and pack.values == values and _resizes(pack):
             return syntax.call(type, self.arguments(pack))
+        if isinstance(pack, Pack) and len(found) > 1 and self.is_one_interpolant(values):
+            return self.element(pack, [self.plan.paths.accessed(v).component for v in values])
         pieces = [piece for run in found for piece in self.pieces(run, type.base)]
         if len(found) > 1:
             return syntax.call(type, pieces)
@@ -78,6 +81,14 @@ class Expressions:
             own if found[0].components == list(range(own.size)) else numeric(own.base, type.size)
         )
         return pieces[0] if shape is type else syntax.call(type, pieces)
+
+    def is_one_interpolant(self, values: Scalars) -> bool:
+        """Whether an `interpolateAt` takes these loads, some of which an earlier use shares."""
+        return all(value.op is LOAD for value in values) and any(
+            user.operands[: user.callee.function.parameters[0].type.size] == values
+            for user in values[0].users
+            if isinstance(user, Value) and interpolates(user)
+        )
 
     def pieces(self, run: Run, base: Base) -> list[Text]:
         match run.holder:

@@ -391,6 +391,13 @@ def test_an_indexed_block_that_linking_makes_constant_is_a_local_struct():
     assert again.run(uniforms={"n": 1}, engine="interpreter")["o"].tolist() == [[1.0] * 4]
 
 
+def test_an_interpolated_input_stays_whole_when_a_part_of_it_was_read_before():
+    source = """#version 450
+        in vec4 v[2]; flat in int n; out vec4 o;
+        void main() { if (v[n].y < 0.0) discard; o = interpolateAtSample(v[n], 1); }"""
+    assert "o = interpolateAtSample(v[n], 1);" in glslc.compile(source, "frag").emit("glsl")
+
+
 def test_interpolating_a_selected_component_is_refused():
     with pytest.raises(glslc.CompileError, match="not supported: writing interpolateAtCentroid"):
         body(VECTORS, "o.x = interpolateAtCentroid(a[i]);")
