@@ -17,9 +17,23 @@ EDGES = """0 1 -1 2 31 32 33 255 65536 1000000 2147483647 2147483648 4294967295 
     break; continue; return; discard; const in out inout shared uniform buffer precise
     null true false "" "a" [[]] {"a":1} 1e999 1.5"""
 
+SIZED = "#extension GL_EXT_shader_explicit_arithmetic_types : enable\n"
+# A scalar type, the prefix of its vectors, and the other widths that it can have.
+WIDTHS = [("float", "", (16, 64)), ("int", "i", (8, 16, 64)), ("uint", "u", (8, 16, 64))]
+
 
 def family(token: str) -> int:
     return next(i for i, pattern in enumerate(FAMILIES) if re.fullmatch(pattern, token, re.DOTALL))
+
+
+def change_width(text: str, random: Random) -> str:
+    """Resize one type throughout a shader. Resizing a single use would seldom compile."""
+    scalar, prefix, widths = random.choice(WIDTHS)
+    width, start = random.choice(widths), random.choice([0, max(text.find("void main"), 0)])
+    rest = re.sub(rf"\b{scalar}\b", f"{scalar}{width}_t", text[start:])
+    rest = re.sub(rf"\b{prefix}(vec|mat)(?=\d)", rf"{scalar[0]}{width}\1", rest)
+    text = text[:start] + rest
+    return text if SIZED in text else re.sub(r"#version.*\n", f"#version 450\n{SIZED}", text)
 
 
 class Mutator:
@@ -32,6 +46,8 @@ class Mutator:
             self.families[family(token)].append(token)
 
     def mutate(self, text: str, random: Random) -> str:
+        if "#version" in text and random.random() < 0.2:
+            return change_width(text, random)
         for _ in range(random.choice((1, 1, 1, 2, 3))):
             change = self.change_line if random.random() < 0.3 else self.change_token
             text = change(text or ";", random)
