@@ -61,9 +61,9 @@ void merge(Fragment fragment, int number, uint words[OUTPUT_WORDS]) {
 // and this is how many come before the lane's own.
 int turn_of(Fragment fragment) {
     if (OPAQUE == 1) return 0;  // Each pixel is queued for one piece only.
-    int key = fragment.covered == 0 ? 0 : pair(fragment.pixel.x, fragment.pixel.y) + 1, turn = 0;
+    int key = fragment.covered == 0 ? ~LANE : pair(fragment.pixel.x, fragment.pixel.y) + 1, turn = 0;
     EACH(i, LANES / 4 - 1) turn += int(subgroupShuffleUp(key, 4 * i + 4) == key);
-    return key == 0 ? 0 : turn;
+    return turn;
 }
 
 void shade(Fragment fragment, int row) {
@@ -91,12 +91,10 @@ void shade(Fragment fragment, int row) {
 #endif
     int now = 0;
     do {
-        if (turn == now) {
-            int number = fragment.number;
-            [[dont_unroll]] do {
-                if ((kept >> number & 1) != 0) merge(fragment, number, outputs.words);
-            } while (SAMPLES > 1 && PER_SAMPLE == 0 && ++number < SAMPLES);
-        }
+        int due = turn == now ? kept : 0, number = fragment.number;
+        [[dont_unroll]] do {
+            if ((due & 1 << number) != 0) merge(fragment, number, outputs.words);
+        } while (SAMPLES > 1 && PER_SAMPLE == 0 && ++number < SAMPLES);
         subgroupBarrier();  // The next lane must see what this one has stored.
     } while (subgroupAny(turn > now++));
 #endif
