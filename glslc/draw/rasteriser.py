@@ -26,6 +26,7 @@ from glslc.draw.kernels import (
 )
 from glslc.draw.setup import Setup
 from glslc.draw.state import State
+from glslc.runtime.executable import Executable
 
 TILE_QUADS = TILE_WIDTH * TILE_HEIGHT // 4
 QUEUED_QUADS = 1 << 21  # In all the queues of a round,
@@ -56,19 +57,20 @@ class Rasteriser:
         self, state: State, target: Framebuffer, launcher: Launcher, tests: bool, opaque: bool
     ) -> None:
         self.state, self.launcher, self.samples = state, launcher, target.samples
-        macros = {**macros_of_tests(state, self.samples, tests), "OPAQUE": opaque}
-        self.cover, self.opaque = launcher.kernel("cover.glsl", macros), opaque
-        self.target, self.setup = target, Setup(state, target, launcher)
+        self.macros = {**macros_of_tests(state, self.samples, tests), "OPAQUE": opaque}
+        self.opaque, self.target, self.setup = opaque, target, Setup(state, target, launcher)
         self.columns = -(-target.size[0] // TILE_WIDTH)
         self._scratch: Scratch = {}
 
     def rounds(self, geometry: Geometry) -> Iterator[Round]:
         """Each round must be shaded before the next is asked for, which overwrites it."""
+        sides = 3 if geometry.primitives.shape[1] == 3 else 4  # Of each piece.
+        cover = self.launcher.kernel("cover.glsl", {**self.macros, "SIDES": sides})
         with suppress(IndexError):
             self._scratch = _SPARE.pop()
         for arrays, starts in self.setup.chunks(geometry, self._room):
             arrays = {**arrays, **arrays_of_tests(self.state, self.target, geometry.layer)}
-            yield from self._cover(self._jobs(starts), arrays, int(np.diff(starts).max()))
+            yield from self._cover(cover, self._jobs(starts), arrays, int(np.diff(starts).max()))
         _SPARE.append(
             {name: a for name, a in self._scratch.items() if a.nbytes <= MOST_SPARE_BYTES}
         )
@@ -82,7 +84,9 @@ class Rasteriser:
         jobs["cursor"], jobs["end"] = starts[rows], starts[rows + 1]
         return jobs.ravel()
 
-    def _cover(self, waiting: NDArray[Any], arrays: Arrays, pieces: int) -> Iterator[Round]:
+    def _cover(
+        self, cover: Executable, waiting: NDArray[Any], arrays: Arrays, pieces: int
+    ) -> Iterator[Round]:
         """The tiles that are not finished share the queues, so the busiest get more each round."""
         while len(waiting):
             jobs, waiting = np.split(waiting, [max(QUEUED_QUADS // (4 * TILE_QUADS), 1)])
@@ -91,7 +95,7 @@ class Rasteriser:
                 capacity = min(pieces, 4) * TILE_QUADS
             queues = self._room("Queues", 2 * capacity * len(jobs))
             arrays = {**arrays, "Jobs": jobs, "Queues": queues, "capacity": integers(capacity)}
-            self.launcher.run(self.cover, len(jobs), arrays)
+            self.launcher.run(cover, len(jobs), arrays)
             if jobs["quads"].any():
                 yield Round(jobs, arrays)
             waiting = np.concatenate([jobs[jobs["cursor"] < jobs["end"]], waiting])

@@ -27,8 +27,9 @@ const int DEPTH = 0, INVERSE_W = 1, SECOND = 2, THIRD = 3;
 // A quantity's changes with the column and the row, and its value at the centre of pixel (0, 0).
 struct Plane { double by_column, by_row, origin; };
 
-// A piece is a triangle on the screen: a whole primitive, a part of a clipped one, or half of a
-// point or a line. It is kept as vectors of four words, which are the quickest to move.
+// A piece is a primitive on the screen, or a triangle from the fan of a clipped one. A point or a
+// line is a parallelogram, whose fourth corner lies opposite the first. A piece is kept as vectors
+// of four words, which are the quickest to move.
 struct Piece {
     ivec4 corners;    // The first two, in subpixels. The corners run anticlockwise.
     ivec4 last;       // The third corner, and then the piece's columns and rows as two ranges.

@@ -58,7 +58,7 @@ void main() {
         }
         if (CORNERS == 3 && keep && !is_cut) keep = may_cover(primitive);
         kept[first / LANES] = uint8_t(subgroupBallot(keep).x);
-        pieces += !keep ? 0 : CORNERS < 3 ? 2 : is_cut ? MAX_CORNERS - 2 : 1;
+        pieces += !keep ? 0 : CORNERS == 3 && is_cut ? MAX_CORNERS - 2 : 1;
     }
     needs[GROUP] = subgroupAdd(pieces);
 }

@@ -4,30 +4,33 @@
 // to the piece on its right, or to the one above if the edge is level, so pieces that share an edge
 // leave no gap and no overlap. A mask has a bit for each pixel, row by row.
 
-// The three edge functions at the point from which the corners are measured, over SUBPIXELS.
+// A vector has a component for each corner, or for the edge that leaves it. A triangle ignores w.
+ivec4 following(ivec4 v) { return SIDES == 4 ? v.yzwx : v.yzxx; }
+int all_bits(ivec4 v) { return v.x | v.y | v.z | (SIDES == 4 ? v.w : 0); }
+
+// The edge functions at the point from which the corners are measured, divided by SUBPIXELS.
 // Steps of whole pixels cannot change the low bits that this drops, nor the sign of a value beyond
 // the limit. So 32 bits are enough for them.
-ivec3 edges_at_origin(ivec3 x, ivec3 y, ivec3 fill_rule) {
-    ivec3 distances = abs(x) | abs(y);
-    if (subgroupAll((distances.x | distances.y | distances.z) < 1 << 15)) {  // Nothing overflows.
-        return x * y.yzx - y * x.yzx - fill_rule >> 8;
+ivec4 edges_at_origin(ivec4 x, ivec4 y, ivec4 fill_rule) {
+    if (subgroupAll(all_bits(abs(x) | abs(y)) < 1 << 15)) {  // Nothing overflows.
+        return x * following(y) - y * following(x) - fill_rule >> 8;
     }
     const double LIMIT = 1 << 30;
-    dvec3 exact = dvec3(x) * dvec3(y.yzx) - dvec3(y) * dvec3(x.yzx) - dvec3(fill_rule);
-    dvec3 scaled = clamp(floor(exact * (1.0 / SUBPIXELS)), -LIMIT, LIMIT);
-    return ivec3(whole(scaled.xy), whole(scaled.zz).x);
+    dvec4 exact = dvec4(x) * following(y) - dvec4(y) * following(x) - fill_rule;
+    dvec4 scaled = clamp(floor(exact * (1.0 / SUBPIXELS)), -LIMIT, LIMIT);
+    return ivec4(whole(scaled.xy), whole(scaled.zw));
 }
 
-// The pixels whose sample is inside all three edges. `at` is the first one's, in subpixels.
-int inside_edges(ivec3 x, ivec3 y, ivec2 at) {
-    ivec3 dx = x.yzx - x, dy = y.yzx - y;
-    ivec3 fill_rule = ivec3(greaterThan(dy, ivec3(greaterThan(dx, ivec3(0))) - 1));
-    ivec3 row = edges_at_origin(x - at.x, y - at.y, fill_rule);
+// The pixels whose sample is inside all the edges. `at` is the first one's, in subpixels.
+int inside_edges(ivec4 x, ivec4 y, ivec2 at) {
+    ivec4 dx = following(x) - x, dy = following(y) - y;
+    ivec4 fill_rule = ivec4(greaterThan(dy, ivec4(greaterThan(dx, ivec4(0))) - 1));
+    ivec4 row = edges_at_origin(x - at.x, y - at.y, fill_rule);
     uint outside = 0u;
     EACH(j, 4) {
-        ivec3 edges = row;
+        ivec4 edges = row;
         EACH(i, 4) {
-            outside |= uint(edges.x | edges.y | edges.z) >> 31 << 4 * j + i;
+            outside |= uint(all_bits(edges)) >> 31 << 4 * j + i;
             edges -= dy;
         }
         row += dx;
@@ -44,6 +47,7 @@ int inside_box(ivec2 columns, ivec2 rows) {
 // The mask of the pixels at which a piece, given by its first members, covers this sample.
 int coverage(ivec4 corners, ivec4 last, ivec2 block, int number) {
     ivec2 at = block * SUBPIXELS + HALF + ivec2(sample_offset(number) * SUBPIXELS);
-    return inside_edges(ivec3(corners.xz, last.x), ivec3(corners.yw, last.y), at)
-         & inside_box(unpair(last.z) - block.x, unpair(last.w) - block.y);
+    ivec2 opposite = SIDES == 4 ? corners.zw + last.xy - corners.xy : last.xy;
+    ivec4 x = ivec4(corners.xz, opposite.x, last.x), y = ivec4(corners.yw, opposite.y, last.y);
+    return inside_edges(x, y, at) & inside_box(unpair(last.z) - block.x, unpair(last.w) - block.y);
 }

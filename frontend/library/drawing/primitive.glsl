@@ -54,7 +54,7 @@ Corner project(dvec4 position, dvec2 weights) {
                   dvec4(depth, inverse_w, weights * inverse_w));
 }
 
-// Twice the area of a piece. It is positive if the corners run anticlockwise.
+// Twice the area within three corners. It is positive if the corners run anticlockwise.
 double area_of(Corner corners[3]) {
     dvec2 u = corners[1].at - corners[0].at, v = corners[2].at - corners[0].at;
     return u.x * v.y - u.y * v.x;
@@ -66,8 +66,10 @@ bool is_culled(bool front) { return CORNERS == 3 && (facing.y & (front ? 1 : 2))
 // The pixels in which a piece may cover a sample: the lowest, and one past the highest.
 ivec4 bounds_of(Corner corners[3]) {
     ivec2 a = whole(corners[0].at), b = whole(corners[1].at), c = whole(corners[2].at);
-    return ivec4(min(min(a, b), c) + (MULTISAMPLED == 1 ? 0 : HALF - 1),
-                 max(max(a, b), c) + (MULTISAMPLED == 1 ? SUBPIXELS : HALF) - 1) >> 8;
+    ivec2 low = min(min(a, b), c), high = max(max(a, b), c);
+    if (CORNERS < 3) low = min(low, b + c - a), high = max(high, b + c - a);
+    return ivec4(low + (MULTISAMPLED == 1 ? 0 : HALF - 1),
+                 high + (MULTISAMPLED == 1 ? SUBPIXELS : HALF) - 1) >> 8;
 }
 
 ivec4 within_region(ivec4 box) { return ivec4(max(box.xy, region.xy), min(box.zw, region.zw)); }

@@ -29,14 +29,14 @@ Corner corner_at(Primitive primitive, dvec3 weights) {
 // A point is a square. It has no use for weights, so their place carries gl_PointCoord.
 int divide(Primitive primitive, int crossed) {
     vec4 centre = primitive.positions[0];
-    return max(abs(centre.x), abs(centre.y)) <= centre.w ? 2 : 0;
+    return int(max(abs(centre.x), abs(centre.y)) <= centre.w);
 }
 
 Corner[3] corners_of(Primitive primitive, int crossed, int number) {
     Corner centre = project(primitive.positions[0], dvec2(0.0)), result[3];
     float wanted = point_sizes.length() > 0 ? point_sizes[primitive.vertices.x] : breadth;
     double side = roundEven(min(max(1.0, wanted), MAX_BREADTH) * SUBPIXELS);
-    dvec2 units[3] = dvec2[](dvec2(number), dvec2(1.0, 0.0), dvec2(0.0, 1.0));
+    dvec2 units[3] = dvec2[](dvec2(0.0), dvec2(1.0, 0.0), dvec2(0.0, 1.0));
     EACH(i, 3) {
         dvec2 coordinates = dvec2(units[i].x, VULKAN == 1 ? units[i].y : 1.0 - units[i].y);
         result[i] = Corner(centre.at - floor(0.5 * side) + side * units[i],
@@ -52,7 +52,7 @@ dvec2 part;
 
 int divide(Primitive primitive, int crossed) {
     part = clip_line(primitive, crossed);
-    return part.x < part.y ? 2 : 0;
+    return int(part.x < part.y);
 }
 
 // A line lights the pixels whose diamonds it leaves (section 14.5.1). So an end that is inside a
@@ -78,10 +78,9 @@ Corner[3] corners_of(Primitive primitive, int crossed, int number) {
     EACH(i, 2) ends[i] = leave_diamond(ends[i], change, is_level);
 #endif
     EACH(i, 2) ends[i].at = snap(ends[i].at);
-    Corner third = number == 0 ? ends[0] : ends[1];
     return Corner[](Corner(snap(ends[0].at - across), ends[0].values),
-                    Corner(snap(ends[1].at + across), ends[1].values),
-                    Corner(snap(third.at + (number == 0 ? across : -across)), third.values));
+                    Corner(snap(ends[0].at + across), ends[0].values),
+                    Corner(snap(ends[1].at - across), ends[1].values));
 }
 
 #else
