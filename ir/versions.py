@@ -197,6 +197,7 @@ _OFFERED = {
     # These ask for a driver with a later GLSL, but Mesa offers them to older shaders too.
     Availability(140): """
         ARB_gpu_shader_fp64 ARB_gpu_shader_int64 ARB_shader_subroutine ARB_vertex_attrib_64bit""",
+    Availability(410): "ARB_shader_viewport_layer_array",
     Availability(400): "AMD_gpu_shader_half_float AMD_gpu_shader_int16 AMD_gpu_shader_int64",
     Availability(es=100): """
         EXT_draw_buffers EXT_draw_instanced EXT_separate_shader_objects OES_EGL_image_external
@@ -239,7 +240,7 @@ UNSUPPORTED_EXTENSIONS = (
     "NVX_", "OVR_", "QCOM_", "ARB_bindless_texture", "ARB_compute_variable_group_size",
     "ARB_fragment_shader_interlock", "ARB_geometry_shader4", "ARB_gl_spirv",
     "ARB_post_depth_coverage", "ARB_shader_stencil_export",
-    "ARB_shader_viewport_layer_array", "ARB_sparse_texture",
+    "ARB_sparse_texture",
     "ARB_transform_feedback3", "EXT_YUV_target", "EXT_blend_func_extended",
     "EXT_device_group", "EXT_fragment_",
     "EXT_mesh_shader", "EXT_ray_",

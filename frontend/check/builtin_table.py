@@ -82,6 +82,8 @@ VARIABLES: list[tuple[Stage | None, Storage, Availability, str]] = [
         "float gl_FogCoord"),
     *[(stage, _OUT, *member) for stage in (_VERTEX, _EVALUATION, _GEOMETRY)
         for member in PER_VERTEX[stage]],
+    *[(stage, _OUT, Availability(extensions="ARB_shader_viewport_layer_array"),
+        "int gl_Layer gl_ViewportIndex") for stage in (_VERTEX, _EVALUATION)],
 
     (_FRAGMENT, _IN, ALWAYS, "vec4 gl_FragCoord; bool gl_FrontFacing; vec2 gl_PointCoord"),
     (_FRAGMENT, _IN, _CLIP, "float gl_ClipDistance[]"),

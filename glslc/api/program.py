@@ -219,6 +219,8 @@ class Program:
         Each gl_ClipDistance that the shader writes clips, or only those numbered in `clip_planes`
         if that is given. A shader that writes none is clipped by the planes themselves.
         """
+        if isinstance(size, Mapping):
+            raise UsageError("`draw` takes a size or a Framebuffer first, and then the inputs")
         target = size if isinstance(size, Framebuffer) else Framebuffer(size)
         check_depth_and_stencil(target)
         vulkan, levels = (
@@ -269,6 +271,8 @@ class Program:
         apart into separate lines or triangles. Nothing is clipped or culled. `stream` chooses among
         the vertex streams of a geometry shader. The other arguments are those of `draw`.
         """
+        if isinstance(inputs, Framebuffer | tuple):
+            raise UsageError("`capture` takes the inputs first, with no size or Framebuffer")
         if not (isinstance(stream, int | np.integer) and 0 <= stream < MAX_STREAMS):
             raise UsageError(f"stream must be from 0 to {MAX_STREAMS - 1}, not {stream!r}")
         levels = patch_default_outer_level, patch_default_inner_level

@@ -43,6 +43,7 @@ from glslc.runtime.pictures import read_picture
 from glslc.tools.running import Arrays, ShaderRun, as_rows, blank_images, resolutions
 
 DEFAULT_SIZE = (256, 256)
+MODELS = (".obj", ".ply", ".stl", ".gltf", ".glb")
 FLAGS = {
     "`inputs`": "--input",
     "`uniforms`": "--texture",
@@ -97,6 +98,8 @@ def main(arguments: Sequence[str]) -> int:
     suffix = animation.suffix_of(flags)
     if suffix not in (None, ".npy", ".npz", *animation.PICTURES):
         raise UsageError(f"-o takes a .png, .gif, .webp, .npy or .npz file, not '{flags.output}'")
+    if model := next((each for each in flags.files if each.lower().endswith(MODELS)), None):
+        raise UsageError(f"'{model}' is a model, not a shader: give it with --mesh")
     if toy.is_project(flags.files):
         drawing.refuse_flags(flags)
         values = {name: parse_values(text) for name, text in assignments(flags.uniform, "-u")}

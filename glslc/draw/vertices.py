@@ -209,7 +209,14 @@ def _compacted(indices: NDArray[np.int32], end: int) -> tuple[NDArray[Any], NDAr
 def _as_given(variable: Variable, value: Any) -> Variable:
     """The variable as a shorter vector, if its rows are short. The kernel will complete them."""
     if isinstance(type := variable.type, Numeric) and type.is_vector:
+        shape: tuple[int, ...] = ()
         with suppress(ValueError):  # Packing will say what is wrong with the value.
-            if len(shape := np.shape(value)) == 2 and 0 < shape[1] < type.rows:
-                return replace(variable, type=numeric(type.base, shape[1]))
+            shape = np.shape(value)
+        if len(shape) == 2 and 0 < shape[1] < type.rows:
+            return replace(variable, type=numeric(type.base, shape[1]))
+        if len(shape) == 1 and shape[0] > 4:
+            raise UsageError(
+                f"'{variable.name}' is {type}, so it expects a row for each vertex, "
+                f"not {shape[0]} numbers in one: reshape them to (-1, {type.rows})"
+            )
     return variable

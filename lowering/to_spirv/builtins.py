@@ -23,6 +23,7 @@ _CAPABILITIES = {
     "ViewportIndex": "MultiViewport", "ViewIndex": "MultiView",
 }  # fmt: skip
 _IN_VULKAN = {"VertexIndex": True, "InstanceIndex": True, "VertexId": False, "InstanceId": False}
+_BEFORE_GEOMETRY = (Stage.VERTEX, Stage.TESS_EVALUATION)
 
 
 class BuiltIn(NamedTuple):
@@ -49,6 +50,8 @@ def builtin_named(variable: Variable, module: Module) -> BuiltIn | None:
         capability = "SubgroupBallotKHR" if is_old else capability
     elif name in ("PrimitiveId", "Layer") and module.stage is Stage.FRAGMENT:
         capability = "Geometry"
+    elif name in ("Layer", "ViewportIndex") and module.stage in _BEFORE_GEOMETRY:
+        capability = "ShaderViewportIndexLayerEXT"
     elif name == "PointSize" and module.stage and module.stage.reads_primitives:
         capability = ("Geometry" if module.stage is Stage.GEOMETRY else "Tessellation") + name
     return BuiltIn(name, capability, _IN_VULKAN.get(name))

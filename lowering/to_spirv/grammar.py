@@ -73,7 +73,7 @@ _NUMBERS = {
         Int16=22 ImageGatherExtended=25 StorageImageMultisample=27 ClipDistance=32
         CullDistance=33 ImageCubeArray=34 SampleRateShading=35 ImageRect=36 SampledRect=37
         InputAttachment=40 Tessellation=3 TessellationPointSize=23 GeometryPointSize=24
-        GeometryStreams=54 MultiView=4439
+        GeometryStreams=54 MultiView=4439 ShaderViewportIndexLayerEXT=5254
         Int8=39 Sampled1D=43 Image1D=44 SampledCubeArray=45 SampledBuffer=46 ImageBuffer=47
         ImageMSArray=48 StorageImageExtendedFormats=49 ImageQuery=50 DerivativeControl=51
         InterpolationFunction=52 TransformFeedback=53 StorageImageReadWithoutFormat=55
@@ -166,6 +166,7 @@ _EXTENSIONS = {
         KHR_shader_clock: ShaderClockKHR;
         KHR_shader_atomic_counter_ops: AtomicStorageOps;
         KHR_workgroup_memory_explicit_layout: WorkgroupMemoryExplicitLayoutKHR;
+        EXT_shader_viewport_index_layer: ShaderViewportIndexLayerEXT;
         EXT_shader_atomic_float_add: AtomicFloat16AddEXT AtomicFloat32AddEXT AtomicFloat64AddEXT;
         EXT_shader_atomic_float16_add: AtomicFloat16AddEXT;
         EXT_shader_atomic_float_min_max: AtomicFloat16MinMaxEXT AtomicFloat32MinMaxEXT

@@ -105,3 +105,8 @@ def test_without_a_fragment_shader_the_last_stage_is_captured(draw, capsys):
     for flags, needs in [(["--cull", "back"], "--cull"), (["-o", "out.png"], "a picture")]:
         assert main([*command, *flags]) == 2
         assert f"{needs} needs a fragment shader" in capsys.readouterr().err
+
+
+def test_a_model_among_the_shaders_is_sent_to_its_flag(draw, capsys):
+    assert draw("teapot.OBJ") == 2
+    assert "'teapot.OBJ' is a model, not a shader: give it with --mesh" in capsys.readouterr().err

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import glslc
-from tests.draw.scenes import HOW, NUMBERED, echo, linked
+from tests.draw.scenes import HOW, NUMBERED, VERTEX, WHOLE, echo, linked
 
 
 @pytest.mark.parametrize(
@@ -261,3 +261,39 @@ def test_a_layout_of_the_wrong_side_gets_a_list_of_the_right_ones():
 def test_a_wrong_index_is_named(indices, message):
     with pytest.raises(glslc.UsageError, match=message):
         linked().capture(count=3, indices=indices)
+
+
+CHOOSES = "#extension GL_ARB_shader_viewport_layer_array : require\n"
+CHOICE = "gl_Position = vec4(0, 0, 0, 1); gl_Layer = n / 2; gl_ViewportIndex = n % 2;"
+BY_INSTANCE = {"vertex": f"{CHOOSES} void main() {{ int n = gl_InstanceID; {CHOICE} }}"}
+BY_PATCH = {
+    "tess_evaluation": f"""{CHOOSES} layout(isolines, point_mode) in;
+    void main() {{ int n = gl_PrimitiveID; {CHOICE} }}"""
+}
+
+
+@pytest.mark.parametrize("check", [False, True])
+@pytest.mark.parametrize(
+    "stages, mesh",
+    [
+        (BY_INSTANCE, {"mode": "points", "count": 1, "instances": 5}),
+        (BY_PATCH, {"mode": "patches", "count": 15}),
+    ],
+)
+def test_layers_and_viewports_are_chosen_without_a_geometry_shader(stages, mesh, check):
+    fragment = "out float o; void main() { o = 1 + 10 * gl_Layer + gl_ViewportIndex; }"
+    program, halves = linked(fragment=fragment, **stages), [(0, 0, 1, 1), (1, 0, 1, 1)]
+    for layers, expected in [(3, [1, 2, 11, 12, 21, 0]), (None, [21, 12])]:
+        target = glslc.Framebuffer((2, 1), layers=layers)
+        image = program.draw(target, viewport=halves, check=check, **mesh)
+        assert image[..., 0].ravel().tolist() == expected
+
+
+def test_misplaced_and_flat_inputs_are_named():
+    program = linked(VERTEX, "void main() {}")
+    with pytest.raises(glslc.UsageError, match="a size or a Framebuffer first"):
+        program.draw({"p": WHOLE})
+    with pytest.raises(glslc.UsageError, match="takes the inputs first"):
+        program.capture((4, 4), {"p": WHOLE})
+    with pytest.raises(glslc.UsageError, match=r"not 12 numbers in one: reshape them to \(-1, 4\)"):
+        program.draw((4, 4), {"p": np.ravel(WHOLE)})

@@ -65,3 +65,10 @@ def test_the_text_assembles_to_the_same_constants_and_instructions():
         ]
 
     assert without_ids(assembled) == without_ids(shader.emit("spirv"))
+
+
+def test_a_vertex_shader_that_chooses_its_layer_and_viewport():
+    text = """#version 450
+    #extension GL_ARB_shader_viewport_layer_array : require
+    void main() { gl_Layer = gl_ViewportIndex = gl_InstanceIndex; }"""
+    assert complaint(glslc.compile(text, "vert").emit("spirv"), "vulkan1.0") == ""
