@@ -46,10 +46,11 @@ def _hoist(block: Block) -> bool:
             progress |= _hoist(node.body)
         elif type(node) is If:
             progress |= _hoist(node.then) | _hoist(node.otherwise)
-            for value in _movable(node.then):
-                offers[_key(value)] = value, node
+            # Twins within one arm are no match: their operands may be in that arm too.
+            in_then = {_key(value): (value, node) for value in _movable(node.then)}
+            offers |= in_then
             for value in _movable(node.otherwise):
-                if (offer := offers.get(key := _key(value))) and offer[1] is node:
+                if offer := in_then.get(key := _key(value)):
                     share(value, *offer)
                 else:
                     offers[key] = value, node
