@@ -5,7 +5,7 @@ Nothing proves that they do, so each of these two shortcuts is tested at run tim
 - If an index is a row that all lanes share plus a column for each, the columns often lie within
   one vector's length of the first. One plain load and a permutation then replace the gather.
 - Of two loads together, as in linear filtering, the second is usually of the next texel. One
-  gather of twice the width then fetches both.
+  gather of twice the width then fetches both. Where a lane wraps, both are still in range.
 """
 
 from collections.abc import Callable, Sequence
@@ -69,12 +69,29 @@ def _window(out: Emitter, columns: Reg) -> list[Reg]:
 
 
 def _as_pair(memories: Memories, sites: Sequence[Site], apart: Way) -> list[Reg]:
-    out, (left, right) = memories.out, [memories.address(*site) for site in sites]
-    follows = out.binary("icmp eq", right.offset, out.binary("add", left.offset, integer(1)))
+    out, (access, (*unit, left)), right = memories.out, sites[0], sites[1].indices[-1]
+    base, size = memories.extent(access, unit)
+    left, right = out.splat(left), out.splat(right)
+
+    def beyond(index: Reg, count: int) -> Reg:
+        """Nonzero unless the texture has `count` words from the index on."""
+        return out.intrinsic("usub.sat", index, out.splat(out.binary("sub", size, integer(count))))
+
+    def without(*faults: Reg) -> Reg:
+        """Faults stay integers until this one test, as masks are slow to join without AVX-512."""
+        joined = out.binary("or", *faults)
+        found = out.call("i32", 0, f"vector.reduce.or.{joined.mangled}", joined)
+        is_clear = out.binary("icmp eq", found, integer(0))
+        return out.binary("and", is_clear, out.binary("icmp ugt", size, integer(1)))
 
     def together() -> list[Reg]:
-        return unzip(out, masked.gather_all(out, "i64", left.base, left.offset, "i32"), "i32")
+        return unzip(out, masked.gather_all(out, "i64", base, left, "i32"), "i32")
 
-    return out.either(
-        out.all(out.both(follows, out.both(left.valid, right.valid))), together, apart
-    )
+    def unchecked() -> list[Reg]:
+        return [masked.gather_all(out, "i32", base, index, "i32") for index in (left, right)]
+
+    def wrapped() -> list[Reg]:
+        return out.either(without(beyond(left, 1), beyond(right, 1)), unchecked, apart)
+
+    gap = out.binary("xor", out.binary("sub", right, left), integer(1))
+    return out.either(without(gap, beyond(left, 2)), together, wrapped)
