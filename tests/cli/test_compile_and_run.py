@@ -233,7 +233,7 @@ def test_endless_nesting_in_a_file_is_an_error(glslc):
     Path("deep.toml").write_text("a = " + "[" * 100_000)
     Path("deep.repro.json").write_text("[" * 100_000)
     assert "deep.toml" in glslc("a.vert --target deep.toml", 2).err
-    assert "is not a reproducer" in glslc("verify deep.repro.json", 1).out
+    assert "nesting too deep" in glslc("verify deep.repro.json", 1).out
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs symbolic links")
