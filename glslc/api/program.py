@@ -15,8 +15,8 @@ from glslc.compiler.webgl import in_one_language
 from glslc.draw.attachments import color_channels
 from glslc.draw.drawing import Drawable
 from glslc.draw.framebuffer import Framebuffer, check_depth_and_stencil, read_back
+from glslc.draw.mesh import Mesh
 from glslc.draw.state import Assembly, Blend, State, Stencil
-from glslc.draw.vertices import Mesh
 from glslc.frontend.link.merging import merge
 from glslc.frontend.link.stages import check_stage
 from glslc.frontend.link.usage import start_of

@@ -1,9 +1,22 @@
-"""Draws meshes, with kernels that our own compiler makes from `frontend/library/drawing`.
+"""Draws meshes. Python drives the stages, and compute shaders do the work on each primitive.
 
-vertices.py ─ assembly.py ─▶ primitives ─ tessellation.py, geometry_stage.py ─▶ Geometry
-            ─ setup.py ─▶ lists of pieces ─ rasteriser.py ─▶ queues of 2×2 quads, one for each tile
-            ─ shading.py ─▶ framebuffer.py, whose samples resolving.py averages
+Those shaders, the *kernels*, are in `frontend/library/drawing`, and our own compiler compiles them.
+Start at `Drawable.draw` in `drawing.py`, which runs the rest in this order:
 
-`drawing.py` runs these in turn. `state.py` holds the options that the kernels are specialised on,
-`kernels.py` compiles and launches them, and `splice.py` pastes the fragment shader into one.
+    vertex_processing.py      all that comes before the rasteriser:
+        mesh.py               the user's arrays    ─▶ `Vertices`
+        assembly.py           indices              ─▶ points, lines, triangles or patches
+        vertex_stage.py       both of those        ─▶ `Shaded` primitives
+        tessellation.py       `Shaded` patches     ─▶ `Shaded` primitives, with `tessellator.py`
+        geometry_stage.py     `Shaded` primitives  ─▶ `Shaded` primitives
+    geometry.py               `Shaded` primitives  ─▶ a `Geometry` for each layer
+    setup.py                  a `Geometry`         ─▶ `Chunk`s of clipped pieces, by row of tiles
+    rasteriser.py             a `Chunk`            ─▶ `Round`s of covered 2×2 quads, by tile
+    shading.py                a `Round`            ─▶ the samples of a `Framebuffer`
+    resolving.py              several samples      ─▶ pixels
+
+The steps are chained generators, so only a bounded part of a large draw exists at a time.
+
+`state.py` holds the options that the kernels are specialised on, and `kernels.py` compiles and
+launches them. The kernel that shades is put together for each program, in `fragment_stage.py`.
 """

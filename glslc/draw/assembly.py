@@ -1,24 +1,22 @@
 """Group vertices into points, lines, triangles or patches (OpenGL 4.6, section 10.1)."""
 
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from glslc.draw.kernels import Arrays, Launcher, integers
+from glslc.draw.kernels import Launcher, integers
+from glslc.draw.primitives import Primitives
 from glslc.draw.state import Mode
-from glslc.ir.ssa.launch import Words
 
-Primitives: TypeAlias = NDArray[np.int32]  # The row of each vertex, as [primitive, corner].
-
-SPAN = 4096  # The primitives or vertices that one workgroup takes.
+PER_GROUP = 4096  # The primitives that one workgroup takes.
 
 
 class _Pattern(NamedTuple):
     """The primitives that one step of a mode adds, as places from the first vertex of the step."""
 
     corners: list[tuple[int, ...]]
-    step: int
+    step: int  # How many vertices further on the next step begins.
 
 
 _HUB = -1  # Stands for the first vertex of a fan, here and in `assemble.glsl`.
@@ -76,15 +74,26 @@ def assemble(
     if len(pattern) == 1:  # The kernel takes two primitives to a step.
         second = tuple([place if place == _HUB else place + step for place in pattern[0]])
         pattern, step = [pattern[0], second], 2 * step
+    return _assemble_runs(launcher, mode, indices, restarts, _Pattern(pattern, step))
 
+
+def _assemble_runs(
+    launcher: Launcher,
+    mode: Mode,
+    indices: NDArray[np.int32],
+    restarts: NDArray[np.intp] | None,
+    two_primitives: _Pattern,
+) -> Primitives:
+    """Count the primitives of each run, and have `assemble.glsl` list them."""
+    pattern, step = two_primitives
     edges = np.concatenate([[0], [] if restarts is None else restarts, [len(indices)]])
     starts, lengths = edges[:-1].astype(np.int32), np.diff(edges).astype(np.int32)
     if mode is Mode.TRIANGLE_STRIP_ADJACENCY:
-        lengths &= ~1
-    counts = _counts(mode, lengths, step, patch_vertices)
+        lengths &= ~1  # An odd vertex at the end is ignored.
+    counts = _counts(mode, lengths, step)
     (runs,), total = counts.nonzero(), int(counts.sum())
     firsts = (counts.cumsum(dtype=np.int32) - counts)[runs]
-    leading = firsts.searchsorted(np.arange(0, total, SPAN, dtype=np.int32), "right") - 1
+    leading = firsts.searchsorted(np.arange(0, total, PER_GROUP, dtype=np.int32), "right") - 1
     primitives = np.empty((total, len(pattern[0])), np.int32)
     arrays = {
         "pattern": np.array(pattern, np.int32),
@@ -97,46 +106,17 @@ def assemble(
         "Leading": leading.astype(np.int32),
         "Assembled": primitives,
     }
-    kernel = launcher.kernel("assemble.glsl", {"SPAN": SPAN, "CORNERS": len(pattern[0])})
+    kernel = launcher.kernel("assemble.glsl", {"PER_GROUP": PER_GROUP, "CORNERS": len(pattern[0])})
     launcher.run(kernel, len(leading), arrays)
     return primitives
 
 
-def _counts(
-    mode: Mode, lengths: NDArray[np.int32], step: int, patch_vertices: int
-) -> NDArray[np.int32]:
+def _counts(mode: Mode, lengths: NDArray[np.int32], step: int) -> NDArray[np.int32]:
     """The primitives in runs of these lengths, if every `step` vertices add two."""
     if mode is Mode.LINE_LOOP:
         return lengths * (lengths > 1)
-    least = patch_vertices if mode is Mode.PATCHES else corners_of(mode)
+    least = step // 2 if mode is Mode.PATCHES else corners_of(mode)  # For the first primitive.
     if (together := mode.triangles_per_primitive) > 1:
         least = 4  # Half a quad is not drawn.
     steps = (lengths - least) // (step * together // 2) + 1
     return np.array(together * steps.clip(0), np.int32)
-
-
-def assemble_emitted(
-    launcher: Launcher,
-    emitted: Words,
-    streams: Words,
-    stream: int,
-    corners: int,
-    first_provokes: bool,
-) -> Primitives:
-    """The primitives of one stream of a geometry shader, given its `EMITTED` and `STREAM` rows."""
-    kernel = launcher.kernel("strips.glsl", {"SPAN": SPAN, "CORNERS": corners})
-    counts, primitives = (
-        np.empty(-(-len(emitted) // SPAN), np.int32),
-        np.empty((0, corners), np.int32),
-    )
-    arrays: Arrays = {
-        "stream": integers(stream),
-        "first_provokes": integers(first_provokes),
-        "Emitted": emitted,
-        "Streams": streams,
-    }
-    launcher.run(kernel, len(counts), {**arrays, "Places": counts, "Assembled": primitives})
-    primitives = np.empty((counts.sum(), corners), np.int32)
-    places = counts.cumsum(dtype=np.int32) - counts
-    launcher.run(kernel, len(counts), {**arrays, "Places": places, "Assembled": primitives})
-    return primitives

@@ -69,23 +69,25 @@ def attachment_glsl(suffix: int | str, format: Format, color: str, blended: bool
 
 
 class ColorOutputs:
-    """The colours of one fragment shader. `ports` has the words of each output that it writes."""
+    """The colours of one fragment shader. `outputs` and `inputs` have the words of its `Ports`."""
 
     def __init__(
-        self, module: Module, ports: Mapping[str, range], inputs: Mapping[str, range]
+        self, module: Module, outputs: Mapping[str, range], inputs: Mapping[str, range]
     ) -> None:
-        self.ports, self.inputs = ports, inputs
+        self.outputs, self.inputs = outputs, inputs
+        # Whether it reads the framebuffer, through an `inout` output or gl_LastFragData.
         self.fetches = any(name.startswith(LAST_COLORS) for name in inputs)
+        # The channels that it writes at each location, for the two sources of blending.
         self.first, self.second = [
             {
                 location: written
                 for location, channels in color_channels(module, index).items()
-                if (written := [channel for channel in channels if channel.output in ports])
+                if (written := [channel for channel in channels if channel.output in outputs])
             }
             for index in (0, 1)
         ]
         # OpenGL 4.6, section 17.4.1. GLSL ES has a second draw buffer only with the extension.
-        self.writes_every_color = "gl_FragColor" in ports and (
+        self.writes_every_color = "gl_FragColor" in outputs and (
             not module.es or "GL_EXT_draw_buffers" in module.extensions
         )
 
@@ -115,10 +117,12 @@ class ColorOutputs:
         includes, calls, reads = "", "", ""
         for number, (location, channels, second, format, _) in enumerate(attachments):
             base, dtype = channels[0].base if channels else Base.FLOAT, format.dtype
-            is_real = base.is_float and (dtype.kind == "f" or format.largest > 0)
+            can_blend = base.is_float and (dtype.kind == "f" or format.largest > 0)
             color = "vec4" if base.is_float else "ivec4" if base.is_signed else "uvec4"
             color = color if base.width < 64 else f"{color[0]}64vec4"
-            includes += attachment_glsl(number, format, color, is_real and state.blend is not None)
+            includes += attachment_glsl(
+                number, format, color, can_blend and state.blend is not None
+            )
             reads += self._fetched(location, channels, f"read{number}(index)")
             if channels:
                 calls += f"write{number}(index, {color}({self._components(channels)}), "
@@ -147,10 +151,10 @@ class ColorOutputs:
         return text
 
     def _components(self, channels: list[Channel]) -> str:
-        """Four expressions. Those that no output fills are (0, 0, 0, 1)."""
+        """The GLSL for four components. Those that no output fills are (0, 0, 0, 1)."""
         components = ["0", "0", "0", "1"]
         for output, word, component, base in channels:
-            at = self.ports[output].start + word
+            at = self.outputs[output].start + word
             if base.width == 64:
                 value = f"packUint2x32(uvec2(words[{at}], words[{at + 1}]))"
             elif base.is_float:

@@ -1,4 +1,7 @@
-"""Collects what the last stage before the rasteriser writes, as transform feedback does (13.3)."""
+"""Collects what the last stage before the rasteriser writes.
+
+This stands for transform feedback (OpenGL 4.6, section 13.3).
+"""
 
 from collections.abc import Iterable
 from typing import Any

@@ -14,12 +14,12 @@ from glslc.draw.fragment_stage import FragmentStage
 from glslc.draw.framebuffer import Framebuffer
 from glslc.draw.geometry import ClipPlanes, geometries
 from glslc.draw.kernels import Launcher
+from glslc.draw.mesh import Mesh
 from glslc.draw.rasteriser import Rasteriser
 from glslc.draw.resolving import resolve
 from glslc.draw.shading import Shading
 from glslc.draw.state import Assembly, State
 from glslc.draw.vertex_processing import VertexProcessing
-from glslc.draw.vertices import Mesh
 from glslc.ir.errors import UsageError
 from glslc.ir.stage import Stage
 from glslc.ir.varyings import Varying
@@ -29,12 +29,19 @@ from glslc.runtime.runnable import Runnable
 
 
 class _Shaders(NamedTuple):
+    """One variant of a program's stages: those before the rasteriser, and the one after it."""
+
     processing: VertexProcessing
     fragment: FragmentStage | None
 
 
 class Drawable:
-    """The stages of a program, linked, and the variants of them that its draws have needed."""
+    """The stages of a program, and the variants of them that its draws have needed.
+
+    `matched` are the stages with their varyings paired up, and `linked` the same stages optimised
+    together. A draw runs a variant: normally one with its varyings packed, or else a *watched* one,
+    which has probes for checks, printing, traces and coverage.
+    """
 
     def __init__(self, matched: Stages) -> None:
         self.matched = matched
@@ -44,8 +51,52 @@ class Drawable:
         self.has_fragment = self.stages[-1].module.stage is Stage.FRAGMENT
         self._variants: dict[frozenset[str], _Shaders] = {}  # By the blocks that are aliased.
 
+    def draw(
+        self,
+        mesh: Mesh,
+        state: State,
+        planes: ClipPlanes,
+        target: Framebuffer,
+        bound: Bound,
+        settings: Settings,
+    ) -> None:
+        """Draw every instance into `target`."""
+        target._top_first = self.vulkan
+        processing, fragment = self._shaders_for(bound, settings)
+        launcher = Launcher(settings)
+        if not fragment:
+            raise UsageError("this program has no fragment shader: use `capture`")
+        parts = processing.run(mesh, state.assembly, self.stages[0], bound, launcher)
+        shading = Shading(fragment, state, target, bound, launcher)
+        # A texture that is also drawn into is read as it was before the draw.
+        written_depth = [target.depth] if state.depth_write else []
+        bound.snapshot_textures([*[each.samples for each in shading.attachments], *written_depth])
+        rasteriser = Rasteriser(state, target, launcher, shading.tests_early, shading.is_opaque)
+        first_provokes = state.assembly.first_provokes
+        try:
+            for part in parts:  # Each step does its work only when the next one asks for more.
+                for geometry in geometries(part, planes, target.layers, first_provokes):
+                    shading.shade(geometry, rasteriser.rounds(geometry))
+        finally:
+            for each in shading.attachments if target.samples > 1 else ():
+                resolve(each.samples, target.color(each.location), each.format, settings)
+
+    def capture(
+        self, mesh: Mesh, assembly: Assembly, stream: int, bound: Bound, settings: Settings
+    ) -> dict[str, NDArray[Any]]:
+        """The outputs of the last stage before the rasteriser."""
+        if self.has_fragment:
+            return self._without_fragment.capture(mesh, assembly, stream, bound, settings)
+        processing = self._shaders_for(bound, settings).processing
+        parts = processing.run(mesh, assembly, self.stages[0], bound, Launcher(settings), stream)
+        return captured(parts, self.stages[-1], stream)
+
+    def _shaders_for(self, bound: Bound, settings: Settings) -> _Shaders:
+        watched = any(stage.is_watched(settings) for stage in self.stages)
+        return self._watched if watched else self._packed(bound.aliased)
+
     def _packed(self, aliased: frozenset[str]) -> _Shaders:
-        """The stages with their varyings packed, for when other names may write these blocks."""
+        """The stages with their varyings packed. The `aliased` blocks share memory with others."""
         if aliased not in self._variants:
             linked = link_with_aliasing(self.matched, aliased) if aliased else self.linked
             packed = pack_stages(linked)
@@ -68,50 +119,7 @@ class Drawable:
         last = FragmentStage(shaders[-1], varyings[-1], self.matched.varyings[-1], is_watched)
         return _Shaders(VertexProcessing(shaders[:-1], varyings, is_watched), last)
 
-    def _shaders_for(self, bound: Bound, settings: Settings) -> _Shaders:
-        watched = any(stage.is_watched(settings) for stage in self.stages)
-        return self._watched if watched else self._packed(bound.aliased)
-
     @cached_property
     def _without_fragment(self) -> "Drawable":
         """The other stages linked again, so that no output is lost to the fragment shader."""
         return Drawable(Stages(self.matched.compilations[:-1], self.matched.varyings[:-1]))
-
-    def capture(
-        self, mesh: Mesh, how: Assembly, stream: int, bound: Bound, settings: Settings
-    ) -> dict[str, NDArray[Any]]:
-        """The outputs of the last stage before the rasteriser."""
-        if self.has_fragment:
-            return self._without_fragment.capture(mesh, how, stream, bound, settings)
-        processing = self._shaders_for(bound, settings).processing
-        parts = processing.run(mesh, how, self.stages[0], bound, Launcher(settings), stream)
-        return captured(parts, self.stages[-1], stream)
-
-    def draw(
-        self,
-        mesh: Mesh,
-        state: State,
-        planes: ClipPlanes,
-        target: Framebuffer,
-        bound: Bound,
-        settings: Settings,
-    ) -> None:
-        """Draw every instance into `target`."""
-        target._top_first = self.vulkan
-        (processing, fragment), launcher = self._shaders_for(bound, settings), Launcher(settings)
-        if not fragment:
-            raise UsageError("this program has no fragment shader: use `capture`")
-        parts = processing.run(mesh, state.assembly, self.stages[0], bound, launcher)
-        shading = Shading(fragment, state, target, bound, launcher)
-        written_depth = [target.depth] if state.depth_write else []
-        bound.snapshot_textures([*[each.samples for each in shading.attachments], *written_depth])
-        rasteriser = Rasteriser(state, target, launcher, shading.tests_early, shading.is_opaque)
-        try:
-            for part in parts:
-                for geometry in geometries(
-                    part, planes, target.layers, state.assembly.first_provokes
-                ):
-                    shading.shade(geometry, rasteriser.rounds(geometry))
-        finally:
-            for each in shading.attachments if target.samples > 1 else ():
-                resolve(each.samples, target.color(each.location), each.format, settings)

@@ -1,4 +1,8 @@
-"""Prepares shaded primitives for the rasteriser: their clip distances, layers and viewports."""
+"""Prepares shaded primitives for the rasteriser: finds their clip distances and their layers.
+
+`Geometry` is what the rasteriser takes, from whichever stage came last. The geometry *shader* is in
+`geometry_stage.py`.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -6,8 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from glslc.draw.assembly import Primitives
-from glslc.draw.primitives import Shaded
+from glslc.draw.primitives import Primitives, Shaded
 from glslc.ir.errors import UsageError
 from glslc.ir.ssa.launch import Words
 
@@ -23,7 +26,7 @@ class Geometry(NamedTuple):
     identities: NDArray[np.int32] | None
     positions: NDArray[np.float32]
     distances: NDArray[np.float32]  # For each vertex: those to clip by, and then those to cull by.
-    clip_distances: int
+    clip_distances: int  # How many of those are to clip by.
     layer: int = 0
 
 
@@ -36,9 +39,18 @@ def geometries(
     positions = positions if len(positions) else np.zeros((shaded.rows, 4), np.float32)
     clip = _clip_distances(outputs, positions, planes)
     distances = np.hstack([clip, _floats(outputs, "gl_CullDistance", positions[:, :0])])
-    whole = Geometry(outputs, *shaded[2:], positions, distances, clip.shape[1])
+    whole = Geometry(
+        outputs,
+        shaded.primitives,
+        shaded.instances,
+        shaded.identities,
+        positions,
+        distances,
+        clip.shape[1],
+    )
 
     def provoking(name: str, primitives: Primitives) -> NDArray[Any]:
+        """An output of one word, at the provoking vertex of each primitive."""
         return outputs[name].ravel().take(primitives[:, 0 if first_provokes else -1])
 
     if "gl_PrimitiveID" in outputs:
@@ -47,11 +59,9 @@ def geometries(
         yield whole
         return
     primitives, identities = shaded._replace(identities=whole.identities).flattened()
-    chosen = provoking("gl_Layer", primitives)
-    order = np.minimum(chosen, layers).astype(np.uint16).argsort(kind="stable")
-    starts = (
-        chosen.take(order).clip(max=layers).searchsorted(np.arange(layers + 1, dtype=np.uint32))
-    )
+    chosen = np.minimum(provoking("gl_Layer", primitives), layers)  # Missing layers sort last.
+    order = chosen.astype(np.uint16).argsort(kind="stable")
+    starts = chosen.take(order).searchsorted(np.arange(layers + 1, dtype=np.uint32))
     for layer in np.flatnonzero(np.diff(starts)).tolist():
         some = order[starts[layer] : starts[layer + 1]]
         yield whole._replace(
@@ -63,17 +73,18 @@ def geometries(
 
 
 def _floats(
-    shaded: Mapping[str, Words], name: str, default: NDArray[np.float32]
+    outputs: Mapping[str, Words], name: str, default: NDArray[np.float32]
 ) -> NDArray[np.float32]:
-    return shaded[name].view(np.float32) if name in shaded else default
+    return outputs[name].view(np.float32) if name in outputs else default
 
 
 def _clip_distances(
-    shaded: Mapping[str, Words],
+    outputs: Mapping[str, Words],
     positions: NDArray[np.float32],
     planes: ClipPlanes,
 ) -> NDArray[np.float32]:
-    written = _floats(shaded, "gl_ClipDistance", positions[:, :0])
+    """Each vertex's distance from each enabled plane: as written, or else by the plane itself."""
+    written = _floats(outputs, "gl_ClipDistance", positions[:, :0])
     if planes is None:
         return written
     if not isinstance(planes, Mapping) or any(np.shape(plane) != (4,) for plane in planes.values()):
@@ -82,6 +93,6 @@ def _clip_distances(
         )
     if written.size or not planes:
         return written[:, [i for i in range(written.shape[1]) if i in planes]]
-    points = _floats(shaded, "gl_ClipVertex", positions)
+    points = _floats(outputs, "gl_ClipVertex", positions)
     with np.errstate(all="ignore"):
         return np.asarray((points[:, None] * list(planes.values())).sum(axis=2), np.float32)

@@ -5,18 +5,24 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from glslc.draw.assembly import assemble_emitted
-from glslc.draw.kernels import Launcher
-from glslc.draw.primitives import PrimitiveStage, Shaded, column
+from glslc.draw.kernels import Arrays, Launcher, integers
+from glslc.draw.primitive_stage import PrimitiveStage, column
+from glslc.draw.primitives import Primitives, Shaded
 from glslc.ir.ssa.launch import EMITTED, OWNER, STREAM, Words
 from glslc.ir.stage import OUTPUT_PRIMITIVES
 from glslc.runtime.binding.bound import Bound
 from glslc.runtime.executable import Naming
 from glslc.runtime.primitives import addressed_outputs, max_vertices
 
+PER_GROUP = 4096  # The rows of outputs that one workgroup of `strips.glsl` takes.
+
 
 class GeometryStage(PrimitiveStage):
-    """Every invocation has room for all the vertices that it may emit. Unused rows stay as gaps."""
+    """A linked geometry shader.
+
+    Each invocation has rows of output for all the vertices that it may emit. The rows that it does
+    not use stay as gaps, which no primitive refers to.
+    """
 
     @property
     def corners(self) -> int:
@@ -31,13 +37,13 @@ class GeometryStage(PrimitiveStage):
         module = self.shader.module
         invocations = module.layout.get("invocations") or 1
         words = invocations * sum(addressed_outputs(self.shader.executable, module).values())
-        for inputs, identities in self.batches(shaded, words):
+        for inputs, identities in self.in_parts(shaded, words):
             outputs = self._invoke(inputs, identities, invocations, bound, launcher)
             if not (rows := len(identities) * invocations * max_vertices(module)):
                 continue
             outputs = {name: each.reshape(rows, -1) for name, each in outputs.items()}
             emitted, streams = outputs.pop(EMITTED), outputs.pop(STREAM)
-            primitives = assemble_emitted(
+            primitives = _assemble_strips(
                 launcher, emitted, streams, stream, self.corners, first_provokes
             )
             yield Shaded(outputs, rows, primitives)
@@ -50,6 +56,7 @@ class GeometryStage(PrimitiveStage):
         bound: Bound,
         launcher: Launcher,
     ) -> dict[str, Words]:
+        """Run the shader `invocations` times for each primitive."""
         count = len(identities) * invocations
         inputs["gl_PrimitiveIDIn"] = column(identities)
         naming = Naming("primitive", lambda rows: [identities[rows]])
@@ -59,4 +66,29 @@ class GeometryStage(PrimitiveStage):
             naming = Naming(
                 "primitive and invocation", lambda rows: [identities[owners[rows]], numbers[rows]]
             )
-        return self.run(count, inputs, naming, bound, launcher)
+        return launcher.execute(self.shader, count, inputs, naming, bound)
+
+
+def _assemble_strips(
+    launcher: Launcher,
+    emitted: Words,
+    streams: Words,
+    stream: int,
+    corners: int,
+    first_provokes: bool,
+) -> Primitives:
+    """The primitives of one stream of a geometry shader, given its `EMITTED` and `STREAM` rows."""
+    kernel = launcher.kernel("strips.glsl", {"PER_GROUP": PER_GROUP, "CORNERS": corners})
+    arrays: Arrays = {
+        "stream": integers(stream),
+        "first_provokes": integers(first_provokes),
+        "Emitted": emitted,
+        "Streams": streams,
+    }
+    # With no room for primitives, the kernel only counts them.
+    counts, no_room = np.empty(-(-len(emitted) // PER_GROUP), np.int32), np.empty(0, np.int32)
+    launcher.run(kernel, len(counts), {**arrays, "Places": counts, "Assembled": no_room})
+    primitives = np.empty((counts.sum(), corners), np.int32)
+    places = counts.cumsum(dtype=np.int32) - counts
+    launcher.run(kernel, len(counts), {**arrays, "Places": places, "Assembled": primitives})
+    return primitives

@@ -24,24 +24,28 @@ from glslc.frontend.preprocessor import SourceOptions
 from glslc.ir.errors import Timeout, UsageError
 from glslc.ir.qualifiers import Storage
 from glslc.ir.recursion import deep_recursion
-from glslc.ir.ssa.launch import RESOURCES, Launch, Shape
+from glslc.ir.ssa.launch import RESOURCES, Launch, Shape, Words
+from glslc.ir.ssa.memory import MAX_BYTES
 from glslc.ir.ssa.printer import print_code
 from glslc.ir.stage import Stage
 from glslc.runtime.binding.bound import Bound
-from glslc.runtime.executable import Executable, Settings
+from glslc.runtime.executable import Executable, Naming, Settings
+from glslc.runtime.runnable import Runnable
 
 Macros = Mapping[str, object]
 Arrays = Mapping[str, NDArray[Any]]  # By the name of a uniform or a block.
 
 LANES = 16  # The same on every CPU, so that quads are always queued in the same order.
 TILE_WIDTH, TILE_HEIGHT = 64, 32  # A row of blocks of 4 × 4 pixels has one for each lane.
-OWN = "draw "  # Begins the names of the kernels' memories. No variable of a shader has such a name.
+# A prefix for the kernels' uniforms and blocks. It keeps them apart from those of a fragment shader
+# that is pasted in, since no name in GLSL has a space.
+OWN = "draw "
 # No result depends on what is read or written past the end of blocks whose names begin like this.
+# So their indices are clamped, which is cheaper than a bounds check.
 CLAMPED = (
     "Indices", "Positions", "Pieces", "Boxes", "Lists", "Queues",
     "Sent", "Attachment", "Depths", "Stencils",
 )  # fmt: skip
-MAX_BYTES = 1 << 32  # A kernel cannot address more of one array.
 
 
 def defines(macros: Macros) -> str:
@@ -89,7 +93,10 @@ def _compiler_stamp() -> str:
 
 
 def macros_of_tests(state: State, samples: int, applies: bool) -> Macros:
-    """What `tests.glsl` is specialised on, in a kernel that `applies` the tests or leaves them."""
+    """What `tests.glsl`, the depth and stencil tests, is specialised on.
+
+    Both coverage and shading include that file, and only one of them `applies` the tests.
+    """
     offsets = [f"dvec2({x / 16 - 0.5}, {y / 16 - 0.5})" for x, y in SAMPLE_POSITIONS[samples]]
     return {
         "SAMPLES": samples,
@@ -116,11 +123,12 @@ def arrays_of_tests(state: State, target: Framebuffer, layer: int) -> Arrays:
 
 
 def integers(*numbers: int) -> NDArray[Any]:
+    """The value of an `int`, `bool` or `ivec` uniform. With no numbers, an empty buffer."""
     return np.array(numbers, np.int32)
 
 
-def runs_within(sizes: NDArray[np.int32], limit: int) -> list[slice]:
-    """Cut a list into runs whose sizes add up to about `limit`, leaving out those of size zero."""
+def slices_within(sizes: NDArray[np.int32], limit: int) -> list[slice]:
+    """Cut a list into slices whose sizes add up to about `limit`, without those of size zero."""
     starts = sizes.cumsum(dtype=np.int64) - sizes
     cuts = [0, *(np.flatnonzero(np.diff(starts // limit)) + 1).tolist(), len(sizes)]
     return [slice(start, end) for start, end in pairwise(cuts) if sizes[start:end].any()]
@@ -133,17 +141,19 @@ class Launcher:
         self.settings = settings
 
     def build(self, make: Callable[[], Executable]) -> Executable:
+        """Call `make`, and put the deadline back by the time that it takes."""
         started = time.monotonic()
         executable = make()
         self._allow(time.monotonic() - started)
         return executable
 
     def kernel(self, file: str, macros: Macros, lanes: int = LANES) -> Executable:
+        """A file of the library, compiled under these macros."""
         return self.build(lambda: compiled(source(file, {**macros, "LANES": lanes}), lanes))
 
     @contextmanager
     def launching(self, executable: Executable) -> Iterator[Settings]:
-        """The settings for a launch. The time is checked here, as it may be too short to check."""
+        """The settings for a launch. This checks the deadline, which a short launch never does."""
         if time.monotonic() > self.settings.deadline:
             raise Timeout("the draw timed out")
         before = executable.compile_seconds
@@ -153,7 +163,7 @@ class Launcher:
     def run(
         self, kernel: Executable, groups: int, arrays: Arrays, bound: Bound | None = None
     ) -> None:
-        """Launch a kernel on these arrays, and on the shader's own if it has one inside."""
+        """Launch workgroups of a kernel. `bound` is for a fragment shader that is pasted in."""
         bound = bound or Bound({RESOURCES: []})
         for key in kernel.memories:
             if (array := arrays.get(key[1].removeprefix(OWN))) is not None and OWN in key[1]:
@@ -163,6 +173,18 @@ class Launcher:
                 bound.given.add(key)
         with self.launching(kernel) as settings:
             kernel.launch(Launch(Shape.GROUPS), (groups, 1, 1), bound, settings)
+
+    def execute(
+        self,
+        shader: Runnable,
+        rows: int,
+        inputs: Mapping[str, Words],
+        naming: Naming,
+        bound: Bound,
+    ) -> dict[str, Words]:
+        """Run one of the program's own shaders on rows of inputs, and give its outputs."""
+        with self.launching(shader.executable) as settings:
+            return shader.execute(rows, inputs, bound, settings._replace(naming=naming))
 
     def _allow(self, seconds: float) -> None:
         self.settings = self.settings._replace(deadline=self.settings.deadline + seconds)

@@ -31,6 +31,7 @@ from glslc.runtime.executable import Executable
 TILE_QUADS = TILE_WIDTH * TILE_HEIGHT // 4
 QUEUED_QUADS = 1 << 21  # In all the queues of a round,
 LONGEST_QUEUE = 1 << 15  # and in any one.
+# The `Job` of `common.glsl`: a tile, with its progress through the list of pieces of its row.
 JOB = np.dtype([(name, np.int32) for name in ("tile", "cursor", "end", "quads", "first_row")])
 MOST_SPARE_BYTES = 32 << 20  # A larger scratch array is not kept after its draw.
 
@@ -42,7 +43,7 @@ _SPARE: deque[Scratch] = deque(maxlen=1)
 class Round(NamedTuple):
     """Quads that are ready for shading. `arrays` has what `shade.glsl` needs to find them."""
 
-    jobs: NDArray[Any]  # The tiles.
+    jobs: NDArray[Any]  # A `JOB` for each tile.
     arrays: Arrays
 
 
@@ -63,7 +64,10 @@ class Rasteriser:
         self._scratch: Scratch = {}
 
     def rounds(self, geometry: Geometry) -> Iterator[Round]:
-        """Each round must be shaded before the next is asked for, which overwrites it."""
+        """The quads that the primitives cover, as many at a time as the queues hold.
+
+        Each round must be shaded before the next is asked for, which overwrites it.
+        """
         sides = 3 if geometry.primitives.shape[1] == 3 else 4  # Of each piece.
         cover = self.launcher.kernel("cover.glsl", {**self.macros, "SIDES": sides})
         with suppress(IndexError):
@@ -87,8 +91,12 @@ class Rasteriser:
     def _cover(
         self, cover: Executable, waiting: NDArray[Any], arrays: Arrays, pieces: int
     ) -> Iterator[Round]:
-        """The tiles that are not finished share the queues, so the busiest get more each round."""
+        """Run coverage until every job is finished. No row's list has more than `pieces`.
+
+        The tiles that are not finished share the queues, so the busiest get more each round.
+        """
         while len(waiting):
+            # Take no more tiles than can each queue four times the quads that they have.
             jobs, waiting = np.split(waiting, [max(QUEUED_QUADS // (4 * TILE_QUADS), 1)])
             capacity = min(QUEUED_QUADS // len(jobs), LONGEST_QUEUE, (pieces + 1) * TILE_QUADS)
             if self.opaque:  # Each pixel is queued once at most.

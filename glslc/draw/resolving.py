@@ -11,7 +11,7 @@ from glslc.draw.formats import Format
 from glslc.draw.kernels import Launcher, compiled, integers, source
 from glslc.runtime.executable import Settings
 
-SPAN = 4096  # The pixels that one workgroup takes.
+PER_GROUP = 4096  # The pixels that one workgroup takes.
 
 
 def resolve(samples: NDArray[Any], image: NDArray[Any], format: Format, settings: Settings) -> None:
@@ -23,7 +23,7 @@ def resolve(samples: NDArray[Any], image: NDArray[Any], format: Format, settings
         image[:] = samples[..., 0, :]
         return
     color = "f64vec4" if format.dtype == np.float64 else "vec4"
-    macros = {"SPAN": SPAN, "COUNT": samples.shape[-2], "MEAN": color}
+    macros = {"PER_GROUP": PER_GROUP, "COUNT": samples.shape[-2], "MEAN": color}
     text = source("resolve.glsl", {**macros, "IN_TURNS": "", "FETCHES": True, "COLOR_MASK": 15})
     text += "".join(attachment_glsl(name, format, color) for name in ("_samples", "_image"))
     launcher = Launcher(settings._replace(deadline=inf))
@@ -32,4 +32,6 @@ def resolve(samples: NDArray[Any], image: NDArray[Any], format: Format, settings
     for given, resolved in zip(*layers, strict=True):
         pixels = resolved.size // format.channels
         arrays = {"Attachment_samples": given, "Attachment_image": resolved}
-        launcher.run(compiled(text), -(-pixels // SPAN), {**arrays, "pixels": integers(pixels)})
+        launcher.run(
+            compiled(text), -(-pixels // PER_GROUP), {**arrays, "pixels": integers(pixels)}
+        )

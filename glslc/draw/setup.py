@@ -1,4 +1,13 @@
-"""From primitives to a list of pieces for each row of tiles: runs culling, set-up and binning."""
+"""From primitives to a list of pieces for each row of tiles: runs culling, set-up and binning.
+
+A *piece* is a primitive, or one triangle of a clipped one, in the coordinates of the screen. Each
+kernel gives a workgroup to a *span* of consecutive primitives. Between kernels, a running sum gives
+each span its own part of the next array, so the order is kept without atomics:
+
+    cull.glsl    says how many pieces each span may need     ─▶ its part of `Pieces`
+    setup.glsl   counts the span's pieces in each row        ─▶ its part of that row's list
+    bin.glsl     fills in the lists
+"""
 
 from collections.abc import Callable, Iterator
 from math import ceil, floor, log2
@@ -9,13 +18,13 @@ from numpy.typing import NDArray
 
 from glslc.draw.framebuffer import MAX_SIDE, Framebuffer
 from glslc.draw.geometry import Geometry
-from glslc.draw.kernels import TILE_HEIGHT, Arrays, Launcher, Macros, integers, runs_within
+from glslc.draw.kernels import TILE_HEIGHT, Arrays, Launcher, Macros, integers, slices_within
 from glslc.draw.state import MAX_BREADTH, State
 
-LANES = 8  # These kernels work in doubles, and more would not fit the registers.
+DOUBLE_LANES = 8  # Culling and set-up work in doubles, and more would not fit the registers.
 SPAN = 1024  # The primitives that one workgroup takes.
 CHUNK = 220 * SPAN  # About the most pieces that exist at once. They fit a scratch array of 32 MB.
-PIECE_WORDS = 36
+PIECE_WORDS = 36  # The size of a `Piece` in `common.glsl`.
 DEPTH_UNIT = 2.0**-24  # The smallest step that a float resolves at every depth from 0 to 1.
 
 Room = Callable[[str, int], NDArray[np.int32]]  # Gives scratch memory, by its name and its words.
@@ -35,13 +44,13 @@ class Setup:
     def __init__(self, state: State, target: Framebuffer, launcher: Launcher) -> None:
         self.state, self.launcher, self.samples = state, launcher, target.samples
         self.rows = -(-target.size[1] // TILE_HEIGHT)
-        self.arrays = {**_settings(state, target.size), "rows": integers(self.rows)}
+        self.arrays = {**_uniforms(state, target.size), "rows": integers(self.rows)}
 
     def chunks(self, geometry: Geometry, room: Room) -> Iterator[Chunk]:
         """Each chunk must be drawn before the next is asked for, which overwrites it."""
         macros, arrays = self._macros(geometry), self._arrays(geometry)
         needs = self._cull(macros, arrays)
-        for some in runs_within(needs, CHUNK):
+        for some in slices_within(needs, CHUNK):
             counts = self._set_up(macros, arrays, some.start, needs[some], room)
             if counts.any():
                 yield self._bin(arrays, counts, room)
@@ -51,7 +60,7 @@ class Setup:
         spans = -(-int(arrays["total"][0]) // SPAN)
         arrays["Kept"] = np.zeros(spans * SPAN // 32, np.uint32)
         needs = np.empty(spans, np.int32)
-        kernel = self.launcher.kernel("cull.glsl", macros, LANES)
+        kernel = self.launcher.kernel("cull.glsl", macros, DOUBLE_LANES)
         self.launcher.run(kernel, spans, {**arrays, "Needs": needs})
         return needs
 
@@ -63,18 +72,19 @@ class Setup:
         needs: NDArray[np.int32],
         room: Room,
     ) -> NDArray[np.int32]:
-        """Add the pieces to `arrays`, and give how many of each span touch each row."""
+        """Add the pieces to `arrays`, and give how many touch each row, as [span][row]."""
         (used,), ends = needs.nonzero(), needs.cumsum()
-        arrays["Spans"] = spans = np.empty((len(used), 3), np.int32)
+        arrays["Spans"] = spans = np.empty((len(used), 3), np.int32)  # Each is a `Span`.
         spans[:, 0], spans[:, 1] = first_span + used, (ends - needs)[used]
         arrays["Pieces"] = room("Pieces", int(ends[-1]) * PIECE_WORDS)
         arrays["Boxes"] = room("Boxes", int(ends[-1]) * 2)
         counts = np.empty((len(spans), self.rows), np.int32)
-        kernel = self.launcher.kernel("setup.glsl", macros, LANES)
+        kernel = self.launcher.kernel("setup.glsl", macros, DOUBLE_LANES)
         self.launcher.run(kernel, len(spans), {**arrays, "Counts": counts})
         return counts
 
     def _bin(self, arrays: Arrays, counts: NDArray[np.int32], room: Room) -> Chunk:
+        """List the pieces of each row of tiles, given their `counts` as [span][row]."""
         ends = counts.T.cumsum(dtype=np.int32).reshape(self.rows, -1)  # Row by row, span by span.
         arrays = {**arrays, "Lists": room("Lists", 2 * int(ends[-1, -1]))}
         places = np.subtract(ends.T, counts, order="C")
@@ -112,7 +122,7 @@ class Setup:
         }
 
 
-def _settings(state: State, size: tuple[int, int]) -> Arrays:
+def _uniforms(state: State, size: tuple[int, int]) -> Arrays:
     """The uniforms of culling and set-up that hold for a whole draw."""
     viewports, scissors = state.viewports or [(0, 0, *size)], state.scissors or [(0, 0, *size)]
     pairs = np.stack(np.broadcast_arrays(np.array(viewports, float), scissors), axis=1)
@@ -121,6 +131,7 @@ def _settings(state: State, size: tuple[int, int]) -> Arrays:
     guard_band = 2.0 ** min(5, floor(17 - log2(widest)))
     factor, units = state.depth_bias
     return {
+        # The corner and half the size, in subpixels.
         "Viewports": pairs[:, 0] * (256, 256, 128, 128),
         "Regions": np.array([_region(boxes, size) for boxes in pairs.tolist()], np.int32),
         "first_provokes": integers(state.assembly.first_provokes),

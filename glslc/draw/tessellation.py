@@ -1,4 +1,8 @@
-"""Takes patches through the control shader, the tessellator and the evaluation shader (11.2)."""
+"""Tessellation (OpenGL 4.6, section 11.2), which divides each patch into primitives.
+
+patches ─ control shader ─▶ levels of detail ─ tessellator ─▶ coordinates and primitives
+        ─ evaluation shader, once for each coordinate ─▶ shaded primitives
+"""
 
 from collections.abc import Iterator, Sequence
 
@@ -6,13 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glslc.draw.kernels import Launcher
-from glslc.draw.primitives import PrimitiveStage, Shaded, column
+from glslc.draw.primitive_stage import PrimitiveStage, column
+from glslc.draw.primitives import Shaded
 from glslc.draw.tessellator import Domain, Spacing, Tessellator
 from glslc.ir.ssa.launch import OWNER, Words
 from glslc.runtime.binding.bound import Bound
 from glslc.runtime.executable import Naming
 
-_LEVELS = {"gl_TessLevelOuter": 4, "gl_TessLevelInner": 2}
+_LEVELS = {"gl_TessLevelOuter": 4, "gl_TessLevelInner": 2}  # The length of each.
 
 
 class Tessellation:
@@ -33,21 +38,20 @@ class Tessellation:
     def shade(
         self, shaded: Shaded, levels: Sequence[Sequence[float]], bound: Bound, launcher: Launcher
     ) -> Iterator[Shaded]:
-        """`levels` are the outer and inner ones for when there is no control shader."""
+        """The primitives that these patches become, some at a time.
+
+        `levels` are the outer and inner levels of detail for when there is no control shader.
+        """
         first, vertices = self.control or self.evaluation, shaded.primitives.shape[1]
         words = sum(memory.size or 0 for memory in first.shader.executable.outputs.values())
-        for inputs, identities in first.batches(shaded, words):
-            inputs |= {
-                "gl_PrimitiveID": column(identities),
-                "gl_PatchVerticesIn": column([vertices]),
-            }
+        for inputs, identities in first.in_parts(shaded, words):
+            inputs |= _builtin_inputs(identities, vertices)
             if self.control:
                 inputs = self._controlled(self.control, inputs, identities, bound, launcher)
             else:
                 for name, given in zip(_LEVELS, levels, strict=True):
-                    inputs[name] = np.full((len(identities), len(given)), given, np.float32).view(
-                        np.uint32
-                    )
+                    rows = np.full((len(identities), len(given)), given, np.float32)
+                    inputs[name] = rows.view(np.uint32)
             yield from self._evaluated(inputs, identities, bound, launcher)
 
     def _controlled(
@@ -61,7 +65,7 @@ class Tessellation:
         """Run the control shader, and give the inputs of the evaluation shader."""
         count, vertices = len(identities), control.shader.module.local_size[0]
         naming = Naming("patch", lambda rows: [identities[rows]])
-        outputs = control.run(count, inputs, naming, bound, launcher)
+        outputs = launcher.execute(control.shader, count, inputs, naming, bound)
         declared = control.shader.executable.outputs
         by_vertex = {
             name: outputs[name].reshape(count * vertices, -1)
@@ -74,8 +78,7 @@ class Tessellation:
             **{
                 n: outputs.get(n, np.zeros((count, size), np.uint32)) for n, size in _LEVELS.items()
             },
-            "gl_PrimitiveID": column(identities),
-            "gl_PatchVerticesIn": column([vertices]),
+            **_builtin_inputs(identities, vertices),
         }
 
     def _evaluated(
@@ -85,18 +88,22 @@ class Tessellation:
         bound: Bound,
         launcher: Launcher,
     ) -> Iterator[Shaded]:
+        """Run the tessellator on these patches, and the evaluation shader on what it makes."""
         outer, inner = [inputs[name].view(np.float32) for name in _LEVELS]
-        for coordinates, owners, primitives, sources in self.tessellator.run(
-            outer, inner, identities, launcher
-        ):
-            own = {"gl_TessCoord": coordinates.view(np.uint32), OWNER: column(owners)}
-            naming = _by_patch(identities, owners)
-            outputs = self.evaluation.run(len(owners), inputs | own, naming, bound, launcher)
-            yield Shaded(outputs, len(owners), primitives, identities=sources)
+        for made in self.tessellator.run(outer, inner, identities, launcher):
+            count, naming = len(made.owners), _by_patch(identities, made.owners)
+            own = {"gl_TessCoord": made.coordinates.view(np.uint32), OWNER: column(made.owners)}
+            outputs = launcher.execute(self.evaluation.shader, count, inputs | own, naming, bound)
+            yield Shaded(outputs, count, made.primitives, identities=made.sources)
+
+
+def _builtin_inputs(identities: NDArray[np.int32], vertices: int) -> dict[str, Words]:
+    """What both shaders are told about each patch."""
+    return {"gl_PrimitiveID": column(identities), "gl_PatchVerticesIn": column([vertices])}
 
 
 def _by_patch(identities: NDArray[np.int32], owners: NDArray[np.int32]) -> Naming:
-    """A vertex is known by its patch, and by its place among the vertices of that."""
+    """A message names a vertex by its patch, and by its place among that patch's vertices."""
     return Naming(
         "patch and vertex",
         lambda rows: [identities[owners[rows]], rows - owners.searchsorted(owners[rows])],

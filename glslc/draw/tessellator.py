@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from glslc.draw.assembly import Primitives
-from glslc.draw.kernels import LANES, Launcher, integers, runs_within
+from glslc.draw.kernels import LANES, Launcher, integers, slices_within
+from glslc.draw.primitives import Primitives
 
 MAX_LEVEL = 64  # The value of gl_MaxTessGenLevel.
 VERTICES_AT_ONCE = 1 << 18
@@ -23,7 +23,7 @@ class Tessellated(NamedTuple):
     coordinates: NDArray[np.float32]  # The gl_TessCoord of each vertex.
     owners: NDArray[np.int32]  # The patch of each vertex.
     primitives: Primitives
-    sources: NDArray[np.int32]  # The identity of the patch of each primitive.
+    sources: NDArray[np.int32]  # The gl_PrimitiveID of the patch of each primitive.
 
 
 class Tessellator(NamedTuple):
@@ -51,7 +51,7 @@ class Tessellator(NamedTuple):
         macros |= {"DOMAIN": self.domain}
         uniforms = {"spacing": integers(self.spacing), "clockwise": integers(self.clockwise)}
         count, write = [launcher.kernel("tessellate.glsl", macros | {"WRITES": n}) for n in (0, 1)]
-        sizes = np.empty((len(outer), 2), np.int32)
+        sizes = np.empty((len(outer), 2), np.int32)  # The vertices and primitives of each patch.
         arrays: dict[str, NDArray[Any]] = {
             **uniforms,
             "Outer": outer,
@@ -60,7 +60,7 @@ class Tessellator(NamedTuple):
             "Places": sizes,
         }
         launcher.run(count, -(-len(outer) // LANES), arrays)
-        for some in runs_within(sizes[:, 0], VERTICES_AT_ONCE):
+        for some in slices_within(sizes[:, 0], VERTICES_AT_ONCE):
             ends = sizes[some].cumsum(axis=0, dtype=np.int32)
             vertices, primitives = ends[-1]
             coordinates, owners = np.empty((vertices, 3), np.float32), np.empty(vertices, np.int32)

@@ -5,10 +5,12 @@ from collections.abc import Iterator, Sequence
 from glslc.draw.assembly import assemble, corners_of
 from glslc.draw.geometry_stage import GeometryStage
 from glslc.draw.kernels import Launcher
-from glslc.draw.primitives import PrimitiveStage, Shaded
+from glslc.draw.mesh import Mesh, fetch
+from glslc.draw.primitive_stage import PrimitiveStage
+from glslc.draw.primitives import Shaded
 from glslc.draw.state import Assembly, Mode
 from glslc.draw.tessellation import Tessellation
-from glslc.draw.vertices import Mesh, VertexStage
+from glslc.draw.vertex_stage import VertexStage
 from glslc.ir.errors import UsageError
 from glslc.ir.qualifiers import Storage
 from glslc.ir.stage import INPUT_PRIMITIVES, Stage
@@ -16,7 +18,7 @@ from glslc.ir.varyings import Varying
 from glslc.runtime.binding.bound import Bound
 from glslc.runtime.runnable import Runnable
 
-_NAMES = {corners: name for name, corners in INPUT_PRIMITIVES.items()}
+_PRIMITIVE_NAMES = {corners: name for name, corners in INPUT_PRIMITIVES.items()}
 
 
 class VertexProcessing:
@@ -37,33 +39,39 @@ class VertexProcessing:
     def run(
         self,
         mesh: Mesh,
-        how: Assembly,
+        assembly: Assembly,
         plain: Runnable,
         bound: Bound,
         launcher: Launcher,
         stream: int = 0,
     ) -> Iterator[Shaded]:
-        """The points, lines or triangles, some at a time. `plain` is as for `VertexStage.fetch`."""
-        self._check(how.mode)
-        vertices = self.vertex.fetch(mesh, plain)
+        """The points, lines or triangles that the last of these stages makes, some at a time.
+
+        `plain` is the vertex shader as it was linked, never instrumented. It decides which inputs
+        the mesh must give, so that a draw needs the same ones whether or not it is watched.
+        """
+        self._check(assembly.mode)
+        vertices = fetch(
+            mesh, self.vertex.shader.inputs, plain.executable, self.vertex.may_shade_unused
+        )
         # OpenGL, unlike Vulkan, shows a geometry shader one order whichever vertex provokes.
-        first_provokes = plain.module.follows_vulkan if self.geometry else how.first_provokes
+        first_provokes = plain.module.follows_vulkan if self.geometry else assembly.first_provokes
         primitives = assemble(
-            launcher, how.mode, vertices.order, vertices.restarts, first_provokes,
-            how.patch_vertices, with_adjacency=bool(self.geometry),
+            launcher, assembly.mode, vertices.order, vertices.restarts, first_provokes,
+            assembly.patch_vertices, with_adjacency=bool(self.geometry),
         )  # fmt: skip
         parts = self.vertex.shade(vertices, primitives, bound, launcher)
         if tessellation := self.tessellation:
             parts = (
                 made
                 for part in parts
-                for made in tessellation.shade(part, how.levels, bound, launcher)
+                for made in tessellation.shade(part, assembly.levels, bound, launcher)
             )
         if geometry := self.geometry:
             parts = (
                 made
                 for part in parts
-                for made in geometry.shade(part, stream, how.first_provokes, bound, launcher)
+                for made in geometry.shade(part, stream, assembly.first_provokes, bound, launcher)
             )
         return parts
 
@@ -76,10 +84,13 @@ class VertexProcessing:
         if not self.geometry:
             return
         if self.tessellation:
-            source, given = "the tessellator makes", _NAMES[self.tessellation.tessellator.corners]
+            source, given = (
+                "the tessellator makes",
+                _PRIMITIVE_NAMES[self.tessellation.tessellator.corners],
+            )
         else:
-            source, given = f'mode="{mode}" makes', _NAMES[corners_of(mode)]
+            source, given = f'mode="{mode}" makes', _PRIMITIVE_NAMES[corners_of(mode)]
             given = "quads" if mode.triangles_per_primitive > 1 else given
-        wanted = _NAMES[self.geometry.shader.module.vertex_count(Storage.INPUT) or 1]
+        wanted = _PRIMITIVE_NAMES[self.geometry.shader.module.vertex_count(Storage.INPUT) or 1]
         if given != wanted:
             raise UsageError(f"the geometry shader takes {wanted}, but {source} {given}")

@@ -87,7 +87,7 @@ def test_a_subgroup_holds_the_same_quads_when_it_is_checked():
 
 
 def test_each_instance_takes_its_own_row_and_they_are_drawn_in_order(monkeypatch):
-    monkeypatch.setattr("glslc.draw.vertices.ROWS_AT_ONCE", 7)
+    monkeypatch.setattr("glslc.draw.vertex_stage.ROWS_AT_ONCE", 7)
     vertex = """in vec4 p, c; layout(location = 0) out vec4 v;
     void main() { gl_Position = p; v = c + vec4(0, gl_InstanceID, gl_VertexID == 3, 0); }"""
     rows = {"c": [(n, 0, 0, 0) for n in (1, 2, 4, 8, 16)]}

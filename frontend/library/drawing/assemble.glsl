@@ -1,7 +1,7 @@
 // Assembly: lists the vertices of each primitive of some strips, fans or loops (section 10.1).
 //
 // A *run* is the indices between two restarts. The host has counted the primitives of each, and has
-// left out the runs that have none. A workgroup takes SPAN primitives, one in each lane.
+// left out the runs that have none. A workgroup takes PER_GROUP primitives, one in each lane.
 
 #include "common.glsl"
 
@@ -32,8 +32,8 @@ int[CORNERS] primitive_of(int run, int number) {
 }
 
 void main() {
-    int run = leading[GROUP], end = min(GROUP * SPAN + SPAN, assembled.length());
-    for (int first = GROUP * SPAN; first < end; first += LANES) {
+    int run = leading[GROUP], end = min(GROUP * PER_GROUP + PER_GROUP, assembled.length());
+    for (int first = GROUP * PER_GROUP; first < end; first += LANES) {
         // Each lane looks at one of the following runs. Bit n is set if one starts at `first + n`.
         uint ahead = firsts[run + 1 + LANE] - first;
         uint begun = subgroupOr(run + 1 + LANE < firsts.length() && ahead <= LANES ? 1u << ahead : 0u);

@@ -5,14 +5,14 @@
 
 #include "common.glsl"
 
-uniform int rows;
+uniform int rows;  // Of tiles.
 
-readonly buffer Boxes { ivec2 boxes[]; };
+readonly buffer Boxes { ivec2 boxes[]; };   // The ranges of columns and rows of each piece.
 readonly buffer Spans { Span spans[]; };
 readonly buffer Places { int places[]; };   // Where each part starts, as [span][row].
 writeonly buffer Lists { ivec2 lists[]; };
 
-shared int next[MAX_ROWS];
+shared int next[MAX_ROWS];  // Where the span's next entry goes, for each row.
 
 void main() {
     for (int row = 0; row < rows; row += LANES) next[row + LANE] = places[GROUP * rows + row + LANE];

@@ -1,4 +1,4 @@
-// Clipping (section 13.7).
+// Clipping (section 13.7). `primitive.glsl` includes this file.
 //
 // Varyings are never clipped. A point of a primitive is known by the weights of its vertices, so a
 // fragment's value is always made from the original three.
@@ -9,11 +9,6 @@ uniform float guard_band;
 readonly buffer Distances { float distances[]; };  // For each vertex: to clip by, then to cull by.
 
 const int PLANES = 6 + CLIP_DISTANCES, MAX_CORNERS = 3 + PLANES;
-
-struct Primitive {
-    ivec3 vertices;  // A point or a line repeats its last vertex.
-    mat3x4 positions;
-};
 
 float given_distance(int vertex, int number) {
     return distances[vertex * (CLIP_DISTANCES + CULL_DISTANCES) + number];
@@ -54,7 +49,7 @@ bvec3 outside(Primitive primitive, int plane) {
     return plane % 2 == 0 ? lessThan(along, -limit) : greaterThan(along, limit);
 }
 
-// Whether it is finite and inside every plane. This is the usual case, and is quicker to test.
+// Whether a primitive is finite and inside every plane. This is the usual case, and is quicker to test.
 bool is_inside(Primitive primitive) {
     bool result = true;
     EACH(i, 3) {
@@ -67,7 +62,7 @@ bool is_inside(Primitive primitive) {
     return result;
 }
 
-// Whether it is wholly outside one plane, is culled by a distance, or is not finite.
+// Whether a primitive is wholly outside one plane, is culled by a distance, or is not finite.
 bool is_hidden(Primitive primitive) {
     vec4 zeros = primitive.positions[0] * 0.0 + primitive.positions[1] * 0.0 + primitive.positions[2] * 0.0;
     bool hidden = zeros.x + zeros.y + zeros.z + zeros.w != 0.0;
@@ -75,15 +70,16 @@ bool is_hidden(Primitive primitive) {
     return hidden;
 }
 
-// A bit for each plane that cuts it.
+// A bit for each plane that cuts a primitive.
 int planes_crossed(Primitive primitive) {
     int crossed = 0;
     EACH(plane, PLANES) crossed |= any(outside(primitive, plane)) ? 1 << plane : 0;
     return crossed;
 }
 
-// Two triangles number the ends of a shared edge differently. On that edge one weight is zero, so
-// the order of the terms does not matter, and both get the same bits. `dot` would not promise that.
+// The weighted sum of three values. Two triangles that share an edge must get the same bits along
+// it, though they number its ends differently. One weight is zero there, so the order of the terms
+// does not matter, provided that each product is rounded. `dot` would not promise that.
 double weigh(dvec3 values, dvec3 weights) {
     dvec3 terms = values * weights;
     return terms.x + terms.y + terms.z;
@@ -118,7 +114,7 @@ dvec3 polygons[2 * MAX_CORNERS];
 // A convex part of `polygons`. Its pieces fan out from `hub`, where the last cut entered it.
 struct Polygon { int start, count, hub; };
 
-dvec3 corner_of(Polygon polygon, int number) {
+dvec3 polygon_corner(Polygon polygon, int number) {
     number += polygon.hub;
     return polygons[polygon.start + (number < polygon.count ? number : number - polygon.count)];
 }

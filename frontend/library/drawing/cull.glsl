@@ -9,8 +9,8 @@
 writeonly buffer Kept { uint8_t kept[]; };  // A bit for each primitive. LANES is 8.
 writeonly buffer Needs { int needs[]; };    // The most pieces that each span can make.
 
-// Whether a triangle is small, and misses all of the four pixel centres that make up its bounds.
-// Those may be a square, a row or a column.
+// Whether a triangle's bounds hold at most four pixel centres, and it misses them all. They may be
+// a square, a row or a column: `step` goes from the first to the second, and `stride` to the third.
 bool falls_between_samples(Corner corners[3], ivec4 bounds) {
     ivec2 extent = bounds.zw - bounds.xy, p[3];
     bool is_row = extent.y == 1, is_column = extent.x == 1;
@@ -35,7 +35,7 @@ bool falls_between_samples(Corner corners[3], ivec4 bounds) {
     return is_small && deepest < 0.0;
 }
 
-// For a triangle that needs no clipping.
+// Whether a triangle that needs no clipping may cover a sample.
 bool may_cover(Primitive triangle) {
     Corner corners[3];
     EACH(i, 3) corners[i] = project(triangle.positions[i], dvec2(0.0));

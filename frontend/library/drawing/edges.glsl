@@ -1,4 +1,5 @@
-// Which pixels of a block of 4 × 4 a piece covers (section 14.6.1). Each lane has its own of both.
+// Which pixels of a block of 4 × 4 a piece covers (section 14.6.1). `cover.glsl` includes this.
+// Each lane has a block and a piece of its own. A piece has SIDES edges: 3, or 4 for a parallelogram.
 //
 // An edge function is a whole number that is negative outside its edge. A sample on an edge belongs
 // to the piece on its right, or to the one above if the edge is level, so pieces that share an edge
@@ -8,9 +9,9 @@
 ivec4 following(ivec4 v) { return SIDES == 4 ? v.yzwx : v.yzxx; }
 int all_bits(ivec4 v) { return v.x | v.y | v.z | (SIDES == 4 ? v.w : 0); }
 
-// The edge functions at the point from which the corners are measured, divided by SUBPIXELS.
-// Steps of whole pixels cannot change the low bits that this drops, nor the sign of a value beyond
-// the limit. So 32 bits are enough for them.
+// The edge functions at the point from which the corners are measured, divided by SUBPIXELS and
+// clamped so that they fit 32 bits. Neither changes a sign within the block: a step of a whole pixel
+// leaves the dropped bits as they are, and a few steps cannot bring a clamped value back to zero.
 ivec4 edges_at_origin(ivec4 x, ivec4 y, ivec4 fill_rule) {
     if (subgroupAll(all_bits(abs(x) | abs(y)) < 1 << 15)) {  // Nothing overflows.
         return x * following(y) - y * following(x) - fill_rule >> 8;
@@ -24,6 +25,7 @@ ivec4 edges_at_origin(ivec4 x, ivec4 y, ivec4 fill_rule) {
 // The pixels whose sample is inside all the edges. `at` is the first one's, in subpixels.
 int inside_edges(ivec4 x, ivec4 y, ivec2 at) {
     ivec4 dx = following(x) - x, dy = following(y) - y;
+    // 1 for an edge that does not own the samples on it.
     ivec4 fill_rule = ivec4(greaterThan(dy, ivec4(greaterThan(dx, ivec4(0))) - 1));
     ivec4 row = edges_at_origin(x - at.x, y - at.y, fill_rule);
     uint outside = 0u;

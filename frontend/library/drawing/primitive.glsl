@@ -1,6 +1,15 @@
 // What culling and set-up share: fetching a primitive, and finding its place on the screen.
+//
+// A primitive has CORNERS vertices: 1, 2 or 3. Each vertex has CLIP_DISTANCES and CULL_DISTANCES.
+// INSTANCED, MULTISAMPLED, VULKAN and CHOOSES_VIEWPORT (by gl_ViewportIndex) are 0 or 1.
 
 #include "common.glsl"
+
+struct Primitive {
+    ivec3 vertices;    // Their rows. A point or a line repeats its last vertex.
+    mat3x4 positions;  // In clip space.
+};
+
 #include "clip.glsl"
 
 uniform int total;       // How many primitives there are, counted through all the instances.
@@ -27,25 +36,27 @@ void choose_viewport(ivec3 vertices) {
 
 // Takes a number that counts through all the instances, and leaves the number within the instance.
 Primitive fetch(inout int number) {
-    int copy = INSTANCED == 1 ? number / instance.x : 0;
-    number -= copy * instance.x;
+    int instance_number = INSTANCED == 1 ? number / instance.x : 0;
+    number -= instance_number * instance.x;
     Primitive primitive;
     int given[CORNERS] = indices[number];
     EACH(i, 3) primitive.vertices[i] = given[min(i, CORNERS - 1)];
-    primitive.vertices += copy * instance.y;
+    primitive.vertices += instance_number * instance.y;
     EACH(i, 3) primitive.positions[i] = positions[primitive.vertices[i]];
     choose_viewport(primitive.vertices);
     return primitive;
 }
 
+// A corner of a piece, on the screen.
 struct Corner {
     dvec2 at;      // In subpixels.
     dvec4 values;  // Of the linear quantities.
 };
 
-// Within this limit, the products in an edge function are exact in a double.
+// Rounds to whole subpixels. Within ±2²⁵, the products in an edge function are exact in a double.
 dvec2 snap(dvec2 at) { return roundEven(min(max(dvec2(-33554432.0), at), 33554432.0)); }
 
+// `weights` are those of the second and third vertices, at this position in clip space.
 Corner project(dvec4 position, dvec2 weights) {
     double inverse_w = 1.0 / position.w;
     dvec3 device = position.xyz * inverse_w;

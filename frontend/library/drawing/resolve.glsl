@@ -1,6 +1,6 @@
 // Resolving: gives each pixel the mean of its samples, in linear light (section 17.3.10).
 //
-// A workgroup takes SPAN consecutive pixels.
+// A workgroup takes PER_GROUP consecutive pixels. Each has COUNT samples, averaged in the type MEAN.
 
 #include "common.glsl"
 
@@ -11,7 +11,7 @@ MEAN read_samples(int index);
 void write_image(int index, MEAN color, vec4 second_source);
 
 void main() {
-    for (int first = GROUP * SPAN; first < min(GROUP * SPAN + SPAN, pixels); first += LANES) {
+    for (int first = GROUP * PER_GROUP; first < min(GROUP * PER_GROUP + PER_GROUP, pixels); first += LANES) {
         int pixel = first + LANE;
         MEAN parts[COUNT];
         EACH(s, COUNT) parts[s] = read_samples(pixel * COUNT + s);

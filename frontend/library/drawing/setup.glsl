@@ -12,7 +12,7 @@ uniform int rows;          // Of tiles.
 
 readonly buffer Kept { uint kept[]; };
 readonly buffer PointSizes { float point_sizes[]; };
-readonly buffer Identities { int identities[]; };  // Of the primitives, unless they simply count.
+readonly buffer Identities { int identities[]; };  // Each gl_PrimitiveID, unless they simply count.
 buffer Spans { Span spans[]; };
 writeonly buffer Pieces { Piece pieces[]; };
 buffer Boxes { ivec2 boxes[]; };            // The ranges of each piece again, for binning to read.
@@ -22,12 +22,13 @@ Corner corner_at(Primitive primitive, dvec3 weights) {
     return project(position_at(primitive, weights), weights.yz);
 }
 
-// Each kind of primitive has a function that returns its number of pieces, and one that gives them.
+// Each kind of primitive has its own version of two functions. `count_pieces` clips it against the
+// planes that it has `crossed`, and keeps the result in a global. `corners_of` then gives a piece.
 
 #if CORNERS == 1
 
 // A point is a square. It has no use for weights, so their place carries gl_PointCoord.
-int divide(Primitive primitive, int crossed) {
+int count_pieces(Primitive primitive, int crossed) {
     vec4 centre = primitive.positions[0];
     return int(max(abs(centre.x), abs(centre.y)) <= centre.w);
 }
@@ -48,9 +49,9 @@ Corner[3] corners_of(Primitive primitive, int crossed, int number) {
 #elif CORNERS == 2
 
 // A line is a parallelogram with level or upright ends, or if multisampled, a rectangle.
-dvec2 part;
+dvec2 part;  // What clipping left, as two fractions of the way along the line.
 
-int divide(Primitive primitive, int crossed) {
+int count_pieces(Primitive primitive, int crossed) {
     part = clip_line(primitive, crossed);
     return int(part.x < part.y);
 }
@@ -88,7 +89,7 @@ Corner[3] corners_of(Primitive primitive, int crossed, int number) {
 // A clipped triangle is a fan.
 Polygon fan;
 
-int divide(Primitive primitive, int crossed) {
+int count_pieces(Primitive primitive, int crossed) {
     if (crossed == 0) return 1;
     fan = clip_triangle(primitive, crossed);
     return max(fan.count - 2, 0);
@@ -99,7 +100,7 @@ Corner[3] corners_of(Primitive primitive, int crossed, int number) {
     dmat3 weights = dmat3(1.0);
     if (crossed != 0) {
         EACH(i, 3) {
-            weights[i] = corner_of(fan, i == 0 ? 0 : number + i);
+            weights[i] = polygon_corner(fan, i == 0 ? 0 : number + i);
             points[i] = position_at(primitive, weights[i]);
         }
     }
@@ -116,7 +117,8 @@ ivec2 box_of(Corner corners[3]) {
     return is_empty(box) ? ivec2(0) : ivec2(pair(box.x, box.z), pair(box.y, box.w));
 }
 
-Piece set_up(Corner corners[3], double area, ivec2 box, ivec4 vertices) {
+// Finds the plane of each linear quantity, and puts the corners in anticlockwise order.
+Piece make_piece(Corner corners[3], double area, ivec2 box, ivec4 vertices) {
     double scale = SUBPIXELS / area;
     dvec2 u = corners[1].at - corners[0].at, v = corners[2].at - corners[0].at;
     dvec4 along_u = corners[1].values - corners[0].values;
@@ -155,9 +157,10 @@ int list_kept(int span) {
 int write_pieces(int number, bool exists, int next) {
     Primitive primitive = fetch(number);
     int crossed = subgroupAll(is_inside(primitive)) ? 0 : planes_crossed(primitive);
-    int parts = exists ? divide(primitive, crossed) : 0, slot = 0;
+    int count = exists ? count_pieces(primitive, crossed) : 0, slot = 0;
+    // Both triangles of a quad have one gl_PrimitiveID.
     int identity = identities.length() > 0 ? identities[number] : number >> triangles_per_primitive - 1;
-    for (int i = 0; subgroupAny(i < parts); i++) {
+    for (int i = 0; subgroupAny(i < count); i++) {
         Corner corners[3] = corners_of(primitive, crossed, i);
         double area = area_of(corners);
         bool front = is_front(area), drawn = area != 0.0 && !is_culled(front);
@@ -166,14 +169,14 @@ int write_pieces(int number, bool exists, int next) {
             drawn = drawn && inverse_w > 0.0 && !isinf(inverse_w);
         }
         ivec2 box = drawn ? box_of(corners) : ivec2(0);
-        if (i == 0) {  // The parts of one primitive keep their slots, even if they are empty.
-            slot = next + subgroupExclusiveAdd(parts);
-            next += subgroupAdd(parts);
+        if (i == 0) {  // The pieces of one primitive keep their slots, even if they are empty.
+            slot = next + subgroupExclusiveAdd(count);
+            next += subgroupAdd(count);
         }
-        if (i < parts) {
+        if (i < count) {
             boxes[slot + i] = box;
             ivec4 vertices = ivec4(primitive.vertices, 2 * identity + int(front));
-            pieces[slot + i] = set_up(corners, area, box, vertices);
+            pieces[slot + i] = make_piece(corners, area, box, vertices);
         }
     }
     return next;
@@ -181,6 +184,7 @@ int write_pieces(int number, bool exists, int next) {
 
 shared int changes[MAX_ROWS + 1];  // How many more pieces touch each row than the one before.
 
+// Counts the pieces of a span that touch each row of tiles.
 void count_by_row(Span span) {
     for (int piece = span.start; piece < span.end; piece++) {
         ivec2 touched = tile_rows(boxes[piece].y);

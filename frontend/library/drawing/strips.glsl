@@ -1,6 +1,6 @@
 // Makes primitives of the vertices that a geometry shader has emitted (section 11.3.2).
 //
-// A workgroup takes SPAN rows of the shader's outputs, and each row ends at most one primitive. It
+// A workgroup takes PER_GROUP rows of the shader's outputs, and each row ends at most one primitive. It
 // runs twice: first with no room for primitives, which only counts them, and then to write them.
 
 #include "common.glsl"
@@ -15,8 +15,8 @@ writeonly buffer Assembled { int assembled[][CORNERS]; };
 
 void main() {
     bool writes = assembled.length() > 0;
-    int next = writes ? places[GROUP] : 0, end = min(GROUP * SPAN + SPAN, emitted.length());
-    for (int first = GROUP * SPAN; first < end; first += LANES) {
+    int next = writes ? places[GROUP] : 0, end = min(GROUP * PER_GROUP + PER_GROUP, emitted.length());
+    for (int first = GROUP * PER_GROUP; first < end; first += LANES) {
         int row = first + LANE, in_strip = emitted[row];
         // Only points may go to several streams.
         bool ends = in_strip >= CORNERS && stream == (CORNERS == 1 ? streams[row] : 0);

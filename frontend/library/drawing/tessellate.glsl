@@ -19,8 +19,9 @@ buffer Places { ivec2 places[]; };  // A patch's vertices and primitives: how ma
 writeonly buffer Coordinates { float coordinates[][3]; };
 writeonly buffer Owners { int owners[]; };  // The patch of each vertex.
 writeonly buffer Indices { int indices[][DOMAIN == ISOLINES ? 2 : 3]; };
-writeonly buffer Sources { int sources[]; };  // The identity of the patch of each primitive.
+writeonly buffer Sources { int sources[]; };  // The gl_PrimitiveID of the patch of each primitive.
 
+// A loop whose trips the lanes share. It does nothing while counting.
 #define SHARED_OUT(i, count) for (int i = LANE; WRITES == 1 && i < count; i += LANES)
 
 const int ONE = 1 << 24;  // A float holds every multiple of 2⁻²⁴ from 0 to 1.
@@ -45,6 +46,7 @@ Division divide(float level, int spacing) {
 // An inner level of 1 counts as a little more, unless the patch is not divided at all.
 Division divide_inner(float level) { return divide(max(1.0 + 1.0 / 65536, level), spacing); }
 
+// How far along an edge its vertex `i` lies, from 0 to ONE.
 int position(Division edge, int i) {
     double step = ONE / double(edge.level), middle = 0.5 * (ONE - step * (edge.segments & 1));
     int from_end = int(roundEven(min(step * min(i, edge.segments - i), middle)));
