@@ -113,11 +113,11 @@ def _placed(mesh: Any, matrix: NDArray[Any]) -> Model:
     if faces.min() < 0 or faces.max() >= len(points):
         raise UsageError(f"a face names a vertex that is not among its {len(points):,}")
     normals = _normals(mesh) @ np.linalg.pinv(linear)
-    lengths, uv = np.linalg.norm(normals, axis=1, keepdims=True), getattr(mesh.visual, "uv", None)
+    lengths = np.linalg.norm(normals, axis=1, keepdims=True)
     attributes = {
         "position": points @ linear.T + matrix[:3, 3],
         "normal": normals / np.where(lengths, lengths, 1),
-        "uv": np.zeros((len(points), 2)) if uv is None else np.asarray(uv),
+        "uv": _uv(mesh),
         "color": _colors(mesh),
     }
     for name, values in attributes.items():
@@ -131,6 +131,13 @@ def _normals(mesh: Any) -> NDArray[Any]:
     if "vertex_normals" in mesh._cache:
         return np.asarray(mesh.vertex_normals)
     return _summed(mesh, mesh.face_angles[..., None] * mesh.face_normals[:, None])
+
+
+def _uv(mesh: Any) -> NDArray[Any]:
+    """An OBJ file may give one, two or three texture coordinates."""
+    if (uv := getattr(mesh.visual, "uv", None)) is None:
+        return np.zeros((len(mesh.vertices), 2))
+    return np.pad(np.asarray(uv), [(0, 0), (0, 2)])[:, :2]
 
 
 def _colors(mesh: Any) -> NDArray[Any]:

@@ -120,3 +120,9 @@ def test_a_scene_places_each_copy_of_a_mesh_and_a_mirror_keeps_it_facing_out(tmp
     assert sorted(outward[:, 2]) == [-1, -1, 1, 1]
     assert (np.sign(np.cross(b - a, c - a)) == outward).all()
     assert (attributes["normal"][faces[:, 0]] == outward).all()
+
+
+@pytest.mark.parametrize(("given", "uv"), [("1", [1, 0]), ("1 2", [1, 2]), ("1 2 3", [1, 2])])
+def test_there_are_always_two_texture_coordinates(tmp_path, given, uv):
+    (tmp_path / "a.obj").write_text(f"v 0 0 0\nv 1 0 0\nv 0 1 0\nvt {given}\nf 1/1 2/1 3/1\n")
+    assert model_file.read_model(str(tmp_path / "a.obj")).attributes["uv"].tolist() == [uv] * 3
