@@ -59,6 +59,7 @@ class Emitter:
         self._inlined: dict[str, Reg] = {}  # The result of each function that `inline` has defined.
 
     def value(self, element: str, width: int, text: str) -> Reg:
+        """Write an instruction that has a result, and give its register."""
         self._count += 1
         reg = Reg(element, width, f"%v{self._count}", self.segment)
         reg.line = len(self.lines)
@@ -66,6 +67,7 @@ class Emitter:
         return reg
 
     def do(self, text: str) -> None:
+        """Write an instruction that has no result."""
         self.lines.append(f"  {text}")
 
     @contextmanager
@@ -227,12 +229,12 @@ class Emitter:
         return vector
 
     def anchor(self, reg: Reg, like: Pattern) -> Pattern:
-        """The pattern that a vector has, if its lanes differ from each other as those of `like`."""
+        """The pattern of a vector whose lanes are known to be spaced like those of `like`."""
         offsets = [ops.bits_signed(each - like.offsets[0] & ops.ALL_BITS) for each in like.offsets]
         return Pattern(self.extract(reg, integer(0)), tuple(offsets))
 
     def alike(self, *regs: Reg) -> Sequence[Reg]:
-        """All vectors if any is."""
+        """The registers, with each scalar made a vector if any of the others is one."""
         width = max([reg.width for reg in regs])
         return [reg if reg.width else self.splat(reg, width) for reg in regs] if width else regs
 
@@ -279,7 +281,7 @@ class Emitter:
         return zero(element, 0)
 
     def intrinsic(self, name: str, *arguments: Reg) -> Reg:
-        """One whose result has the type of its first argument."""
+        """Call an intrinsic whose result has the type of its first argument."""
         first = arguments[0]
         return self.call(first.element, first.width, f"{name}.{first.mangled}", *arguments)
 

@@ -34,11 +34,13 @@ class Instructions:
         self.has_helpers = ops.DISCARD_IF in effects and ops.PROMOTE not in effects
 
     def get(self, value: Value) -> Reg:
+        """The register that holds a value here."""
         if value.op is CONST and value not in self.regs:
             self.regs[value] = constant(value.type, value.constant_bits)
         return self.out.reach(self.regs[value])
 
     def fit(self, reg: Reg, divergent: bool) -> Reg:
+        """The register as a vector if its value is divergent, and otherwise as a scalar."""
         if divergent:
             return self.out.splat(reg)
         return self.out.first_active(reg, self.mask) if reg.width else reg
@@ -52,6 +54,7 @@ class Instructions:
         return self.out.both(self.mask, self.live())
 
     def instruction(self, value: Value) -> None:
+        """Write one instruction: into the preamble, if it is the same for every batch."""
         if folded := self.lane_constants.fold(value):
             self.regs[value] = folded
             return
@@ -72,6 +75,7 @@ class Instructions:
             self.regs[value] = self.fit(reg, value.divergent)
 
     def run(self, run: list[Value]) -> None:
+        """Write loads or stores that `runs.py` has grouped."""
         regs = {x: self.get(x) for value in run for x in value.operands}
         if len(run) == 1 and all(reg.segment == EVERYWHERE for reg in regs.values()):
             self.instruction(run[0])  # It may be hoisted.
@@ -90,7 +94,7 @@ class Instructions:
             return self.access(value, operands)
         match op:
             case ops.BATCH:
-                return self.interface.batch(value.operands[0].constant_bits)
+                return self.interface.coordinate(value.operands[0].constant_bits)
             case ops.SHUFFLE if order := self.lane_constants.of(value.operands[1]):
                 return subgroups.fixed_shuffle(out, self.participants(), operands[0], order)
             case ops.SUBGROUP_SIZE:

@@ -29,15 +29,20 @@ class _Span(NamedTuple):
 
 
 class Interface:
-    def __init__(self, memories: Memories, launch: Launch, batch: Callable[[int], Reg]) -> None:
+    """Narrow inputs are read as a batch starts. Outputs are held in registers until it ends."""
+
+    def __init__(
+        self, memories: Memories, launch: Launch, coordinate: Callable[[int], Reg]
+    ) -> None:
         self.out = memories.out
         self.memories = memories
         self.launch = launch
-        self.batch = batch
+        self.coordinate = coordinate  # Of the current item, by axis.
         self.inputs: dict[Memory, Reg] = {}
         self.outputs: dict[Memory, dict[int, Reg]] = {}
 
     def extent(self, axis: int) -> Reg:
+        """The number of rows or pixels that the launch has along an axis."""
         with self.out.hoisted():
             words = self.memories.unit(EXTENT, integer(0))[0]
             return self.out.load("i32", 0, self.out.offset(words, integer(axis)))
@@ -47,10 +52,10 @@ class Interface:
         base = self.memories.unit(key_of(memory), integer(0))[0]
         return self.out.offset(base, self.out.cast("zext", row, "i64"), f"[{memory.size} x i32]")
 
-    def span(self, count: int, words: int) -> "_Span":
+    def span(self, count: int, words: int) -> _Span:
         """The batch's `count` rows, or pixels of a line, with `words` words in each."""
         out = self.out
-        first = out.binary("mul", self.batch(0), integer(count))
+        first = out.binary("mul", self.coordinate(0), integer(count))
         left = out.binary("sub", self.extent(0), first)
         present = out.binary("icmp slt", integers([n // words for n in range(count * words)]), left)
         return _Span(first, present, out.binary("icmp sge", left, integer(count)))
@@ -104,7 +109,7 @@ class Interface:
     def write_tile(self, memory: Memory, columns: list[Reg]) -> None:
         out, (width, height) = self.out, self.launch.tile
         left, present, whole = self.span(width, len(columns))
-        bottom = out.binary("mul", self.batch(1), integer(height))
+        bottom = out.binary("mul", self.coordinate(1), integer(height))
         across, up = self.extent(0), self.extent(1)
         joined, lanes, done = self.out.join(columns), self.launch.pixel_lanes(), out.label("tiled")
         for line in range(height):
@@ -116,5 +121,6 @@ class Interface:
         out.enter(done)
 
     def interleave(self, joined: Reg, size: int, lanes: Sequence[int]) -> Reg:
+        """From `size` vectors end to end, one for each word, make the rows of these lanes."""
         order = [word * self.out.lanes + lane for lane in lanes for word in range(size)]
         return self.out.shuffle(joined, order)

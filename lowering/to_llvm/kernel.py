@@ -3,7 +3,8 @@
     void shader(Unit *units, Control *control, char *scratch)
 
 A batch that meets a barrier notes where to resume and makes way for the next one, and the item goes
-round until all its batches are done. `scratch` holds the shared memory and then the frames.
+round until all its batches are done. Each batch has a *frame*, for its private arrays and for the
+values that outlive a barrier. `scratch` holds the shared memory and then the frames.
 """
 
 from enum import IntEnum
@@ -70,7 +71,11 @@ class _Kernel:
             return self.out.load("i32", 0, self.control(word))
 
     def coordinate(self, axis: int) -> Reg:
-        """Known whenever a batch starts or resumes. The copy belongs to the current segment."""
+        """A coordinate of the item, or on `BATCH_AXIS` the number of the batch.
+
+        These are known whenever a batch starts or resumes. So this gives a copy that belongs to
+        the current segment, and the frame never has to hold the original.
+        """
         copy = self.out.binary("add", self.coordinates[axis], integer(0))
         if axis == BATCH_AXIS:
             copy.most = self.batches - 1
@@ -97,10 +102,12 @@ class _Kernel:
         self.coordinates.append(number)
         if self.memories.shared_bytes:
             out.clear(Reg("ptr", 0, "%scratch"), self.memories.shared_bytes)
-        frames = self.item()
+        frame_bytes = self.item()
         out.start(STOP)
         out.do("ret void")
-        return KernelSource(self.text(), self.memories.slots, self.memories.shared_bytes + frames)
+        return KernelSource(
+            self.text(), self.memories.slots, self.memories.shared_bytes + frame_bytes
+        )
 
     def item(self) -> int:
         """The rounds over an item's batches. Returns the bytes that their frames take."""

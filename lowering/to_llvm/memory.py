@@ -24,9 +24,11 @@ _PROVIDED = (Storage.INPUT, Storage.OUTPUT, Storage.UNIFORM, Storage.BUFFER)
 
 
 class Address(NamedTuple):
+    """Where an access goes. Each register is a scalar, or has a value for each lane."""
+
     base: Reg
     offset: Reg  # In elements.
-    valid: Reg | None
+    valid: Reg | None  # Whether it is in range. None if that is certain.
     element: str = "i32"
 
     @property
@@ -45,7 +47,10 @@ class Address(NamedTuple):
 
 
 class Memories:
-    """The kernel gets a table with a pointer, a size in words and one in bytes for each unit.
+    """Finds each memory of a shader, and writes the accesses to it.
+
+    A *unit* is an array that the host provides. The kernel gets a table with a pointer, a size in
+    words and one in bytes for each.
 
     Entry 0 is empty, and stands in for a unit that does not exist. Then come the memories, as
     `slots` lists them, and last the resources, however many there are.
@@ -69,19 +74,20 @@ class Memories:
         self.trash = out.alloca("i32", out.lanes).pointer  # Takes the writes that are dropped.
 
     def _place(self, memory: Memory) -> int:
+        """Make room for a memory that the host does not provide.
+
+        Gives its offset in the frame or in shared memory, or the number of its constant table.
+        """
         size = (memory.size or 0) * WORD
         if memory.storage is Storage.TEMPORARY:
             return self.out.reserve(size * (self.out.lanes if memory.divergent else 1))
         if memory.storage is Storage.SHARED:
-            start, self.shared_bytes = (
-                self.shared_bytes,
-                self.shared_bytes + round_up(size, CACHE_LINE),
-            )
+            start = self.shared_bytes
+            self.shared_bytes += round_up(size, CACHE_LINE)
             return start
         number, words = len(self.out.globals), integers(memory.data).name[1:-1]
-        self.out.globals[f"@table{number} = private constant [{memory.size} x i32] [{words}]"] = (
-            None
-        )
+        table = f"@table{number} = private constant [{memory.size} x i32] [{words}]"
+        self.out.globals[table] = None
         return number
 
     # Addresses.
@@ -143,10 +149,8 @@ class Memories:
 
     def _moved(self, access: Access, indices: Sequence[Reg]) -> tuple[Reg, Reg, Reg | None]:
         """How far the indices move the offset and the unit, and whether they are in range."""
-        out, key = (
-            self.out,
-            (access.subscripts, access.unit, access.grain, *indices[: len(access.subscripts)]),
-        )
+        out = self.out
+        key = (access.subscripts, access.unit, access.grain, *indices[: len(access.subscripts)])
         if key not in out.local:
             moved, valid = [integer(0), integer(access.unit)], None
             for subscript, index in zip(access.subscripts, indices, strict=False):
@@ -154,11 +158,8 @@ class Memories:
                 if index.most >= subscript.length and not is_clamped:
                     inside = out.binary("icmp ult", index, integer(subscript.length))
                     valid = out.both(valid, inside)
-                side, stride = (
-                    (1, subscript.units)
-                    if subscript.units
-                    else (0, subscript.stride // access.grain)
-                )
+                side = 1 if subscript.units else 0  # An array of blocks has a unit for each.
+                stride = subscript.units or subscript.stride // access.grain
                 if index.bits is not None:
                     index = integer(index.bits * stride)
                 elif stride != 1:
@@ -213,7 +214,7 @@ class Memories:
     def harmless(self, address: Address) -> tuple[Reg, Reg]:
         """A base and offsets at which every lane may read, whether or not it is in range.
 
-        Lanes that are not read at offset 0, which exists if any lane is in range.
+        A lane that is out of range reads offset 0, which exists if any lane is in range.
         """
         out, (base, offset, valid, _) = self.out, address
         base = out.select(out.any(valid), base, self.zeros) if valid else base

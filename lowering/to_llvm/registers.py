@@ -49,15 +49,15 @@ class Reg:
     )  # fmt: skip
 
     def __init__(self, element: str, width: int, name: str, segment: int = EVERYWHERE) -> None:
-        self.element = element
-        self.width = width
+        self.element = element  # Such as "i32" or "float".
+        self.width = width  # 0 for a scalar.
         self.type = type_of(element, width)
         self.name = name
-        self.segment = segment
-        self.line = 0
+        self.segment = segment  # Which stretch between barriers defines it: see `Emitter`.
+        self.line = 0  # Where its definition is among the emitter's lines.
         self.bits: int | None = None  # Of a scalar constant.
         # What is known of a 32-bit integer, taken as unsigned.
-        self.most = ops.ALL_BITS
+        self.most = ops.ALL_BITS  # An upper bound.
         self.factor = 1  # A power of two that divides it.
         self.pattern: Pattern | None = None
         self.terms: tuple[Reg, Reg] | None = None  # A vector and a scalar whose sum it is.
