@@ -47,6 +47,8 @@ def _accessed(value: Value, operands: list[int]) -> str:
 
 
 class Checker(Watcher):
+    """A watcher that also tests each instruction and probe, and reports the faults."""
+
     @cached_property
     def races(self) -> Races:
         return Races(self.batches * self.launch.lanes, self.launch.lanes)
@@ -63,7 +65,7 @@ class Checker(Watcher):
         self.overflows = Overflows(self)
         self._discarded = np.zeros_like(self.helper)
         self._in_builtin = False
-        self._edges: dict[Loop, int] = {}
+        self._edges: dict[Loop, int] = {}  # Which operand its phis take: 0 on the first trip.
 
     # Carry the marks of uninitialised values (blanks) through phis.
 
@@ -194,6 +196,7 @@ class Checker(Watcher):
     def _computed(
         self, probe: Value, note: probes.Computed, operands: list[Lanes], live: Lanes
     ) -> None:
+        """Report operands outside an op's domain, or else a NaN or infinity that starts here."""
         name, described, _ = note
         given, results = operands[: len(described)], operands[len(described) :]
         for domain in DOMAINS.get(name, ()):
@@ -271,21 +274,21 @@ class Checker(Watcher):
         memory, live = value.access.memory, mask & ~self.helper
         if is_addressed_output(memory):
             if self.code.stage is Stage.TESS_CONTROL:  # A patch shares its outputs.
-                self._share(value, operands, live)
-                self._shadow(value, operands, live)
+                self._check_races(value, operands, live)
+                self._follow_blanks(value, operands, live)
         elif memory.storage is Storage.BUFFER and not memory.is_unit_table:
             self._use(value.operands, value, live)
             if not is_ghost(memory):
                 self._inside_buffer(value, operands, live)
             if memory in self._contested and value.op is not ops.ARRAY_LENGTH:
-                self._share(value, operands, live)
+                self._check_races(value, operands, live)
         elif is_own(value) and not self._in_builtin:
             if memory.storage is Storage.SHARED:
-                self._share(value, operands, live)
-            self._shadow(value, operands, live)
+                self._check_races(value, operands, live)
+            self._follow_blanks(value, operands, live)
         return super().access(value, operands, mask)
 
-    def _shadow(self, value: Value, operands: list[Lanes], live: Lanes) -> None:
+    def _follow_blanks(self, value: Value, operands: list[Lanes], live: Lanes) -> None:
         blanks = self.blanks
         if value.op is LOAD:
             blanks.load(value, operands, live)
@@ -314,7 +317,7 @@ class Checker(Watcher):
                 message += "its address is in" + ", or that array is read-only" * value.op.effect
             self.report(Fault.INDEX, value.location, live, lambda _: message)
 
-    def _share(self, value: Value, operands: list[Lanes], live: Lanes) -> None:
+    def _check_races(self, value: Value, operands: list[Lanes], live: Lanes) -> None:
         memory, races = value.access.memory, self.races
         touch = Touch.of(value.op)
         for unit, contents, part, lanes, cells in self.cells.parts(value.access, operands, live):
@@ -336,9 +339,9 @@ class Checker(Watcher):
                 found.append(Race(stored != stored[first[which]], touch, rivals, here))
             for race in found:
                 if race.clashes.any():
-                    self._race(value, operands, touch, race, lanes)
+                    self._report_race(value, operands, touch, race, lanes)
 
-    def _race(
+    def _report_race(
         self, value: Value, operands: list[Lanes], touch: Touch, race: Race, lanes: Lanes
     ) -> None:
         def explain(lane: int) -> str:

@@ -52,7 +52,7 @@ class Inquiry:
                 if self.screened:
                     self._screen(self.screened, units, extent, deadline, before)
                 elif self.alone:
-                    items = self._followed(units, extent)
+                    items = self._traced_items(units, extent)
                     watcher.run_items(units, extent, deadline, [items] if len(items) else [])
                 else:
                     watcher.run_items(units, extent, deadline)
@@ -62,12 +62,18 @@ class Inquiry:
                 raise
 
     def _require_followed(self, faults: Iterable[Source]) -> None:
+        """Under `check="visible"`, raise `Unfollowed` if any of these faults has no taint yet."""
         if self.watcher.visible is not None:
             self.watcher.visible.require(each for each in faults if self.watcher.is_wanted(*each))
 
     def _screen(
         self, screened: Screened, units: Units, extent: Triple, deadline: float, before: list[Words]
     ) -> None:
+        """Run the launch on the JIT, and then replay the flagged and the traced items.
+
+        A replay starts from the buffers as they were `before`, and the JIT's results are put back
+        after it. If items can affect each other, the whole launch is interpreted instead.
+        """
         watcher = self.watcher
         try:
             settings = self.settings._replace(deadline=deadline)
@@ -76,17 +82,17 @@ class Inquiry:
             self._restore(before)
             watcher.run_items(units, extent, time.monotonic() + GRACE)
             raise
-        followed = self._followed(units, extent)
+        traced = self._traced_items(units, extent)
         for suspect in list(screening.flagged):
             if suspect.fault and not watcher.is_wanted(suspect.fault, suspect.location):
                 del screening.flagged[suspect]
         self._require_followed((fault, at) for fault, at in screening.flagged if fault)
-        if screening.flagged or len(followed):
+        if screening.flagged or len(traced):
             after = self._snapshot()
             self._restore(before)
             if BUFFER_RACE in screening.flagged or items_interact(watcher.code):
                 return watcher.run_items(units, extent, deadline)
-            runs = screening.replays(watcher.items_in_step(), followed, watcher.findings)
+            runs = screening.replays(watcher.items_in_step(), traced, watcher.findings)
             try:
                 watcher.run_items(units, extent, deadline, runs)
             finally:
@@ -106,7 +112,7 @@ class Inquiry:
         for words, saved in zip(self.writable, snapshot, strict=True):
             words[:] = saved
 
-    def _followed(self, units: Units, extent: Triple) -> Lanes:
+    def _traced_items(self, units: Units, extent: Triple) -> Lanes:
         """The items that hold the invocations that are being traced."""
         watcher, points = self.watcher, list[tuple[int, ...]]()
         corner = (*Region.bound_in(units)[:2], 0)

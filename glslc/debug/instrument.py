@@ -46,12 +46,13 @@ from glslc.lowering.to_ssa.lowerer import Lowerer, Pending, lower
 from glslc.lowering.to_ssa.places import Place, Places
 from glslc.lowering.to_ssa.registers import Scalars
 
-MAX_UNFOLDED = 200  # Constants that are defined by each other can double in size at each step.
+MAX_RECOMPUTED = 200  # Constants that are defined by each other can double in size at each step.
 _EMITTED = Variable("emitted", INT)  # It is kept in memory, as no loop knows to carry it.
 _PATCH_SIZE = Access(Memory("gl_PatchVerticesIn", Storage.INPUT, 1, readonly=True))
 
 
 def instrument(module: Module, sites: Sites, context: Context) -> Code:
+    """The SSA of a module, with probes at these sites and wherever a fault may happen."""
     return lower(module, context, partial(_ProbingLowerer, module, sites))
 
 
@@ -61,6 +62,8 @@ def _probe(builder: Builder, about: object, operands: Scalars, at: Location = NO
 
 
 class _ProbingPlaces(Places):
+    """Starts a variable that has no initialiser as blanks, and probes each store to an output."""
+
     def declare(self, variable: Variable, scalars: Scalars | None) -> None:
         if scalars is None and self.variable(variable).root is variable:
             scalars = [
@@ -70,17 +73,16 @@ class _ProbingPlaces(Places):
 
     def write(self, place: Place, scalars: Scalars) -> None:
         memory = place.root
-        variable = (
-            memory.variable
-            if isinstance(memory, Memory) and memory.storage is Storage.OUTPUT
-            else None
-        )
-        if variable and not variable.is_in_patch_memory:
-            _probe(self.builder, probes.Output(variable), scalars)
+        if isinstance(memory, Memory) and memory.storage is Storage.OUTPUT:
+            variable = memory.variable
+            if variable and not variable.is_in_patch_memory:
+                _probe(self.builder, probes.Output(variable), scalars)
         super().write(place, scalars)
 
 
 class _ProbingLowerer(Lowerer):
+    """Each override lowers its node as usual, and adds the probes that describe it."""
+
     def __init__(
         self,
         module: Module,
@@ -100,7 +102,7 @@ class _ProbingLowerer(Lowerer):
         self.probe = partial(_probe, self.builder)
         self.sites = sites
         self.ghosts: dict[Memory, Memory] = {}
-        self.unfolded = 0  # How many parts of the current constant have been computed again.
+        self.recomputed = 0  # How many parts of the current constant have been computed again.
         self.functions = {function.label: function for function in sites.entrances}
         self.results = {function.result for function in sites.entrances}
         self.names: dict[Value, str] = {}  # The source name under which each value was last read.
@@ -144,7 +146,7 @@ class _ProbingLowerer(Lowerer):
         is_read = node is not self.swizzled and node.location is not NOWHERE
         self.swizzled = node.base if isinstance(node, tree.Swizzle) else None
         source = known.doubtful if (known := constant(node)) else None
-        scalars = self.latest = self.unfold(node, source) if source else super().value(node)
+        scalars = self.latest = self.recompute(node, source) if source else super().value(node)
         self.swizzled = None
         if isinstance(node, tree.Constant):
             self.names.update(dict.fromkeys(scalars, ""))
@@ -159,14 +161,14 @@ class _ProbingLowerer(Lowerer):
             self.probe(probes.Decision(outcomes), scalars, node.location)
         return scalars
 
-    def unfold(self, node: Expression, source: Expression) -> Scalars:
+    def recompute(self, node: Expression, source: Expression) -> Scalars:
         """Compute again what the front end folded, so that its faults are found like any other."""
-        folded, is_outermost = super().value(node), not self.unfolded
-        if self.unfolded >= MAX_UNFOLDED:
+        folded, is_outermost = super().value(node), not self.recomputed
+        if self.recomputed >= MAX_RECOMPUTED:
             return folded
-        self.unfolded += 1
+        self.recomputed += 1
         computed = self.value(source)
-        self.unfolded *= not is_outermost
+        self.recomputed *= not is_outermost
         if not is_outermost or all(value.type.is_float for value in computed):
             return computed
         self.probe(probes.Escapes(), computed)  # An integer may have to stay a constant.
@@ -197,7 +199,7 @@ class _ProbingLowerer(Lowerer):
         return self.places.element(whole, index)
 
     def is_patch(self, node: Expression) -> bool:
-        """Whether this is a whole input array of a tessellation shader. Only a part is given."""
+        """Whether this is a tessellation shader's input array, which may outrun the patch."""
         is_input = isinstance(node, tree.Name) and node.variable.storage is Storage.INPUT
         variable = root(node) if self.module.stage is not Stage.GEOMETRY else None
         return bool(is_input and variable and variable.per_vertex)
@@ -270,7 +272,10 @@ class _ProbingLowerer(Lowerer):
         return results
 
     def needs_derivatives(self, function: Function, operands: Scalars) -> Value:
-        """A sample does not, if it has one level to read and one filter to read it with."""
+        """Whether the result of this call depends on derivatives.
+
+        That of a texture lookup does not, if there is one level and one filter to read it with.
+        """
         emit, sampler = self.builder.emit, function.parameters[0].type
         if not isinstance(sampler, Opaque) or function.result.type.size == 2:  # It gives the LOD.
             return self.builder.constant(True)
@@ -289,7 +294,10 @@ class _ProbingLowerer(Lowerer):
         self.probe(probes.Computed(name, described, self.target), [*operands, *results])
 
     def lane_read(self, function: Function, operands: Scalars, results: Scalars) -> None:
-        """Read a one from the same lane. An inactive lane gives zero instead."""
+        """Probe whether a built-in reads an inactive lane.
+
+        It is called again with 1 as every lane's value. An inactive lane answers 0 instead.
+        """
         builder, emit, size = self.builder, self.builder.emit, function.parameters[0].type.size
         if Trait.READS_QUAD in function.traits and builder.code.stage is Stage.FRAGMENT:
             return  # On a GPU the helper invocations of a quad answer too.

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 class Observer:
     """Follows every run of any shader, from `start` to `stop` or inside a `with`."""
 
-    _follows: tuple[int, ...] = ()  # The invocation whose values it wants, if any.
+    _traces: tuple[int, ...] = ()  # The invocation whose values it wants, if any.
     _is_alone = False  # Whether the launch's results are unwanted, so that the rest need not run.
     _counts = False  # Whether it wants to know how often each site is reached.
 

@@ -3,8 +3,8 @@
 Two invocations race if they touch one cell with no barrier between them, unless both read, both
 are atomic, or both store the same value. A barrier orders only its own workgroup.
 
-For each cell and kind of access it is enough to keep the
-lowest and the highest lane since the last barrier: if any other lane came, one of those differs.
+For each cell and kind of access it is enough to keep the lowest and the highest lane since the last
+barrier: if any lane but the present one has come, one of those two is such a lane.
 """
 
 from collections.abc import Iterator

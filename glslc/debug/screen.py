@@ -54,6 +54,8 @@ def can_check(code: Code) -> bool:
 
 
 class Screen(Sweep):
+    """Rewrites probed code in place. Each `Suspect` that it finds gets a bit in the flags."""
+
     def __init__(
         self, code: Code, context: Context, wanted: Wanted, consumed: probes.Consumed
     ) -> None:
@@ -94,11 +96,13 @@ class Screen(Sweep):
     # Tests wait for the end of a straight run of code. There one branch usually skips them all.
 
     def suspect(self, fault: Fault | None, at: Location, condition: Value) -> None:
+        """Have `settle` flag a fault where the condition holds. No fault means a printed line."""
         if condition.bits != 0:
             self._alarms.append(condition)
             self._tests.append((Suspect(fault, at), lambda: condition))
 
     def settle(self) -> None:
+        """End a straight run of code, and emit the tests that were waiting for that."""
         if self._tests:
             alarms = [
                 *self._alarms,
@@ -134,6 +138,7 @@ class Screen(Sweep):
     def connect(
         self, phis: list[Value], shadows: list[Value], edges: list[dict[Value, Value]]
     ) -> None:
+        """Give each phi's shadow its operands, from the shadows at the end of each edge."""
         is_set = self.builder.constant(False)
         for phi, shadow in zip(phis, shadows, strict=True):
             pairs = zip(phi.operands, edges, strict=True)
@@ -163,6 +168,7 @@ class Screen(Sweep):
         self.builder.append(node)
 
     def step(self) -> None:
+        """Mark a point that the whole workgroup must pass together."""
         self._steps += 1
         self.shadows.step(self._steps)
 
@@ -210,6 +216,7 @@ class Screen(Sweep):
                 self.suspect(Fault.UNINITIALISED, at, shadow)
 
     def check(self, value: Value) -> None:
+        """Follow uninitialised values and races through an ordinary instruction."""
         shadows, operands, at = self.shadows, value.operands, value.location
         if value.op is BLANK:
             shadows.values[value] = self.builder.constant(True)
@@ -269,6 +276,7 @@ class Screen(Sweep):
                 self.tallies.see(operands[0])
 
     def not_finite(self, probe: Value, note: probes.Computed, undefined: list[Value]) -> None:
+        """Suspect a NaN or an infinity. An operand needs no alarm if it would spoil the result."""
         given = probe.operands[: len(note.operands)]
         if results := [result for result in probes.results(probe) if result.type.is_float]:
             for value in given[: _CONTAGIOUS.get(note.name, 0)]:

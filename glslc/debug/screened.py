@@ -14,7 +14,7 @@ from glslc.debug.probes import Consumed
 from glslc.debug.screen import Screen, Wanted
 from glslc.debug.shadows import stamps_name
 from glslc.debug.sites import Site
-from glslc.debug.tallies import COUNTS, FLAGS, GRID, MARKS, STRIPE_BYTES, STRIPES, Suspect
+from glslc.debug.tallies import COUNTS, FLAGS, GRID, MARKS, SHARD_BYTES, SHARDS, Suspect
 from glslc.ir.layout import WORD
 from glslc.ir.ops import Lanes
 from glslc.ir.qualifiers import Storage
@@ -43,14 +43,16 @@ class Screening:
         self.flagged = flagged  # The items of each suspect, in order.
 
     def replays(
-        self, step: int, followed: Lanes, found: Collection[tuple[Fault, object]]
+        self, step: int, traced: Lanes, found: Collection[tuple[Fault, object]]
     ) -> Iterator[Lanes]:
-        """The runs of items to interpret. `found` is read again after each.
+        """The runs of items to interpret: the `traced` ones, and flagged ones until a fault shows.
+
+        `found` has the interpreter's findings so far, and is read again after each run.
 
         The interpreter takes `step` items at a time, and reports a fault from the first run that
         has it. So replaying the flagged part of that run gives the very same finding.
         """
-        waiting: dict[Suspect | None, Lanes] = dict([*self.flagged.items(), (None, followed)])
+        waiting: dict[Suspect | None, Lanes] = dict([*self.flagged.items(), (None, traced)])
         while waiting := {each: items for each, items in waiting.items() if len(items)}:
             end = (min(items[0] for items in waiting.values()) // step + 1) * step
             now = {each: items[: items.searchsorted(end)] for each, items in waiting.items()}
@@ -93,10 +95,11 @@ class Screened:
         return self._kernels[launch]
 
     def run(self, launch: Launch, units: Units, extent: Triple, settings: Settings) -> Screening:
+        """Launch the kernel with buffers for its flags, counts and stamps, and read those back."""
         kernel, tallies = self.kernel(launch), self.screen.tallies
         grid = kernel.launch.grid(extent)
         flags = np.zeros((len(tallies.flags), prod(grid)), np.uint32)
-        counts = np.zeros((len(tallies.counters), STRIPES, STRIPE_BYTES // 8), np.uint64)
+        counts = np.zeros((len(tallies.counters), SHARDS, SHARD_BYTES // 8), np.uint64)
         units = units | {
             FLAGS: [flags.reshape(-1)],
             COUNTS: [counts.reshape(-1).view(np.uint32)],
@@ -138,6 +141,7 @@ class Screened:
     def _pixels(
         self, marks: Lanes, launch: Launch, extent: Triple, suspects: Collection[Suspect]
     ) -> Lanes:
+        """Whether each pixel of the image has one of these suspects, as [y][x]."""
         numbers = [self.screen.tallies.suspects[suspect] for suspect in suspects]
         at_fault = np.zeros(marks.shape[1:], bool)
         for word in {number // 32 for number in numbers}:

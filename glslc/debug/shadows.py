@@ -2,6 +2,9 @@
 
 A value that may be uninitialised has a *shadow*: a boolean that is true where it is. Private and
 shared memory has a shadow array of the same shape, whose words say which scalars have been set.
+
+Races are suspected from *stamps*. Each access to shared memory or a buffer leaves one beside the
+word that it touches, and looks at the stamps that other invocations have left there.
 """
 
 from dataclasses import replace

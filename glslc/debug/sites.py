@@ -38,12 +38,13 @@ Site: TypeAlias = LineSite | FunctionSite | BranchSite
 
 
 class Sites:
+    """All the sites of a module, by the nodes of its tree."""
+
     def __init__(self, module: Module) -> None:
         self.lines: dict[Node, LineSite] = {}
         self.entrances: dict[Function, FunctionSite] = {}
-        self.outcomes: dict[
-            Node, tuple[BranchSite, BranchSite]
-        ] = {}  # By condition; true comes first.
+        # For each condition, where it is true and where it is false.
+        self.outcomes: dict[Node, tuple[BranchSite, BranchSite]] = {}
         self._decisions: Counter[tuple[str, int, int]] = Counter()
         for function in module.functions:
             if function.body is not None and function.location is not NOWHERE:

@@ -21,10 +21,10 @@ from glslc.ir.ssa.nodes import If, Value
 
 FLAGS = (Storage.BUFFER, "gl_Flags")  # For each item, a bit for each suspect.
 MARKS = (Storage.BUFFER, "gl_Marks")  # The same for each lane. Only an image binds it.
-COUNTS = (Storage.BUFFER, "gl_Counts")  # For each counter, `STRIPES` sums of 64 bits.
+COUNTS = (Storage.BUFFER, "gl_Counts")  # For each counter, `SHARDS` partial sums of 64 bits.
 GRID = (Storage.UNIFORM, "gl_Grid")  # The width and height of the grid, and its number of items.
-STRIPES = 64  # Threads work on distant items, so they seldom add to the same sum.
-STRIPE_BYTES = 64  # A cache line.
+SHARDS = 64  # Threads work on distant items, so they seldom add to the same sum.
+SHARD_BYTES = 64  # A cache line.
 
 
 class Suspect(NamedTuple):
@@ -51,6 +51,7 @@ def private_word(builder: Builder, name: str) -> Access:
 
 @contextmanager
 def only_if(builder: Builder, condition: Value) -> Iterator[None]:
+    """Put what is built inside the `with` under an `if`."""
     node = If(condition, builder.location)
     with builder.inside(node.then):
         yield
@@ -62,6 +63,8 @@ BUFFER_RACE = Suspect(Fault.RACE, NOWHERE)
 
 
 class Tallies:
+    """Hands out the flags and counters of one screen, and writes the SSA that updates them."""
+
     def __init__(self, builder: Builder, followed: Followed | None) -> None:
         self.builder, self.followed = builder, followed
         self._seen = private_word(builder, "seen")  # The taints that have become visible.
@@ -84,6 +87,7 @@ class Tallies:
         store(builder, self.flags[word], builder.emit("ior", load(builder, self.flags[word]), new))
 
     def see(self, taint: Value) -> None:
+        """Note that a value with this taint has become visible."""
         builder = self.builder
         store(builder, self._seen, builder.emit("ior", load(builder, self._seen), taint))
 
@@ -123,9 +127,9 @@ class Tallies:
                 first = emit("imul", index, emit("subgroup_size"))
                 lane = emit("iadd", first, emit("subgroup_invocation"))
                 store(builder, access._replace(memory=marks), bits, [lane])
-        stripe = emit("iand", emit("ushr", item, 7), STRIPES - 1)
+        shard = emit("iand", emit("ushr", item, 7), SHARDS - 1)
         for number, word in enumerate(self.counters):
-            stripes = (Subscript(STRIPES, STRIPE_BYTES),)
-            access = Access(counts, number * STRIPES * STRIPE_BYTES, stripes, size=2 * WORD)
+            shards = (Subscript(SHARDS, SHARD_BYTES),)
+            access = Access(counts, number * SHARDS * SHARD_BYTES, shards, size=2 * WORD)
             amount = emit("u2u", load(builder, word), to=Kind.I64)
-            builder.make(ops.OPS["atomic_iadd"], Kind.I64, [stripe, amount], access)
+            builder.make(ops.OPS["atomic_iadd"], Kind.I64, [shard, amount], access)

@@ -47,13 +47,13 @@ class Trace(Observer):
     def __init__(self, *invocation: int, until_finding: bool = False) -> None:
         if not invocation or not all(isinstance(n, int | np.integer) for n in invocation):
             raise UsageError(f"Trace takes the integers that name an invocation, not {invocation}")
-        self._follows = tuple(map(int, invocation))
+        self._traces = tuple(map(int, invocation))
         self.steps: list[TraceStep] = []
         self.finding = ""
         self._until_finding = until_finding
 
     def _collect(self, recording: Recording) -> None:
-        for events in recording.events.get(self._follows, {}).values():
+        for events in recording.events.get(self._traces, {}).values():
             step = None
             for event in events:
                 if event.finding and self._until_finding and not self.finding:

@@ -25,12 +25,16 @@ NONE = np.zeros(1, np.uint32)  # The mark of an initialised value.
 
 
 class Blank(NamedTuple):
+    """The variable that had no value, and the name and place of the latest read of that."""
+
     origin: Variable
     name: str = ""
     read: Location | None = None
 
 
 class Blanks:
+    """The marks of the values and the memory of the invocations that are running."""
+
     def __init__(self, watcher: Watcher, cells: Cells) -> None:
         self.watcher = watcher
         self.marks: dict[Value, Lanes] = {}

@@ -105,6 +105,7 @@ class _Follow(Sweep):
         return reached
 
     def of(self, *values: Value) -> Value:
+        """The union of the taints of these values."""
         return self.union(self.taints[value] for value in values if value in self.taints)
 
     def union(self, taints: Iterable[Value]) -> Value:
@@ -112,6 +113,7 @@ class _Follow(Sweep):
         return reduce(partial(self.emit, "ior"), distinct) if distinct else self.clean
 
     def see(self, *values: Value) -> None:
+        """Add a probe which says that these values have become visible."""
         if (taint := self.of(*values)) is not self.clean:
             seen = Value(PROBE, VOID, [taint], Note(probes.Seen()), self.builder.location)
             self.builder.block.append(seen)
@@ -206,9 +208,8 @@ class _Follow(Sweep):
         """A private array has an array of taints, in which zero stands for a blank."""
         builder, memory = self.builder, value.access.memory
         if memory.storage is not Storage.TEMPORARY:
-            is_probed = (
-                memory.storage is Storage.OUTPUT and builder.code.stage is not Stage.TESS_CONTROL
-            )
+            is_output = memory.storage is Storage.OUTPUT
+            is_probed = is_output and builder.code.stage is not Stage.TESS_CONTROL
             if value.has_effect and not is_probed:
                 self.see(*value.operands)
             may_be_blank = self.blank if memory.storage is Storage.SHARED else 0

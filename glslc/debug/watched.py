@@ -41,7 +41,8 @@ from glslc.runtime.region import Region
 from glslc.runtime.runnable import Runnable
 
 CONTEXT = replace(PLAIN, library=LIBRARY)
-FEW = 4096  # So many invocations are interpreted in less time than a screen takes to compile.
+# This many invocations are interpreted in less time than a screen takes to compile.
+MOST_UNSCREENED = 4096
 
 
 class Watched(Executable):
@@ -62,6 +63,7 @@ class Watched(Executable):
         self.ghosts = [memory for memory in self.code.memories() if is_ghost(memory)]
 
     def _following(self, followed: Followed | None) -> Code:
+        """A copy of the probed code, with taints for these faults."""
         follow(code := copy(self.code), followed or Followed(), self.consumed)
         return code
 
@@ -73,6 +75,7 @@ class Watched(Executable):
         return code
 
     def launch(self, launch: Launch, extent: Triple, bound: Bound, settings: Settings) -> None:
+        """Run the launch. Under `check="visible"`, start again whenever a new fault is met."""
         if settings.check:
             self.unset.warn(bound)
         while True:
@@ -92,8 +95,9 @@ class Watched(Executable):
         settings: Settings,
         followed: Followed | None,
     ) -> None:
+        """Launch once, with an `Inquiry` as the engine. Then print, tell observers, and raise."""
         observers, made = OBSERVERS[:], list[Inquiry]()
-        traced = [each._follows for each in observers if each._follows]
+        traced = [each._traces for each in observers if each._traces]
         faults = faults_named(settings.faults)
         races = settings.check and Fault.RACE in faults
         wanted = Wanted(settings.check, races, any(each._counts for each in observers), followed)
@@ -141,7 +145,10 @@ class Watched(Executable):
 
     def _screens(self, extent: Triple, bound: Bound, settings: Settings) -> bool:
         """Whether to screen a launch on the JIT, rather than interpret all of it."""
-        if settings.engine is not jit or prod(extent) * prod(self.code.local_size) <= FEW:
+        if (
+            settings.engine is not jit
+            or prod(extent) * prod(self.code.local_size) <= MOST_UNSCREENED
+        ):
             return False
         if self.code.stage is Stage.TESS_CONTROL:  # The screen does not follow a patch's outputs.
             return False
@@ -176,6 +183,7 @@ def watched_stages(matched: Stages, linked: Stages, consumed: Consumed) -> list[
 
 
 def _consumed_by(consumer: Executable, varyings: list[Varying]) -> Consumed:
+    """Which words of a stage's outputs the next stage, or the rasteriser, reads."""
     loads = [value for value in consumer.code.instructions() if value.memory]
     loads = [load for load in loads if load.access.memory.storage is Storage.INPUT]
     read = {word for load in loads for word in words_reached(load)}

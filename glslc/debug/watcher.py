@@ -38,7 +38,11 @@ class _Unseen(NamedTuple):
 
 
 class Watcher(Interpreter):
-    """Runs one launch. It records nothing for helper lanes, or for those past the end."""
+    """Runs one launch. It records nothing for helper lanes, or for those past the end.
+
+    `traced` are the coordinates of the invocations whose values are wanted. `faults` are those to
+    report. With `visible`, one is reported only once its value has reached something visible.
+    """
 
     def __init__(
         self,
@@ -46,7 +50,7 @@ class Watcher(Interpreter):
         launch: Launch,
         sites: Sites,
         naming: Naming,
-        followed: Iterable[tuple[int, ...]],
+        traced: Iterable[tuple[int, ...]],
         consumed: Callable[[Variable, int], bool],
         faults: Collection[Fault],
         visible: Followed | None = None,
@@ -61,8 +65,8 @@ class Watcher(Interpreter):
         self.suspected: dict[Source, None] = {}  # Every fault met, seen or not, in order.
         self.hits: Counter[Site] = Counter()
         self.findings: dict[tuple[Fault, Location], CheckFinding] = {}
-        # For each invocation that is followed, by row: a draw may shade one pixel many times.
-        self.events: dict[tuple[int, ...], dict[int, list[Event]]] = {at: {} for at in followed}
+        # For each invocation that is traced, by row: a draw may shade one pixel many times.
+        self.events: dict[tuple[int, ...], dict[int, list[Event]]] = {at: {} for at in traced}
         self._calls: list[tuple[str, Location]] = []
         self._heads = {function.location for function in sites.entrances}
         self._printed: list[tuple[Report, Lanes, Lanes]] = []
@@ -78,7 +82,7 @@ class Watcher(Interpreter):
         self.who = Invocations(self, self.extent, self.naming)
         self._seen = np.zeros(len(invocations), np.uint32)  # Each lane's visible taints.
         self._unseen: dict[Source, list[_Unseen]] = {}
-        self._followed = [
+        self._traced = [
             (int(lane), rows.setdefault(int(invocations[lane]), []))
             for at, rows in self.events.items()
             for lane in np.flatnonzero(self.who.find(at))
@@ -93,6 +97,7 @@ class Watcher(Interpreter):
         return super().execute(value, operands, mask)
 
     def answer(self, probe: Value, operands: list[Lanes], live: Lanes) -> None:
+        """Act on a probe, for the `live` lanes."""
         match note := probe.note:
             case LineSite() | FunctionSite():
                 self.hits[note] += int(np.count_nonzero(live))
@@ -127,7 +132,8 @@ class Watcher(Interpreter):
     def _note(
         self, probe: Value, name: str, type: types.Type, operands: list[Lanes], live: Lanes
     ) -> None:
-        for lane, events in self._followed:
+        """Add an event to the trace of each invocation that has one."""
+        for lane, events in self._traced:
             if live[lane]:
                 events.append(Event(probe.location, name, type, bits_of(operands, lane)))
 
@@ -151,6 +157,7 @@ class Watcher(Interpreter):
             self._publish_seen()
 
     def _publish_seen(self) -> None:
+        """Record the waiting faults, in the lanes where their values have become visible."""
         assert self.visible is not None
         for (fault, at), waiting in self._unseen.items():
             is_seen = self._seen & (self.visible.bit(fault, at) or 0) != 0
@@ -164,7 +171,7 @@ class Watcher(Interpreter):
         def explained(lane: int) -> tuple[str, str]:
             return (said, "") if isinstance(said := explain(lane), str) else said
 
-        for lane, events in self._followed:
+        for lane, events in self._traced:
             if lanes[lane] and self.is_wanted(fault, at):
                 events.append(Event(at, "", types.VOID, [], explained(lane)[0]))
         if self.launch.shape is Shape.IMAGE and self.is_wanted(fault, at):
@@ -181,7 +188,10 @@ class Watcher(Interpreter):
         return fault in self.faults and not is_allowed(fault, at)
 
     def wanted_findings(self) -> list[CheckFinding]:
-        """The others are recorded all the same, since they keep their consequences quiet."""
+        """The findings to report, in the order in which their faults were met.
+
+        Unwanted faults are recorded too, so that what follows from them is not blamed instead.
+        """
         return [
             self.findings[key]
             for key in self.suspected

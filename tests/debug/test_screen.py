@@ -33,7 +33,7 @@ PLACES = ["{ %s }", "if (p.y > 3) { %s }", "for (int i = 0; i <= p.x %% 3; i++) 
 
 @pytest.fixture(autouse=True)
 def screen_small_launches(monkeypatch):
-    monkeypatch.setattr(watched, "FEW", 0)
+    monkeypatch.setattr(watched, "MOST_UNSCREENED", 0)
     monkeypatch.setattr(machine, "MAX_LANES", 512)
 
 

@@ -22,7 +22,7 @@ HEAD = """#version 450
 
 @pytest.fixture(autouse=True)
 def screen_small_launches(monkeypatch):
-    monkeypatch.setattr(watched, "FEW", 0)
+    monkeypatch.setattr(watched, "MOST_UNSCREENED", 0)
 
 
 def fragment(body):
