@@ -9,8 +9,8 @@ Start at `Drawable.draw` in `drawing.py`, which runs the rest in this order:
         vertex_stage.py       both of those        ─▶ `Shaded` primitives
         tessellation.py       `Shaded` patches     ─▶ `Shaded` primitives, with `tessellator.py`
         geometry_stage.py     `Shaded` primitives  ─▶ `Shaded` primitives
-    geometry.py               `Shaded` primitives  ─▶ a `Geometry` for each layer
-    setup.py                  a `Geometry`         ─▶ `Chunk`s of clipped pieces, by row of tiles
+    layers.py                 `Shaded` primitives  ─▶ `Layer`s of them, by `gl_Layer`
+    setup.py                  a `Layer`            ─▶ `Chunk`s of clipped pieces, by row of tiles
     rasteriser.py             a `Chunk`            ─▶ `Round`s of covered 2×2 quads, by tile
     shading.py                a `Round`            ─▶ the samples of a `Framebuffer`
     resolving.py              several samples      ─▶ pixels
@@ -19,4 +19,5 @@ The steps are chained generators, so only a bounded part of a large draw exists 
 
 `state.py` holds the options that the kernels are specialised on, and `kernels.py` compiles and
 launches them. The kernel that shades is put together for each program, in `fragment_stage.py`.
+A fragment shader that is being debugged goes through `shading_apart.py`.
 """

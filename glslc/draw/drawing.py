@@ -12,8 +12,8 @@ from glslc.debug.debuggable import Debuggable
 from glslc.draw.capture import captured
 from glslc.draw.fragment_stage import FragmentStage
 from glslc.draw.framebuffer import Framebuffer
-from glslc.draw.geometry import ClipPlanes, geometries
 from glslc.draw.kernels import Launcher
+from glslc.draw.layers import ClipPlanes, by_layer
 from glslc.draw.mesh import Mesh
 from glslc.draw.rasteriser import Rasteriser
 from glslc.draw.resolving import resolve
@@ -75,8 +75,8 @@ class Drawable:
         first_provokes = state.assembly.first_provokes
         try:
             for part in parts:  # Each step does its work only when the next one asks for more.
-                for geometry in geometries(part, planes, target.layers, first_provokes):
-                    shading.shade(geometry, rasteriser.rounds(geometry))
+                for layer in by_layer(part, planes, target.layers, first_provokes):
+                    shading.shade(layer, rasteriser.rounds(layer))
         finally:
             for each in shading.attachments if target.samples > 1 else ():
                 resolve(each.samples, target.color(each.location), each.format, settings)

@@ -9,8 +9,8 @@ The shader's inputs lie side by side in an array of words, which two functions f
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from glslc.draw.geometry import Geometry
 from glslc.draw.kernels import Arrays
+from glslc.draw.layers import Layer
 from glslc.draw.state import ShadeModel, State
 from glslc.ir.builtin_variables import builtin
 from glslc.ir.qualifiers import Interpolation, Sampling
@@ -22,11 +22,11 @@ from glslc.ir.varyings import Varying
 # The built-in inputs that a draw provides: the GLSL for a vector that starts with their bits.
 BUILTINS = {
     "gl_FragCoord": "floatBitsToUint(frag_coord(fragment, {from_top}, {centre}))",
-    "gl_FrontFacing": "uvec2(front_facing(fragment))",
+    "gl_FrontFacing": "uvec2(is_front(fragment.vertices))",
     "gl_PrimitiveID": "uvec2(fragment.vertices.w >> 1)",
     "gl_PointCoord": "floatBitsToUint(vec2({point_coord}))",
-    "gl_SampleID": "uvec2(fragment.number)",
-    "gl_SamplePosition": "floatBitsToUint(vec2(sample_offset(fragment.number) + 0.5))",
+    "gl_SampleID": "uvec2(fragment.sample_number)",
+    "gl_SamplePosition": "floatBitsToUint(vec2(sample_offset(fragment.sample_number) + 0.5))",
     "gl_SampleOffsets": "uvec4(sample_offsets(fragment))",
     "gl_SampleMaskIn": "uvec2(sample_mask(fragment))",
 }
@@ -50,13 +50,13 @@ class FragmentInputs(NamedTuple):
     routes: Sequence[Varying]  # Which output of the stage before feeds each scalar.
     ports: Mapping[str, range]  # The words that each input takes.
 
-    def glsl(self, geometry: Geometry, state: State) -> tuple[str, Arrays]:
+    def glsl(self, layer: Layer, state: State) -> tuple[str, Arrays]:
         """The definitions of `load_varyings` and `interpolate`, and the arrays that they read."""
-        corners, blocks, loads, lines = geometry.primitives.shape[1], "", [], []
+        corners, blocks, loads, lines = layer.primitives.shape[1], "", [], []
         routes = [r for r in self.routes if state.two_sided or not builtin(r.output).for_back_faces]
-        sent = list({route.output: None for route in routes if route.output in geometry.outputs})
+        sent = list({route.output: None for route in routes if route.output in layer.outputs})
         for n, name in enumerate(sent):  # Each output is a block, with a row for each vertex.
-            size = geometry.outputs[name].shape[1]
+            size = layer.outputs[name].shape[1]
             blocks += f"readonly buffer Sent{n} {{ uint sent{n}[][{size}]; }};\n"
             rows = ", ".join(f"sent{n}[vertices.{corner}]" for corner in "xyz")
             loads.append(f"uint rows{n}[3][{size}] = {{{rows}}};")
@@ -68,7 +68,7 @@ class FragmentInputs(NamedTuple):
             lines.append(f"words[{place}] = {value};")
         lines += self._builtins(corners)
         text = blocks + _DEFINITIONS.format(loads="\n".join(loads), lines="\n".join(lines))
-        return text, {f"Sent{n}": geometry.outputs[name] for n, name in enumerate(sent)}
+        return text, {f"Sent{n}": layer.outputs[name] for n, name in enumerate(sent)}
 
     def _copies(
         self, routes: Sequence[Varying], sent: list[str], state: State
@@ -83,11 +83,11 @@ class FragmentInputs(NamedTuple):
             if follows_model and state.shade_model is ShadeModel.FLAT:
                 route = route._replace(interpolation=Interpolation.FLAT)
             # On a back face, gl_BackColor overwrites what gl_FrontColor gave.
-            when = "if ((vertices.w & 1) == 0) " * builtin(route.output).for_back_faces
+            when = "if (!is_front(vertices)) " * builtin(route.output).for_back_faces
             for word in range(route.base.words):
                 rows, at = f"rows{sent.index(route.output)}", route.output_word + word
                 bits = f"uvec3({rows}[0][{at}], {rows}[1][{at}], {rows}[2][{at}])"
-                bits = f"clamped({bits})" if is_color else bits
+                bits = f"clamped_color({bits})" if is_color else bits
                 place = self.ports[route.input].start + route.input_word + word
                 copies.append(f"{when}bits[{place}] = {bits};")
                 route_of_word[place] = route

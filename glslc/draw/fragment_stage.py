@@ -10,8 +10,7 @@ from collections.abc import Iterable, Sequence
 from glslc.compiler.pipeline import Pipeline
 from glslc.draw.attachments import ColorOutputs
 from glslc.draw.fragment_inputs import BUILTINS, FragmentInputs
-from glslc.draw.geometry import Geometry
-from glslc.draw.kernels import LANES, Arrays, compiled
+from glslc.draw.kernels import LANES, compiled
 from glslc.draw.splice import Ports, splice
 from glslc.draw.state import State
 from glslc.ir.qualifiers import Interpolation, Sampling
@@ -92,10 +91,6 @@ class FragmentStage:
                 code = splice(around, compilation.code, self.ports, pipeline.context)
             kernel = self._kernels[text] = Executable(code, pipeline)
         return kernel
-
-    def glsl(self, geometry: Geometry, state: State) -> tuple[str, Arrays]:
-        """The definitions of `load_varyings` and `interpolate`, and the arrays that they read."""
-        return self.inputs.glsl(geometry, state)
 
 
 def _side_by_side(memories: Iterable[Memory]) -> dict[str, range]:

@@ -93,7 +93,7 @@ def _compiler_stamp() -> str:
 
 
 def macros_of_tests(state: State, samples: int, applies: bool) -> Macros:
-    """What `tests.glsl`, the depth and stencil tests, is specialised on.
+    """What `depth_stencil.glsl` is specialised on.
 
     Both coverage and shading include that file, and only one of them `applies` the tests.
     """
@@ -110,7 +110,7 @@ def macros_of_tests(state: State, samples: int, applies: bool) -> Macros:
 
 
 def arrays_of_tests(state: State, target: Framebuffer, layer: int) -> Arrays:
-    """What `common.glsl` and `tests.glsl` read. A buffer is not made until a test needs it."""
+    """What `common.glsl` and `depth_stencil.glsl` read. A buffer is made when first needed."""
     arrays = {"size": integers(*target.size)}
     if state.depth_test is not None:
         arrays["Depths"] = layer_of(target, target.depth, layer)
@@ -152,7 +152,7 @@ class Launcher:
         return self.build(lambda: compiled(source(file, {**macros, "LANES": lanes}), lanes))
 
     @contextmanager
-    def launching(self, executable: Executable) -> Iterator[Settings]:
+    def _launching(self, executable: Executable) -> Iterator[Settings]:
         """The settings for a launch. This checks the deadline, which a short launch never does."""
         if time.monotonic() > self.settings.deadline:
             raise Timeout("the draw timed out")
@@ -171,7 +171,7 @@ class Launcher:
                     raise UsageError("a draw is limited to 4 GB for each attachment and varying")
                 bound.units[key] = [bound.words(key, array)]
                 bound.given.add(key)
-        with self.launching(kernel) as settings:
+        with self._launching(kernel) as settings:
             kernel.launch(Launch(Shape.GROUPS), (groups, 1, 1), bound, settings)
 
     def execute(
@@ -183,7 +183,7 @@ class Launcher:
         bound: Bound,
     ) -> dict[str, Words]:
         """Run one of the program's own shaders on rows of inputs, and give its outputs."""
-        with self.launching(shader.executable) as settings:
+        with self._launching(shader.executable) as settings:
             return shader.execute(rows, inputs, bound, settings._replace(naming=naming))
 
     def _allow(self, seconds: float) -> None:

@@ -14,7 +14,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glslc.draw.framebuffer import Framebuffer
-from glslc.draw.geometry import Geometry
 from glslc.draw.kernels import (
     TILE_HEIGHT,
     TILE_WIDTH,
@@ -24,6 +23,7 @@ from glslc.draw.kernels import (
     integers,
     macros_of_tests,
 )
+from glslc.draw.layers import Layer
 from glslc.draw.setup import Setup
 from glslc.draw.state import State
 from glslc.runtime.executable import Executable
@@ -63,17 +63,17 @@ class Rasteriser:
         self.columns = -(-target.size[0] // TILE_WIDTH)
         self._scratch: Scratch = {}
 
-    def rounds(self, geometry: Geometry) -> Iterator[Round]:
+    def rounds(self, layer: Layer) -> Iterator[Round]:
         """The quads that the primitives cover, as many at a time as the queues hold.
 
         Each round must be shaded before the next is asked for, which overwrites it.
         """
-        sides = 3 if geometry.primitives.shape[1] == 3 else 4  # Of each piece.
+        sides = 3 if layer.primitives.shape[1] == 3 else 4  # Of each piece.
         cover = self.launcher.kernel("cover.glsl", {**self.macros, "SIDES": sides})
         with suppress(IndexError):
             self._scratch = _SPARE.pop()
-        for arrays, starts in self.setup.chunks(geometry, self._room):
-            arrays = {**arrays, **arrays_of_tests(self.state, self.target, geometry.layer)}
+        for arrays, starts in self.setup.chunks(layer, self._room):
+            arrays = {**arrays, **arrays_of_tests(self.state, self.target, layer.number)}
             yield from self._cover(cover, self._jobs(starts), arrays, int(np.diff(starts).max()))
         _SPARE.append(
             {name: a for name, a in self._scratch.items() if a.nbytes <= MOST_SPARE_BYTES}

@@ -17,8 +17,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glslc.draw.framebuffer import MAX_SIDE, Framebuffer
-from glslc.draw.geometry import Geometry
 from glslc.draw.kernels import TILE_HEIGHT, Arrays, Launcher, Macros, integers, slices_within
+from glslc.draw.layers import Layer
 from glslc.draw.state import MAX_BREADTH, State
 
 DOUBLE_LANES = 8  # Culling and set-up work in doubles, and more would not fit the registers.
@@ -46,9 +46,9 @@ class Setup:
         self.rows = -(-target.size[1] // TILE_HEIGHT)
         self.arrays = {**_uniforms(state, target.size), "rows": integers(self.rows)}
 
-    def chunks(self, geometry: Geometry, room: Room) -> Iterator[Chunk]:
+    def chunks(self, layer: Layer, room: Room) -> Iterator[Chunk]:
         """Each chunk must be drawn before the next is asked for, which overwrites it."""
-        macros, arrays = self._macros(geometry), self._arrays(geometry)
+        macros, arrays = self._macros(layer), self._arrays(layer)
         needs = self._cull(macros, arrays)
         for some in slices_within(needs, CHUNK):
             counts = self._set_up(macros, arrays, some.start, needs[some], room)
@@ -92,33 +92,33 @@ class Setup:
         self.launcher.run(kernel, len(counts), {**arrays, "Places": places})
         return Chunk(arrays, np.append(places[0], ends[-1, -1]))
 
-    def _macros(self, geometry: Geometry) -> Macros:
+    def _macros(self, layer: Layer) -> Macros:
         return {
             **_SIZES,
-            "CORNERS": geometry.primitives.shape[1],
-            "CLIP_DISTANCES": geometry.clip_distances,
-            "CULL_DISTANCES": geometry.distances.shape[1] - geometry.clip_distances,
-            "INSTANCED": geometry.instances > 1,
+            "CORNERS": layer.primitives.shape[1],
+            "CLIP_DISTANCES": layer.clip_distances,
+            "CULL_DISTANCES": layer.distances.shape[1] - layer.clip_distances,
+            "INSTANCED": layer.instances > 1,
             "MULTISAMPLED": self.samples > 1,
             "VULKAN": self.state.vulkan,
             "MAX_BREADTH": MAX_BREADTH,
-            "CHOOSES_VIEWPORT": "gl_ViewportIndex" in geometry.outputs,
+            "CHOOSES_VIEWPORT": "gl_ViewportIndex" in layer.outputs,
         }
 
-    def _arrays(self, geometry: Geometry) -> dict[str, NDArray[Any]]:
-        count, corners = geometry.primitives.shape
+    def _arrays(self, layer: Layer) -> dict[str, NDArray[Any]]:
+        count, corners = layer.primitives.shape
         breadth = self.state.line_width if corners == 2 else self.state.point_size
         return {
             **self.arrays,
-            "total": integers(count * geometry.instances),
-            "instance": integers(count, len(geometry.positions) // geometry.instances),
+            "total": integers(count * layer.instances),
+            "instance": integers(count, len(layer.positions) // layer.instances),
             "breadth": np.array([breadth], np.float32),
-            "Indices": geometry.primitives,
-            "Positions": geometry.positions,
-            "Distances": geometry.distances,
-            "PointSizes": geometry.outputs.get("gl_PointSize", integers()),
-            "ViewportIndices": geometry.outputs.get("gl_ViewportIndex", integers()),
-            "Identities": integers() if geometry.identities is None else geometry.identities,
+            "Indices": layer.primitives,
+            "Positions": layer.positions,
+            "Distances": layer.distances,
+            "PointSizes": layer.outputs.get("gl_PointSize", integers()),
+            "ViewportIndices": layer.outputs.get("gl_ViewportIndex", integers()),
+            "Identities": integers() if layer.identities is None else layer.identities,
         }
 
 

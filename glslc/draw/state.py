@@ -110,7 +110,7 @@ def blend_functions(blend: Blend) -> tuple[BlendFunction, BlendFunction]:
 
 
 class StencilFace(NamedTuple):
-    """A `Stencil` as numbers, in the order that `tests.glsl` has them."""
+    """A `Stencil` as numbers, in the order that `depth_stencil.glsl` has them."""
 
     comparison: Compare
     reference: int

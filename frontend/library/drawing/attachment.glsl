@@ -2,6 +2,8 @@
 //
 // NUMBERED makes a name its own. STORED is the type of a channel, and COLOR that of the output.
 // LARGEST is what stands for 1.0 in a normalised format, and is 0 in any other.
+// CHANNELS counts them, SRGB says that they are so encoded, and BLENDED that writes are blended.
+// COLOR_MASK has a bit for each channel that is written. shade.glsl explains FETCHES and IN_TURNS.
 
 IN_TURNS buffer NUMBERED(Attachment) { STORED NUMBERED(channels)[][CHANNELS]; };
 

@@ -61,6 +61,8 @@ struct Piece {
     Plane planes[4];  // One for each quantity.
 };
 
+bool is_front(ivec4 vertices) { return (vertices.w & 1) != 0; }
+
 // A span is SPAN consecutive primitives, which one workgroup culls, sets up or bins.
 struct Span {
     int number;

@@ -7,11 +7,17 @@
 //     cover_blocks   finds the pixels that are covered, with a candidate in each lane;
 //     take_block     tests and queues what is left, with a pixel in each lane.
 //
-// The workgroup stops when its queue may be too short for the next piece. The host has the quads
-// shaded, and starts it again.
+// `list_pieces` feeds these steps from the list of the tile's row, and stops when the queue may be
+// too short for the next piece. The host then has the quads shaded, and starts the workgroup again.
+//
+// A draw is OPAQUE if a fragment that passes the tests hides all earlier ones. Each pixel then only
+// remembers its last piece, and `queue_owners` fills the queue at the end.
+//
+// Masks such as `& MOST_CANDIDATES - LANES` change no index. They let the compiler see that it is in
+// range, and so leave out the bounds check.
 
 #include "common.glsl"
-#include "tests.glsl"
+#include "depth_stencil.glsl"
 
 uniform int capacity;  // Of each queue.
 
@@ -22,6 +28,7 @@ writeonly buffer Queues { ivec2 queues[]; };
 
 #include "edges.glsl"
 
+// A *cell* is a pixel of the tile. Cells are numbered block by block.
 const int CELLS = TILE_WIDTH * TILE_HEIGHT, BLOCKS = CELLS / LANES, MOST_CANDIDATES = 4 * BLOCKS;
 
 const ivec4 QUAD_CORNERS = ivec4(0, 2, 8, 10);  // Among the cells of a block.
@@ -67,7 +74,7 @@ bool passes_early(int piece, dvec2 at, int cell, bool covered) {
     float depth = float(evaluate(pieces[piece].planes[DEPTH], at));
     float old_depth = READS_DEPTH == 1 ? tile_depths[cell] : 0.0, new_depth = old_depth;
     int old_stencil = STENCIL_TEST == 1 ? tile_stencils[cell] : 0, new_stencil = old_stencil;
-    bool passed = passes(depth, (pieces[piece].vertices.w & 1) != 0, new_depth, new_stencil);
+    bool passed = passes(depth, is_front(pieces[piece].vertices), new_depth, new_stencil);
     if (WRITES_DEPTH == 1) tile_depths[cell] = covered ? new_depth : old_depth;
     if (STENCIL_TEST == 1) tile_stencils[cell] = covered ? new_stencil : old_stencil;
     return covered && passed;
@@ -125,7 +132,7 @@ void list_blocks(ivec2 entry) {
     ivec2 extent = ivec2(min(columns.y, TILE.x) + 3 >> 2, rows.y) - low;
     int count = extent.x * extent.y, first = 0, reciprocal = 4096 / (extent.x & 31) + 1;
     do {
-        int n = first + LANE, row = n * reciprocal >> 12;
+        int n = first + LANE, row = n * reciprocal >> 12;  // That is n / extent.x.
         int place = 2 * (low.y * QUADS_ACROSS + low.x + n + row * (QUADS_ACROSS - extent.x));
         int candidate = piece_of(entry.x) | place << PIECE_BITS;
         candidates[(listed + first & MOST_CANDIDATES - 1) + LANE] = candidate;

@@ -5,11 +5,11 @@ readonly buffer Positions { vec4 positions[]; };
 
 struct Fragment {
     int piece;
-    int slot;        // Where the piece's varyings are.
+    int slot;           // Where the piece's varyings are.
     ivec2 pixel;
-    int covered;     // Bit 4s is set if sample s is covered.
-    int number;      // The sample that this invocation is for, if each has its own.
-    ivec4 vertices;  // As in the piece.
+    int covered;        // Bit 4s is set if sample s is covered.
+    int sample_number;  // The sample that this invocation is for, if each has its own.
+    ivec4 vertices;     // As in the piece.
 };
 
 // The place of one of the fragment's samples in the framebuffer.
@@ -19,7 +19,7 @@ int index_of(Fragment fragment, int number) {
 
 // Where a varying is evaluated, from the centre of pixel (0, 0).
 dvec2 centre(Fragment fragment) {
-    if (PER_SAMPLE == 1) return fragment.pixel + sample_offset(fragment.number);
+    if (PER_SAMPLE == 1) return fragment.pixel + sample_offset(fragment.sample_number);
     return fragment.pixel;
 }
 
@@ -34,11 +34,11 @@ double quantity(Fragment fragment, int which, dvec2 at) {
     return evaluate(pieces[fragment.piece].planes[which], at);
 }
 
-// The weights of the second and third vertices, with and without the correction for perspective.
 dvec2 over_w(Fragment fragment, dvec2 at) {
     return dvec2(quantity(fragment, SECOND, at), quantity(fragment, THIRD, at));
 }
 
+// The weights of the second and third vertices, with and without the correction for perspective.
 dvec2 smooth_weights(Fragment fragment, dvec2 at) {
     return over_w(fragment, at) * (1.0 / quantity(fragment, INVERSE_W, at));
 }
@@ -98,7 +98,7 @@ uint interpolate_half(int word, int slot, dvec2 weights) {
     return unless_constant(word, slot, uint(float16BitsToUint16(value)));
 }
 
-uvec3 clamped(uvec3 bits) {
+uvec3 clamped_color(uvec3 bits) {
     return floatBitsToUint(saturate(vec4(uintBitsToFloat(bits), 0.0)).xyz);
 }
 
@@ -109,8 +109,6 @@ vec4 frag_coord(Fragment fragment, bool from_top, float middle) {
     return vec4(at.x + middle, (from_top ? size.y - 1 - at.y : at.y) + middle,
                 quantity(fragment, DEPTH, at), quantity(fragment, INVERSE_W, at));
 }
-
-bool front_facing(Fragment fragment) { return (fragment.vertices.w & 1) != 0; }
 
 // What the `interpolateAt` functions of fragment.glsl need to know.
 ivec4 sample_offsets(Fragment fragment) {

@@ -3,9 +3,14 @@
 // The fragment shader stands between `fragment_inputs` and `fragment_outputs`. Normally it is
 // pasted in at the store to `is_helper`, and those buffers never exist. A shader that is being
 // debugged runs on its own, between a kernel that only INTERPOLATES and one that only MERGES.
+//
+// The quads in the lanes may belong to different pieces. Each piece's varyings are loaded once, into
+// a *slot* of shared memory. Lanes that meet at one pixel write to it in *turns*, in queue order.
+//
+// The shader runs PER_SAMPLE or once for each pixel, and FETCHES if it reads the framebuffer.
 
 #include "common.glsl"
-#include "tests.glsl"
+#include "depth_stencil.glsl"
 #include "interpolate.glsl"
 #ifdef COLOR_BLEND
 #include "blend.glsl"
@@ -49,7 +54,7 @@ void merge(Fragment fragment, int number, uint words[OUTPUT_WORDS]) {
 #endif
     float stored_depth = READS_DEPTH == 1 ? depths[index] : 0.0;
     int stored_stencil = STENCIL_TEST == 1 ? int(stencils[index]) : 0;
-    bool passed = passes(depth, front_facing(fragment), stored_depth, stored_stencil);
+    bool passed = passes(depth, is_front(fragment.vertices), stored_depth, stored_stencil);
     if (WRITES_DEPTH == 1) depths[index] = stored_depth;
     if (STENCIL_TEST == 1) stencils[index] = uint8_t(stored_stencil);
     if (!passed) return;
@@ -76,7 +81,7 @@ void shade(Fragment fragment, int row) {
 #if FETCHES
     Fragment inside = fragment;  // A helper may lie beyond the framebuffer.
     inside.pixel = min(fragment.pixel, size - 1);
-    fetch_colors(index_of(inside, fragment.number), words);
+    fetch_colors(index_of(inside, fragment.sample_number), words);
 #endif
     fragment_inputs[row].words = words;
     fragment_inputs[row].piece = fragment.piece;
@@ -91,7 +96,7 @@ void shade(Fragment fragment, int row) {
 #endif
     int now = 0;
     do {
-        int due = turn == now ? kept : 0, number = fragment.number;
+        int due = turn == now ? kept : 0, number = fragment.sample_number;
         [[dont_unroll]] do {
             if ((due & 1 << number) != 0) merge(fragment, number, outputs.words);
         } while (SAMPLES > 1 && PER_SAMPLE == 0 && ++number < SAMPLES);
@@ -152,14 +157,15 @@ void shade_batch(Job job, int first, int slot) {
     ivec2 entry = queues[GROUP * capacity + quad];
     ivec2 pixel = unpair(job.tile) * TILE + corner_of(place_of(entry.x));
     pixel += ivec2(LANE, LANE >> 1) & 1;
+    // The mask keeps this pixel's bit of each sample.
     int covered = quad < job.quads ? entry.y >> (LANE & 3) & 0x11111111 : 0;
     int piece = piece_of(entry.x);
     Fragment fragment = Fragment(piece, slot, pixel, covered, 0, pieces[piece].vertices);
     [[dont_unroll]] do {
-        if (PER_SAMPLE == 1) fragment.covered = covered & 1 << 4 * fragment.number;
-        int row = job.first_row + 4 * first * INVOCATIONS + fragment.number * LANES + LANE;
+        if (PER_SAMPLE == 1) fragment.covered = covered & 1 << 4 * fragment.sample_number;
+        int row = job.first_row + 4 * first * INVOCATIONS + fragment.sample_number * LANES + LANE;
         shade_in_turns(fragment, row);
-    } while (PER_SAMPLE == 1 && ++fragment.number < SAMPLES);
+    } while (PER_SAMPLE == 1 && ++fragment.sample_number < SAMPLES);
 }
 
 void main() {

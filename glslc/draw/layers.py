@@ -1,7 +1,6 @@
 """Prepares shaded primitives for the rasteriser: finds their clip distances and their layers.
 
-`Geometry` is what the rasteriser takes, from whichever stage came last. The geometry *shader* is in
-`geometry_stage.py`.
+A `Layer` is what the rasteriser takes, from whichever stage came last. Most draws have only one.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -17,7 +16,7 @@ from glslc.ir.ssa.launch import Words
 ClipPlanes = Mapping[int, Sequence[float]] | None
 
 
-class Geometry(NamedTuple):
+class Layer(NamedTuple):
     """Primitives that go to one layer of a framebuffer. The first fields are as in `Shaded`."""
 
     outputs: Mapping[str, Words]
@@ -27,19 +26,19 @@ class Geometry(NamedTuple):
     positions: NDArray[np.float32]
     distances: NDArray[np.float32]  # For each vertex: those to clip by, and then those to cull by.
     clip_distances: int  # How many of those are to clip by.
-    layer: int = 0
+    number: int = 0
 
 
-def geometries(
+def by_layer(
     shaded: Shaded, planes: ClipPlanes, layers: int | None, first_provokes: bool
-) -> Iterator[Geometry]:
+) -> Iterator[Layer]:
     """The primitives of each layer, in their order. Those of a missing layer are dropped."""
     outputs = shaded.outputs
     positions = _floats(outputs, "gl_Position", np.zeros((0, 4), np.float32))
     positions = positions if len(positions) else np.zeros((shaded.rows, 4), np.float32)
     clip = _clip_distances(outputs, positions, planes)
     distances = np.hstack([clip, _floats(outputs, "gl_CullDistance", positions[:, :0])])
-    whole = Geometry(
+    whole = Layer(
         outputs,
         shaded.primitives,
         shaded.instances,
@@ -68,7 +67,7 @@ def geometries(
             primitives=primitives.take(some, axis=0),
             instances=1,
             identities=identities[some],
-            layer=layer,
+            number=layer,
         )
 
 
