@@ -165,6 +165,13 @@ def smoke(rng: np.random.Generator) -> Scene:
     return scene
 
 
+def glass(rng: np.random.Generator) -> Scene:
+    """Large squares, blended in order. Nearly all the work is the fragment shader's."""
+    scene = squares(rng, 100, 2.0)
+    scene.state = {"blend": ("src_alpha", "one_minus_src_alpha")}
+    return scene
+
+
 def patches(rng: np.random.Generator) -> Scene:
     """A terrain of 1,024 patches, each tessellated according to its distance."""
     scene = surface(32, lambda u, v: [16 * u - 8, 0 * u - rng.uniform(0.9, 1.1), 4 - 16 * v])
@@ -182,7 +189,7 @@ def sprites(rng: np.random.Generator) -> Scene:
     return Scene(position, normal, position[:, :2], np.arange(count), state, SPRITE_SHADERS)
 
 
-SCENES = {make.__name__: make for make in (torus, terrain, layers, smoke, patches, sprites)}
+SCENES = {make.__name__: make for make in (torus, terrain, layers, smoke, glass, patches, sprites)}
 
 
 def arrays(scene: Scene) -> tuple[dict[str, np.ndarray], np.ndarray]:
