@@ -109,4 +109,7 @@ def test_compiling_a_shader_that_samples_imports_no_slow_library():
     script = "import sys, glslc.cli; print(glslc.cli.main(), *sys.modules)"
     done = subprocess.run([sys.executable, "-c", script, "t.frag"], capture_output=True, text=True)
     status, *modules = done.stdout.split()
-    assert status == "0" and {"numpy", "llvmlite", "dataclasses"}.isdisjoint(modules)
+    slow = {"numpy", "llvmlite", "dataclasses"}
+    if sys.version_info[:2] == (3, 14):  # Its argparse imports this one itself.
+        slow.remove("dataclasses")
+    assert status == "0" and slow.isdisjoint(modules)
