@@ -81,7 +81,7 @@ RULES = [
     "(fmax (fmax a b) b) -> (fmax a b)",
     "(ffloor (ffloor a)) -> (ffloor a)",
     "(ffloor (i2f a)) -> (i2f a)",
-    *[f"({clamp} {_FRACT} {end}) -> {_FRACT}" for clamp, end in (("fmax", 0.0), ("fmin", 1.0))],
+    *[f"({op}@16|32 {_FRACT} {end}) -> {_FRACT}" for op, end in (("fmax", 0.0), ("fmin", 1.0))],
     "(fmul (bcsel a 0.0 1.0) (bcsel b 0.0 1.0)) -> (bcsel (ior a b) 0.0 1.0)",  # Two steps.
     "(fsub 1.0 (b2f c)) -> (bcsel c 0.0 1.0)",
     "(fsub #n (bcsel c #j #k)) -> (bcsel c (fsub n j) (fsub n k))",
