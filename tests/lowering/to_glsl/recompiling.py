@@ -2,6 +2,8 @@
 
 from functools import cache
 
+import numpy as np
+
 from glslc.api.compiling import build, source_options
 from glslc.api.program import link_by_stage
 from glslc.api.shader import compilation_of
@@ -35,6 +37,10 @@ class _Comparison(Search):
         other = self.build_other(self.other.for_overlap(case.trials).options)
         if mismatch := case.mismatch(other, interpreted):
             self.result.findings.append(mismatch)
+
+    def long_round(self, trials):
+        """Code that has had no pass cannot go to the JIT, so such trials stay uncounted."""
+        return np.empty(0, np.intp)
 
 
 def compare(shaders, texts):
